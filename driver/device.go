@@ -1,0 +1,57 @@
+package driver
+
+import "strings"
+
+// Address is a device's identity: its PCI address, or HOST:N for an IPU reached over the network.
+type Address string
+
+// Fabric splits the address of an IPU reached over the network into its machine and its place there.
+func (a Address) Fabric() (machine, place string, ok bool) {
+	i := strings.LastIndexByte(string(a), ':')
+	if i < 0 || strings.Contains(string(a[i:]), ".") { // a PCI address ends in DEVICE.FUNCTION
+		return "", "", false
+	}
+	return string(a[:i]), string(a[i+1:]), true
+}
+
+// Device is what seldom changes about an IPU. An empty or nil field is unknown.
+type Device struct {
+	Address       Address `json:"address"`
+	PCIDevice     string  `json:"pci_device,omitempty"` // the PCI device id, such as "0x0001"
+	Board         string  `json:"board,omitempty"`      // the model, such as "C2"
+	Arch          string  `json:"arch,omitempty"`
+	Serial        string  `json:"serial,omitempty"` // the board's, so shared by its IPUs
+	Firmware      string  `json:"firmware,omitempty"`
+	DriverVersion string  `json:"driver_version,omitempty"`
+	Node          string  `json:"node,omitempty"` // such as "/dev/ipu3"; the number need not be the id
+	Slot          string  `json:"slot,omitempty"`
+	BoardIndex    *int    `json:"board_index"` // which of its board's IPUs this is
+	NUMANode      *int    `json:"numa_node"`
+	CPUs          string  `json:"cpus,omitempty"`      // the nearby ones, as a list such as "0-15,32-47"
+	Partition     string  `json:"partition,omitempty"` // on a Pod
+
+	// Attributes holds the rest of what the SDK says, under the vendor's current names. It is shared: do not change it.
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+// Model is what all boards of one kind have in common.
+type Model struct {
+	Board string
+	Arch  string
+	IPUs  int // that share one serial, power reading and board temperature
+}
+
+var models = []Model{
+	{Board: "C2", Arch: "ipu1", IPUs: 2},
+	{Board: "C600", Arch: "ipu21", IPUs: 1},
+}
+
+// ModelOf describes a PCIe board. An unknown one is taken to hold a single IPU.
+func ModelOf(board string) Model {
+	for _, model := range models {
+		if strings.EqualFold(model.Board, board) {
+			return model
+		}
+	}
+	return Model{Board: board, IPUs: 1}
+}

@@ -1,0 +1,52 @@
+// Package driver says what a backend is: the calls that it answers, the values that it returns and the ways
+// in which it fails. Package pcie implements it for Linux and package sim for a simulated host; package
+// drivertest checks that both behave alike.
+package driver
+
+import (
+	"context"
+	"io"
+)
+
+// Backend is one host's IPUs. Its sources differ in cost and in how they fail, so each has a call of its own,
+// and nothing is refreshed between calls. Calls may overlap, but for two Reads of one device.
+type Backend interface {
+	io.Closer
+
+	// Name is "pcie" or "sim". It labels output; nothing should branch on it.
+	Name() string
+
+	// List returns the devices on this host's own bus, by ascending address. It is cheap and touches no device.
+	List(context.Context) ([]Device, error)
+
+	// Read asks one listed device for its state. It fails with ErrLost when the device does not answer, and
+	// may hang regardless of the context when the kernel does.
+	Read(context.Context, Address) (Reading, error)
+
+	// Inventory asks the vendor's SDK, which is slow, and which alone knows of IPUs reached over the network.
+	// It fails with ErrUnsupported where there is no SDK.
+	Inventory(context.Context) ([]Report, error)
+
+	// Holders says who is using each device, without opening any.
+	Holders(context.Context, Search) (map[Address]Usage, error)
+
+	// Attach takes a device for this process alone, or fails with ErrBusy. The device is free again when the
+	// attachment is closed or the process ends, however it ends.
+	Attach(context.Context, Address) (Attachment, error)
+}
+
+// Attachment is the exclusive use of one device.
+type Attachment interface {
+	io.Closer
+}
+
+// Search says how hard Backend.Holders looks.
+type Search int
+
+const (
+	// Afresh looks at every process. Use it before acting on the answer.
+	Afresh Search = iota
+	// Changes checks the known holders again, and looks further only when there is cause or time to spare.
+	// Use it for watching.
+	Changes
+)

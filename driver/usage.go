@@ -1,0 +1,72 @@
+package driver
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Use says whether a device is taken.
+type Use string
+
+const (
+	// Idle is said only when it is known: "could not look" is Unknown.
+	Idle    Use = "idle"
+	Busy    Use = "busy"
+	Unknown Use = "unknown"
+)
+
+// Usage is who has a device.
+type Usage struct {
+	Use     Use      `json:"use"`
+	Holders []Holder `json:"holders"`              // may be empty though Busy, as when a VM has the card
+	Reason  string   `json:"use_reason,omitempty"` // why Unknown, or Busy with no holder
+}
+
+// Holder is a process that has a device. Its arguments are never read, since they can hold secrets.
+type Holder struct {
+	PID       int       `json:"pid"`
+	User      string    `json:"user"`
+	Command   string    `json:"command"`
+	Started   time.Time `json:"started,omitzero"`
+	SlurmJob  string    `json:"slurm_job,omitempty"` // a number, or the opaque id of Slurm 26.05 and later
+	Container string    `json:"container,omitempty"`
+	PodUID    string    `json:"pod_uid,omitempty"`
+
+	CPUSeconds  *float64 `json:"cpu_seconds,omitempty"`
+	MemoryBytes *uint64  `json:"memory_bytes,omitempty"`
+
+	// Foreign marks a pid that is not known to be a process of this host: another host's, or a made-up one.
+	// It must never be signalled.
+	Foreign bool `json:"foreign,omitempty"`
+}
+
+// Same reports whether both describe one process, rather than two that had the same pid.
+func (h Holder) Same(other Holder) bool {
+	return h.PID == other.PID && h.Started.Equal(other.Started)
+}
+
+// String names the holder for a message, as in "python3 (pid 4242, user ml, Slurm job 7)".
+func (h Holder) String() string {
+	details := []string{fmt.Sprintf("pid %d", h.PID)}
+	for _, detail := range [][2]string{
+		{"user", h.User}, {"Slurm job", h.SlurmJob}, {"pod", h.PodUID}, {"container", fmt.Sprintf("%.12s", h.Container)},
+	} {
+		if detail[1] != "" {
+			details = append(details, detail[0]+" "+detail[1])
+		}
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s (%s)", h.Command, strings.Join(details, ", ")))
+}
+
+// Who completes "the device is ...", as in "held by python3 (pid 4242, user ml)".
+func (u Usage) Who() string {
+	if len(u.Holders) == 0 {
+		return strings.TrimSuffix(string(u.Use)+": "+u.Reason, ": ")
+	}
+	names := make([]string, len(u.Holders))
+	for i, holder := range u.Holders {
+		names[i] = holder.String()
+	}
+	return "held by " + strings.Join(names, " and ")
+}
