@@ -1,0 +1,81 @@
+package tileasm
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+)
+
+// findFunctions divides the code of every section among its functions.
+func (l *Listing) findFunctions() {
+	called := make(map[*Symbol]bool)
+	for _, s := range l.sections {
+		for i := range s.code {
+			if in := &s.code[i]; in.Op.Class == Call {
+				called[in.Target()] = true
+			}
+		}
+	}
+	frames := l.frameSizes()
+	for _, s := range l.sections {
+		if len(s.code) == 0 {
+			continue
+		}
+		// Code before the first function symbol is a function too, named by its first label if it has one.
+		current, start := &Function{Line: s.code[0].Line, section: s}, 0
+		finish := func(end int) {
+			current.Code, current.FrameBytes = s.code[start:end], -1
+			if size, ok := frames[place{s, s.code[start].offset}]; ok {
+				current.FrameBytes = size
+			}
+			s.functions = append(s.functions, current)
+		}
+		declared := false
+		for _, label := range s.labels {
+			// Plain labels do not count: hand-written code has them at loops.
+			starts := label.function || label.global || called[label] || strings.HasPrefix(label.Name, EntryPrefix)
+			if !starts && (label.offset > s.code[0].offset || isLocalName(label.Name) || current.Name != "") {
+				continue
+			}
+			i, ok := instructionAt(s.code, label.offset)
+			if !ok || s.code[i].Position == Second || i == start && declared {
+				continue
+			}
+			if i > start {
+				finish(i)
+			}
+			current, start, declared = &Function{Name: label.Name, Line: label.Line, section: s}, i, starts
+		}
+		finish(len(s.code))
+		l.Functions = append(l.Functions, s.functions...)
+	}
+	slices.SortStableFunc(l.Functions, func(a, b *Function) int { return a.Line - b.Line })
+}
+
+func isLocalName(name string) bool { return strings.HasPrefix(name, ".L") || isDigit(name[0]) }
+
+// place is where a label points.
+type place struct {
+	section *section
+	offset  uint32
+}
+
+// frameSizes reads .stack_sizes, in which each function's address is followed by its frame size as ULEB128.
+func (l *Listing) frameSizes() map[place]int {
+	frames := make(map[place]int)
+	for _, s := range l.sections {
+		if !strings.HasPrefix(s.name, ".stack_size") {
+			continue
+		}
+		for _, f := range s.fixups {
+			label, start := f.value.symbol, int(f.offset)+f.bytes
+			if label == nil || start >= int(s.size) {
+				continue
+			}
+			size, _ := binary.Uvarint(s.data[min(start, len(s.data)):])
+			frames[place{label.section, label.offset}] = int(min(size, math.MaxInt32))
+		}
+	}
+	return frames
+}

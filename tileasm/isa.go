@@ -1,0 +1,245 @@
+package tileasm
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Class is what kind of work an instruction does.
+type Class uint8
+
+const (
+	Other     Class = iota // integer and bit operations, moves, and whatever is unknown
+	Float                  // floating-point arithmetic and comparison
+	Convert                // a change of number format
+	Load                   // from memory
+	Store                  // to memory
+	LoadStore              // both in one instruction
+	Branch                 // to a label, on a condition
+	Jump                   // to a label
+	Indirect               // to the address in a register: a return, a jump table or a call through a pointer
+	Call                   // to a label, leaving the return address in a register
+	Repeat                 // rpt
+	Exit                   // ends the worker
+	System                 // get, put and trap
+	Native                 // no instruction, but a whole runtime routine that the simulator supplies
+)
+
+// IsControl reports whether the class can change which instruction comes next.
+func (c Class) IsControl() bool { return c >= Branch && c <= Exit }
+
+// Op is one row of the instruction table.
+type Op struct {
+	Name   string
+	Class  Class
+	Issues int // how many of its worker's turns it takes
+
+	// What the name says. f16v4add has 4 Lanes of 16 FloatBits and the Operation "add"; ldz16step has 16 AccessBits.
+	Lanes      int
+	FloatBits  int
+	Operation  string
+	AccessBits int
+
+	// Refusal says why the instruction cannot run. It is empty for those that can.
+	Refusal string
+
+	forms []form
+}
+
+// A row gives the operands of some instructions. Semicolons part whole forms and bars the choices for one operand:
+//
+//	m a aa aq   a main register; an auxiliary register, pair or quad
+//	m+          a main register that the instruction steps: $m0+=
+//	aB aH       one float32, or one half, fed to every lane: $a0:B, or $a0:BL and $a0:BU
+//	uN sN       an unsigned or signed number of N bits
+//	hi12        a 32-bit number whose low 20 bits are zero
+type row struct {
+	class  Class
+	issues int
+	names  string
+	forms  string
+}
+
+var rows = []row{
+	{Other, 1, "add cmpeq min max", "m m m|u16|s16"},
+	{Other, 1, "sub", "m m m|u16|s16; m u16|s16 m"},
+	{Other, 1, "mul cmpslt", "m m m|s16"},
+	{Other, 1, "cmpult", "m m m|u16"},
+	{Other, 1, "cmpne xor xnor movnz", "m m m"},
+	{Other, 1, "shl shr shrs", "m m m|u12"},
+	{Other, 1, "and andc", "m m m|u12; a a a|u12|hi12"},
+	{Other, 1, "or", "m m m|u12|hi12; a a a|u12|hi12"},
+	{Other, 1, "not", "a a"},
+	{Other, 1, "not64", "aa aa"},
+	{Other, 1, "and64 andc64 or64 sort4x32lo sort4x32hi roll32", "aa aa aa"},
+	{Other, 1, "clz popc abs swap8 bitrev8", "m m"},
+	{Other, 1, "swap16", "m m; a a"},
+	{Other, 1, "sort4x16lo sort4x16hi roll16 shuf8x8lo shuf8x8hi sort8x8lo sort8x8hi roll8l roll8r", "m m m; a a a"},
+	{Other, 1, "mov", "m m|a; a a; aa aa"},
+	{Other, 1, "setzi", "m|a u20"},
+	{Other, 1, "ldconst", "m|a u32"},
+	{Other, 1, "zero", "m|a|aa"},
+	{Other, 1, "nop fnop", ""},
+
+	{Load, 1, "ldz8 lds8 ldz16 lds16", "m m m m|u12"},
+	{Load, 1, "ldb16", "a m m m|u12"},
+	{Load, 1, "ld32", "m|a m m m|u12"},
+	{Load, 1, "ld64", "aa m m m|u12"},
+	{Load, 1, "ldz8step lds8step ldz16step lds16step", "m m m+ m|s8"},
+	{Load, 1, "ldb16step", "a m m+ m|s8"},
+	{Load, 1, "ld32step", "m|a m m+ m|s8"},
+	{Load, 1, "ld64step", "aa m m+ m|s8"},
+	{Store, 1, "st32", "m m m u12; a m m m|u12"},
+	{Store, 1, "st64", "aa m m m|u12"},
+	{Store, 1, "st32step", "m m m+ s8; a m m+ m|s8"},
+	{Store, 1, "st64step", "aa m m+ m|s8"},
+	{Store, 1, "stm32", "m m m"},
+	{Store, 1, "stm32step", "m m+ m"},
+
+	{Branch, 1, "brz brnz brneg brpos brnzdec", "m u20"},
+	{Jump, 1, "bri", "u20"},
+	{Indirect, 1, "br", "m"},
+	{Call, 1, "call", "m u20"},
+	{Repeat, 1, "rpt", "m|u12 u8"},
+	{Exit, 1, "exitz exitnz exitneg exitpos", "m"},
+	{System, 1, "get", "m|a u8"},
+	{System, 1, "put", "u8 m|a"},
+	{System, 1, "trap", "u4"},
+
+	{Float, 1, "f32add f32sub f32mul f32min f32max f32absadd f32absmax", "a a a"},
+	{Float, 1, "f32cmpeq f32cmpne f32cmplt f32cmple f32cmpgt f32cmpge", "a a a"},
+	{Float, 1, "f32clamp", "a a aa"},
+	{Float, 1, "f32int", "a a u4"},
+	{Float, 3, "f32div", "a a a"},
+	{Float, 3, "f32oox f32exp f32exp2", "a a"},
+	{Float, 4, "f32oorx", "a a"},
+	{Float, 5, "f32sqrt f32tanh f32sigm", "a a"},
+	{Float, 6, "f32ln f32log2", "a a"},
+	{Float, 1, "f32v2add f32v2sub f32v2mul", "aa aa|aB aa"},
+	{Float, 1, "f32v2cmpeq f32v2cmpne f32v2cmplt f32v2cmple f32v2cmpgt f32v2cmpge", "aa aa|aB aa"},
+	{Float, 1, "f32v2min f32v2max f32v2absadd f32v2absmax f32v2clamp", "aa aa aa"},
+	{Float, 1, "f16v2add f16v2sub f16v2mul", "a a|aH a"},
+	{Float, 1, "f16v2cmpeq f16v2cmpne f16v2cmplt f16v2cmple f16v2cmpgt f16v2cmpge", "a a|aH a"},
+	{Float, 1, "f16v2min f16v2max f16v2absadd f16v2absmax f16v2clamp", "a a a"},
+	{Float, 1, "f16v2tanh f16v2sum", "a a"},
+	{Float, 2, "f16v2exp f16v2exp2 f16v2ln f16v2log2 f16v2sigm", "a a"},
+	{Float, 1, "f16v4add f16v4sub f16v4mul", "aa aa|aH aa"},
+	{Float, 1, "f16v4cmpeq f16v4cmpne f16v4cmplt f16v4cmple f16v4cmpgt f16v4cmpge", "aa aa|aH aa"},
+	{Float, 1, "f16v4min f16v4max f16v4absadd f16v4absmax", "aa aa aa"},
+	{Float, 1, "f16v4clamp", "aa aa a"},
+	{Float, 1, "f16v4sum", "aa aa"},
+	{Float, 1, "f32mac", "a a"},
+	{Float, 1, "f32v2mac", "aa aa"},
+	{Float, 1, "f32v2gina", "aa aa u12"},
+
+	{Convert, 1, "f32toi32 f32toui32 f32fromi32 f32fromui32 f16tof32 f32tof16", "a a"},
+	{Convert, 1, "f16v2tof32", "aa a"},
+	{Convert, 1, "f32v2tof16", "a aa"},
+	{Convert, 1, "f32v4tof16", "aa aq"},
+}
+
+// aliases are other spellings of an instruction. movz is no mistake: it too moves when its condition is not zero.
+var aliases = map[string]string{
+	"atom": "mov", "movz": "movnz", "uget": "get", "uput": "put",
+	"adds": "add", "addz": "add", "subs": "sub", "subz": "sub", "cmpeqs": "cmpeq", "cmpeqz": "cmpeq",
+	"mins": "min", "minz": "min", "maxs": "max", "maxz": "max",
+}
+
+// refusals name the families of real instructions that are not in the table.
+var refusals = sync.OnceValue(func() []refusal {
+	return []refusal{
+		{regexp.MustCompile(`^(run|runall|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
+		{regexp.MustCompile(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
+		{regexp.MustCompile(`^f\d.*(amp|slic|acc|axpy|aop|mac|gina)$|putcs$`), "the matrix unit is not simulated"},
+		{regexp.MustCompile(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
+		{regexp.MustCompile(`^(ld128|ldd16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
+	}
+})
+
+type refusal struct {
+	names  *regexp.Regexp
+	reason string
+}
+
+// UnknownInstruction is the Refusal of a name that belongs to no known family.
+const UnknownInstruction = "it is not a known instruction"
+
+// table is built on first use, so that commands which never read assembly start no slower for it.
+var table = sync.OnceValue(func() map[string]*Op {
+	ops := make(map[string]*Op)
+	for _, row := range rows {
+		forms := parseForms(row.forms)
+		for name := range strings.FieldsSeq(row.names) {
+			op := describe(name)
+			op.Class, op.Issues, op.forms = row.class, row.issues, forms
+			ops[name] = op
+		}
+	}
+	return ops
+})
+
+// Ops returns every instruction that can run, in no particular order.
+func Ops() iter.Seq[*Op] { return maps.Values(table()) }
+
+// lookupOp returns the table's row for a mnemonic, or else as much as its name tells.
+func lookupOp(name string) *Op {
+	name = strings.ToLower(name)
+	if op, ok := table()[cmp.Or(aliases[name], name)]; ok {
+		return op
+	}
+	op := describe(name)
+	op.Refusal = UnknownInstruction
+	for _, family := range refusals() {
+		if family.names.MatchString(name) {
+			op.Refusal = family.reason
+			break
+		}
+	}
+	return op
+}
+
+// describe reads what it can from a mnemonic, which is how instructions that cannot run can still be reported on.
+func describe(name string) *Op {
+	op := &Op{Name: name, Issues: 1, Lanes: 1}
+	switch {
+	case strings.HasPrefix(name, "f"):
+		bits, rest := leadingNumber(name[1:])
+		if bits != 8 && bits != 16 && bits != 32 {
+			break
+		}
+		if lanes, tail := leadingNumber(strings.TrimPrefix(rest, "v")); lanes > 0 {
+			op.Lanes, rest = lanes, tail
+		}
+		op.Class, op.FloatBits, op.Operation = Float, bits, rest
+		if strings.HasPrefix(rest, "to") || strings.HasPrefix(rest, "from") {
+			op.Class = Convert
+		}
+	case strings.HasPrefix(name, "ld"), strings.HasPrefix(name, "st"):
+		rest := strings.TrimPrefix(name[2:], "2x") // two accesses of the width that follows
+		op.AccessBits, _ = leadingNumber(strings.TrimLeft(rest, "zsbmdt"))
+		switch {
+		case op.AccessBits == 0:
+		case name[0] == 's':
+			op.Class = Store
+		case strings.HasPrefix(rest, "st"):
+			op.Class = LoadStore
+		default:
+			op.Class = Load
+		}
+	}
+	return op
+}
+
+// leadingNumber returns the number that s starts with, or 0, and what follows it.
+func leadingNumber(s string) (n int, rest string) {
+	rest = strings.TrimLeft(s, "0123456789")
+	if small, err := strconv.ParseUint(s[:len(s)-len(rest)], 10, 8); err == nil {
+		n = int(small)
+	}
+	return n, rest
+}

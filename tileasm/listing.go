@@ -1,0 +1,231 @@
+// Package tileasm reads the assembly of an IPU tile's workers, as popc -S prints it or as people write it, and
+// links it into a program at real tile addresses.
+//
+// Parse keeps whatever it is given, so that any listing can be inspected. Link refuses what cannot run, and only
+// if a vertex can reach it. Both report faults as *userfile.Error.
+package tileasm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// EntryPrefix and a vertex's name make the symbol at which the vertex starts.
+const EntryPrefix = "__runCodelet_"
+
+// Listing is one parsed assembly file. Nothing changes it after Parse, so it may be shared and linked many times.
+type Listing struct {
+	Name      string
+	Compiler  string      // from .ident; empty for hand-written code
+	Functions []*Function // in the order of the file; every instruction belongs to one
+
+	// Problems are the lines, other than instructions, that could not be understood: a preprocessor line, say.
+	// They leave the rest in doubt, so Link refuses a listing that has any.
+	Problems []error
+
+	sections []*section
+	symbols  map[string]*Symbol
+	// relaxed is set by .allow_optimizations, under which the assembler aligns the bodies of rpt itself.
+	relaxed bool
+}
+
+// Vertices returns the names of the vertices that the listing defines, in the order of the file.
+func (l *Listing) Vertices() []string {
+	var entries []*Symbol
+	for name, symbol := range l.symbols {
+		if strings.HasPrefix(name, EntryPrefix) && symbol.defined() {
+			entries = append(entries, symbol)
+		}
+	}
+	slices.SortFunc(entries, inFileOrder)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name[len(EntryPrefix):]
+	}
+	return names
+}
+
+// Function is a run of instructions from one function symbol to the next.
+type Function struct {
+	Name       string // as written, so mangled; empty for a fragment with no label
+	Line       int
+	Code       []Instruction
+	FrameBytes int // its own use of the stack according to .stack_sizes, or -1 where that does not say
+
+	section *section
+}
+
+// Index returns the position in Code of the instruction at a label, if that lies in this function.
+func (f *Function) Index(label *Symbol) (int, bool) {
+	if label == nil || label.section != f.section {
+		return 0, false
+	}
+	return instructionAt(f.Code, label.offset)
+}
+
+// Position is an instruction's place in its issue.
+type Position uint8
+
+const (
+	Alone  Position = iota
+	First           // of a bundle; the next instruction is its partner
+	Second          // of a bundle
+)
+
+// Instruction is one instruction of a listing.
+type Instruction struct {
+	Op       *Op // never nil; see Op.Refusal
+	Operands []Operand
+	Text     string // as written, after macro expansion
+	Comment  string
+	Line     int       // in the listing; for an instruction from a macro, where the macro is used
+	Loc      *Location // in the compiler's input, or nil
+	Position Position
+
+	Supervisor bool // it follows .supervisor
+	Padding    bool // a nop that an alignment directive put here
+
+	long    bool // an ldconst that takes two instructions
+	offset  uint32
+	problem error // with an operand, or with the bundle
+}
+
+// Bytes is the instruction's size in tile memory.
+func (in *Instruction) Bytes() uint32 {
+	if in.long {
+		return 8
+	}
+	return 4
+}
+
+// Issues is how many of its worker's turns the instruction takes when it is not in a bundle.
+func (in *Instruction) Issues() int {
+	if in.long {
+		return 2
+	}
+	return in.Op.Issues
+}
+
+// BundleIssues is how many turns a bundle takes: as many as its slower half.
+func BundleIssues(first, second *Instruction) int { return max(first.Issues(), second.Issues()) }
+
+// IsAux reports whether the instruction goes to the auxiliary pipeline, and not the main one.
+func (in *Instruction) IsAux() bool {
+	switch in.Op.Class {
+	case Float, Convert:
+		return true
+	case Other, System:
+		if i := slices.IndexFunc(in.Operands, Operand.IsRegister); i >= 0 {
+			return in.Operands[i].Register.IsAux()
+		}
+		return in.Op.Name == "fnop"
+	}
+	return false
+}
+
+// Writes returns the registers that the instruction changes: its result, and the pointer that it steps.
+// Either may be the zero Operand.
+func (in *Instruction) Writes() (result, stepped Operand) {
+	if i := slices.IndexFunc(in.Operands, func(o Operand) bool { return o.Step }); i >= 0 {
+		stepped = in.Operands[i]
+	}
+	switch in.Op.Class {
+	case Store, Jump, Indirect, Repeat, Exit:
+		return result, stepped
+	}
+	accumulates := strings.HasSuffix(in.Op.Operation, "mac") || strings.HasSuffix(in.Op.Operation, "acc")
+	if len(in.Operands) > 0 && !accumulates && (in.Op.Class != Branch || in.Op.Name == "brnzdec") {
+		result = in.Operands[0]
+	}
+	return result, stepped
+}
+
+// Target returns the label that a branch, jump or call names, or nil.
+func (in *Instruction) Target() *Symbol {
+	if class := in.Op.Class; len(in.Operands) > 0 && (class == Branch || class == Jump || class == Call) {
+		return in.Operands[len(in.Operands)-1].Symbol()
+	}
+	return nil
+}
+
+// Location is a place in the compiler's input, from a .loc directive.
+type Location struct {
+	File         string
+	Line, Column int
+}
+
+func (l Location) String() string { return fmt.Sprintf("%s:%d:%d", l.File, l.Line, l.Column) }
+
+// Symbol is a label, a name given to a value, or a name that the listing uses and does not define.
+type Symbol struct {
+	Name    string
+	Line    int    // where it is defined
+	Comment string // on that line
+
+	listing *Listing
+	section *section // of a label
+	offset  uint32
+	value   *expr // of a name from .set
+
+	global, weak, function bool
+	order                  int // of definition within the listing
+}
+
+func (s *Symbol) defined() bool { return s.section != nil || s.value != nil }
+
+func inFileOrder(a, b *Symbol) int { return a.order - b.order }
+
+// Table returns the symbols in the words that follow a label, as those of a jump table do.
+func (s *Symbol) Table() []*Symbol {
+	if s.section == nil {
+		return nil
+	}
+	fixups := s.section.fixups
+	start, _ := slices.BinarySearchFunc(fixups, s.offset, func(f fixup, at uint32) int { return int(f.offset) - int(at) })
+	var entries []*Symbol
+	for i, f := range fixups[start:] {
+		if f.offset != s.offset+4*uint32(i) || f.value.symbol == nil || i > 0 && f.labelled {
+			break
+		}
+		entries = append(entries, f.value.symbol)
+	}
+	return entries
+}
+
+// section is what Link places in memory or leaves out as a whole.
+type section struct {
+	name      string
+	listing   *Listing
+	align     uint32
+	size      uint32
+	code      []Instruction
+	functions []*Function // which share out code, in order
+	data      []byte      // from offset 0; shorter than size when zeros or code follow
+	fixups    []fixup
+	labels    []*Symbol // by offset
+	problem   error     // a directive that may have been meant to put something here
+	ignored   bool      // debug information and the like
+}
+
+// fixup is a piece of data that waits for an address.
+type fixup struct {
+	offset   uint32
+	bytes    int
+	value    *expr
+	line     int
+	labelled bool
+}
+
+func instructionAt(code []Instruction, offset uint32) (int, bool) {
+	// Instructions are large, so this avoids the copies that slices.BinarySearchFunc would make.
+	low, high := 0, len(code)
+	for low < high {
+		if middle := (low + high) / 2; code[middle].offset < offset {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < len(code) && code[low].offset == offset
+}

@@ -1,0 +1,335 @@
+package tileasm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/gctools/userfile"
+)
+
+// MaxListingBytes is the size of the largest listing: the limit to pass to userfile.Read.
+const MaxListingBytes = 128 << 20
+
+const (
+	maxInstructions = 4_000_000
+	maxDataBytes    = 64 << 20 // of all sections together
+	maxProblems     = 100      // later ones are dropped
+)
+
+// Parse reads a listing, which errors and reports will call name. It fails only on a file that is not text or is
+// past a limit. What it cannot understand it keeps, in Listing.Problems or with the instruction, for Link to refuse.
+func Parse(name string, text []byte) (*Listing, error) {
+	if len(text) > MaxListingBytes {
+		return nil, userfile.Errorf(name, 0, "larger than the limit of %d bytes for a listing", MaxListingBytes)
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, userfile.Errorf(name, 0, "not assembly text; make a listing with: popc -S -O3 --target ipu2 FILE.cpp")
+	}
+	p := &parser{
+		listing:  &Listing{Name: name, symbols: make(map[string]*Symbol)},
+		sections: make(map[string]*section),
+		ops:      make(map[string]*Op),
+		locals:   make(map[string]int),
+		files:    make(map[string]string),
+		macros:   make(map[string]*macro),
+	}
+	p.enterSection(".text")
+	for s := range scan(string(text)) {
+		if p.statement(s); p.fatal != nil {
+			return nil, p.fatal
+		}
+	}
+	p.finishBlocks()
+	if p.bundle != nil {
+		p.problem(p.bundle.line, errors.New("this bundle has no closing brace"))
+	}
+	p.listing.findFunctions()
+	return p.listing, nil
+}
+
+type parser struct {
+	listing *Listing
+	fatal   error // a limit was passed
+
+	sections          map[string]*section
+	section, previous *section
+	pushed            []*section
+	bundle            *openBundle
+	supervisor        bool
+	loc               *Location
+	files             map[string]string // of .file, by number
+	ops               map[string]*Op    // by spelling
+	locals            map[string]int    // how often each numeric label has been defined
+	preprocessor      bool              // a preprocessor line has been reported
+
+	macros map[string]*macro
+	expander
+
+	definitions, instructions, dataBytes int
+
+	arguments []string  // reused for each instruction
+	operands  []Operand // the unused rest of a slab
+}
+
+type openBundle struct {
+	line    int
+	section *section
+	first   int // its index in section.code
+}
+
+func (p *parser) problem(line int, err error) {
+	if len(p.listing.Problems) < maxProblems {
+		p.listing.Problems = append(p.listing.Problems, &userfile.Error{Path: p.listing.Name, Line: line, Err: err})
+	}
+}
+
+func (p *parser) fail(line int, format string, args ...any) {
+	if p.fatal == nil {
+		p.fatal = userfile.Errorf(p.listing.Name, line, format, args...)
+	}
+}
+
+func (p *parser) statement(s statement) {
+	if s.text == "" {
+		p.checkComment(s)
+		return
+	}
+	if p.record(s) {
+		return
+	}
+	for {
+		label, rest, found := cutLabel(s.text)
+		if !found {
+			break
+		}
+		if !p.skipping() {
+			p.label(label, s)
+		}
+		s.text = rest
+	}
+	word, rest := cutName(s.text)
+	rest = trim(rest)
+	if s.text == "" || p.conditional(word, rest, s.line) || p.skipping() {
+		return
+	}
+	var err error
+	switch {
+	case s.text == "{":
+		err = p.openBundle(s.line)
+	case s.text == "}":
+		err = p.closeBundle()
+	case word == "":
+		err = fmt.Errorf("cannot read %s as assembly", quote(s.text))
+	case strings.HasPrefix(rest, "="):
+		err = p.set(word, rest[1:], s.line)
+	case p.macros[word] != nil:
+		err = p.macros[word].use(p, rest, s.line)
+	case word[0] == '.':
+		err = p.directive(strings.ToLower(word), rest, s.line)
+	default:
+		p.instruction(word, rest, s)
+	}
+	if err != nil {
+		p.problem(s.line, err)
+	}
+}
+
+var preprocessorWords = []string{
+	"include", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "pragma", "error",
+}
+
+// checkComment tells a preprocessor line from a comment, which it looks like.
+func (p *parser) checkComment(s statement) {
+	word, _ := cutName(s.comment[1:])
+	if p.preprocessor || s.comment[0] != '#' || !slices.Contains(preprocessorWords, word) {
+		return
+	}
+	p.preprocessor = true
+	p.problem(s.line, fmt.Errorf("#%s needs the C preprocessor; use the output of: "+
+		"cpp -P -x assembler-with-cpp -D__IPU__ FILE.S -o FILE.pp.S", word))
+}
+
+func (p *parser) symbol(name string) *Symbol {
+	symbol := p.listing.symbols[name]
+	if symbol == nil {
+		symbol = &Symbol{Name: name, listing: p.listing}
+		p.listing.symbols[name] = symbol
+	}
+	return symbol
+}
+
+// local returns the nth definition of a numeric label.
+func (p *parser) local(number string, n int) *Symbol {
+	symbol := p.symbol(number + "\x00" + strconv.Itoa(n))
+	symbol.Name = number
+	return symbol
+}
+
+// reference returns what a name means at this point of the file.
+func (p *parser) reference(name string) *expr {
+	if name == "." {
+		return &expr{symbol: &Symbol{Name: name, listing: p.listing, section: p.section, offset: p.section.size}}
+	}
+	if isLocalReference(name) {
+		number := name[:len(name)-1]
+		return &expr{symbol: p.local(number, p.locals[number]+int(truth(name[len(number)] == 'f')))}
+	}
+	symbol := p.symbol(name)
+	if symbol.value != nil && symbol.value.isNumber() {
+		return symbol.value // a later .set must not change it here
+	}
+	return &expr{symbol: symbol}
+}
+
+func (p *parser) define(symbol *Symbol, line int) {
+	p.definitions++
+	symbol.Line, symbol.order = line, p.definitions
+}
+
+func (p *parser) label(name string, s statement) {
+	var symbol *Symbol
+	if isDigit(name[0]) {
+		p.locals[name]++
+		symbol = p.local(name, p.locals[name])
+	} else if symbol = p.symbol(name); symbol.defined() {
+		p.problem(s.line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
+		return
+	}
+	p.define(symbol, s.line)
+	symbol.Comment, symbol.section, symbol.offset = s.comment, p.section, p.section.size
+	p.section.labels = append(p.section.labels, symbol)
+}
+
+func (p *parser) set(name, text string, line int) error {
+	value, err := parseExpr(text, p.reference)
+	if err != nil {
+		return err
+	}
+	symbol := p.symbol(name)
+	if symbol.section != nil {
+		return fmt.Errorf("%s is already a label, on line %d", quote(name), symbol.Line)
+	}
+	if n, ok := value.constant(); ok {
+		value = &expr{number: n}
+	}
+	p.define(symbol, line)
+	symbol.value = value
+	return nil
+}
+
+// constant evaluates an expression that must be known by now.
+func (p *parser) constant(text string) (int64, error) {
+	e, err := parseExpr(text, p.reference)
+	if err != nil {
+		return 0, err
+	}
+	n, ok := e.constant()
+	if !ok {
+		return 0, fmt.Errorf("%s is not a constant at this point", quote(text))
+	}
+	return n, nil
+}
+
+func (p *parser) openBundle(line int) error {
+	unclosed := p.bundle
+	p.bundle = &openBundle{line: line, section: p.section, first: len(p.section.code)}
+	if unclosed != nil {
+		return fmt.Errorf("the bundle on line %d has no closing brace", unclosed.line)
+	}
+	return nil
+}
+
+func (p *parser) closeBundle() error {
+	if p.bundle == nil {
+		return errors.New("this brace closes no bundle")
+	}
+	code := p.bundle.section.code[p.bundle.first:]
+	p.bundle = nil
+	switch {
+	case len(code) == 2 && code[1].offset == code[0].offset+code[0].Bytes():
+		code[0].Position, code[1].Position = First, Second
+	case len(code) > 0:
+		code[0].problem = fmt.Errorf("a bundle holds two instructions and nothing else, and this one has %d", len(code))
+	}
+	return nil
+}
+
+func (p *parser) instruction(mnemonic, operands string, s statement) {
+	op := p.ops[mnemonic]
+	if op == nil {
+		op = lookupOp(mnemonic)
+		p.ops[mnemonic] = op
+	}
+	in := Instruction{Op: op, Text: s.text, Comment: s.comment, Line: s.line}
+	p.arguments = appendArguments(p.arguments[:0], operands)
+	if len(p.arguments) == 3 && op.AccessBits > 0 && len(op.forms) > 0 && len(op.forms[0]) == 4 {
+		// The short form of a load or store leaves out whichever part of the address is not stepped.
+		p.arguments = slices.Insert(p.arguments, 2-int(truth(strings.HasSuffix(op.Name, "step"))), "$m15")
+	}
+	in.Operands = p.newOperands(len(p.arguments))
+	for i, text := range p.arguments {
+		var err error
+		if in.Operands[i], err = p.operand(text); err != nil && in.problem == nil {
+			in.problem = err
+		}
+	}
+	if op.Name == "ldconst" && len(in.Operands) == 2 {
+		value := in.Operands[1].Value
+		in.long = value>>20 != 0 && value<<12 != 0
+	}
+	p.emit(in)
+}
+
+// newOperands cuts operands from a slab, which spares a large listing an allocation for each instruction.
+func (p *parser) newOperands(n int) []Operand {
+	if len(p.operands) < n {
+		p.operands = make([]Operand, max(n, 256))
+	}
+	operands := p.operands[:n:n]
+	p.operands = p.operands[n:]
+	return operands
+}
+
+// unreadable stands for an operand that could not be parsed, so that it is never taken for a number.
+var unreadable = Operand{expr: &expr{operator: "/", x: &expr{}, y: &expr{}}}
+
+func (p *parser) operand(text string) (Operand, error) {
+	if name, ok := strings.CutPrefix(text, "$"); ok {
+		if operand, ok := parseRegister(name); ok {
+			return operand, nil
+		}
+		return unreadable, fmt.Errorf("%s is not a register", quote(text))
+	}
+	e, err := parseExpr(text, p.reference)
+	switch {
+	case err != nil:
+		return unreadable, err
+	case !e.isNumber():
+		return Operand{expr: e}, nil
+	case !fits(e.number, 4):
+		return unreadable, fmt.Errorf("%d does not fit in 32 bits", e.number)
+	}
+	return Operand{Value: uint32(e.number)}, nil
+}
+
+// fits reports whether n can be stored in that many bytes, signed or unsigned.
+func fits(n int64, bytes int) bool {
+	return bytes >= 8 || n >= -1<<(8*bytes-1) && n < 1<<(8*bytes)
+}
+
+func (p *parser) emit(in Instruction) {
+	if p.instructions++; p.instructions > maxInstructions {
+		p.fail(in.Line, "more than the limit of %d instructions; split the listing", maxInstructions)
+		return
+	}
+	if p.section.size%4 != 0 && in.problem == nil {
+		in.problem = errors.New("it follows data and is not aligned; put .align 4 before it")
+	}
+	in.Loc, in.Supervisor, in.offset = p.loc, p.supervisor, p.section.size
+	p.section.code = append(p.section.code, in)
+	p.section.size += in.Bytes()
+}

@@ -1,0 +1,89 @@
+package tileasm
+
+import (
+	"errors"
+
+	"example.com/gctools/userfile"
+)
+
+// reach marks all that a vertex can get to: what follows each instruction, and whatever its operands name. Code
+// whose address is taken counts as reached, and so does everything that a needed section's data points to.
+func (l *linker) reach(vertex string, entry *Symbol) error {
+	pending := []*Symbol{entry}
+	follow := func(e *expr) error {
+		v := evaluator{resolve: l.resolve, address: func(label *Symbol) int64 {
+			pending = append(pending, label)
+			return int64(l.program.Base + label.offset)
+		}}
+		_, err := v.eval(e)
+		return err
+	}
+	for len(pending) > 0 {
+		label := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		s := label.section
+		if l.needed[s] == nil {
+			if s.problem != nil {
+				return s.problem
+			}
+			l.needed[s] = &placement{reachedBy: make([]string, len(s.code))}
+			for _, f := range s.fixups {
+				if err := follow(f.value); err != nil {
+					return &userfile.Error{Path: s.listing.Name, Line: f.line, Err: err}
+				}
+			}
+		}
+		i, found := instructionAt(s.code, label.offset)
+		for reachedBy := l.needed[s].reachedBy; found && reachedBy[i] == ""; i++ {
+			reachedBy[i] = vertex
+			in := &s.code[i]
+			err := in.refusal()
+			for _, operand := range in.Operands {
+				if operand.expr != nil && err == nil {
+					err = follow(operand.expr)
+				}
+			}
+			if err != nil {
+				return refuse(s, i, vertex, err)
+			}
+			found = i+1 < len(s.code) && s.code[i+1].offset == in.offset+in.Bytes() && fallsThrough(s.code, i)
+		}
+	}
+	return nil
+}
+
+// fallsThrough reports whether the instruction after code[i] can be the next to run.
+func fallsThrough(code []Instruction, i int) bool {
+	switch code[i].Position {
+	case First:
+		return true
+	case Second:
+		return !code[i-1].Ends() && !code[i].Ends()
+	}
+	return !code[i].Ends()
+}
+
+// Ends reports whether control never passes from the instruction to the one after it.
+func (in *Instruction) Ends() bool {
+	class := in.Op.Class
+	return class == Jump || class == Indirect || class == Exit || in.Op.Name == "trap"
+}
+
+// refusal says why the instruction cannot run, whatever its operands come to.
+func (in *Instruction) refusal() error {
+	switch {
+	case in.Supervisor && !in.Padding:
+		return errors.New("it is supervisor code, and only workers are simulated; derive from Vertex or MultiVertex")
+	case in.Op.Refusal != "":
+		return errors.New(in.Op.Refusal)
+	}
+	return in.problem
+}
+
+func refuse(s *section, i int, vertex string, reason error) error {
+	if inFile, ok := errors.AsType[*userfile.Error](reason); ok {
+		return inFile
+	}
+	in := &s.code[i]
+	return userfile.Errorf(s.listing.Name, in.Line, "vertex %s cannot run %s: %w", quote(vertex), quote(in.Text), reason)
+}
