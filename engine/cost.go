@@ -1,0 +1,84 @@
+package engine
+
+// The interpreter counts the cycles of compute. All others come from this model, which docs/profiling.md states.
+// The exchange and local rates are those that the vendor's libraries plan with; the rest are round assumptions.
+const (
+	exchangeBytesPerCycle = 4  // that a tile sends, and that it receives
+	localBytesPerCycle    = 8  // within a tile
+	linkBytesPerCycle     = 32 // that an IPU sends to the others, and that it receives
+	hostBytesPerCycle     = 8  // between the host and one IPU
+
+	tileSyncCycles = 150  // before a step within each IPU
+	linkSyncCycles = 1000 // before an exchange between IPUs
+	hostSyncCycles = 5000 // before a stream's transfer
+)
+
+// cost is what a step takes apart from compute, which is the same each time.
+type cost struct {
+	syncCycles, cycles int64
+	bytes              int
+}
+
+// traffic is bytes moved, by tile or by IPU.
+type traffic map[uint32]int
+
+func (t traffic) cycles(bytesPerCycle int) int64 {
+	most := 0
+	for _, bytes := range t {
+		most = max(most, bytes)
+	}
+	return int64(ceilDiv(most, bytesPerCycle))
+}
+
+// cost is the time of the busiest tile or link. Data that goes to many tiles is sent once.
+func (moves exchange) cost(tilesPerIPU int) cost {
+	local, sent, received, linkOut, linkIn := traffic{}, traffic{}, traffic{}, traffic{}, traffic{}
+	type message struct {
+		from         location
+		bytes, toIPU uint32
+	}
+	seen := map[message]bool{}
+	var total cost
+	for _, m := range moves {
+		if m.free {
+			continue
+		}
+		total.bytes += int(m.bytes)
+		total.syncCycles = max(total.syncCycles, tileSyncCycles)
+		if m.from.tile == m.to.tile {
+			local[m.to.tile] += int(m.bytes)
+			continue
+		}
+		received[m.to.tile] += int(m.bytes)
+		fromIPU, toIPU := m.from.tile/uint32(tilesPerIPU), m.to.tile/uint32(tilesPerIPU)
+		if seen[message{m.from, m.bytes, toIPU}] {
+			continue
+		}
+		seen[message{m.from, m.bytes, toIPU}] = true
+		sent[m.from.tile] += int(m.bytes)
+		if fromIPU != toIPU {
+			linkOut[fromIPU] += int(m.bytes)
+			linkIn[toIPU] += int(m.bytes)
+			total.syncCycles = linkSyncCycles
+		}
+	}
+	total.cycles = local.cycles(localBytesPerCycle) + max(
+		sent.cycles(exchangeBytesPerCycle), received.cycles(exchangeBytesPerCycle),
+		linkOut.cycles(linkBytesPerCycle), linkIn.cycles(linkBytesPerCycle))
+	return total
+}
+
+// streamCost is the time of the busiest tile or host link.
+func streamCost(v view, tilesPerIPU int) cost {
+	tiles, ipus := traffic{}, traffic{}
+	for piece := range v.pieces() {
+		bytes := piece.Len() * v.tensor.Type.Size()
+		tiles[uint32(piece.tile)] += bytes
+		ipus[uint32(piece.tile/tilesPerIPU)] += bytes
+	}
+	return cost{
+		syncCycles: hostSyncCycles,
+		cycles:     max(tiles.cycles(exchangeBytesPerCycle), ipus.cycles(hostBytesPerCycle)),
+		bytes:      v.bytes(),
+	}
+}

@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"example.com/gctools/tileasm"
+	"example.com/gctools/userfile"
+)
+
+// An executable file is magic, a 32-bit version, the 64-bit length of the body, the body, and the SHA-256 of all
+// that. The body is JSON, and names things rather than numbering them; docs/programs.md describes it.
+const (
+	// As in PNG, the odd bytes show up a transfer that treated the file as text.
+	fileMagic   = "\x89GCX\r\n\x1a\n"
+	fileVersion = 1
+	headerBytes = len(fileMagic) + 4 + 8
+
+	poplarMagic = "GC_EXE_"
+)
+
+type fileBody struct {
+	Target string `json:"target"`
+	Graph
+}
+
+// savedCodelet keeps a listing readable in the file.
+type savedCodelet struct {
+	Name  string `json:"name"`
+	Text  string `json:"text,omitempty"`
+	Bytes []byte `json:"base64,omitempty"` // instead of Text, which JSON would alter if it is not UTF-8
+}
+
+// MarshalJSON writes the codelet as an executable holds it.
+func (c Codelet) MarshalJSON() ([]byte, error) {
+	if !utf8.Valid(c.Text) {
+		return json.Marshal(savedCodelet{Name: c.Name, Bytes: c.Text})
+	}
+	return json.Marshal(savedCodelet{Name: c.Name, Text: string(c.Text)})
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (c *Codelet) UnmarshalJSON(data []byte) error {
+	var saved savedCodelet
+	err := json.Unmarshal(data, &saved)
+	*c = Codelet{Name: saved.Name, Text: append(saved.Bytes, saved.Text...)}
+	return err
+}
+
+// Save writes the executable. The same graph and options always give the same bytes.
+func (e *Executable) Save(w io.Writer) error {
+	graph := *e.graph
+	graph.IPUs, graph.Stack = e.ipus, int(e.code.StackBytes)
+	body, err := json.Marshal(fileBody{Target: e.target.Name, Graph: graph})
+	if err != nil {
+		return err
+	}
+	if len(body) > maxExecutableBytes {
+		return fmt.Errorf("the executable would be %d bytes, over the limit of %d", len(body), maxExecutableBytes)
+	}
+	_, err = w.Write(seal(fileVersion, body))
+	return err
+}
+
+func seal(version uint32, body []byte) []byte {
+	file := binary.LittleEndian.AppendUint32([]byte(fileMagic), version)
+	file = append(binary.LittleEndian.AppendUint64(file, uint64(len(body))), body...)
+	sum := sha256.Sum256(file)
+	return append(file, sum[:]...)
+}
+
+// IsExecutable says whether a file is meant as a compiled program, ours or Poplar's, going by its name and its
+// first bytes. OpenExecutable says what is wrong with one that cannot be run.
+func IsExecutable(path string) bool {
+	if slices.Contains([]string{".gcx", ".popef", ".poplar_exec"}, strings.ToLower(filepath.Ext(path))) {
+		return true
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // looking into a pipe would use up what it holds
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(fileMagic))))
+	return bytes.HasPrefix(start, []byte(fileMagic[:4])) || bytes.HasPrefix(start, []byte(poplarMagic))
+}
+
+// OpenExecutable reads a file that Save wrote. Its faults are *userfile.Error.
+func OpenExecutable(ctx context.Context, path string) (*Executable, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, &userfile.Error{Path: path, Err: errors.Unwrap(err)}
+	}
+	defer file.Close()
+	return ReadExecutable(ctx, file, path)
+}
+
+// ReadExecutable is OpenExecutable for a stream; errors call it name. The file holds no addresses: they are worked
+// out again, with all the compiler's checks, so an executable can do nothing that a graph cannot.
+func ReadExecutable(ctx context.Context, r io.Reader, name string) (*Executable, error) {
+	body, err := unseal(r, name)
+	if err != nil {
+		return nil, &userfile.Error{Path: name, Err: err}
+	}
+	var saved fileBody
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&saved); err != nil {
+		return nil, userfile.Errorf(name, 0, "gc-run did not write this executable: %w", err)
+	}
+	target, err := tileasm.LookupTarget(saved.Target)
+	if err != nil {
+		return nil, &userfile.Error{Path: name, Err: err}
+	}
+	saved.path = name
+	return Compile(ctx, &saved.Graph, Options{Target: target})
+}
+
+// unseal checks all that is around the body, and returns the body.
+func unseal(r io.Reader, name string) ([]byte, error) {
+	const remedy = "copy it again, or build it again with `gc-run build`"
+	header, err := io.ReadAll(io.LimitReader(r, int64(headerBytes)))
+	ours := bytes.HasPrefix(header, []byte(fileMagic[:4]))
+	switch extension := strings.ToLower(filepath.Ext(name)); {
+	case err != nil:
+		return nil, err
+	case bytes.HasPrefix(header, []byte(poplarMagic)), !ours && extension == ".poplar_exec":
+		return nil, errors.New("this is a Poplar executable, which only the Poplar SDK can run; " +
+			"`gc-run inspect` shows what it holds, and `gc-run build` makes an executable from a program file")
+	case !ours && extension == ".popef": // the format has no magic
+		return nil, errors.New("this is a PopEF file, which only the Poplar SDK can run; " +
+			"`gc-run build` makes an executable from a program file")
+	case len(header) < headerBytes && (ours || strings.HasPrefix(fileMagic, string(header))):
+		return nil, fmt.Errorf("the executable is truncated to %d bytes; %s", len(header), remedy)
+	case !ours:
+		return nil, errors.New("this is not a gc-run executable; `gc-run build` makes one from a program file")
+	case !bytes.HasPrefix(header, []byte(fileMagic)):
+		return nil, fmt.Errorf("the executable has been altered, perhaps by a transfer as text; %s", remedy)
+	}
+	version := binary.LittleEndian.Uint32(header[len(fileMagic):])
+	length := binary.LittleEndian.Uint64(header[len(fileMagic)+4:])
+	switch {
+	case version > fileVersion:
+		return nil, fmt.Errorf("the executable has format version %d, which is newer than this release's %d; "+
+			"upgrade gctools, or build it again with this `gc-run build`", version, fileVersion)
+	case version == 0 || length > maxExecutableBytes:
+		return nil, fmt.Errorf("the executable has been altered: its header is impossible; %s", remedy)
+	}
+	rest, err := io.ReadAll(io.LimitReader(r, int64(length)+sha256.Size+1))
+	switch size := int(length) + sha256.Size; {
+	case err != nil:
+		return nil, err
+	case len(rest) < size:
+		return nil, fmt.Errorf("the executable is truncated: it has %d of its %d bytes; %s", headerBytes+len(rest), headerBytes+size, remedy)
+	case !bytes.Equal(seal(version, rest[:length])[headerBytes:], rest):
+		return nil, fmt.Errorf("the executable has been altered: its checksum does not match; %s", remedy)
+	}
+	return rest[:length], nil
+}

@@ -1,0 +1,177 @@
+// Package engine compiles a graph of tensors, vertices and programs for one or more IPUs, and runs it.
+//
+// A Graph is plain data, written in Go or read from a file with ReadGraph. Compile turns it into an
+// Executable, which Load puts on attached chips. The Engine that comes back connects streams to host memory
+// and runs programs by name. docs/programs.md describes what a graph means.
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/gctools/tileasm"
+	"example.com/gctools/userfile"
+)
+
+// Graph is a program for IPUs. Its JSON form is the body of an executable file, so the keys are fixed.
+type Graph struct {
+	IPUs        int                 `json:"ipus"`  // 0 leaves it to Options
+	Stack       int                 `json:"stack"` // bytes for each worker; 0 leaves it to the compiler
+	Codelets    []Codelet           `json:"codelets"`
+	Tensors     map[string]Tensor   `json:"tensors"`
+	Streams     map[string]Stream   `json:"streams"`
+	ComputeSets map[string][]Vertex `json:"compute_sets"`
+	Programs    map[string]Program  `json:"programs"`
+	Run         []string            `json:"run"` // the programs that gc-run runs unless told otherwise
+
+	path    string // the file that it came from, for errors
+	runLine int
+}
+
+// Codelet is a listing of tile assembly: what `popc -S` prints, or hand-written.
+type Codelet struct {
+	Name string
+	Text []byte
+
+	path string // where it was read from, when that is not Name
+}
+
+// Tensor is an array in tile memory, zero at the start. Tile, Tiles or Mapping says where it lives; with none
+// of them it is spread evenly over all tiles. Tiles are numbered through all the IPUs.
+type Tensor struct {
+	Type    Type        `json:"type"`
+	Shape   []int       `json:"shape"`
+	Tile    *int        `json:"tile,omitempty"`
+	Tiles   *Range      `json:"tiles,omitempty"`
+	Mapping []Placement `json:"mapping,omitempty"`
+	Grain   int         `json:"grain,omitempty"` // spreading keeps runs of this many elements together
+
+	line int
+}
+
+// Placement puts a slice of a tensor on a tile.
+type Placement struct {
+	Slice Range `json:"slice"`
+	Tile  int   `json:"tile"`
+}
+
+// Range is From and all after it up to, but without, To. As a slice it counts along a tensor's first dimension.
+type Range struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// Len is the number of items in the range.
+func (r Range) Len() int { return r.To - r.From }
+
+func (r Range) String() string { return fmt.Sprintf("[%d, %d]", r.From, r.To) }
+
+// Stream carries a tensor from the host (To names it) or to the host (From names it).
+type Stream struct {
+	To    string `json:"to,omitempty"`
+	From  string `json:"from,omitempty"`
+	Slice *Range `json:"slice,omitempty"`
+
+	line int
+}
+
+// Vertex runs a codelet's entry point. With Tile there is one, and it sees whole fields. Without, there is one on
+// each tile that holds part of what it writes, and each sees its share of every field.
+type Vertex struct {
+	Name   string  `json:"vertex" yaml:"vertex"` // its entry point is __runCodelet_NAME
+	Fields []Field `json:"fields,omitempty"`     // the vertex state, in order
+	Tile   *int    `json:"tile,omitempty"`
+	Multi  bool    `json:"multi,omitempty"` // all six workers run it
+
+	line int
+}
+
+// Field is one member of a vertex's state: a tensor that it reads (In), writes (Out) or both (InOut), the number
+// of elements or rows that it sees of a tensor that another field names (Count), or a constant (Value).
+type Field struct {
+	In    string  `json:"in,omitempty"`
+	Out   string  `json:"out,omitempty"`
+	InOut string  `json:"inout,omitempty"`
+	Count string  `json:"count,omitempty"`
+	Value *Scalar `json:"value,omitempty" yaml:"-"`
+
+	Layout Layout `json:"layout,omitempty"`
+	Slice  *Range `json:"slice,omitempty"`
+	Whole  bool   `json:"whole,omitempty"` // every vertex sees all of it, not a share
+
+	line int
+}
+
+// Layout is how a tensor field is stored in the vertex state.
+type Layout string
+
+const (
+	Span   Layout = "span"    // a pointer and a count of elements; the default
+	OnePtr Layout = "one_ptr" // a pointer
+	Rows   Layout = "rows"    // a pointer to one Span for each row, and a count of rows
+)
+
+// Value returns a field that holds a constant.
+func Value[T Element](value T) Field {
+	return Field{Value: new(scalarOf(value))}
+}
+
+// Program is one step or a structure of steps. The functions below make each kind; the zero Program does nothing.
+type Program struct {
+	Sequence []Program `json:"sequence,omitempty"`
+	Repeat   int64     `json:"repeat,omitempty"`
+	Body     *Program  `json:"body,omitempty"`
+	Execute  string    `json:"execute,omitempty"`
+	Copy     string    `json:"copy,omitempty"`
+	From     View      `json:"from,omitzero"`
+	To       View      `json:"to,omitzero"`
+
+	line int
+}
+
+// View is a tensor, or a slice of one.
+type View struct {
+	Tensor string `json:"tensor"`
+	Slice  *Range `json:"slice,omitempty"`
+}
+
+// Sequence runs programs one after another.
+func Sequence(programs ...Program) Program { return Program{Sequence: programs} }
+
+// Repeat runs a program a number of times.
+func Repeat(times int64, body Program) Program { return Program{Repeat: times, Body: &body} }
+
+// Execute runs all the vertices of a compute set, as one step.
+func Execute(computeSet string) Program { return Program{Execute: computeSet} }
+
+// Copy makes one transfer on a stream.
+func Copy(stream string) Program { return Program{Copy: stream} }
+
+// CopyTensor copies between tensors of one type and size, which may overlap.
+func CopyTensor(from, to View) Program { return Program{From: from, To: to} }
+
+// AddCodelet reads a listing from a file.
+func (g *Graph) AddCodelet(path string) error {
+	text, err := userfile.Read(path, tileasm.MaxListingBytes)
+	if err != nil {
+		return err
+	}
+	g.Codelets = append(g.Codelets, Codelet{Name: path, Text: text, path: path})
+	return nil
+}
+
+// errorf reports a fault in the graph, at its place in the graph's file if there is one.
+func (g *Graph) errorf(line int, format string, args ...any) error {
+	if g.path == "" {
+		return fmt.Errorf(format, args...)
+	}
+	return userfile.Errorf(g.path, line, format, args...)
+}
+
+// locate is errorf for an error that may know its place already.
+func (g *Graph) locate(line int, subject string, err error) error {
+	if _, located := errors.AsType[*userfile.Error](err); located {
+		return err
+	}
+	return g.errorf(line, "%s: %w", subject, err)
+}

@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/tileasm"
+)
+
+// alignment is that of everything in tile memory, so that any of it can be loaded 64 bits at a time.
+const alignment = 8
+
+// wordBytes is the size of a pointer, and of a count.
+const wordBytes = 4
+
+func aligned(bytes int) int { return ceilDiv(bytes, alignment) * alignment }
+
+// TileMemory is the bytes that a tile gives to each use, in the order of their addresses.
+type TileMemory struct {
+	Code    int `json:"code"` // with its constants and variables
+	Stacks  int `json:"stacks"`
+	Tensors int `json:"tensors"`
+	Buffers int `json:"buffers"` // the copies of data that lives elsewhere
+	State   int `json:"state"`   // of its vertices
+}
+
+// Total is the bytes in use.
+func (m TileMemory) Total() int { return m.Code + m.Stacks + m.Tensors + m.Buffers + m.State }
+
+// top is the first free address of a tile.
+func (c *compiler) top(tile int) int { return int(c.target.MemoryBase) + c.memory[tile].Total() }
+
+// allocate takes bytes from the top of a tile for one of its uses. Whether they fit is checked at the end, when
+// it can be said by how much they do not.
+func (c *compiler) allocate(tile int, use *int, bytes int) (address int) {
+	address = c.top(tile)
+	*use += aligned(bytes)
+	return address
+}
+
+// allocateMemory places the state of each vertex, which is the last thing to need room, and checks that all fits.
+func (c *compiler) allocateMemory() error {
+	var state []byte
+	for _, set := range byName(c.computeSets) {
+		for i := range set.vertices {
+			v := &set.vertices[i]
+			state = v.appendState(state[:0])
+			v.state, v.stateBytes = c.allocate(v.tile, &c.memory[v.tile].State, len(state)), len(state)
+		}
+	}
+	fullest, over := fullestTile(c.memory), 0
+	for _, memory := range c.memory {
+		over += countTrue(memory.Total() > int(c.target.MemoryBytes))
+	}
+	c.log.printf(levelInfo, "The fullest tile is %d, with %d of %d bytes", fullest, c.memory[fullest].Total(), c.target.MemoryBytes)
+	if over > 0 {
+		return c.outOfMemory(fullest, over-1)
+	}
+	return nil
+}
+
+// fullestTile returns the first of the tiles that use most memory.
+func fullestTile(memory []TileMemory) int {
+	fullest := 0
+	for tile := range memory {
+		if memory[tile].Total() > memory[fullest].Total() {
+			fullest = tile
+		}
+	}
+	return fullest
+}
+
+func (c *compiler) outOfMemory(tile, others int) error {
+	needed, room := c.memory[tile].Total(), int(c.target.MemoryBytes)
+	message := fmt.Sprintf("tile %d is out of memory by %d bytes: it needs %d, and a tile of %s has %d",
+		tile, needed-room, needed, c.target.Name, room)
+	if others > 0 {
+		message += fmt.Sprintf(" (%d other tiles are too)", others)
+	}
+	largest := c.largest(tile, 3)
+	names := make([]string, len(largest))
+	for i, a := range largest {
+		names[i] = fmt.Sprintf("%s (%d bytes)", a.What, a.Bytes)
+	}
+	return c.graph.errorf(largest[0].line, "%s. Largest on it: %s. Spread the data over more tiles or IPUs, or make it smaller",
+		message, strings.Join(names, ", "))
+}
+
+// appendState appends the vertex's state as C lays out its fields, and after it the descriptors of its rows.
+func (v *vertex) appendState(state []byte) []byte {
+	align := func(size int) { state = append(state, make([]byte, -len(state)&(size-1))...) }
+	word := func(value int) {
+		align(wordBytes)
+		state = binary.LittleEndian.AppendUint32(state, uint32(value))
+	}
+	count := func(i int) int { return v.operands[i].Len() / v.Fields[i].unit(v.operands[i].tensor) }
+
+	var pointers []int // where each field of rows has its pointer
+	for i, field := range v.Fields {
+		switch {
+		case field.Value != nil:
+			align(field.Value.Type.Size())
+			state = field.Value.Append(state)
+		case field.Count != "":
+			word(count(counted(field, v.Fields)))
+		case field.Layout == OnePtr:
+			word(v.operands[i].addresses[0])
+		case field.Layout == Rows:
+			word(0)
+			pointers = append(pointers, len(state)-wordBytes)
+			word(count(i))
+		default:
+			word(v.operands[i].addresses[0])
+			word(count(i))
+		}
+	}
+	for i, field := range v.Fields {
+		if field.Layout == Rows {
+			align(alignment)
+			binary.LittleEndian.PutUint32(state[pointers[0]:], uint32(v.state+len(state)))
+			pointers = pointers[1:]
+			for _, address := range v.operands[i].addresses {
+				word(address)
+				word(v.operands[i].tensor.rowLength())
+			}
+		}
+	}
+	return state
+}
+
+// Allocation is one thing in a tile's memory. Buffers of different compute sets may overlap.
+type Allocation struct {
+	What    string `json:"what"`
+	Address int    `json:"address"`
+	Bytes   int    `json:"bytes"`
+
+	line int
+}
+
+// largest returns the n largest things on a tile, largest first.
+func (e *Executable) largest(tile, n int) []Allocation {
+	all := append(e.commonAllocations(), e.ownAllocations(Range{tile, tile + 1})[0]...)
+	slices.SortStableFunc(all, func(a, b Allocation) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	return all[:min(n, len(all))]
+}
+
+// commonAllocations are those that are the same on every tile.
+func (e *Executable) commonAllocations() []Allocation {
+	var all []Allocation
+	for _, part := range e.code.Parts {
+		all = append(all, Allocation{What: "section " + driver.Printable(part.Name), Address: int(part.Address), Bytes: int(part.Bytes)})
+	}
+	return append(all, Allocation{
+		What: fmt.Sprintf("stacks of %d workers", tileasm.Workers), Address: int(e.code.End()), Bytes: e.memory[0].Stacks,
+	})
+}
+
+// ownAllocations lists the rest of what is on each of some tiles, by address.
+func (e *Executable) ownAllocations(tiles Range) [][]Allocation {
+	all := make([][]Allocation, tiles.Len())
+	add := func(tile, address, bytes, line int, what func() string) {
+		if tile >= tiles.From && tile < tiles.To && bytes > 0 {
+			all[tile-tiles.From] = append(all[tile-tiles.From], Allocation{what(), address, bytes, line})
+		}
+	}
+	for _, t := range byName(e.tensors) {
+		for _, p := range t.pieces {
+			part := view{p.Range, t}
+			add(p.tile, p.address, part.bytes(), t.line, func() string { return "tensor " + part.String() })
+		}
+	}
+	for name, set := range byName(e.computeSets) {
+		for _, b := range set.buffers {
+			add(b.tile, b.address, b.bytes(), b.tensor.line, func() string { return fmt.Sprintf("copy of %v for %s", b.view, name) })
+		}
+		for _, v := range set.vertices {
+			add(v.tile, v.state, v.stateBytes, v.line, func() string { return fmt.Sprintf("state of vertex %s in %s", v.Name, name) })
+		}
+	}
+	for _, onTile := range all {
+		slices.SortStableFunc(onTile, func(a, b Allocation) int { return cmp.Compare(a.Address, b.Address) })
+	}
+	return all
+}

@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// computeSet is a set of vertices that run in one step, with the copies that go before and after it.
+type computeSet struct {
+	name     string
+	vertices []vertex
+	before   exchange
+	after    exchange
+	buffers  []buffer
+	steps    []*step
+}
+
+// vertex is one run of an entry point on one tile.
+type vertex struct {
+	*Vertex
+	tile       int
+	operands   []operand // one for each field
+	state      int       // its address
+	stateBytes int
+}
+
+// operand is what a vertex sees through a field; it is empty for a field that holds no tensor.
+type operand struct {
+	view
+	addresses []int // of the view, or of each of its rows
+}
+
+func (f Field) tensor() string { return cmp.Or(f.In, f.Out, f.InOut) }
+func (f Field) writes() bool   { return f.Out != "" || f.InOut != "" }
+
+// unit is the number of elements in each of the things that a field counts.
+func (f Field) unit(t *tensor) int {
+	if f.Layout == Rows {
+		return t.rowLength()
+	}
+	return 1
+}
+
+// placeVertices turns each Vertex of the graph into vertices on tiles.
+func (c *compiler) placeVertices() error {
+	for name, declared := range byName(c.graph.ComputeSets) {
+		set := &computeSet{name: name}
+		for i := range declared {
+			vertices, err := c.expand(&declared[i])
+			if err != nil {
+				return c.graph.locate(declared[i].line, "vertex "+declared[i].Name, err)
+			}
+			set.vertices = append(set.vertices, vertices...)
+		}
+		slices.SortStableFunc(set.vertices, func(a, b vertex) int { return a.tile - b.tile })
+		c.computeSets[name] = set
+		c.log.printf(levelDebug, "Compute set %s has %d vertices", name, len(set.vertices))
+	}
+	return nil
+}
+
+func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
+	views := make([]view, len(declared.Fields))
+	for i, field := range declared.Fields {
+		var err error
+		if views[i], err = c.resolve(field, declared.Fields); err != nil {
+			return nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
+		}
+	}
+	shares, err := c.share(declared, views)
+	if err = cmp.Or(err, c.spend(len(shares)*(1+len(views)))); err != nil {
+		return nil, err
+	}
+	vertices := make([]vertex, len(shares))
+	for n, share := range shares {
+		vertices[n] = vertex{Vertex: declared, tile: share.tile, operands: make([]operand, len(views))}
+		for i, field := range declared.Fields {
+			if vertices[n].operands[i].view, err = share.of(field, views[i]); err != nil {
+				return nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
+			}
+		}
+	}
+	return vertices, nil
+}
+
+// resolve checks a field, and returns all of what it names.
+func (c *compiler) resolve(field Field, siblings []Field) (view, error) {
+	switch {
+	case countTrue(field.In != "", field.Out != "", field.InOut != "", field.Count != "", field.Value != nil) != 1:
+		return view{}, errors.New("give exactly one of in, out, inout, count and a constant such as {int32: 5}")
+	case field.tensor() == "" && (field.Layout != "" || field.Slice != nil || field.Whole):
+		return view{}, errors.New("layout, slice and whole go only with in, out and inout")
+	case field.Value != nil:
+		return view{}, field.Value.Type.check()
+	case field.Count != "" && counted(field, siblings) < 0:
+		return view{}, fmt.Errorf("it counts %.200q, which no in, out or inout of this vertex names", field.Count)
+	case field.Count != "":
+		return view{}, nil
+	case !slices.Contains([]Layout{"", Span, OnePtr, Rows}, field.Layout):
+		return view{}, fmt.Errorf("unknown layout %.60q; the layouts are span, one_ptr and rows", field.Layout)
+	}
+	v, err := c.view(field.tensor(), field.Slice)
+	if err == nil && field.Layout == Rows && len(v.tensor.Shape) < 2 {
+		err = fmt.Errorf("layout rows needs two or more dimensions, and %s has shape %v", v.tensor.name, v.tensor.Shape)
+	}
+	return v, err
+}
+
+// counted returns the index of the field whose size a count field holds, or -1.
+func counted(count Field, fields []Field) int {
+	return slices.IndexFunc(fields, func(f Field) bool { return f.tensor() == count.Count })
+}
+
+// share is the part of its fields that one vertex gets: the fractions From/total to To/total of each.
+type share struct {
+	Range
+	total int // 0 when the vertex sees whole fields
+	tile  int
+	lead  view // the field that decided it
+}
+
+// share says which tiles run a Vertex, and on what.
+func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
+	if declared.Tile != nil {
+		return []share{{tile: *declared.Tile}}, c.checkTile(*declared.Tile)
+	}
+	var shares []share
+	i := leadField(declared.Fields, views)
+	if i < 0 {
+		for tile := range c.Tiles() {
+			shares = append(shares, share{tile: tile})
+		}
+		return shares, nil
+	}
+	lead, unit := views[i], declared.Fields[i].unit(views[i].tensor)
+	for piece := range lead.pieces() {
+		// A row goes to the tile that holds its first element.
+		units := Range{ceilDiv(piece.From-lead.From, unit), ceilDiv(piece.To-lead.From, unit)}
+		if units.Len() > 0 {
+			shares = append(shares, share{Range: units, total: lead.Len() / unit, tile: piece.tile, lead: lead})
+		}
+	}
+	return shares, nil
+}
+
+// leadField picks the field whose mapping places the vertices, or -1 if none is shared out. Of those that are
+// written or taken in rows it is the one with the fewest parts, as the others can follow it; else the longest input.
+func leadField(fields []Field, views []view) int {
+	lead, best := -1, [2]int{}
+	for i, field := range fields {
+		if field.tensor() == "" || field.Whole {
+			continue
+		}
+		units := views[i].Len() / field.unit(views[i].tensor)
+		rank := [2]int{1, -units}
+		if field.writes() || field.Layout == Rows {
+			rank = [2]int{0, units}
+		}
+		if lead < 0 || slices.Compare(rank[:], best[:]) < 0 || rank == best && field.writes() && !fields[lead].writes() {
+			lead, best = i, rank
+		}
+	}
+	return lead
+}
+
+// of cuts a field's view down to the share.
+func (s share) of(field Field, all view) (view, error) {
+	if all.tensor == nil || s.total == 0 || field.Whole || all.Len() == 1 && !field.writes() {
+		return all, nil
+	}
+	unit := field.unit(all.tensor)
+	units := all.Len() / unit
+	from, _ := scale(s.From, units, s.total)
+	to, exact := scale(s.To, units, s.total)
+	if units < s.total && !exact {
+		return view{}, fmt.Errorf("the %d elements of %s cannot be shared out like the %d of %s; add `whole: true` for "+
+			"each vertex to see them all, or give %[4]s a grain that lines the two up",
+			all.Len(), all.tensor.name, s.lead.Len(), s.lead.tensor.name)
+	}
+	return all.within(from*unit, to*unit), nil
+}
+
+// scale returns part * n / total, rounded down, for a part of at most total.
+func scale(part, n, total int) (result int, exact bool) {
+	high, low := bits.Mul64(uint64(part), uint64(n))
+	quotient, remainder := bits.Div64(high, low, uint64(total))
+	return int(quotient), remainder == 0
+}

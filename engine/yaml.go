@@ -1,0 +1,230 @@
+package engine
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"example.com/gctools/userfile"
+)
+
+// ReadGraph reads a program file, and the codelets that it names.
+func ReadGraph(path string) (*Graph, error) {
+	var file graphFile
+	if err := userfile.ReadYAML(path, maxGraphBytes, &file); err != nil {
+		return nil, err
+	}
+	graph := &Graph{
+		IPUs: file.IPUs, Stack: file.Stack, Tensors: file.Tensors, Streams: file.Streams,
+		ComputeSets: file.ComputeSets, Programs: file.Programs, path: path,
+	}
+	for _, name := range file.Run {
+		graph.Run, graph.runLine = append(graph.Run, name.text), name.line
+	}
+	for _, name := range file.Codelets {
+		listing := name.text
+		if !filepath.IsAbs(listing) {
+			listing = filepath.Join(filepath.Dir(path), listing)
+		}
+		if err := checkPath(listing); err != nil {
+			return nil, graph.errorf(name.line, "codelet: %w", err)
+		}
+		if err := graph.AddCodelet(listing); err != nil {
+			return nil, graph.errorf(name.line, "codelet %w", err)
+		}
+		// An executable holds the name as written, and so does not depend on where it was built.
+		graph.Codelets[len(graph.Codelets)-1].Name = name.text
+	}
+	return graph, nil
+}
+
+type graphFile struct {
+	IPUs        int
+	Stack       int
+	Codelets    []located
+	Tensors     map[string]Tensor
+	Streams     map[string]Stream
+	ComputeSets map[string][]Vertex `yaml:"compute_sets"`
+	Programs    map[string]Program
+	Run         []located
+}
+
+func (f *graphFile) UnmarshalYAML(node *yaml.Node) error {
+	budget := maxYAMLNodes
+	if err := checkExtent(node, 0, &budget); err != nil {
+		return err
+	}
+	type plain graphFile
+	return userfile.DecodeNode(node, (*plain)(f))
+}
+
+// checkExtent bounds the document as it would be with its aliases written out. The library's own guard starts
+// afresh in each UnmarshalYAML method, so it would miss a program that contains itself.
+func checkExtent(node *yaml.Node, depth int, budget *int) error {
+	*budget--
+	switch {
+	case *budget < 0:
+		return userfile.NodeErrorf(node, "with its aliases written out, the file has over %d values", maxYAMLNodes)
+	case depth > maxYAMLDepth:
+		return userfile.NodeErrorf(node, "nested over %d levels deep; does an alias stand inside its anchor?", maxYAMLDepth)
+	case node.Kind == yaml.MappingNode && len(node.Content) > 2*maxYAMLKeys:
+		return userfile.NodeErrorf(node, "over %d names in one section", maxYAMLKeys)
+	case node.Kind == yaml.AliasNode:
+		return checkExtent(node.Alias, depth+1, budget)
+	}
+	for _, child := range node.Content {
+		// The library would drop an empty item silently, and every later field of a vertex would move up.
+		if node.Kind == yaml.SequenceNode && child.Tag == "!!null" {
+			return userfile.NodeErrorf(child, "an item of this list is empty")
+		}
+		if err := checkExtent(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// located is a name and the line that it stands on.
+type located struct {
+	text string
+	line int
+}
+
+func (l *located) UnmarshalYAML(node *yaml.Node) error {
+	l.line = node.Line
+	return userfile.DecodeNode(node, &l.text)
+}
+
+// UnmarshalYAML reads a type's name in any letter case.
+func (t *Type) UnmarshalYAML(node *yaml.Node) error { return decodeWord(node, t) }
+
+// UnmarshalYAML reads a layout's name in any letter case.
+func (l *Layout) UnmarshalYAML(node *yaml.Node) error { return decodeWord(node, l) }
+
+func decodeWord[T ~string](node *yaml.Node, into *T) error {
+	var word string
+	err := userfile.DecodeNode(node, &word)
+	*into = T(strings.ToLower(word))
+	return err
+}
+
+// UnmarshalYAML reads [from, to].
+func (r *Range) UnmarshalYAML(node *yaml.Node) error {
+	var ends []int
+	if err := userfile.DecodeNode(node, &ends); err != nil {
+		return err
+	}
+	if len(ends) != 2 {
+		return userfile.NodeErrorf(node, "expected two numbers, [from, to], found %d", len(ends))
+	}
+	r.From, r.To = ends[0], ends[1]
+	return nil
+}
+
+// UnmarshalYAML reads a tensor, and remembers its line for errors.
+func (t *Tensor) UnmarshalYAML(node *yaml.Node) error {
+	type plain Tensor
+	t.line = node.Line
+	return userfile.DecodeNode(node, (*plain)(t))
+}
+
+// UnmarshalYAML reads a stream, and remembers its line for errors.
+func (s *Stream) UnmarshalYAML(node *yaml.Node) error {
+	type plain Stream
+	s.line = node.Line
+	return userfile.DecodeNode(node, (*plain)(s))
+}
+
+// UnmarshalYAML reads a vertex, and remembers its line for errors.
+func (v *Vertex) UnmarshalYAML(node *yaml.Node) error {
+	type plain Vertex
+	v.line = node.Line
+	return userfile.DecodeNode(node, (*plain)(v))
+}
+
+// UnmarshalYAML reads a field; a constant is written as {TYPE: NUMBER}.
+func (f *Field) UnmarshalYAML(node *yaml.Node) error {
+	type plain Field
+	var written struct {
+		Field plain `yaml:",inline"`
+
+		Float32, Float16, Int32, Uint32, Int16, Uint16, Int8, Uint8 *float64
+	}
+	if err := userfile.DecodeNode(node, &written); err != nil {
+		return err
+	}
+	*f = Field(written.Field)
+	f.line = node.Line
+	for t, number := range map[Type]*float64{
+		Float32: written.Float32, Float16: written.Float16, Int32: written.Int32, Uint32: written.Uint32,
+		Int16: written.Int16, Uint16: written.Uint16, Int8: written.Int8, Uint8: written.Uint8,
+	} {
+		if number == nil {
+			continue
+		}
+		if len(node.Content) > 2 {
+			return userfile.NodeErrorf(node, "a constant has one key, as in {int32: 5}; give each field its own braces")
+		}
+		value, err := t.Scalar(*number)
+		if err != nil {
+			return userfile.NodeErrorf(node, "%w", err)
+		}
+		f.Value = &value
+	}
+	return nil
+}
+
+// UnmarshalYAML reads a tensor's name, or {tensor: NAME, slice: [from, to]}.
+func (v *View) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		return userfile.DecodeNode(node, &v.Tensor)
+	}
+	type plain View
+	return userfile.DecodeNode(node, (*plain)(v))
+}
+
+// UnmarshalYAML reads a program; a list is a sequence.
+func (p *Program) UnmarshalYAML(node *yaml.Node) error {
+	p.line = node.Line
+	if node.Kind == yaml.SequenceNode {
+		return userfile.DecodeNode(node, &p.Sequence)
+	}
+	var written struct {
+		Execute  string
+		Copy     copyOperand
+		Sequence []Program
+		Repeat   *int64
+		Body     *Program
+	}
+	if err := userfile.DecodeNode(node, &written); err != nil {
+		return err
+	}
+	if (written.Repeat == nil) != (written.Body == nil) {
+		return userfile.NodeErrorf(node, "repeat and body go together, as in {repeat: 10, body: {execute: step}}")
+	}
+	p.Execute, p.Sequence, p.Body = written.Execute, written.Sequence, written.Body
+	p.Copy, p.From, p.To = written.Copy.stream, written.Copy.From, written.Copy.To
+	if written.Repeat != nil {
+		p.Repeat = *written.Repeat
+	}
+	if !slices.Contains(p.kinds(), true) {
+		return userfile.NodeErrorf(node, "this program is empty; write execute, copy, sequence or repeat with a value")
+	}
+	return nil
+}
+
+// copyOperand is a stream's name, or {from: VIEW, to: VIEW}.
+type copyOperand struct {
+	From, To View
+	stream   string
+}
+
+func (c *copyOperand) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		return userfile.DecodeNode(node, &c.stream)
+	}
+	type plain copyOperand
+	return userfile.DecodeNode(node, (*plain)(c))
+}
