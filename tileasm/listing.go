@@ -149,6 +149,24 @@ func (in *Instruction) Target() *Symbol {
 	return nil
 }
 
+// StackGrowth returns the bytes by which the instruction lowers the stack pointer, as a prologue does, or 0.
+func (in *Instruction) StackGrowth() uint32 {
+	operands := in.Operands
+	if len(operands) != 3 || !operands[0].Is(StackPointer) || !operands[1].Is(StackPointer) && !operands[1].Is(WorkerBase) {
+		return 0
+	}
+	n, ok := operands[2].Constant()
+	if in.Op.Name == "add" {
+		n = -n
+	} else if in.Op.Name != "sub" {
+		return 0
+	}
+	if !ok || int32(n) < 0 {
+		return 0
+	}
+	return n
+}
+
 // Location is a place in the compiler's input, from a .loc directive.
 type Location struct {
 	File         string

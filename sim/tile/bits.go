@@ -1,0 +1,54 @@
+package tile
+
+import (
+	"math"
+	"math/bits"
+
+	"example.com/gctools/tileasm"
+)
+
+// bitFunctions are the integer and bit instructions that are too rare for runFast.
+var bitFunctions = map[string]func(x, y uint64) uint64{
+	"xnor":   func(x, y uint64) uint64 { return ^(x ^ y) },
+	"not":    func(x, _ uint64) uint64 { return ^x },
+	"not64":  func(x, _ uint64) uint64 { return ^x },
+	"and64":  func(x, y uint64) uint64 { return x & y },
+	"andc64": func(x, y uint64) uint64 { return x &^ y },
+	"or64":   func(x, y uint64) uint64 { return x | y },
+	"clz":    func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros32(uint32(x))) },
+	"popc":   func(x, _ uint64) uint64 { return uint64(bits.OnesCount64(x)) },
+	"abs": func(x, _ uint64) uint64 {
+		return uint64(max(int32(x), -int32(x)) & math.MaxInt32) // the most negative number gives 0
+	},
+	"bitrev8": func(x, _ uint64) uint64 { return bits.ReverseBytes64(bits.Reverse64(x)) },
+
+	"sort4x32lo": func(x, y uint64) uint64 { return x&math.MaxUint32 | y<<32 },
+	"sort4x32hi": func(x, y uint64) uint64 { return x>>32 | y&^math.MaxUint32 },
+	"roll32":     func(x, y uint64) uint64 { return x>>32 | y<<32 },
+}
+
+// shuffles give, for each byte of the result from the lowest, which of x's bytes (0 to 3) or y's (4 to 7) it is.
+var shuffles = map[string][4]uint8{
+	"swap8": {1, 0, 3, 2}, "swap16": {2, 3, 0, 1},
+	"sort4x16lo": {0, 1, 4, 5}, "sort4x16hi": {2, 3, 6, 7}, "roll16": {2, 3, 4, 5},
+	"shuf8x8lo": {0, 4, 1, 5}, "shuf8x8hi": {2, 6, 3, 7},
+	"sort8x8lo": {0, 2, 4, 6}, "sort8x8hi": {1, 3, 5, 7},
+	"roll8r": {1, 2, 3, 4}, "roll8l": {3, 4, 5, 6},
+}
+
+func bitAction(in *tileasm.Placed) action {
+	function := bitFunctions[in.Op.Name]
+	if picks, ok := shuffles[in.Op.Name]; ok {
+		function = func(x, y uint64) (result uint64) {
+			for i, pick := range picks {
+				result |= (x | y<<32) >> (8 * pick) & 0xff << (8 * i)
+			}
+			return result
+		}
+	}
+	result, x, y := in.Operands[0], in.Operands[1], in.Operands[len(in.Operands)-1]
+	return func(w *worker) *exception {
+		w.write(result, function(w.read(x), w.read(y)))
+		return nil
+	}
+}

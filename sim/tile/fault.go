@@ -1,0 +1,88 @@
+package tile
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"example.com/gctools/tileasm"
+)
+
+// FaultKind is why a worker stopped.
+type FaultKind string
+
+const (
+	BadAddress         FaultKind = "invalid address"
+	BadPC              FaultKind = "invalid PC"
+	BadOperand         FaultKind = "invalid operand"
+	InvalidInstruction FaultKind = "invalid instruction"
+	FloatException     FaultKind = "floating-point exception"
+	Trap               FaultKind = "trap"
+	StackOverflow      FaultKind = "stack overflow"
+	ReturnedFalse      FaultKind = "returned false"
+	CycleLimit         FaultKind = "cycle limit"
+)
+
+// Fault is a vertex that could not go on.
+type Fault struct {
+	Kind   FaultKind
+	Detail string
+
+	Worker      int
+	Vertex      string // its Name
+	VertexIndex int    // in Job.Vertices
+
+	PC uint32
+	// At is the instruction at PC: its Source, Text and Function. For a fault within a runtime routine it is the
+	// call. It is nil only when a vertex's Entry is no instruction.
+	At *tileasm.Placed
+
+	Registers Registers
+}
+
+// Error is one line, without the registers. Text from the user's files is quoted, but for the file names.
+func (f *Fault) Error() string {
+	text := fmt.Sprintf("worker %d, vertex %q: %s: %s", f.Worker, f.Vertex, f.Kind, f.Detail)
+	if f.At == nil {
+		return text
+	}
+	instruction := strconv.Quote(strings.Join(strings.Fields(f.At.Text), " "))
+	return fmt.Sprintf("%s, at %s: %s (pc %#x)", text, f.At.Source(), instruction, f.PC)
+}
+
+// Registers are a worker's two register files.
+type Registers struct {
+	M [16]uint32
+	A [8]uint32
+}
+
+// String is a table of several lines, with no line end after the last. It shows $a0 to $a7 as floats too.
+func (r Registers) String() string {
+	var lines []string
+	line := ""
+	for i, value := range r.M[:tileasm.VertexBase+1] {
+		line += fmt.Sprintf("%-4v 0x%08x  ", tileasm.Register(i), value)
+		if i%4 == 3 || i == int(tileasm.VertexBase) {
+			lines, line = append(lines, strings.TrimSpace(line)), ""
+		}
+	}
+	for i, value := range r.A {
+		line += fmt.Sprintf("%-4v 0x%08x  %-17s", tileasm.A0+tileasm.Register(i), value,
+			fmt.Sprintf("(%g)", math.Float32frombits(value)))
+		if i%2 == 1 {
+			lines, line = append(lines, strings.TrimSpace(line)), ""
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// exception is a Fault before it is known where it happened.
+type exception struct {
+	kind   FaultKind
+	detail string
+}
+
+func raise(kind FaultKind, format string, args ...any) *exception {
+	return &exception{kind, fmt.Sprintf(format, args...)}
+}

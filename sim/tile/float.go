@@ -1,0 +1,184 @@
+package tile
+
+import (
+	"math"
+
+	"example.com/gctools/tileasm"
+)
+
+// arithmetic is what an instruction does to each lane, by the end of its name. Those with one source get it twice.
+var arithmetic = map[string]func(x, y float64) float64{
+	"add":    func(x, y float64) float64 { return x + y },
+	"sub":    func(x, y float64) float64 { return x - y },
+	"mul":    func(x, y float64) float64 { return x * y },
+	"div":    func(x, y float64) float64 { return x / y },
+	"min":    minNumber,
+	"max":    maxNumber,
+	"absadd": func(x, y float64) float64 { return math.Abs(x) + math.Abs(y) },
+	"absmax": func(x, y float64) float64 { return maxNumber(math.Abs(x), math.Abs(y)) },
+	"sqrt":   unary(math.Sqrt),
+	"oox":    func(x, _ float64) float64 { return 1 / x },
+	"oorx":   func(x, _ float64) float64 { return 1 / math.Sqrt(x) },
+	"exp":    unary(math.Exp),
+	"exp2":   unary(math.Exp2),
+	"ln":     unary(math.Log),
+	"log2":   unary(math.Log2),
+	"tanh":   unary(math.Tanh),
+	"sigm":   func(x, _ float64) float64 { return 1 / (1 + math.Exp(-x)) },
+}
+
+var comparisons = map[string]func(x, y float64) bool{
+	"cmpeq": func(x, y float64) bool { return x == y },
+	"cmpne": func(x, y float64) bool { return x != y },
+	"cmplt": func(x, y float64) bool { return x < y },
+	"cmple": func(x, y float64) bool { return x <= y },
+	"cmpgt": func(x, y float64) bool { return x > y },
+	"cmpge": func(x, y float64) bool { return x >= y },
+}
+
+// roundings are the modes of f32int and of $FP_CTL.
+var roundings = [8]func(float64) float64{
+	math.RoundToEven, math.Ceil, math.Floor, math.Trunc, math.Round,
+	math.RoundToEven, math.RoundToEven, math.RoundToEven, // no meaning is known for these
+}
+
+func unary(f func(float64) float64) func(x, _ float64) float64 {
+	return func(x, _ float64) float64 { return f(x) }
+}
+
+// minNumber is C's fmin: it prefers a number to a NaN.
+func minNumber(x, y float64) float64 {
+	switch {
+	case math.IsNaN(x):
+		return y
+	case math.IsNaN(y):
+		return x
+	}
+	return min(x, y)
+}
+
+func maxNumber(x, y float64) float64 { return -minNumber(-x, -y) }
+
+// saturate converts a whole number to an integer between low and high. A NaN gives 0.
+func (u *floatUnit) saturate(x, low, high float64) uint64 {
+	if !(x >= low && x <= high) {
+		u.raised |= flagInvalid
+	}
+	if math.IsNaN(x) {
+		return 0
+	}
+	return uint64(int64(max(low, min(high, x))))
+}
+
+// laneFunction returns the bits of one lane of an instruction's result, given the whole of its sources.
+type laneFunction func(u *floatUnit, x, y uint64, lane int) uint64
+
+func floatAction(in *tileasm.Placed) action {
+	switch in.Op.Operation {
+	case "mac":
+		return multiplyAccumulate(in)
+	case "gina":
+		return shiftAccumulators(in)
+	}
+	result, x, y := in.Operands[0], in.Operands[1], in.Operands[len(in.Operands)-1]
+	if x.Count == 4 { // a quad is read as two pairs
+		y.Register += 2
+	}
+	function, to, lanes := floatFunction(in.Op)
+	return func(w *worker) *exception {
+		var value uint64
+		x, y := w.read(x), w.read(y)
+		for lane := range lanes {
+			value |= function(&w.floatUnit, x, y, lane) << (lane * int(to))
+		}
+		if w.raised != 0 {
+			if stop := w.settle(); stop != nil {
+				return stop
+			}
+		}
+		w.write(result, value)
+		return nil
+	}
+}
+
+// floatFunction returns what an instruction does, and the format and number of its result's lanes.
+func floatFunction(op *tileasm.Op) (function laneFunction, to format, lanes int) {
+	from := format(op.FloatBits)
+	if compute, ok := arithmetic[op.Operation]; ok {
+		return func(u *floatUnit, xs, ys uint64, lane int) uint64 {
+			x, y := from.lane(xs, lane), from.lane(ys, lane)
+			return u.round(from, u.note(compute(x, y), x, y))
+		}, from, op.Lanes
+	}
+	if compare, ok := comparisons[op.Operation]; ok {
+		return func(_ *floatUnit, x, y uint64, lane int) uint64 {
+			return uint64(bit(compare(from.lane(x, lane), from.lane(y, lane)))) * (1<<from - 1)
+		}, from, op.Lanes
+	}
+	switch op.Operation {
+	case "clamp":
+		return func(u *floatUnit, x, bounds uint64, lane int) uint64 {
+			return u.round(from, max(from.lane(bounds, 0), min(from.lane(bounds, 1), from.lane(x, lane))))
+		}, from, op.Lanes
+	case "int":
+		return func(u *floatUnit, x, mode uint64, _ int) uint64 {
+			return u.round(from, roundings[mode](from.lane(x, 0)))
+		}, from, 1
+	case "sum":
+		return func(u *floatUnit, xs, _ uint64, lane int) uint64 {
+			x, y := half.lane(xs, 2*lane), half.lane(xs, 2*lane+1)
+			return u.round(fullSingle, u.note(x+y, x, y))
+		}, fullSingle, op.Lanes / 2
+	case "tof32":
+		return func(u *floatUnit, x, _ uint64, lane int) uint64 {
+			return u.round(fullSingle, half.lane(x, lane))
+		}, fullSingle, op.Lanes
+	case "tof16":
+		return func(u *floatUnit, x, y uint64, lane int) uint64 {
+			if lane %= op.Lanes; lane >= 2 { // one float goes to both halves
+				x = y
+			}
+			return u.round(half, fullSingle.lane(x, lane%2))
+		}, half, max(2, op.Lanes)
+	case "toi32", "toui32":
+		low, high := float64(math.MinInt32), float64(math.MaxInt32)
+		if op.Operation == "toui32" {
+			low, high = 0, math.MaxUint32
+		}
+		return func(u *floatUnit, x, _ uint64, _ int) uint64 {
+			return u.saturate(roundings[u.control>>roundingShift&7](from.lane(x, 0)), low, high)
+		}, from, 1
+	case "fromi32":
+		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, float64(int32(x))) }, from, 1
+	case "fromui32":
+		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, float64(x)) }, from, 1
+	}
+	panic("the instruction table has " + op.Name + ", and the interpreter does not")
+}
+
+// multiplyAccumulate adds each lane's product to the accumulator of twice its number.
+func multiplyAccumulate(in *tileasm.Placed) action {
+	return func(w *worker) *exception {
+		xs, ys := w.read(in.Operands[0]), w.read(in.Operands[1])
+		for lane := range in.Op.Lanes {
+			x, y := fullSingle.lane(xs, lane), fullSingle.lane(ys, lane)
+			product := fullSingle.lane(w.round(fullSingle, w.note(x*y, x, y)), 0)
+			sum := float64(single(w.accumulators[2*lane]))
+			w.accumulators[2*lane] = uint32(w.round(fullSingle, w.note(sum+product, sum, product)))
+		}
+		return w.settle()
+	}
+}
+
+// shiftAccumulators returns accumulators 0 and 2, moves the even ones down, and feeds its source in at the top.
+func shiftAccumulators(in *tileasm.Placed) action {
+	return func(w *worker) *exception {
+		fed, a := w.read(in.Operands[1]), &w.accumulators
+		w.write(in.Operands[0], uint64(a[0])|uint64(a[2])<<32)
+		for i := 0; i+4 < accumCount; i += 2 {
+			a[i] = a[i+4]
+		}
+		a[12], a[14] = flush(uint32(fed)), flush(uint32(fed>>32))
+		return nil
+	}
+}

@@ -1,0 +1,150 @@
+package tile
+
+import (
+	"math"
+	"strings"
+
+	"github.com/x448/float16"
+
+	"example.com/gctools/tileasm"
+)
+
+// The bits of $FP_STS, which are also those of $FP_CTL that make each a fault.
+const (
+	flagInvalid = 1 << iota
+	flagDivideByZero
+	flagOverflow
+	allFlags = 1<<iota - 1
+)
+
+const (
+	clearAccumulators = 1 << 3  // in $FP_CLR
+	roundingShift     = 16      // in $FP_CTL
+	halfOverflowIsNaN = 1 << 20 // in $FP_CTL
+
+	signBit    = 1 << 31
+	singleNaN  = 0x7fc00000
+	halfNaN    = 0x7e00
+	halfMax    = 0x7bff
+	halfSign   = 0x8000
+	accumCount = 16
+)
+
+// floatUnit is a worker's floating-point state.
+type floatUnit struct {
+	control, flags uint32
+	raised         uint32 // the flags of the present instruction
+	random         [4]uint32
+	accumulators   [accumCount]uint32
+}
+
+func (u *floatUnit) floatCSR(number uint32) uint32 {
+	switch number {
+	case tileasm.CSRFloatStatus:
+		return u.flags
+	case tileasm.CSRFloatControl:
+		return u.control
+	}
+	return u.random[number-tileasm.CSRRandom]
+}
+
+func (u *floatUnit) putCSR(number, value uint32) {
+	switch number {
+	case tileasm.CSRFloatClear:
+		if u.flags &^= value; value&clearAccumulators != 0 {
+			clear(u.accumulators[:])
+		}
+	case tileasm.CSRFloatControl:
+		u.control = value
+	default:
+		u.random[number-tileasm.CSRRandom] = value
+	}
+}
+
+// settle ends an instruction: it records the flags that were raised, and faults on those that $FP_CTL enables.
+func (u *floatUnit) settle() *exception {
+	trapped := u.raised & u.control & allFlags
+	u.flags, u.raised = u.flags|u.raised, 0
+	if trapped == 0 {
+		return nil
+	}
+	var causes []string
+	for i, name := range []string{"invalid operation", "division by zero", "overflow"} {
+		if trapped>>i&1 != 0 {
+			causes = append(causes, name)
+		}
+	}
+	return raise(FloatException, "%s, which $FP_CTL makes a fault", strings.Join(causes, " and "))
+}
+
+// A format is the width of a lane, 16 or 32 bits. Arithmetic is done in float64 and then rounded to the format, which
+// for sums, products, quotients and roots gives just what the format's own arithmetic would.
+type format int
+
+const (
+	half       format = 16
+	fullSingle format = 32
+)
+
+// lane returns one lane of a register's or a pair's bits.
+func (f format) lane(value uint64, i int) float64 {
+	if f == half {
+		return float64(float16.Frombits(uint16(value >> (16 * i))).Float32())
+	}
+	return float64(single(flush(uint32(value >> (32 * i)))))
+}
+
+// flush turns a subnormal float32 into the zero of its sign.
+func flush(bits uint32) uint32 {
+	if bits<<1 < smallestNormal {
+		return bits & signBit
+	}
+	return bits
+}
+
+// round returns the bits of x in a format. Every NaN becomes the same one, so that results do not depend on the host.
+func (u *floatUnit) round(f format, x float64) uint64 {
+	if f == half {
+		return uint64(u.roundHalf(x))
+	}
+	if math.IsNaN(x) {
+		return singleNaN
+	}
+	bits := math.Float32bits(float32(x))
+	if bits<<1 == infinity && !math.IsInf(x, 0) {
+		u.raised |= flagOverflow
+	}
+	return uint64(flush(bits))
+}
+
+func (u *floatUnit) roundHalf(x float64) uint16 {
+	h := float16.Fromfloat32(float32(x))
+	switch {
+	case math.IsNaN(x):
+		return halfNaN
+	case !h.IsInf(0) || math.IsInf(x, 0):
+		return h.Bits()
+	}
+	if u.raised |= flagOverflow; u.control&halfOverflowIsNaN != 0 {
+		return halfNaN
+	}
+	return h.Bits()&halfSign | halfMax
+}
+
+// note raises the flags for a result that was computed from x and y, and returns it.
+func (u *floatUnit) note(result, x, y float64) float64 {
+	switch {
+	case math.Abs(result) <= math.MaxFloat64:
+	case math.IsNaN(result):
+		if !math.IsNaN(x) && !math.IsNaN(y) {
+			u.raised |= flagInvalid
+		}
+	case x == 0 || y == 0:
+		if !math.IsInf(x, 0) && !math.IsInf(y, 0) {
+			u.raised |= flagDivideByZero
+		}
+	case !math.IsInf(x, 0) && !math.IsInf(y, 0):
+		return math.Copysign(math.MaxFloat64, result) // too large even for float64: round will see an overflow
+	}
+	return result
+}

@@ -1,0 +1,120 @@
+package tile
+
+import (
+	"math"
+	"strings"
+)
+
+// mathFunctions are those of C's math.h, by the name of the double one.
+var mathFunctions = map[string]func(x, y float64) float64{
+	"fabs": unary(math.Abs), "copysign": math.Copysign, "fmin": minNumber, "fmax": maxNumber,
+	"floor": unary(math.Floor), "ceil": unary(math.Ceil), "trunc": unary(math.Trunc), "round": unary(math.Round),
+	"rint": unary(math.RoundToEven), "nearbyint": unary(math.RoundToEven),
+	"sqrt": unary(math.Sqrt), "cbrt": unary(math.Cbrt), "hypot": math.Hypot, "pow": math.Pow,
+	"exp": unary(math.Exp), "exp2": unary(math.Exp2), "expm1": unary(math.Expm1),
+	"log": unary(math.Log), "log2": unary(math.Log2), "log10": unary(math.Log10), "log1p": unary(math.Log1p),
+	"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan),
+	"asin": unary(math.Asin), "acos": unary(math.Acos), "atan": unary(math.Atan), "atan2": math.Atan2,
+	"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
+	"asinh": unary(math.Asinh), "acosh": unary(math.Acosh), "atanh": unary(math.Atanh),
+	"fmod": math.Mod, "remainder": math.Remainder, "erf": unary(math.Erf), "erfc": unary(math.Erfc),
+
+	"__adddf3": arithmetic["add"], "__subdf3": arithmetic["sub"],
+	"__muldf3": arithmetic["mul"], "__divdf3": arithmetic["div"],
+}
+
+// libraryFunction is a math function on doubles, or on floats if its name has an f added.
+func libraryFunction(name string) action {
+	if compute, ok := mathFunctions[name]; ok {
+		return func(w *worker) *exception {
+			result := compute(double(w.read(firstLong)), double(w.read(secondLong)))
+			if math.IsNaN(result) {
+				result = math.NaN()
+			}
+			w.write(firstLong, math.Float64bits(result))
+			return nil
+		}
+	}
+	compute, ok := mathFunctions[strings.TrimSuffix(name, "f")]
+	if !ok {
+		panic("the linker supplies " + name + ", and the interpreter does not")
+	}
+	return func(w *worker) *exception {
+		x, y := fullSingle.lane(uint64(w.r[a0]), 0), fullSingle.lane(uint64(w.r[a0+1]), 0)
+		w.r[a0] = uint32(w.round(fullSingle, compute(x, y)))
+		return w.settle()
+	}
+}
+
+func double(bits uint64) float64 { return math.Float64frombits(bits) }
+
+// toSingle are the routines from $m0:1 to $a0.
+var toSingle = map[string]func(uint64) float64{
+	"__truncdfsf2":  double,
+	"__floatdisf":   func(x uint64) float64 { return float64(float32(int64(x))) },
+	"__floatundisf": func(x uint64) float64 { return float64(float32(x)) },
+}
+
+// longRoutines are the compiler's helpers from $m0:1 and $m2:3 to $m0:1. A 32-bit value is the low word of its pair.
+var longRoutines = map[string]func(x, y uint64) uint64{
+	"__muldi3":  func(x, y uint64) uint64 { return x * y },
+	"__ashldi3": func(x, y uint64) uint64 { return x << (y & 63) },
+	"__lshrdi3": func(x, y uint64) uint64 { return x >> (y & 63) },
+	"__ashrdi3": func(x, y uint64) uint64 { return uint64(int64(x) >> (y & 63)) },
+
+	"__floatsidf":   func(x, _ uint64) uint64 { return math.Float64bits(float64(int32(x))) },
+	"__floatunsidf": func(x, _ uint64) uint64 { return math.Float64bits(float64(uint32(x))) },
+	"__floatdidf":   func(x, _ uint64) uint64 { return math.Float64bits(float64(int64(x))) },
+	"__floatundidf": func(x, _ uint64) uint64 { return math.Float64bits(float64(x)) },
+
+	"__fixdfsi": truncateSigned(32), "__fixdfdi": truncateSigned(64),
+	"__fixunsdfsi": truncateUnsigned(32), "__fixunsdfdi": truncateUnsigned(64),
+
+	"__eqdf2": compareDoubles(1), "__nedf2": compareDoubles(1), "__ltdf2": compareDoubles(1), "__ledf2": compareDoubles(1),
+	"__gtdf2": compareDoubles(-1), "__gedf2": compareDoubles(-1),
+	"__unorddf2": func(x, y uint64) uint64 { return uint64(bit(math.IsNaN(double(x)) || math.IsNaN(double(y)))) },
+}
+
+// truncateSigned saturates, since Go leaves a conversion that is out of range to the host.
+func truncateSigned(bits int) func(x, _ uint64) uint64 {
+	limit := math.Ldexp(1, bits-1)
+	return func(x, _ uint64) uint64 {
+		switch x := double(x); {
+		case x >= limit:
+			return 1<<(bits-1) - 1
+		case x > -limit:
+			return uint64(int64(x))
+		case x <= -limit:
+			return math.MaxUint64 << (bits - 1)
+		}
+		return 0
+	}
+}
+
+func truncateUnsigned(bits int) func(x, _ uint64) uint64 {
+	limit := math.Ldexp(1, bits)
+	return func(x, _ uint64) uint64 {
+		switch x := double(x); {
+		case x >= limit:
+			return math.MaxUint64
+		case x > 0:
+			return uint64(x)
+		}
+		return 0
+	}
+}
+
+// compareDoubles gives -1, 0 or 1; with a NaN it gives whichever makes the caller's comparison false.
+func compareDoubles(unordered int64) func(x, y uint64) uint64 {
+	return func(x, y uint64) uint64 {
+		switch x, y := double(x), double(y); {
+		case x < y:
+			return math.MaxUint64
+		case x == y:
+			return 0
+		case x > y:
+			return 1
+		}
+		return uint64(unordered)
+	}
+}

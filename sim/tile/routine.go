@@ -1,0 +1,150 @@
+package tile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"strings"
+
+	"example.com/gctools/tileasm"
+)
+
+// routineAction returns what a runtime routine does between its entry and its return.
+func routineAction(routine *tileasm.Op) action {
+	act := routineBody(routine.Name)
+	return func(w *worker) *exception {
+		w.clock += int64(routine.Issues)
+		stop := act(w)
+		if stop != nil && stop.kind != StackOverflow {
+			return raise(stop.kind, "in %s, %s", routine.Name, stop.detail)
+		}
+		return stop
+	}
+}
+
+func routineBody(name string) action {
+	switch name {
+	case tileasm.StackOverflow:
+		return func(w *worker) *exception { return stackOverflow(w.tile.program.stackBytes) }
+	case "abort", "__assert_fail", "__cxa_pure_virtual":
+		return func(*worker) *exception { return raise(Trap, "the codelet gave up") }
+	case "__st8":
+		return storePart(1, 1, 1)
+	case "__st16":
+		return storePart(1, 2, 2)
+	case "__st16f":
+		return storePart(a0, 2, 2)
+	case "__st32_align2":
+		return storePart(1, 4, 2)
+	case "memset", "memcpy", "memmove", "memcmp":
+		return blockRoutine(name)
+	case "__extendsfdf2", "__fixsfdi", "__fixunssfdi":
+		// A float32 argument is in $a0, and these do to it what their relatives do to a double.
+		convert := longRoutines[strings.Replace(name, "sfdi", "dfdi", 1)]
+		return func(w *worker) *exception {
+			x := math.Float64bits(fullSingle.lane(uint64(w.r[a0]), 0))
+			if convert != nil {
+				x = convert(x, 0)
+			}
+			w.write(firstLong, x)
+			return nil
+		}
+	}
+	if divide, ok := divisions[name]; ok {
+		return division(divide, strings.HasSuffix(name, "di3"))
+	}
+	if convert, ok := toSingle[name]; ok {
+		return func(w *worker) *exception {
+			w.r[a0] = uint32(w.round(fullSingle, convert(w.read(firstLong))))
+			return w.settle()
+		}
+	}
+	if compute, ok := longRoutines[name]; ok {
+		return func(w *worker) *exception {
+			w.write(firstLong, compute(w.read(firstLong), w.read(secondLong)))
+			return nil
+		}
+	}
+	return libraryFunction(name)
+}
+
+// A 64-bit integer or a double takes two main registers, the low word first.
+var (
+	firstLong  = tileasm.Operand{Register: 0, Count: 2}
+	secondLong = tileasm.Operand{Register: 2, Count: 2}
+)
+
+// storePart stores the low bytes of a register at the address in $m0.
+func storePart(register uint8, size, alignment uint32) action {
+	return func(w *worker) *exception {
+		address := w.r[0]
+		if stop := w.prepareAccess(address, alignment, true); stop != nil {
+			return stop
+		}
+		var word [4]byte
+		binary.LittleEndian.PutUint32(word[:], w.r[register])
+		return badAddress(w.tile.Write(address, word[:size]))
+	}
+}
+
+func badAddress(err error) *exception {
+	if err == nil {
+		return nil
+	}
+	return &exception{BadAddress, err.Error()}
+}
+
+// blockRoutine is one of C's mem functions: $m0 and $m1 are its first two arguments, and $m2 the size.
+func blockRoutine(name string) action {
+	return func(w *worker) *exception {
+		to, from, size := w.r[0], w.r[1], w.r[2]
+		if err := w.tile.check(to, uint64(size)); err != nil {
+			return badAddress(err)
+		}
+		data, issues := make([]byte, size), int64(size+3)/4
+		if name == "memset" {
+			for i := range data {
+				data[i] = byte(from)
+			}
+		} else if err := w.tile.Read(from, data); err != nil {
+			return badAddress(err)
+		} else {
+			issues *= 2 // a load for each word too
+		}
+		if w.clock += issues; w.profile != nil {
+			w.profile.extra[w.pc] += issues
+		}
+		if name != "memcmp" {
+			return badAddress(w.tile.Write(to, data))
+		}
+		other := make([]byte, size)
+		err := w.tile.Read(to, other)
+		w.r[0] = uint32(bytes.Compare(other, data))
+		return badAddress(err)
+	}
+}
+
+var divisions = map[string]func(x, y uint64) uint64{
+	"__divsi3":  func(x, y uint64) uint64 { return uint64(int32(x) / int32(y)) },
+	"__modsi3":  func(x, y uint64) uint64 { return uint64(int32(x) % int32(y)) },
+	"__udivsi3": func(x, y uint64) uint64 { return x / y },
+	"__umodsi3": func(x, y uint64) uint64 { return x % y },
+	"__divdi3":  func(x, y uint64) uint64 { return uint64(int64(x) / int64(y)) },
+	"__moddi3":  func(x, y uint64) uint64 { return uint64(int64(x) % int64(y)) },
+	"__udivdi3": func(x, y uint64) uint64 { return x / y },
+	"__umoddi3": func(x, y uint64) uint64 { return x % y },
+}
+
+func division(divide func(x, y uint64) uint64, long bool) action {
+	x, y := tileasm.Operand{Register: 0, Count: 1}, tileasm.Operand{Register: 1, Count: 1}
+	if long {
+		x, y = firstLong, secondLong
+	}
+	return func(w *worker) *exception {
+		if w.read(y) == 0 {
+			return raise(BadOperand, "an integer division by zero")
+		}
+		w.write(x, divide(w.read(x), w.read(y)))
+		return nil
+	}
+}

@@ -1,0 +1,193 @@
+package tile
+
+import (
+	"math/bits"
+	"strings"
+
+	"example.com/gctools/tileasm"
+)
+
+// opcodes are the instructions that runFast does. A load or store with a step shares its name's row.
+var opcodes = map[string]opcode{
+	"add": add, "sub": sub, "mul": mul, "and": and, "andc": andNot, "or": or, "xor": xor,
+	"shl": shiftLeft, "shr": shiftRight, "shrs": shiftRightSigned,
+	"cmpeq": equal, "cmpne": notEqual, "cmpult": below, "cmpslt": less, "min": minimum, "max": maximum, "movnz": moveIf,
+	"mov": add, "setzi": add, "ldconst": add, "zero": add, "nop": add, "fnop": add,
+
+	"ldz8": load8, "lds8": load8Signed, "ldz16": load16, "lds16": load16Signed, "ldb16": load16Twice,
+	"ld32": load32, "ld64": load64, "st32": store32, "stm32": store32, "st64": store64,
+
+	"brz": branchZero, "brnz": branchNotZero, "brneg": branchNegative, "brpos": branchPositive,
+	"brnzdec": branchDecrement, "bri": jump, "br": jumpIndirect, "call": call, "rpt": repeatStart,
+
+	"f32add": addFloat, "f32sub": subFloat, "f32mul": mulFloat,
+	"f32v2add": addFloats, "f32v2sub": subFloats, "f32v2mul": mulFloats,
+}
+
+// translate returns the op for an instruction. next is the address after it, or after its bundle.
+func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
+	if in.Unrunnable != nil {
+		return op{}, step{act: func(*worker) *exception { return raise(InvalidInstruction, "%v", in.Unrunnable) }}
+	}
+	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: sink, x: zero, y: zero, z: zero}
+	if result, _ := in.Writes(); result.IsRegister() {
+		o.d = destination(result)
+	}
+	var act action
+	switch in.Op.Class {
+	case tileasm.Native:
+		return op{}, step{act: routineAction(in.Op), returns: true}
+	case tileasm.Load, tileasm.Store:
+		translateAccess(&o, in)
+	case tileasm.Float, tileasm.Convert:
+		if act = floatAction(in); o.code != slow {
+			x := in.Operands[1]
+			o.x, o.w, o.y = source(x), source(x)+x.Count-1, source(in.Operands[2])
+		}
+	case tileasm.Branch:
+		o.x = source(in.Operands[0])
+	case tileasm.Jump:
+	case tileasm.Call:
+		o.imm = next
+	case tileasm.Indirect:
+		o.x = source(in.Operands[0])
+		act = func(w *worker) *exception { return badJump(w.r[o.x]) }
+	case tileasm.Repeat:
+		o.x, o.imm = source(in.Operands[0]), in.Operands[0].Value
+		act = func(w *worker) *exception {
+			return raise(BadOperand, "rpt counts to %d on %s, not %d", p.maxRepeat, p.linked.Target.Name, w.r[o.x])
+		}
+	case tileasm.Exit:
+		act = exitAction(in)
+	case tileasm.System:
+		act = systemAction(in)
+	case tileasm.Other:
+		act = translateInteger(&o, in)
+	}
+	return o, step{act: act}
+}
+
+func source(operand tileasm.Operand) uint8 {
+	if !operand.IsRegister() {
+		return zero
+	}
+	return uint8(operand.Register)
+}
+
+func destination(operand tileasm.Operand) uint8 {
+	if operand.Register.DropsWrites() {
+		return sink
+	}
+	return uint8(operand.Register)
+}
+
+func translateAccess(o *op, in *tileasm.Placed) {
+	operands := in.Operands
+	offset := operands[len(operands)-1]
+	o.y, o.z, o.imm = source(operands[len(operands)-2]), source(offset), offset.Value
+	if len(operands) == 4 { // stm32 has one part fewer
+		o.x = source(operands[1])
+	}
+	if in.Op.Class == tileasm.Store {
+		o.d = source(operands[0])
+	}
+	o.shift = uint8(bits.TrailingZeros(uint(in.Op.AccessBits / 8)))
+	if _, stepped := in.Writes(); stepped.IsRegister() {
+		o.steps, o.w = true, destination(stepped)
+		if o.code >= load32 {
+			o.code++
+		}
+	}
+}
+
+func translateInteger(o *op, in *tileasm.Placed) action {
+	if o.code == slow {
+		return bitAction(in)
+	}
+	operands := in.Operands
+	if len(operands) > 1 {
+		o.x, o.imm = source(operands[1]), operands[1].Value
+	}
+	if len(operands) > 2 {
+		o.y, o.imm = source(operands[2]), o.imm+operands[2].Value
+	}
+	switch {
+	case len(operands) == 0:
+	case operands[0].Count == 2:
+		if o.code = move64; len(operands) == 1 {
+			o.x = uint8(tileasm.AZeros)
+		}
+	case o.code == sub && !operands[1].IsRegister():
+		o.code = subFrom
+	case in.StackGrowth() > 0:
+		o.code, o.imm = growStack, -in.StackGrowth()
+		return growStackAction(*o)
+	}
+	return nil
+}
+
+// growStackAction is for a stack pointer that is about to be outside the worker's stack. That is an overflow if it
+// was inside before; otherwise the code has another use for the register.
+func growStackAction(o op) action {
+	return func(w *worker) *exception {
+		if stackBytes := w.tile.program.stackBytes; w.stackTop-w.r[o.x] <= stackBytes {
+			return raise(StackOverflow, "it needs at least %d bytes of stack, and has %d",
+				w.stackTop-w.r[o.x]-o.imm, stackBytes)
+		}
+		w.r[o.d] = w.r[o.x] + o.imm
+		return nil
+	}
+}
+
+func exitAction(in *tileasm.Placed) action {
+	succeeds := map[string]func(int32) bool{
+		"exitz":   func(n int32) bool { return n == 0 },
+		"exitnz":  func(n int32) bool { return n != 0 },
+		"exitneg": func(n int32) bool { return n < 0 },
+		"exitpos": func(n int32) bool { return n >= 0 },
+	}[in.Op.Name]
+	register := in.Operands[0].Register
+	return func(w *worker) *exception {
+		if !succeeds(int32(w.r[register])) {
+			return raise(ReturnedFalse, "the vertex reported failure")
+		}
+		w.status = Done
+		return nil
+	}
+}
+
+func systemAction(in *tileasm.Placed) action {
+	first, last := in.Operands[0], in.Operands[len(in.Operands)-1]
+	return func(w *worker) *exception {
+		switch {
+		case in.Op.Name == "trap":
+			return raise(Trap, "a breakpoint, failed assertion or unreachable code")
+		case in.Op.Name == "put":
+			w.putCSR(first.Value, w.r[last.Register])
+		case in.IsAux():
+			w.write(first, uint64(w.floatCSR(last.Value)))
+		default:
+			w.write(first, w.mainCSR(last.Value, in.Address))
+		}
+		return nil
+	}
+}
+
+func (w *worker) mainCSR(number, pc uint32) uint64 {
+	cycles := w.tile.cycles + uint64(w.clock)*tileasm.CyclesPerIssue
+	switch number {
+	case tileasm.CSRPC:
+		return uint64(pc)
+	case tileasm.CSRWorkerStatus:
+		return uint64(w.id)
+	case tileasm.CSRVertexBase:
+		return uint64(w.r[tileasm.VertexBase])
+	case tileasm.CSRWorkerBase:
+		return uint64(w.stackTop)
+	case tileasm.CSRCountLow:
+		return cycles
+	case tileasm.CSRCountHigh:
+		return cycles >> 32
+	}
+	return uint64(w.repeat)
+}

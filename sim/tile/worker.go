@@ -1,0 +1,177 @@
+package tile
+
+import "example.com/gctools/tileasm"
+
+// The register file has room for any byte as an index, which spares the interpreter its bounds checks.
+const (
+	zero = uint8(tileasm.MZero)
+	a0   = uint8(tileasm.A0)
+	sink = 32 // the pair that takes what is written to registers that drop it
+)
+
+// worker is one of a tile's six threads.
+type worker struct {
+	r      [256]uint32
+	pc     int    // the index of the next op
+	repeat uint32 // how often the body of the present rpt has yet to run
+	clock  int64  // issues since the job began
+	floatUnit
+
+	tile     *Tile
+	profile  *Profile
+	id       int
+	stackTop uint32
+	vertex   int // its index in the job, or -1
+	status   Status
+	kind     FaultKind
+}
+
+func (w *worker) start(index int, vertex Vertex) {
+	clear(w.r[:sink])
+	w.r[tileasm.WorkerBase], w.r[tileasm.VertexBase] = w.stackTop, vertex.State
+	w.repeat, w.floatUnit = 0, floatUnit{}
+	w.vertex, w.status, w.kind = index, Running, ""
+	w.pc = w.tile.program.find(vertex.Entry)
+	w.profile.enter(w.pc)
+}
+
+// run goes on until the vertex ends or faults, or to the first jump after that many issues.
+func (w *worker) run(issues int64) *exception {
+	program, until := w.tile.program, w.clock+issues
+	for w.status == Running && w.clock < until {
+		if !w.runFast(program, until) {
+			break
+		}
+		if stop := w.step(program); stop != nil {
+			return stop
+		}
+	}
+	return nil
+}
+
+// step deals with the op that runFast has stopped at.
+func (w *worker) step(program *Program) *exception {
+	o := &program.ops[w.pc]
+	if o.code >= load8 && o.code <= store64Step {
+		// runFast will try again, once the page is there.
+		return w.prepareAccess(w.address(o), 1<<o.shift, o.code >= store32)
+	}
+	pc := w.pc
+	w.clock += int64(o.issues)
+	if stop := program.steps[pc].act(w); stop != nil {
+		return stop
+	}
+	switch {
+	case w.status != Running:
+		w.profile.leave(pc + 1)
+	case program.steps[pc].returns:
+		return w.jumpTo(w.r[tileasm.LinkRegister])
+	default:
+		w.pc++
+	}
+	return nil
+}
+
+func (w *worker) jumpTo(address uint32) *exception {
+	target := w.tile.program.find(address)
+	if target == nowhere {
+		return badJump(address)
+	}
+	w.profile.leave(w.pc + 1)
+	w.profile.enter(target)
+	w.pc = target
+	return nil
+}
+
+func badJump(address uint32) *exception {
+	return raise(BadPC, "a jump to %#x, where no instruction starts", address)
+}
+
+// address is the one that a load or store is about to use.
+func (w *worker) address(o *op) uint32 {
+	if o.steps {
+		return w.r[o.x] + w.r[o.y]
+	}
+	return w.r[o.x] + w.r[o.y] + (w.r[o.z]+o.imm)<<o.shift
+}
+
+// prepareAccess checks an aligned access, and populates its page.
+func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
+	if memory := w.tile.Memory; address%bytes == 0 && address >= memory.base && address < memory.end {
+		memory.populate(address)
+		return nil
+	}
+	access := "load from"
+	if isStore {
+		access = "store to"
+	}
+	if w.tile.check(address, 1) == nil {
+		return raise(BadAddress, "a %d-bit %s %#x, which is not a multiple of %d", 8*bytes, access, address, bytes)
+	}
+	return raise(BadAddress, "a %d-bit %s %#x, outside tile memory (%#x to %#x)",
+		8*bytes, access, address, w.tile.base, w.tile.end-1)
+}
+
+// read returns an operand's value, with a broadcast spread over all 64 bits.
+func (w *worker) read(operand tileasm.Operand) uint64 {
+	value := uint64(w.r[operand.Register])
+	switch {
+	case operand.Count == 0:
+		return uint64(operand.Value)
+	case operand.Count > 1:
+		return value | uint64(w.r[operand.Register+1])<<32
+	case operand.Broadcast == tileasm.BroadcastWord:
+		return value * 0x1_0000_0001
+	case operand.Broadcast == tileasm.BroadcastLower:
+		return value & 0xffff * 0x1_0001_0001_0001
+	case operand.Broadcast == tileasm.BroadcastUpper:
+		return value >> 16 * 0x1_0001_0001_0001
+	}
+	return value
+}
+
+func (w *worker) write(operand tileasm.Operand, value uint64) {
+	register := destination(operand)
+	if w.r[register] = uint32(value); operand.Count > 1 {
+		w.r[register+1] = uint32(value >> 32)
+	}
+}
+
+// at returns the instruction that the worker has got to, or nil. Within a runtime routine that is the call.
+func (w *worker) at() *tileasm.Placed {
+	if w.pc == nowhere {
+		return nil
+	}
+	program := w.tile.program
+	code := program.linked.Code
+	in := &code[program.steps[w.pc].source]
+	if in.Op.Class == tileasm.Native {
+		for _, back := range []uint32{4, 8} { // the call may be half of a bundle
+			if i, ok := program.linked.Index(w.r[tileasm.LinkRegister] - back); ok && code[i].Op.Class.IsControl() {
+				return &code[i]
+			}
+		}
+	}
+	return in
+}
+
+func (w *worker) state(vertex string) WorkerState {
+	state := WorkerState{Status: w.status, Kind: w.kind, Vertex: vertex}
+	state.M, state.A = [16]uint32(w.r[:]), [8]uint32(w.r[a0:])
+	if in := w.at(); in != nil {
+		state.PC = in.Address
+	}
+	return state
+}
+
+func (w *worker) fault(stop *exception, vertex string) *Fault {
+	if w.status == Running {
+		w.profile.leave(w.pc)
+	}
+	w.status, w.kind = Faulted, stop.kind
+	state := w.state(vertex)
+	return &Fault{
+		Kind: stop.kind, Detail: stop.detail, Worker: w.id, Vertex: vertex, VertexIndex: w.vertex,
+		PC: state.PC, At: w.at(), Registers: state.Registers,
+	}
+}
