@@ -1,0 +1,57 @@
+package userfile_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"example.com/gctools/userfile"
+)
+
+func writing(text string, outcome error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return errors.Join(err, outcome)
+	}
+}
+
+func TestOutputIsWholeOrAbsent(t *testing.T) {
+	dir := t.TempDir()
+	path, link := filepath.Join(dir, "result"), filepath.Join(dir, "link")
+	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o600), os.Symlink("result", link)); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct {
+		outcome error
+		want    string
+	}{{io.ErrUnexpectedEOF, "old"}, {nil, "new"}} {
+		if err := userfile.Write(link, writing("new", step.outcome)); !errors.Is(err, step.outcome) {
+			t.Fatalf("got %v, want %v", err, step.outcome)
+		}
+		text, _ := os.ReadFile(path)
+		info, _ := os.Stat(path)
+		entries, _ := os.ReadDir(dir)
+		if string(text) != step.want || info.Mode().Perm() != 0o600 || len(entries) != 2 {
+			t.Errorf("the file holds %q with mode %v among %v; want %q, mode 0600 and no litter", text, info.Mode(), entries, step.want)
+		}
+	}
+}
+
+func TestOutputToAPipeKeepsThePipe(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	written := make(chan error)
+	go func() { written <- userfile.Write(path, writing("through", nil)) }()
+	text, err := os.ReadFile(path)
+	if err := errors.Join(err, <-written); err != nil {
+		t.Fatal(err)
+	}
+	if info, _ := os.Stat(path); string(text) != "through" || info.Mode().Type() != os.ModeNamedPipe {
+		t.Errorf("read %q from a file of mode %v", text, info.Mode())
+	}
+}
