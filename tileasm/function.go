@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -29,6 +30,7 @@ func (l *Listing) findFunctions() {
 			if size, ok := frames[place{s, s.code[start].offset}]; ok {
 				current.FrameBytes = size
 			}
+			current.Labels = s.labelsBetween(s.code[start].offset, s.code[end-1].offset)
 			s.functions = append(s.functions, current)
 		}
 		declared := false
@@ -51,6 +53,13 @@ func (l *Listing) findFunctions() {
 		l.Functions = append(l.Functions, s.functions...)
 	}
 	slices.SortStableFunc(l.Functions, func(a, b *Function) int { return a.Line - b.Line })
+}
+
+// labelsBetween includes those at both offsets.
+func (s *section) labelsBetween(first, last uint32) []*Symbol {
+	from := sort.Search(len(s.labels), func(i int) bool { return s.labels[i].offset >= first })
+	to := sort.Search(len(s.labels), func(i int) bool { return s.labels[i].offset > last })
+	return s.labels[from:to]
 }
 
 func isLocalName(name string) bool { return strings.HasPrefix(name, ".L") || isDigit(name[0]) }

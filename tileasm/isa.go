@@ -77,7 +77,7 @@ var rows = []row{
 	{Other, 1, "not", "a a"},
 	{Other, 1, "not64", "aa aa"},
 	{Other, 1, "and64 andc64 or64 sort4x32lo sort4x32hi roll32", "aa aa aa"},
-	{Other, 1, "clz popc abs swap8 bitrev8", "m m"},
+	{Other, 1, "clz cms popc abs swap8 bitrev8", "m m"},
 	{Other, 1, "swap16", "m m; a a"},
 	{Other, 1, "sort4x16lo sort4x16hi roll16 shuf8x8lo shuf8x8hi sort8x8lo sort8x8hi roll8l roll8r", "m m m; a a a"},
 	{Other, 1, "mov", "m m|a; a a; aa aa"},
@@ -155,9 +155,10 @@ var refusals = sync.OnceValue(func() []refusal {
 	return []refusal{
 		{regexp.MustCompile(`^(run|runall|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
 		{regexp.MustCompile(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
-		{regexp.MustCompile(`^f\d.*(amp|slic|acc|axpy|aop|mac|gina)$|putcs$`), "the matrix unit is not simulated"},
+		{regexp.MustCompile(`^f\d.*(amp|slic|acc|axpy|aop|mac|mix|gina)$|putcs$`), MatrixUnit},
 		{regexp.MustCompile(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
-		{regexp.MustCompile(`^(ld128|ldd16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
+		{regexp.MustCompile(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
+		{regexp.MustCompile(`^sort8$|^f\d.*(class|maxc)$`), "its exact result is not documented in public"},
 	}
 })
 
@@ -166,8 +167,11 @@ type refusal struct {
 	reason string
 }
 
-// UnknownInstruction is the Refusal of a name that belongs to no known family.
-const UnknownInstruction = "it is not a known instruction"
+// Refusals that callers tell apart.
+const (
+	MatrixUnit         = "the matrix unit is not simulated"
+	UnknownInstruction = "it is not a known instruction"
+)
 
 // table is built on first use, so that commands which never read assembly start no slower for it.
 var table = sync.OnceValue(func() map[string]*Op {
@@ -185,6 +189,14 @@ var table = sync.OnceValue(func() map[string]*Op {
 
 // Ops returns every instruction that can run, in no particular order.
 func Ops() iter.Seq[*Op] { return maps.Values(table()) }
+
+// Wider returns the instruction that does the same arithmetic to twice the lanes, or nil.
+func (op *Op) Wider() *Op {
+	if op.Class != Float {
+		return nil
+	}
+	return table()["f"+strconv.Itoa(op.FloatBits)+"v"+strconv.Itoa(2*op.Lanes)+op.Operation]
+}
 
 // lookupOp returns the table's row for a mnemonic, or else as much as its name tells.
 func lookupOp(name string) *Op {

@@ -7,7 +7,9 @@ package tileasm
 
 import (
 	"fmt"
+	"iter"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -51,7 +53,8 @@ type Function struct {
 	Name       string // as written, so mangled; empty for a fragment with no label
 	Line       int
 	Code       []Instruction
-	FrameBytes int // its own use of the stack according to .stack_sizes, or -1 where that does not say
+	Labels     []*Symbol // those within Code, in order
+	FrameBytes int       // its own use of the stack according to .stack_sizes, or -1 where that does not say
 
 	section *section
 }
@@ -82,13 +85,13 @@ type Instruction struct {
 	Line     int       // in the listing; for an instruction from a macro, where the macro is used
 	Loc      *Location // in the compiler's input, or nil
 	Position Position
+	Problem  error // with an operand, or with the bundle
 
 	Supervisor bool // it follows .supervisor
 	Padding    bool // a nop that an alignment directive put here
 
-	long    bool // an ldconst that takes two instructions
-	offset  uint32
-	problem error // with an operand, or with the bundle
+	long   bool // an ldconst that takes two instructions
+	offset uint32
 }
 
 // Bytes is the instruction's size in tile memory.
@@ -194,21 +197,20 @@ func (s *Symbol) defined() bool { return s.section != nil || s.value != nil }
 
 func inFileOrder(a, b *Symbol) int { return a.order - b.order }
 
-// Table returns the symbols in the words that follow a label, as those of a jump table do.
-func (s *Symbol) Table() []*Symbol {
-	if s.section == nil {
-		return nil
-	}
-	fixups := s.section.fixups
-	start, _ := slices.BinarySearchFunc(fixups, s.offset, func(f fixup, at uint32) int { return int(f.offset) - int(at) })
-	var entries []*Symbol
-	for i, f := range fixups[start:] {
-		if f.offset != s.offset+4*uint32(i) || f.value.symbol == nil || i > 0 && f.labelled {
-			break
+// Table yields the symbols in the words that follow a label, as those of a jump table do.
+func (s *Symbol) Table() iter.Seq[*Symbol] {
+	return func(yield func(*Symbol) bool) {
+		if s.section == nil {
+			return
 		}
-		entries = append(entries, f.value.symbol)
+		fixups := s.section.fixups
+		start := sort.Search(len(fixups), func(i int) bool { return fixups[i].offset >= s.offset })
+		for i, f := range fixups[start:] {
+			if f.offset != s.offset+4*uint32(i) || f.value.symbol == nil || i > 0 && f.labelled || !yield(f.value.symbol) {
+				return
+			}
+		}
 	}
-	return entries
 }
 
 // section is what Link places in memory or leaves out as a whole.
@@ -236,14 +238,6 @@ type fixup struct {
 }
 
 func instructionAt(code []Instruction, offset uint32) (int, bool) {
-	// Instructions are large, so this avoids the copies that slices.BinarySearchFunc would make.
-	low, high := 0, len(code)
-	for low < high {
-		if middle := (low + high) / 2; code[middle].offset < offset {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low, low < len(code) && code[low].offset == offset
+	i := sort.Search(len(code), func(i int) bool { return code[i].offset >= offset })
+	return i, i < len(code) && code[i].offset == offset
 }

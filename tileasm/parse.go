@@ -253,7 +253,7 @@ func (p *parser) closeBundle() error {
 	case len(code) == 2 && code[1].offset == code[0].offset+code[0].Bytes():
 		code[0].Position, code[1].Position = First, Second
 	case len(code) > 0:
-		code[0].problem = fmt.Errorf("a bundle holds two instructions and nothing else, and this one has %d", len(code))
+		code[0].Problem = fmt.Errorf("a bundle holds two instructions and nothing else, and this one has %d", len(code))
 	}
 	return nil
 }
@@ -273,8 +273,8 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 	in.Operands = p.newOperands(len(p.arguments))
 	for i, text := range p.arguments {
 		var err error
-		if in.Operands[i], err = p.operand(text); err != nil && in.problem == nil {
-			in.problem = err
+		if in.Operands[i], err = p.operand(text); err != nil && in.Problem == nil {
+			in.Problem = err
 		}
 	}
 	if op.Name == "ldconst" && len(in.Operands) == 2 {
@@ -326,8 +326,8 @@ func (p *parser) emit(in Instruction) {
 		p.fail(in.Line, "more than the limit of %d instructions; split the listing", maxInstructions)
 		return
 	}
-	if p.section.size%4 != 0 && in.problem == nil {
-		in.problem = errors.New("it follows data and is not aligned; put .align 4 before it")
+	if p.section.size%4 != 0 && in.Problem == nil {
+		in.Problem = errors.New("it follows data and is not aligned; put .align 4 before it")
 	}
 	in.Loc, in.Supervisor, in.offset = p.loc, p.supervisor, p.section.size
 	p.section.code = append(p.section.code, in)

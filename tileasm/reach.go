@@ -77,7 +77,7 @@ func (in *Instruction) refusal() error {
 	case in.Op.Refusal != "":
 		return errors.New(in.Op.Refusal)
 	}
-	return in.problem
+	return in.Problem
 }
 
 func refuse(s *section, i int, vertex string, reason error) error {

@@ -16,6 +16,7 @@ var bitFunctions = map[string]func(x, y uint64) uint64{
 	"andc64": func(x, y uint64) uint64 { return x &^ y },
 	"or64":   func(x, y uint64) uint64 { return x | y },
 	"clz":    func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros32(uint32(x))) },
+	"cms":    func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros32(uint32(int32(x)^int32(x)>>31)) - 1) },
 	"popc":   func(x, _ uint64) uint64 { return uint64(bits.OnesCount64(x)) },
 	"abs": func(x, _ uint64) uint64 {
 		return uint64(max(int32(x), -int32(x)) & math.MaxInt32) // the most negative number gives 0

@@ -2,7 +2,8 @@ package tile
 
 import (
 	"math"
-	"strings"
+
+	"example.com/gctools/tileasm"
 )
 
 // mathFunctions are those of C's math.h, by the name of the double one.
@@ -18,31 +19,45 @@ var mathFunctions = map[string]func(x, y float64) float64{
 	"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
 	"asinh": unary(math.Asinh), "acosh": unary(math.Acosh), "atanh": unary(math.Atanh),
 	"fmod": math.Mod, "remainder": math.Remainder, "erf": unary(math.Erf), "erfc": unary(math.Erfc),
-
-	"__adddf3": arithmetic["add"], "__subdf3": arithmetic["sub"],
-	"__muldf3": arithmetic["mul"], "__divdf3": arithmetic["div"],
+	"rsqrt": arithmetic["oorx"], "sigmoid": arithmetic["sigm"],
 }
 
-// libraryFunction is a math function on doubles, or on floats if its name has an f added.
-func libraryFunction(name string) action {
-	if compute, ok := mathFunctions[name]; ok {
-		return func(w *worker) *exception {
-			result := compute(double(w.read(firstLong)), double(w.read(secondLong)))
-			if math.IsNaN(result) {
-				result = math.NaN()
-			}
-			w.write(firstLong, math.Float64bits(result))
-			return nil
-		}
-	}
-	compute, ok := mathFunctions[strings.TrimSuffix(name, "f")]
+// mathRoutine applies a math function to a double, or to each lane of floats or halves.
+func mathRoutine(routine *tileasm.Op) action {
+	compute, ok := mathFunctions[routine.Operation]
 	if !ok {
-		panic("the linker supplies " + name + ", and the interpreter does not")
+		panic("the linker supplies " + routine.Name + ", and the interpreter does not")
 	}
+	if routine.FloatBits == 64 {
+		return longRoutine(onDoubles(compute))
+	}
+	f, count := format(routine.FloatBits), uint8(max(1, routine.FloatBits*routine.Lanes/32))
+	first := tileasm.Operand{Register: tileasm.A0, Count: count}
+	second := tileasm.Operand{Register: tileasm.A0 + tileasm.Register(count), Count: count}
 	return func(w *worker) *exception {
-		x, y := fullSingle.lane(uint64(w.r[a0]), 0), fullSingle.lane(uint64(w.r[a0+1]), 0)
-		w.r[a0] = uint32(w.round(fullSingle, compute(x, y)))
+		var result uint64
+		for lane := range routine.Lanes {
+			result |= w.round(f, compute(f.lane(w.read(first), lane), f.lane(w.read(second), lane))) << (lane * int(f))
+		}
+		w.write(first, result)
 		return w.settle()
+	}
+}
+
+func longRoutine(compute func(x, y uint64) uint64) action {
+	return func(w *worker) *exception {
+		w.write(firstLong, compute(w.read(firstLong), w.read(secondLong)))
+		return nil
+	}
+}
+
+func onDoubles(compute func(x, y float64) float64) func(x, y uint64) uint64 {
+	return func(x, y uint64) uint64 {
+		result := compute(double(x), double(y))
+		if math.IsNaN(result) {
+			result = math.NaN() // the same on every host
+		}
+		return math.Float64bits(result)
 	}
 }
 
@@ -61,6 +76,9 @@ var longRoutines = map[string]func(x, y uint64) uint64{
 	"__ashldi3": func(x, y uint64) uint64 { return x << (y & 63) },
 	"__lshrdi3": func(x, y uint64) uint64 { return x >> (y & 63) },
 	"__ashrdi3": func(x, y uint64) uint64 { return uint64(int64(x) >> (y & 63)) },
+
+	"__adddf3": onDoubles(arithmetic["add"]), "__subdf3": onDoubles(arithmetic["sub"]),
+	"__muldf3": onDoubles(arithmetic["mul"]), "__divdf3": onDoubles(arithmetic["div"]),
 
 	"__floatsidf":   func(x, _ uint64) uint64 { return math.Float64bits(float64(int32(x))) },
 	"__floatunsidf": func(x, _ uint64) uint64 { return math.Float64bits(float64(uint32(x))) },

@@ -11,7 +11,7 @@ import (
 
 // routineAction returns what a runtime routine does between its entry and its return.
 func routineAction(routine *tileasm.Op) action {
-	act := routineBody(routine.Name)
+	act := routineBody(routine)
 	return func(w *worker) *exception {
 		w.clock += int64(routine.Issues)
 		stop := act(w)
@@ -22,20 +22,19 @@ func routineAction(routine *tileasm.Op) action {
 	}
 }
 
-func routineBody(name string) action {
+func routineBody(routine *tileasm.Op) action {
+	if routine.AccessBits > 0 {
+		return storeRoutine(routine)
+	}
+	if routine.FloatBits > 0 {
+		return mathRoutine(routine)
+	}
+	name := routine.Name
 	switch name {
 	case tileasm.StackOverflow:
 		return func(w *worker) *exception { return stackOverflow(w.tile.program.stackBytes) }
 	case "abort", "__assert_fail", "__cxa_pure_virtual":
 		return func(*worker) *exception { return raise(Trap, "the codelet gave up") }
-	case "__st8":
-		return storePart(1, 1, 1)
-	case "__st16":
-		return storePart(1, 2, 2)
-	case "__st16f":
-		return storePart(a0, 2, 2)
-	case "__st32_align2":
-		return storePart(1, 4, 2)
 	case "memset", "memcpy", "memmove", "memcmp":
 		return blockRoutine(name)
 	case "__extendsfdf2", "__fixsfdi", "__fixunssfdi":
@@ -60,12 +59,9 @@ func routineBody(name string) action {
 		}
 	}
 	if compute, ok := longRoutines[name]; ok {
-		return func(w *worker) *exception {
-			w.write(firstLong, compute(w.read(firstLong), w.read(secondLong)))
-			return nil
-		}
+		return longRoutine(compute)
 	}
-	return libraryFunction(name)
+	panic("the linker supplies " + name + ", and the interpreter does not")
 }
 
 // A 64-bit integer or a double takes two main registers, the low word first.
@@ -74,8 +70,15 @@ var (
 	secondLong = tileasm.Operand{Register: 2, Count: 2}
 )
 
-// storePart stores the low bytes of a register at the address in $m0.
-func storePart(register uint8, size, alignment uint32) action {
+// storeRoutine stores the low bytes of $m1, or of $a0 if its name has an f, at the address in $m0.
+func storeRoutine(routine *tileasm.Op) action {
+	register, size, alignment := uint8(1), routine.AccessBits/8, uint32(1)
+	if strings.Contains(routine.Name, "f") {
+		register = a0
+	}
+	if size == 2 && !strings.HasSuffix(routine.Name, "misaligned") || strings.HasSuffix(routine.Name, "align2") {
+		alignment = 2
+	}
 	return func(w *worker) *exception {
 		address := w.r[0]
 		if stop := w.prepareAccess(address, alignment, true); stop != nil {

@@ -1,0 +1,248 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"example.com/gctools/tileasm"
+)
+
+// Analyze reports on every function of a listing, with every remark.
+func Analyze(listing *tileasm.Listing) *Report {
+	report := &Report{File: listing.Name, Compiler: listing.Compiler, Functions: []*Function{}}
+	for _, problem := range listing.Problems {
+		report.Warnings = append(report.Warnings, problem.Error())
+	}
+	a := &analyzer{file: listing.Name, names: make(map[string]string)}
+	for _, function := range listing.Functions {
+		report.Functions = append(report.Functions, a.function(function))
+	}
+	report.Warnings = append(report.Warnings, unreadInstructions(listing)...)
+	return report
+}
+
+// Demangle returns a C++ symbol as its source would have it, and any other symbol as it is.
+func Demangle(symbol string) string {
+	// A short symbol can stand for a name that is exponentially long.
+	const longestSymbol, lengthBits = 4096, 10
+	if len(symbol) > longestSymbol {
+		return symbol
+	}
+	return demangle.Filter(symbol, demangle.MaxLength(lengthBits), demangle.NoRust)
+}
+
+// unreadInstructions warns of the instructions whose part in the figures is in doubt.
+func unreadInstructions(listing *tileasm.Listing) (warnings []string) {
+	var first *tileasm.Instruction
+	count := 0
+	for _, function := range listing.Functions {
+		for i := range function.Code {
+			if in := &function.Code[i]; in.Op.Refusal == tileasm.UnknownInstruction || in.Problem != nil {
+				if count++; first == nil {
+					first = in
+				}
+			}
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	reason := first.Op.Refusal
+	if reason != tileasm.UnknownInstruction {
+		reason = first.Problem.Error()
+	}
+	text := fmt.Sprintf("%s:%d: %.40q is counted as one issue, but %s", listing.Name, first.Line, first.Op.Name, reason)
+	if count > 1 {
+		text += fmt.Sprintf(" (and %s more not fully understood)", plural(count-1, "instruction"))
+	}
+	return []string{text}
+}
+
+type analyzer struct {
+	file  string
+	names map[string]string // demangled, by symbol
+
+	// Of the present function.
+	flow       *flow
+	spillSlots map[uint32]bool
+	sourceFile string
+}
+
+func (a *analyzer) name(symbol string) string {
+	name, ok := a.names[symbol]
+	if !ok {
+		name = Demangle(symbol)
+		a.names[symbol] = name
+	}
+	return name
+}
+
+func (a *analyzer) function(function *tileasm.Function) *Function {
+	result := &Function{
+		Name: a.name(function.Name), Symbol: function.Name, Line: function.Line,
+		Supervisor: function.Code[0].Supervisor, StackBytes: function.FrameBytes, Loops: []*Loop{},
+	}
+	if result.Name == "" {
+		result.Name = "(fragment)"
+	}
+	a.flow, a.spillSlots, a.sourceFile = newFlow(function), nil, ""
+	frame := 0
+	for i := range function.Code {
+		in := &function.Code[i]
+		frame = max(frame, int(in.StackGrowth()))
+		a.noteSpillSlot(in)
+		if a.sourceFile == "" && in.Loc != nil {
+			a.sourceFile = in.Loc.File
+		}
+	}
+	if result.StackBytes < 0 {
+		result.StackBytes = frame
+	}
+
+	outermost, outside := a.flow.findCycles()
+	rest := a.survey(outside, nil)
+	result.Remarks = a.remarksOutsideLoops(rest, len(outermost) > 0)
+	calls := rest.calls
+	result.Counts = Counts{Loads: Widths{}, Stores: Widths{}}
+	result.add(rest.Counts)
+
+	// Nesting has no limit, so this keeps its own stack.
+	type nested struct {
+		*cycle
+		depth int
+	}
+	var pending []nested
+	push := func(cycles []*cycle, depth int) {
+		for _, c := range slices.Backward(cycles) {
+			pending = append(pending, nested{c, depth})
+		}
+	}
+	for push(outermost, 1); len(pending) > 0; {
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		push(next.children, next.depth+1)
+		body := a.survey(next.blocks, next.cycle)
+		result.Loops = append(result.Loops, a.loop(next.cycle, body, next.depth))
+		result.add(body.Counts)
+		calls = append(calls, body.calls...)
+	}
+	result.Calls, _ = a.groupCalls(calls)
+	return result
+}
+
+func (c *Counts) add(other Counts) {
+	c.Instructions += other.Instructions
+	c.Bundled += other.Bundled
+	c.Lanes = max(c.Lanes, other.Lanes)
+	c.StackAccesses += other.StackAccesses
+	c.Spills += other.Spills
+	for _, width := range other.Loads {
+		c.Loads = c.Loads.with(width.Bits, width.Count)
+	}
+	for _, width := range other.Stores {
+		c.Stores = c.Stores.with(width.Bits, width.Count)
+	}
+}
+
+func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
+	function, blocks := a.flow.function, a.flow.blocks
+	loop := &Loop{
+		Kind: BranchLoop, Depth: depth, Inner: len(c.children) == 0,
+		MinIssues: c.minIssues, MaxIssues: c.maxIssues, Counts: body.Counts,
+	}
+	// The header is a jump table only where nothing leads into the loop.
+	header := &function.Code[blocks[c.header].start]
+	loop.Line, loop.Label = header.Line, labelAt(function, blocks[c.header].start)
+
+	closing := header
+	for _, latch := range c.latches {
+		if blocks[latch].endsRepeat {
+			loop.Kind = RepeatLoop
+		} else if blocks[latch].control != nil {
+			closing = blocks[latch].control
+		}
+	}
+	if loop.Kind == RepeatLoop && c.header > 0 && blocks[c.header-1].control != nil {
+		closing = blocks[c.header-1].control
+	}
+	for i, b := range c.blocks {
+		if in := blocks[b].control; in != nil && in.Op.Name == "brnzdec" && loop.Kind == BranchLoop {
+			loop.Kind, closing = CountedLoop, in
+		}
+		if blocks[b].start == blocks[b].end {
+			continue
+		}
+		lines := LineRange{function.Code[blocks[b].start].Line, function.Code[blocks[b].end-1].Line}
+		if last := len(loop.Lines) - 1; last >= 0 && c.blocks[i-1] == b-1 {
+			loop.Lines[last].Last = max(loop.Lines[last].Last, lines.Last)
+		} else {
+			loop.Lines = append(loop.Lines, lines)
+		}
+	}
+	if body.anchor = a.located([]*tileasm.Instruction{closing, header}); body.anchor == nil {
+		body.anchor = a.located(body.code)
+	}
+	if body.anchor != nil {
+		loop.Source = new(positionOf(body.anchor.Loc))
+	}
+	loop.Calls, _ = a.groupCalls(body.calls)
+	loop.Remarks = a.loopRemarks(loop, body, closing)
+	return loop
+}
+
+// labelAt returns the last label before an instruction, which is the one that branches name.
+func labelAt(function *tileasm.Function, instruction int) string {
+	labels := function.Labels
+	after, _ := slices.BinarySearchFunc(labels, instruction+1, func(label *tileasm.Symbol, target int) int {
+		i, _ := function.Index(label)
+		return i - target
+	})
+	if after > 0 {
+		if i, ok := function.Index(labels[after-1]); ok && i == instruction {
+			return labels[after-1].Name
+		}
+	}
+	return ""
+}
+
+// located returns the first instruction from the function's own source file, and not from a header inlined into it.
+func (a *analyzer) located(code []*tileasm.Instruction) *tileasm.Instruction {
+	for _, in := range code {
+		if in.Loc != nil && in.Loc.File == a.sourceFile {
+			return in
+		}
+	}
+	return nil
+}
+
+// groupCalls counts calls by what they call, and returns the first call of each group too.
+func (a *analyzer) groupCalls(sites []*tileasm.Instruction) (calls []Call, first []*tileasm.Instruction) {
+	calls = []Call{}
+	index := make(map[string]int)
+	for _, in := range sites {
+		call := Call{Name: IndirectCall}
+		if target := in.Target(); target != nil {
+			call = Call{Name: a.name(target.Name), Symbol: target.Name}
+		}
+		i, ok := index[call.Symbol]
+		if !ok {
+			i, calls, first = len(calls), append(calls, call), append(first, in)
+			index[call.Symbol] = i
+		}
+		calls[i].Count++
+	}
+	return calls, first
+}
+
+func plural(n int, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "s"):
+		return fmt.Sprintf("%d %ses", n, noun)
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

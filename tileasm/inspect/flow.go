@@ -1,0 +1,198 @@
+package inspect
+
+import "example.com/gctools/tileasm"
+
+// block is a run of instructions that is entered only at its start and left only at its end.
+type block struct {
+	start, end int // in the function's Code; a jump table is a block with no instructions
+	successors []int
+	control    *tileasm.Instruction // that ends it, or nil
+	endsRepeat bool
+}
+
+// flow is a function's control-flow graph. Its first block is the entry.
+type flow struct {
+	function *tileasm.Function
+	blocks   []block
+	blockAt  []int // for each instruction that starts a block; otherwise -1
+
+	indirectCalls map[*tileasm.Instruction]bool
+}
+
+// issueEnd returns the index after the instruction or bundle that code[i] is part of.
+func issueEnd(code []tileasm.Instruction, i int) int {
+	if code[i].Position == tileasm.First {
+		return min(i+2, len(code))
+	}
+	return i + 1
+}
+
+// repeatEnd returns the index after the body of the rpt at code[i]. It equals issueEnd if the body is not known.
+func repeatEnd(code []tileasm.Instruction, i int) int {
+	end := issueEnd(code, i)
+	if operands := code[i].Operands; len(operands) == 2 {
+		if last, ok := operands[1].Constant(); ok && last <= 255 {
+			for n := uint32(0); n <= last && end < len(code); n++ {
+				end = issueEnd(code, end)
+			}
+		}
+	}
+	return end
+}
+
+func newFlow(function *tileasm.Function) *flow {
+	f := &flow{function: function}
+	f.cutBlocks()
+	code := function.Code
+	var tables jumpTables
+	for b := range len(f.blocks) {
+		start, end := f.blocks[b].start, f.blocks[b].end
+		returnsHere := false // the block has taken the address of its own end, as a call through a pointer does
+		for i := start; i < end; i++ {
+			if code[i].Op.Class.IsControl() || code[i].Ends() {
+				f.blocks[b].control = &code[i]
+				continue
+			}
+			for _, operand := range code[i].Operands {
+				if symbol := operand.Symbol(); symbol != nil {
+					target, ok := function.Index(symbol)
+					returnsHere = returnsHere || ok && target == end
+					tables.note(f, symbol, b)
+				}
+			}
+		}
+		f.connect(b, returnsHere, &tables)
+	}
+	return f
+}
+
+func (f *flow) cutBlocks() {
+	code := f.function.Code
+	starts := make([]bool, len(code)+1)
+	starts[0] = true
+	for i := range code {
+		in := &code[i]
+		if in.Op.Class.IsControl() && in.Op.Class != tileasm.Call || in.Ends() {
+			starts[issueEnd(code, i)] = true
+		}
+		if in.Op.Class == tileasm.Repeat {
+			starts[repeatEnd(code, i)] = true
+		}
+	}
+	for _, label := range f.function.Labels {
+		if i, ok := f.function.Index(label); ok && code[i].Position != tileasm.Second {
+			starts[i] = true
+		}
+	}
+	f.blockAt = make([]int, len(code))
+	for i := range code {
+		if f.blockAt[i] = -1; starts[i] {
+			f.blockAt[i] = len(f.blocks)
+			f.blocks = append(f.blocks, block{start: i})
+		}
+		f.blocks[len(f.blocks)-1].end = i + 1
+	}
+}
+
+// connect adds the edges out of a block.
+func (f *flow) connect(b int, returnsHere bool, tables *jumpTables) {
+	in, end := f.blocks[b].control, f.blocks[b].end
+	if in == nil || !in.Ends() {
+		f.addEdge(b, end)
+	}
+	if in == nil {
+		return
+	}
+	switch in.Op.Class {
+	case tileasm.Branch, tileasm.Jump:
+		if target, ok := f.function.Index(in.Target()); ok {
+			f.addEdge(b, target)
+		}
+	case tileasm.Repeat:
+		code := f.function.Code
+		at := end - 1
+		if &code[at] != in {
+			at--
+		}
+		if after := repeatEnd(code, at); after > end {
+			last := after - 1
+			for f.blockAt[last] < 0 {
+				last--
+			}
+			f.blocks[f.blockAt[last]].endsRepeat = true
+			f.addEdge(f.blockAt[last], end)
+		}
+	case tileasm.Indirect:
+		if returnsHere {
+			if f.indirectCalls == nil {
+				f.indirectCalls = make(map[*tileasm.Instruction]bool)
+			}
+			f.indirectCalls[in] = true
+			f.addEdge(b, end)
+		} else if table, ok := tables.take(b, len(in.Operands) == 1 && in.Operands[0].Is(tileasm.LinkRegister)); ok {
+			f.blocks[b].successors = append(f.blocks[b].successors, table)
+		}
+	}
+}
+
+// addEdge leads from a block to the one that starts at an instruction, if one does.
+func (f *flow) addEdge(from, instruction int) {
+	if instruction < len(f.blockAt) && f.blockAt[instruction] >= 0 {
+		f.blocks[from].successors = append(f.blocks[from].successors, f.blockAt[instruction])
+	}
+}
+
+// jumpTables pairs each br of a switch with its table: the one that its block names or, where the compiler has
+// moved that out of a loop, the first that no br has taken yet.
+type jumpTables struct {
+	blocks   map[*tileasm.Symbol]int // 0 for a symbol that is no table
+	waiting  []int
+	last     int // the table that was named last,
+	lastFrom int // and the block that named it
+}
+
+func (t *jumpTables) note(f *flow, symbol *tileasm.Symbol, from int) {
+	table, known := t.blocks[symbol]
+	if !known {
+		for entry := range symbol.Table() {
+			target, ok := f.function.Index(entry)
+			if !ok {
+				break
+			}
+			if table == 0 {
+				table, f.blocks = len(f.blocks), append(f.blocks, block{})
+			}
+			f.addEdge(table, target)
+		}
+		if t.blocks == nil {
+			t.blocks = make(map[*tileasm.Symbol]int)
+		}
+		t.blocks[symbol] = table
+	}
+	if table != 0 {
+		t.waiting, t.last, t.lastFrom = append(t.waiting, table), table, from
+	}
+}
+
+func (t *jumpTables) take(b int, mayReturn bool) (table int, ok bool) {
+	switch {
+	case t.last != 0 && t.lastFrom == b:
+		t.waiting = t.waiting[:len(t.waiting)-1]
+		return t.last, true
+	case mayReturn:
+		return 0, false
+	case len(t.waiting) > 0:
+		table, t.waiting = t.waiting[0], t.waiting[1:]
+		return table, true
+	}
+	return t.last, t.last != 0
+}
+
+// issues is what one pass through a block takes.
+func (f *flow) issues(b int) int {
+	code, total := f.function.Code, 0
+	for i := f.blocks[b].start; i < f.blocks[b].end; i = issueEnd(code, i) {
+		total += tileasm.BundleIssues(&code[i], &code[issueEnd(code, i)-1])
+	}
+	return total
+}

@@ -1,0 +1,172 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/gctools/tileasm"
+)
+
+// region is a loop's own instructions, or those of a function that are in no loop, sorted by what they show.
+type region struct {
+	Counts
+	code   []*tileasm.Instruction
+	anchor *tileasm.Instruction // whose .loc stands for the whole region, or nil
+
+	main, aux  int // instructions for each pipeline
+	arithmetic []*tileasm.Instruction
+	data       []*tileasm.Instruction // loads and stores
+	invariant  []*tileasm.Instruction // loads from the same address in every iteration
+	spills     []*tileasm.Instruction
+	calls      []*tileasm.Instruction
+	wideStack  bool // some stack access is of 64 bits
+
+	written  registers
+	computed registers // written by something other than a load
+}
+
+// registers is a set.
+type registers uint32
+
+func registersOf(operand tileasm.Operand) registers {
+	return (1<<operand.Count - 1) << operand.Register
+}
+
+// callerSaved are $m0 to $m6 and $lr, which a call may change.
+const callerSaved registers = 1<<7 - 1 | 1<<tileasm.LinkRegister
+
+func isFiller(in *tileasm.Instruction) bool { return in.Op.Name == "nop" || in.Op.Name == "fnop" }
+
+// survey sorts the instructions of some blocks, which are those of a loop unless that is nil.
+func (a *analyzer) survey(blocks []int, loop *cycle) *region {
+	r := &region{Counts: Counts{Loads: Widths{}, Stores: Widths{}}}
+	code := a.flow.function.Code
+	for _, b := range blocks {
+		for i := a.flow.blocks[b].start; i < a.flow.blocks[b].end; i++ {
+			if in := &code[i]; !isFiller(in) {
+				r.code = append(r.code, in)
+				if in.Position == tileasm.Second && i > 0 && !isFiller(&code[i-1]) {
+					r.Bundled += 2
+				}
+				a.sortInstruction(r, in)
+			}
+		}
+	}
+	r.Instructions = len(r.code)
+	for _, in := range r.code {
+		if bits := storeRoutineBits(in); bits > 0 {
+			r.Stores = r.Stores.with(bits, 1)
+		} else if in.Op.AccessBits > 0 {
+			a.sortAccess(r, in, loop)
+		}
+	}
+	for _, in := range r.arithmetic {
+		r.Lanes = max(r.Lanes, in.Op.Lanes)
+	}
+	if r.Lanes == 2 && r.hasScalarHalves() {
+		r.Lanes = 1
+	}
+	return r
+}
+
+func (a *analyzer) sortInstruction(r *region, in *tileasm.Instruction) {
+	if in.IsAux() {
+		r.aux++
+	} else {
+		r.main++
+	}
+	result, stepped := in.Writes()
+	r.written |= registersOf(result) | registersOf(stepped)
+	if r.computed |= registersOf(stepped); in.Op.Class != tileasm.Load {
+		r.computed |= registersOf(result)
+	}
+	switch {
+	case in.Op.Class == tileasm.Float:
+		r.arithmetic = append(r.arithmetic, in)
+	case in.Op.Class == tileasm.Call || in.Op.Class == tileasm.Indirect && a.flow.indirectCalls[in]:
+		r.calls = append(r.calls, in)
+		r.written, r.computed = r.written|callerSaved, r.computed|callerSaved
+	}
+}
+
+func (a *analyzer) sortAccess(r *region, in *tileasm.Instruction, loop *cycle) {
+	var address registers
+	known := len(in.Operands) > 1
+	for _, operand := range in.Operands[min(1, len(in.Operands)):] {
+		address |= registersOf(operand)
+		known = known && in.Problem == nil
+	}
+	const stackBases = 1<<tileasm.StackPointer | 1<<tileasm.WorkerBase
+	if slot, ok := stackSlot(in); isMarkedSpill(in) || ok && a.spillSlots[slot] {
+		r.Spills++
+		r.spills, address = append(r.spills, in), stackBases
+	}
+	switch {
+	case address&stackBases != 0:
+		r.StackAccesses++
+		r.wideStack = r.wideStack || in.Op.AccessBits == 64
+		return
+	case loop != nil && len(loop.children) == 0 && in.Op.Class == tileasm.Load && known && address&r.written == 0:
+		r.invariant = append(r.invariant, in)
+		return
+	case address&^(1<<tileasm.MZero) == 1<<tileasm.VertexBase:
+		return // a field of the vertex
+	}
+	r.data = append(r.data, in)
+	if in.Op.Class != tileasm.Store {
+		r.Loads = r.Loads.with(in.Op.AccessBits, 1)
+	}
+	if in.Op.Class != tileasm.Load {
+		r.Stores = r.Stores.with(in.Op.AccessBits, 1)
+	}
+}
+
+func isMarkedSpill(in *tileasm.Instruction) bool {
+	return in.Op.AccessBits > 0 && strings.Contains(in.Comment, "-byte ") &&
+		(strings.HasSuffix(in.Comment, "Spill") || strings.HasSuffix(in.Comment, "Reload"))
+}
+
+// stackSlot returns the offset from the stack pointer of an access that has a fixed one.
+func stackSlot(in *tileasm.Instruction) (uint32, bool) {
+	if len(in.Operands) != 4 || !in.Operands[1].Is(tileasm.StackPointer) || !in.Operands[2].Is(tileasm.MZero) {
+		return 0, false
+	}
+	offset, ok := in.Operands[3].Constant()
+	return offset * uint32(in.Op.AccessBits/8), ok
+}
+
+// noteSpillSlot remembers where the compiler spills to, since it prints no comment on an access that it has bundled.
+func (a *analyzer) noteSpillSlot(in *tileasm.Instruction) {
+	if slot, ok := stackSlot(in); ok && isMarkedSpill(in) {
+		if a.spillSlots == nil {
+			a.spillSlots = make(map[uint32]bool)
+		}
+		a.spillSlots[slot] = true
+	}
+}
+
+// storeRoutineBits returns the size of the store for which an instruction calls the runtime, or 0.
+func storeRoutineBits(in *tileasm.Instruction) int {
+	if target := in.Target(); target != nil && in.Op.Class == tileasm.Call {
+		if routine := tileasm.Routine(target.Name); routine != nil {
+			return routine.AccessBits
+		}
+	}
+	return 0
+}
+
+// hasScalarHalves reports whether the region works on one half at a time. The tile has no scalar half arithmetic,
+// so such code has two-lane instructions too; what gives it away is that halves come and go singly.
+func (r *region) hasScalarHalves() bool {
+	wide := func(in *tileasm.Instruction) bool { return in.Op.AccessBits > 16 && isAuxAccess(in) }
+	single := func(in *tileasm.Instruction) bool {
+		return in.Op.AccessBits == 16 && isAuxAccess(in) || storeRoutineBits(in) == 16
+	}
+	singleVector := func(in *tileasm.Instruction) bool { return in.Op.FloatBits == 32 && in.Op.Lanes > 1 }
+	return (slices.ContainsFunc(r.data, single) || slices.ContainsFunc(r.calls, single)) &&
+		!slices.ContainsFunc(r.data, wide) && !slices.ContainsFunc(r.arithmetic, singleVector)
+}
+
+func isAuxAccess(in *tileasm.Instruction) bool {
+	return len(in.Operands) > 0 && in.Operands[0].Register.IsAux()
+}

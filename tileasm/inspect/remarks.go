@@ -1,0 +1,236 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/gctools/tileasm"
+)
+
+// remarker collects the remarks on one region.
+type remarker struct {
+	*analyzer
+	*region
+	remarks []Remark
+}
+
+func (a *analyzer) loopRemarks(loop *Loop, body *region, closing *tileasm.Instruction) []Remark {
+	r := &remarker{analyzer: a, region: body}
+	r.vectorize()
+	r.accessWidth()
+	r.invariantLoads()
+	r.bundle()
+	r.loopKind(loop.Kind, closing)
+	r.inline(" in the loop")
+	if len(body.calls) == 0 {
+		r.applied(Inline, []*tileasm.Instruction{closing}, "no calls in the loop")
+	}
+	r.spill(closing)
+	return r.remarks
+}
+
+// remarksOutsideLoops passes over the arithmetic and the accesses of code that only sets loops up.
+func (a *analyzer) remarksOutsideLoops(rest *region, hasLoops bool) []Remark {
+	r := &remarker{analyzer: a, region: rest, remarks: []Remark{}}
+	if !hasLoops {
+		r.vectorize()
+		r.accessWidth()
+		r.bundle()
+	}
+	r.inline("")
+	return r.remarks
+}
+
+func (r *remarker) applied(family Family, evidence []*tileasm.Instruction, message string) {
+	r.add(Remark{Family: family, Verdict: Applied, Message: message}, evidence)
+}
+
+func (r *remarker) missed(family Family, evidence []*tileasm.Instruction, message, advice string) {
+	r.add(Remark{Family: family, Verdict: Missed, Message: message, Advice: advice}, evidence)
+}
+
+// add places a remark at its evidence: in the user's own source if it can, and else wherever the listing says.
+func (r *remarker) add(remark Remark, evidence []*tileasm.Instruction) {
+	at := evidence[0]
+	loc := at.Loc
+	if own := r.located(evidence); own != nil {
+		at, loc = own, own.Loc
+	} else if r.anchor != nil {
+		loc = r.anchor.Loc
+	}
+	remark.ListingLine, remark.Position = at.Line, Position{r.file, at.Line, 1}
+	if loc != nil {
+		remark.Position = positionOf(loc)
+	}
+	r.remarks = append(r.remarks, remark)
+}
+
+func filter(code []*tileasm.Instruction, keep func(*tileasm.Instruction) bool) (kept []*tileasm.Instruction) {
+	for _, in := range code {
+		if keep(in) {
+			kept = append(kept, in)
+		}
+	}
+	return kept
+}
+
+// mnemonics names the first few kinds of instruction in code.
+func mnemonics(code []*tileasm.Instruction) string {
+	const shown = 3
+	var names []string
+	for _, in := range code {
+		if name := in.Op.Name; !slices.Contains(names, name) {
+			if len(names) == shown {
+				return strings.Join(names, ", ") + ", ..."
+			}
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// vectorize is silent on integer code and on instructions such as f32div, which have no vector form.
+func (r *remarker) vectorize() {
+	narrow := filter(r.arithmetic, func(in *tileasm.Instruction) bool { return in.Op.Wider() != nil })
+	vector := filter(r.arithmetic, func(in *tileasm.Instruction) bool { return in.Op.Lanes > 1 && in.Op.Wider() == nil })
+	matrix := filter(r.arithmetic, func(in *tileasm.Instruction) bool { return in.Op.Refusal == tileasm.MatrixUnit })
+	halves := filter(r.arithmetic, func(in *tileasm.Instruction) bool { return in.Op.FloatBits == 16 })
+	advice := "try float2 on 8-byte-aligned data"
+	if len(narrow) > 0 && narrow[0].Op.FloatBits == 16 {
+		advice = "try half4 on 8-byte-aligned data"
+	}
+	switch {
+	case len(halves) > 0 && r.hasScalarHalves():
+		r.missed(Vectorize, halves, fmt.Sprintf("not vectorized: %s on one half at a time", mnemonics(halves)),
+			"try half4 on 8-byte-aligned data")
+	case len(narrow) > 0 && len(vector)+len(matrix) > 0:
+		r.missed(Vectorize, narrow, fmt.Sprintf("partly vectorized: %d of %s could be wider (%s)",
+			len(narrow), plural(len(r.arithmetic), "float instruction"), mnemonics(narrow)), advice)
+	case len(narrow) > 0 && narrow[0].Op.Lanes > 1:
+		r.missed(Vectorize, narrow, fmt.Sprintf("partly vectorized: 2 lanes of a possible 4 (%s)", mnemonics(narrow)), advice)
+	case len(narrow) > 0:
+		r.missed(Vectorize, narrow, fmt.Sprintf("not vectorized: %s (%s)",
+			plural(len(narrow), "scalar float instruction"), mnemonics(narrow)), advice)
+	case len(matrix) > 0:
+		r.applied(Vectorize, matrix, fmt.Sprintf("uses the matrix unit (%s)", mnemonics(matrix)))
+	case len(vector) > 0:
+		r.applied(Vectorize, vector, fmt.Sprintf("vectorized, %d lanes (%s)", r.Lanes, mnemonics(vector)))
+	}
+}
+
+// couldBeWider reports whether a data access has a wider form. Only auxiliary registers take 64 bits, so a word that
+// integer code works on has none, and a word that is merely copied or cleared has.
+func (r *remarker) couldBeWider(in *tileasm.Instruction) bool {
+	if in.Op.AccessBits != 32 || len(in.Operands) == 0 || isAuxAccess(in) {
+		return in.Op.AccessBits < 64
+	}
+	value := in.Operands[0]
+	return in.Op.Class == tileasm.Store && (value.Is(tileasm.MZero) || registersOf(value)&r.written&^r.computed != 0)
+}
+
+func (r *remarker) accessWidth() {
+	if stores := filter(r.calls, func(in *tileasm.Instruction) bool { return storeRoutineBits(in) > 0 }); len(stores) > 0 {
+		r.missed(Memory, stores, fmt.Sprintf("%d-bit store through %s, which rewrites whole words",
+			storeRoutineBits(stores[0]), stores[0].Target().Name), "gather 32 or 64 aligned bits and store them at once")
+	}
+	narrow := filter(r.data, r.couldBeWider)
+	wide := filter(r.data, func(in *tileasm.Instruction) bool { return in.Op.AccessBits >= 64 })
+	switch {
+	case len(narrow) > 0:
+		bits := slices.MinFunc(narrow, func(a, b *tileasm.Instruction) int { return a.Op.AccessBits - b.Op.AccessBits }).Op.AccessBits
+		message := fmt.Sprintf("%d-bit data access: %d of %s narrower than 64 bits (%s)",
+			bits, len(narrow), plural(len(r.data), "access"), mnemonics(narrow))
+		if len(wide) == 0 && r.wideStack {
+			message += ", and the wider ones are of the stack"
+		}
+		advice := "move float2 or half4 through 8-byte-aligned pointers"
+		if bits < 32 && !slices.ContainsFunc(narrow, isAuxAccess) {
+			advice = "load whole words and unpack them"
+		}
+		r.missed(Memory, narrow, message, advice)
+	case len(wide) > 0:
+		r.applied(Memory, wide, fmt.Sprintf("%d-bit data access (%s)", wide[0].Op.AccessBits, mnemonics(wide)))
+	case len(r.data) > 0:
+		r.applied(Memory, r.data, fmt.Sprintf("32-bit data access (%s), the widest for integers", mnemonics(r.data)))
+	}
+}
+
+func (r *remarker) invariantLoads() {
+	if len(r.invariant) > 0 {
+		r.missed(Memory, r.invariant, plural(len(r.invariant), "load")+" from the same address in every iteration",
+			"copy fields and sizes to locals before the loop")
+	}
+}
+
+// bundle allows for a quarter of the pairs being ruled out by instructions that wait for each other.
+func (r *remarker) bundle() {
+	pairs, possible := r.Bundled/2, min(r.main, r.aux)
+	if possible == 0 {
+		return
+	}
+	message := fmt.Sprintf("%d of %s bundled (%d main and %d auxiliary instructions)",
+		pairs, plural(possible, "possible pair"), r.main, r.aux)
+	if 4*pairs >= 3*possible {
+		r.applied(Bundle, filter(r.code, func(in *tileasm.Instruction) bool { return in.Position != tileasm.Alone }), message)
+		return
+	}
+	evidence := filter(r.code, func(in *tileasm.Instruction) bool { return in.IsAux() && in.Position == tileasm.Alone })
+	r.missed(Bundle, append(evidence, r.code[0]), message,
+		"use -O3, and unroll or load ahead so that loads overlap arithmetic")
+}
+
+func (r *remarker) loopKind(kind LoopKind, closing *tileasm.Instruction) {
+	evidence := []*tileasm.Instruction{closing}
+	switch kind {
+	case RepeatLoop:
+		r.applied(Looping, evidence, "hardware loop (rpt), with no overhead")
+	case CountedLoop:
+		r.applied(Looping, evidence, "counted loop (brnzdec), with one instruction of overhead")
+	default:
+		how := "a branch"
+		if closing.Op.Class.IsControl() {
+			how = closing.Op.Name
+		}
+		r.missed(Looping, evidence, fmt.Sprintf("not a hardware loop: it goes round by %s, not rpt or brnzdec", how),
+			"count to a local bound that is fixed before the loop")
+	}
+}
+
+func (r *remarker) inline(where string) {
+	calls, sites := r.groupCalls(r.calls)
+	for i, call := range calls {
+		if storeRoutineBits(sites[i]) > 0 {
+			continue // a matter of memory
+		}
+		message := fmt.Sprintf("%s is not inlined: %s%s", call.Name, plural(call.Count, "call"), where)
+		advice := "define it in this file, with __attribute__((always_inline))"
+		routine := tileasm.Routine(call.Symbol)
+		switch {
+		case call.Symbol == "":
+			message = plural(call.Count, "call") + " through a pointer" + where
+			advice = "replace the virtual function or pointer with a template argument"
+		case routine == nil:
+		case strings.Contains(call.Symbol, "df"):
+			message, advice = message+", for double arithmetic in software", "use float, and write constants as 1.0f"
+		case strings.HasSuffix(call.Symbol, "divsi3") || strings.HasSuffix(call.Symbol, "modsi3"):
+			message += fmt.Sprintf(", for an integer division of about %d issues", routine.Issues)
+			advice = "divide by a constant, or keep a running quotient"
+		default:
+			message, advice = message+", to the runtime library", "call it less often, or write out what is needed of it"
+		}
+		r.missed(Inline, sites[i:i+1], message, advice)
+	}
+}
+
+// spill is silent on a loop that uses the stack for other things, since the listing does not say for what.
+func (r *remarker) spill(closing *tileasm.Instruction) {
+	stores := len(filter(r.spills, func(in *tileasm.Instruction) bool { return in.Op.Class == tileasm.Store }))
+	switch {
+	case len(r.spills) > 0:
+		r.missed(Spill, r.spills, fmt.Sprintf("%s and %s in the loop", plural(stores, "spill"),
+			plural(len(r.spills)-stores, "reload")), "keep fewer values alive: unroll less, or split the loop")
+	case r.StackAccesses == 0:
+		r.applied(Spill, []*tileasm.Instruction{closing}, "no spills in the loop")
+	}
+}
