@@ -6,10 +6,13 @@ TOOLS ?= $(HOME)/.cache/gctools
 LINT_VERSION = v2.15.0
 LINT = $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint
+.PHONY: build demo test lint bench
 
 build:
 	$(GO_BUILD) -o bin/ ./cmd/...
+
+demo: build
+	bin/gc-monitor --sim demo --interval 1s --count 3
 
 test:
 	go test -race ./...
@@ -19,6 +22,10 @@ lint: $(LINT)
 	go vet ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	$(LINT) run ./...
+
+# ONLY names sections of bench/main.go.
+bench: build
+	go run ./bench $(ONLY)
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

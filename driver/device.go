@@ -1,9 +1,33 @@
 package driver
 
-import "strings"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
 
 // Address is a device's identity: its PCI address, or HOST:N for an IPU reached over the network.
 type Address string
+
+// ParseAddress reads an address as people write it: in either case, and a PCI one with or without its domain.
+func ParseAddress(text string) (Address, bool) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if machine, place, ok := Address(text).Fabric(); ok {
+		return Address(text), machine != "" && place != "" && strings.Trim(place, "0123456789") == ""
+	}
+	if strings.Count(text, ":") == 1 {
+		text = "0000:" + text
+	}
+	var domain, bus, device, function uint
+	_, err := fmt.Sscanf(text+"\n", "%x:%x:%x.%d\n", &domain, &bus, &device, &function)
+	address := Address(fmt.Sprintf("%04x:%02x:%02x.%d", domain, bus, device, function))
+	return address, err == nil && bus <= 0xff && device <= 0x1f && function <= 7
+}
+
+// Compare orders addresses as numbers, which matters since a PCI domain can have more than four digits.
+func (a Address) Compare(b Address) int {
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
 
 // Fabric splits the address of an IPU reached over the network into its machine and its place there.
 func (a Address) Fabric() (machine, place string, ok bool) {
@@ -46,12 +70,12 @@ var models = []Model{
 	{Board: "C600", Arch: "ipu21", IPUs: 1},
 }
 
-// ModelOf describes a PCIe board. An unknown one is taken to hold a single IPU.
+// ModelOf describes a PCIe board. For an unknown one, only the name is set.
 func ModelOf(board string) Model {
 	for _, model := range models {
 		if strings.EqualFold(model.Board, board) {
 			return model
 		}
 	}
-	return Model{Board: board, IPUs: 1}
+	return Model{Board: board}
 }

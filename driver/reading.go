@@ -13,8 +13,16 @@ type Reading struct {
 	Fault           string `json:"device_error,omitempty"` // the device's own word for what is wrong with it
 	NeedsParityInit bool   `json:"needs_parity_init,omitempty"`
 
-	// Missing says, by JSON key, why a sensor that the source does offer gave no value.
-	Missing map[string]string `json:"-"`
+	// Missing says why a sensor has no value.
+	Missing map[Quantity]string `json:"missing,omitempty"`
+}
+
+// Withhold records why a sensor has no value.
+func (r *Reading) Withhold(quantity Quantity, reason string) {
+	if r.Missing == nil {
+		r.Missing = map[Quantity]string{}
+	}
+	r.Missing[quantity] = reason
 }
 
 // Sensors are a device's measurements. Those of the board are the same for each IPU on it.

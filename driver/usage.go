@@ -21,6 +21,9 @@ type Usage struct {
 	Use     Use      `json:"use"`
 	Holders []Holder `json:"holders"`              // may be empty though Busy, as when a VM has the card
 	Reason  string   `json:"use_reason,omitempty"` // why Unknown, or Busy with no holder
+
+	// AttachedFrom names the host or namespace whose process has an IPU of a Pod, when that is all that is known.
+	AttachedFrom string `json:"attached_from,omitempty"`
 }
 
 // Holder is a process that has a device. Its arguments are never read, since they can hold secrets.
@@ -59,10 +62,10 @@ func (h Holder) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s (%s)", h.Command, strings.Join(details, ", ")))
 }
 
-// Who completes "the device is ...", as in "held by python3 (pid 4242, user ml)".
+// Who says who has the device, as in "held by python3 (pid 4242, user ml)", or why that cannot be said.
 func (u Usage) Who() string {
 	if len(u.Holders) == 0 {
-		return strings.TrimSuffix(string(u.Use)+": "+u.Reason, ": ")
+		return u.Reason
 	}
 	names := make([]string, len(u.Holders))
 	for i, holder := range u.Holders {

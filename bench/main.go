@@ -1,0 +1,55 @@
+// Command bench measures the built commands beside their peers, in one run, and prints the tables of
+// docs/benchmarks.md. Run it with make bench; make bench ONLY=info runs one section.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+var sections = []struct {
+	name string
+	run  func(*bench)
+}{
+	{"info", benchInfo},
+}
+
+func main() {
+	log.SetFlags(0)
+	bin := flag.String("bin", "bin", "the folder with the built commands")
+	flag.Parse()
+
+	scratch, err := os.MkdirTemp("", "gctools-bench-")
+	check(err)
+	defer os.RemoveAll(scratch)
+	b := &bench{scratch: scratch}
+	b.bin, err = filepath.Abs(*bin)
+	check(err)
+	// Nothing of the user's may choose the host.
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "GC_") || strings.HasPrefix(name, "GCDA_") {
+			check(os.Unsetenv(name))
+		}
+	}
+
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	for _, section := range sections {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), section.name) {
+			fmt.Printf("\n### %s\n\n| Measure | Ours | Against | Result | Target | Met |\n|---|---|---|---|---|---|\n", section.name)
+			section.run(b)
+		}
+	}
+}
+
+// check panics, rather than exits, so that deferred calls stop servers and remove files.
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}

@@ -1,0 +1,156 @@
+package devicemgr
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/gctools/driver"
+)
+
+const noID = -1
+
+// arrange gives new devices their ids, and works out cards and groups. An id, once given, stays.
+func (m *Manager) arrange() {
+	if !m.started {
+		return
+	}
+	m.number()
+	m.assignCards()
+	if len(m.groups) == 0 && len(m.entries) > 1 {
+		var order []*entry
+		order, m.noGroups = m.physicalOrder()
+		m.groups = groupsOf(order, m.entries[len(m.entries)-1].id+1)
+	}
+}
+
+// number gives a device the SDK's id for it. The rest take the lowest free ids by ascending address, which is
+// the vendor's own rule.
+func (m *Manager) number() {
+	fresh := slices.DeleteFunc(slices.Clone(m.entries), func(e *entry) bool { return e.id != noID })
+	if len(fresh) == 0 {
+		return
+	}
+	taken := map[int]bool{}
+	for _, e := range m.entries {
+		taken[e.id] = true
+	}
+	for _, group := range m.groups {
+		taken[group.ID] = true
+	}
+	for _, e := range fresh {
+		if e.report != nil && !taken[e.report.ID] {
+			e.id, taken[e.report.ID] = e.report.ID, true
+		}
+	}
+	slices.SortFunc(fresh, func(a, b *entry) int { return a.address.Compare(b.address) })
+	next := 0
+	for _, e := range fresh {
+		for ; e.id == noID; next++ {
+			if !taken[next] {
+				e.id = next
+			}
+		}
+	}
+	slices.SortFunc(m.entries, func(a, b *entry) int { return a.id - b.id })
+}
+
+// assignCards tells which IPUs share a board: by their machine in a Pod, else by serial, slot or card mapping.
+func (m *Manager) assignCards() {
+	position := positions(m.options.Order)
+	boards := map[string][]*entry{}
+	for _, e := range m.entries {
+		facts := e.facts()
+		machine, _, remote := e.address.Fabric()
+		place, mapped := position[e.address]
+		key := "address " + string(e.address)
+		switch ipus := driver.ModelOf(facts.Board).IPUs; {
+		case remote:
+			key = "machine " + machine
+		case facts.Serial != "":
+			key = "serial " + facts.Serial
+		case ipus > 1 && mapped:
+			key = "place " + strconv.Itoa(place/ipus)
+		case ipus > 1 && facts.Slot != "":
+			key = "slot " + facts.Slot
+		}
+		boards[key] = append(boards[key], e)
+	}
+	for key, members := range boards {
+		first := members[0].facts()
+		ipus := driver.ModelOf(first.Board).IPUs
+		// More IPUs than a board has: a serial that is no serial, or a switch for several cards in one slot.
+		alone := strings.HasPrefix(key, "address ") || ipus > 0 && len(members) > ipus
+		for _, e := range members {
+			if alone {
+				e.card, e.share = string(e.address), 1/float64(max(ipus, 1))
+			} else {
+				e.card, e.share = cmp.Or(first.Serial, string(first.Address)), 1
+			}
+		}
+	}
+}
+
+// physicalOrder returns the IPUs from one side of the chassis to the other, or why that is not known.
+func (m *Manager) physicalOrder() ([]*entry, string) {
+	order := slices.Clone(m.entries)
+	absent := func(e *entry) bool { return !e.listed && e.report == nil }
+	outsidePartition := func(e *entry) bool { return !e.remote() || e.fromSDK.Partition != order[0].fromSDK.Partition }
+	switch {
+	case len(order) < m.options.Expect || slices.ContainsFunc(order, absent):
+		return nil, "an IPU is missing"
+	case !slices.ContainsFunc(order, outsidePartition):
+		return order, "" // a partition's IPUs are linked in the order of their ids
+	case len(m.options.Order) > 0:
+		position := positions(m.options.Order)
+		for _, e := range order {
+			if _, ok := position[e.address]; !ok || len(position) != len(order) {
+				return nil, "the card mapping (GCDA_CONFIG_FILE) does not list exactly this host's IPUs"
+			}
+		}
+		slices.SortFunc(order, func(a, b *entry) int { return position[a.address] - position[b.address] })
+		return order, ""
+	}
+
+	const unknown = "the cards' physical order is not known; name a card mapping in GCDA_CONFIG_FILE"
+	places, seen := map[*entry][2]int{}, map[[2]int]bool{}
+	for _, e := range order {
+		facts := e.facts()
+		slot, err := strconv.Atoi(strings.TrimLeftFunc(facts.Slot, func(r rune) bool { return r < '0' || r > '9' }))
+		place := [2]int{slot, *cmp.Or(facts.BoardIndex, new(0))}
+		if err != nil || seen[place] || e.remote() {
+			return nil, unknown
+		}
+		places[e], seen[place] = place, true
+	}
+	slices.SortFunc(order, func(a, b *entry) int {
+		return cmp.Or(places[a][0]-places[b][0], places[a][1]-places[b][1])
+	})
+	return order, ""
+}
+
+// groupsOf numbers all pairs, then all fours and so on, each a slice of the physical order.
+func groupsOf(order []*entry, firstID int) []Group {
+	ids := make([]int, len(order))
+	for i, e := range order {
+		ids[i] = e.id
+	}
+	var groups []Group
+	for size := 2; size <= len(ids); size *= 2 {
+		for members := range slices.Chunk(ids, size) {
+			if len(members) == size {
+				groups = append(groups, Group{ID: firstID + len(groups), Members: members})
+			}
+		}
+	}
+	return groups
+}
+
+func positions(order []driver.Address) map[driver.Address]int {
+	position := make(map[driver.Address]int, len(order))
+	for i, address := range order {
+		position[address] = i
+	}
+	return position
+}

@@ -1,0 +1,181 @@
+package devicemgr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+const (
+	retryPeriod = 200 * time.Millisecond
+	// InventoryPeriod is how often a program that keeps watching asks the SDK.
+	InventoryPeriod = 5 * time.Second
+)
+
+// Request says what to attach to. The zero value is any one free IPU that has not failed.
+type Request struct {
+	// Devices names IPUs as Host.Select reads them. All are attached, or none.
+	Devices string
+	// IPUs asks instead for the first free IPU or group of this size that has not failed.
+	IPUs int
+	// Arch narrows that choice to one architecture, such as "ipu21".
+	Arch string
+	// Wait is how long to keep trying while what is wanted is busy.
+	Wait time.Duration
+	// OnWait, if set, is told the reason once when the waiting begins.
+	OnWait func(busy error)
+}
+
+// Lease is the exclusive use of some IPUs.
+type Lease struct {
+	Devices     []Device
+	Attachments []driver.Attachment // one for each device
+}
+
+// Close detaches from them all.
+func (l *Lease) Close() error {
+	var errs []error
+	for _, attachment := range l.Attachments {
+		errs = append(errs, attachment.Close())
+	}
+	l.Attachments = nil
+	return errors.Join(errs...)
+}
+
+// Attach takes IPUs for this process alone. Its error wraps driver.ErrBusy and names the holders when they are
+// taken, and ErrNoDevice when the host has nothing of the kind. It never opens a node that it sees to be held.
+func (m *Manager) Attach(ctx context.Context, request Request) (*Lease, error) {
+	deadline := time.Now().Add(request.Wait)
+	host, err := m.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for asked := time.Now(); ; host = m.Host() {
+		lease, err := m.attachOnce(ctx, &host, request)
+		if !errors.Is(err, driver.ErrBusy) || time.Until(deadline) <= 0 {
+			return lease, err
+		}
+		if request.OnWait != nil {
+			request.OnWait(err)
+			request.OnWait = nil
+		}
+		// Two that want overlapping groups must not keep trying in step.
+		pause := min(retryPeriod/2+rand.N(retryPeriod), time.Until(deadline))
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if time.Since(asked) > InventoryPeriod {
+			m.Inventory(ctx)
+			asked = time.Now()
+		}
+		m.Read(ctx)
+		m.FindHolders(ctx, driver.Changes)
+	}
+}
+
+func (m *Manager) attachOnce(ctx context.Context, host *Host, request Request) (*Lease, error) {
+	if request.Devices != "" {
+		targets, err := host.Select(request.Devices)
+		if err != nil {
+			return nil, err
+		}
+		return m.attachAll(ctx, Flatten(targets))
+	}
+
+	size := cmp.Or(request.IPUs, 1)
+	candidates := slices.DeleteFunc(host.Targets(), func(t Target) bool {
+		otherArch := func(d Device) bool { return request.Arch != "" && d.Arch != "" && d.Arch != request.Arch }
+		return len(t.Devices) != size || slices.ContainsFunc(t.Devices, otherArch)
+	})
+	kind := fmt.Sprintf("%d IPUs", size)
+	if size == 1 {
+		kind = "1 IPU"
+	}
+	if request.Arch != "" {
+		kind += " (" + request.Arch + ")"
+	}
+	if len(candidates) == 0 {
+		return nil, fmt.Errorf("%w: none of %s; %s", ErrNoDevice, kind, host.describeIDs())
+	}
+	// A healthy device before a degraded one.
+	slices.SortStableFunc(candidates, func(a, b Target) int { return countUnwell(a) - countUnwell(b) })
+	var refusals []error
+	for _, candidate := range candidates {
+		var lease *Lease
+		err := firstFailure(candidate.Devices)
+		if err == nil {
+			if lease, err = m.attachAll(ctx, candidate.Devices); err == nil {
+				return lease, nil
+			}
+		}
+		refusals = append(refusals, err)
+	}
+	return nil, fmt.Errorf("no device of %s is free:\n%w", kind, errors.Join(refusals...))
+}
+
+func countUnwell(target Target) (count int) {
+	for i := range target.Devices {
+		if target.Devices[i].Health != OK {
+			count++
+		}
+	}
+	return count
+}
+
+func firstFailure(devices []Device) error {
+	for i := range devices {
+		if d := &devices[i]; d.Health == Failed {
+			return fmt.Errorf("%s has failed: %s", d, d.Findings[0].Message)
+		}
+	}
+	return nil
+}
+
+// attachAll attaches to all of the devices, or to none.
+func (m *Manager) attachAll(ctx context.Context, devices []Device) (*Lease, error) {
+	var refusals []error
+	for i := range devices {
+		switch d := &devices[i]; {
+		case d.Contact == Absent || d.Contact == Silent || d.Contact == Overdue:
+			return nil, fmt.Errorf("%s is %w: %s", d, driver.ErrLost, d.ContactReason)
+		case d.Use == driver.Busy:
+			refusals = append(refusals, busyError(d))
+		}
+	}
+	if len(refusals) > 0 {
+		return nil, errors.Join(refusals...)
+	}
+
+	lease := &Lease{Devices: devices}
+	for i := range devices {
+		attachment, err := m.backend.Attach(ctx, devices[i].Address)
+		if err != nil {
+			_ = lease.Close()
+			return nil, m.explainRefusal(ctx, &devices[i], err)
+		}
+		lease.Attachments = append(lease.Attachments, attachment)
+	}
+	return lease, nil
+}
+
+// explainRefusal looks again for a holder that came after the last search.
+func (m *Manager) explainRefusal(ctx context.Context, d *Device, err error) error {
+	if errors.Is(err, driver.ErrBusy) {
+		m.FindHolders(ctx, driver.Afresh)
+		host := m.Host()
+		if now := host.Device(d.ID); now.Use == driver.Busy {
+			return busyError(now)
+		}
+	}
+	return fmt.Errorf("%s: %w", d, err)
+}
+
+func busyError(d *Device) error { return fmt.Errorf("%s is %w: %s", d, driver.ErrBusy, d.Who()) }

@@ -1,0 +1,204 @@
+package devicemgr
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// An entry is what each source last said of one device. The manager's lock guards it.
+type entry struct {
+	id      int
+	address driver.Address
+	card    string
+	share   float64
+
+	// Facts outlast their source, so that a lost device keeps its labels.
+	fromBus, fromSDK driver.Device
+
+	listed bool           // by the last listing
+	report *driver.Report // in the SDK's last answer
+
+	pending *read
+	contact Contact
+	reason  string
+	reading driver.Reading
+	readAt  time.Time
+}
+
+func (e *entry) remote() bool {
+	_, _, remote := e.address.Fabric()
+	return remote
+}
+
+// onBus includes a card that left the bus since the last listing, or came back; reading it tells.
+func (e *entry) onBus() bool { return e.fromBus.Address != "" }
+
+// sdkOnly is a device that only the SDK has ever shown: one of a Pod, or a card where sysfs is hidden.
+func (e *entry) sdkOnly() bool { return !e.onBus() && (e.remote() || e.fromSDK.Address != "") }
+
+func (e *entry) facts() driver.Device {
+	facts := complete(e.fromSDK, e.fromBus)
+	facts.Address = e.address
+	return facts
+}
+
+// complete fills in from older what newer does not say.
+func complete(newer, older driver.Device) driver.Device {
+	newer.PCIDevice = cmp.Or(newer.PCIDevice, older.PCIDevice)
+	newer.Board = cmp.Or(newer.Board, older.Board)
+	newer.Arch = cmp.Or(newer.Arch, older.Arch)
+	newer.Serial = cmp.Or(newer.Serial, older.Serial)
+	newer.Firmware = cmp.Or(newer.Firmware, older.Firmware)
+	newer.DriverVersion = cmp.Or(newer.DriverVersion, older.DriverVersion)
+	newer.Node = cmp.Or(newer.Node, older.Node)
+	newer.Slot = cmp.Or(newer.Slot, older.Slot)
+	newer.BoardIndex = cmp.Or(newer.BoardIndex, older.BoardIndex)
+	newer.NUMANode = cmp.Or(newer.NUMANode, older.NUMANode)
+	newer.CPUs = cmp.Or(newer.CPUs, older.CPUs)
+	newer.Partition = cmp.Or(newer.Partition, older.Partition)
+	if newer.Attributes == nil {
+		newer.Attributes = older.Attributes
+	}
+	return newer
+}
+
+// Host merges what the sources last said, withholds what is too old, and diagnoses the result. It asks nothing.
+func (m *Manager) Host() Host {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	host := Host{
+		Devices:  make([]Device, 0, len(m.entries)),
+		Groups:   append([]Group{}, m.groups...),
+		NoGroups: m.noGroups,
+		Expected: m.options.Expect,
+		Sources:  m.sources,
+	}
+	if m.sources.SDK != nil {
+		host.Sources.SDK = new(*m.sources.SDK)
+	}
+	for _, e := range m.entries {
+		if e.id != noID {
+			host.Devices = append(host.Devices, m.merge(e, now))
+		}
+	}
+	host.Findings = diagnoseHost(&host)
+	return host
+}
+
+func (m *Manager) merge(e *entry, now time.Time) Device {
+	d := Device{ID: e.id, Device: e.facts(), Card: e.card, CardShare: e.share}
+	sdkTrouble := ""
+	if m.sources.SDK != nil {
+		sdkTrouble = m.sources.SDK.stale(now)
+	}
+	var reported driver.Reading
+	if e.report != nil && sdkTrouble == "" {
+		reported = e.report.Reading
+	} else {
+		d.Attributes = e.fromBus.Attributes
+	}
+
+	d.Contact, d.ContactReason = e.contactAt(now, m.sources.SDK != nil, sdkTrouble)
+	if d.Contact == Answering {
+		d.ReadAt = e.readAt
+		if usedSDK := mergeReadings(&d.Reading, e.reading, reported); usedSDK || e.sdkOnly() {
+			if sdkTime := m.sources.SDK.Time; e.sdkOnly() || sdkTime.Before(d.ReadAt) {
+				d.ReadAt = sdkTime
+			}
+		}
+	}
+	d.Missing = explainMissing(&d, e.reading, reported, m.sources.SDK != nil, sdkTrouble)
+	d.Usage = m.usageOf(e, now, sdkTrouble)
+	d.Health, d.Findings = Diagnose(&d, now)
+	return d
+}
+
+func (e *entry) contactAt(now time.Time, haveSDK bool, sdkTrouble string) (Contact, string) {
+	switch {
+	case e.sdkOnly() && !haveSDK:
+		return Absent, "only the SDK can see it, and there is none (--sdk-bin)"
+	case e.sdkOnly() && sdkTrouble != "":
+		return Unasked, sdkTrouble
+	case e.sdkOnly() && e.report == nil:
+		return Absent, "the SDK does not list it"
+	case e.sdkOnly():
+		return Answering, ""
+	case !e.listed && (e.contact != Answering || now.Sub(e.readAt) > ReadTimeout):
+		return Absent, "it is not on the PCI bus"
+	case e.pending != nil && now.Sub(e.pending.started) >= ReadTimeout:
+		return Overdue, overdueReason
+	case e.contact == Unasked || e.contact == Answering && now.Sub(e.readAt) > MaxAge:
+		return Unasked, "it has not been read lately"
+	}
+	return e.contact, strings.TrimPrefix(e.reason, driver.ErrLost.Error()+": ")
+}
+
+// mergeReadings prefers the device's own values to the SDK's, and keeps none that is impossible.
+func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK bool) {
+	*into = own
+	for _, quantity := range driver.Quantities {
+		field := quantity.In(&into.Sensors)
+		if *field != nil && quantity.Possible(**field) {
+			continue
+		}
+		*field = nil
+		if value := *quantity.In(&reported.Sensors); value != nil && quantity.Possible(*value) && !own.NoDriver {
+			*field, usedSDK = value, true
+		}
+	}
+	into.LinkWidth = cmp.Or(own.LinkWidth, reported.LinkWidth)
+	into.LinkSpeed = cmp.Or(own.LinkSpeed, reported.LinkSpeed)
+	into.Fault = cmp.Or(own.Fault, reported.Fault)
+	into.NeedsParityInit = own.NeedsParityInit || reported.NeedsParityInit
+	return usedSDK
+}
+
+// shown are the sensors whose absence a user will wonder about.
+var shown = []driver.Quantity{
+	driver.DieCelsius, driver.BoardCelsius, driver.Watts, driver.BoardWatts, driver.ClockHertz, driver.Utilization,
+}
+
+func explainMissing(d *Device, own, reported driver.Reading, haveSDK bool, sdkTrouble string) map[driver.Quantity]string {
+	var missing driver.Reading
+	for _, quantity := range shown {
+		var reason string
+		switch {
+		case *quantity.In(&d.Sensors) != nil:
+			continue
+		case d.Contact != Answering:
+			reason = d.ContactReason
+		case d.NoDriver:
+			reason = "no driver has the card"
+		case *quantity.In(&own.Sensors) != nil || *quantity.In(&reported.Sensors) != nil:
+			reason = "the sensor gives an impossible value, such as all ones"
+		case !haveSDK:
+			reason = cmp.Or(own.Missing[quantity], "the driver offers no such sensor; the SDK may (--sdk-bin)")
+		default:
+			reason = cmp.Or(own.Missing[quantity], sdkTrouble, reported.Missing[quantity],
+				"neither the driver nor the SDK offers it")
+		}
+		missing.Withhold(quantity, reason)
+	}
+	return missing.Missing
+}
+
+func (m *Manager) usageOf(e *entry, now time.Time, sdkTrouble string) driver.Usage {
+	usage, known := m.usage[e.address]
+	switch trouble := m.sources.Holders.stale(now); {
+	case trouble != "":
+		usage = driver.Usage{Use: driver.Unknown, Reason: "holders: " + trouble}
+	case e.sdkOnly() && sdkTrouble != "":
+		usage = driver.Usage{Use: driver.Unknown, Reason: sdkTrouble}
+	case !known:
+		usage = driver.Usage{Use: driver.Unknown, Reason: "the device was not there to look at"}
+	}
+	if usage.Holders = slices.Clone(usage.Holders); usage.Holders == nil {
+		usage.Holders = []driver.Holder{}
+	}
+	return usage
+}

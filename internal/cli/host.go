@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/sdk"
+	"example.com/gctools/sim"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/userfile"
+)
+
+const hostCategory = "Which host:"
+
+// SimFlag is the one of HostFlags that chooses the simulator.
+func SimFlag() urfave.Flag {
+	return &urfave.StringFlag{
+		Name: "sim", Category: hostCategory, TakesFile: true,
+		Usage: "use the simulated `HOST`: demo, c600xN, c2xN or a host file [$GC_SIM]",
+	}
+}
+
+// HostFlags are the flags that OpenHost reads.
+func HostFlags() []urfave.Flag {
+	return []urfave.Flag{
+		SimFlag(),
+		&urfave.StringFlag{
+			Name: "root", Category: hostCategory, TakesFile: true,
+			Usage: "read /sys, /proc, /dev and /etc below `DIR` [$GC_ROOT]",
+		},
+		&urfave.StringFlag{
+			Name: "sdk-bin", Category: hostCategory, TakesFile: true,
+			Usage: "find the vendor's tools in `DIR`, not where gc-inventory is on PATH [$GC_SDK_BIN]",
+		},
+		&urfave.StringFlag{
+			Name: "expect", Category: hostCategory, Usage: "this host should have `N` IPUs [$GC_EXPECT]",
+		},
+	}
+}
+
+// Host is the host that the flags, the environment and the settings file choose.
+type Host struct {
+	Name     string
+	Root     string // "" for this host's own /
+	Settings Settings
+	StateDir string // holds the reset log
+
+	Backend driver.Backend
+	Manager *devicemgr.Manager
+	Sampler *telemetry.Sampler
+	SDK     *sdk.Tools   // nil if there is none
+	Sim     *sim.Backend // nil unless simulated; for gc-sim
+}
+
+// OpenHost chooses the backend. It is the only place that does, and the simulator is never a fallback.
+func OpenHost(c *urfave.Context) (*Host, error) {
+	simulated, root, err := chooseHost(c)
+	if err != nil {
+		return nil, err
+	}
+	settings, trusted, err := loadSettings(root, simulated != "")
+	if err != nil {
+		return nil, err
+	}
+	if text := setting(c, "expect", "GC_EXPECT"); text != "" {
+		count, ok := parseCount(text)
+		if !ok {
+			return nil, ExitUsage.Errorf("--expect and GC_EXPECT take a number of IPUs, not %q", text)
+		} else if count != settings.Expect.Count {
+			settings.Expect = Expect{Count: count}
+		}
+	}
+
+	host := &Host{Root: root, Settings: settings}
+	options := devicemgr.Options{
+		Expect: settings.Expect.Count, ExpectAddresses: settings.Expect.Addresses, SDKTimeout: settings.SDKTimeout,
+	}
+	if simulated != "" {
+		err = host.openSim(simulated)
+	} else {
+		options.Order, err = host.openLinux(c, trusted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	host.Name = driver.Printable(host.Name)
+	host.Manager = devicemgr.New(host.Backend, options)
+	host.Sampler = telemetry.NewSampler(host.Manager, telemetry.Options{HostName: host.Name, Root: root})
+	return host, nil
+}
+
+// Close releases the backend.
+func (h *Host) Close() error { return h.Backend.Close() }
+
+// NoIPUs is the error for a host that has none. It says where we looked.
+func (h *Host) NoIPUs(host *devicemgr.Host) error {
+	sdkNote := "there is no SDK to ask for a Pod (no gc-inventory on PATH, no --sdk-bin)"
+	if source := host.Sources.SDK; source != nil {
+		sdkNote = cmp.Or(source.Error, "the SDK in "+h.Settings.SDKBin+" lists none")
+	} else if h.Root != "" {
+		sdkNote = "no SDK was named to ask for a Pod (--sdk-bin)"
+	}
+	return ExitNoDevice.Errorf("no IPUs: no device in %s has Graphcore's vendor id 1d95, and %s.\n"+
+		"To try the tools on a simulated host, add --sim demo.", filepath.Join("/", h.Root, "sys/bus/pci/devices"), sdkNote)
+}
+
+func setting(c *urfave.Context, flag, variable string) string {
+	if c.IsSet(flag) {
+		return c.String(flag)
+	}
+	return os.Getenv(variable)
+}
+
+// chooseHost returns the simulated host or the root, never both. Either flag beats the other's variable.
+func chooseHost(c *urfave.Context) (simulated, root string, err error) {
+	simulated, root = os.Getenv("GC_SIM"), os.Getenv("GC_ROOT")
+	if c.IsSet("sim") || c.IsSet("root") {
+		simulated, root = c.String("sim"), c.String("root")
+		if simulated == "" && root == "" { // a script's unset variable must not mean the real host
+			return "", "", ExitUsage.Errorf("--sim or --root is empty; give a host, or leave the flag out")
+		}
+	}
+	if simulated != "" && root != "" {
+		return "", "", ExitUsage.Errorf("both a simulated host (--sim, GC_SIM) and a root (--root, GC_ROOT) are set; choose one")
+	}
+	if root == "" {
+		return simulated, "", nil
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return "", "", ExitUsage.Errorf("the root %s is not a folder; give one that holds sys, proc and dev", root)
+	}
+	if root, err = filepath.Abs(root); root == "/" {
+		root = ""
+	}
+	return "", root, err
+}
+
+func (h *Host) openSim(name string) error {
+	description, err := sim.LoadHost(name)
+	if err != nil {
+		return err
+	}
+	if h.Sim, err = sim.Open(description, os.Getenv("GC_SIM_DIR")); err != nil {
+		return err
+	}
+	h.Name, h.Backend, h.StateDir = description.Name, h.Sim, h.Sim.Dir()
+	h.Settings = Settings{Expect: h.Settings.Expect}
+	return nil
+}
+
+// openLinux also returns the cards' physical order, if a mapping gives it.
+func (h *Host) openLinux(c *urfave.Context, trusted bool) ([]driver.Address, error) {
+	named := setting(c, "sdk-bin", "GC_SDK_BIN")
+	if !trusted {
+		if named == "" && h.Settings.SDKBin != "" {
+			fmt.Fprintf(c.App.ErrWriter, "%s: not running the SDK that a file below the root names; "+
+				"name it with --sdk-bin, or the file with GC_CONFIG\n", c.App.Name)
+		}
+		h.Settings.SDKBin, h.Settings.SDKEnv = "", nil
+	}
+	if named != "" {
+		if _, err := os.Stat(filepath.Join(named, "gc-inventory")); err != nil {
+			return nil, ExitUsage.Errorf("%s has no gc-inventory; --sdk-bin and GC_SDK_BIN take the SDK's bin folder", named)
+		}
+	}
+	h.Settings.SDKBin = cmp.Or(named, h.Settings.SDKBin)
+	if h.Settings.SDKBin == "" && h.Root == "" {
+		h.Settings.SDKBin = sdk.DirOnPath()
+	}
+
+	// A variable beats the file.
+	getenv := func(name string) string { return cmp.Or(os.Getenv(name), h.Settings.SDKEnv[name]) }
+	if h.Settings.SDKBin != "" {
+		var env []string
+		for _, name := range slices.Sorted(maps.Keys(h.Settings.SDKEnv)) {
+			env = append(env, name+"="+getenv(name))
+		}
+		h.SDK = sdk.New(h.Settings.SDKBin, env)
+		h.Settings.SDKBin = h.SDK.Dir
+	}
+
+	h.Backend = pcie.New(pcie.Options{Root: h.Root, SDK: h.SDK})
+	h.StateDir = cmp.Or(os.Getenv("GC_STATE_DIR"), h.Settings.StateDir, filepath.Join(h.Root, defaultStateDir))
+	h.Name, _ = os.Hostname() // an empty name harms nothing
+	if h.Root != "" {
+		if name, err := userfile.Read(filepath.Join(h.Root, "etc/hostname"), 256); err == nil {
+			h.Name = cmp.Or(strings.TrimSpace(string(name)), h.Name)
+		}
+	}
+	return pcie.CardMapping(getenv)
+}

@@ -1,0 +1,150 @@
+// Package cli is what the commands share: how they read a command line and settings, which backend they use,
+// and how they end.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie/sdk"
+	"example.com/gctools/userfile"
+)
+
+// Exit is an exit code. As an error it ends the command with no message; wrap it to add one.
+type Exit int
+
+// The exit codes of every command.
+const (
+	ExitFailed      Exit = 1
+	ExitUsage       Exit = 2
+	ExitNoDevice    Exit = 3
+	ExitBusy        Exit = 4
+	ExitUnsupported Exit = 5
+)
+
+func (e Exit) Error() string { return "" }
+
+// Errorf returns an error that ends the command with this code.
+func (e Exit) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%w%w", e, fmt.Errorf(format, args...))
+}
+
+// ExitCode returns the code with which an error ends a command.
+func ExitCode(err error) Exit {
+	if exit, ok := errors.AsType[Exit](err); ok {
+		return exit
+	}
+	_, badFile := errors.AsType[*userfile.Error](err)
+	switch {
+	case err == nil:
+		return 0
+	case badFile || errors.Is(err, devicemgr.ErrSelection):
+		return ExitUsage
+	case errors.Is(err, devicemgr.ErrNoDevice):
+		return ExitNoDevice
+	case errors.Is(err, driver.ErrBusy):
+		return ExitBusy
+	case errors.Is(err, driver.ErrUnsupported), errors.Is(err, driver.ErrNotPermitted), errors.Is(err, fs.ErrPermission):
+		return ExitUnsupported
+	}
+	return ExitFailed
+}
+
+// version is set when a release is linked.
+var version string
+
+// Version returns that of gctools.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	} else if version == "" {
+		return "devel"
+	}
+	return version
+}
+
+// Main runs a command and exits. The context of its actions ends at SIGINT or SIGTERM; a second one kills it.
+func Main(app *urfave.App) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	err := run(ctx, app, os.Args[1:])
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	if err != nil && err.Error() != "" {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, PrintableLines(err.Error()))
+	}
+	os.Exit(int(ExitCode(err)))
+}
+
+func run(ctx context.Context, app *urfave.App, args []string) error {
+	if os.Getenv(sdk.CalledMarker) != "" {
+		return ExitUnsupported.Errorf("this is gctools' %s, not the SDK's; name the SDK's own bin folder with --sdk-bin", app.Name)
+	}
+	Prepare(app)
+	args, err := normalize(app, args)
+	if err != nil {
+		return err
+	}
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+// Prepare gives an app the behaviour that all six share. Main calls it.
+func Prepare(app *urfave.App) {
+	app.HelpName, app.HideHelpCommand = app.Name, len(app.Commands) == 0
+	app.DisableSliceFlagSeparator = true // file names and addresses may hold commas
+	app.ExitErrHandler = func(*urfave.Context, error) {}
+	app.HideVersion = true // the library's flag would take -v, and cannot fail
+	if flagNamed(app.Flags, "version") == nil {
+		app.Flags = append(app.Flags, &urfave.BoolFlag{
+			Name: "version", Usage: "print the version",
+			Action: func(c *urfave.Context, _ bool) error {
+				fmt.Fprintln(c.App.Writer, app.Name, Version())
+				return Exit(0)
+			},
+		})
+	}
+	onUsageError := func(c *urfave.Context, err error, _ bool) error {
+		return ExitUsage.Errorf("%w; see %s --help", err, c.Command.HelpName)
+	}
+	app.OnUsageError = onUsageError
+	flags := app.Flags
+	for _, command := range app.Commands {
+		command.OnUsageError, command.HideHelpCommand = onUsageError, true
+		flags = append(flags[:len(flags):len(flags)], command.Flags...)
+	}
+	for _, flag := range flags {
+		if toggle, ok := flag.(*urfave.BoolFlag); ok {
+			toggle.DisableDefaultText = true
+		}
+	}
+}
+
+// NoOperands refuses the operands of a command that takes none.
+func NoOperands(c *urfave.Context) error {
+	if c.Args().Present() {
+		return ExitUsage.Errorf("unexpected %q; see %s --help", c.Args().First(), c.Command.HelpName)
+	}
+	return nil
+}
+
+// PrintableLines is driver.Printable for a message of any length, whose lines and tabs are our own.
+func PrintableLines(message string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return r
+		}
+		return []rune(driver.Printable(string(r)))[0]
+	}, message)
+}

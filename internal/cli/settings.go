@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/userfile"
+)
+
+const (
+	// SettingsPath is the settings file, unless GC_CONFIG names another.
+	SettingsPath    = "/etc/gctools/config.yaml"
+	defaultStateDir = "/var/lib/gctools"
+	maxSettingsSize = 1 << 20
+	maxExpected     = 1 << 16
+)
+
+// Settings is the settings file. It exists because sudo, systemd and Slurm's scripts run without the user's
+// PATH and environment.
+type Settings struct {
+	SDKBin     string            `yaml:"sdk_bin,omitempty"`
+	SDKEnv     map[string]string `yaml:"sdk_env,omitempty"`
+	SDKTimeout time.Duration     `yaml:"sdk_timeout,omitempty"`
+	Expect     Expect            `yaml:"expect,omitempty"`
+	StateDir   string            `yaml:"state_dir,omitempty"`
+}
+
+// Expect is how many IPUs a host should have. The file gives a number, or a list of their addresses.
+type Expect struct {
+	Count     int
+	Addresses []driver.Address
+}
+
+// UnmarshalYAML reads either form.
+func (e *Expect) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.SequenceNode {
+		var ok bool
+		if e.Count, ok = parseCount(node.Value); !ok {
+			return userfile.NodeErrorf(node, "expect takes a number of IPUs, or a list of their addresses")
+		}
+		return nil
+	}
+	for _, item := range node.Content {
+		address, ok := driver.ParseAddress(item.Value)
+		if !ok {
+			return userfile.NodeErrorf(item, "%q is not an address such as 0000:24:00.0", item.Value)
+		} else if slices.Contains(e.Addresses, address) {
+			return userfile.NodeErrorf(item, "%s is listed twice", address)
+		}
+		e.Addresses = append(e.Addresses, address)
+	}
+	e.Count = len(e.Addresses)
+	return nil
+}
+
+// MarshalYAML writes the addresses if there are any.
+func (e Expect) MarshalYAML() (any, error) {
+	if len(e.Addresses) > 0 {
+		return e.Addresses, nil
+	}
+	return e.Count, nil
+}
+
+func parseCount(text string) (int, bool) {
+	count, err := strconv.Atoi(text)
+	return count, err == nil && count >= 0 && count <= maxExpected
+}
+
+// loadSettings reads the file that GC_CONFIG names, else the host's own, which need not exist. The simulator has
+// none of its own. It reports whether the file may name programs to run, which one found under a root may not:
+// that folder could be anyone's capture.
+func loadSettings(root string, simulated bool) (settings Settings, trusted bool, err error) {
+	if path := os.Getenv("GC_CONFIG"); path != "" {
+		err = userfile.ReadYAML(path, maxSettingsSize, &settings)
+		return settings, true, err
+	} else if simulated {
+		return settings, false, nil
+	}
+	err = userfile.ReadYAML(filepath.Join(root, SettingsPath), maxSettingsSize, &settings)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if root != "" && settings.StateDir != "" {
+		settings.StateDir = filepath.Join(root, filepath.Clean("/"+settings.StateDir))
+	}
+	return settings, root == "", err
+}

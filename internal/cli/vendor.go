@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/telemetry"
+)
+
+const versionTimeout = 2 * time.Second
+
+// PrintVendorVersion is the version of a command that shares its name with one of the SDK's. Scripts take all of
+// its output for the Poplar version, so where there is an SDK that is all that goes to stdout.
+func PrintVendorVersion(c *urfave.Context) error {
+	ours := c.App.Name + " " + Version()
+	host, err := OpenHost(c)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	if host.SDK == nil {
+		_, err := fmt.Fprintln(c.App.Writer, ours)
+		return err
+	}
+	fmt.Fprintln(c.App.ErrWriter, ours)
+	ctx, cancel := context.WithTimeout(c.Context, max(host.Settings.SDKTimeout, versionTimeout))
+	defer cancel()
+	line, err := host.SDK.Version(ctx)
+	if err == nil {
+		_, err = fmt.Fprintln(c.App.Writer, line)
+	}
+	return err
+}
+
+// NoteHost says on stderr what a format such as the vendor's has no place for: that the host is simulated, and
+// the findings of the host as a whole, which mean that the output lacks something.
+func NoteHost(c *urfave.Context, snapshot *telemetry.Snapshot) {
+	if snapshot.Simulated() {
+		fmt.Fprintf(c.App.ErrWriter, "%s: simulated host %s\n", c.App.Name, snapshot.HostName)
+	}
+	for _, finding := range snapshot.Findings {
+		fmt.Fprintf(c.App.ErrWriter, "%s: %s: %s\n", c.App.Name, finding.Code, finding.Message)
+	}
+}

@@ -1,0 +1,150 @@
+// Package gcinfo is the gc-info command: inventory and health.
+package gcinfo
+
+import (
+	"io"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/telemetry"
+)
+
+const vendorCategory = "As the vendor's gc-info:"
+
+// An action is one thing that gc-info can be asked for. Its flag chooses it.
+type action struct {
+	flag urfave.Flag
+	run  func(*request) error
+}
+
+func toggle(name, usage string, run func(*request) error) action {
+	return action{&urfave.BoolFlag{Name: name, Usage: usage}, run}
+}
+
+func vendorToggle(name, usage string, run func(*request) error, aliases ...string) action {
+	return action{&urfave.BoolFlag{Name: name, Aliases: aliases, Usage: usage, Category: vendorCategory}, run}
+}
+
+func actions() []action {
+	return append([]action{
+		toggle("health", "print each finding and its remedy; exit 1 unless all is well", printHealth),
+		{&urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` of each IPU, such as id,die_celsius"}, printQuery},
+		toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology),
+		toggle("print-config", "print the settings file for this host as it is now", printConfig),
+		vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices"),
+		vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I"),
+		vendorToggle("ipu-count", "print how many IPUs there are", printCount),
+		vendorToggle("ipu-arch", "print the architecture, such as ipu21", printArch),
+		vendorToggle("tile-clock-speed", "print the tiles' clock", printClock),
+	}, chipActions()...)
+}
+
+// App returns the command.
+func App() *urfave.App {
+	actions := actions()
+	flags := []urfave.Flag{
+		cli.DeviceFlag("only these IPUs"),
+		&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print the whole snapshot as JSON"},
+		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query as `csv` or json"},
+		&urfave.BoolFlag{Name: "all-partitions", Category: vendorCategory, Usage: "with -l on a Pod, list every partition"},
+		&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
+	}
+	for _, action := range actions {
+		flags = append(flags, action.flag)
+	}
+	return &urfave.App{
+		Name:      "gc-info",
+		Usage:     "list a host's IPUs and say what is wrong with them",
+		UsageText: "gc-info [-d LIST] [--health | --json | --query FIELDS | --topology | -l | -i | ...]",
+		Description: `With no flag, prints a table of the IPUs. It opens no device, so it disturbs no job.
+
+Examples:
+  gc-info --sim demo
+  gc-info --health
+  gc-info --query id,die_celsius,user --format json
+  gc-info -d 0 -i
+  gc-info --print-config | sudo tee /etc/gctools/config.yaml`,
+		Flags:  append(append(flags, chipFlags()...), cli.HostFlags()...),
+		Action: func(c *urfave.Context) error { return run(c, actions) },
+	}
+}
+
+// A request is one run of gc-info.
+type request struct {
+	*urfave.Context
+	host    *cli.Host
+	out     io.Writer
+	devices string // the list after -d, or ""
+}
+
+func run(c *urfave.Context, actions []action) error {
+	if c.Bool("version") {
+		return cli.PrintVendorVersion(c)
+	}
+	chosen, err := choose(c, actions)
+	if err != nil {
+		return err
+	}
+	r := &request{Context: c, out: c.App.Writer}
+	if r.devices, err = cli.Devices(c); err != nil {
+		return err
+	}
+	if r.host, err = cli.OpenHost(c); err != nil {
+		return err
+	}
+	defer r.host.Close()
+	return chosen(r)
+}
+
+func choose(c *urfave.Context, actions []action) (func(*request) error, error) {
+	chosen, names := printTable, []string{}
+	for _, action := range actions {
+		if name := action.flag.Names()[0]; c.IsSet(name) {
+			chosen, names = action.run, append(names, "--"+name)
+		}
+	}
+	// --json is an action of its own, unless it is the form of --health or --query.
+	if c.Bool("json") && !c.IsSet("health") && !c.IsSet("query") {
+		chosen, names = printSnapshot, append(names, "--json")
+	}
+	switch {
+	case len(names) > 1:
+		return nil, cli.ExitUsage.Errorf("%s do not go together; give one", strings.Join(names, " and "))
+	case c.IsSet("format") && !c.IsSet("query"):
+		return nil, cli.ExitUsage.Errorf("--format goes with --query; for everything as JSON, use --json")
+	case c.IsSet("dump-mem"):
+		return chosen, nil
+	}
+	return chosen, cli.NoOperands(c)
+}
+
+// listing returns the host as listed, with no device read, for the actions that need only to name devices.
+func (r *request) listing() (*telemetry.Snapshot, error) {
+	if err := r.host.Manager.List(r.Context.Context); err != nil {
+		return nil, err
+	}
+	return &telemetry.Snapshot{HostName: r.host.Name, Backend: r.host.Manager.Backend(), Host: r.host.Manager.Host()}, nil
+}
+
+// survey returns the whole host, and the devices that -d chooses from it.
+func (r *request) survey() (*telemetry.Snapshot, []devicemgr.Device, error) {
+	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	devices, err := r.chosenFrom(snapshot)
+	return snapshot, devices, err
+}
+
+func (r *request) chosenFrom(snapshot *telemetry.Snapshot) ([]devicemgr.Device, error) {
+	if len(snapshot.Devices) == 0 {
+		return nil, r.host.NoIPUs(&snapshot.Host)
+	} else if r.devices == "" {
+		return snapshot.Devices, nil
+	}
+	targets, err := snapshot.Select(r.devices)
+	return devicemgr.Flatten(targets), err
+}

@@ -1,0 +1,95 @@
+package gcinfo
+
+import (
+	"errors"
+	"os/exec"
+	"strconv"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/pcie/sdk"
+)
+
+const chipCategory = "Of the chip itself (on hardware, through the SDK's gc-info):"
+
+// chipActions are the vendor's flags that need the chip, whose protocol is not public.
+func chipActions() []action {
+	viaSDK := func(name, usage string) action {
+		return action{
+			&urfave.BoolFlag{Name: name, Usage: usage, Category: chipCategory},
+			func(r *request) error { return r.askSDK("--" + name) },
+		}
+	}
+	return []action{
+		viaSDK("tile-overview", "print a map of the tiles' states"),
+		{
+			&urfave.StringFlag{Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`, or of all for -"},
+			func(r *request) error { return r.askSDK("--tile-status", r.String("tile-status")) },
+		},
+		viaSDK("dump-mem", "print tile memory; takes TILE ADDRESS LENGTH"),
+		viaSDK("chip-id", "print the chips' ids"),
+		viaSDK("xb-status", "print the exchange block's status"),
+		viaSDK("gsp-status", "print the sync peripheral's status"),
+		viaSDK("pci-status", "print the PCI complex's status"),
+	}
+}
+
+func chipFlags() []urfave.Flag {
+	return []urfave.Flag{
+		&urfave.StringFlag{
+			Name: "context", Aliases: []string{"c"}, Category: chipCategory,
+			Usage: "with --tile-status, only this `CONTEXT`: SU, or a worker as W0 to W5",
+		},
+		&urfave.StringFlag{
+			Name: "register", Aliases: []string{"r"}, Category: chipCategory,
+			Usage: "with --tile-status, only this `REGISTER`, such as PC",
+		},
+	}
+}
+
+// askSDK runs the SDK's gc-info for each target of -d, by the vendor's id for it.
+func (r *request) askSDK(args ...string) error {
+	if r.host.SDK == nil {
+		return cli.ExitUnsupported.Errorf("%s needs the chip itself, which only the SDK's gc-info can ask; see --sdk-bin", args[0])
+	}
+	args = append(args, r.Args().Slice()...)
+	for _, flag := range []string{"context", "register"} {
+		if r.IsSet(flag) {
+			args = append(args, "-"+flag[:1], r.String(flag))
+		}
+	}
+	if r.devices == "" {
+		return r.runSDK(args)
+	}
+	snapshot, err := r.listing()
+	if err != nil {
+		return err
+	}
+	if problem := snapshot.Sources.SDK; problem != nil && problem.Error != "" {
+		return cli.ExitFailed.Errorf("cannot tell the SDK's ids: %s", problem.Error)
+	}
+	targets, err := snapshot.Select(r.devices)
+	if err != nil {
+		return err
+	}
+	for _, target := range targets {
+		if err := r.runSDK(append([]string{"-d", strconv.Itoa(target.ID)}, args...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *request) runSDK(args []string) error {
+	cmd, err := r.host.SDK.Command(r.Context.Context, "gc-info", args...)
+	if err != nil {
+		return err
+	}
+	cmd.Stdout, cmd.Stderr = r.out, r.App.ErrWriter
+	err = sdk.Run(cmd)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
+		return cli.Exit(exit.ExitCode()) // it has said why
+	}
+	return errors.Join(err, r.Err())
+}

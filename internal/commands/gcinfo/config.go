@@ -1,0 +1,50 @@
+package gcinfo
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"example.com/gctools/internal/cli"
+)
+
+// sdkVariables are the names, or their beginnings, of what the SDK's tools need from the environment.
+var sdkVariables = []string{"LD_LIBRARY_PATH", "GCDA_CONFIG_FILE", "GCDA_OPTIONS", "IPUOF_"}
+
+func printConfig(r *request) error {
+	snapshot, err := r.listing()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	present := snapshot.Present()
+	if len(present) == 0 {
+		return r.host.NoIPUs(&snapshot.Host)
+	}
+
+	settings := r.host.Settings
+	settings.Expect = cli.Expect{}
+	for _, device := range present {
+		settings.Expect.Addresses = append(settings.Expect.Addresses, device.Address)
+	}
+	settings.SDKEnv = map[string]string{}
+	maps.Copy(settings.SDKEnv, r.host.Settings.SDKEnv)
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		for _, prefix := range sdkVariables {
+			// The card mapping is of use without an SDK too.
+			if strings.HasPrefix(name, prefix) && value != "" && (r.host.SDK != nil || strings.HasPrefix(name, "GCDA_")) {
+				settings.SDKEnv[name] = value
+			}
+		}
+	}
+	text, err := yaml.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(r.out, "# Settings of gctools for %s. Save as %s.\n%s", snapshot.HostName, cli.SettingsPath, text)
+	return err
+}

@@ -1,0 +1,76 @@
+package gcinfo
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+)
+
+func printQuery(r *request) error {
+	var chosen []fields.Field
+	for key := range strings.SplitSeq(r.String("query"), ",") {
+		field, ok := fields.Named(strings.TrimSpace(key))
+		if !ok {
+			return cli.ExitUsage.Errorf("unknown field %q; the fields are %s", key, fields.Keys())
+		}
+		chosen = append(chosen, field)
+	}
+	write := writeCSV
+	switch format := strings.ToLower(r.String("format")); {
+	case format == "json" || r.Bool("json"):
+		write = writeJSON
+	case format != "csv":
+		return cli.ExitUsage.Errorf("unknown format %q; the formats are csv and json", r.String("format"))
+	}
+	snapshot, devices, err := r.survey()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	return write(r.out, chosen, devices)
+}
+
+func writeCSV(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) error {
+	rows := make([][]string, 1+len(devices))
+	for _, field := range chosen {
+		rows[0] = append(rows[0], field.Key)
+		for i := range devices {
+			cell, known := field.Plain(&devices[i])
+			if !known {
+				cell = fields.Missing
+			} else if !field.IsNumber() {
+				cell = fields.Cell(cell)
+			}
+			rows[1+i] = append(rows[1+i], cell)
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// writeJSON writes an array with a line for each device, its keys in the order asked for.
+func writeJSON(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) error {
+	objects := make([]string, len(devices))
+	for i := range devices {
+		var object bytes.Buffer
+		for _, field := range chosen {
+			value, known := field.Plain(&devices[i])
+			if !known {
+				value = "null"
+			} else if !field.IsNumber() {
+				quoted, _ := json.Marshal(value) // a string always encodes
+				value = string(quoted)
+			}
+			fmt.Fprintf(&object, `, "%s": %s`, field.Key, value)
+		}
+		objects[i] = "  {" + object.String()[len(", "):] + "}"
+	}
+	_, err := fmt.Fprintf(w, "[\n%s\n]\n", strings.Join(objects, ",\n"))
+	return err
+}

@@ -1,0 +1,130 @@
+package gcinfo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/vendorfmt"
+)
+
+const partitionsTimeout = 10 * time.Second
+
+func printListing(r *request) error {
+	snapshot, err := r.listing()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	present := snapshot.Host
+	if present.Devices = snapshot.Present(); len(present.Devices) == 0 {
+		return r.host.NoIPUs(&present)
+	}
+	if r.Bool("all-partitions") && present.Devices[0].Partition != "" && r.devices == "" {
+		if listing := r.allPartitions(); listing != nil {
+			_, err := fmt.Fprint(r.out, cli.PrintableLines(string(listing)))
+			return err
+		}
+	}
+	targets := present.Targets()
+	if r.devices != "" {
+		if targets, err = present.Select(r.devices); err != nil {
+			return err
+		}
+	}
+	return vendorfmt.Listing(r.out, targets)
+}
+
+// allPartitions returns the SDK's own listing, or nil. gc-inventory is only known to show the active partition.
+func (r *request) allPartitions() []byte {
+	ctx, cancel := context.WithTimeout(r.Context.Context, max(r.host.Settings.SDKTimeout, partitionsTimeout))
+	defer cancel()
+	listing, err := r.host.SDK.Query(ctx, "gc-info", "-l", "--all-partitions")
+	if err != nil || !bytes.Contains(listing, []byte(vendorfmt.ListingHeading)) {
+		fmt.Fprintln(r.App.ErrWriter, "gc-info: the SDK's gc-info gave no listing, so this is only the active partition")
+		return nil
+	}
+	return listing
+}
+
+func printCount(r *request) error {
+	snapshot, err := r.listing()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	devices := snapshot.Present()
+	if r.devices != "" {
+		if devices, err = r.chosenFrom(snapshot); err != nil {
+			return err
+		}
+	}
+	if sdk := snapshot.Sources.SDK; len(devices) == 0 && sdk != nil && sdk.Error != "" {
+		return cli.ExitFailed // a Pod's IPUs were not counted, which is not the same as none; NoteHost has said why
+	}
+	_, err = fmt.Fprintln(r.out, len(devices))
+	return err
+}
+
+func printArch(r *request) error {
+	snapshot, err := r.listing()
+	if err != nil {
+		return err
+	}
+	devices, err := r.chosenFrom(snapshot)
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	var archs []string
+	for i := range devices {
+		if d := &devices[i]; d.Arch == "" && d.Contact != devicemgr.Absent {
+			return cli.ExitUnsupported.Errorf("the model of %s (PCI device %s) is known only to the SDK; see --sdk-bin", d, d.PCIDevice)
+		} else if d.Arch != "" && !slices.Contains(archs, d.Arch) {
+			archs = append(archs, d.Arch)
+		}
+	}
+	if len(archs) == 0 {
+		return fmt.Errorf("%s is %w: %s", &devices[0], driver.ErrLost, devices[0].ContactReason)
+	}
+	for _, arch := range archs {
+		if _, err := fmt.Fprintln(r.out, arch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func printClock(r *request) error {
+	return r.eachDevice(func(d *devicemgr.Device) error {
+		if reason := d.Missing[driver.ClockHertz]; reason != "" {
+			fmt.Fprintf(r.App.ErrWriter, "gc-info: no clock for %s: %s\n", d, reason)
+		}
+		_, err := fmt.Fprintln(r.out, fields.Must(string(driver.ClockHertz)).Styled(d))
+		return err
+	})
+}
+
+func printDeviceInfo(r *request) error {
+	return r.eachDevice(func(d *devicemgr.Device) error { return vendorfmt.DeviceInfo(r.out, d) })
+}
+
+func (r *request) eachDevice(show func(*devicemgr.Device) error) error {
+	snapshot, devices, err := r.survey()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	for i := range devices {
+		if err := show(&devices[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

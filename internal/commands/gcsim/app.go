@@ -1,0 +1,172 @@
+// Package gcsim is the gc-sim command: it occupies and breaks the devices of a simulated host.
+package gcsim
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/sim"
+)
+
+// App returns the command.
+func App() *urfave.App {
+	return &urfave.App{
+		Name:      "gc-sim",
+		Usage:     "occupy and break the IPUs of a simulated host",
+		UsageText: "gc-sim --sim HOST hold|fault|clear|status ...",
+		Description: `Every command that names the same simulated host sees the change. IDS is a list of ids, groups' ids,
+ranges or addresses.
+
+Examples:
+  export GC_SIM=c600x8
+  gc-sim hold 0 --load 0.9 &
+  gc-sim fault 3 wedged
+  gc-sim status
+  gc-sim clear 3`,
+		Flags: []urfave.Flag{cli.SimFlag()},
+		Commands: []*urfave.Command{
+			{
+				Name: "hold", ArgsUsage: "IDS", Usage: "occupy IPUs until stopped",
+				Description: "Example:\n  gc-sim hold 0-3 --load 0.5",
+				Flags: []urfave.Flag{
+					&urfave.Float64Flag{Name: "load", Value: 0.9, Usage: "the `UTILISATION`, from 0 to 1"},
+					cli.DurationFlag("wait", 0, "wait up to `DURATION` for them to be free"),
+				},
+				Action: onHost(1, 1, hold),
+			},
+			{
+				Name: "fault", ArgsUsage: "IDS KIND", Usage: "give IPUs a fault",
+				Description: `KIND is one of:
+  hang     reads never come back
+  lost     it does not answer on the bus
+  hot      its die is over its limit, and its clock throttles
+  narrow   its link has half its lanes
+  errors   its PCIe error counters rise
+  garbage  its sensors read all ones
+  wedged   it reports an error that a reset cures
+  dead     it reports an error that a reset does not cure
+
+Example:
+  gc-sim fault 3 hot`,
+				Action: onHost(2, 2, fault),
+			},
+			{
+				Name: "clear", ArgsUsage: "IDS [KIND]", Usage: "lift one fault from IPUs, or all of them",
+				Description: "Example:\n  gc-sim clear 0-7",
+				Action:      onHost(1, 2, clearFaults),
+			},
+			{Name: "status", Usage: "print the state folder, and each IPU's faults and holder", Action: onHost(0, 0, status)},
+		},
+		Action: func(c *urfave.Context) error {
+			return cli.ExitUsage.Errorf("give a command: hold, fault, clear or status; see gc-sim --help")
+		},
+	}
+}
+
+// onHost checks the number of operands, and opens the simulated host for an action.
+func onHost(least, most int, action func(*urfave.Context, *cli.Host) error) urfave.ActionFunc {
+	return func(c *urfave.Context) error {
+		if c.NArg() < least || c.NArg() > most {
+			return cli.ExitUsage.Errorf("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+		}
+		if !c.IsSet("sim") && os.Getenv("GC_SIM") == "" {
+			return cli.ExitUsage.Errorf("name a simulated host with --sim or GC_SIM, such as demo or c600x8")
+		}
+		host, err := cli.OpenHost(c)
+		if err != nil {
+			return err
+		}
+		defer host.Close()
+		return action(c, host)
+	}
+}
+
+func hold(c *urfave.Context, host *cli.Host) error {
+	load := c.Float64("load")
+	if !(load >= 0 && load <= 1) {
+		return cli.ExitUsage.Errorf("--load is %g; give a utilisation from 0 to 1", load)
+	}
+	if _, err := chosen(c, host); err != nil { // an empty list would mean any free IPU
+		return err
+	}
+	lease, err := host.Manager.Attach(c.Context, devicemgr.Request{Devices: c.Args().First(), Wait: cli.Duration(c, "wait")})
+	if err != nil {
+		return err
+	}
+	defer lease.Close()
+	var ids []int
+	for i, attachment := range lease.Attachments {
+		if err := attachment.(*sim.Attachment).SetLoad(load); err != nil {
+			return err
+		}
+		ids = append(ids, lease.Devices[i].ID)
+	}
+	fmt.Fprintf(c.App.Writer, "holding simulated IPU %s as pid %d until stopped\n", devicemgr.FormatIDs(ids), os.Getpid())
+	<-c.Done()
+	return nil
+}
+
+func fault(c *urfave.Context, host *cli.Host) error {
+	kind, err := sim.ParseFault(c.Args().Get(1))
+	if err != nil {
+		return cli.ExitUsage.Errorf("%w", err)
+	}
+	devices, err := chosen(c, host)
+	for i := 0; i < len(devices) && err == nil; i++ {
+		err = host.Sim.SetFault(devices[i].Address, kind)
+	}
+	return err
+}
+
+func clearFaults(c *urfave.Context, host *cli.Host) error {
+	var only []sim.Fault
+	if c.NArg() > 1 {
+		kind, err := sim.ParseFault(c.Args().Get(1))
+		if err != nil {
+			return cli.ExitUsage.Errorf("%w", err)
+		}
+		only = append(only, kind)
+	}
+	devices, err := chosen(c, host)
+	for i := 0; i < len(devices) && err == nil; i++ {
+		err = host.Sim.ClearFaults(devices[i].Address, only...)
+	}
+	return err
+}
+
+func status(c *urfave.Context, host *cli.Host) error {
+	view, err := host.Manager.Survey(c.Context)
+	if err != nil {
+		return err
+	}
+	rows := make([]string, len(view.Devices))
+	for i, d := range view.Devices {
+		faults, err := host.Sim.Faults(d.Address)
+		if err != nil {
+			return err
+		}
+		rows[i] = fmt.Sprintf("%d\t%s\t%s\t%s\n",
+			d.ID, d.Address, cmp.Or(strings.Trim(fmt.Sprint(faults), "[]"), "none"), cmp.Or(d.Who(), string(d.Use)))
+	}
+	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
+		fmt.Fprintf(w, "%s (simulated): state in %s\n\nID\tADDRESS\tFAULTS\tUSE\n", host.Name, host.Sim.Dir())
+		fmt.Fprint(w, strings.Join(rows, ""))
+	})
+}
+
+// chosen returns the devices that the first operand names. It reads none, so a hung one does not delay it.
+func chosen(c *urfave.Context, host *cli.Host) ([]devicemgr.Device, error) {
+	if err := host.Manager.List(c.Context); err != nil {
+		return nil, err
+	}
+	view := host.Manager.Host()
+	targets, err := view.Select(c.Args().First())
+	return devicemgr.Flatten(targets), err
+}

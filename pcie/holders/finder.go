@@ -1,0 +1,134 @@
+// Package holders finds the processes that have an IPU's nodes open or mapped, by reading /proc. It never opens
+// a node, nor reads a process's arguments or environment.
+package holders
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// A search of every process costs over 100 ms among 10,000. A watcher therefore rests after each, for a multiple
+// of the processor time that it took.
+const (
+	restWithCause    = 30   // at most 3 % of a core while nodes are being opened
+	restWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
+)
+
+// Found is the outcome of a search.
+type Found struct {
+	ByNode map[string][]driver.Holder // by the host's name for the node, such as /dev/ipu3
+	Blind  string                     // why a holder may have been missed; empty if every process was seen
+}
+
+// Finder searches the processes of one host.
+type Finder struct {
+	root      string
+	processes *processes
+
+	mu         sync.Mutex // held throughout a search
+	nodes      nodes
+	held       map[int][]string // pid to nodes
+	blind      string
+	searched   time.Time
+	cost       time.Duration
+	cause      bool // something has happened since
+	watcher    *watcher
+	references string
+}
+
+// NewFinder searches the host whose proc, dev, sys and etc are in root.
+func NewFinder(root string) *Finder {
+	return &Finder{root: root, processes: &processes{root: root}}
+}
+
+// Find returns the holders of every node. The suspects are pids that are looked at in any case.
+func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int) Found {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	if search == driver.Changes && !f.searched.IsZero() {
+		f.recheck(ctx, suspects)
+	}
+	if search == driver.Afresh || f.due() {
+		f.searchAll(ctx, search == driver.Changes)
+	}
+
+	found := Found{ByNode: map[string][]driver.Holder{}, Blind: f.blind}
+	for _, pid := range slices.Sorted(maps.Keys(f.held)) {
+		holder, ok := f.Process(ctx, pid)
+		if !ok {
+			if _, err := os.Stat(f.processes.dir(pid)); err != nil {
+				continue // it has just ended
+			}
+			holder = driver.Holder{PID: pid}
+		}
+		// The SDK's inventory may open nodes, but does not attach, and exporters run it all the time.
+		if holder.Command != "gc-inventory" {
+			for _, node := range f.held[pid] {
+				found.ByNode[node] = append(found.ByNode[node], holder)
+			}
+		}
+	}
+	for _, holders := range found.ByNode { // a job's first process before those that it forked
+		slices.SortStableFunc(holders, func(a, b driver.Holder) int { return a.Started.Compare(b.Started) })
+	}
+	return found
+}
+
+// Process describes a running process, whatever it holds.
+func (f *Finder) Process(ctx context.Context, pid int) (driver.Holder, bool) {
+	return f.processes.describe(ctx, pid)
+}
+
+// Close ends the watching of nodes, unless a search hangs.
+func (f *Finder) Close() {
+	if f.mu.TryLock() {
+		f.watcher.close()
+		f.watcher = nil
+		f.mu.Unlock()
+	}
+}
+
+func (f *Finder) recheck(ctx context.Context, suspects []int) {
+	pids := slices.AppendSeq(slices.Clone(suspects), maps.Keys(f.held))
+	slices.Sort(pids)
+	held, _ := scan(ctx, f.root, f.nodes, slices.Compact(pids))
+	// A holder that has gone may have left its descriptor to a child.
+	f.cause = f.cause || !maps.EqualFunc(held, f.held, slices.Equal)
+	f.held = held
+}
+
+func (f *Finder) due() bool {
+	if f.watcher == nil { // nothing before now was watched
+		f.watcher, f.cause = newWatcher(), true
+	}
+	// An open node usually counts as a reference to its driver, in whichever container it was opened.
+	references, _ := os.ReadFile(filepath.Join(f.root, "sys/module/ipu_driver/refcnt"))
+	if f.watcher.fired() || string(references) != f.references {
+		f.cause, f.references = true, string(references)
+	}
+	rested := time.Since(f.searched)
+	return rested > restWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
+}
+
+func (f *Finder) searchAll(ctx context.Context, watch bool) {
+	f.nodes = findNodes(f.root)
+	if watch {
+		f.watcher.watch(filepath.Join(f.root, "dev"), f.nodes.paths)
+	}
+	start, startCPU := time.Now(), processorTime()
+	pids, err := listProcesses(f.root)
+	held, denied := scan(ctx, f.root, f.nodes, pids)
+	f.held, f.cause = held, ctx.Err() != nil
+	f.blind = cmp.Or(hidden(f.root, err), denied)
+	f.searched, f.cost = start, processorTime()-startCPU
+	f.processes.forget()
+}

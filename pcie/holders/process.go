@@ -1,0 +1,148 @@
+package holders
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/driver/hostproc"
+)
+
+const (
+	tick          = time.Second / 100 // USER_HZ, on every architecture that Go supports
+	commandLength = 15                // at which the kernel cuts a process's name
+	maxFileSize   = 4 << 20
+	lookupTimeout = time.Second
+)
+
+// processes describes the processes of one host. The start time is our own reading, since gopsutil derives it
+// from the uptime, and so gives one process different times from call to call.
+type processes struct {
+	root string
+
+	mu    sync.Mutex
+	boot  time.Time
+	users map[string]string // by uid
+}
+
+func (p *processes) dir(pid int) string { return filepath.Join(p.root, "proc", strconv.Itoa(pid)) }
+
+func (p *processes) describe(ctx context.Context, pid int) (driver.Holder, bool) {
+	dir := p.dir(pid)
+	// The name stands in brackets and may hold anything, brackets too.
+	stat := readFile(dir + "/stat")
+	opening, closing := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	fields := strings.Fields(stat[closing+1:])
+	const state, startTime = 0, 19
+	if opening < 0 || closing < opening || len(fields) <= startTime || fields[state] == "Z" {
+		return driver.Holder{}, false
+	}
+	holder := driver.Holder{PID: pid, Command: driver.Printable(fullName(dir, stat[opening+1:closing]))}
+
+	p.mu.Lock()
+	if ticks, err := strconv.ParseUint(fields[startTime], 10, 38); err == nil && !p.bootTime().IsZero() {
+		holder.Started = p.boot.Add(time.Duration(ticks) * tick)
+	}
+	if uid := valueAfter(readFile(dir+"/status"), "\nUid:"); uid != "" {
+		holder.User = p.userName(ctx, uid)
+	}
+	p.mu.Unlock()
+
+	holder.SlurmJob, holder.Container, holder.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
+	hostproc.Measure(hostproc.Under(ctx, p.root), &holder)
+	return holder, true
+}
+
+// fullName completes a name that the kernel cut, from the executable rather than the command line.
+func fullName(dir, name string) string {
+	if len(name) == commandLength {
+		if executable, err := os.Readlink(dir + "/exe"); err == nil {
+			if base := filepath.Base(strings.TrimSuffix(executable, " (deleted)")); strings.HasPrefix(base, name) {
+				return base
+			}
+		}
+	}
+	return name
+}
+
+// bootTime is read once, so that setting the clock does not turn a holder into another.
+func (p *processes) bootTime() time.Time {
+	if p.boot.IsZero() {
+		stat := readFile(filepath.Join(p.root, "proc/stat"))
+		if seconds, err := strconv.ParseUint(valueAfter(stat, "\nbtime "), 10, 34); err == nil {
+			p.boot = time.Unix(int64(seconds), 0).UTC()
+		}
+	}
+	return p.boot
+}
+
+// userName falls back on the number, as ls and ps do.
+func (p *processes) userName(ctx context.Context, uid string) string {
+	if name, ok := p.users[uid]; ok {
+		return name
+	}
+	name := nameIn(readFile(filepath.Join(p.root, "etc/passwd")), uid)
+	if _, err := strconv.ParseUint(uid, 10, 32); name == "" && p.root == "/" && err == nil {
+		// A cluster keeps its users in a directory, which a program without cgo reaches only this way.
+		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+		defer cancel()
+		entry, _ := exec.CommandContext(ctx, "/usr/bin/getent", "passwd", uid).Output()
+		name = nameIn(string(entry), uid)
+	}
+	if name == "" {
+		name = uid
+	}
+	if p.users == nil {
+		p.users = map[string]string{}
+	}
+	p.users[uid] = driver.Printable(name)
+	return p.users[uid]
+}
+
+// forget drops the users that had no name, so that they are looked up again.
+func (p *processes) forget() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for uid, name := range p.users {
+		if uid == name {
+			delete(p.users, uid)
+		}
+	}
+}
+
+func nameIn(passwd, uid string) string {
+	for line := range strings.Lines(passwd) {
+		if fields := strings.SplitN(line, ":", 4); len(fields) == 4 && fields[2] == uid {
+			return fields[0]
+		}
+	}
+	return ""
+}
+
+// valueAfter returns the first word after key.
+func valueAfter(text, key string) string {
+	_, rest, _ := strings.Cut(text, key)
+	for word := range strings.FieldsSeq(rest) {
+		return word
+	}
+	return ""
+}
+
+// readFile returns "" for a file that cannot be read, as when its process has just ended.
+func readFile(path string) string {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, maxFileSize))
+	return string(content)
+}

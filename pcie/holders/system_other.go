@@ -1,0 +1,14 @@
+//go:build !linux
+
+package holders
+
+// Elsewhere there is only ever a copy of a Linux host's files to search, and nothing to watch.
+
+func identify(dir int, path string) (identity, error) { return identifyByStat(dir, path) }
+
+type watcher struct{}
+
+func newWatcher() *watcher              { return &watcher{} }
+func (*watcher) watch(string, []string) {}
+func (*watcher) fired() bool            { return false }
+func (*watcher) close()                 {}

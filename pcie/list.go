@@ -1,0 +1,149 @@
+package pcie
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/gctools/driver"
+)
+
+const (
+	devicesDir  = "sys/bus/pci/devices"
+	slotsDir    = "sys/bus/pci/slots"
+	versionFile = "sys/module/ipu_driver/version"
+)
+
+// vendorID is a variable so that the kernel test can set it when linking, to an emulated device's.
+var vendorID = "0x1d95"
+
+// boards names the PCI device ids that are documented. The C600's is not, so only the SDK can name one.
+var boards = map[string]string{"0x0001": "C2", "0x0002": "S1"}
+
+// List finds Graphcore's PCI functions, whatever their model and whether or not a driver has them.
+func (b *Backend) List(context.Context) ([]driver.Device, error) {
+	addresses, err := b.scanBus()
+	if err != nil {
+		return nil, err
+	}
+	b.mu.Lock()
+	b.listed = addresses
+	b.mu.Unlock()
+
+	slots := b.slots()
+	version := readText(unix.AT_FDCWD, b.path(versionFile))
+	devices := make([]driver.Device, len(addresses))
+	for i, address := range addresses {
+		devices[i] = b.describe(address, slots)
+		devices[i].DriverVersion = version
+	}
+	return devices, nil
+}
+
+func (b *Backend) scanBus() ([]driver.Address, error) {
+	dir, err := os.Open(b.path(devicesDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // no PCI bus, as in some VMs; a Pod's host may be one
+	} else if err != nil {
+		return nil, fmt.Errorf("listing PCI devices: %w", err)
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		return nil, fmt.Errorf("listing PCI devices: %w", err)
+	}
+	var addresses []driver.Address
+	fd := int(dir.Fd())
+	for _, name := range names {
+		if readText(fd, name+"/vendor") != vendorID {
+			continue
+		}
+		if address, ok := driver.ParseAddress(name); ok {
+			addresses = append(addresses, address)
+		}
+	}
+	slices.SortFunc(addresses, driver.Address.Compare)
+	return addresses, nil
+}
+
+func (b *Backend) describe(address driver.Address, slots map[string]string) driver.Device {
+	device := driver.Device{Address: address}
+	path := b.deviceDir(address)
+	dir, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return device // it has just left the bus, as Read will say
+	}
+	defer unix.Close(dir)
+
+	device.PCIDevice = readText(dir, "device")
+	model := driver.ModelOf(boards[device.PCIDevice])
+	device.Board, device.Arch = model.Board, model.Arch
+	device.CPUs = readText(dir, "local_cpulist")
+	if node, err := strconv.Atoi(readText(dir, "numa_node")); err == nil && node >= 0 {
+		device.NUMANode = &node
+	}
+	device.Node = nodeNamedBy(readText(dir, "file_name"))
+	if len(slots) > 0 {
+		device.Slot = slotOf(path, slots)
+	}
+	return device
+}
+
+// nodeNamedBy reads the driver's file_name attribute, whose format is not known: it may be 3, ipu3 or /dev/ipu3.
+func nodeNamedBy(fileName string) string {
+	number, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimPrefix(fileName, "/dev/"), "ipu"), 10, 15)
+	if err != nil {
+		return ""
+	}
+	return "/dev/ipu" + strconv.Itoa(int(number))
+}
+
+// slots maps "DOMAIN:BUS:DEVICE" to the name of the slot there.
+func (b *Backend) slots() map[string]string {
+	entries, _ := os.ReadDir(b.path(slotsDir)) // many hosts describe no slots
+	slots := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		address := readText(unix.AT_FDCWD, filepath.Join(b.path(slotsDir), entry.Name(), "address"))
+		if address != "" {
+			slots[address] = driver.Printable(entry.Name())
+		}
+	}
+	return slots
+}
+
+// slotOf looks from the device up towards the root port, since what sits in the slot may be the card's own switch.
+func slotOf(path string, slots map[string]string) string {
+	target, err := os.Readlink(path)
+	if err != nil {
+		target = filepath.Base(path)
+	}
+	for _, function := range slices.Backward(strings.Split(target, "/")) {
+		device, _, _ := strings.Cut(function, ".")
+		if slot, ok := slots[device]; ok {
+			return slot
+		}
+	}
+	return ""
+}
+
+// boundDriver returns the name of the kernel driver that has the device, or "".
+func boundDriver(dir string) string {
+	target, err := os.Readlink(dir + "/driver")
+	if err != nil {
+		return ""
+	}
+	return driver.Printable(filepath.Base(target))
+}
+
+// servesVM tells the drivers that keep a card for a virtual machine.
+func servesVM(driverName string) bool {
+	return strings.Contains(driverName, "vfio") || driverName == "pci-stub" || driverName == "pciback"
+}

@@ -1,0 +1,93 @@
+// Package pcie is the Linux backend. It finds cards in sysfs, their holders in /proc, and takes from the
+// vendor's SDK, where there is one, what the kernel does not say. Only Attach opens a device node.
+package pcie
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie/holders"
+	"example.com/gctools/pcie/sdk"
+)
+
+// Options say where the backend looks. The zero value is this host, without an SDK.
+type Options struct {
+	// Root is the folder that holds sys, proc, dev and etc.
+	Root string
+	// SDK runs the vendor's tools.
+	SDK *sdk.Tools
+	// Kernel replaces the ioctl system call, in tests.
+	Kernel Kernel
+}
+
+// Backend is a Linux host's IPUs. It implements driver.Backend.
+type Backend struct {
+	root   string
+	sdk    *sdk.Tools
+	kernel Kernel
+	finder *holders.Finder
+
+	mu       sync.Mutex
+	listed   []driver.Address // by the last List
+	monitors map[driver.Address]*monitor
+	claims   map[driver.Address]claim // by the last Inventory; nil if that failed
+}
+
+// New touches nothing yet, so it succeeds on a host whose driver is still to be loaded.
+func New(options Options) *Backend {
+	root := "/"
+	if options.Root != "" {
+		root, _ = filepath.Abs(options.Root) // fails only without a working directory, and then so do all reads
+	}
+	if options.Kernel == nil {
+		options.Kernel = systemKernel
+	}
+	return &Backend{
+		root:     root,
+		sdk:      options.SDK,
+		kernel:   options.Kernel,
+		finder:   holders.NewFinder(root),
+		monitors: map[driver.Address]*monitor{},
+	}
+}
+
+// Name returns "pcie".
+func (*Backend) Name() string { return "pcie" }
+
+// Read returns a card's link, error counters and hwmon sensors.
+func (b *Backend) Read(_ context.Context, address driver.Address) (driver.Reading, error) {
+	if parsed, ok := driver.ParseAddress(string(address)); !ok || parsed != address {
+		return driver.Reading{}, fmt.Errorf("%w: %q is no PCI address", driver.ErrLost, address)
+	}
+	b.mu.Lock()
+	m := b.monitors[address]
+	if m == nil {
+		m = newMonitor(b.deviceDir(address))
+		b.monitors[address] = m
+	}
+	b.mu.Unlock()
+	return m.read()
+}
+
+// Close releases the files that the backend keeps open, but for those of a Read that hangs.
+func (b *Backend) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, m := range b.monitors {
+		if m.mu.TryLock() {
+			m.forget()
+			m.mu.Unlock()
+		}
+	}
+	b.finder.Close()
+	return nil
+}
+
+func (b *Backend) path(name string) string { return filepath.Join(b.root, name) }
+
+func (b *Backend) deviceDir(address driver.Address) string {
+	return b.path(devicesDir) + "/" + string(address)
+}

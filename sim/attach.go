@@ -1,0 +1,108 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"example.com/gctools/driver"
+)
+
+// heartbeat is how often a holder touches its file, which tells readers when a killed one's load ended.
+const heartbeat = time.Second
+
+// Attachment is the exclusive use of a simulated device.
+type Attachment struct {
+	backend *Backend
+	unit    *unit
+	lock    *flock.Flock
+	holder  *flock.Flock
+	stop    chan struct{}
+	closing sync.Once
+}
+
+// Attach takes a device. The result is an *Attachment.
+func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Attachment, error) {
+	u, err := b.unit(address)
+	if err != nil {
+		return nil, err
+	}
+	if s, err := b.load(u, time.Now()); err != nil {
+		return nil, err
+	} else if s.has(Lost) {
+		return nil, errSilent
+	}
+	if u.job != nil {
+		return nil, fmt.Errorf("%w: a made-up job has it", driver.ErrBusy)
+	}
+	if err := b.makeDir(); err != nil {
+		return nil, err
+	}
+	a := &Attachment{backend: b, unit: u, lock: flock.New(b.file(u, attachFile)), stop: make(chan struct{})}
+	if locked, err := a.lock.TryLock(); err != nil {
+		return nil, stateError(err)
+	} else if !locked {
+		return nil, fmt.Errorf("%w: another process has it", driver.ErrBusy)
+	}
+	if err := a.announce(); err != nil {
+		return nil, errors.Join(err, a.lock.Close())
+	}
+	go a.beat()
+	return a, nil
+}
+
+// announce puts a holder file in place that is already whole and locked.
+func (a *Attachment) announce() error {
+	if err := a.SetLoad(0); err != nil { // settles what a killed holder left, while its file is still there
+		return err
+	}
+	path := a.backend.file(a.unit, holderFile)
+	if err := writeJSON(path+".new", thisProcess()); err != nil {
+		return err
+	}
+	a.holder = flock.New(path + ".new")
+	err := a.holder.Lock()
+	if err == nil {
+		err = os.Rename(path+".new", path)
+	}
+	if err != nil {
+		return errors.Join(stateError(err), a.holder.Close())
+	}
+	return nil
+}
+
+func (a *Attachment) beat() {
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case now := <-ticker.C:
+			_ = os.Chtimes(a.backend.file(a.unit, holderFile), now, now) // only a cooling curve depends on it
+		case <-a.stop:
+			return
+		}
+	}
+}
+
+// SetLoad sets the device's utilisation, from 0 to 1. Power follows at once, and temperature with a lag.
+func (a *Attachment) SetLoad(load float64) error {
+	if !(load >= 0 && load <= 1) {
+		return fmt.Errorf("a load of %g is not from 0 to 1", load)
+	}
+	return a.backend.change(a.unit.Address, func(s *state) { s.Load = load })
+}
+
+// Close detaches.
+func (a *Attachment) Close() (err error) {
+	a.closing.Do(func() {
+		close(a.stop)
+		_ = a.SetLoad(0) // if this cannot be stored, readers work it out, as after a kill
+		err = errors.Join(a.holder.Close(), a.lock.Close())
+	})
+	return err
+}

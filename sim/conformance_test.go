@@ -1,0 +1,36 @@
+package sim
+
+import (
+	"testing"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/driver/drivertest"
+)
+
+func TestConformance(t *testing.T) {
+	drivertest.Run(t, func(t *testing.T) drivertest.Host {
+		dir := t.TempDir()
+		control := open(t, "c2x2", dir)
+		return drivertest.Host{
+			Open:    func() driver.Backend { return open(t, "c2x2", dir) },
+			Lose:    func(address driver.Address) { check(t, control.SetFault(address, Lost)) },
+			Restore: func(address driver.Address) { check(t, control.ClearFaults(address)) },
+		}
+	})
+}
+
+func open(t *testing.T, name, dir string) *Backend {
+	t.Helper()
+	host, err := LoadHost(name)
+	check(t, err)
+	backend, err := Open(host, dir)
+	check(t, err)
+	return backend
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,64 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// Fault is a way in which a simulated device can go wrong.
+type Fault string
+
+const (
+	Hang    Fault = "hang"    // reads never come back
+	Lost    Fault = "lost"    // it does not answer on the bus
+	Hot     Fault = "hot"     // its die is over its limit, and its clock throttles
+	Narrow  Fault = "narrow"  // its link has half its lanes
+	Errors  Fault = "errors"  // its PCIe error counters rise
+	Garbage Fault = "garbage" // its sensors read all ones
+	Wedged  Fault = "wedged"  // it reports an error that a reset cures
+	Dead    Fault = "dead"    // it reports an error that a reset does not cure
+)
+
+var faults = []Fault{Hang, Lost, Hot, Narrow, Errors, Garbage, Wedged, Dead}
+
+// ParseFault reads a fault's name, in any letter case.
+func ParseFault(name string) (Fault, error) {
+	if fault := Fault(strings.ToLower(name)); slices.Contains(faults, fault) {
+		return fault, nil
+	}
+	names := make([]string, len(faults))
+	for i, fault := range faults {
+		names[i] = string(fault)
+	}
+	return "", fmt.Errorf("unknown fault %q; the faults are %s", name, strings.Join(names, ", "))
+}
+
+// SetFault gives a device a fault, beside any that it has, for every process that shares the host.
+func (b *Backend) SetFault(address driver.Address, fault Fault) error {
+	return b.change(address, func(s *state) {
+		if !s.has(fault) {
+			s.Faults = append(s.Faults, fault)
+		}
+	})
+}
+
+// ClearFaults lifts the given faults from a device, or all of them if none is given.
+func (b *Backend) ClearFaults(address driver.Address, only ...Fault) error {
+	return b.change(address, func(s *state) {
+		s.Faults = slices.DeleteFunc(s.Faults, func(f Fault) bool { return len(only) == 0 || slices.Contains(only, f) })
+	})
+}
+
+// Faults returns a device's faults.
+func (b *Backend) Faults(address driver.Address) ([]Fault, error) {
+	unit, err := b.unit(address)
+	if err != nil {
+		return nil, err
+	}
+	s, err := b.load(unit, time.Now())
+	return s.Faults, err
+}

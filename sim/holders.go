@@ -1,0 +1,90 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/shirou/gopsutil/v3/host"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/driver/hostproc"
+)
+
+// Holders returns the made-up jobs, and the processes that are really attached.
+func (b *Backend) Holders(ctx context.Context, _ driver.Search) (map[driver.Address]driver.Usage, error) {
+	usage := make(map[driver.Address]driver.Usage, len(b.units))
+	for _, u := range b.units {
+		usage[u.Address] = driver.Usage{Use: driver.Idle}
+		if holder, held := b.holder(ctx, u); held {
+			usage[u.Address] = driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder}}
+		}
+	}
+	return usage, nil
+}
+
+func (b *Backend) holder(ctx context.Context, u *unit) (driver.Holder, bool) {
+	if u.job != nil {
+		return u.madeUpHolder(time.Now()), true
+	}
+	if !b.isHeld(u) {
+		return driver.Holder{}, false
+	}
+	var holder driver.Holder
+	content, err := os.ReadFile(b.file(u, holderFile))
+	if err != nil || json.Unmarshal(content, &holder) != nil {
+		return driver.Holder{}, false // it has just detached
+	}
+	for _, text := range []*string{&holder.User, &holder.Command, &holder.SlurmJob, &holder.Container, &holder.PodUID} {
+		*text = driver.Printable(*text)
+	}
+	hostproc.Measure(ctx, &holder)
+	return holder, true
+}
+
+// isHeld tries the holder's own file, never the lock that attaching takes, so that looking cannot make an attach fail.
+func (b *Backend) isHeld(u *unit) bool {
+	probe := flock.New(b.file(u, holderFile), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
+func thisProcess() driver.Holder {
+	holder := driver.Holder{
+		PID: os.Getpid(), User: strconv.Itoa(os.Getuid()), Command: filepath.Base(os.Args[0]),
+		Started: processStart, SlurmJob: os.Getenv("SLURM_JOB_ID"),
+	}
+	if current, err := user.Current(); err == nil {
+		holder.User = current.Username
+	}
+	return holder
+}
+
+var processStart = time.Now()
+
+// bootTime gives made-up jobs a start that all processes agree on. gopsutil's answer varies by a second.
+var bootTime = sync.OnceValue(func() time.Time {
+	seconds, _ := host.BootTime()
+	return time.Unix(int64(seconds), 0).Truncate(time.Minute).UTC()
+})
+
+func (u *unit) madeUpHolder(now time.Time) driver.Holder {
+	job := u.job
+	started := bootTime().Add(-job.Age)
+	return driver.Holder{
+		PID: u.jobPID, Foreign: true, Started: started,
+		User: driver.Printable(cmp.Or(job.User, "ml")), Command: driver.Printable(cmp.Or(job.Command, "python3")),
+		SlurmJob: driver.Printable(job.SlurmJob), Container: driver.Printable(job.Container),
+		PodUID:      driver.Printable(job.PodUID),
+		CPUSeconds:  rounded(now.Sub(started).Seconds()*job.load(), 100),
+		MemoryBytes: new(uint64(len(job.Devices)) * 3 << 30),
+	}
+}

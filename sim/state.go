@@ -1,0 +1,142 @@
+package sim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"example.com/gctools/driver"
+)
+
+// The files of one device in the state folder, each after its id.
+const (
+	stateFile  = ".state"  // its last change
+	changeFile = ".change" // locked while the state is changed
+	attachFile = ".attach" // locked by its holder, and by nobody else
+	holderFile = ".holder" // describes the holder, who keeps it locked and touches it every second
+	tilesFile  = ".tiles"  // what a program left in its tiles
+)
+
+// A state is a device's last change. With the time, it gives everything else, so that readers never write.
+type state struct {
+	Since  time.Time `json:"since"`
+	Load   float64   `json:"load"`
+	Rise   float64   `json:"rise"`   // of the die above the air, then
+	Errors float64   `json:"errors"` // counted by then
+	Faults []Fault   `json:"faults"`
+}
+
+func (s *state) has(fault Fault) bool { return slices.Contains(s.Faults, fault) }
+
+func (b *Backend) file(u *unit, kind string) string {
+	return b.dir + string(filepath.Separator) + strconv.Itoa(u.id) + kind
+}
+
+// load returns the device's state as of now, when its holder may have died without a word.
+func (b *Backend) load(u *unit, now time.Time) (state, error) {
+	path := b.file(u, stateFile)
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return state{Faults: slices.Clone(u.initial)}, nil
+	}
+	var s state
+	if err == nil {
+		err = json.Unmarshal(content, &s)
+	}
+	if err != nil {
+		return state{}, fmt.Errorf("the simulator's state in %s is unreadable; remove it: %w", path, err)
+	}
+	if s.Load > 0 && !b.isHeld(u) {
+		died := now
+		if info, err := os.Stat(b.file(u, holderFile)); err == nil {
+			died = info.ModTime()
+		}
+		if died.After(s.Since) {
+			u.advance(&s, died)
+		}
+		s.Load = 0
+	}
+	return s, nil
+}
+
+// change edits a device's state.
+func (b *Backend) change(address driver.Address, edit func(*state)) error {
+	u, err := b.unit(address)
+	if err != nil {
+		return err
+	}
+	if err := b.makeDir(); err != nil {
+		return err
+	}
+	lock := flock.New(b.file(u, changeFile))
+	if err := lock.Lock(); err != nil {
+		return stateError(err)
+	}
+	defer lock.Close()
+
+	now := time.Now()
+	s, err := b.load(u, now)
+	if err != nil {
+		return err
+	}
+	u.advance(&s, now)
+	edit(&s)
+	path := b.file(u, stateFile)
+	if err := writeJSON(path+".new", s); err != nil {
+		return err
+	}
+	return stateError(os.Rename(path+".new", path))
+}
+
+// writeJSON writes a file that is about to be renamed into place. Its writer holds a lock, so one name serves,
+// and nothing is synced, since none of this state matters after the machine itself has gone down.
+func writeJSON[T any](path string, value T) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return stateError(os.WriteFile(path, content, 0o644))
+}
+
+func (b *Backend) makeDir() error {
+	if err := os.MkdirAll(b.dir, 0o700); err != nil {
+		return stateError(err)
+	}
+	return b.checkPrivate()
+}
+
+// checkPrivate refuses a default folder that someone else made, since anyone can make one in /tmp.
+func (b *Backend) checkPrivate() error {
+	if b.private == "" {
+		return nil
+	}
+	info, err := os.Lstat(b.private)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return stateError(err)
+	}
+	if owner := info.Sys().(*syscall.Stat_t).Uid; !info.IsDir() || int(owner) != os.Getuid() || info.Mode()&0o077 != 0 {
+		return fmt.Errorf("%w: %s is not a folder of yours alone; set GC_SIM_DIR to another", driver.ErrNotPermitted, b.private)
+	}
+	return nil
+}
+
+func stateError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		err = fmt.Errorf("%w: %w", driver.ErrNotPermitted, err)
+	}
+	return fmt.Errorf("%w; GC_SIM_DIR must name a folder that can be written", err)
+}

@@ -1,0 +1,101 @@
+package telemetry
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// EventKind is what happened.
+type EventKind string
+
+const (
+	Attached      EventKind = "attach"
+	Detached      EventKind = "detach"
+	HealthChanged EventKind = "health"
+)
+
+// Event is a change to one device, or to the host.
+type Event struct {
+	Time    time.Time
+	Kind    EventKind
+	ID      int
+	Address driver.Address   // empty for the host
+	Health  devicemgr.Health // afterwards
+	Message string
+}
+
+// Events returns what changed between two snapshots of one host. Losing sight of a holder is not a detach.
+func Events(before, after *Snapshot) []Event {
+	var events []Event
+	if !sameCodes(before.Findings, after.Findings) {
+		health := devicemgr.OK
+		if len(after.Findings) > 0 {
+			health = devicemgr.Degraded
+		}
+		events = append(events, Event{
+			Time: after.Time, Kind: HealthChanged, Health: health, Message: describeHealth(health, after.Findings),
+		})
+	}
+
+	earlier := make(map[driver.Address]*devicemgr.Device, len(before.Devices))
+	for i := range before.Devices {
+		earlier[before.Devices[i].Address] = &before.Devices[i]
+	}
+	for i := range after.Devices {
+		now := &after.Devices[i]
+		add := func(kind EventKind, message string) {
+			events = append(events, Event{after.Time, kind, now.ID, now.Address, now.Health, message})
+		}
+		then := earlier[now.Address]
+		if then == nil {
+			add(HealthChanged, "found, "+describeHealth(now.Health, now.Findings))
+			continue
+		}
+		if then.Use != driver.Unknown && now.Use != driver.Unknown {
+			for _, who := range onlyIn(then.Usage, now.Usage) {
+				add(Detached, who)
+			}
+			for _, who := range onlyIn(now.Usage, then.Usage) {
+				add(Attached, who)
+			}
+		}
+		if !sameCodes(then.Findings, now.Findings) {
+			add(HealthChanged, describeHealth(now.Health, now.Findings))
+		}
+	}
+	return events
+}
+
+// onlyIn names the holders that one has and other has not.
+func onlyIn(one, other driver.Usage) []string {
+	if one.Use == driver.Busy && len(one.Holders) == 0 && one.Reason != other.Reason {
+		return []string{one.Reason}
+	}
+	var names []string
+	for _, holder := range one.Holders {
+		if !slices.ContainsFunc(other.Holders, holder.Same) {
+			names = append(names, holder.String())
+		}
+	}
+	return names
+}
+
+func sameCodes(a, b []devicemgr.Finding) bool {
+	return slices.EqualFunc(a, b, func(x, y devicemgr.Finding) bool { return x.Code == y.Code })
+}
+
+func describeHealth(health devicemgr.Health, findings []devicemgr.Finding) string {
+	if len(findings) == 0 {
+		return string(health)
+	}
+	parts := make([]string, len(findings))
+	for i, finding := range findings {
+		parts[i] = fmt.Sprintf("%s (%s)", finding.Message, finding.Code)
+	}
+	return fmt.Sprintf("%s: %s", health, strings.Join(parts, "; "))
+}

@@ -1,0 +1,128 @@
+package telemetry
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// The pace of a started Sampler. The SDK is asked every devicemgr.InventoryPeriod.
+const (
+	// HoldersPeriod is how often holders and the machine's load are looked at.
+	HoldersPeriod = 2 * time.Second
+	// BusPeriod is how often the bus is listed, and the devices are read for their energy if nobody else has.
+	BusPeriod = 5 * time.Second
+)
+
+// Options describe the host to a Sampler.
+type Options struct {
+	HostName string
+	Root     string // the folder that holds the host's /proc, if not /
+}
+
+// Sampler makes snapshots of one host. It is safe for concurrent use.
+type Sampler struct {
+	manager *devicemgr.Manager
+	options Options
+	machine atomic.Pointer[Machine]
+
+	mu     sync.Mutex // held while a snapshot is made, so that callers share it
+	last   *Snapshot
+	readAt time.Time // when the last snapshot's reads began
+	meters meters
+	load   machineReader // the first snapshot's, then run's
+}
+
+// NewSampler returns a sampler that has read nothing yet.
+func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
+	return &Sampler{manager: manager, options: options, meters: meters{}}
+}
+
+// Snapshot returns the host with its devices read no longer than maxAge ago. The first call asks every source.
+// Later ones read only the devices; the rest goes stale and is withheld unless the sampler was started.
+func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
+	oldest := time.Now().Add(-maxAge)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.last != nil && s.readAt.After(oldest) {
+		return s.last, nil
+	}
+
+	started := time.Now()
+	if s.last == nil {
+		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
+		if _, err := s.manager.Survey(ctx); err != nil {
+			return nil, err
+		}
+	} else if s.manager.Read(ctx); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+
+	now := time.Now()
+	snapshot := &Snapshot{
+		Version:  Version,
+		Time:     now,
+		HostName: s.options.HostName,
+		Backend:  s.manager.Backend(),
+		Host:     s.manager.Host(),
+		Machine:  *s.machine.Load(),
+	}
+	snapshot.Cards = cardsOf(snapshot.Devices)
+	s.meters.integrate(snapshot.Cards, now)
+	s.last, s.readAt = snapshot, started
+	return snapshot, nil
+}
+
+// Start refreshes the slow sources in the background, each at its own pace, so that none delays a Snapshot.
+// Calling stop ends that, and waits until any SDK tool that was running has been killed.
+func (s *Sampler) Start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { s.run(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (s *Sampler) run(ctx context.Context) {
+	for { // the first snapshot fails only while the bus cannot be listed
+		if _, err := s.Snapshot(ctx, BusPeriod); err == nil {
+			break
+		} else if !pause(ctx, BusPeriod) {
+			return
+		}
+	}
+	var loops sync.WaitGroup
+	every := func(period time.Duration, refresh func()) {
+		loops.Go(func() {
+			for pause(ctx, period) {
+				refresh()
+			}
+		})
+	}
+	every(devicemgr.InventoryPeriod, func() { s.manager.Inventory(ctx) })
+	every(HoldersPeriod, func() {
+		s.manager.FindHolders(ctx, driver.Changes)
+		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
+	})
+	every(BusPeriod, func() {
+		_ = s.manager.List(ctx) // a failure shows in the snapshot's sources
+		_, _ = s.Snapshot(ctx, BusPeriod/2)
+	})
+	loops.Wait()
+}
+
+// pause waits, and reports whether the context is still alive.
+func pause(ctx context.Context, period time.Duration) bool {
+	select {
+	case <-time.After(period):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,79 @@
+// Package telemetry adds time to the device manager's view: it paces the sources, integrates energy, and
+// tells what changed. Every table, dashboard and metric is made from its Snapshot.
+package telemetry
+
+import (
+	"time"
+
+	"example.com/gctools/devicemgr"
+)
+
+// Version is that of the Snapshot format. Keys may be added within a version.
+const Version = 1
+
+// Snapshot is a host at one moment. Its JSON is what gc-info --json prints, the exporter serves and a recording
+// holds. It is shared between readers: do not change it.
+type Snapshot struct {
+	Version  int       `json:"version"`
+	Time     time.Time `json:"time"`
+	HostName string    `json:"host"`
+	Backend  string    `json:"backend"`
+	devicemgr.Host
+	Cards   []Card  `json:"cards"`
+	Machine Machine `json:"machine"`
+}
+
+// Card is one board, with the values that its IPUs share. Summing over cards counts each once.
+type Card struct {
+	Name    string   `json:"card"`
+	Board   string   `json:"board,omitempty"`
+	Devices []int    `json:"devices"` // ids
+	Celsius *float64 `json:"board_celsius"`
+	Watts   *float64 `json:"board_watts"` // times the devices' CardShare
+
+	// EnergyJoules counts from the sampler's start, over the MeasuredSeconds for which the power was known.
+	EnergyJoules    *float64 `json:"energy_joules"`
+	MeasuredSeconds float64  `json:"measured_seconds"`
+}
+
+// Machine is the load of the host itself.
+type Machine struct {
+	CPUUtilization   *float64 `json:"cpu_utilization"` // from 0 to 1; it takes two samples
+	MemoryUsedBytes  *uint64  `json:"memory_used_bytes"`
+	MemoryTotalBytes *uint64  `json:"memory_total_bytes"`
+}
+
+// Simulated reports whether the snapshot is of a simulated host, which every view must say.
+func (s *Snapshot) Simulated() bool { return s.Backend == "sim" }
+
+// DriverVersion returns the kernel driver's version, or "".
+func (s *Snapshot) DriverVersion() string {
+	for i := range s.Devices {
+		if version := s.Devices[i].DriverVersion; version != "" {
+			return version
+		}
+	}
+	return ""
+}
+
+// cardsOf gathers devices by card, in the order of their lowest ids.
+func cardsOf(devices []devicemgr.Device) []Card {
+	cards := make([]Card, 0, len(devices))
+	index := make(map[string]int, len(devices))
+	for i := range devices {
+		d := &devices[i]
+		if _, seen := index[d.Card]; !seen {
+			index[d.Card] = len(cards)
+			cards = append(cards, Card{Name: d.Card, Board: d.Board})
+		}
+		card := &cards[index[d.Card]]
+		card.Devices = append(card.Devices, d.ID)
+		if card.Celsius == nil {
+			card.Celsius = d.BoardCelsius
+		}
+		if card.Watts == nil && d.BoardWatts != nil {
+			card.Watts = new(*d.BoardWatts * d.CardShare)
+		}
+	}
+	return cards
+}

@@ -1,0 +1,73 @@
+package hosttree
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// When the host booted, and when each of its processes started, in Unix seconds.
+const (
+	BootTime  = 1_798_000_000
+	StartTime = BootTime + 600
+)
+
+// Process is a made-up process of the user ml. Its arguments hold the word "secret", which no output may.
+type Process struct {
+	PID     int
+	Command string   // python3 if empty
+	Cgroup  string   // its path in cgroup v2
+	Files   []string // what its descriptors lead to
+	Mapped  []string // the files that it has mapped, shared
+}
+
+var idleFiles = []string{
+	"/dev/null", "/dev/null", "/dev/null", "socket:[31]", "socket:[32]", "pipe:[33]", "pipe:[33]", "anon_inode:[eventpoll]",
+}
+
+// Start adds a process.
+func (h *Host) Start(p Process) {
+	dir := filepath.Join(h.Root, "proc", strconv.Itoa(p.PID))
+	building := filepath.Join(h.Root, "proc", "new") // so that a tool sees all of it or none
+	command := cmp.Or(p.Command, "python3")
+	must(os.MkdirAll(building+"/fd", 0o755))
+	for fd, target := range p.Files {
+		must(os.Symlink(target, filepath.Join(building, "fd", strconv.Itoa(fd))))
+	}
+	maps := "55d0c0a00000-55d0c0a21000 r-xp 00000000 fe:01 1312      /usr/bin/program\n"
+	for _, file := range p.Mapped {
+		maps += "7f3a10000000-7f3a10080000 rw-s 00000000 00:05 611       " + file + "\n"
+	}
+	for name, content := range map[string]string{
+		"stat": fmt.Sprintf("%d (%s) S 1 1 1 0 -1 0 0 0 0 0 4200 800 0 0 20 0 1 0 %d 0 0%s\n",
+			p.PID, command, (StartTime-BootTime)*100, strings.Repeat(" 0", 28)),
+		"statm":   "90000 1024 100 1 0 900 0\n",
+		"status":  "Name:\tprogram\nUid:\t1200\t1200\t1200\t1200\n",
+		"cmdline": command + "\x00--password=secret\x00",
+		"cgroup":  "0::" + cmp.Or(p.Cgroup, "/user.slice") + "\n",
+		"maps":    maps,
+	} {
+		must(os.WriteFile(filepath.Join(building, name), []byte(content), 0o644))
+	}
+	must(os.RemoveAll(dir))
+	must(os.Rename(building, dir))
+}
+
+// Hold adds a process that has the IPU's node open. It opens the node once, which is what a watcher sees.
+func (i *IPU) Hold(p Process) {
+	p.Files = append(p.Files, "/dev/null", i.Node, i.Node+"_ex")
+	i.host.Start(p)
+	if node, err := os.Open(i.host.Root + i.Node); err == nil {
+		must(node.Close())
+	}
+}
+
+// End removes a process.
+func (h *Host) End(pid int) {
+	gone := filepath.Join(h.Root, "proc", "gone")
+	must(os.Rename(filepath.Join(h.Root, "proc", strconv.Itoa(pid)), gone))
+	must(os.RemoveAll(gone))
+}

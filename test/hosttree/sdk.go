@@ -1,0 +1,94 @@
+package hosttree
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// SDK is a folder of shell scripts that stand in for the vendor's tools. They are our own invention: no sample
+// of gc-inventory's JSON is public. Each call adds a line to the file "calls" in Dir.
+type SDK struct {
+	Dir string
+}
+
+// WriteSDK writes stand-ins that report the given devices.
+func WriteSDK(dir string, devices []map[string]string) *SDK {
+	sdk := &SDK{dir}
+	sdk.SetDevices(devices)
+	sdk.SetTool("gc-inventory", `cat "${0%/*}/inventory.json"`)
+	sdk.SetTool("gc-info", `if [ "$1" = --version ]; then echo "Poplar version: 3.4.0"; else echo "vendor gc-info $*"; fi`)
+	sdk.SetTool("gc-monitor", `echo "| No attached processes |"`)
+	sdk.SetTool("gc-reset", "")
+	return sdk
+}
+
+// SetDevices changes what gc-inventory reports.
+func (s *SDK) SetDevices(devices []map[string]string) {
+	content, err := json.Marshal(map[string][]map[string]string{"devices": append([]map[string]string{}, devices...)})
+	must(err)
+	put(filepath.Join(s.Dir, "inventory.json"), string(content))
+}
+
+// SetTool changes what a tool does. No process may fork while a script is open for writing, or running it
+// would fail with "text file busy".
+func (s *SDK) SetTool(name, script string) {
+	path := filepath.Join(s.Dir, name)
+	put(path+".sh", script+"\n")
+	if _, err := os.Stat(path); err != nil {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+		must(os.WriteFile(path, []byte("#!/bin/sh\necho \"${0##*/} $*\" >>\"${0%/*}/calls\"\n. \"$0.sh\"\n"), 0o755))
+	}
+}
+
+// Calls returns the command lines of the calls so far.
+func (s *SDK) Calls() []string {
+	content, _ := os.ReadFile(filepath.Join(s.Dir, "calls")) // none before the first
+	return strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' })
+}
+
+// Inventory returns what an SDK would report of the host's IPUs.
+func (h *Host) Inventory() []map[string]string {
+	var devices []map[string]string
+	for _, ipu := range h.IPUs {
+		device := attributes(ipu.ID, ipu.Card(), ipu.Model.Board, ipu.Model.Arch)
+		device["target"], device["pci id"] = "PCIe", string(ipu.Address)
+		device["board ipu index"] = strconv.Itoa(ipu.ID % ipu.Model.IPUs)
+		device["pcie physical slot"] = strconv.Itoa(ipu.Card() + 1)
+		device["sysfs file id"] = strings.TrimPrefix(ipu.Node, "/dev/ipu")
+		device["parity initialised"] = "1"
+		devices = append(devices, device)
+	}
+	return devices
+}
+
+// PodInventory returns what an SDK would report of a Pod's partition, with four IPUs to a machine.
+func PodInventory(ipus int) []map[string]string {
+	var devices []map[string]string
+	for id := range ipus {
+		device := attributes(id, id/4, "M2000", "ipu2")
+		device["target"], device["pci id"] = "Fabric", strconv.Itoa(3-id%4)
+		device["ipuof host"], device["ipuof partition id"] = fmt.Sprintf("192.0.2.%d", id/4+1), "main"
+		device["ipuof server version"], device["ipuof routing type"] = "1.10.0", "DNC"
+		device["reconfigurable partition"] = "true"
+		devices = append(devices, device)
+	}
+	return devices
+}
+
+func attributes(id, card int, board, arch string) map[string]string {
+	return map[string]string{
+		"id": strconv.Itoa(id), "board type": board, "ipu architecture": arch,
+		"board serial number": fmt.Sprintf("%04d.0007.700700", card+1), "firmware version": "2.5.9", "driver version": "1.3.0",
+		"average die temp": fmt.Sprintf("%.1f C", DieCelsius+float64(id%100)), "average board temp": "31.0 C",
+		"total board power": fmt.Sprintf("%.1f W", BoardWatts+float64(card)), "ipu power": "N/A", "clock": "1300MHz",
+		"ipu utilisation": "12.50%", "ipu utilisation (session)": "10.00%", "ipu error state": "no errors",
+		"link speed": "16.0 GT/s", "link width": "8", "remote buffers supported": "1",
+		"hexopt total size (bytes)": "268435456",
+	}
+}
