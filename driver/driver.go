@@ -38,6 +38,9 @@ type Backend interface {
 // Attachment is the exclusive use of one device.
 type Attachment interface {
 	io.Closer
+
+	// Chip returns the device's tiles, the same each time, or fails with ErrUnsupported.
+	Chip() (Chip, error)
 }
 
 // Search says how hard Backend.Holders looks.

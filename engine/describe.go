@@ -106,9 +106,11 @@ func (e *Executable) Describe() Description {
 }
 
 func describeSteps(steps []*step) []StepInfo {
-	infos := make([]StepInfo, len(steps))
-	for i, s := range steps {
-		infos[i] = StepInfo{Kind: s.kind, Name: s.name, Bytes: s.bytes, Times: s.times, Body: describeSteps(s.body)}
+	infos := []StepInfo{}
+	for _, s := range steps {
+		if s.kind != ExchangeStep || s.bytes > 0 { // an exchange of free copies is no step of the chip's
+			infos = append(infos, StepInfo{s.kind, s.name, s.bytes, s.times, describeSteps(s.body)})
+		}
 	}
 	return infos
 }

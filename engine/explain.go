@@ -95,14 +95,24 @@ func (e *Executable) WriteMemoryMap(w io.Writer) error {
 // WriteCode prints the linked instructions with their addresses, by which a worker's PC can be looked up.
 func (e *Executable) WriteCode(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	brackets := map[tileasm.Position]string{tileasm.Alone: "  %s", tileasm.First: "{ %s", tileasm.Second: "  %s }"}
 	for i := range e.code.Code {
 		in := &e.code.Code[i]
 		if i == 0 || in.Function != e.code.Code[i-1].Function {
 			fmt.Fprintf(out, "%s:\n", driver.Printable(in.Function))
 		}
-		text := fmt.Sprintf(brackets[in.Position], strings.Join(strings.Fields(in.Text), " "))
-		fmt.Fprintf(out, "  %#x  %-44s # %s\n", in.Address, driver.Printable(text), driver.Printable(in.Source()))
+		fmt.Fprintf(out, "  %#x  %-44s # %s\n", in.Address, FormatInstruction(in), driver.Printable(in.Source()))
 	}
 	return out.Flush()
+}
+
+// FormatInstruction returns an instruction as printable text, with a brace if it opens or closes a bundle.
+func FormatInstruction(in *tileasm.Placed) string {
+	text := driver.Printable(strings.Join(strings.Fields(in.Text), " "))
+	switch in.Position {
+	case tileasm.First:
+		return "{ " + text
+	case tileasm.Second:
+		return "  " + text + " }"
+	}
+	return "  " + text
 }

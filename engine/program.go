@@ -24,7 +24,7 @@ type step struct {
 	name string // of its compute set or stream, or what it copies
 	cost
 
-	set    *computeSet // to compute
+	set    *computeSet // that it computes, or exchanges for
 	moves  exchange
 	stream *stream
 	body   []*step // to repeat
@@ -56,9 +56,9 @@ func (c *compiler) lowerPrograms() error {
 	}
 	for _, set := range c.computeSets {
 		set.steps = slices.Concat(
-			c.exchangeSteps(set.name, set.before),
+			c.exchangeSteps(set.name, set, set.before),
 			[]*step{{kind: ComputeStep, name: set.name, set: set, cost: cost{syncCycles: tileSyncCycles}}},
-			c.exchangeSteps(set.name, set.after))
+			c.exchangeSteps(set.name, set, set.after))
 	}
 	if len(c.graph.Programs) == 0 {
 		return c.graph.errorf(0, "there is nothing to run; add a program, as in `programs: {main: {execute: NAME}}`")
@@ -102,11 +102,11 @@ func (c *compiler) lowerStream(name string, declared Stream) error {
 	return c.spend(len(v.tensor.pieces))
 }
 
-func (c *compiler) exchangeSteps(name string, moves exchange) []*step {
+func (c *compiler) exchangeSteps(name string, set *computeSet, moves exchange) []*step {
 	if len(moves) == 0 {
 		return nil
 	}
-	return []*step{{kind: ExchangeStep, name: name, moves: moves, cost: moves.cost(c.target.Tiles)}}
+	return []*step{{kind: ExchangeStep, name: name, set: set, moves: moves, cost: moves.cost(c.target.Tiles)}}
 }
 
 func (c *compiler) lower(name string, p Program, depth int) (steps []*step, err error) {
@@ -169,5 +169,5 @@ func (c *compiler) lowerCopy(source, target View) ([]*step, error) {
 			from.Len(), from.tensor.Type, source.Tensor, to.Len(), to.tensor.Type, target.Tensor)
 	}
 	moves := copyBetween(from, to)
-	return c.exchangeSteps(source.Tensor+" to "+target.Tensor, moves), c.spend(len(moves))
+	return c.exchangeSteps(source.Tensor+" to "+target.Tensor, nil, moves), c.spend(len(moves))
 }

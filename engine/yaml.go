@@ -123,6 +123,22 @@ func (r *Range) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// UnmarshalYAML reads a placement, whose tile must not be left to default to 0.
+func (p *Placement) UnmarshalYAML(node *yaml.Node) error {
+	var written struct {
+		Slice *Range
+		Tile  *int
+	}
+	if err := userfile.DecodeNode(node, &written); err != nil {
+		return err
+	}
+	if written.Slice == nil || written.Tile == nil {
+		return userfile.NodeErrorf(node, "each part of a mapping needs a slice and a tile, as in {slice: [0, 100], tile: 3}")
+	}
+	*p = Placement{*written.Slice, *written.Tile}
+	return nil
+}
+
 // UnmarshalYAML reads a tensor, and remembers its line for errors.
 func (t *Tensor) UnmarshalYAML(node *yaml.Node) error {
 	type plain Tensor

@@ -24,6 +24,7 @@ type Attachment struct {
 	holder  *flock.Flock
 	stop    chan struct{}
 	closing sync.Once
+	chip    *chip // once it has been asked for
 }
 
 // Attach takes a device. The result is an *Attachment.
@@ -101,8 +102,9 @@ func (a *Attachment) SetLoad(load float64) error {
 func (a *Attachment) Close() (err error) {
 	a.closing.Do(func() {
 		close(a.stop)
+		err = a.chip.close()
 		_ = a.SetLoad(0) // if this cannot be stored, readers work it out, as after a kill
-		err = errors.Join(a.holder.Close(), a.lock.Close())
+		err = errors.Join(err, a.holder.Close(), a.lock.Close())
 	})
 	return err
 }

@@ -27,6 +27,7 @@ func Run(t *testing.T, newHost func(*testing.T) Host) {
 		"Lost":               testLost,
 		"Attach":             testAttach,
 		"AttachRace":         testAttachRace,
+		"Chip":               testChip,
 		"WatchingIsHarmless": testWatchingIsHarmless,
 	} {
 		t.Run(name, func(t *testing.T) {

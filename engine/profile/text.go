@@ -50,7 +50,7 @@ func WriteDescription(w io.Writer, d engine.Description) error {
 	}
 
 	fmt.Fprintln(out, "\nBytes per tile\tleast\tmean\tmost")
-	for _, use := range memoryUses {
+	for _, use := range []memoryUse{codeMemory, stackMemory, tensorMemory, bufferMemory, stateMemory, totalMemory} {
 		least, most, sum := d.TileBytes, 0, 0
 		for _, tile := range d.Memory {
 			bytes := use.of(tile)
@@ -58,25 +58,29 @@ func WriteDescription(w io.Writer, d engine.Description) error {
 		}
 		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", use.name, grouped(least), grouped(sum/len(d.Memory)), grouped(most))
 	}
+	fmt.Fprintln(out)
 	writeFullestTile(out, d)
 	return out.Flush()
 }
 
-var memoryUses = []struct {
+// memoryUse is one of the figures of a tile's memory.
+type memoryUse struct {
 	name string
 	of   func(engine.TileMemory) int
-}{
-	{"code", func(m engine.TileMemory) int { return m.Code }},
-	{"stacks", func(m engine.TileMemory) int { return m.Stacks }},
-	{"tensors", func(m engine.TileMemory) int { return m.Tensors }},
-	{"buffers", func(m engine.TileMemory) int { return m.Buffers }},
-	{"vertex state", func(m engine.TileMemory) int { return m.State }},
-	{"total", engine.TileMemory.Total},
 }
+
+var (
+	codeMemory   = memoryUse{"code", func(m engine.TileMemory) int { return m.Code }}
+	stackMemory  = memoryUse{"stacks", func(m engine.TileMemory) int { return m.Stacks }}
+	tensorMemory = memoryUse{"tensors", func(m engine.TileMemory) int { return m.Tensors }}
+	bufferMemory = memoryUse{"buffers", func(m engine.TileMemory) int { return m.Buffers }}
+	stateMemory  = memoryUse{"vertex state", func(m engine.TileMemory) int { return m.State }}
+	totalMemory  = memoryUse{"total", engine.TileMemory.Total}
+)
 
 func writeFullestTile(out io.Writer, d engine.Description) {
 	fullest := d.FullestTile
-	fmt.Fprintf(out, "\nFullest tile: %d, with %s of %s bytes (%s)\n",
+	fmt.Fprintf(out, "Fullest tile: %d, with %s of %s bytes (%s)\n",
 		fullest.Tile, grouped(fullest.Bytes), grouped(d.TileBytes), percent(fullest.Bytes, d.TileBytes))
 	for _, a := range fullest.Largest {
 		fmt.Fprintf(out, "  %7s  %s\n", grouped(a.Bytes), a.What)

@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcmonitor"
+	"example.com/gctools/internal/commands/gcrun"
 	"example.com/gctools/internal/commands/gcsim"
 )
 
@@ -22,6 +23,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"gc-info":    func() { cli.Main(gcinfo.App()) },
 		"gc-monitor": func() { cli.Main(gcmonitor.App()) },
+		"gc-run":     func() { cli.Main(gcrun.App()) },
 		"gc-sim":     func() { cli.Main(gcsim.App()) },
 	})
 }

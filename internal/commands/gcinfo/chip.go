@@ -22,12 +22,18 @@ func chipActions() []action {
 		}
 	}
 	return []action{
-		viaSDK("tile-overview", "print a map of the tiles' states"),
+		{
+			&urfave.BoolFlag{Name: "tile-overview", Category: chipCategory, Usage: "print a map of the tiles' states"},
+			func(r *request) error { return r.askTiles(printTileOverview, "--tile-overview") },
+		},
 		{
 			&urfave.StringFlag{Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`, or of all for -"},
-			func(r *request) error { return r.askSDK("--tile-status", r.String("tile-status")) },
+			func(r *request) error { return r.askTiles(printTileStatus, "--tile-status", r.String("tile-status")) },
 		},
-		viaSDK("dump-mem", "print tile memory; takes TILE ADDRESS LENGTH"),
+		{
+			&urfave.BoolFlag{Name: "dump-mem", Category: chipCategory, Usage: "print tile memory; takes TILE ADDRESS LENGTH"},
+			func(r *request) error { return r.askTiles(printTileMemory, "--dump-mem") },
+		},
 		viaSDK("chip-id", "print the chips' ids"),
 		viaSDK("xb-status", "print the exchange block's status"),
 		viaSDK("gsp-status", "print the sync peripheral's status"),

@@ -2,11 +2,11 @@ package gcrun
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
+	"example.com/gctools/internal/cli"
 )
 
 // describeExecutable prints the programs, streams and memory of a .gcx file, for `gc-run inspect`.
@@ -18,7 +18,5 @@ func describeExecutable(ctx context.Context, w io.Writer, path string, asJSON bo
 	if !asJSON {
 		return profile.WriteDescription(w, executable.Describe())
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(executable.Describe())
+	return cli.PrintJSON(w, executable.Describe())
 }

@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/tileasm"
+)
+
+// LoadOptions say how an executable is to run.
+type LoadOptions struct {
+	// MaxCycles, unless it is 0, fails a run at the step that takes the engine past this many cycles in all.
+	MaxCycles int64
+	// Profile keeps what Engine.Record returns.
+	Profile bool
+}
+
+// Engine is an executable loaded on chips. One goroutine uses it at a time, but for StepsDone. It needs no
+// closing, and is of no more use once the attachments are closed.
+type Engine struct {
+	executable *Executable
+	chips      []driver.Chip
+	log        logger
+	maxCycles  int64
+
+	tasks    map[*computeSet][][]driver.Task // by chip
+	streams  map[*stream]func([]byte) error
+	transfer []byte // room for one copy
+
+	cycles    int64
+	stepsDone atomic.Int64
+	recorder  *recorder // nil unless profiling
+}
+
+// Load puts an executable on attached IPUs, one for each that it was compiled for. Its error wraps
+// driver.ErrUnsupported where the backend cannot load a program.
+func Load(ctx context.Context, executable *Executable, devices []driver.Attachment, options LoadOptions) (*Engine, error) {
+	log, err := processLog()
+	if err != nil {
+		return nil, err
+	}
+	if len(devices) != executable.ipus {
+		return nil, fmt.Errorf("the executable needs %d IPUs, and %d are attached", executable.ipus, len(devices))
+	}
+	end := log.startPhase("load")
+	e := &Engine{
+		executable: executable, log: log, maxCycles: options.MaxCycles,
+		tasks: map[*computeSet][][]driver.Task{}, streams: map[*stream]func([]byte) error{},
+	}
+	// No chip is touched until all are known to be right.
+	for _, device := range devices {
+		chip, err := device.Chip()
+		if err != nil {
+			return nil, err
+		}
+		if target := chip.Spec().Target; target != executable.target {
+			return nil, fmt.Errorf("the executable is for %s, and the device is %s", executable.target.Name, target.Name)
+		}
+		e.chips = append(e.chips, chip)
+	}
+	for _, chip := range e.chips {
+		if err := chip.Load(executable.image(options.Profile)); err != nil {
+			return nil, err
+		}
+	}
+	for _, set := range executable.computeSets {
+		if err := errors.Join(context.Cause(ctx), e.loadVertices(set)); err != nil {
+			return nil, err
+		}
+	}
+	if phase := end(); options.Profile {
+		e.recorder = newRecorder(append(slices.Clone(executable.phases), phase))
+	}
+	return e, nil
+}
+
+func (e *Executable) image(count bool) driver.Image {
+	image := driver.Image{Program: e.code, Count: count}
+	for worker := range image.StackTops {
+		image.StackTops[worker] = e.code.End() + uint32(worker)*(e.code.StackBytes+tileasm.ScratchBytes) + e.code.StackBytes
+	}
+	return image
+}
+
+// loadVertices writes the state of a compute set's vertices, and makes the tasks that run them.
+func (e *Engine) loadVertices(set *computeSet) error {
+	tasks := make([][]driver.Task, len(e.chips))
+	var state []byte
+	for i := range set.vertices {
+		v := &set.vertices[i]
+		state = v.appendState(state[:0])
+		if err := e.write(at(v.tile, v.state), state); err != nil {
+			return err
+		}
+		ipu, tile := e.split(v.tile)
+		if i == 0 || v.tile != set.vertices[i-1].tile {
+			tasks[ipu] = append(tasks[ipu], driver.Task{Tile: tile})
+		}
+		task := &tasks[ipu][len(tasks[ipu])-1]
+		task.Vertices = append(task.Vertices,
+			driver.Vertex{Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state), Multi: v.Multi})
+	}
+	e.tasks[set] = tasks
+	return nil
+}
+
+// split turns a tile's number in the graph into its IPU and its number there.
+func (e *Engine) split(tile int) (ipu, onIPU int) {
+	return tile / e.executable.target.Tiles, tile % e.executable.target.Tiles
+}
+
+func (e *Engine) read(from location, data []byte) error {
+	ipu, tile := e.split(int(from.tile))
+	return e.chips[ipu].Read(tile, from.address, data)
+}
+
+func (e *Engine) write(to location, data []byte) error {
+	ipu, tile := e.split(int(to.tile))
+	return e.chips[ipu].Write(tile, to.address, data)
+}
+
+// ConnectStream makes a stream read from or write to memory, which Bytes makes of any slice. It holds one transfer,
+// or several: then each copy takes the next, and after the last the first again.
+func (e *Engine) ConnectStream(name string, memory []byte) error {
+	info, err := e.executable.Stream(name)
+	if err != nil {
+		return err
+	}
+	if len(memory) == 0 || len(memory)%info.Bytes != 0 {
+		return fmt.Errorf("stream %s carries %d bytes at a time, and the memory for it has %d", name, info.Bytes, len(memory))
+	}
+	next := 0
+	return e.ConnectCallback(name, func(transfer []byte) error {
+		if info.ToDevice {
+			copy(transfer, memory[next:])
+		} else {
+			copy(memory[next:], transfer)
+		}
+		next = (next + len(transfer)) % len(memory)
+		return nil
+	})
+}
+
+// ConnectCallback makes a stream call a function for each transfer, to fill the bytes or to take them. They are
+// valid only during the call. An error ends the run.
+func (e *Engine) ConnectCallback(name string, callback func(transfer []byte) error) error {
+	s, err := lookUp(e.executable.streams, "stream", name)
+	if err == nil {
+		e.streams[s] = callback
+	}
+	return err
+}
+
+// Executable is what was loaded.
+func (e *Engine) Executable() *Executable { return e.executable }
+
+// Cycles is the time on the chips of all runs so far. Those of compute are counted, and the rest are estimated.
+func (e *Engine) Cycles() int64 { return e.cycles }
+
+// StepsDone counts the steps of all runs so far, as Executable.Work does. Any goroutine may call it.
+func (e *Engine) StepsDone() int64 { return e.stepsDone.Load() }

@@ -1,0 +1,138 @@
+package engine_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+
+	"example.com/gctools/engine"
+	"example.com/gctools/userfile"
+)
+
+// version1 was built from version1.yaml by the first release. It must run in every later one: never rebuild it.
+const version1 = "testdata/version1.gcx"
+
+func saved(t testing.TB, executable *engine.Executable) []byte {
+	var file bytes.Buffer
+	check(t, executable.Save(&file))
+	return file.Bytes()
+}
+
+func TestVersion1StillRuns(t *testing.T) {
+	executable, err := engine.OpenExecutable(t.Context(), version1)
+	check(t, err)
+	e, err := engine.Load(t.Context(), executable, attach(t, "c600x2", 2), engine.LoadOptions{})
+	check(t, err)
+	connect(t, e, "IN", counting(12))
+	sums, state := connect(t, e, "SUMS", make([]int32, 4)), connect(t, e, "STATE", make([]int32, 2))
+	for _, program := range executable.DefaultRun() {
+		check(t, e.Run(t.Context(), program))
+	}
+	if !slices.Equal(sums, []int32{6, 6, 24, 42}) || !slices.Equal(state, []int32{-5, 4}) {
+		t.Errorf("got %v and %v", sums, state)
+	}
+}
+
+func TestSavingIsRepeatableAndLosesNothing(t *testing.T) {
+	build := func(path string) *engine.Executable {
+		graph, err := engine.ReadGraph(path)
+		check(t, err)
+		graph.Codelets = append(graph.Codelets, engine.Codelet{Name: "latin1.S", Text: []byte("# caf\xe9\n")})
+		executable, err := engine.Compile(t.Context(), graph, engine.Options{})
+		check(t, err)
+		return executable
+	}
+	original := build("testdata/version1.yaml")
+	file := saved(t, original)
+	t.Chdir("testdata")
+	if !bytes.Equal(file, saved(t, build("version1.yaml"))) {
+		t.Error("a second build, from another folder, gave other bytes")
+	}
+	read, err := engine.ReadExecutable(t.Context(), bytes.NewReader(file), "a.gcx")
+	check(t, err)
+	before, after := original.Describe(), read.Describe()
+	if !bytes.Equal(file, saved(t, read)) || !reflect.DeepEqual(before.Programs, after.Programs) || !slices.Equal(before.Memory, after.Memory) {
+		t.Error("reading the executable changed it")
+	}
+}
+
+func TestDamagedAndForeignFilesAreRefused(t *testing.T) {
+	file, err := os.ReadFile(version1)
+	check(t, err)
+	refuse := func(name string, content []byte, want string) {
+		t.Helper()
+		_, err := engine.ReadExecutable(t.Context(), bytes.NewReader(content), name)
+		if _, ok := errors.AsType[*userfile.Error](err); !ok {
+			t.Fatalf("got %v", err)
+		}
+		wantError(t, err, name, want)
+	}
+	for i := range file {
+		refuse("a.gcx", file[:i], "truncated")
+		altered := slices.Clone(file)
+		altered[i] ^= 0x10
+		if i < 20 {
+			refuse("a.gcx", altered, "") // what a damaged header looks like depends on the byte
+		} else {
+			refuse("a.gcx", altered, "checksum")
+		}
+	}
+	refuse("a.gcx", append(slices.Clone(file), 0), "altered")
+	refuse("a.gcx", bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), "transfer as text")
+	refuse("a.gcx", sealed(2, file[20:len(file)-32]), "version 2, which is newer")
+	refuse("a.gcx", sealed(1, []byte(`{"target": "ipu9"}`)), "ipu9")
+	refuse("a.gcx", []byte("GC_EXE_3"+string(make([]byte, 32))), "Poplar executable")
+	refuse("model.popef", []byte("\x10\x05anything"), "PopEF")
+	refuse("a.gcx", []byte("tensors: {}"), "not a gc-run executable")
+}
+
+// sealed wraps a body as docs/programs.md says.
+func sealed(version uint32, body []byte) []byte {
+	file := binary.LittleEndian.AppendUint32([]byte("\x89GCX\r\n\x1a\n"), version)
+	file = append(binary.LittleEndian.AppendUint64(file, uint64(len(body))), body...)
+	sum := sha256.Sum256(file)
+	return append(file, sum[:]...)
+}
+
+// FuzzExecutable tries its input as a file, and as a body with the right checksum, which it also runs.
+func FuzzExecutable(f *testing.F) {
+	file, err := os.ReadFile(version1)
+	check(f, err)
+	f.Add(file)
+	f.Add(file[20 : len(file)-32])
+	f.Add([]byte(`{"target":"ipu21","codelets":[{"name":"a","text":"__runCodelet_A: exitz $m15"}],` +
+		`"tensors":{"x":{"type":"int8","shape":[6,2],"tiles":{"from":1,"to":4}},"y":{"type":"int8","shape":[6],"grain":2}},` +
+		`"compute_sets":{"c":[{"vertex":"A","fields":[{"in":"x","layout":"rows"},{"out":"y","slice":{"from":0,"to":6}},{"count":"y"}]}]},` +
+		`"programs":{"p":{"repeat":2,"body":{"execute":"c"}}}}`))
+	devices := attach(f, "c600x2", 2)
+	f.Fuzz(func(t *testing.T, input []byte) {
+		_, _ = engine.ReadExecutable(t.Context(), bytes.NewReader(input), "a.gcx")
+		executable, err := engine.ReadExecutable(t.Context(), bytes.NewReader(sealed(1, input)), "a.gcx")
+		if err != nil {
+			if _, ok := errors.AsType[*userfile.Error](err); !ok {
+				t.Fatalf("%v does not name the file", err)
+			}
+			return
+		}
+		description := executable.Describe()
+		if description.Target != "ipu21" || description.IPUs > 2 {
+			return
+		}
+		e, err := engine.Load(t.Context(), executable, devices[:description.IPUs], engine.LoadOptions{MaxCycles: 50_000, Profile: true})
+		check(t, err)
+		for _, stream := range description.Streams {
+			check(t, e.ConnectCallback(stream.Name, func([]byte) error { return nil }))
+		}
+		for _, program := range description.Programs {
+			err := e.Run(t.Context(), program.Name)
+			if _, fault := errors.AsType[*engine.Fault](err); !fault && !errors.Is(err, engine.ErrCycleLimit) {
+				check(t, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,146 @@
+package profile
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+
+	"example.com/gctools/engine"
+)
+
+var (
+	//go:embed report.html
+	reportTemplate string
+	//go:embed report.css
+	reportStyle string
+	//go:embed report.js
+	reportScript string
+)
+
+// These keep the page small, whatever the run. The JSON files have the rest.
+const (
+	reportRows    = 100     // of a table
+	reportLanes   = 24      // of the trace; the last one takes all later runs
+	reportValues  = 150_000 // in the maps of single compute sets, together
+	stepNameRunes = 40
+)
+
+// page is what the template shows. All text from the user's files goes through the template's escaping.
+type page struct {
+	*Profile
+	Style  template.CSS
+	Script template.JS
+	Shares []share
+	Tables []table
+	Lanes  []lane
+	Loops  []hotLoop
+	Maps   tileMaps
+}
+
+// lane is a row of the trace, drawn to a scale of its own.
+type lane struct {
+	engine.RunSpan
+	Bars []bar
+}
+
+type bar struct {
+	Kind, Label, Title string
+	Width, SyncWidth   int64 // in proportion to the lane's other bars
+}
+
+// tileMaps is the data of the script, which draws them.
+type tileMaps struct {
+	TilesPerIPU int      `json:"tilesPerIPU"`
+	Memory      []series `json:"memory"`
+	Cycles      []series `json:"cycles"`
+}
+
+type series struct {
+	Name   string  `json:"name"`
+	Values []int64 `json:"values"` // by tile
+}
+
+// WriteReport writes a web page that needs no other file and no network.
+func (p *Profile) WriteReport(w io.Writer) error {
+	layout, err := template.New("report").Funcs(template.FuncMap{
+		"grouped": grouped[int64], "count": grouped[int], "prefixed": prefixed, "ratio": ratio,
+		"percent": percent[int64], "percentOf": percent[int],
+	}).Parse(reportTemplate)
+	if err != nil {
+		return err
+	}
+	tables := p.tables()
+	for i, t := range tables {
+		tables[i] = t[:min(len(t), 1+reportRows)]
+	}
+	return layout.Execute(w, page{
+		Profile: p, Style: template.CSS(reportStyle), Script: template.JS(reportScript),
+		Shares: shares(p.Execution.Cycles), Tables: tables, Lanes: p.lanes(), Loops: p.hotLoops(), Maps: p.tileMaps(),
+	})
+}
+
+func (p *Profile) lanes() []lane {
+	var lanes []lane
+	steps := p.Execution.Steps
+	for i, run := range p.Execution.Runs {
+		if i == reportLanes {
+			run = engine.RunSpan{Program: "all later runs", Start: run.Start, Cycles: p.Execution.TotalCycles - run.Start}
+		}
+		n := 0
+		for n < len(steps) && steps[n].Start < run.Start+run.Cycles {
+			n++
+		}
+		lanes, steps = append(lanes, lane{run, bars(steps[:n])}), steps[n:]
+		if i == reportLanes {
+			break
+		}
+	}
+	return lanes
+}
+
+func bars(steps []engine.Event) []bar {
+	var detailed, folds int64
+	for _, step := range steps {
+		if step.Kind == engine.FoldedSteps {
+			folds++
+		} else {
+			detailed += step.Cycles.Total()
+		}
+	}
+	bars := make([]bar, len(steps))
+	for i, step := range steps {
+		label, sync := clip(stepLabel(step), stepNameRunes), step.Cycles.Sync
+		bars[i] = bar{Kind: string(step.Kind), Label: label, Width: step.Cycles.Total() - sync, SyncWidth: sync}
+		bars[i].Title = fmt.Sprintf("%s cycles after %s of sync, from cycle %s",
+			grouped(bars[i].Width), grouped(sync), grouped(step.Start))
+		if step.Kind == engine.FoldedSteps {
+			// To scale, a long fold would squeeze the steps that can be seen into nothing.
+			bars[i].Width, bars[i].SyncWidth = min(step.Cycles.Total(), cmp.Or(detailed/4/folds, 1)), 0
+			bars[i].Title += "; not to scale"
+		}
+	}
+	return bars
+}
+
+func (p *Profile) tileMaps() tileMaps {
+	maps := tileMaps{TilesPerIPU: p.Graph.TilesPerIPU, Cycles: []series{{"all compute sets", p.Execution.TileCycles}}}
+	for _, use := range []memoryUse{totalMemory, tensorMemory, bufferMemory, stateMemory} {
+		values := make([]int64, len(p.Graph.Memory))
+		for tile, memory := range p.Graph.Memory {
+			values[tile] = int64(use.of(memory))
+		}
+		maps.Memory = append(maps.Memory, series{use.name, values})
+	}
+	if sets := p.Execution.ComputeSets; len(sets) > 1 {
+		for _, set := range sets[:min(len(sets), reportValues/len(p.Graph.Memory))] {
+			values := make([]int64, len(p.Graph.Memory))
+			for _, tile := range set.tiles {
+				values[tile.Tile] = tile.Cycles
+			}
+			maps.Cycles = append(maps.Cycles, series{set.Name, values})
+		}
+	}
+	return maps
+}

@@ -1,0 +1,72 @@
+// Draws the maps of the tiles, and zooms the trace. Names reach the page only through textContent.
+"use strict";
+
+const maps = JSON.parse(document.getElementById("maps").textContent);
+const columns = 64, cell = 16;
+const ramp = [[222, 235, 247], [107, 174, 214], [33, 102, 172], [40, 30, 110]];
+
+function colour(fraction) {
+  const place = fraction * (ramp.length - 1), low = Math.min(Math.floor(place), ramp.length - 2);
+  return `rgb(${ramp[low].map((value, i) => value + (ramp[low + 1][i] - value) * (place - low))})`;
+}
+
+function add(parent, tag, properties) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+function drawMap(parent, values, unit) {
+  parent.replaceChildren();
+  const most = values.reduce((a, b) => Math.max(a, b), 0);
+  const describe = value => `${value.toLocaleString("en")} ${unit}`;
+  const readout = document.createElement("output");
+
+  for (let first = 0; first < values.length; first += maps.tilesPerIPU) {
+    if (values.length > maps.tilesPerIPU) {
+      add(parent, "p", {className: "note", textContent: `IPU ${first / maps.tilesPerIPU}`});
+    }
+    const rows = Math.ceil(maps.tilesPerIPU / columns);
+    const canvas = add(parent, "canvas", {width: columns * cell, height: rows * cell});
+    const pen = canvas.getContext("2d");
+    values.slice(first, first + maps.tilesPerIPU).forEach((value, i) => {
+      pen.fillStyle = value ? colour(value / most) : "#8882";
+      pen.fillRect(i % columns * cell, Math.floor(i / columns) * cell, cell - 2, cell - 2);
+    });
+    canvas.onmousemove = event => {
+      const size = canvas.clientWidth / columns;
+      const place = (offset, count) => Math.min(Math.max(Math.floor(offset / size), 0), count - 1);
+      const tile = first + place(event.offsetY, rows) * columns + place(event.offsetX, columns);
+      canvas.title = readout.textContent = `tile ${tile}: ${describe(values[tile])}`;
+    };
+  }
+
+  const scale = add(parent, "p", {className: "note scale", textContent: "0"});
+  add(scale, "i").style.background = `linear-gradient(90deg, ${ramp.map(stop => `rgb(${stop})`)})`;
+  scale.append(describe(most), readout);
+}
+
+for (const [id, unit] of [["memory", "bytes"], ["cycles", "cycles"]]) {
+  const choice = document.querySelector(`#${id} select`);
+  maps[id].forEach(series => add(choice, "option", {textContent: series.name}));
+  choice.onchange = () => drawMap(document.querySelector(`#${id} .map`), maps[id][choice.selectedIndex].values, unit);
+  choice.onchange();
+}
+
+// A name is hidden where only a stub of it would show.
+function hideStubs() {
+  const steps = [...document.querySelectorAll(".step")];
+  const narrow = steps.map(step => step.clientWidth < Math.min(step.scrollWidth, 48));
+  steps.forEach((step, i) => step.classList.toggle("narrow", narrow[i]));
+}
+
+const trace = document.getElementById("trace");
+document.getElementById("zoom").oninput = event => {
+  trace.style.setProperty("--zoom", 2 ** event.target.value);
+  hideStubs();
+};
+trace.onmouseover = ({target}) => {
+  if (target.classList.contains("step")) {
+    document.getElementById("step").textContent = `${target.textContent}: ${target.title}`;
+  }
+};
+window.onresize = hideStubs;
+hideStubs();

@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/gctools/driver"
+)
+
+// Fault is a vertex that stopped a run.
+type Fault struct {
+	ComputeSet string
+	Tile       int // numbered through all the IPUs, as in the graph
+	IPU        int // the index of its attachment
+	OnChip     *driver.Fault
+}
+
+// Error has the tile, worker, vertex and source line, and on further lines the registers.
+func (f *Fault) Error() string {
+	tile := fmt.Sprintf("tile %d", f.Tile)
+	if f.IPU > 0 {
+		tile += fmt.Sprintf(" (tile %d of the program's IPU %d)", f.OnChip.Tile, f.IPU)
+	}
+	return fmt.Sprintf("compute set %s, %s, %v\n%s", f.ComputeSet, tile, f.OnChip.Cause, f.OnChip.Registers)
+}
+
+func (f *Fault) Unwrap() error { return f.OnChip }
+
+// Is makes a fault that LoadOptions.MaxCycles caused an ErrCycleLimit.
+func (f *Fault) Is(target error) bool { return target == ErrCycleLimit && f.OnChip.OutOfCycles }
+
+// ErrCycleLimit is the error of a run that has reached LoadOptions.MaxCycles.
+var ErrCycleLimit = errors.New("cycle limit")
+
+// Run runs a program to its end. It fails with a *Fault if a vertex does, and with the context's cause soon after
+// that is cancelled; the tiles then stay as they are. It runs nothing if a stream that it needs is not connected.
+func (e *Engine) Run(ctx context.Context, program string) error {
+	work, err := e.executable.Work(program)
+	if err != nil {
+		return err
+	}
+	for name := range byName(work.Transfers) {
+		if e.streams[e.executable.streams[name]] == nil {
+			return fmt.Errorf("program %s copies stream %s, which is not connected", program, name)
+		}
+	}
+	end, start := e.log.startPhase("run "+program), e.cycles
+	err = e.runSteps(ctx, e.executable.programs[program])
+	if errors.Is(err, ctx.Err()) && err != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		e.log.printf(levelError, "Program %s stopped: %v", program, err)
+	}
+	e.log.printf(levelDebug, "Program %s took %d cycles", program, e.cycles-start)
+	e.recorder.endRun(RunSpan{Program: program, Start: start, Cycles: e.cycles - start, Stopped: err != nil}, end())
+	return err
+}
+
+func (e *Engine) runSteps(ctx context.Context, steps []*step) error {
+	for _, s := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		run := e.runStep
+		if s.kind == repeatStep {
+			run = e.repeat
+		}
+		if err := run(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) repeat(ctx context.Context, s *step) error {
+	folded := false
+	for turn := range s.times {
+		if !folded && e.recorder.startFold(turn) {
+			folded = true
+			defer e.recorder.endFold()
+		}
+		if err := e.runSteps(ctx, s.body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) runStep(ctx context.Context, s *step) (err error) {
+	start, cycles := e.cycles, s.cycles
+	switch s.kind {
+	case ComputeStep:
+		cycles, err = e.compute(ctx, s)
+	case ExchangeStep:
+		err = e.exchange(ctx, s.moves)
+	case StreamStep:
+		err = e.copyStream(s.stream)
+	}
+	e.cycles += s.syncCycles + cycles
+	e.recorder.addStep(s, start, cycles)
+	if e.log.level >= levelTrace {
+		e.log.printf(levelTrace, "At cycle %d: %s %s took %d cycles, after %d of sync", start, s.kind, s.name, cycles, s.syncCycles)
+	}
+	if err == nil && e.maxCycles > 0 && e.cycles > e.maxCycles {
+		err = fmt.Errorf("%w: %s %s ended at cycle %d", ErrCycleLimit, s.kind, s.name, e.cycles)
+	}
+	e.stepsDone.Add(1)
+	return err
+}
+
+// compute runs a compute set, and returns the cycles of its slowest tile.
+func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
+	var allowed, slowest uint64
+	if e.maxCycles > 0 {
+		allowed = uint64(max(e.maxCycles-e.cycles-s.syncCycles, 1))
+	}
+	for ipu, tasks := range e.tasks[s.set] {
+		first := ipu * e.executable.target.Tiles
+		err := e.chips[ipu].Execute(ctx, tasks, allowed)
+		if fault, ok := errors.AsType[*driver.Fault](err); ok {
+			err = &Fault{ComputeSet: s.name, Tile: first + fault.Tile, IPU: ipu, OnChip: fault}
+			// What the tiles after it did depends on the host's threads.
+			tasks = tasks[:1+slices.IndexFunc(tasks, func(t driver.Task) bool { return t.Tile == fault.Tile })]
+		}
+		for i := range tasks {
+			slowest = max(slowest, tasks[i].Cycles)
+		}
+		e.recorder.addTasks(s, ipu, tasks)
+		if err != nil {
+			return int64(slowest), err
+		}
+	}
+	return int64(slowest), nil
+}
+
+func (e *Engine) exchange(ctx context.Context, moves exchange) error {
+	for _, m := range moves {
+		data := e.room(int(m.bytes))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := e.read(m.from, data); err != nil {
+			return err
+		}
+		if err := e.write(m.to, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) copyStream(s *stream) error {
+	defer e.recorder.startTransfer(s)()
+	data, size := e.room(s.bytes()), s.tensor.Type.Size()
+	eachPiece := func(move func(location, []byte) error) error {
+		for p := range s.pieces() {
+			if err := move(at(p.tile, p.address), data[(p.From-s.From)*size:(p.To-s.From)*size]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	callback := func() error {
+		if err := e.streams[s](data); err != nil {
+			return fmt.Errorf("stream %s: %w", s.step.name, err)
+		}
+		return nil
+	}
+	if s.toDevice {
+		if err := callback(); err != nil {
+			return err
+		}
+		return eachPiece(e.write)
+	}
+	if err := eachPiece(e.read); err != nil {
+		return err
+	}
+	return callback()
+}
+
+// room returns bytes that are the engine's to use until the next call.
+func (e *Engine) room(bytes int) []byte {
+	e.transfer = slices.Grow(e.transfer[:0], bytes)
+	return e.transfer[:bytes]
+}

@@ -1,0 +1,57 @@
+# Small vertices for the tests.
+
+	.macro vertex name
+	.section .text.__runCodelet_\name,"ax",@progbits
+	.globl __runCodelet_\name
+	.type __runCodelet_\name,@function
+__runCodelet_\name:
+	.endm
+
+# out[i] = a[i] + b[i], for three spans of int32 in that order: a, b, out.
+	vertex Add
+	ld32 $m0, $m13, $m15, 0
+	ld32 $m1, $m13, $m15, 2
+	ld32 $m2, $m13, $m15, 4
+	ld32 $m3, $m13, $m15, 5
+	bri 2f
+1:	ld32step $m4, $m15, $m0+=, 1
+	ld32step $m5, $m15, $m1+=, 1
+	add $m4, $m4, $m5
+	st32step $m4, $m15, $m2+=, 1
+2:	brnzdec $m3, 1b
+	exitz $m15
+
+# out[0] += the sum of in, for two spans of int32: in, out.
+	vertex Sum
+	ld32 $m0, $m13, $m15, 0
+	ld32 $m1, $m13, $m15, 1
+	ld32 $m2, $m13, $m15, 2
+	ld32 $m3, $m2, $m15, 0
+	bri 2f
+1:	ld32step $m4, $m15, $m0+=, 1
+	add $m3, $m3, $m4
+2:	brnzdec $m1, 1b
+	st32 $m3, $m2, $m15, 0
+	exitz $m15
+
+# Copies the words of its state that follow its first field, a span, into that span.
+	vertex ShowState
+	ld32 $m0, $m13, $m15, 0
+	ld32 $m1, $m13, $m15, 1
+	add $m2, $m13, 8
+	bri 2f
+1:	ld32step $m4, $m15, $m2+=, 1
+	st32step $m4, $m15, $m0+=, 1
+2:	brnzdec $m1, 1b
+	exitz $m15
+
+# Goes by the first element of its span: 0 ends well, 1 returns false, 2 never ends.
+	vertex Obey
+	ld32 $m0, $m13, $m15, 0
+	ld32 $m0, $m0, $m15, 0
+	cmpeq $m1, $m0, 2
+1:	brnz $m1, 1b
+	exitz $m0
+
+	vertex Nothing
+	exitz $m15

@@ -1,0 +1,92 @@
+// Package gcrun is the gc-run command.
+package gcrun
+
+import (
+	"fmt"
+	"slices"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/engine"
+	"example.com/gctools/internal/cli"
+)
+
+// App returns the command.
+func App() *urfave.App {
+	return &urfave.App{
+		Name:  "gc-run",
+		Usage: "build programs for IPUs, run them, and see where their time and memory go",
+		UsageText: "gc-run [options] PROGRAM.yaml|PROGRAM.gcx\n" +
+			"gc-run build [options] PROGRAM.yaml\n" +
+			"gc-run inspect [options] FILE",
+		Description: "Attaches to a device, loads a program, feeds its streams and runs it. Tile code runs on the simulator;\n" +
+			"how to load a real IPU is not public.\n\n" +
+			"  gc-run --sim c600x8 examples/skeleton/skeleton.yaml --fill TO_IPU=1 --out FROM_IPU=y.npy --summary",
+		Flags:  slices.Concat([]urfave.Flag{ipusFlag()}, runFlags(), cli.HostFlags()),
+		Action: run,
+		Commands: []*urfave.Command{
+			buildCommand(),
+		},
+	}
+}
+
+func ipusFlag() urfave.Flag {
+	return &urfave.IntFlag{Name: "ipus", Usage: "use `N` IPUs", DefaultText: "what the program says, or 1"}
+}
+
+// runFlags are those that mean nothing to a subcommand.
+func runFlags() []urfave.Flag {
+	const streams, reports = "Streams:", "Reports:"
+	return []urfave.Flag{
+		cli.DeviceFlag("run on these, not on the first free device"),
+		cli.DurationFlag("wait", 0, "keep trying for this `LONG` while the devices are busy"),
+		&urfave.StringSliceFlag{Name: "program", KeepSpace: true, Usage: "run the programs of these `NAMES`, not those under run:"},
+		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and say where", DefaultText: "no limit"},
+		&urfave.StringSliceFlag{
+			Name: "in", Category: streams, KeepSpace: true, Usage: "feed `NAME=FILE`: .npy, raw little-endian, or - for stdin",
+		},
+		&urfave.StringSliceFlag{Name: "fill", Category: streams, KeepSpace: true, Usage: "feed `NAME=VALUE` to every element"},
+		&urfave.StringSliceFlag{
+			Name: "out", Category: streams, KeepSpace: true, Usage: "write `NAME=FILE`: .npy, raw for other names, or - to print",
+		},
+		&urfave.BoolFlag{Name: "summary", Category: reports, Usage: "print where the cycles and the memory went"},
+		&urfave.StringFlag{
+			Name: "profile", Category: reports, TakesFile: true,
+			Usage: "print the summary, and write report.html, a trace, a pprof profile and JSON into `DIR`",
+		},
+	}
+}
+
+// programFile returns the one operand of a run or a build.
+func programFile(c *urfave.Context) (string, error) {
+	switch c.NArg() {
+	case 0:
+		return "", cli.ExitUsage.Errorf("name a program file; see %s --help", c.Command.HelpName)
+	case 1:
+		return c.Args().First(), nil
+	}
+	return "", cli.ExitUsage.Errorf("name one program file, not %q; see %s --help", c.Args().Slice(), c.Command.HelpName)
+}
+
+// checkSettings refuses the values that no program could make sense of.
+func checkSettings(c *urfave.Context) error {
+	for _, flag := range []string{"ipus", "max-cycles"} {
+		if c.IsSet(flag) && c.Int64(flag) < 1 {
+			return cli.ExitUsage.Errorf("--%s must be at least 1", flag)
+		}
+	}
+	for _, flag := range []string{"profile", "keep", "output"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return cli.ExitUsage.Errorf("--%s is empty; give a path", flag)
+		}
+	}
+	if err := engine.CheckLogging(); err != nil {
+		return cli.ExitUsage.Errorf("%w", err)
+	}
+	return nil
+}
+
+// note tells the user something that is not a result.
+func note(c *urfave.Context, format string, args ...any) {
+	fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", c.App.Name, cli.PrintableLines(fmt.Sprintf(format, args...)))
+}

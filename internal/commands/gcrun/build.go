@@ -1,0 +1,159 @@
+package gcrun
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/engine"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/tileasm"
+	"example.com/gctools/userfile"
+)
+
+func buildCommand() *urfave.Command {
+	return &urfave.Command{
+		Name: "build", Usage: "compile a program file and its codelets into one executable", ArgsUsage: "PROGRAM.yaml",
+		Flags: []urfave.Flag{
+			&urfave.StringFlag{
+				Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write the executable to `FILE`", DefaultText: "PROGRAM.gcx",
+			},
+			&urfave.StringFlag{
+				Name: "target", Aliases: []string{"arch"}, Usage: "build for `ARCH`: ipu1, ipu2 or ipu21",
+				DefaultText: "that of the host's IPUs, or ipu21",
+			},
+			ipusFlag(),
+			&urfave.StringFlag{
+				Name: "keep", TakesFile: true, Usage: "keep the lowered program, the memory map and the linked code in `DIR`",
+			},
+		},
+		Action: build,
+	}
+}
+
+func build(c *urfave.Context) error {
+	path, err := programFile(c)
+	if err != nil {
+		return err
+	}
+	if err := checkSettings(c); err != nil {
+		return err
+	}
+	for _, flag := range runFlags() {
+		if name := flag.Names()[0]; c.IsSet(name) {
+			return cli.ExitUsage.Errorf("--%s is for running a program, not for building it", name)
+		}
+	}
+	if engine.IsExecutable(path) {
+		return userfile.Errorf(path, 0, "this is an executable already; build takes a program file in YAML")
+	}
+	graph, err := engine.ReadGraph(path)
+	if err != nil {
+		return err
+	}
+	target, err := buildTarget(c)
+	if err != nil {
+		return err
+	}
+	executable, err := compile(c, graph, engine.Options{Target: target, IPUs: ipusSetting(c)})
+	if err != nil {
+		return err
+	}
+
+	output := c.String("output")
+	if output == "" {
+		output = strings.TrimSuffix(path, filepath.Ext(path)) + ".gcx"
+	}
+	if err := refuseToOverwrite(output, path, executable); err != nil {
+		return err
+	}
+	if dir := c.String("keep"); dir != "" {
+		if err := keep(dir, executable); err != nil {
+			return err
+		}
+	}
+	if err := userfile.Write(output, executable.Save); err != nil {
+		return err
+	}
+	note(c, "built %s for %d x %s", output, executable.IPUs(), executable.Target().Name)
+	return nil
+}
+
+// ipusSetting is --ipus, on either side of the subcommand, or 0.
+func ipusSetting(c *urfave.Context) int {
+	for _, level := range c.Lineage() {
+		if ipus := level.Int("ipus"); ipus != 0 {
+			return ipus
+		}
+	}
+	return 0
+}
+
+func buildTarget(c *urfave.Context) (tileasm.Target, error) {
+	if c.IsSet("target") {
+		target, err := tileasm.LookupTarget(c.String("target"))
+		if err != nil {
+			return target, cli.ExitUsage.Errorf("--target: %w", err)
+		}
+		return target, nil
+	}
+	host, err := cli.OpenHost(c)
+	if err != nil {
+		return tileasm.Target{}, err
+	}
+	defer host.Close()
+	_ = host.Manager.List(c.Context) // building needs no device
+	return targetOf(host.Manager.Host().Devices), nil
+}
+
+// compile shows the compiler's phase while it takes long.
+func compile(c *urfave.Context, graph *engine.Graph, options engine.Options) (*engine.Executable, error) {
+	var line atomic.Pointer[string]
+	line.Store(new(""))
+	options.Progress = func(phase string, done, total int) {
+		line.Store(new(fmt.Sprintf("compiling, phase %d of %d: %s", done+1, total, phase)))
+	}
+	defer showProgress(c.App.ErrWriter, func(time.Duration) string { return *line.Load() })()
+	return engine.Compile(c.Context, graph, options)
+}
+
+func keep(dir string, executable *engine.Executable) error {
+	if err := makeFolder(dir); err != nil {
+		return err
+	}
+	return errors.Join(
+		userfile.Write(filepath.Join(dir, "program.txt"), executable.WriteProgram),
+		userfile.Write(filepath.Join(dir, "memory.txt"), executable.WriteMemoryMap),
+		userfile.Write(filepath.Join(dir, "code.txt"), executable.WriteCode))
+}
+
+func makeFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return userfile.Errorf(dir, 0, "cannot make this folder: %w", errors.Unwrap(err))
+	}
+	return nil
+}
+
+// refuseToOverwrite keeps a slip on the command line from destroying the program's own files.
+func refuseToOverwrite(output, program string, executable *engine.Executable) error {
+	existing, err := os.Stat(output)
+	if err != nil {
+		return nil // there is nothing to lose
+	}
+	sources := []string{program}
+	for _, listing := range executable.Listings() {
+		sources = append(sources, listing.Name)
+	}
+	for _, source := range sources {
+		if info, err := os.Stat(source); err == nil && os.SameFile(info, existing) {
+			return userfile.Errorf(output, 0, "this is one of the program's own files; name another for the output")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package gcrun
+
+import (
+	"cmp"
+	"slices"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/engine"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/tileasm"
+	"example.com/gctools/userfile"
+)
+
+// choice is the devices that a run may use: those that -d names, or else any of the host's.
+type choice struct {
+	host  devicemgr.Host
+	list  string             // as given to -d
+	named []devicemgr.Device // nil without -d
+}
+
+func chooseDevices(c *urfave.Context, host *cli.Host) (*choice, error) {
+	list, err := cli.Devices(c)
+	if err != nil {
+		return nil, err
+	}
+	surveyed, err := host.Manager.Survey(c.Context)
+	if err != nil {
+		return nil, err
+	}
+	if len(surveyed.Devices) == 0 {
+		return nil, host.NoIPUs(&surveyed)
+	}
+	chosen := &choice{host: surveyed, list: list}
+	if list == "" {
+		return chosen, nil
+	}
+	targets, err := surveyed.Select(list)
+	chosen.named = devicemgr.Flatten(targets)
+	if ipus := c.Int("ipus"); err == nil && ipus != 0 && ipus != len(chosen.named) {
+		err = cli.ExitUsage.Errorf("--ipus is %d, and -d %s names %d", ipus, list, len(chosen.named))
+	}
+	return chosen, err
+}
+
+// options says what to compile a graph for. On a host of mixed cards, that is the kind of which enough are free.
+func (ch *choice) options(ipus int) engine.Options {
+	if ch.named != nil {
+		return engine.Options{Target: targetOf(ch.named), IPUs: cmp.Or(ipus, len(ch.named))}
+	}
+	taken := func(d devicemgr.Device) bool { return d.Use == driver.Busy || d.Health == devicemgr.Failed }
+	var likely []devicemgr.Device
+	for _, target := range ch.host.Targets() {
+		if len(target.Devices) != cmp.Or(ipus, 1) {
+			continue
+		}
+		if !slices.ContainsFunc(target.Devices, taken) {
+			return engine.Options{Target: targetOf(target.Devices), IPUs: ipus}
+		}
+		likely = append(likely, target.Devices...)
+	}
+	return engine.Options{Target: targetOf(append(likely, ch.host.Devices...)), IPUs: ipus}
+}
+
+// targetOf returns the first architecture that is known among the devices, or else the newest.
+func targetOf(devices []devicemgr.Device) tileasm.Target {
+	for i := range devices {
+		if target, err := tileasm.LookupTarget(devices[i].Arch); err == nil {
+			return target
+		}
+	}
+	return tileasm.IPU21
+}
+
+// check refuses, before anything is attached, an executable that the devices cannot run.
+func (ch *choice) check(path string, executable *engine.Executable) error {
+	if ch.named != nil && len(ch.named) != executable.IPUs() {
+		return userfile.Errorf(path, 0, "it is for %d IPUs, and -d %s names %d; name a group or a list of that size, or leave -d out",
+			executable.IPUs(), ch.list, len(ch.named))
+	}
+	built := executable.Target().Name
+	suits := func(d devicemgr.Device) bool { return d.Arch == "" || d.Arch == built }
+	suspects := ch.named
+	if suspects == nil && !slices.ContainsFunc(ch.host.Devices, suits) {
+		suspects = ch.host.Devices
+	}
+	for _, device := range suspects {
+		if !suits(device) {
+			return userfile.Errorf(path, 0, "it is built for %s, and %s is %s; build it with --target %[3]s, or choose other devices",
+				built, &device, device.Arch)
+		}
+	}
+	return nil
+}
+
+func (ch *choice) attach(c *urfave.Context, host *cli.Host, executable *engine.Executable) (*devicemgr.Lease, error) {
+	wait := cli.Duration(c, "wait")
+	return host.Manager.Attach(c.Context, devicemgr.Request{
+		Devices: ch.list, IPUs: executable.IPUs(), Arch: executable.Target().Name, Wait: wait,
+		OnWait: func(busy error) { note(c, "waiting for up to %v: %v", wait, busy) },
+	})
+}
+
+// describeDevices names a lease's devices for a message.
+func describeDevices(devices []devicemgr.Device) string {
+	if len(devices) == 1 {
+		return devices[0].String()
+	}
+	ids := make([]int, len(devices))
+	for i := range devices {
+		ids[i] = devices[i].ID
+	}
+	return "IPUs " + devicemgr.FormatIDs(ids)
+}

@@ -1,0 +1,65 @@
+package gcrun
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const (
+	progressDelay  = time.Second // a shorter run shows no bar
+	progressPeriod = 200 * time.Millisecond
+	barWidth       = 24
+)
+
+// showProgress keeps a line up to date on a terminal, until the function that it returns wipes it.
+func showProgress(stderr io.Writer, line func(elapsed time.Duration) string) (stop func()) {
+	terminal, ok := stderr.(*os.File)
+	if !ok || !term.IsTerminal(int(terminal.Fd())) || os.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
+	done, wiped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(wiped)
+		start, drawn := time.Now(), 0
+		// Spaces rather than an escape code wipe the line, so it is the same with NO_COLOR.
+		draw := func(text string) {
+			if width, _, err := term.GetSize(int(terminal.Fd())); err == nil && width > 0 {
+				text, drawn = text[:min(len(text), width-1)], min(drawn, width-1)
+			}
+			fmt.Fprintf(terminal, "\r%-*s\r", drawn, text)
+			drawn = len(text)
+		}
+		for next := progressDelay; ; next = progressPeriod {
+			select {
+			case <-time.After(next):
+				draw(line(time.Since(start)))
+			case <-done:
+				if drawn > 0 {
+					draw("")
+				}
+				return
+			}
+		}
+	}()
+	return func() {
+		close(done)
+		<-wiped
+	}
+}
+
+// progressLine is a bar with the steps done and the time taken and left.
+func progressLine(done, total int64, elapsed time.Duration) string {
+	fraction := min(float64(done)/float64(max(total, 1)), 1)
+	line := fmt.Sprintf("[%-*s] %3d%%  step %d of %d, %v", barWidth, strings.Repeat("#", int(fraction*barWidth)),
+		int(100*fraction), min(done+1, total), total, elapsed.Truncate(time.Second))
+	// A few steps say little of the rest, and past a year nobody is waiting.
+	if left := elapsed.Seconds() * (1 - fraction) / fraction; done >= 10 && left < 365*24*3600 {
+		line += fmt.Sprintf(", about %v left", time.Duration(left+1)*time.Second)
+	}
+	return line
+}

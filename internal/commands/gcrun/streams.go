@@ -1,0 +1,114 @@
+package gcrun
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/engine"
+	"example.com/gctools/internal/cli"
+)
+
+// streams is the host's end of each stream. All of it is checked, read and opened before a device is taken.
+type streams struct {
+	executable *engine.Executable
+	work       engine.Work
+	inputs     map[string][]byte
+	outputs    outputs
+	stdinTaken bool
+}
+
+// open follows --in, --fill and --out. Call outputs.discard when done, even after an error.
+func (s *streams) open(c *urfave.Context, program string) error {
+	s.inputs = map[string][]byte{}
+	for _, flag := range []string{"in", "fill", "out"} {
+		for _, setting := range c.StringSlice(flag) {
+			if err := s.add(c, flag, setting, program); err != nil {
+				return cli.ExitUsage.Errorf("--%s %s: %w", flag, strings.SplitN(setting, "=", 2)[0], err)
+			}
+		}
+	}
+	for _, info := range s.executable.Streams() {
+		if info.ToDevice && s.work.Transfers[info.Name] > 0 && s.inputs[info.Name] == nil {
+			return cli.ExitUsage.Errorf("nothing feeds stream %s; add --in %[1]s=FILE or --fill %[1]s=VALUE", info.Name)
+		}
+	}
+	return nil
+}
+
+func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
+	name, value, _ := strings.Cut(setting, "=")
+	if value == "" {
+		return fmt.Errorf("write a stream's name, = and a %s", map[bool]string{true: "number", false: "file"}[flag == "fill"])
+	}
+	info, err := s.executable.Stream(name)
+	if err != nil {
+		return err
+	}
+	stream := stream{info, s.work.Transfers[name]}
+	switch {
+	case info.ToDevice && flag == "out":
+		return errors.New("this stream goes to the device; feed it with --in or --fill")
+	case !info.ToDevice && flag != "out":
+		return errors.New("this stream comes from the device; take it with --out")
+	case flag == "out":
+		return s.addOutput(stream, value, program)
+	case s.inputs[name] != nil:
+		return errors.New("this stream is fed twice")
+	case stream.transfers == 0:
+		note(c, "the programs that run never copy stream %s", name)
+	}
+	if flag == "fill" {
+		s.inputs[name], err = stream.fill(value)
+		return err
+	}
+	if value == "-" && s.stdinTaken {
+		return errors.New("stdin can feed only one stream")
+	}
+	s.stdinTaken = s.stdinTaken || value == "-"
+	s.inputs[name], err = stream.read(value, c.App.Reader)
+	return err
+}
+
+func (s *streams) addOutput(stream stream, path, program string) error {
+	if stream.transfers == 0 {
+		return errors.New("the programs that run never copy this stream; add one that does to --program")
+	}
+	for _, other := range s.outputs {
+		if other.file != nil && samePath(other.path, path) {
+			return fmt.Errorf("stream %s goes to %s already", other.Name, path)
+		}
+	}
+	if path != "-" {
+		if err := refuseToOverwrite(path, program, s.executable); err != nil {
+			return err
+		}
+	}
+	o, err := newOutput(stream, path)
+	if err == nil {
+		s.outputs = append(s.outputs, o)
+	}
+	return err
+}
+
+func samePath(a, b string) bool {
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
+}
+
+// connect joins every stream to its end. What comes from the device and has no --out is dropped.
+func (s *streams) connect(e *engine.Engine) error {
+	var errs []error
+	for _, info := range s.executable.Streams() {
+		if data := s.inputs[info.Name]; data != nil {
+			errs = append(errs, e.ConnectStream(info.Name, data))
+		} else if !info.ToDevice {
+			errs = append(errs, e.ConnectCallback(info.Name, func(transfer []byte) error { return s.outputs.take(info.Name, transfer) }))
+		}
+	}
+	return errors.Join(errs...)
+}

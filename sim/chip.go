@@ -1,0 +1,204 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/sim/tile"
+	"example.com/gctools/tileasm"
+)
+
+// loadPeriod is how often a chip tells the host's physics whether it is working. Telling it at each step would
+// cost more than most steps do.
+const loadPeriod = 50 * time.Millisecond
+
+// chip implements driver.Chip. Until the first Load it shows what an earlier attachment left.
+type chip struct {
+	spec driver.ChipSpec
+	path string // of the tile state
+	left *leftTiles
+
+	image   driver.Image
+	program *tile.Program
+	tiles   []*tile.Tile // nil where nothing has touched one
+	runners []*runner
+
+	executing, used atomic.Bool
+	stop, stopped   chan struct{}
+}
+
+// Chip returns the device's tiles.
+func (a *Attachment) Chip() (driver.Chip, error) {
+	if a.chip != nil {
+		return a.chip, nil
+	}
+	target, err := tileasm.LookupTarget(a.unit.Arch)
+	if err != nil {
+		return nil, err
+	}
+	a.chip = &chip{
+		spec: driver.ChipSpec{
+			Target: target, Hertz: a.unit.model.fullHertz, IdleWatts: a.unit.watts(0), FullWatts: a.unit.watts(1),
+		},
+		path: a.backend.file(a.unit, tilesFile), stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	go a.chip.reportLoad(a)
+	return a.chip, nil
+}
+
+// reportLoad makes the device's utilisation 1 while it runs a program, as the vendor's tools measure it: by time,
+// whatever the number of tiles.
+func (c *chip) reportLoad(a *Attachment) {
+	defer close(c.stopped)
+	ticker := time.NewTicker(loadPeriod)
+	defer ticker.Stop()
+	for reported := 0.0; ; {
+		select {
+		case <-c.stop:
+			return
+		case <-ticker.C:
+		}
+		load := 0.0
+		if c.used.Swap(false) || c.executing.Load() {
+			load = 1
+		}
+		if load != reported && a.SetLoad(load) == nil {
+			reported = load
+		}
+	}
+}
+
+// close leaves the tiles' state for the next attachment. A nil chip has none.
+func (c *chip) close() error {
+	if c == nil {
+		return nil
+	}
+	close(c.stop)
+	<-c.stopped
+	if c.program == nil {
+		return c.left.close()
+	}
+	return stateError(c.save())
+}
+
+func (c *chip) Spec() driver.ChipSpec { return c.spec }
+
+func (c *chip) Load(image driver.Image) error {
+	if built := image.Program.Target; built != c.spec.Target {
+		return fmt.Errorf("the program is for %s, and the chip is %s", built.Name, c.spec.Target.Name)
+	}
+	if err := c.forgetLeft(); err != nil {
+		return err
+	}
+	c.image, c.program = image, tile.Prepare(image.Program)
+	c.tiles = make([]*tile.Tile, c.spec.Target.Tiles)
+	c.runners = make([]*runner, runtime.GOMAXPROCS(0))
+	for i := range c.runners {
+		c.runners[i] = &runner{}
+		if image.Count {
+			c.runners[i].profile = tile.NewProfile(c.program)
+		}
+	}
+	return nil
+}
+
+func (c *chip) Read(index int, address uint32, data []byte) error {
+	if err := c.checkTile(index); err != nil {
+		return err
+	}
+	if c.program == nil {
+		return c.readLeft(index, address, data)
+	}
+	c.used.Store(true)
+	return c.tile(index).Read(address, data)
+}
+
+func (c *chip) Write(index int, address uint32, data []byte) error {
+	if err := c.checkLoaded(index); err != nil {
+		return err
+	}
+	c.used.Store(true)
+	return c.tile(index).Write(address, data)
+}
+
+func (c *chip) Workers(index int) (workers [tileasm.Workers]driver.Worker, err error) {
+	for i := range workers {
+		workers[i].Status = driver.WorkerIdle
+	}
+	if err := c.checkTile(index); err != nil {
+		return workers, err
+	}
+	if c.program == nil {
+		return workers, c.leftWorkers(index, &workers)
+	}
+	for i, worker := range c.busyWorkers(index) {
+		workers[i] = worker
+	}
+	return workers, nil
+}
+
+var workerStatuses = map[tile.Status]driver.WorkerStatus{
+	tile.Done: driver.WorkerDone, tile.Running: driver.WorkerStopped, tile.Faulted: driver.WorkerFaulted,
+}
+
+// busyWorkers returns, by number, the workers of a loaded tile that have run something.
+func (c *chip) busyWorkers(index int) map[int]driver.Worker {
+	if c.tiles[index] == nil {
+		return nil
+	}
+	workers := map[int]driver.Worker{}
+	for i, state := range c.tiles[index].Workers() {
+		if state.Status == tile.Idle {
+			continue
+		}
+		worker := driver.Worker{
+			Status: workerStatuses[state.Status], Fault: string(state.Kind), Vertex: driver.Printable(state.Vertex),
+			PC: state.PC, M: state.M, A: state.A,
+		}
+		if at, ok := c.image.Program.Index(state.PC); ok {
+			worker.Source = driver.Printable(c.image.Program.Code[at].Source())
+		}
+		workers[i] = worker
+	}
+	return workers
+}
+
+func (c *chip) Counts() []driver.InstructionCount {
+	if !c.image.Count {
+		return nil
+	}
+	total := tile.NewProfile(c.program)
+	for _, r := range c.runners {
+		total.Add(r.profile)
+	}
+	counts := make([]driver.InstructionCount, len(c.image.Program.Code))
+	for i, count := range total.Counts() {
+		counts[i] = driver.InstructionCount(count)
+	}
+	return counts
+}
+
+func (c *chip) tile(index int) *tile.Tile {
+	if c.tiles[index] == nil {
+		c.tiles[index] = tile.New(c.program)
+	}
+	return c.tiles[index]
+}
+
+func (c *chip) checkTile(index int) error {
+	if target := &c.spec.Target; index < 0 || index >= target.Tiles {
+		return fmt.Errorf("there is no tile %d: an %s has tiles 0 to %d", index, target.Name, target.Tiles-1)
+	}
+	return nil
+}
+
+func (c *chip) checkLoaded(index int) error {
+	if c.program == nil {
+		return errors.New("no program has been loaded")
+	}
+	return c.checkTile(index)
+}

@@ -1,0 +1,112 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/sim/tile"
+)
+
+// parallelCycles is about the work, summed over tiles, at which a step gains by waking other threads.
+const parallelCycles = 50_000
+
+// runner is one host thread's means of running tiles.
+type runner struct {
+	profile  *tile.Profile
+	vertices []tile.Vertex
+	current  atomic.Int64 // the task that it has taken
+	cancel   context.CancelFunc
+
+	_ [64]byte // keeps the next runner off this one's cache line
+}
+
+func (c *chip) Execute(ctx context.Context, tasks []driver.Task, maxCycles uint64) error {
+	var lastTime uint64
+	for i := range tasks {
+		if err := c.checkLoaded(tasks[i].Tile); err != nil {
+			return err
+		}
+		lastTime += tasks[i].Cycles
+	}
+	c.executing.Store(true)
+	defer c.executing.Store(false)
+	c.used.Store(true)
+
+	runners := c.runners[:min(len(c.runners), len(tasks))]
+	if len(runners) > 1 && (lastTime == 0 || lastTime >= parallelCycles) {
+		return c.executeInParallel(ctx, runners, tasks, maxCycles)
+	}
+	for i := range tasks {
+		if err := c.run(ctx, runners[0], &tasks[i], maxCycles); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// executeInParallel ends as running the tasks in order would: a fault stops the tiles after its own, which might
+// never end, and waits for those before it, which might have a fault too.
+func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks []driver.Task, maxCycles uint64) error {
+	var (
+		next, end atomic.Int64
+		failing   sync.Mutex
+		first     error
+		running   sync.WaitGroup
+	)
+	end.Store(int64(len(tasks)))
+	fail := func(task int64, err error) {
+		failing.Lock()
+		defer failing.Unlock()
+		if task < end.Load() {
+			first = err
+			end.Store(task)
+			for _, r := range runners {
+				if r.current.Load() > task {
+					r.cancel()
+				}
+			}
+		}
+	}
+	contexts := make([]context.Context, len(runners))
+	for i, r := range runners {
+		contexts[i], r.cancel = context.WithCancel(ctx)
+		defer r.cancel()
+		r.current.Store(-1)
+	}
+	work := func(i int) {
+		for r := runners[i]; ; {
+			task := next.Add(1) - 1
+			if r.current.Store(task); task >= end.Load() {
+				return
+			}
+			if err := c.run(contexts[i], r, &tasks[task], maxCycles); err != nil {
+				fail(task, err)
+			}
+		}
+	}
+	for i := 1; i < len(runners); i++ {
+		running.Go(func() { work(i) })
+	}
+	work(0)
+	running.Wait()
+	return first
+}
+
+func (c *chip) run(ctx context.Context, r *runner, task *driver.Task, maxCycles uint64) (err error) {
+	r.vertices = r.vertices[:0]
+	for _, vertex := range task.Vertices {
+		r.vertices = append(r.vertices, tile.Vertex(vertex))
+	}
+	job := tile.Job{Vertices: r.vertices, StackTops: c.image.StackTops, MaxCycles: maxCycles, Profile: r.profile}
+	task.Cycles, err = c.tile(task.Tile).Run(ctx, job)
+	if fault, ok := errors.AsType[*tile.Fault](err); ok {
+		return &driver.Fault{
+			Tile: task.Tile, Cause: fault, Registers: fault.Registers.String(),
+			OutOfStack: fault.Kind == tile.StackOverflow, OutOfCycles: fault.Kind == tile.CycleLimit,
+		}
+	}
+	return err
+}
