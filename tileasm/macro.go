@@ -122,7 +122,7 @@ func (p *parser) endBlock(b *block) error {
 		declaration, value, _ := strings.Cut(word, "=")
 		name, qualifier, _ := strings.Cut(trim(declaration), ":")
 		m.parameters = append(m.parameters, parameter{
-			name: name, value: trim(value), required: qualifier == "req", variadic: qualifier == "vararg",
+			name: name, value: strings.Trim(trim(value), `"`), required: qualifier == "req", variadic: qualifier == "vararg",
 		})
 	}
 	p.macros[name] = m
@@ -165,6 +165,8 @@ func (m *macro) use(p *parser, text string, line int) error {
 	}
 	arguments := macroArguments(text)
 	for i, argument := range arguments {
+		rest := strings.TrimLeft(text, " \t,")
+		text = rest[min(len(argument), len(rest)):]
 		name, value, named := strings.Cut(argument, "=")
 		if _, known := values[trim(name)]; named && known && !strings.HasPrefix(value, "=") {
 			values[trim(name)] = strings.Trim(trim(value), `"`)
@@ -175,7 +177,7 @@ func (m *macro) use(p *parser, text string, line int) error {
 		}
 		parameter := m.parameters[i]
 		if parameter.variadic {
-			values[parameter.name] = strings.Join(arguments[i:], ", ")
+			values[parameter.name] = rest
 			break
 		}
 		values[parameter.name] = cmp.Or(strings.Trim(argument, `"`), parameter.value)
@@ -201,8 +203,11 @@ func (p *parser) expand(body []statement, values map[string]string, line int, is
 		if isMacro {
 			s.line = line
 		}
-		if s.text = p.substitute(s.text, values, line); p.fatal == nil && s.text != "" {
-			p.statement(s)
+		// An argument may bring braces and semicolons with it.
+		for part := range scan(p.substitute(s.text, values, line)) {
+			if s.text = part.text; p.fatal == nil && s.text != "" {
+				p.statement(s)
+			}
 		}
 	}
 	if p.leaving {
@@ -245,7 +250,7 @@ func (p *parser) substitute(text string, values map[string]string, line int) str
 			out.WriteByte('\\')
 		}
 	}
-	return trim(out.String())
+	return out.String()
 }
 
 func (p *parser) skipping() bool {

@@ -121,14 +121,14 @@ var broadcasts = map[string]Broadcast{"b": BroadcastWord, "bl": BroadcastLower, 
 
 // parseRegister reads what follows a dollar sign.
 func parseRegister(text string) (Operand, bool) {
-	text, step := strings.CutSuffix(strings.ToLower(text), "+=")
-	name, suffix, hasSuffix := strings.Cut(text, ":")
+	plain := strings.TrimRight(text, "+=@") // the packed loads mark what they step with ++ and @
+	name, suffix, hasSuffix := strings.Cut(strings.ToLower(plain), ":")
 	name, suffix = strings.TrimSpace(name), strings.TrimSpace(suffix)
 	operand, ok := numberedRegister(name)
 	if !ok {
 		operand, ok = namedOperands[name]
 	}
-	operand.Step = step
+	operand.Step = plain != text
 	if !ok || !hasSuffix {
 		return operand, ok
 	}

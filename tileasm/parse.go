@@ -302,7 +302,7 @@ func (p *parser) operand(text string) (Operand, error) {
 		if operand, ok := parseRegister(name); ok {
 			return operand, nil
 		}
-		return unreadable, fmt.Errorf("%s is not a register", quote(text))
+		return unreadable, fmt.Errorf("%s is not a known register", quote(text))
 	}
 	e, err := parseExpr(text, p.reference)
 	switch {

@@ -86,10 +86,10 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 	ops, pages, r := program.ops, w.tile.pages, &w.r
 	pc, budget := w.pc, until-w.clock
 	for {
-		o := &ops[pc]
+		o := ops[pc]
 		pc++
+		var target int
 		budget -= int64(o.issues)
-		target := int(o.target)
 
 		// A case ends with continue when the op is done, with goto taken to jump, and otherwise has changed nothing.
 		switch o.code {
@@ -252,7 +252,7 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 			goto taken
 		case jumpIndirect:
 			if target = program.find(r[o.x]); target != nowhere {
-				goto taken
+				goto jumped
 			}
 		case call:
 			r[o.d] = o.imm
@@ -312,6 +312,8 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 		return true
 
 	taken:
+		target = int(o.target)
+	jumped:
 		w.profile.leave(pc)
 		w.profile.enter(target)
 		if pc = target; budget <= 0 {

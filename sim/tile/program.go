@@ -10,7 +10,7 @@ import (
 // Program is a linked program in the form that workers run. Nothing changes it, so any number of tiles may share it.
 type Program struct {
 	linked *tileasm.Program
-	ops    []op
+	ops    []*op // pointers, for which Go generates much better code in runFast
 	steps  []step  // for each op
 	starts []int32 // the op at each word of code, or nowhere
 
@@ -77,7 +77,7 @@ func Prepare(linked *tileasm.Program) *Program {
 }
 
 func (p *Program) add(o op, s step) {
-	p.ops, p.steps = append(p.ops, o), append(p.steps, s)
+	p.ops, p.steps = append(p.ops, &o), append(p.steps, s)
 }
 
 func (p *Program) addFault(source int, stop *exception) {

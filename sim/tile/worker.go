@@ -51,7 +51,7 @@ func (w *worker) run(issues int64) *exception {
 
 // step deals with the op that runFast has stopped at.
 func (w *worker) step(program *Program) *exception {
-	o := &program.ops[w.pc]
+	o := program.ops[w.pc]
 	if o.code >= load8 && o.code <= store64Step {
 		// runFast will try again, once the page is there.
 		return w.prepareAccess(w.address(o), 1<<o.shift, o.code >= store32)
