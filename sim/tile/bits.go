@@ -1,31 +1,32 @@
 package tile
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
-
-	"example.com/gctools/tileasm"
 )
 
-// bitFunctions are the integer and bit instructions that are too rare for runFast.
-var bitFunctions = map[string]func(x, y uint64) uint64{
-	"xnor":   func(x, y uint64) uint64 { return ^(x ^ y) },
-	"not":    func(x, _ uint64) uint64 { return ^x },
-	"not64":  func(x, _ uint64) uint64 { return ^x },
-	"and64":  func(x, y uint64) uint64 { return x & y },
-	"andc64": func(x, y uint64) uint64 { return x &^ y },
-	"or64":   func(x, y uint64) uint64 { return x | y },
-	"clz":    func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros32(uint32(x))) },
-	"cms":    func(x, _ uint64) uint64 { return uint64(bits.LeadingZeros32(uint32(int32(x)^int32(x)>>31)) - 1) },
-	"popc":   func(x, _ uint64) uint64 { return uint64(bits.OnesCount64(x)) },
-	"abs": func(x, _ uint64) uint64 {
+// bitFunctions are the integer and bit instructions that have no case of their own in runFast.
+var bitFunctions = map[string]function{
+	"xnor":   func(_ *floatUnit, x, y uint64) uint64 { return ^(x ^ y) },
+	"not":    func(_ *floatUnit, x, _ uint64) uint64 { return ^x },
+	"not64":  func(_ *floatUnit, x, _ uint64) uint64 { return ^x },
+	"and64":  func(_ *floatUnit, x, y uint64) uint64 { return x & y },
+	"andc64": func(_ *floatUnit, x, y uint64) uint64 { return x &^ y },
+	"or64":   func(_ *floatUnit, x, y uint64) uint64 { return x | y },
+	"clz":    func(_ *floatUnit, x, _ uint64) uint64 { return uint64(bits.LeadingZeros32(uint32(x))) },
+	"cms": func(_ *floatUnit, x, _ uint64) uint64 {
+		return uint64(bits.LeadingZeros32(uint32(int32(x)^int32(x)>>31)) - 1)
+	},
+	"popc": func(_ *floatUnit, x, _ uint64) uint64 { return uint64(bits.OnesCount64(x)) },
+	"abs": func(_ *floatUnit, x, _ uint64) uint64 {
 		return uint64(max(int32(x), -int32(x)) & math.MaxInt32) // the most negative number gives 0
 	},
-	"bitrev8": func(x, _ uint64) uint64 { return bits.ReverseBytes64(bits.Reverse64(x)) },
+	"bitrev8": func(_ *floatUnit, x, _ uint64) uint64 { return bits.ReverseBytes64(bits.Reverse64(x)) },
 
-	"sort4x32lo": func(x, y uint64) uint64 { return x&math.MaxUint32 | y<<32 },
-	"sort4x32hi": func(x, y uint64) uint64 { return x>>32 | y&^math.MaxUint32 },
-	"roll32":     func(x, y uint64) uint64 { return x>>32 | y<<32 },
+	"sort4x32lo": func(_ *floatUnit, x, y uint64) uint64 { return x&math.MaxUint32 | y<<32 },
+	"sort4x32hi": func(_ *floatUnit, x, y uint64) uint64 { return x>>32 | y&^math.MaxUint32 },
+	"roll32":     func(_ *floatUnit, x, y uint64) uint64 { return x>>32 | y<<32 },
 }
 
 // shuffles give, for each byte of the result from the lowest, which of x's bytes (0 to 3) or y's (4 to 7) it is.
@@ -37,19 +38,18 @@ var shuffles = map[string][4]uint8{
 	"roll8r": {1, 2, 3, 4}, "roll8l": {3, 4, 5, 6},
 }
 
-func bitAction(in *tileasm.Placed) action {
-	function := bitFunctions[in.Op.Name]
-	if picks, ok := shuffles[in.Op.Name]; ok {
-		function = func(x, y uint64) (result uint64) {
-			for i, pick := range picks {
-				result |= (x | y<<32) >> (8 * pick) & 0xff << (8 * i)
-			}
-			return result
-		}
+func bitFunction(name string) function {
+	if f, ok := bitFunctions[name]; ok {
+		return f
 	}
-	result, x, y := in.Operands[0], in.Operands[1], in.Operands[len(in.Operands)-1]
-	return func(w *worker) *exception {
-		w.write(result, function(w.read(x), w.read(y)))
-		return nil
+	picks, ok := shuffles[name]
+	if !ok {
+		panic("the instruction table has " + name + ", and the interpreter does not")
+	}
+	return func(_ *floatUnit, x, y uint64) uint64 {
+		var bytes [8]byte
+		binary.LittleEndian.PutUint64(bytes[:], x|y<<32)
+		return uint64(bytes[picks[0]&7]) | uint64(bytes[picks[1]&7])<<8 |
+			uint64(bytes[picks[2]&7])<<16 | uint64(bytes[picks[3]&7])<<24
 	}
 }

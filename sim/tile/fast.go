@@ -1,95 +1,19 @@
 package tile
 
-import (
-	"encoding/binary"
-	"math"
-)
-
-// op is an instruction as runFast wants it. Where an operand may be a register or a number, it is their sum: the
-// register is $mzero, or the number 0.
-type op struct {
-	code    opcode
-	d       uint8 // the result, or the value that is stored
-	x, y, z uint8 // the sources
-	w       uint8 // the register that a step writes; or the source of x's second lane
-	issues  uint8
-	shift   uint8 // an access is 1<<shift bytes
-	steps   bool
-	imm     uint32
-	target  int32 // the op that a branch goes to
-}
-
-type opcode uint8
-
-const (
-	slow opcode = iota // always left to the op's action
-
-	add
-	sub
-	subFrom
-	mul
-	and
-	andNot
-	or
-	xor
-	shiftLeft
-	shiftRight
-	shiftRightSigned
-	equal
-	notEqual
-	below
-	less
-	minimum
-	maximum
-	moveIf
-	move64
-	growStack
-
-	load8
-	load8Signed
-	load16
-	load16Signed
-	load16Twice
-	load32
-	load32Step
-	load64
-	load64Step
-	store32
-	store32Step
-	store64
-	store64Step
-
-	branchZero
-	branchNotZero
-	branchNegative
-	branchPositive
-	branchDecrement
-	jump
-	jumpIndirect
-	call
-	repeatStart
-	repeatEnd
-
-	addFloat
-	subFloat
-	mulFloat
-	addFloats
-	subFloats
-	mulFloats
-)
+import "math"
 
 // runFast runs the common instructions in their common cases. It returns true at an op that it cannot do, and false
 // at the first jump once the clock has reached until.
 //
-// It is one long function that calls nothing, so that its variables stay in the host's registers.
-func (w *worker) runFast(program *Program, until int64) (stuck bool) {
-	ops, pages, r := program.ops, w.tile.pages, &w.r
-	pc, budget := w.pc, until-w.clock
+// It is one long function that calls next to nothing, so that its variables stay in the host's registers.
+func (w *worker) runFast() (stuck bool) {
+	next, pages, r := w.tile.program.ops[w.pc], w.tile.pages, &w.r
+	_ = pages[0] // one check for nil, in place of one for each access
+	// The turn is over at the op that has this many issues before it. Each jump moves the mark.
+	mark := w.until - w.clock + int64(next.before)
 	for {
-		o := ops[pc]
-		pc++
-		var target int
-		budget -= int64(o.issues)
+		o := next
+		next = o.next
 
 		// A case ends with continue when the op is done, with goto taken to jump, and otherwise has changed nothing.
 		switch o.code {
@@ -150,17 +74,17 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 			}
 			continue
 		case move64:
-			r[o.d], r[o.d+1] = r[o.x], r[o.x+1]
+			r[o.d], r[o.e] = r[o.x], r[o.w]
 			continue
 		case growStack:
-			if pointer := r[o.x] + o.imm; w.stackTop-pointer <= program.stackBytes {
+			if pointer := r[o.x] + o.imm; w.stackTop-pointer <= w.tile.program.stackBytes {
 				r[o.d] = pointer
 				continue
 			}
 
 		case load8, load8Signed, load16, load16Signed, load16Twice:
 			address := w.address(o)
-			if p := pages.find(address, 0); p != nil && address&uint32(o.shift) == 0 {
+			if p := pages.find(address); p != nil && isAligned(address, 1+uint32(o.shift)) {
 				if o.steps {
 					r[o.w] = r[o.y] + (r[o.z]+o.imm)<<(o.shift&1)
 				}
@@ -169,55 +93,53 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 			}
 		case load32:
 			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*4
-			if p := pages.find(address, 2); p != nil {
+			if p := pages.find(address); p != nil && isAligned(address, 4) {
 				r[o.d] = p.load32(address)
 				continue
 			}
 		case load32Step:
 			address := r[o.x] + r[o.y]
-			if p := pages.find(address, 2); p != nil {
+			if p := pages.find(address); p != nil && isAligned(address, 4) {
 				r[o.w] = r[o.y] + (r[o.z]+o.imm)*4
 				r[o.d] = p.load32(address)
 				continue
 			}
 		case load64:
 			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*8
-			if p := pages.find(address, 3); p != nil {
-				r[o.d], r[o.d+1] = p.load32(address), p.load32(address+4)
+			if p := pages.find(address); p != nil && isAligned(address, 8) {
+				r[o.d], r[o.e] = p.load64(address)
 				continue
 			}
 		case load64Step:
 			address := r[o.x] + r[o.y]
-			if p := pages.find(address, 3); p != nil {
+			if p := pages.find(address); p != nil && isAligned(address, 8) {
 				r[o.w] = r[o.y] + (r[o.z]+o.imm)*8
-				r[o.d], r[o.d+1] = p.load32(address), p.load32(address+4)
+				r[o.d], r[o.e] = p.load64(address)
 				continue
 			}
 		case store32:
 			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*4
-			if p := pages.find(address, 2); p != nil {
+			if p := pages.find(address); p != nil && isAligned(address, 4) {
 				p.store32(address, r[o.d])
 				continue
 			}
 		case store32Step:
 			address := r[o.x] + r[o.y]
-			if p := pages.find(address, 2); p != nil {
+			if p := pages.find(address); p != nil && isAligned(address, 4) {
 				p.store32(address, r[o.d])
 				r[o.w] = r[o.y] + (r[o.z]+o.imm)*4
 				continue
 			}
 		case store64:
 			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*8
-			if p := pages.find(address, 3); p != nil {
-				p.store32(address, r[o.d])
-				p.store32(address+4, r[o.d+1])
+			if p := pages.find(address); p != nil && isAligned(address, 8) {
+				p.store64(address, r[o.d], r[o.e])
 				continue
 			}
 		case store64Step:
 			address := r[o.x] + r[o.y]
-			if p := pages.find(address, 3); p != nil {
-				p.store32(address, r[o.d])
-				p.store32(address+4, r[o.d+1])
+			if p := pages.find(address); p != nil && isAligned(address, 8) {
+				p.store64(address, r[o.d], r[o.e])
 				r[o.w] = r[o.y] + (r[o.z]+o.imm)*8
 				continue
 			}
@@ -251,7 +173,8 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 		case jump:
 			goto taken
 		case jumpIndirect:
-			if target = program.find(r[o.x]); target != nowhere {
+			if i := w.tile.program.find(r[o.x]); i != nowhere {
+				next = w.tile.program.ops[i]
 				goto jumped
 			}
 		case call:
@@ -260,7 +183,7 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 		case repeatStart:
 			if count := r[o.x] + o.imm; count == 0 {
 				goto taken
-			} else if count <= program.maxRepeat {
+			} else if count <= w.tile.program.maxRepeat {
 				w.repeat = count - 1
 				continue
 			}
@@ -271,6 +194,16 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 			}
 			continue
 
+		case compute:
+			if value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z)); w.raised == 0 {
+				r[o.d], r[o.e] = uint32(value), uint32(value>>32)
+				continue
+			}
+		case compareFloat:
+			if x, y := single(flush(r[o.x])), single(flush(r[o.y])); x <= y || x > y { // neither is a NaN
+				r[o.d] = -(o.imm >> (bit(x >= y) + bit(x > y)) & 1)
+				continue
+			}
 		case addFloat:
 			if sum := math.Float32bits(single(r[o.x]) + single(r[o.y])); isPlainSum(sum) {
 				r[o.d] = sum
@@ -282,44 +215,64 @@ func (w *worker) runFast(program *Program, until int64) (stuck bool) {
 				continue
 			}
 		case mulFloat:
-			if product, ok := plainProduct(r[o.x], r[o.y]); ok {
+			x, y := r[o.x], r[o.y]
+			if product := math.Float32bits(single(x) * single(y)); isPlainProduct(product, x, y) {
 				r[o.d] = product
 				continue
 			}
-		case addFloats:
-			low := math.Float32bits(single(r[o.x]) + single(r[o.y]))
-			high := math.Float32bits(single(r[o.w]) + single(r[o.y+1]))
-			if isPlainSum(low) && isPlainSum(high) {
-				r[o.d], r[o.d+1] = low, high
+		case divFloat:
+			x, y := r[o.x], r[o.y]
+			if quotient := math.Float32bits(single(x) / single(y)); isPlainProduct(quotient, x, y) && y&exponentMask != 0 {
+				r[o.d] = quotient
 				continue
+			}
+		case extremeFloats:
+			if low, ok := lesser(r[o.x]^o.imm, r[o.y]^o.imm); ok {
+				if high, ok := lesser(r[o.w]^o.imm, r[o.z]^o.imm); ok {
+					r[o.d], r[o.e] = low^o.imm, high^o.imm
+					continue
+				}
+			}
+		case addFloats:
+			if low := math.Float32bits(single(r[o.x]) + single(r[o.y])); isPlainSum(low) {
+				if high := math.Float32bits(single(r[o.w]) + single(r[o.z])); isPlainSum(high) {
+					r[o.d], r[o.e] = low, high
+					continue
+				}
 			}
 		case subFloats:
-			low := math.Float32bits(single(r[o.x]) - single(r[o.y]))
-			high := math.Float32bits(single(r[o.w]) - single(r[o.y+1]))
-			if isPlainSum(low) && isPlainSum(high) {
-				r[o.d], r[o.d+1] = low, high
-				continue
+			if low := math.Float32bits(single(r[o.x]) - single(r[o.y])); isPlainSum(low) {
+				if high := math.Float32bits(single(r[o.w]) - single(r[o.z])); isPlainSum(high) {
+					r[o.d], r[o.e] = low, high
+					continue
+				}
 			}
 		case mulFloats:
-			if low, ok := plainProduct(r[o.x], r[o.y]); ok {
-				if high, ok := plainProduct(r[o.w], r[o.y+1]); ok {
-					r[o.d], r[o.d+1] = low, high
+			x, y := r[o.x], r[o.y]
+			if low := math.Float32bits(single(x) * single(y)); isPlainProduct(low, x, y) {
+				x, y = r[o.w], r[o.z]
+				if high := math.Float32bits(single(x) * single(y)); isPlainProduct(high, x, y) {
+					r[o.d], r[o.e] = low, high
 					continue
 				}
 			}
 		}
-		w.pc, w.clock = pc-1, until-budget-int64(o.issues)
+		w.pc, w.clock = int(o.index), w.until-mark+int64(o.before)
 		return true
 
 	taken:
-		target = int(o.target)
+		next = o.target
 	jumped:
-		w.profile.leave(pc)
-		w.profile.enter(target)
-		if pc = target; budget <= 0 {
-			w.pc, w.clock = pc, until-budget
+		if p := w.profile; p != nil {
+			p.leave(int(o.index) + 1)
+			p.enter(int(next.index))
+		}
+		left := mark - int64(o.after)
+		if left <= 0 {
+			w.pc, w.clock = int(next.index), w.until-left
 			return false
 		}
+		mark = left + int64(next.before)
 	}
 }
 
@@ -345,29 +298,26 @@ func extend(code opcode, word uint32) uint32 {
 	return word&0xffff | word<<16
 }
 
-func (p *page) load32(address uint32) uint32 {
-	at := int(address & (pageBytes - 4))
-	return binary.LittleEndian.Uint32(p[at : at+4])
-}
-
-func (p *page) store32(address, value uint32) {
-	at := int(address & (pageBytes - 4))
-	binary.LittleEndian.PutUint32(p[at:at+4], value)
-}
-
 func single(bits uint32) float32 { return math.Float32frombits(bits) }
 
-// The host's arithmetic is the tile's as long as no subnormal number, infinity or NaN has a say in the result.
-// These bounds apply to a float's bits shifted left by one, which drops the sign.
+// lesser fails on a NaN, and on zeros of different sign.
+func lesser(x, y uint32) (uint32, bool) {
+	if single(x) < single(y) {
+		return flush(x), true
+	}
+	return flush(y), single(y) < single(x) || single(y) == single(x) && x == y
+}
+
+// The host's arithmetic is the tile's as long as no subnormal number, infinity or NaN has a say in the result. Adding
+// one to an exponent carries that of an infinity or NaN out of its field, so one mask then tests both ends of its range.
 const (
-	smallestNormal = 1 << 24
-	smallestSum    = 28 << 24 // a subnormal addend is lost in the rounding of a sum as large as this
-	infinity       = 255 << 24
+	exponentMask = 0xff << 23
+	exponentOne  = 1 << 23
 )
 
-func isPlainSum(sum uint32) bool { return sum<<1-smallestSum < infinity-smallestSum || sum<<1 == 0 }
+// isPlainSum wants an exponent so large that a subnormal addend would be lost in rounding.
+func isPlainSum(sum uint32) bool { return (sum+exponentOne)&(0xe0<<23) != 0 || sum<<1 == 0 }
 
-func plainProduct(x, y uint32) (product uint32, ok bool) {
-	product = math.Float32bits(single(x) * single(y))
-	return product, min(x<<1, y<<1, product<<1) > smallestNormal && product<<1 < infinity || product<<1 == 0
+func isPlainProduct(product, x, y uint32) bool {
+	return (product+exponentOne)&(0xfe<<23) != 0 && x&exponentMask != 0 && y&exponentMask != 0 || product<<1 == 0
 }

@@ -73,36 +73,30 @@ func (u *floatUnit) saturate(x, low, high float64) uint64 {
 // laneFunction returns the bits of one lane of an instruction's result, given the whole of its sources.
 type laneFunction func(u *floatUnit, x, y uint64, lane int) uint64
 
-func floatAction(in *tileasm.Placed) action {
-	switch in.Op.Operation {
-	case "mac":
-		return multiplyAccumulate(in)
-	case "gina":
-		return shiftAccumulators(in)
-	}
-	result, x, y := in.Operands[0], in.Operands[1], in.Operands[len(in.Operands)-1]
-	if x.Count == 4 { // a quad is read as two pairs
-		y.Register += 2
-	}
-	function, to, lanes := floatFunction(in.Op)
-	return func(w *worker) *exception {
-		var value uint64
-		x, y := w.read(x), w.read(y)
+func floatFunction(in *tileasm.Placed) function {
+	each, to, lanes := floatLane(in)
+	f := func(u *floatUnit, x, y uint64) (value uint64) {
 		for lane := range lanes {
-			value |= function(&w.floatUnit, x, y, lane) << (lane * int(to))
+			value |= each(u, x, y, lane) << (lane * int(to) & 63)
 		}
-		if w.raised != 0 {
-			if stop := w.settle(); stop != nil {
-				return stop
-			}
-		}
-		w.write(result, value)
-		return nil
+		return value
 	}
+	if in.Op.FloatBits == 16 {
+		f = withQuickHalves(in.Op, f)
+	}
+	var shift int
+	switch in.Operands[1].Broadcast {
+	case tileasm.BroadcastUpper:
+		shift = 16
+	case tileasm.NoBroadcast, tileasm.BroadcastWord:
+		return f
+	}
+	return func(u *floatUnit, x, y uint64) uint64 { return f(u, x>>shift&0xffff*everyHalf, y) }
 }
 
-// floatFunction returns what an instruction does, and the format and number of its result's lanes.
-func floatFunction(op *tileasm.Op) (function laneFunction, to format, lanes int) {
+// floatLane returns what an instruction does, and the format and number of its result's lanes.
+func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
+	op := in.Op
 	from := format(op.FloatBits)
 	if compute, ok := arithmetic[op.Operation]; ok {
 		return func(u *floatUnit, xs, ys uint64, lane int) uint64 {
@@ -121,9 +115,8 @@ func floatFunction(op *tileasm.Op) (function laneFunction, to format, lanes int)
 			return u.round(from, max(from.lane(bounds, 0), min(from.lane(bounds, 1), from.lane(x, lane))))
 		}, from, op.Lanes
 	case "int":
-		return func(u *floatUnit, x, mode uint64, _ int) uint64 {
-			return u.round(from, roundings[mode](from.lane(x, 0)))
-		}, from, 1
+		whole := roundings[in.Operands[2].Value]
+		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, whole(from.lane(x, 0))) }, from, 1
 	case "sum":
 		return func(u *floatUnit, xs, _ uint64, lane int) uint64 {
 			x, y := half.lane(xs, 2*lane), half.lane(xs, 2*lane+1)

@@ -96,7 +96,7 @@ func (f format) lane(value uint64, i int) float64 {
 
 // flush turns a subnormal float32 into the zero of its sign.
 func flush(bits uint32) uint32 {
-	if bits<<1 < smallestNormal {
+	if bits&exponentMask == 0 {
 		return bits & signBit
 	}
 	return bits
@@ -111,7 +111,7 @@ func (u *floatUnit) round(f format, x float64) uint64 {
 		return singleNaN
 	}
 	bits := math.Float32bits(float32(x))
-	if bits<<1 == infinity && !math.IsInf(x, 0) {
+	if bits&^signBit == exponentMask && !math.IsInf(x, 0) {
 		u.raised |= flagOverflow
 	}
 	return uint64(flush(bits))

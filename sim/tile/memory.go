@@ -1,20 +1,17 @@
 package tile
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
-	"math/bits"
 
 	"example.com/gctools/tileasm"
 )
 
 const (
-	pageShift = 11
-	pageBytes = 1 << pageShift
-
-	// The page table spans the memory of every target, so that the interpreter indexes it with constants.
-	lowestAddress = 0x40000
-	pageCount     = (0xE8000 - lowestAddress) / pageBytes
+	pageBytes = 2 << 10
+	// addressSpace holds the memory of every target. The page table spans it all, so that it is indexed by masking.
+	addressSpace = 1 << 20
 )
 
 type page [pageBytes]byte
@@ -25,7 +22,7 @@ type Memory struct {
 	pages     *pageTable
 }
 
-type pageTable [pageCount]*page
+type pageTable [addressSpace / pageBytes]*page
 
 // NewMemory returns the empty memory of one tile.
 func NewMemory(target tileasm.Target) *Memory {
@@ -39,7 +36,7 @@ func (m *Memory) Read(address uint32, data []byte) error {
 	}
 	for len(data) > 0 {
 		n := min(len(data), int(pageBytes-address%pageBytes))
-		if p := m.pages[(address-lowestAddress)/pageBytes]; p != nil {
+		if p := m.pages[address/pageBytes]; p != nil {
 			copy(data, p[address%pageBytes:])
 		} else {
 			clear(data[:n])
@@ -66,7 +63,7 @@ func (m *Memory) Write(address uint32, data []byte) error {
 func (m *Memory) Populated() iter.Seq2[uint32, []byte] {
 	return func(yield func(uint32, []byte) bool) {
 		for i, p := range m.pages {
-			if p != nil && !yield(lowestAddress+uint32(i)*pageBytes, p[:]) {
+			if p != nil && !yield(uint32(i)*pageBytes, p[:]) {
 				return
 			}
 		}
@@ -82,18 +79,38 @@ func (m *Memory) check(address uint32, bytes uint64) error {
 
 // populate returns the page of a valid address, and makes it if need be.
 func (m *Memory) populate(address uint32) *page {
-	p := &m.pages[(address-lowestAddress)/pageBytes]
+	p := &m.pages[address/pageBytes]
 	if *p == nil {
 		*p = new(page)
 	}
 	return *p
 }
 
-// find returns the page for an access of 1<<shift bytes, or nil if it is misaligned, out of range or the page's first.
-func (t *pageTable) find(address uint32, shift int) *page {
-	// The rotation turns the low bits of a misaligned address into an index that is out of range.
-	if i := bits.RotateLeft32(address-lowestAddress, -shift) >> (pageShift - shift); i < pageCount {
-		return t[i]
-	}
-	return nil
+// find returns the page that an address would be on, or nil if that page has not been used.
+func (t *pageTable) find(address uint32) *page { return t[address%addressSpace/pageBytes] }
+
+// isAligned also rules out an address that find would wrap round.
+func isAligned(address, bytes uint32) bool { return address&^(addressSpace-bytes) == 0 }
+
+// The masks below keep an access within its page in a way that the compiler can see.
+
+func (p *page) load32(address uint32) uint32 {
+	at := int(address & (pageBytes - 4))
+	return binary.LittleEndian.Uint32(p[at : at+4])
+}
+
+func (p *page) store32(address, value uint32) {
+	at := int(address & (pageBytes - 4))
+	binary.LittleEndian.PutUint32(p[at:at+4], value)
+}
+
+func (p *page) load64(address uint32) (low, high uint32) {
+	at := int(address & (pageBytes - 8))
+	pair := binary.LittleEndian.Uint64(p[at : at+8])
+	return uint32(pair), uint32(pair >> 32)
+}
+
+func (p *page) store64(address, low, high uint32) {
+	at := int(address & (pageBytes - 8))
+	binary.LittleEndian.PutUint64(p[at:at+8], uint64(low)|uint64(high)<<32)
 }

@@ -10,7 +10,7 @@ import (
 // Program is a linked program in the form that workers run. Nothing changes it, so any number of tiles may share it.
 type Program struct {
 	linked *tileasm.Program
-	ops    []*op // pointers, for which Go generates much better code in runFast
+	ops    []*op
 	steps  []step  // for each op
 	starts []int32 // the op at each word of code, or nowhere
 
@@ -55,6 +55,7 @@ func Prepare(linked *tileasm.Program) *Program {
 		sectionStarts[part.Address] = true
 	}
 	code := linked.Code
+	skips := make(map[int]int)  // from each rpt to the op after its body
 	repeat, repeatEnds := 0, -1 // the op of the rpt whose body this is, and the last instruction of that body
 	for i := 0; i < len(code); i++ {
 		p.starts[(code[i].Address-p.base)/4] = int32(len(p.ops))
@@ -63,8 +64,8 @@ func Prepare(linked *tileasm.Program) *Program {
 			repeat, repeatEnds = last, i+2*int(code[p.steps[last].source].Operands[1].Value+1)
 		}
 		if i == repeatEnds {
-			p.add(op{code: repeatEnd, target: int32(repeat + 1)}, step{source: i, helper: true})
-			p.ops[repeat].target = int32(len(p.ops))
+			p.add(op{code: repeatEnd, target: p.ops[repeat+1]}, step{source: i, helper: true}, 0)
+			skips[repeat] = len(p.ops)
 		}
 		if next := code[i].Address + code[i].Bytes(); i+1 == len(code) || code[i+1].Address != next || sectionStarts[next] {
 			p.addFault(i, raise(BadPC, "it ran past the end of its code; end a vertex with exitz $mzero"))
@@ -73,15 +74,28 @@ func Prepare(linked *tileasm.Program) *Program {
 	for i := range len(p.ops) {
 		p.resolveBranch(i)
 	}
+	for repeat, after := range skips {
+		p.ops[repeat].target = p.ops[after]
+	}
+	var next *op
+	for _, o := range slices.Backward(p.ops) {
+		if o.next = next; o.code != add || o.d != sink {
+			next = o
+		}
+	}
 	return p
 }
 
-func (p *Program) add(o op, s step) {
+func (p *Program) add(o op, s step, issues int) {
+	if o.index = int32(len(p.ops)); o.index > 0 {
+		o.before = p.ops[o.index-1].after
+	}
+	o.after = o.before + int32(issues)
 	p.ops, p.steps = append(p.ops, &o), append(p.steps, s)
 }
 
 func (p *Program) addFault(source int, stop *exception) {
-	p.add(op{}, step{source: source, helper: true, act: func(*worker) *exception { return stop }})
+	p.add(op{}, step{source: source, helper: true, act: func(*worker) *exception { return stop }}, 0)
 }
 
 // addIssue adds the instruction or bundle at linked.Code[first], and returns the index of its last instruction.
@@ -95,10 +109,9 @@ func (p *Program) addIssue(first int) (last int) {
 	issues := issuesAt(code, first)
 	for _, i := range order {
 		o, s := p.translate(&code[i], code[last].Address+code[last].Bytes())
-		if s.source = i; code[i].Op.Class != tileasm.Native { // a routine charges for itself
-			o.issues, issues = uint8(issues), 0
-		}
-		p.add(o, s)
+		s.source = i
+		p.add(o, s, issues)
+		issues = 0
 	}
 	return last
 }
@@ -138,7 +151,7 @@ func (p *Program) resolveBranch(i int) {
 		target = len(p.ops)
 		p.addFault(source, stackOverflow(p.stackBytes))
 	}
-	p.ops[i].target = int32(target)
+	p.ops[i].target = p.ops[target]
 }
 
 func stackOverflow(stackBytes uint32) *exception {

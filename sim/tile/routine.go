@@ -13,7 +13,6 @@ import (
 func routineAction(routine *tileasm.Op) action {
 	act := routineBody(routine)
 	return func(w *worker) *exception {
-		w.clock += int64(routine.Issues)
 		stop := act(w)
 		if stop != nil && stop.kind != StackOverflow {
 			return raise(stop.kind, "in %s, %s", routine.Name, stop.detail)

@@ -23,7 +23,7 @@ const incrementLoop = `
 // pairLoop applies an instruction to each 64 bits of the data, with 1.0 in every lane of $a2:3.
 func pairLoop(one, instruction string) string {
 	return `
-	ld32 $m0, $m13, 0; ld32 $m1, $m13, 1; shr $m1, $m1, 1; mov $m2, $m0
+	ld32 $m0, $m13, 0; ld32 $m1, $m13, 1; shr $m1, $m1, 1; add $m2, $m0, 32768
 	ldconst $a2, ` + one + `; mov $a3, $a2
 	.align 8
 	{ rpt $m1, 1; fnop }

@@ -20,8 +20,9 @@ var opcodes = map[string]opcode{
 	"brz": branchZero, "brnz": branchNotZero, "brneg": branchNegative, "brpos": branchPositive,
 	"brnzdec": branchDecrement, "bri": jump, "br": jumpIndirect, "call": call, "rpt": repeatStart,
 
-	"f32add": addFloat, "f32sub": subFloat, "f32mul": mulFloat,
+	"f32add": addFloat, "f32sub": subFloat, "f32mul": mulFloat, "f32div": divFloat,
 	"f32v2add": addFloats, "f32v2sub": subFloats, "f32v2mul": mulFloats,
+	"f32min": extremeFloats, "f32max": extremeFloats, "f32v2min": extremeFloats, "f32v2max": extremeFloats,
 }
 
 // translate returns the op for an instruction. next is the address after it, or after its bundle.
@@ -29,9 +30,9 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
 	if in.Unrunnable != nil {
 		return op{}, step{act: func(*worker) *exception { return raise(InvalidInstruction, "%v", in.Unrunnable) }}
 	}
-	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: sink, x: zero, y: zero, z: zero}
+	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: sink, e: sink, x: zero, y: zero, z: zero}
 	if result, _ := in.Writes(); result.IsRegister() {
-		o.d = destination(result)
+		o.d, o.e = destinations(result)
 	}
 	var act action
 	switch in.Op.Class {
@@ -40,10 +41,7 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
 	case tileasm.Load, tileasm.Store:
 		translateAccess(&o, in)
 	case tileasm.Float, tileasm.Convert:
-		if act = floatAction(in); o.code != slow {
-			x := in.Operands[1]
-			o.x, o.w, o.y = source(x), source(x)+x.Count-1, source(in.Operands[2])
-		}
+		act = translateFloat(&o, in)
 	case tileasm.Branch:
 		o.x = source(in.Operands[0])
 	case tileasm.Jump:
@@ -74,11 +72,68 @@ func source(operand tileasm.Operand) uint8 {
 	return uint8(operand.Register)
 }
 
-func destination(operand tileasm.Operand) uint8 {
-	if operand.Register.DropsWrites() {
-		return sink
+// sources returns the registers that hold an operand's low and high words.
+func sources(operand tileasm.Operand) (low, high uint8) {
+	switch low = source(operand); {
+	case operand.Count > 1:
+		return low, low + 1
+	case operand.Broadcast != tileasm.NoBroadcast:
+		return low, low
 	}
-	return uint8(operand.Register)
+	return low, zero
+}
+
+// destinations returns the registers that take an operand's low and high words.
+func destinations(operand tileasm.Operand) (low, high uint8) {
+	switch low = uint8(operand.Register); {
+	case operand.Register.DropsWrites():
+		return sink, sink
+	case operand.Count > 1:
+		return low, low + 1
+	}
+	return low, sink
+}
+
+// orderings have a bit for each of less, equal and greater that makes a comparison true.
+var orderings = map[string]uint32{
+	"f32cmplt": 0b001, "f32cmpeq": 0b010, "f32cmple": 0b011, "f32cmpgt": 0b100, "f32cmpne": 0b101, "f32cmpge": 0b110,
+}
+
+func translateFloat(o *op, in *tileasm.Placed) action {
+	switch in.Op.Operation {
+	case "mac":
+		return multiplyAccumulate(in)
+	case "gina":
+		return shiftAccumulators(in)
+	}
+	if o.imm = orderings[in.Op.Name]; o.imm != 0 {
+		o.code = compareFloat
+	} else if in.Op.Operation == "max" {
+		o.imm = signBit
+	}
+	return translateFunction(o, in, floatFunction(in))
+}
+
+// translateFunction has runFast call a function unless it has a quicker way, and returns the action for the cases
+// that it leaves. An instruction with one source passes it twice.
+func translateFunction(o *op, in *tileasm.Placed, f function) action {
+	x, y := in.Operands[1], in.Operands[len(in.Operands)-1]
+	if x.Count == 4 { // a quad is read as two pairs
+		y.Register += 2
+	}
+	o.x, o.w = sources(x)
+	o.y, o.z = sources(y)
+	if o.function = f; o.code == slow {
+		o.code = compute
+	}
+	return func(w *worker) *exception {
+		value := f(&w.floatUnit, w.read(x), w.read(y))
+		if stop := w.settle(); stop != nil {
+			return stop
+		}
+		w.write(in.Operands[0], value)
+		return nil
+	}
 }
 
 func translateAccess(o *op, in *tileasm.Placed) {
@@ -89,11 +144,12 @@ func translateAccess(o *op, in *tileasm.Placed) {
 		o.x = source(operands[1])
 	}
 	if in.Op.Class == tileasm.Store {
-		o.d = source(operands[0])
+		o.d, o.e = sources(operands[0])
 	}
 	o.shift = uint8(bits.TrailingZeros(uint(in.Op.AccessBits / 8)))
 	if _, stepped := in.Writes(); stepped.IsRegister() {
-		o.steps, o.w = true, destination(stepped)
+		o.steps = true
+		o.w, _ = destinations(stepped)
 		if o.code >= load32 {
 			o.code++
 		}
@@ -102,7 +158,7 @@ func translateAccess(o *op, in *tileasm.Placed) {
 
 func translateInteger(o *op, in *tileasm.Placed) action {
 	if o.code == slow {
-		return bitAction(in)
+		return translateFunction(o, in, bitFunction(in.Op.Name))
 	}
 	operands := in.Operands
 	if len(operands) > 1 {
@@ -117,6 +173,7 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 		if o.code = move64; len(operands) == 1 {
 			o.x = uint8(tileasm.AZeros)
 		}
+		o.w = o.x + 1
 	case o.code == sub && !operands[1].IsRegister():
 		o.code = subFrom
 	case in.StackGrowth() > 0:

@@ -6,7 +6,7 @@ import "example.com/gctools/tileasm"
 const (
 	zero = uint8(tileasm.MZero)
 	a0   = uint8(tileasm.A0)
-	sink = 32 // the pair that takes what is written to registers that drop it
+	sink = 32 // takes what is written to registers that drop it
 )
 
 // worker is one of a tile's six threads.
@@ -15,6 +15,7 @@ type worker struct {
 	pc     int    // the index of the next op
 	repeat uint32 // how often the body of the present rpt has yet to run
 	clock  int64  // issues since the job began
+	until  int64  // the clock at which its turn ends
 	floatUnit
 
 	tile     *Tile
@@ -37,12 +38,8 @@ func (w *worker) start(index int, vertex Vertex) {
 
 // run goes on until the vertex ends or faults, or to the first jump after that many issues.
 func (w *worker) run(issues int64) *exception {
-	program, until := w.tile.program, w.clock+issues
-	for w.status == Running && w.clock < until {
-		if !w.runFast(program, until) {
-			break
-		}
-		if stop := w.step(program); stop != nil {
+	for w.until = w.clock + issues; w.status == Running && w.clock < w.until && w.runFast(); {
+		if stop := w.step(w.tile.program); stop != nil {
 			return stop
 		}
 	}
@@ -57,7 +54,7 @@ func (w *worker) step(program *Program) *exception {
 		return w.prepareAccess(w.address(o), 1<<o.shift, o.code >= store32)
 	}
 	pc := w.pc
-	w.clock += int64(o.issues)
+	w.clock += int64(o.after - o.before)
 	if stop := program.steps[pc].act(w); stop != nil {
 		return stop
 	}
@@ -112,29 +109,14 @@ func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
 		8*bytes, access, address, w.tile.base, w.tile.end-1)
 }
 
-// read returns an operand's value, with a broadcast spread over all 64 bits.
-func (w *worker) read(operand tileasm.Operand) uint64 {
-	value := uint64(w.r[operand.Register])
-	switch {
-	case operand.Count == 0:
-		return uint64(operand.Value)
-	case operand.Count > 1:
-		return value | uint64(w.r[operand.Register+1])<<32
-	case operand.Broadcast == tileasm.BroadcastWord:
-		return value * 0x1_0000_0001
-	case operand.Broadcast == tileasm.BroadcastLower:
-		return value & 0xffff * 0x1_0001_0001_0001
-	case operand.Broadcast == tileasm.BroadcastUpper:
-		return value >> 16 * 0x1_0001_0001_0001
-	}
-	return value
-}
+func (w *worker) pair(low, high uint8) uint64 { return uint64(w.r[low]) | uint64(w.r[high])<<32 }
+
+// read returns the value of a register or a pair.
+func (w *worker) read(operand tileasm.Operand) uint64 { return w.pair(sources(operand)) }
 
 func (w *worker) write(operand tileasm.Operand, value uint64) {
-	register := destination(operand)
-	if w.r[register] = uint32(value); operand.Count > 1 {
-		w.r[register+1] = uint32(value >> 32)
-	}
+	low, high := destinations(operand)
+	w.r[low], w.r[high] = uint32(value), uint32(value>>32)
 }
 
 // at returns the instruction that the worker has got to, or nil. Within a runtime routine that is the call.
