@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"example.com/gctools/engine"
+	"example.com/gctools/tileasm"
 	"example.com/gctools/userfile"
 )
 
@@ -33,6 +34,7 @@ type Execution struct {
 	EstimatedSeconds float64          `json:"estimated_seconds"`
 	EstimatedJoules  float64          `json:"estimated_joules"`
 	Balance          Balance          `json:"balance"`
+	WorkerUse        float64          `json:"worker_use"`   // the share of a computing tile's six workers that were busy
 	ComputeSets      []ComputeSet     `json:"compute_sets"` // this and the next two, by falling cycles
 	Copies           []Total          `json:"copies"`
 	Streams          []Total          `json:"streams"`
@@ -137,6 +139,7 @@ func (p *Profile) estimate() {
 	for _, cycles := range x.TileCycles {
 		tileCycles += float64(cycles)
 	}
+	x.WorkerUse = float64(p.workerCycles()) / max(tileasm.Workers*tileCycles, 1)
 	x.EstimatedSeconds = float64(x.TotalCycles) / chip.Hertz
 	x.EstimatedJoules = x.EstimatedSeconds*chip.IdleWatts*float64(p.Graph.IPUs) +
 		tileCycles/chip.Hertz*(chip.FullWatts-chip.IdleWatts)/float64(chip.Target.Tiles)

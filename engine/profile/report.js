@@ -3,7 +3,7 @@
 
 const maps = JSON.parse(document.getElementById("maps").textContent);
 const columns = 64, cell = 16;
-const ramp = [[222, 235, 247], [107, 174, 214], [33, 102, 172], [40, 30, 110]];
+const ramp = [[173, 216, 230], [107, 174, 214], [49, 120, 190], [30, 70, 150]];
 
 function colour(fraction) {
   const place = fraction * (ramp.length - 1), low = Math.min(Math.floor(place), ramp.length - 2);
@@ -17,6 +17,8 @@ function add(parent, tag, properties) {
 function drawMap(parent, values, unit) {
   parent.replaceChildren();
   const most = values.reduce((a, b) => Math.max(a, b), 0);
+  const least = values.reduce((a, b) => b ? Math.min(a, b) : a, most); // a tile with none is grey
+  const shade = value => colour(most > least ? (value - least) / (most - least) : 0.5);
   const describe = value => `${value.toLocaleString("en")} ${unit}`;
   const readout = document.createElement("output");
 
@@ -28,7 +30,7 @@ function drawMap(parent, values, unit) {
     const canvas = add(parent, "canvas", {width: columns * cell, height: rows * cell});
     const pen = canvas.getContext("2d");
     values.slice(first, first + maps.tilesPerIPU).forEach((value, i) => {
-      pen.fillStyle = value ? colour(value / most) : "#8882";
+      pen.fillStyle = value ? shade(value) : "#8882";
       pen.fillRect(i % columns * cell, Math.floor(i / columns) * cell, cell - 2, cell - 2);
     });
     canvas.onmousemove = event => {
@@ -39,8 +41,9 @@ function drawMap(parent, values, unit) {
     };
   }
 
-  const scale = add(parent, "p", {className: "note scale", textContent: "0"});
-  add(scale, "i").style.background = `linear-gradient(90deg, ${ramp.map(stop => `rgb(${stop})`)})`;
+  const scale = add(parent, "p", {className: "note scale", textContent: most > least ? describe(least) : ""});
+  const stops = ramp.map((_, i) => shade(least + (most - least) * i / (ramp.length - 1)));
+  add(scale, "i").style.background = `linear-gradient(90deg, ${stops})`;
   scale.append(describe(most), readout);
 }
 
