@@ -106,11 +106,13 @@ func Compile(ctx context.Context, graph *Graph, options Options) (*Executable, e
 	return c.Executable, nil
 }
 
+var errTooLarge = fmt.Errorf("the graph needs over %d vertices, fields, rows and copies; "+
+	"if vertices see a whole tensor, put it on a few tiles, as each needs a copy from each", maxParts)
+
 // spend counts what the compiler is about to make against maxParts.
 func (c *compiler) spend(parts int) error {
 	if c.parts += parts; c.parts > maxParts {
-		return fmt.Errorf("the graph needs over %d vertices, fields, rows and copies; "+
-			"a whole field that is spread over N tiles takes N copies for each vertex", maxParts)
+		return errTooLarge
 	}
 	return nil
 }

@@ -10,8 +10,12 @@ import (
 	"example.com/gctools/sim/tile"
 )
 
-// parallelCycles is about the work, summed over tiles, at which a step gains by waking other threads.
-const parallelCycles = 50_000
+const (
+	// parallelCycles is about the work, summed over tiles, at which a step gains by waking other threads.
+	parallelCycles = 50_000
+	// batchesPerThread is enough for threads to end together although tiles differ.
+	batchesPerThread = 64
+)
 
 // runner is one host thread's means of running tiles.
 type runner struct {
@@ -76,14 +80,18 @@ func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks [
 		defer r.cancel()
 		r.current.Store(-1)
 	}
+	// Taking tasks one by one, threads would spend as long on the counter as on a short vertex.
+	batch := int64(max(len(tasks)/(batchesPerThread*len(runners)), 1))
 	work := func(i int) {
 		for r := runners[i]; ; {
-			task := next.Add(1) - 1
-			if r.current.Store(task); task >= end.Load() {
-				return
-			}
-			if err := c.run(contexts[i], r, &tasks[task], maxCycles); err != nil {
-				fail(task, err)
+			past := next.Add(batch)
+			for task := past - batch; task < past; task++ {
+				if r.current.Store(task); task >= end.Load() {
+					return
+				}
+				if err := c.run(contexts[i], r, &tasks[task], maxCycles); err != nil {
+					fail(task, err)
+				}
 			}
 		}
 	}
