@@ -16,6 +16,8 @@ const (
 	HoldersPeriod = 2 * time.Second
 	// BusPeriod is how often the bus is listed, and the devices are read for their energy if nobody else has.
 	BusPeriod = 5 * time.Second
+	// stuckAfter is well over what a round takes when every device and source runs into its deadline.
+	stuckAfter = time.Minute
 )
 
 // Options describe the host to a Sampler.
@@ -29,6 +31,7 @@ type Sampler struct {
 	manager *devicemgr.Manager
 	options Options
 	machine atomic.Pointer[Machine]
+	round   atomic.Pointer[time.Time] // when the background last listed and read the devices, or was started
 
 	mu     sync.Mutex // held while a snapshot is made, so that callers share it
 	last   *Snapshot
@@ -81,12 +84,20 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 // Calling stop ends that, and waits until any SDK tool that was running has been killed.
 func (s *Sampler) Start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
+	s.round.Store(new(time.Now()))
 	var running sync.WaitGroup
 	running.Go(func() { s.run(ctx) })
 	return func() {
 		cancel()
 		running.Wait()
 	}
+}
+
+// Stuck reports whether a started sampler has stopped making its rounds. A device, an SDK or a search for holders
+// that hangs does not stop them. It never waits.
+func (s *Sampler) Stuck() bool {
+	round := s.round.Load()
+	return round != nil && time.Since(*round) > stuckAfter
 }
 
 func (s *Sampler) run(ctx context.Context) {
@@ -113,6 +124,7 @@ func (s *Sampler) run(ctx context.Context) {
 	every(BusPeriod, func() {
 		_ = s.manager.List(ctx) // a failure shows in the snapshot's sources
 		_, _ = s.Snapshot(ctx, BusPeriod/2)
+		s.round.Store(new(time.Now()))
 	})
 	loops.Wait()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcmonitor"
 	"example.com/gctools/internal/commands/gcrun"
@@ -21,10 +22,11 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	testscript.Main(m, map[string]func(){
-		"gc-info":    func() { cli.Main(gcinfo.App()) },
-		"gc-monitor": func() { cli.Main(gcmonitor.App()) },
-		"gc-run":     func() { cli.Main(gcrun.App()) },
-		"gc-sim":     func() { cli.Main(gcsim.App()) },
+		"gc-exporter": func() { cli.Main(gcexporter.App()) },
+		"gc-info":     func() { cli.Main(gcinfo.App()) },
+		"gc-monitor":  func() { cli.Main(gcmonitor.App()) },
+		"gc-run":      func() { cli.Main(gcrun.App()) },
+		"gc-sim":      func() { cli.Main(gcsim.App()) },
 	})
 }
 

@@ -1,0 +1,47 @@
+package gcexporter
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/telemetry"
+)
+
+// logChanges logs each change of health once, with the message that a metric has no room for, until ctx ends.
+func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logger) {
+	ticker := time.NewTicker(telemetry.BusPeriod)
+	defer ticker.Stop()
+	before := &telemetry.Snapshot{}
+	for {
+		// The sampler's own rounds leave a snapshot this young, so that logging reads nothing.
+		if now, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod); err == nil {
+			logEvents(log, telemetry.Events(before, now))
+			before = now
+		} else if ctx.Err() == nil {
+			log.Error("Cannot sample the host", "err", err)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func logEvents(log *slog.Logger, events []telemetry.Event) {
+	for _, event := range events {
+		level := slog.LevelInfo
+		if event.Kind != telemetry.HealthChanged {
+			level = slog.LevelDebug
+		} else if event.Health != devicemgr.OK {
+			level = slog.LevelWarn
+		}
+		if event.Address == "" {
+			log.Log(context.Background(), level, "Host", string(event.Kind), event.Message)
+		} else {
+			log.Log(context.Background(), level, "IPU", "id", event.ID, "address", event.Address, string(event.Kind), event.Message)
+		}
+	}
+}

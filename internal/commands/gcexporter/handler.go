@@ -1,0 +1,90 @@
+package gcexporter
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/exporter-toolkit/web"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/metrics"
+)
+
+type handlerOptions struct {
+	maxAge         time.Duration
+	runtimeMetrics bool
+	log            *slog.Logger
+}
+
+// newHandler serves every page. Reads are shared, so they run under ctx rather than the request's context.
+func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handlerOptions) (http.Handler, error) {
+	snapshot := func() (*telemetry.Snapshot, error) { return sampler.Snapshot(ctx, options.maxAge) }
+	landing, err := web.NewLandingPage(web.LandingConfig{
+		Name: "gc-exporter", Description: "Prometheus metrics of this host's Graphcore IPUs", Version: cli.Version(),
+		Profiling: "false",
+		Links: []web.LandingLinks{
+			{Address: "/metrics", Text: "Metrics"},
+			{Address: "/snapshot", Text: "Snapshot", Description: "everything, as JSON"},
+			{Address: "/healthz", Text: "Health", Description: "of the exporter, not of the IPUs"},
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /", landing)
+	mux.Handle("GET /metrics", metricsHandler(snapshot, options))
+	mux.Handle("GET /snapshot", snapshotHandler(snapshot))
+	mux.Handle("GET /healthz", healthHandler(sampler))
+
+	// promhttp's own gzip, at its fixed level, would take longer than all the rest of a scrape.
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.MinSize(0))
+	if err != nil {
+		return nil, err
+	}
+	return compress(mux), nil
+}
+
+func metricsHandler(snapshot func() (*telemetry.Snapshot, error), options handlerOptions) http.Handler {
+	var gatherer prometheus.TransactionalGatherer = &metrics.Gatherer{Snapshot: snapshot, Version: cli.Version()}
+	if options.runtimeMetrics {
+		own := prometheus.NewRegistry()
+		own.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		gatherer = prometheus.NewMultiTRegistry(gatherer, prometheus.ToTransactionalGatherer(own))
+	}
+	return promhttp.HandlerForTransactional(gatherer, promhttp.HandlerOpts{
+		DisableCompression: true, ErrorLog: slog.NewLogLogger(options.log.Handler(), slog.LevelDebug),
+	})
+}
+
+func snapshotHandler(snapshot func() (*telemetry.Snapshot, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		current, err := snapshot()
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(current) // fails when the client has gone
+	}
+}
+
+func healthHandler(sampler *telemetry.Sampler) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if sampler.Stuck() {
+			http.Error(w, "sampling is stuck", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}

@@ -1,0 +1,123 @@
+package gcexporter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/exporter-toolkit/web"
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+)
+
+const (
+	// maxThreads caps GOMAXPROCS. Go's memory grows with it, and an IPU host has many cores that we have no use for.
+	maxThreads = 2
+
+	requestTimeout = 10 * time.Second // for a client to send its request
+	replyTimeout   = time.Minute      // for it to take the answer
+	idleTimeout    = 5 * time.Minute  // longer than any scrape interval, so that Prometheus keeps its connection
+	stopTimeout    = 2 * time.Second  // for the scrapes under way at SIGTERM
+)
+
+func serve(c *urfave.Context) error {
+	log, err := newLogger(c)
+	if err != nil {
+		return err
+	}
+	listen, err := listenFlags(c)
+	if err != nil {
+		return err
+	}
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxThreads))
+	host, err := cli.OpenHost(c)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+
+	ctx, cancel := context.WithCancel(c.Context)
+	defer cancel()
+	handler, err := newHandler(ctx, host.Sampler, handlerOptions{
+		maxAge: cli.Duration(c, "max-age"), runtimeMetrics: c.Bool("web.runtime-metrics"), log: log,
+	})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: handler, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout}
+
+	log.Info("Starting gc-exporter", "version", cli.Version(), "host", host.Name, "backend", host.Manager.Backend())
+	if !c.IsSet("web.listen-address") && !*listen.WebSystemdSocket {
+		log.Info("Only this host can connect, since the metrics name users. " +
+			"To let Prometheus in, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
+	}
+	defer host.Sampler.Start(ctx)()
+	go logChanges(ctx, host.Sampler, log)
+
+	failed := make(chan error, 1)
+	go func() { failed <- web.ListenAndServe(server, listen, log) }()
+	select {
+	case err := <-failed:
+		return explainListening(err)
+	case <-ctx.Done():
+	}
+	log.Info("Stopping")
+	grace, cancelGrace := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancelGrace()
+	if server.Shutdown(grace) != nil {
+		log.Warn("Dropped a client that was too slow")
+	}
+	return nil
+}
+
+func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
+	addresses, socket, config := c.StringSlice("web.listen-address"), c.Bool("web.systemd-socket"), c.String("web.config.file")
+	if socket && c.IsSet("web.listen-address") {
+		return nil, cli.ExitUsage.Errorf("--web.systemd-socket and --web.listen-address do not go together; give one")
+	} else if socket && os.Getenv("LISTEN_FDS") == "" {
+		return nil, cli.ExitUsage.Errorf("--web.systemd-socket was given, and systemd passed no socket; start gc-exporter.socket")
+	}
+	for _, address := range addresses {
+		// An empty one, as from a variable that is not set, would open some port on every interface.
+		if _, port, err := net.SplitHostPort(strings.TrimPrefix(address, "vsock://")); err != nil || port == "" {
+			return nil, cli.ExitUsage.Errorf("--web.listen-address takes HOST:PORT or :PORT, such as :9855, not %q", address)
+		}
+	}
+	if c.IsSet("web.config.file") && config == "" { // which must not mean no passwords
+		return nil, cli.ExitUsage.Errorf("--web.config.file is empty; name a file, or leave the flag out")
+	} else if err := web.Validate(config); err != nil {
+		return nil, cli.ExitUsage.Errorf("--web.config.file %s: %w", config, err)
+	}
+	return &web.FlagConfig{WebListenAddresses: &addresses, WebSystemdSocket: &socket, WebConfigFile: &config}, nil
+}
+
+func explainListening(err error) error {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w; stop the program that has the port, or choose another with --web.listen-address", err)
+	}
+	return err
+}
+
+func newLogger(c *urfave.Context) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(c.String("log.level"))) != nil {
+		return nil, cli.ExitUsage.Errorf("--log.level takes debug, info, warn or error, not %q", c.String("log.level"))
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch strings.ToLower(c.String("log.format")) {
+	case "logfmt":
+		return slog.New(slog.NewTextHandler(c.App.ErrWriter, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(c.App.ErrWriter, options)), nil
+	}
+	return nil, cli.ExitUsage.Errorf("--log.format takes logfmt or json, not %q", c.String("log.format"))
+}

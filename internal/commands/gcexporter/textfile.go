@@ -1,0 +1,59 @@
+package gcexporter
+
+import (
+	"bufio"
+	"io"
+	"slices"
+
+	"github.com/prometheus/common/expfmt"
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/metrics"
+	"example.com/gctools/userfile"
+)
+
+func writeTextfile(c *urfave.Context) error {
+	path := c.String("textfile")
+	if path == "" {
+		return cli.ExitUsage.Errorf("--textfile is empty; name a file that ends in .prom, or - for stdout")
+	}
+	host, err := cli.OpenHost(c)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	snapshot, err := host.Sampler.Snapshot(c.Context, 0)
+	if err != nil {
+		return err
+	}
+	write := func(w io.Writer) error { return writeMetrics(w, withoutEnergy(*snapshot)) }
+	if path != "-" {
+		return userfile.Write(path, write)
+	}
+	stdout := bufio.NewWriter(c.App.Writer)
+	if err := write(stdout); err != nil {
+		return err
+	}
+	return stdout.Flush()
+}
+
+// withoutEnergy drops the counters that a single sample leaves at zero, whose rate would read as no power at all.
+func withoutEnergy(snapshot telemetry.Snapshot) *telemetry.Snapshot {
+	snapshot.Cards = slices.Clone(snapshot.Cards)
+	for i := range snapshot.Cards {
+		snapshot.Cards[i].EnergyJoules = nil
+	}
+	return &snapshot
+}
+
+func writeMetrics(w io.Writer, snapshot *telemetry.Snapshot) error {
+	gatherer := metrics.Gatherer{Version: cli.Version(), Snapshot: func() (*telemetry.Snapshot, error) { return snapshot, nil }}
+	families, done, err := gatherer.Gather()
+	defer done()
+	for i := 0; i < len(families) && err == nil; i++ {
+		_, err = expfmt.MetricFamilyToText(w, families[i])
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package metrics
+
+import dto "github.com/prometheus/client_model/go"
+
+// A metric is an index into the catalog.
+type metric int
+
+type description struct {
+	name, help string
+	kind       dto.MetricType
+}
+
+// catalog describes every metric, in the order in which they are served. docs/metrics.md is tested against it.
+var catalog []description
+
+// Of each device.
+var (
+	up          = gauge("ipu_up", "Whether the IPU answers and has a driver.")
+	info        = gauge("ipu_info", "What the IPU is, and which card it is on.")
+	health      = gauge("ipu_health", "Whether the IPU is in this state.")
+	finding     = gauge("ipu_finding", "Something that is wrong with the IPU or, without an address, with the host.")
+	sampleAge   = gauge("ipu_sample_age_seconds", "Age of the oldest of the IPU's readings.")
+	dieCelsius  = gauge("ipu_die_temperature_celsius", "Temperature of the die.")
+	dieLimit    = gauge("ipu_die_temperature_limit_celsius", "Highest die temperature that the IPU allows.")
+	clock       = gauge("ipu_clock_hertz", "Clock of the tiles.")
+	utilization = gauge("ipu_utilization_ratio", "Share of the time in which the IPU was executing.")
+	power       = gauge("ipu_power_watts", "Power drawn by the IPU alone.")
+	attached    = gauge("ipu_attached", "Whether the IPU is in use.")
+	holderInfo  = gauge("ipu_holder_info", "Who is using the IPU.")
+	linkLanes   = gauge("ipu_pcie_link_lanes", "Width of the PCIe link.")
+	linkErrors  = counter("ipu_pcie_errors_total", "PCIe errors at the IPU and its upstream port.")
+)
+
+// Of each card.
+var (
+	boardCelsius  = gauge("ipu_board_temperature_celsius", "Temperature of the board.")
+	boardPower    = gauge("ipu_board_power_watts", "Power drawn by the board.")
+	boardEnergy   = counter("ipu_board_energy_joules_total", "Energy used by the board while its power was known.")
+	boardMeasured = counter("ipu_board_measured_seconds_total", "Time for which the board's power was known.")
+)
+
+// Of the host, and of the exporter itself.
+var (
+	hostInfo        = gauge("ipu_host_info", "The host's name, and whether it is real (pcie) or simulated (sim).")
+	devicesExpected = gauge("ipu_devices_expected", "How many IPUs the host should have.")
+	buildInfo       = gauge("gc_exporter_build_info", "The version of gc-exporter.")
+	sampleTime      = gauge("gc_exporter_sample_timestamp_seconds", "When the host was last sampled.")
+	sourceUp        = gauge("gc_exporter_source_up", "Whether the source answered when it was last asked.")
+	sourceFailures  = counter("gc_exporter_source_failures_total", "Times that the source did not answer.")
+)
+
+func gauge(name, help string) metric   { return describe(name, help, dto.MetricType_GAUGE) }
+func counter(name, help string) metric { return describe(name, help, dto.MetricType_COUNTER) }
+
+func describe(name, help string, kind dto.MetricType) metric {
+	catalog = append(catalog, description{name, help, kind})
+	return metric(len(catalog) - 1)
+}
