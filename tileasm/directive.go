@@ -271,6 +271,7 @@ func (p *parser) align(name string, arguments []string, line int) error {
 	if last := len(s.code) - 1; last < 0 || s.code[last].offset+s.code[last].Bytes() != s.size {
 		return p.fill(int64(padding), 1, n[1]&0xff, line)
 	}
+	p.charge(int(padding/4), 0, line)
 	for range padding / 4 {
 		p.emit(Instruction{Op: table()["nop"], Text: "nop", Line: line, Padding: true})
 	}

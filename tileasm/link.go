@@ -38,9 +38,12 @@ func Link(listings []*Listing, vertices []string, options Options) (*Program, er
 		program.Base >= target.InterleavedBase {
 		return nil, fmt.Errorf("code cannot start at %#x on target %q", program.Base, target.Name)
 	}
-	for _, listing := range listings {
+	for i, listing := range listings {
 		if len(listing.Problems) > 0 {
 			return nil, listing.Problems[0]
+		}
+		if slices.Contains(listings[:i], listing) {
+			return nil, userfile.Errorf(listing.Name, 0, "the listing is given twice")
 		}
 	}
 	l := &linker{
@@ -135,10 +138,10 @@ func (l *linker) search(name string, visible func(*Symbol) bool) (*Symbol, error
 	var found *Symbol
 	for _, listing := range l.listings {
 		switch symbol := listing.symbols[name]; {
-		case symbol == nil || !symbol.defined() || !visible(symbol):
+		case symbol == nil || !symbol.Defined() || !visible(symbol):
 		case found == nil || found.weak && !symbol.weak:
 			found = symbol
-		case !symbol.weak && symbol != found:
+		case !symbol.weak:
 			return nil, userfile.Errorf(listing.Name, symbol.Line, "%s is also defined at %s:%d",
 				quote(name), found.listing.Name, found.Line)
 		}
@@ -148,7 +151,7 @@ func (l *linker) search(name string, visible func(*Symbol) bool) (*Symbol, error
 
 // resolve returns the definition that a symbol stands for.
 func (l *linker) resolve(symbol *Symbol) (*Symbol, error) {
-	if symbol.defined() && !symbol.weak {
+	if symbol.Defined() && !symbol.weak {
 		return symbol, nil
 	}
 	if definition := l.resolved[symbol]; definition != nil {
@@ -206,12 +209,10 @@ func (l *linker) layOut() error {
 	var code, data []*section
 	for _, listing := range slices.Concat(l.listings, []*Listing{l.runtime}) {
 		for _, s := range listing.sections {
-			switch {
-			case l.needed[s] == nil || l.needed[s].address != 0:
-			case len(s.code) > 0:
-				code, l.needed[s].address = append(code, s), 1
-			default:
-				data, l.needed[s].address = append(data, s), 1
+			if l.needed[s] != nil && len(s.code) > 0 {
+				code = append(code, s)
+			} else if l.needed[s] != nil {
+				data = append(data, s)
 			}
 		}
 	}
@@ -233,22 +234,22 @@ func (l *linker) layOut() error {
 	return nil
 }
 
-func (l *linker) place(sections []*section, start, limit uint32, what string) (end uint32, err error) {
-	end = start
+func (l *linker) place(sections []*section, start, limit uint32, what string) (uint32, error) {
+	end := uint64(start) // which may not fit in an address
 	for _, s := range sections {
-		address := alignUp(end, max(s.align, 8))
-		l.needed[s].address, end = address, address+s.size
-		l.order = append(l.order, s)
+		address := alignUp(uint32(end), max(s.align, 8))
+		end += uint64(address-uint32(end)) + uint64(s.size)
+		l.needed[s].address, l.order = address, append(l.order, s)
 		l.program.Parts = append(l.program.Parts,
 			Part{Name: s.name, File: s.listing.Name, Address: address, Bytes: s.size, Code: len(s.code) > 0})
 	}
-	if end > limit {
+	if end > uint64(limit) {
 		largest := slices.MaxFunc(sections, func(a, b *section) int { return cmp.Compare(a.size, b.size) })
 		return 0, userfile.Errorf(largest.listing.Name, 0,
 			"%d bytes of %s, and an %s tile has room for %d; the largest section is %s, with %d",
-			end-l.program.Base, what, l.program.Target.Name, limit-l.program.Base, quote(largest.name), largest.size)
+			end-uint64(l.program.Base), what, l.program.Target.Name, limit-l.program.Base, quote(largest.name), largest.size)
 	}
-	return alignUp(end, 8), nil
+	return alignUp(uint32(end), 8), nil
 }
 
 // fillIn writes the program's code and data, now that every address is known.

@@ -36,7 +36,7 @@ type Listing struct {
 func (l *Listing) Vertices() []string {
 	var entries []*Symbol
 	for name, symbol := range l.symbols {
-		if strings.HasPrefix(name, EntryPrefix) && symbol.defined() {
+		if strings.HasPrefix(name, EntryPrefix) && symbol.Defined() {
 			entries = append(entries, symbol)
 		}
 	}
@@ -193,7 +193,8 @@ type Symbol struct {
 	order                  int // of definition within the listing
 }
 
-func (s *Symbol) defined() bool { return s.section != nil || s.value != nil }
+// Defined reports whether the listing itself defines the symbol.
+func (s *Symbol) Defined() bool { return s.section != nil || s.value != nil }
 
 func inFileOrder(a, b *Symbol) int { return a.order - b.order }
 

@@ -220,7 +220,7 @@ func (p *parser) charge(statements, bytes, line int) {
 	p.expansions += statements
 	p.expandedBytes += bytes
 	if p.expansions > maxExpansions || p.expandedBytes > maxExpandedBytes {
-		p.fail(line, "macros and repetitions expand past the limit of %d statements or %d bytes",
+		p.fail(line, "macros, repetitions and padding expand past the limit of %d statements or %d bytes",
 			maxExpansions, maxExpandedBytes)
 	}
 }
@@ -295,7 +295,7 @@ func (p *parser) holds(directive, text string) (bool, error) {
 	case ".else":
 		return true, nil
 	case ".ifdef", ".ifndef", ".ifnotdef":
-		return p.symbol(text).defined() != negated, nil
+		return p.symbol(text).Defined() != negated, nil
 	case ".ifb", ".ifnb":
 		return (text == "") != negated, nil
 	case ".ifc", ".ifnc", ".ifeqs", ".ifnes":

@@ -138,6 +138,9 @@ func (p *parser) statement(s statement) {
 	}
 }
 
+// ErrPreprocessor is wrapped by the problem of a listing that has a line such as #define.
+var ErrPreprocessor = errors.New("needs the C preprocessor")
+
 var preprocessorWords = []string{
 	"include", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "pragma", "error",
 }
@@ -149,8 +152,17 @@ func (p *parser) checkComment(s statement) {
 		return
 	}
 	p.preprocessor = true
-	p.problem(s.line, fmt.Errorf("#%s needs the C preprocessor; use the output of: "+
-		"cpp -P -x assembler-with-cpp -D__IPU__ FILE.S -o FILE.pp.S", word))
+	p.problem(s.line, fmt.Errorf("#%s %w; use the output of: cpp -P -x assembler-with-cpp -D__IPU__ %s",
+		word, ErrPreprocessor, shellWord(p.listing.Name)))
+}
+
+// shellWord returns a file's name for a command that the user may paste, or a stand-in if it would need quoting.
+func shellWord(name string) string {
+	special := func(r rune) bool { return r > '~' || !isWordByte(byte(r)) && !strings.ContainsRune("./-", r) }
+	if strings.ContainsFunc(name, special) || strings.HasPrefix(name, "-") {
+		return "FILE.S"
+	}
+	return name
 }
 
 func (p *parser) symbol(name string) *Symbol {
@@ -179,7 +191,7 @@ func (p *parser) reference(name string) *expr {
 		return &expr{symbol: p.local(number, p.locals[number]+int(truth(name[len(number)] == 'f')))}
 	}
 	symbol := p.symbol(name)
-	if symbol.value != nil && symbol.value.isNumber() {
+	if symbol.value != nil {
 		return symbol.value // a later .set must not change it here
 	}
 	return &expr{symbol: symbol}
@@ -195,7 +207,7 @@ func (p *parser) label(name string, s statement) {
 	if isDigit(name[0]) {
 		p.locals[name]++
 		symbol = p.local(name, p.locals[name])
-	} else if symbol = p.symbol(name); symbol.defined() {
+	} else if symbol = p.symbol(name); symbol.Defined() {
 		p.problem(s.line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
 		return
 	}

@@ -108,6 +108,12 @@ func (p *Program) addIssue(first int) (last int) {
 	last = slices.Max(order)
 	issues := issuesAt(code, first)
 	for _, i := range order {
+		if err := code[i].Unrunnable; err != nil {
+			p.addFault(i, raise(InvalidInstruction, "%v", err))
+			return last
+		}
+	}
+	for _, i := range order {
 		o, s := p.translate(&code[i], code[last].Address+code[last].Bytes())
 		s.source = i
 		p.add(o, s, issues)
@@ -137,7 +143,7 @@ func (p *Program) resolveBranch(i int) {
 	}
 	source := p.steps[i].source
 	in := &p.linked.Code[source]
-	if class := in.Op.Class; in.Unrunnable != nil || class != tileasm.Branch && class != tileasm.Jump && class != tileasm.Call {
+	if class := in.Op.Class; class != tileasm.Branch && class != tileasm.Jump && class != tileasm.Call {
 		return
 	}
 	address := in.Operands[len(in.Operands)-1].Value

@@ -27,9 +27,6 @@ var opcodes = map[string]opcode{
 
 // translate returns the op for an instruction. next is the address after it, or after its bundle.
 func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
-	if in.Unrunnable != nil {
-		return op{}, step{act: func(*worker) *exception { return raise(InvalidInstruction, "%v", in.Unrunnable) }}
-	}
 	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: sink, e: sink, x: zero, y: zero, z: zero}
 	if result, _ := in.Writes(); result.IsRegister() {
 		o.d, o.e = destinations(result)

@@ -18,7 +18,10 @@ func Analyze(listing *tileasm.Listing) *Report {
 	}
 	a := &analyzer{file: listing.Name, names: make(map[string]string)}
 	for _, function := range listing.Functions {
-		report.Functions = append(report.Functions, a.function(function))
+		// Hand-written code puts a label on the nop that aligns the function after it.
+		if result := a.function(function); result.Instructions > 0 {
+			report.Functions = append(report.Functions, result)
+		}
 	}
 	report.Warnings = append(report.Warnings, unreadInstructions(listing)...)
 	return report
@@ -148,39 +151,13 @@ func (c *Counts) add(other Counts) {
 }
 
 func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
-	function, blocks := a.flow.function, a.flow.blocks
+	function, start := a.flow.function, a.flow.blocks[c.header].start
+	header := &function.Code[start]
+	kind, closing := a.flow.closing(c)
 	loop := &Loop{
-		Kind: BranchLoop, Depth: depth, Inner: len(c.children) == 0,
+		Label: labelAt(function, start), Kind: kind, Depth: depth, Inner: len(c.children) == 0,
+		Line: header.Line, Lines: a.flow.lines(c),
 		MinIssues: c.minIssues, MaxIssues: c.maxIssues, Counts: body.Counts,
-	}
-	// The header is a jump table only where nothing leads into the loop.
-	header := &function.Code[blocks[c.header].start]
-	loop.Line, loop.Label = header.Line, labelAt(function, blocks[c.header].start)
-
-	closing := header
-	for _, latch := range c.latches {
-		if blocks[latch].endsRepeat {
-			loop.Kind = RepeatLoop
-		} else if blocks[latch].control != nil {
-			closing = blocks[latch].control
-		}
-	}
-	if loop.Kind == RepeatLoop && c.header > 0 && blocks[c.header-1].control != nil {
-		closing = blocks[c.header-1].control
-	}
-	for i, b := range c.blocks {
-		if in := blocks[b].control; in != nil && in.Op.Name == "brnzdec" && loop.Kind == BranchLoop {
-			loop.Kind, closing = CountedLoop, in
-		}
-		if blocks[b].start == blocks[b].end {
-			continue
-		}
-		lines := LineRange{function.Code[blocks[b].start].Line, function.Code[blocks[b].end-1].Line}
-		if last := len(loop.Lines) - 1; last >= 0 && c.blocks[i-1] == b-1 {
-			loop.Lines[last].Last = max(loop.Lines[last].Last, lines.Last)
-		} else {
-			loop.Lines = append(loop.Lines, lines)
-		}
 	}
 	if body.anchor = a.located([]*tileasm.Instruction{closing, header}); body.anchor == nil {
 		body.anchor = a.located(body.code)
@@ -191,6 +168,39 @@ func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
 	loop.Calls, _ = a.groupCalls(body.calls)
 	loop.Remarks = a.loopRemarks(loop, body, closing)
 	return loop
+}
+
+// closing returns the instruction that sends a loop round.
+func (f *flow) closing(c *cycle) (LoopKind, *tileasm.Instruction) {
+	closing := &f.function.Code[f.blocks[c.header].start]
+	// A latch may only fall through to the header; then any branch of the loop has to do.
+	for _, b := range slices.Concat(c.blocks, c.latches) {
+		if rpt := f.blocks[b].repeatedBy; rpt != nil && len(c.children) == 0 {
+			return RepeatLoop, rpt
+		}
+		if in := f.blocks[b].control; in != nil && in.Op.Name == "brnzdec" {
+			return CountedLoop, in
+		} else if in != nil && in.Op.Class != tileasm.Repeat {
+			closing = in
+		}
+	}
+	return BranchLoop, closing
+}
+
+func (f *flow) lines(c *cycle) (ranges []LineRange) {
+	code := f.function.Code
+	for i, b := range c.blocks {
+		if f.blocks[b].start == f.blocks[b].end {
+			continue
+		}
+		lines := LineRange{code[f.blocks[b].start].Line, code[f.blocks[b].end-1].Line}
+		if last := len(ranges) - 1; last >= 0 && (c.blocks[i-1] == b-1 || lines.First <= ranges[last].Last) {
+			ranges[last].Last = max(ranges[last].Last, lines.Last)
+		} else {
+			ranges = append(ranges, lines)
+		}
+	}
+	return ranges
 }
 
 // labelAt returns the last label before an instruction, which is the one that branches name.

@@ -7,7 +7,7 @@ type block struct {
 	start, end int // in the function's Code; a jump table is a block with no instructions
 	successors []int
 	control    *tileasm.Instruction // that ends it, or nil
-	endsRepeat bool
+	repeatedBy *tileasm.Instruction // the rpt whose body it ends, or nil
 }
 
 // flow is a function's control-flow graph. Its first block is the entry.
@@ -40,6 +40,10 @@ func repeatEnd(code []tileasm.Instruction, i int) int {
 	return end
 }
 
+func endsBlock(in *tileasm.Instruction) bool {
+	return in.Op.Class.IsControl() && in.Op.Class != tileasm.Call || in.Ends()
+}
+
 func newFlow(function *tileasm.Function) *flow {
 	f := &flow{function: function}
 	f.cutBlocks()
@@ -49,7 +53,7 @@ func newFlow(function *tileasm.Function) *flow {
 		start, end := f.blocks[b].start, f.blocks[b].end
 		returnsHere := false // the block has taken the address of its own end, as a call through a pointer does
 		for i := start; i < end; i++ {
-			if code[i].Op.Class.IsControl() || code[i].Ends() {
+			if endsBlock(&code[i]) {
 				f.blocks[b].control = &code[i]
 				continue
 			}
@@ -72,7 +76,7 @@ func (f *flow) cutBlocks() {
 	starts[0] = true
 	for i := range code {
 		in := &code[i]
-		if in.Op.Class.IsControl() && in.Op.Class != tileasm.Call || in.Ends() {
+		if endsBlock(in) {
 			starts[issueEnd(code, i)] = true
 		}
 		if in.Op.Class == tileasm.Repeat {
@@ -119,7 +123,7 @@ func (f *flow) connect(b int, returnsHere bool, tables *jumpTables) {
 			for f.blockAt[last] < 0 {
 				last--
 			}
-			f.blocks[f.blockAt[last]].endsRepeat = true
+			f.blocks[f.blockAt[last]].repeatedBy = in
 			f.addEdge(f.blockAt[last], end)
 		}
 	case tileasm.Indirect:

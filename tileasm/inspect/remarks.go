@@ -75,17 +75,16 @@ func filter(code []*tileasm.Instruction, keep func(*tileasm.Instruction) bool) (
 	return kept
 }
 
-// mnemonics names the first few kinds of instruction in code.
+// mnemonics names a few of the kinds of instruction in code. They are sorted, so that a new schedule changes no remark.
 func mnemonics(code []*tileasm.Instruction) string {
 	const shown = 3
-	var names []string
-	for _, in := range code {
-		if name := in.Op.Name; !slices.Contains(names, name) {
-			if len(names) == shown {
-				return strings.Join(names, ", ") + ", ..."
-			}
-			names = append(names, name)
-		}
+	names := make([]string, len(code))
+	for i, in := range code {
+		names[i] = in.Op.Name
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > shown {
+		names = append(names[:shown], "...")
 	}
 	return strings.Join(names, ", ")
 }
@@ -138,11 +137,14 @@ func (r *remarker) accessWidth() {
 	wide := filter(r.data, func(in *tileasm.Instruction) bool { return in.Op.AccessBits >= 64 })
 	switch {
 	case len(narrow) > 0:
-		bits := slices.MinFunc(narrow, func(a, b *tileasm.Instruction) int { return a.Op.AccessBits - b.Op.AccessBits }).Op.AccessBits
-		message := fmt.Sprintf("%d-bit data access: %d of %s narrower than 64 bits (%s)",
+		bits := 32
+		for _, in := range narrow {
+			bits = min(bits, in.Op.AccessBits)
+		}
+		message := fmt.Sprintf("%d-bit data access: %d of %s could be wider (%s)",
 			bits, len(narrow), plural(len(r.data), "access"), mnemonics(narrow))
 		if len(wide) == 0 && r.wideStack {
-			message += ", and the wider ones are of the stack"
+			message += ", and only stack traffic is 64-bit"
 		}
 		advice := "move float2 or half4 through 8-byte-aligned pointers"
 		if bits < 32 && !slices.ContainsFunc(narrow, isAuxAccess) {
@@ -169,7 +171,7 @@ func (r *remarker) bundle() {
 	if possible == 0 {
 		return
 	}
-	message := fmt.Sprintf("%d of %s bundled (%d main and %d auxiliary instructions)",
+	message := fmt.Sprintf("%d of %s bundled (instructions: %d main, %d auxiliary)",
 		pairs, plural(possible, "possible pair"), r.main, r.aux)
 	if 4*pairs >= 3*possible {
 		r.applied(Bundle, filter(r.code, func(in *tileasm.Instruction) bool { return in.Position != tileasm.Alone }), message)
@@ -188,11 +190,7 @@ func (r *remarker) loopKind(kind LoopKind, closing *tileasm.Instruction) {
 	case CountedLoop:
 		r.applied(Looping, evidence, "counted loop (brnzdec), with one instruction of overhead")
 	default:
-		how := "a branch"
-		if closing.Op.Class.IsControl() {
-			how = closing.Op.Name
-		}
-		r.missed(Looping, evidence, fmt.Sprintf("not a hardware loop: it goes round by %s, not rpt or brnzdec", how),
+		r.missed(Looping, evidence, fmt.Sprintf("not a hardware loop: it goes round by %s, not rpt or brnzdec", closing.Op.Name),
 			"count to a local bound that is fixed before the loop")
 	}
 }
@@ -210,8 +208,10 @@ func (r *remarker) inline(where string) {
 		case call.Symbol == "":
 			message = plural(call.Count, "call") + " through a pointer" + where
 			advice = "replace the virtual function or pointer with a template argument"
+		case sites[i].Target().Defined():
+			advice = "mark it __attribute__((always_inline))"
 		case routine == nil:
-		case strings.Contains(call.Symbol, "df"):
+		case routine.FloatBits == 64 || strings.HasPrefix(call.Symbol, "__") && strings.Contains(call.Symbol, "df"):
 			message, advice = message+", for double arithmetic in software", "use float, and write constants as 1.0f"
 		case strings.HasSuffix(call.Symbol, "divsi3") || strings.HasSuffix(call.Symbol, "modsi3"):
 			message += fmt.Sprintf(", for an integer division of about %d issues", routine.Issues)
@@ -225,11 +225,18 @@ func (r *remarker) inline(where string) {
 
 // spill is silent on a loop that uses the stack for other things, since the listing does not say for what.
 func (r *remarker) spill(closing *tileasm.Instruction) {
-	stores := len(filter(r.spills, func(in *tileasm.Instruction) bool { return in.Op.Class == tileasm.Store }))
 	switch {
 	case len(r.spills) > 0:
-		r.missed(Spill, r.spills, fmt.Sprintf("%s and %s in the loop", plural(stores, "spill"),
-			plural(len(r.spills)-stores, "reload")), "keep fewer values alive: unroll less, or split the loop")
+		var kinds []string
+		stores := len(filter(r.spills, func(in *tileasm.Instruction) bool { return in.Op.Class == tileasm.Store }))
+		if stores > 0 {
+			kinds = append(kinds, plural(stores, "spill"))
+		}
+		if stores < len(r.spills) {
+			kinds = append(kinds, plural(len(r.spills)-stores, "reload")+" of spilled values")
+		}
+		r.missed(Spill, r.spills, strings.Join(kinds, " and ")+" in the loop",
+			"keep fewer values alive: unroll less, or split the loop")
 	case r.StackAccesses == 0:
 		r.applied(Spill, []*tileasm.Instruction{closing}, "no spills in the loop")
 	}

@@ -26,6 +26,7 @@ func App() *urfave.App {
 		Action: run,
 		Commands: []*urfave.Command{
 			buildCommand(),
+			inspectCommand(),
 		},
 	}
 }

@@ -1,0 +1,262 @@
+package gcrun
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/engine"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/tileasm"
+	"example.com/gctools/tileasm/inspect"
+	"example.com/gctools/tileasm/poplarexec"
+	"example.com/gctools/userfile"
+)
+
+// inspectVersion is that of the JSON documents.
+const inspectVersion = 1
+
+func inspectCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:  "inspect",
+		Usage: "say why a codelet is slow, or what an executable holds",
+		UsageText: "gc-run inspect [options] FILE.S|-\n" +
+			"gc-run inspect [options] OLD.S NEW.S --diff\n" +
+			"gc-run inspect [options] FILE.gcx|FILE.poplar_exec",
+		Description: "Reads a listing from popc -S (add -g for C++ lines), or a fragment of one, and needs no device.\n" +
+			"The families of remarks are " + familyNames(inspect.Families()) + ".",
+		Flags: []urfave.Flag{
+			&urfave.StringSliceFlag{Name: "remarks", Usage: "show these `FAMILIES` alone (or all), for outer loops and functions too"},
+			&urfave.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show every remark; of a .poplar_exec, every tile"},
+			&urfave.StringSliceFlag{Name: "fail-on", Usage: "exit with 1 if a remark of these `FAMILIES` (or all) says missed"},
+			&urfave.BoolFlag{Name: "annotate", Usage: "print the listing, with the remarks in place"},
+			&urfave.BoolFlag{Name: "diff", Usage: "show what changed between two listings"},
+			&urfave.BoolFlag{Name: "json", Usage: "print JSON"},
+		},
+		Action: func(c *urfave.Context) error {
+			// Nothing here needs tidying up, so Ctrl-C need not wait for a terminal or a pipe to be read.
+			done := make(chan error, 1)
+			go func() { done <- runInspect(c) }()
+			select {
+			case err := <-done:
+				return err
+			case <-c.Done():
+				return c.Err()
+			}
+		},
+	}
+}
+
+func runInspect(c *urfave.Context) error {
+	files := c.Args().Slice()
+	if err := checkInspectUsage(c, files); err != nil {
+		return err
+	}
+	selection, failOn, err := selectRemarks(c)
+	if err != nil {
+		return err
+	}
+	if !c.Bool("diff") && files[0] != "-" && engine.IsExecutable(files[0]) {
+		return inspectExecutable(c, files[0])
+	}
+	var text []byte
+	reports := make([]*inspect.Report, len(files))
+	for i, file := range files {
+		if text, reports[i], err = analyzeListing(c, file); err != nil {
+			return err
+		}
+		reports[i].Keep(selection)
+	}
+	report := reports[len(reports)-1]
+	switch w := c.App.Writer; {
+	case c.Bool("diff"):
+		err = printDiff(w, reports[0], report, c.Bool("json"))
+	case c.Bool("annotate"):
+		err = printAnnotated(w, string(text), report)
+	case c.Bool("json"):
+		err = cli.PrintJSON(w, struct {
+			Version int `json:"version"`
+			*inspect.Report
+		}{inspectVersion, report})
+	default:
+		err = printReport(w, report)
+	}
+	if err != nil {
+		return err
+	}
+	return checkMissed(report, failOn)
+}
+
+func checkInspectUsage(c *urfave.Context, files []string) error {
+	problem := ""
+	switch diff := c.Bool("diff"); {
+	case len(files) == 0:
+		problem = "name a listing or an executable, or - for stdin"
+	case diff && len(files) != 2:
+		problem = "--diff takes two listings, the old and the new"
+	case !diff && len(files) > 1:
+		problem = "name one file, or two listings with --diff"
+	case diff && files[0] == "-" && files[1] == "-":
+		problem = "only one of the listings can be stdin"
+	case c.Bool("annotate") && (diff || c.Bool("json")):
+		problem = "--annotate does not go with --diff or --json"
+	default:
+		return nil
+	}
+	return cli.ExitUsage.Errorf("%s; see %s --help", problem, c.Command.HelpName)
+}
+
+// selectRemarks always keeps the remarks that --fail-on judges, so that a failure is never without its reason.
+func selectRemarks(c *urfave.Context) (selection inspect.Selection, failOn []inspect.Family, err error) {
+	if failOn, err = familiesFlag(c, "fail-on"); err != nil {
+		return selection, nil, err
+	}
+	if selection.Everywhere, err = familiesFlag(c, "remarks"); err != nil {
+		return selection, nil, err
+	}
+	switch {
+	case c.IsSet("remarks"):
+		selection.Inner = failOn
+	case c.Bool("verbose"):
+		selection.Everywhere = inspect.Families()
+	default:
+		selection.Inner = inspect.Families()
+	}
+	return selection, failOn, nil
+}
+
+func familiesFlag(c *urfave.Context, flag string) (families []inspect.Family, err error) {
+	for _, list := range c.StringSlice(flag) {
+		for name := range strings.SplitSeq(list, ",") {
+			switch family := inspect.Family(strings.ToLower(strings.TrimSpace(name))); {
+			case family == "all":
+				families = inspect.Families()
+			case slices.Contains(inspect.Families(), family):
+				families = append(families, family)
+			default:
+				return nil, cli.ExitUsage.Errorf("--%s: %q is not a family of remarks; use %s or all",
+					flag, name, familyNames(inspect.Families()))
+			}
+		}
+	}
+	return families, nil
+}
+
+func familyNames(families []inspect.Family) string {
+	names := make([]string, len(families))
+	for i, family := range families {
+		names[i] = string(family)
+	}
+	return strings.Join(names, ", ")
+}
+
+func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspect.Report, err error) {
+	if path == "-" {
+		path = "<stdin>"
+		text, err = userfile.ReadFrom(c.App.Reader, path, tileasm.MaxListingBytes)
+	} else {
+		text, err = userfile.Read(path, tileasm.MaxListingBytes)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	listing, err := tileasm.Parse(path, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A listing that is partly unread must not pass a check for want of remarks.
+	hasCode := hasTileCode(listing)
+	if !hasCode && !needsPreprocessor(listing) {
+		return nil, nil, userfile.Errorf(path, 0,
+			"no tile instructions in it; make a listing with: popc -S -O3 -g --target ipu2 FILE.cpp -o FILE.S")
+	}
+	if len(listing.Problems) > 0 && (!hasCode || c.IsSet("fail-on")) {
+		return nil, nil, listing.Problems[0]
+	}
+	report = inspect.Analyze(listing)
+	const shown = 5
+	for _, warning := range report.Warnings[:min(shown, len(report.Warnings))] {
+		note(c, "warning: %s", printable(warning))
+	}
+	if len(report.Warnings) > shown {
+		note(c, "warning: and %d more, which --json lists", len(report.Warnings)-shown)
+	}
+	return text, report, nil
+}
+
+// hasTileCode tells a listing from C++, from prose and from another machine's assembly.
+func hasTileCode(listing *tileasm.Listing) bool {
+	for _, function := range listing.Functions {
+		for i := range function.Code {
+			if slices.ContainsFunc(function.Code[i].Operands, tileasm.Operand.IsRegister) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// needsPreprocessor reports whether a file may be assembly whose registers are all named by #define.
+func needsPreprocessor(listing *tileasm.Listing) bool {
+	return strings.EqualFold(filepath.Ext(listing.Name), ".s") && len(listing.Problems) > 0 &&
+		errors.Is(listing.Problems[0], tileasm.ErrPreprocessor)
+}
+
+func checkMissed(report *inspect.Report, failOn []inspect.Family) error {
+	count := 0
+	var failed []inspect.Family
+	for _, function := range report.Functions {
+		for _, remark := range function.AllRemarks() {
+			if remark.Verdict == inspect.Missed && slices.Contains(failOn, remark.Family) {
+				if count++; !slices.Contains(failed, remark.Family) {
+					failed = append(failed, remark.Family)
+				}
+			}
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return cli.ExitFailed.Errorf("%s: %d missed (%s)", printable(report.File), count, familyNames(failed))
+}
+
+func inspectExecutable(c *urfave.Context, path string) error {
+	for _, flag := range []string{"remarks", "fail-on", "annotate"} {
+		if c.IsSet(flag) {
+			return cli.ExitUsage.Errorf("--%s is for listings, and %s is an executable", flag, printable(path))
+		}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return &userfile.Error{Path: path, Err: errors.Unwrap(err)}
+	}
+	defer file.Close()
+	reader := bufio.NewReader(file)
+	if magic, _ := reader.Peek(len(poplarexec.Magic)); string(magic) != poplarexec.Magic &&
+		!strings.EqualFold(filepath.Ext(path), ".poplar_exec") {
+		return describeExecutable(c.Context, c.App.Writer, path, c.Bool("json"))
+	}
+	executable, err := poplarexec.Read(c.Context, reader, path)
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") {
+		return cli.PrintJSON(c.App.Writer, struct {
+			Version   int    `json:"version"`
+			File      string `json:"file"`
+			TileCount int    `json:"tile_count"`
+			*poplarexec.Executable
+		}{inspectVersion, path, len(executable.Tiles), executable})
+	}
+	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
+		fmt.Fprintf(w, "%s: Poplar executable, %s\n\n", printable(path), counted(len(executable.Tiles), "tile"))
+		writeTiles(w, executable.Tiles, c.Bool("verbose"))
+	})
+}

@@ -1,0 +1,206 @@
+package gcrun
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/tileasm"
+	"example.com/gctools/tileasm/inspect"
+	"example.com/gctools/tileasm/poplarexec"
+)
+
+// printable makes a listing's text safe for one cell or line. Unlike driver.Printable it keeps the whole of it, since
+// C++ names are long, and a remark ends with its advice.
+func printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
+	return cli.PrintableLines(strings.NewReplacer("\n", "?", "\t", " ").Replace(text))
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func printReport(out io.Writer, report *inspect.Report) error {
+	return cli.PrintTable(out, func(w io.Writer) {
+		loops, verdicts := 0, make(map[inspect.Verdict]int)
+		for _, function := range report.Functions {
+			writeFunction(w, function)
+			for _, remark := range function.AllRemarks() {
+				fmt.Fprintln(w, printable(remark.String()))
+				verdicts[remark.Verdict]++
+			}
+			fmt.Fprintln(w)
+			loops += len(function.Loops)
+		}
+		fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied\n", printable(report.File),
+			counted(len(report.Functions), "function"), counted(loops, "loop"),
+			verdicts[inspect.Missed], verdicts[inspect.Applied])
+	})
+}
+
+func writeFunction(w io.Writer, function *inspect.Function) {
+	context := ""
+	if function.Supervisor {
+		context = ", supervisor code"
+	}
+	fmt.Fprintf(w, "%s: stack %d bytes%s\n", printable(function.Name), function.StackBytes, context)
+	fmt.Fprintln(w, "  PART\tLINE\tISSUES/ITER\tINSTRUCTIONS\tWIDTH\tLOADS\tSTORES\tBUNDLED\tSPILLS\tCALLS")
+	row := func(part string, line int, issues string, figures []inspect.Figure) {
+		fmt.Fprintf(w, "  %s\t%d\t%s", part, line, issues)
+		for _, figure := range figures {
+			fmt.Fprint(w, "\t", printable(figure.Value))
+		}
+		fmt.Fprintln(w)
+	}
+	row("function", function.Line, "-", function.Counts.Figures(function.Calls))
+	for _, loop := range function.Loops {
+		const deepestIndent = 10
+		indent := strings.Repeat("  ", min(loop.Depth, deepestIndent))
+		row(indent+loopName(loop), loop.Line, loop.Issues(), loop.Counts.Figures(loop.Calls))
+	}
+}
+
+func loopName(loop *inspect.Loop) string {
+	name := strings.TrimSpace(fmt.Sprintf("loop %.40s", printable(loop.Label)))
+	if loop.Kind != inspect.BranchLoop {
+		name += " (" + string(loop.Kind) + ")"
+	}
+	return name
+}
+
+// printAnnotated puts comments above the lines that they are about, so what it prints is still a listing.
+func printAnnotated(out io.Writer, text string, report *inspect.Report) error {
+	notes := make(map[int][]string)
+	summarise := func(line int, what string, figures []inspect.Figure) {
+		var parts []string
+		for _, figure := range figures {
+			if figure.Value != "-" {
+				parts = append(parts, figure.Name+" "+figure.Value)
+			}
+		}
+		notes[line] = append(notes[line], what+": "+strings.Join(parts, ", "))
+	}
+	for _, function := range report.Functions {
+		summarise(function.Line, "function "+function.Name, function.Figures())
+		for _, loop := range function.Loops {
+			summarise(loop.Line, strings.TrimSpace("loop "+loop.Label), loop.Figures())
+		}
+		for _, remark := range function.AllRemarks() {
+			notes[remark.ListingLine] = append(notes[remark.ListingLine], remark.String())
+		}
+	}
+	w, number := bufio.NewWriter(out), 0
+	for line := range tileasm.Lines(text) {
+		number++
+		for _, note := range notes[number] {
+			fmt.Fprintf(w, "# >>> %s\n", printable(note))
+		}
+		if strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' }) {
+			line = cli.PrintableLines(line)
+		}
+		fmt.Fprintln(w, line)
+	}
+	return w.Flush()
+}
+
+func printDiff(out io.Writer, old, now *inspect.Report, asJSON bool) error {
+	changes := inspect.Compare(old, now)
+	if asJSON {
+		return cli.PrintJSON(out, struct {
+			Version int              `json:"version"`
+			Old     string           `json:"old"`
+			New     string           `json:"new"`
+			Changes []inspect.Change `json:"changes"`
+		}{inspectVersion, old.File, now.File, changes})
+	}
+	return cli.PrintTable(out, func(w io.Writer) {
+		fmt.Fprintf(w, "--- %s\n+++ %s\n", printable(old.File), printable(now.File))
+		for _, change := range changes {
+			writeChange(w, change)
+		}
+		if len(changes) == 0 {
+			fmt.Fprintln(w, "no change in any figure or remark")
+		}
+	})
+}
+
+func writeChange(w io.Writer, change inspect.Change) {
+	what := "function"
+	if change.IsLoop {
+		what = "loop in"
+	}
+	where := fmt.Sprintf("line %d -> %d", change.OldLine, change.NewLine)
+	if change.OldLine == 0 {
+		where = fmt.Sprintf("added at line %d", change.NewLine)
+	} else if change.NewLine == 0 {
+		where = fmt.Sprintf("removed from line %d", change.OldLine)
+	}
+	fmt.Fprintf(w, "\n%s %s: %s\n", what, printable(change.Function), where)
+	for _, figure := range change.Figures {
+		if figure.Old != "" && figure.New != "" {
+			fmt.Fprintf(w, "  %s\t%s -> %s\n", figure.Name, printable(figure.Old), printable(figure.New))
+		} else if value := cmp.Or(figure.Old, figure.New); value != "-" {
+			fmt.Fprintf(w, "  %s\t%s\n", figure.Name, printable(value))
+		}
+	}
+	for _, remark := range change.Lost {
+		fmt.Fprintln(w, "-", printable(remark.String()))
+	}
+	for _, remark := range change.Gained {
+		fmt.Fprintln(w, "+", printable(remark.String()))
+	}
+}
+
+// writeTiles shows neighbouring tiles of the same sizes as one row, and of many rows only the fullest.
+func writeTiles(w io.Writer, tiles []poplarexec.Tile, every bool) {
+	const shown = 20
+	type run struct {
+		poplarexec.Tile
+		last int
+	}
+	var runs []run
+	var total poplarexec.Tile
+	for _, tile := range tiles {
+		total.CodeBytes, total.DataBytes = total.CodeBytes+tile.CodeBytes, total.DataBytes+tile.DataBytes
+		total.StackBytes, total.ImageBytes = total.StackBytes+tile.StackBytes, total.ImageBytes+tile.ImageBytes
+		if last := len(runs) - 1; last >= 0 && !every && runs[last].last+1 == tile.Number {
+			alike := tile
+			if alike.Number = runs[last].Number; alike == runs[last].Tile {
+				runs[last].last++
+				continue
+			}
+		}
+		runs = append(runs, run{tile, tile.Number})
+	}
+	abridged := len(runs) > shown && !every
+	if abridged {
+		slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(b.ImageBytes, a.ImageBytes) })
+		runs = runs[:shown]
+	}
+	row := func(name string, tile poplarexec.Tile) {
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\n", name, tile.CodeBytes, tile.DataBytes, tile.StackBytes, tile.ImageBytes)
+	}
+	fmt.Fprintln(w, "TILE\tCODE\tDATA\tSTACK\tIMAGE")
+	for _, r := range runs {
+		if r.last == r.Number {
+			row(fmt.Sprint(r.Number), r.Tile)
+		} else {
+			row(fmt.Sprintf("%d-%d", r.Number, r.last), r.Tile)
+		}
+	}
+	row("total", total)
+	fmt.Fprintln(w, "\nBytes for each tile. IMAGE is all that is loaded, with its gaps.")
+	if abridged {
+		fmt.Fprintln(w, "These are the fullest tiles; -v lists every one.")
+	}
+}
