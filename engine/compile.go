@@ -55,8 +55,9 @@ func (e *Executable) Listings() []*tileasm.Listing { return e.listings }
 // compiler fills in an Executable, phase by phase.
 type compiler struct {
 	*Executable
-	log   logger
-	parts int
+	log      logger
+	parts    int // made so far
+	gathered int // the copies that whole fields will need
 }
 
 // Compile checks a graph and lays it out on tiles. The graph must not be changed while the executable is in use.

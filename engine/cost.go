@@ -1,7 +1,7 @@
 package engine
 
 // The interpreter counts the cycles of compute. All others come from this model, which docs/profiling.md states.
-// The exchange and local rates are those that the vendor's libraries plan with; the rest are round assumptions.
+// The exchange rate is the one that PopLibs plans with; the rest are round assumptions.
 const (
 	exchangeBytesPerCycle = 4  // that a tile sends, and that it receives
 	localBytesPerCycle    = 8  // within a tile

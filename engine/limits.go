@@ -10,6 +10,7 @@ const (
 	maxYAMLDepth       = 300
 	maxNesting         = 100 // of programs
 	maxNameBytes       = 200
+	maxFields          = 256 // of a vertex
 	maxDimensions      = 32
 	maxElements        = 1 << 40
 	maxIPUs            = 64

@@ -63,6 +63,9 @@ func (c *compiler) placeVertices() error {
 }
 
 func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
+	if len(declared.Fields) > maxFields {
+		return nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
+	}
 	views := make([]view, len(declared.Fields))
 	for i, field := range declared.Fields {
 		var err error
@@ -76,7 +79,10 @@ func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
 	}
 	for i, field := range declared.Fields {
 		// Only these take copies by the square of the tiles; they are refused before any is made.
-		if field.Whole && len(shares)*views[i].countPieces() > maxParts {
+		if field.Whole {
+			c.gathered += len(shares) * views[i].countPieces()
+		}
+		if c.gathered > maxParts {
 			return nil, errTooLarge
 		}
 	}

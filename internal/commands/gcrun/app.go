@@ -40,7 +40,7 @@ func runFlags() []urfave.Flag {
 	const streams, reports = "Streams:", "Reports:"
 	return []urfave.Flag{
 		cli.DeviceFlag("run on these, not on the first free device"),
-		cli.DurationFlag("wait", 0, "keep trying for this `LONG` while the devices are busy"),
+		cli.DurationFlag("wait", 0, "keep trying for up to this `DURATION` while the devices are busy"),
 		&urfave.StringSliceFlag{Name: "program", KeepSpace: true, Usage: "run the programs of these `NAMES`, not those under run:"},
 		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and say where", DefaultText: "no limit"},
 		&urfave.StringSliceFlag{

@@ -78,6 +78,9 @@ func build(c *urfave.Context) error {
 			return err
 		}
 	}
+	if output == "-" {
+		return executable.Save(c.App.Writer)
+	}
 	if err := userfile.Write(output, executable.Save); err != nil {
 		return err
 	}
