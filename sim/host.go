@@ -67,7 +67,7 @@ type Job struct {
 
 // InitialFault is a fault that a device has until it is cleared.
 type InitialFault struct {
-	Device int
+	Device *int // its id
 	Kind   Fault
 
 	line int
@@ -148,7 +148,7 @@ func demo() Host {
 			},
 			{Devices: []int{6}, User: "research", Command: "jupyter-lab", Load: new(0.0), Age: 9 * time.Hour},
 		},
-		Faults: []InitialFault{{Device: 5, Kind: Narrow}},
+		Faults: []InitialFault{{Device: new(5), Kind: Narrow}},
 	}
 }
 
@@ -194,8 +194,8 @@ func (h *Host) check() (line int, err error) {
 		if _, err := ParseFault(string(fault.Kind)); err != nil {
 			return fault.line, err
 		}
-		if fault.Device < 0 || fault.Device >= ipus {
-			return fault.line, fmt.Errorf("IPU %d is not there; the IPUs are 0-%d", fault.Device, ipus-1)
+		if fault.Device == nil || *fault.Device < 0 || *fault.Device >= ipus {
+			return fault.line, fmt.Errorf("the fault needs a device from 0 to %d", ipus-1)
 		}
 	}
 	return 0, nil

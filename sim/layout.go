@@ -87,7 +87,7 @@ func layOut(host *Host) []*unit {
 	}
 	for _, fault := range host.Faults {
 		kind, _ := ParseFault(string(fault.Kind))
-		units[fault.Device].initial = append(units[fault.Device].initial, kind)
+		units[*fault.Device].initial = append(units[*fault.Device].initial, kind)
 	}
 	return units
 }

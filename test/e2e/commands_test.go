@@ -56,8 +56,8 @@ func await(ts *testscript.TestScript, negated bool, args []string) {
 	ts.Fatalf("gave up waiting for %s", args[0])
 }
 
-// [!] json PATH VALUE checks a value of the JSON in stdout. PATH is keys and indices with dots between, and # is
-// a length. A string's VALUE has no quotes, and that of a key that is not there is "absent".
+// [!] json PATH VALUE checks a value of the JSON in stdout. PATH is keys and indices with dots between, and
+// "length" is an array's. A string's VALUE has no quotes, and that of a key that is not there is "absent".
 func jsonIs(ts *testscript.TestScript, negated bool, args []string) {
 	value := json.RawMessage(ts.ReadFile("stdout"))
 	if !json.Valid(value) {
@@ -70,7 +70,7 @@ func jsonIs(ts *testscript.TestScript, negated bool, args []string) {
 		switch {
 		case json.Unmarshal(value, &object) == nil && object[step] != nil:
 			value = object[step]
-		case json.Unmarshal(value, &array) == nil && array != nil && step == "#":
+		case json.Unmarshal(value, &array) == nil && array != nil && step == "length":
 			value = json.RawMessage(strconv.Itoa(len(array)))
 		case notIndex == nil && index < len(array):
 			value = array[index]
