@@ -47,7 +47,9 @@ func (b *bench) skeleton(elements, repeats int) skeletonRun {
 	path := filepath.Join(dir, "skeleton.yaml")
 	text, err := os.ReadFile(path)
 	check(err)
-	resize := strings.NewReplacer("[200000]", fmt.Sprintf("[%d]", elements), "repeat: 10,", fmt.Sprintf("repeat: %d,", repeats))
+	resize := strings.NewReplacer(
+		"[200000]", fmt.Sprintf("[%d]", elements),
+		"repeat: 10,", fmt.Sprintf("repeat: %d,", repeats))
 	check(os.WriteFile(path, []byte(resize.Replace(string(text))), 0o600))
 	check(os.WriteFile(filepath.Join(dir, "x.raw"), bytes.Repeat([]byte{0, 0, 0xc0, 0x3f}, elements), 0o600)) // 1.5
 	return skeletonRun{b, dir}

@@ -45,7 +45,8 @@ func TestFaultsInAProgramFileNameTheirLine(t *testing.T) {
 		{"tensors:\n  x: {type: int8, shape: [3], tiles: [4]}", 2, "two numbers"},
 		{"tensors:\n  x: {type: int8, shape: [3], tile: 1, tiles: [0, 2]}", 2, "only one of"},
 		{"tensors:\n  x: {type: int8, shape: [9], mapping: [{slice: [0, 4], tile: 0}]}", 2, "slice [4, 9] on no tile"},
-		{"tensors:\n  x: {type: int8, shape: [9], mapping: [{slice: [0, 9], tile: 0}, {slice: [2, 4], tile: 1}]}", 2, "[2, 4] on two tiles"},
+		{"tensors:\n  x: {type: int8, shape: [9], mapping: [{slice: [0, 9], tile: 0}, {slice: [2, 4], tile: 1}]}",
+			2, "[2, 4] on two tiles"},
 		{"tensors:\n  x: {type: int8, shape: [9], mapping: [{slice: [0, 9]}]}", 2, "needs a slice and a tile"},
 		{"tensors:\n  \"a\\e[2J\": {type: int8, shape: [3]}", 2, `"a\x1b[2J" has a character that cannot be printed`},
 		{"tensors:\n  x: {type: int8, shape: [3]}\n  x: {type: int8, shape: [4]}", 3, "already defined"},
@@ -146,7 +147,8 @@ func TestCompileReportsItsPhasesAndStopsWhenCancelled(t *testing.T) {
 			cancel()
 		}
 	}})
-	if want := []string{"parseCodelets 0/7", "linkCodelets 1/7", "mapTensors 2/7"}; !errors.Is(err, context.Canceled) || !slices.Equal(seen, want) {
+	if want := []string{"parseCodelets 0/7", "linkCodelets 1/7", "mapTensors 2/7"}; !errors.Is(err, context.Canceled) ||
+		!slices.Equal(seen, want) {
 		t.Errorf("got %v after %q, want %q", err, seen, want)
 	}
 }

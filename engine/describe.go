@@ -89,7 +89,9 @@ func (e *Executable) Describe() Description {
 		for _, p := range t.pieces {
 			tiles[p.tile] = true
 		}
-		d.Tensors = append(d.Tensors, TensorInfo{name, t.Type, slices.Clone(t.Shape), t.elements * t.Type.Size(), len(tiles)})
+		d.Tensors = append(d.Tensors, TensorInfo{
+			Name: name, Type: t.Type, Shape: slices.Clone(t.Shape), Bytes: t.elements * t.Type.Size(), Tiles: len(tiles),
+		})
 	}
 	for name, set := range byName(e.computeSets) {
 		info := ComputeSetInfo{Name: name, Vertices: map[string]int{}}

@@ -32,7 +32,8 @@ func TestScalars(t *testing.T) {
 		converted, err := value.Type.Scalar(c.number)
 		if err != nil || converted != value || value.Type.Decode(c.bytes) != value ||
 			!bytes.Equal(value.Append(nil), c.bytes) || value.String() != c.text {
-			t.Errorf("%#v is %s in bytes % x, and %g converts to %#v, %v", value, value, value.Append(nil), c.number, converted, err)
+			t.Errorf("%#v is %s in bytes % x, and %g converts to %#v, %v",
+				value, value, value.Append(nil), c.number, converted, err)
 		}
 	}
 }

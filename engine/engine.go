@@ -131,7 +131,8 @@ func (e *Engine) ConnectStream(name string, memory []byte) error {
 		return err
 	}
 	if len(memory) == 0 || len(memory)%info.Bytes != 0 {
-		return fmt.Errorf("stream %s carries %d bytes at a time, and the memory for it has %d", name, info.Bytes, len(memory))
+		return fmt.Errorf("stream %s carries %d bytes at a time, and the memory for it has %d",
+			name, info.Bytes, len(memory))
 	}
 	next := 0
 	return e.ConnectCallback(name, func(transfer []byte) error {

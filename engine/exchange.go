@@ -54,7 +54,8 @@ func (c *compiler) planExchange() error {
 			}
 			room[v.tile] = max(room[v.tile], used)
 		}
-		c.log.printf(levelDebug, "Compute set %s needs %d copies before it and %d after", set.name, len(set.before), len(set.after))
+		c.log.printf(levelDebug, "Compute set %s needs %d copies before it and %d after",
+			set.name, len(set.before), len(set.after))
 	}
 	for tile, bytes := range room {
 		c.allocate(tile, &c.memory[tile].Buffers, bytes)
@@ -80,11 +81,13 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 			switch {
 			case second.From >= first.To:
 			case first.by == second.by:
-				return nil, c.graph.errorf(first.by.line, "compute set %s: two fields of vertex %s both write element %d of %s; "+
-					"give them slices that do not overlap", set.name, first.by.Name, second.From, name)
+				return nil, c.graph.errorf(first.by.line,
+					"compute set %s: two fields of vertex %s both write element %d of %s; "+
+						"give them slices that do not overlap", set.name, first.by.Name, second.From, name)
 			default:
-				return nil, c.graph.errorf(max(first.by.line, second.by.line), "compute set %s: vertex %s on tile %d and "+
-					"vertex %s on tile %d both write element %d of %s; give them slices that do not overlap, or a compute set each",
+				return nil, c.graph.errorf(max(first.by.line, second.by.line),
+					"compute set %s: vertex %s on tile %d and vertex %s on tile %d both write element %d of %s; "+
+						"give them slices that do not overlap, or a compute set each",
 					set.name, first.by.Name, first.by.tile, second.by.Name, second.by.tile, second.From, name)
 			}
 		}

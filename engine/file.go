@@ -164,7 +164,8 @@ func unseal(r io.Reader, name string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case len(rest) < size:
-		return nil, fmt.Errorf("the executable is truncated: it has %d of its %d bytes; %s", headerBytes+len(rest), headerBytes+size, remedy)
+		return nil, fmt.Errorf("the executable is truncated: it has %d of its %d bytes; %s",
+			headerBytes+len(rest), headerBytes+size, remedy)
 	case !bytes.Equal(seal(version, rest[:length])[headerBytes:], rest):
 		return nil, fmt.Errorf("the executable has been altered: its checksum does not match; %s", remedy)
 	}

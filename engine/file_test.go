@@ -56,7 +56,8 @@ func TestSavingIsRepeatableAndLosesNothing(t *testing.T) {
 	read, err := engine.ReadExecutable(t.Context(), bytes.NewReader(file), "a.gcx")
 	check(t, err)
 	before, after := original.Describe(), read.Describe()
-	if !bytes.Equal(file, saved(t, read)) || !reflect.DeepEqual(before.Programs, after.Programs) || !slices.Equal(before.Memory, after.Memory) {
+	if !bytes.Equal(file, saved(t, read)) || !reflect.DeepEqual(before.Programs, after.Programs) ||
+		!slices.Equal(before.Memory, after.Memory) {
 		t.Error("reading the executable changed it")
 	}
 }
@@ -123,7 +124,8 @@ func FuzzExecutable(f *testing.F) {
 		if description.Target != "ipu21" || description.IPUs > 2 {
 			return
 		}
-		e, err := engine.Load(t.Context(), executable, devices[:description.IPUs], engine.LoadOptions{MaxCycles: 50_000, Profile: true})
+		e, err := engine.Load(t.Context(), executable, devices[:description.IPUs],
+			engine.LoadOptions{MaxCycles: 50_000, Profile: true})
 		check(t, err)
 		for _, stream := range description.Streams {
 			check(t, e.ConnectCallback(stream.Name, func([]byte) error { return nil }))

@@ -50,7 +50,8 @@ func newLogger(getenv func(string) string) (logger, error) {
 		}
 		name = cmp.Or(map[string]string{"ERROR": "ERR", "WARNING": "WARN"}[name], name)
 		if log.level = level(slices.Index(levelNames, name)); log.level < 0 {
-			return logger{}, fmt.Errorf("%s is %.40q; the levels are %s", variable, getenv(variable), strings.Join(levelNames, ", "))
+			return logger{}, fmt.Errorf("%s is %.40q; the levels are %s",
+				variable, getenv(variable), strings.Join(levelNames, ", "))
 		}
 	}
 	switch destination := getenv("POPLAR_LOG_DEST"); {
@@ -74,7 +75,8 @@ func (l logger) printf(at level, format string, args ...any) {
 		return
 	}
 	message, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
-	fmt.Fprintf(l.out, "%s %d PO:ENGINE [%c] %s\n", time.Now().Format("15:04:05.000"), os.Getpid(), levelNames[at][0], message)
+	fmt.Fprintf(l.out, "%s %d PO:ENGINE [%c] %s\n",
+		time.Now().Format("15:04:05.000"), os.Getpid(), levelNames[at][0], message)
 }
 
 // Phase is a span of the host's work.

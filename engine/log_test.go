@@ -19,7 +19,8 @@ func TestLogLevelsAndFormat(t *testing.T) {
 		{"TRACE", "OFF", ""},
 	} {
 		path := filepath.Join(t.TempDir(), "log")
-		variables := map[string]string{"POPLAR_LOG_LEVEL": c.all, "POPLAR_ENGINE_LOG_LEVEL": c.engine, "POPLAR_LOG_DEST": path}
+		variables := map[string]string{"POPLAR_LOG_LEVEL": c.all, "POPLAR_ENGINE_LOG_LEVEL": c.engine,
+			"POPLAR_LOG_DEST": path}
 		log, err := newLogger(func(name string) string { return variables[name] })
 		if err != nil {
 			t.Fatal(err)

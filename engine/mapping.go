@@ -56,7 +56,8 @@ func (v view) pieces() iter.Seq[piece] {
 		first := sort.Search(len(all), func(i int) bool { return all[i].To > v.From })
 		for _, whole := range all[first:] {
 			cut := Range{max(whole.From, v.From), min(whole.To, v.To)}
-			if cut.Len() <= 0 || !yield(piece{cut, whole.tile, whole.address + (cut.From-whole.From)*v.tensor.Type.Size()}) {
+			address := whole.address + (cut.From-whole.From)*v.tensor.Type.Size()
+			if cut.Len() <= 0 || !yield(piece{cut, whole.tile, address}) {
 				return
 			}
 		}
@@ -190,7 +191,8 @@ func (c *compiler) place(t *tensor, mapping []Placement) ([]piece, error) {
 		case part.Len() == 0:
 			continue
 		case placement.Slice.From < next:
-			return nil, fmt.Errorf("mapping puts slice %v on two tiles", Range{placement.Slice.From, min(next, placement.Slice.To)})
+			return nil, fmt.Errorf("mapping puts slice %v on two tiles",
+				Range{placement.Slice.From, min(next, placement.Slice.To)})
 		case placement.Slice.From > next:
 			return nil, fmt.Errorf("mapping puts slice %v on no tile", Range{next, placement.Slice.From})
 		case len(pieces) > 0 && pieces[len(pieces)-1].tile == placement.Tile:

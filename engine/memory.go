@@ -56,7 +56,8 @@ func (c *compiler) allocateMemory() error {
 	for _, memory := range c.memory {
 		over += countTrue(memory.Total() > int(c.target.MemoryBytes))
 	}
-	c.log.printf(levelInfo, "The fullest tile is %d, with %d of %d bytes", fullest, c.memory[fullest].Total(), c.target.MemoryBytes)
+	c.log.printf(levelInfo, "The fullest tile is %d, with %d of %d bytes",
+		fullest, c.memory[fullest].Total(), c.target.MemoryBytes)
 	if over > 0 {
 		return c.outOfMemory(fullest, over-1)
 	}
@@ -86,7 +87,8 @@ func (c *compiler) outOfMemory(tile, others int) error {
 	for i, a := range largest {
 		names[i] = fmt.Sprintf("%s (%d bytes)", a.What, a.Bytes)
 	}
-	return c.graph.errorf(largest[0].line, "%s. Largest on it: %s. Spread the data over more tiles or IPUs, or make it smaller",
+	return c.graph.errorf(largest[0].line,
+		"%s. Largest on it: %s. Spread the data over more tiles or IPUs, or make it smaller",
 		message, strings.Join(names, ", "))
 }
 
@@ -152,7 +154,8 @@ func (e *Executable) largest(tile, n int) []Allocation {
 func (e *Executable) commonAllocations() []Allocation {
 	var all []Allocation
 	for _, part := range e.code.Parts {
-		all = append(all, Allocation{What: "section " + driver.Printable(part.Name), Address: int(part.Address), Bytes: int(part.Bytes)})
+		what := "section " + driver.Printable(part.Name)
+		all = append(all, Allocation{What: what, Address: int(part.Address), Bytes: int(part.Bytes)})
 	}
 	return append(all, Allocation{
 		What: fmt.Sprintf("stacks of %d workers", tileasm.Workers), Address: int(e.code.End()), Bytes: e.memory[0].Stacks,
@@ -175,10 +178,12 @@ func (e *Executable) ownAllocations(tiles Range) [][]Allocation {
 	}
 	for name, set := range byName(e.computeSets) {
 		for _, b := range set.buffers {
-			add(b.tile, b.address, b.bytes(), b.tensor.line, func() string { return fmt.Sprintf("copy of %v for %s", b.view, name) })
+			add(b.tile, b.address, b.bytes(), b.tensor.line,
+				func() string { return fmt.Sprintf("copy of %v for %s", b.view, name) })
 		}
 		for _, v := range set.vertices {
-			add(v.tile, v.state, v.stateBytes, v.line, func() string { return fmt.Sprintf("state of vertex %s in %s", v.Name, name) })
+			add(v.tile, v.state, v.stateBytes, v.line,
+				func() string { return fmt.Sprintf("state of vertex %s in %s", v.Name, name) })
 		}
 	}
 	for _, onTile := range all {

@@ -102,7 +102,8 @@ func (e *Engine) runStep(ctx context.Context, s *step) (err error) {
 	e.cycles += s.syncCycles + cycles
 	e.recorder.addStep(s, start, cycles)
 	if e.log.level >= levelTrace {
-		e.log.printf(levelTrace, "At cycle %d: %s %s took %d cycles, after %d of sync", start, s.kind, s.name, cycles, s.syncCycles)
+		e.log.printf(levelTrace, "At cycle %d: %s %s took %d cycles, after %d of sync",
+			start, s.kind, s.name, cycles, s.syncCycles)
 	}
 	if err == nil && e.maxCycles > 0 && e.cycles > e.maxCycles {
 		err = fmt.Errorf("%w: %s %s ended at cycle %d", ErrCycleLimit, s.kind, s.name, e.cycles)

@@ -25,7 +25,8 @@ func randomTensor(random *rand.Rand, length int) engine.Tensor {
 	case 2:
 		for from := 0; from < length; {
 			to := min(from+1+random.IntN(12), length)
-			tensor.Mapping = append(tensor.Mapping, engine.Placement{Slice: engine.Range{From: from, To: to}, Tile: nearTheLink()})
+			tensor.Mapping = append(tensor.Mapping,
+				engine.Placement{Slice: engine.Range{From: from, To: to}, Tile: nearTheLink()})
 			from = to
 		}
 	}
@@ -59,7 +60,8 @@ func TestResultsDoNotDependOnTheMapping(t *testing.T) {
 			size := 1 + random.IntN(length)
 			pick := func() (engine.View, []int32) {
 				name, from := names[random.IntN(len(names))], random.IntN(length-size+1)
-				return engine.View{Tensor: name, Slice: &engine.Range{From: from, To: from + size}}, want[name][from : from+size]
+				return engine.View{Tensor: name, Slice: &engine.Range{From: from, To: from + size}},
+					want[name][from : from+size]
 			}
 			a, aValues := pick()
 			b, bValues := pick()
@@ -221,7 +223,8 @@ func TestTheLowestFaultIsReportedWithAnyNumberOfThreads(t *testing.T) {
 		orders := connect(t, e, "IN", make([]int32, 2944))
 		orders[1500], orders[1501], orders[1502], orders[2000] = returnFalse, neverEnd, returnFalse, neverEnd
 		err := e.Run(t.Context(), "main")
-		wantError(t, err, "compute set step, tile 1500 (tile 28 of", `worker 0, vertex "Obey": returned false`, "vertices.S:", "$m0  0x00000001")
+		wantError(t, err, "compute set step, tile 1500 (tile 28 of", `worker 0, vertex "Obey": returned false`,
+			"vertices.S:", "$m0  0x00000001")
 		if fault, ok := errors.AsType[*engine.Fault](err); !ok || fault.Tile != 1500 || fault.IPU != 1 {
 			t.Errorf("%d threads: got %#v", threads, err)
 		}
@@ -308,7 +311,9 @@ programs: {main: {repeat: 150, body: {repeat: 120, body: {execute: sum}}}}`, eng
 	for _, count := range record.Instructions {
 		counted += int64(count.Cycles)
 	}
-	if traced != want || steps != 2*runs || counted != want.Compute || len(record.Events) > 5001 || e.Cycles() != want.Total() {
-		t.Errorf("%d events of %d steps have %+v, and the instructions %d; want %+v", len(record.Events), steps, traced, counted, want)
+	if traced != want || steps != 2*runs || counted != want.Compute || len(record.Events) > 5001 ||
+		e.Cycles() != want.Total() {
+		t.Errorf("%d events of %d steps have %+v, and the instructions %d; want %+v",
+			len(record.Events), steps, traced, counted, want)
 	}
 }

@@ -133,7 +133,8 @@ func (p *Placement) UnmarshalYAML(node *yaml.Node) error {
 		return err
 	}
 	if written.Slice == nil || written.Tile == nil {
-		return userfile.NodeErrorf(node, "each part of a mapping needs a slice and a tile, as in {slice: [0, 100], tile: 3}")
+		return userfile.NodeErrorf(node,
+			"each part of a mapping needs a slice and a tile, as in {slice: [0, 100], tile: 3}")
 	}
 	*p = Placement{*written.Slice, *written.Tile}
 	return nil

@@ -12,21 +12,23 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// loadPeriod is how often a chip tells the host's physics whether it is working. Telling it at each step would
-// cost more than most steps do.
-const loadPeriod = 50 * time.Millisecond
+// watchPeriod is how often a chip tells the host's physics whether it is working, and looks for faults. Doing so
+// at each step would cost more than most steps do.
+const watchPeriod = 50 * time.Millisecond
 
 // chip implements driver.Chip. Until the first Load it shows what an earlier attachment left.
 type chip struct {
-	spec driver.ChipSpec
-	path string // of the tile state
-	left *leftTiles
+	device *Attachment
+	spec   driver.ChipSpec
+	path   string // of the tile state
+	left   *leftTiles
 
 	image   driver.Image
 	program *tile.Program
 	tiles   []*tile.Tile // nil where nothing has touched one
 	runners []*runner
 
+	broken          atomic.Pointer[error] // why the device has stopped working, if it has
 	executing, used atomic.Bool
 	stop, stopped   chan struct{}
 }
@@ -41,20 +43,21 @@ func (a *Attachment) Chip() (driver.Chip, error) {
 		return nil, err
 	}
 	a.chip = &chip{
+		device: a,
 		spec: driver.ChipSpec{
 			Target: target, Hertz: a.unit.model.fullHertz, IdleWatts: a.unit.watts(0), FullWatts: a.unit.watts(1),
 		},
 		path: a.backend.file(a.unit, tilesFile), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
-	go a.chip.reportLoad(a)
+	go a.chip.watch()
 	return a.chip, nil
 }
 
-// reportLoad makes the device's utilisation 1 while it runs a program, as the vendor's tools measure it: by time,
+// watch makes the device's utilisation 1 while it runs a program, as the vendor's tools measure it: by time,
 // whatever the number of tiles.
-func (c *chip) reportLoad(a *Attachment) {
+func (c *chip) watch() {
 	defer close(c.stopped)
-	ticker := time.NewTicker(loadPeriod)
+	ticker := time.NewTicker(watchPeriod)
 	defer ticker.Stop()
 	for reported := 0.0; ; {
 		select {
@@ -66,10 +69,27 @@ func (c *chip) reportLoad(a *Attachment) {
 		if c.used.Swap(false) || c.executing.Load() {
 			load = 1
 		}
-		if load != reported && a.SetLoad(load) == nil {
+		if load != reported && c.device.SetLoad(load) == nil {
 			reported = load
 		}
+		if err := c.checkHealth(); err != nil {
+			c.broken.Store(&err)
+		}
 	}
+}
+
+// checkHealth fails for a device with a fault that no program would survive.
+func (c *chip) checkHealth() error {
+	s, err := c.device.backend.load(c.device.unit, time.Now())
+	switch address := c.device.unit.Address; {
+	case err != nil:
+		return err
+	case s.has(Lost):
+		return fmt.Errorf("%s is %w", address, errSilent)
+	case s.has(Wedged) || s.has(Dead):
+		return fmt.Errorf("%s reports an error; see gc-info -d %[1]s --health", address)
+	}
+	return nil
 }
 
 // close leaves the tiles' state for the next attachment. A nil chip has none.
@@ -91,9 +111,13 @@ func (c *chip) Load(image driver.Image) error {
 	if built := image.Program.Target; built != c.spec.Target {
 		return fmt.Errorf("the program is for %s, and the chip is %s", built.Name, c.spec.Target.Name)
 	}
+	if err := c.checkHealth(); err != nil {
+		return err
+	}
 	if err := c.forgetLeft(); err != nil {
 		return err
 	}
+	c.broken.Store(nil)
 	c.image, c.program = image, tile.Prepare(image.Program)
 	c.tiles = make([]*tile.Tile, c.spec.Target.Tiles)
 	c.runners = make([]*runner, runtime.GOMAXPROCS(0))
@@ -199,6 +223,9 @@ func (c *chip) checkTile(index int) error {
 func (c *chip) checkLoaded(index int) error {
 	if c.program == nil {
 		return errors.New("no program has been loaded")
+	}
+	if broken := c.broken.Load(); broken != nil {
+		return *broken
 	}
 	return c.checkTile(index)
 }

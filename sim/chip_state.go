@@ -148,7 +148,8 @@ func (c *chip) readLeft(index int, address uint32, data []byte) error {
 		if from >= to {
 			continue
 		}
-		if _, err := c.left.file.ReadAt(data[from-address:to-address], c.left.start+e.Offset+int64(from-e.Address)); err != nil {
+		offset := c.left.start + e.Offset + int64(from-e.Address)
+		if _, err := c.left.file.ReadAt(data[from-address:to-address], offset); err != nil {
 			return c.damaged(err)
 		}
 	}

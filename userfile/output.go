@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -25,7 +26,7 @@ func Create(path string) (*Output, error) {
 	switch {
 	case err == nil && info.IsDir():
 		return nil, Errorf(path, 0, "is a folder; name a file")
-	case err == nil && !info.Mode().IsRegular():
+	case err == nil && (!info.Mode().IsRegular() || namesDescriptor(path)):
 		held := new(bytes.Buffer)
 		return &Output{Writer: bufio.NewWriter(held), path: path, held: held}, nil
 	}
@@ -41,6 +42,13 @@ func Create(path string) (*Output, error) {
 	return &Output{Writer: bufio.NewWriterSize(pending, 64<<10), path: path, pending: pending}, nil
 }
 
+// namesDescriptor says whether a path such as /dev/stdout stands for a file that the shell has opened already.
+func namesDescriptor(path string) bool {
+	path = filepath.Clean(path)
+	return slices.Contains([]string{"/dev/stdout", "/dev/stderr"}, path) ||
+		slices.Contains([]string{"/dev/fd", "/proc/self/fd"}, filepath.Dir(path))
+}
+
 // Commit puts the file in place.
 func (o *Output) Commit() error {
 	if err := o.Flush(); err != nil {
@@ -49,7 +57,7 @@ func (o *Output) Commit() error {
 	if o.pending != nil {
 		return o.pending.CloseAtomicallyReplace()
 	}
-	file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+	file, err := os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package userfile_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -35,7 +36,8 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 		info, _ := os.Stat(path)
 		entries, _ := os.ReadDir(dir)
 		if string(text) != step.want || info.Mode().Perm() != 0o600 || len(entries) != 2 {
-			t.Errorf("the file holds %q with mode %v among %v; want %q, mode 0600 and no litter", text, info.Mode(), entries, step.want)
+			t.Errorf("the file holds %q with mode %v among %v; want %q, mode 0600 and no litter",
+				text, info.Mode(), entries, step.want)
 		}
 	}
 }
@@ -53,5 +55,24 @@ func TestOutputToAPipeKeepsThePipe(t *testing.T) {
 	}
 	if info, _ := os.Stat(path); string(text) != "through" || info.Mode().Type() != os.ModeNamedPipe {
 		t.Errorf("read %q from a file of mode %v", text, info.Mode())
+	}
+}
+
+func TestOutputToAnOpenFileAddsToIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	file, err := os.Create(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	descriptor := fmt.Sprintf("/proc/self/fd/%d", file.Fd())
+	if _, err := os.Stat(descriptor); err != nil {
+		t.Skip("this system has no /proc")
+	}
+	if err := errors.Join(writing("old ", nil)(file), userfile.Write(descriptor, writing("new", nil))); err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := os.ReadFile(path); string(text) != "old new" {
+		t.Errorf("the file holds %q", text)
 	}
 }

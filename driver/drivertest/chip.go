@@ -43,11 +43,14 @@ func testChip(t *testing.T, f fixture) {
 
 	// The bytes are many and mixed with zeros, since a backend may keep only those that are not.
 	const tile = 5
-	state, stored := target.MemoryEnd()-20_000, bytes.Repeat(append(make([]byte, 3000), bytes.Repeat([]byte{9}, 7000)...), 2)
+	state := target.MemoryEnd() - 20_000
+	stored := bytes.Repeat(append(make([]byte, 3000), bytes.Repeat([]byte{9}, 7000)...), 2)
 	succeeds(t, "Load", chip.Load(driver.Image{Program: program}))
 	succeeds(t, "Write", chip.Write(tile, state, stored))
-	tasks := []driver.Task{{Tile: tile, Vertices: []driver.Vertex{{Name: "Fail", Entry: program.Entries["Fail"], State: state}}}}
-	if fault, ok := errors.AsType[*driver.Fault](chip.Execute(t.Context(), tasks, 0)); !ok || fault.Tile != tile || tasks[0].Cycles != 24 {
+	vertex := driver.Vertex{Name: "Fail", Entry: program.Entries["Fail"], State: state}
+	tasks := []driver.Task{{Tile: tile, Vertices: []driver.Vertex{vertex}}}
+	fault, ok := errors.AsType[*driver.Fault](chip.Execute(t.Context(), tasks, 0))
+	if !ok || fault.Tile != tile || tasks[0].Cycles != 24 {
 		t.Errorf("Execute gave the fault %v after %d cycles", fault, tasks[0].Cycles)
 	}
 	stored[0] = 7

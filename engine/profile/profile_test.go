@@ -98,19 +98,22 @@ func TestFiguresAgreeWithArithmetic(t *testing.T) {
 	_, dir := profileOf(t, uneven("spin", 5))
 	var x profile.Execution
 	var graph engine.Description
-	check(t, errors.Join(json.Unmarshal(read(t, dir, "execution.json"), &x), json.Unmarshal(read(t, dir, "graph.json"), &graph)))
+	check(t, errors.Join(json.Unmarshal(read(t, dir, "execution.json"), &x),
+		json.Unmarshal(read(t, dir, "graph.json"), &graph)))
 
 	const short, long = 5 * 24 * 6, 5 * 64 * 6
 	seconds := (long + 5*150) / 1.5e9
 	joules := 12.6*seconds + (short+long)/1.5e9*(185-12.6)/1472
 	near := func(got, want float64) bool { return math.Abs(got/want-1) < 1e-9 }
 	if x.Cycles != (engine.Cycles{Compute: long, Sync: 5 * 150}) || x.TileCycles[3] != short || x.TileCycles[9] != long ||
-		x.Balance != (profile.Balance{Tiles: 2, Ratio: 44.0 / 64, BusiestTile: 9}) || x.ComputeSets[0].Balance != x.Balance ||
+		x.Balance != (profile.Balance{Tiles: 2, Ratio: 44.0 / 64, BusiestTile: 9}) ||
+		x.ComputeSets[0].Balance != x.Balance ||
 		!near(x.WorkerUse, 1.0/6) || !near(x.EstimatedSeconds, seconds) || !near(x.EstimatedJoules, joules) {
 		x.TileCycles = x.TileCycles[:10]
 		t.Errorf("execution.json has %+v", x)
 	}
-	if graph.FullestTile.Tile != 3 || len(graph.Memory) != 1472 || graph.Memory[9].State != 8 || graph.ComputeSets[0].Vertices["Count"] != 2 {
+	if graph.FullestTile.Tile != 3 || len(graph.Memory) != 1472 || graph.Memory[9].State != 8 ||
+		graph.ComputeSets[0].Vertices["Count"] != 2 {
 		t.Errorf("graph.json has %+v and %+v", graph.FullestTile, graph.ComputeSets)
 	}
 
@@ -119,7 +122,8 @@ func TestFiguresAgreeWithArithmetic(t *testing.T) {
 	var inLoop, all int64
 	for _, sample := range samples.Sample {
 		line := sample.Location[0].Line[0]
-		if all += sample.Value[1]; line.Function.Name == "spin(int)" && line.Function.Filename == "count.cpp" && line.Line == 7 {
+		if all += sample.Value[1]; line.Function.Name == "spin(int)" && line.Function.Filename == "count.cpp" &&
+			line.Line == 7 {
 			inLoop += sample.Value[1]
 		}
 	}
@@ -148,7 +152,8 @@ func TestTraceHasBothSidesAndNothingOverlaps(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]int{
-		"compile": 1, "planExchange": 1, "load": 1, "stream TO_IPU": 1, "run main": 1, "main": 1, "loopBody": 10, "sync": 12,
+		"compile": 1, "planExchange": 1, "load": 1, "stream TO_IPU": 1, "run main": 1, "main": 1, "loopBody": 10,
+		"sync": 12,
 	} {
 		if counts[name] != want {
 			t.Errorf("%d events are called %s, want %d", counts[name], name, want)
@@ -166,7 +171,8 @@ func TestALongRunGivesASmallReport(t *testing.T) {
 	}
 	p, dir := profileOf(t, graph)
 	last := p.Execution.Steps[len(p.Execution.Steps)-1]
-	if size := len(read(t, dir, "report.html")); size > 2_500_000 || last.Kind != engine.FoldedSteps || p.Execution.ComputeSets[0].Runs != 120*120 {
+	if size := len(read(t, dir, "report.html")); size > 2_500_000 || last.Kind != engine.FoldedSteps ||
+		p.Execution.ComputeSets[0].Runs != 120*120 {
 		t.Errorf("the report has %d bytes, and the steps end with %+v", size, last)
 	}
 }
@@ -180,8 +186,10 @@ func TestDescription(t *testing.T) {
 	check(t, profile.WriteDescription(&out, executable.Describe()))
 	text := strings.Join(strings.Fields(out.String()), " ")
 	for _, want := range []string{
-		"Executable for 2 x ipu21, 2,944 tiles", "main repeat 50 exchange diffuse (32256 bytes) compute diffuse exchange next to plate",
-		"EDGE host to plate float32[1, 64] 256", "diffuse 64 64 x Diffuse", "tensors 0 66 3,072", "buffers 0 10 512", "Fullest tile: 1,",
+		"Executable for 2 x ipu21, 2,944 tiles",
+		"main repeat 50 exchange diffuse (32256 bytes) compute diffuse exchange next to plate",
+		"EDGE host to plate float32[1, 64] 256", "diffuse 64 64 x Diffuse", "tensors 0 66 3,072", "buffers 0 10 512",
+		"Fullest tile: 1,",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in:\n%s", want, &out)

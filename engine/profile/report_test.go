@@ -24,7 +24,8 @@ func render(t *testing.T, dir string) string {
 	if os.Geteuid() == 0 { // it does not start as root otherwise
 		args = append(args, "--no-sandbox")
 	}
-	page, err := exec.CommandContext(t.Context(), chromium, append(args, "--dump-dom", "file://"+filepath.Join(dir, "report.html"))...).Output()
+	page, err := exec.CommandContext(t.Context(), chromium,
+		append(args, "--dump-dom", "file://"+filepath.Join(dir, "report.html"))...).Output()
 	check(t, err)
 	return string(page)
 }
@@ -57,7 +58,8 @@ func TestNamesStayTextInTheReport(t *testing.T) {
 	if strings.Contains(page, "<img") || strings.Count(page, "</script>") != 2 || strings.Count(page, "<canvas ") != 2 {
 		t.Errorf("the name became markup, or stopped the script:\n%s", page)
 	}
-	for _, place := range []string{"<option>" + name + "</option>", "<td>tensor " + name, "<b>" + name + "</b>", ">" + name + ":11"} {
+	for _, place := range []string{"<option>" + name + "</option>", "<td>tensor " + name, "<b>" + name + "</b>",
+		">" + name + ":11"} {
 		if !strings.Contains(html.UnescapeString(page), place) {
 			t.Errorf("no %q in the page", place)
 		}

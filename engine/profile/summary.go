@@ -51,7 +51,8 @@ func (p *Profile) WriteSummary(w io.Writer) error {
 	if x.Balance.Tiles > 0 {
 		fmt.Fprintf(out, "Tile balance: %s over the %s of %s tiles that computed; the busiest is tile %d\n",
 			ratio(x.Balance.Ratio), grouped(x.Balance.Tiles), grouped(len(x.TileCycles)), x.Balance.BusiestTile)
-		fmt.Fprintf(out, "Workers busy: %.1f of %d on a tile that is computing\n", x.WorkerUse*tileasm.Workers, tileasm.Workers)
+		fmt.Fprintf(out, "Workers busy: %.1f of %d on a tile that is computing\n",
+			x.WorkerUse*tileasm.Workers, tileasm.Workers)
 	}
 	writeFullestTile(out, p.Graph)
 	fmt.Fprintln(out, "\nCycles of compute are counted by the simulator; exchange, sync and stream copies are estimates.")

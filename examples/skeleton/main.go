@@ -85,8 +85,10 @@ func run(ctx context.Context, out io.Writer, profileDir string) (err error) {
 	for i := range data {
 		data[i] = float32(i)
 	}
-	if err := errors.Join(e.ConnectStream("TO_IPU", engine.Bytes(data)), e.ConnectStream("FROM_IPU", engine.Bytes(data))); err != nil {
-		return err
+	for _, stream := range []string{"TO_IPU", "FROM_IPU"} {
+		if err := e.ConnectStream(stream, engine.Bytes(data)); err != nil {
+			return err
+		}
 	}
 
 	// 8. Run the programs.

@@ -163,7 +163,8 @@ func findRegister(name string) (int, error) {
 		return strings.EqualFold(strings.TrimPrefix(r.name, "$"), plain)
 	})
 	if i < 0 {
-		return 0, cli.ExitUsage.Errorf("unknown register %q; the registers are PC, m0 to m15 (fp, lr, sp) and a0 to a7", name)
+		return 0, cli.ExitUsage.Errorf("unknown register %q; the registers are PC, m0 to m15 (fp, lr, sp) and a0 to a7",
+			name)
 	}
 	return i, nil
 }
@@ -237,7 +238,7 @@ func printWorker(out io.Writer, tile, id int, worker driver.Worker, only int) {
 // printTileMemory prints 32-bit words, four to a line.
 func printTileMemory(r *request, t tiles, out *bufio.Writer) error {
 	if r.NArg() != 3 {
-		return cli.ExitUsage.Errorf("--dump-mem takes a tile, an address and a length in bytes, as in --dump-mem 0 0x4c000 64")
+		return cli.ExitUsage.Errorf("--dump-mem takes a tile, an address and a length in bytes, such as 0 0x4c000 64")
 	}
 	tile, err := t.parse(r.Args().Get(0))
 	if err != nil {
@@ -249,7 +250,7 @@ func printTileMemory(r *request, t tiles, out *bufio.Writer) error {
 	length, lengthErr := strconv.ParseUint(r.Args().Get(2), 0, 32)
 	switch {
 	case addressErr != nil || lengthErr != nil || length == 0 || address%4 != 0:
-		return cli.ExitUsage.Errorf("--dump-mem takes an address that is a multiple of 4 and a length above 0, in decimal or as 0x...")
+		return cli.ExitUsage.Errorf("--dump-mem takes an address that is a multiple of 4, and a length above 0")
 	case address < uint64(target.MemoryBase) || address+length > uint64(target.MemoryEnd()):
 		return cli.ExitUsage.Errorf("%d bytes at %#x are outside the memory of an %s tile, which is %#x to %#x",
 			length, address, target.Name, target.MemoryBase, target.MemoryEnd()-1)

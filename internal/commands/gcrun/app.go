@@ -19,8 +19,8 @@ func App() *urfave.App {
 		UsageText: "gc-run [options] PROGRAM.yaml|PROGRAM.gcx\n" +
 			"gc-run build [options] PROGRAM.yaml\n" +
 			"gc-run inspect [options] FILE",
-		Description: "Attaches to a device, loads a program, feeds its streams and runs it. Tile code runs on the simulator;\n" +
-			"how to load a real IPU is not public.\n\n" +
+		Description: "Attaches to a device, loads a program, feeds its streams and runs it.\n" +
+			"Tile code runs on the simulator; how to load a real IPU is not public.\n\n" +
 			"  gc-run --sim c600x8 examples/skeleton/skeleton.yaml --fill TO_IPU=1 --out FROM_IPU=y.npy --summary",
 		Flags:  slices.Concat([]urfave.Flag{ipusFlag()}, runFlags(), cli.HostFlags()),
 		Action: run,
@@ -38,18 +38,17 @@ func ipusFlag() urfave.Flag {
 // runFlags are those that mean nothing to a subcommand.
 func runFlags() []urfave.Flag {
 	const streams, reports = "Streams:", "Reports:"
+	repeatable := func(name, category, usage string) urfave.Flag {
+		return &urfave.StringSliceFlag{Name: name, Category: category, Usage: usage, KeepSpace: true}
+	}
 	return []urfave.Flag{
 		cli.DeviceFlag("run on these, not on the first free device"),
 		cli.DurationFlag("wait", 0, "keep trying for up to this `DURATION` while the devices are busy"),
-		&urfave.StringSliceFlag{Name: "program", KeepSpace: true, Usage: "run the programs of these `NAMES`, not those under run:"},
+		repeatable("program", "", "run the programs of these `NAMES`, not those under run:"),
 		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and say where", DefaultText: "no limit"},
-		&urfave.StringSliceFlag{
-			Name: "in", Category: streams, KeepSpace: true, Usage: "feed `NAME=FILE`: .npy, raw little-endian, or - for stdin",
-		},
-		&urfave.StringSliceFlag{Name: "fill", Category: streams, KeepSpace: true, Usage: "feed `NAME=VALUE` to every element"},
-		&urfave.StringSliceFlag{
-			Name: "out", Category: streams, KeepSpace: true, Usage: "write `NAME=FILE`: .npy, raw for other names, or - to print",
-		},
+		repeatable("in", streams, "feed `NAME=FILE`: .npy, raw little-endian, or - for stdin"),
+		repeatable("fill", streams, "feed `NAME=VALUE` to every element"),
+		repeatable("out", streams, "write `NAME=FILE`: .npy, raw for other names, or - to print"),
 		&urfave.BoolFlag{Name: "summary", Category: reports, Usage: "print where the cycles and the memory went"},
 		&urfave.StringFlag{
 			Name: "profile", Category: reports, TakesFile: true,

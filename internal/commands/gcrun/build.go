@@ -22,7 +22,8 @@ func buildCommand() *urfave.Command {
 		Name: "build", Usage: "compile a program file and its codelets into one executable", ArgsUsage: "PROGRAM.yaml",
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{
-				Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write the executable to `FILE`", DefaultText: "PROGRAM.gcx",
+				Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write the executable to `FILE`",
+				DefaultText: "PROGRAM.gcx",
 			},
 			&urfave.StringFlag{
 				Name: "target", Aliases: []string{"arch"}, Usage: "build for `ARCH`: ipu1, ipu2 or ipu21",
@@ -30,7 +31,8 @@ func buildCommand() *urfave.Command {
 			},
 			ipusFlag(),
 			&urfave.StringFlag{
-				Name: "keep", TakesFile: true, Usage: "keep the lowered program, the memory map and the linked code in `DIR`",
+				Name: "keep", TakesFile: true,
+				Usage: "keep the lowered program, the memory map and the linked code in `DIR`",
 			},
 		},
 		Action: build,

@@ -77,7 +77,8 @@ func targetOf(devices []devicemgr.Device) tileasm.Target {
 // check refuses, before anything is attached, an executable that the devices cannot run.
 func (ch *choice) check(path string, executable *engine.Executable) error {
 	if ch.named != nil && len(ch.named) != executable.IPUs() {
-		return userfile.Errorf(path, 0, "it is for %d IPUs, and -d %s names %d; name a group or a list of that size, or leave -d out",
+		return userfile.Errorf(path, 0,
+			"it is for %d IPUs, and -d %s names %d; name a group or a list of that size, or leave -d out",
 			executable.IPUs(), ch.list, len(ch.named))
 	}
 	built := executable.Target().Name
@@ -88,7 +89,8 @@ func (ch *choice) check(path string, executable *engine.Executable) error {
 	}
 	for _, device := range suspects {
 		if !suits(device) {
-			return userfile.Errorf(path, 0, "it is built for %s, and %s is %s; build it with --target %[3]s, or choose other devices",
+			return userfile.Errorf(path, 0,
+				"it is built for %s, and %s is %s; build it with --target %[3]s, or choose other devices",
 				built, &device, device.Arch)
 		}
 	}

@@ -41,7 +41,8 @@ func (s stream) takes(size int64) bool {
 }
 
 func (s stream) describeSize() string {
-	text := fmt.Sprintf("stream %s takes %s: %d elements, %d bytes", s.Name, profile.Elements(s.Type, s.Shape), s.elements(), s.Bytes)
+	text := fmt.Sprintf("stream %s takes %s: %d elements, %d bytes",
+		s.Name, profile.Elements(s.Type, s.Shape), s.elements(), s.Bytes)
 	if s.transfers > 1 {
 		text += fmt.Sprintf(", or that for each of its %d transfers", s.transfers)
 	}
@@ -49,7 +50,8 @@ func (s stream) describeSize() string {
 }
 
 func (s stream) rawMismatch(size int64) error {
-	return fmt.Errorf("it has %d bytes, and %s; a file that is not .npy must hold just the elements, little-endian", size, s.describeSize())
+	return fmt.Errorf("it has %d bytes, and %s; a file that is not .npy must hold just the elements, little-endian",
+		size, s.describeSize())
 }
 
 // fill returns one transfer in which every element is the number.

@@ -33,7 +33,8 @@ func readNPY(file []byte, want engine.Type) (array, error) {
 	}
 	code, shape := strings.Trim(header.Descr.Type, `'"`), header.Descr.Shape
 	if strings.TrimLeft(code, "<>|=") != numpyCode(want) {
-		return array{}, fmt.Errorf("it holds %s, and the stream carries %s; save it with array.astype(%[2]q)", describeCode(code), want)
+		return array{}, fmt.Errorf("it holds %s, and the stream carries %s; save it with array.astype(%[2]q)",
+			describeCode(code), want)
 	}
 	size := float64(want.Size()) // which cannot overflow
 	for _, length := range shape {

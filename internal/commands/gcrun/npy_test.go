@@ -29,12 +29,14 @@ func TestArraysAsNumPySavesThem(t *testing.T) {
 		"batch of one": {file: npyFile("<i2", "False", "(1, 2, 3)", plain...)},
 		"by columns":   {file: npyFile("<i2", "True", "(2, 3)", 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0)},
 		"big-endian":   {file: npyFile(">i2", "False", "(2, 3)", 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6)},
-		"transposed":   {npyFile("<i2", "False", "(3, 2)", plain...), "int16[3, 2]: 6 elements, 12 bytes; stream S takes int16[2, 3]"},
-		"too few":      {npyFile("<i2", "False", "(2,)", 1, 0, 2, 0), "2 elements, 4 bytes; stream S takes int16[2, 3]: 6 elements, 12"},
-		"cut short":    {npyFile("<i2", "False", "(2, 3)", 1, 0), "promises 12 bytes of data, and it has 2"},
-		"other type":   {npyFile("<f8", "False", "(2, 3)"), "holds float64"},
-		"huge header":  {[]byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{"), "header is damaged"},
-		"no line end":  {[]byte("\x93NUMPY\x01\x00\x02\x00{}"), "header is damaged"},
+		"transposed": {npyFile("<i2", "False", "(3, 2)", plain...),
+			"int16[3, 2]: 6 elements, 12 bytes; stream S takes int16[2, 3]"},
+		"too few": {npyFile("<i2", "False", "(2,)", 1, 0, 2, 0),
+			"2 elements, 4 bytes; stream S takes int16[2, 3]: 6 elements, 12"},
+		"cut short":   {npyFile("<i2", "False", "(2, 3)", 1, 0), "promises 12 bytes of data, and it has 2"},
+		"other type":  {npyFile("<f8", "False", "(2, 3)"), "holds float64"},
+		"huge header": {[]byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{"), "header is damaged"},
+		"no line end": {[]byte("\x93NUMPY\x01\x00\x02\x00{}"), "header is damaged"},
 	} {
 		data, err := matrixStream.decode("x.npy", c.file)
 		if c.refusal == "" && (err != nil || !bytes.Equal(data, plain)) ||

@@ -41,8 +41,10 @@ func (s *streams) open(c *urfave.Context, program string) error {
 
 func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
 	name, value, _ := strings.Cut(setting, "=")
-	if value == "" {
-		return fmt.Errorf("write a stream's name, = and a %s", map[bool]string{true: "number", false: "file"}[flag == "fill"])
+	if value == "" && flag == "fill" {
+		return errors.New("write a stream's name, = and a number")
+	} else if value == "" {
+		return errors.New("write a stream's name, = and a file")
 	}
 	info, err := s.executable.Stream(name)
 	if err != nil {
@@ -107,7 +109,8 @@ func (s *streams) connect(e *engine.Engine) error {
 		if data := s.inputs[info.Name]; data != nil {
 			errs = append(errs, e.ConnectStream(info.Name, data))
 		} else if !info.ToDevice {
-			errs = append(errs, e.ConnectCallback(info.Name, func(transfer []byte) error { return s.outputs.take(info.Name, transfer) }))
+			take := func(transfer []byte) error { return s.outputs.take(info.Name, transfer) }
+			errs = append(errs, e.ConnectCallback(info.Name, take))
 		}
 	}
 	return errors.Join(errs...)
