@@ -44,7 +44,8 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 		return nil, err
 	}
 	if len(devices) != executable.ipus {
-		return nil, fmt.Errorf("the executable needs %d IPUs, and %d are attached", executable.ipus, len(devices))
+		return nil, fmt.Errorf("the executable is for %d x %s, and the attachments number %d",
+			executable.ipus, executable.target.Name, len(devices))
 	}
 	end := log.startPhase("load")
 	e := &Engine{

@@ -199,7 +199,7 @@ func TestWrongUseOfAnEngine(t *testing.T) {
 	_, err := engine.Load(t.Context(), e.Executable(), attach(t, "c2x1", 1), engine.LoadOptions{})
 	wantError(t, err, "for ipu21, and the device is ipu1")
 	_, err = engine.Load(t.Context(), e.Executable(), attach(t, "c600x2", 2), engine.LoadOptions{})
-	wantError(t, err, "needs 1 IPUs, and 2 are attached")
+	wantError(t, err, "for 1 x ipu21, and the attachments number 2")
 }
 
 const obey = `

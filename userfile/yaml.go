@@ -25,7 +25,7 @@ func ReadYAML[T any](path string, limit int64, into *T) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return locate(path, err)
+		return explainSyntax(path, text, err)
 	}
 	if err := decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
 		return Errorf(path, next.Line, "a second YAML document starts here; remove the --- to join them")
@@ -46,6 +46,23 @@ func DecodeNode[T any](node *yaml.Node, into *T) error {
 // NodeErrorf reports a fault at a node from an UnmarshalYAML method; ReadYAML adds the path.
 func NodeErrorf(node *yaml.Node, format string, args ...any) error {
 	return Errorf("", node.Line, format, args...)
+}
+
+// explainSyntax names the usual causes of a syntax error that come with typing or pasting, and that the
+// library's message hides.
+func explainSyntax(path string, text []byte, err error) error {
+	for i, line := range strings.Split(string(text), "\n") {
+		code, _, _ := strings.Cut(line, "#")
+		switch code = strings.TrimRight(code, " \t\r"); {
+		case strings.HasPrefix(strings.TrimLeft(code, " "), "\t"):
+			return fmt.Errorf("%w; line %d is indented with a tab, and YAML takes only spaces", locate(path, err), i+1)
+		case strings.ContainsRune(code, '\u00a0'):
+			return fmt.Errorf("%w; line %d has a no-break space, so type its spaces again", locate(path, err), i+1)
+		case strings.HasPrefix(code, "```"):
+			return fmt.Errorf("%w; remove the Markdown fence on line %d", locate(path, err), i+1)
+		}
+	}
+	return locate(path, err)
 }
 
 // locate gives every error of the YAML library, and of our own methods, the form of an *Error.

@@ -78,8 +78,8 @@ func targetOf(devices []devicemgr.Device) tileasm.Target {
 func (ch *choice) check(path string, executable *engine.Executable) error {
 	if ch.named != nil && len(ch.named) != executable.IPUs() {
 		return userfile.Errorf(path, 0,
-			"it is for %d IPUs, and -d %s names %d; name a group or a list of that size, or leave -d out",
-			executable.IPUs(), ch.list, len(ch.named))
+			"it is for %d x %s, and -d %s names %d; name a group or a list of that size, or leave -d out",
+			executable.IPUs(), executable.Target().Name, ch.list, len(ch.named))
 	}
 	built := executable.Target().Name
 	suits := func(d devicemgr.Device) bool { return d.Arch == "" || d.Arch == built }

@@ -90,7 +90,7 @@ func readProgram(c *urfave.Context, path string) (func(*choice) (*engine.Executa
 	}
 	executable, err := engine.OpenExecutable(c.Context, path)
 	if err == nil && ipus != 0 && ipus != executable.IPUs() {
-		err = userfile.Errorf(path, 0, "it is built for %d IPUs; build it again with --ipus %d", executable.IPUs(), ipus)
+		err = userfile.Errorf(path, 0, "it is built with --ipus %d; build it again with --ipus %d", executable.IPUs(), ipus)
 	}
 	return func(*choice) (*engine.Executable, error) { return executable, nil }, err
 }
