@@ -18,6 +18,7 @@ var sections = []struct {
 	run  func(*bench)
 }{
 	{"info", benchInfo},
+	{"exporter", benchExporter},
 	{"run", benchRun},
 }
 

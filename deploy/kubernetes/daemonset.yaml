@@ -1,0 +1,68 @@
+# gc-exporter on every node that has the label below, for Kubernetes 1.30 or later. Its namespace must admit
+# privileged pods, because of hostPID and the host's folders. See docs/gc-exporter.md.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: gc-exporter
+  labels:
+    app.kubernetes.io/name: gc-exporter
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: gc-exporter
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: gc-exporter
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9855"
+    spec:
+      # Set by hand. A label that follows the PCI bus would take the exporter off a node just when its cards vanish.
+      nodeSelector:
+        gctools/ipu-host: "true"
+      tolerations:
+        - operator: Exists
+      hostPID: true
+      automountServiceAccountToken: false
+      containers:
+        - name: gc-exporter
+          image: gc-exporter # built from deploy/Dockerfile; put your registry's name and a version here
+          args: [--root=/host]
+          ports:
+            - {name: metrics, containerPort: 9855}
+          # /healthz fails when sampling is stuck, and never because a card is.
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 30
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 10m, memory: 32Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            # For other users' /proc/PID/fd. Kubernetes gives capabilities to root alone.
+            runAsUser: 0
+            capabilities:
+              drop: [ALL]
+              add: [SYS_PTRACE, DAC_READ_SEARCH]
+            # The runtimes' own profiles keep a container from looking at the host's processes.
+            appArmorProfile: {type: Unconfined}
+            seLinuxOptions: {type: spc_t}
+            seccompProfile: {type: RuntimeDefault}
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: sys, mountPath: /host/sys, readOnly: true}
+            - {name: proc, mountPath: /host/proc, readOnly: true}
+            - {name: dev, mountPath: /host/dev, readOnly: true} # for the nodes' numbers; none is opened
+            - {name: etc, mountPath: /host/etc, readOnly: true} # user names, the host's name and the settings
+            - {name: state, mountPath: /host/var/lib/gctools, readOnly: true} # the reset log
+      volumes:
+        - {name: sys, hostPath: {path: /sys}}
+        - {name: proc, hostPath: {path: /proc}}
+        - {name: dev, hostPath: {path: /dev}}
+        - {name: etc, hostPath: {path: /etc}}
+        - {name: state, hostPath: {path: /var/lib/gctools, type: DirectoryOrCreate}}

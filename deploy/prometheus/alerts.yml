@@ -1,0 +1,154 @@
+# Alerts for hosts that run gc-exporter. Check a change with: promtool test rules alerts_test.yml
+#
+# critical: an IPU cannot be used. warning: it needs attention soon. info: it is being wasted.
+# Nothing critical fires for an IPU that gc-reset is working on, unless the reset does not end.
+groups:
+  - name: ipu-devices
+    rules:
+      - alert: IPULost
+        expr: ipu_finding{code="lost"} unless on (instance, address) ipu_finding{code="resetting"}
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has left the bus or its Pod.
+          remedy: Look for {{ $labels.address }} in dmesg, then power-cycle the host. On a Pod, check the partition.
+
+      - alert: IPUUnresponsive
+        expr: ipu_finding{code="unresponsive"} unless on (instance, address) ipu_finding{code="resetting"}
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} does not answer in time.
+          remedy: Run gc-reset -d {{ $labels.address }}. If that fails, power-cycle the host.
+
+      # It waits longer, since the driver may load some time after the exporter starts.
+      - alert: IPUNoDriver
+        expr: ipu_finding{code="no-driver"} unless on (instance, address) ipu_finding{code="resetting"}
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has no kernel driver.
+          remedy: Run sudo modprobe ipu_driver. If that is loaded already, look for {{ $labels.address }} in dmesg.
+
+      - alert: IPUDeviceError
+        expr: ipu_finding{code="device-error"} unless on (instance, address) ipu_finding{code="resetting"}
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} reports an error.
+          remedy: See which with gc-info --health, then run gc-reset -d {{ $labels.address }}.
+
+      - alert: IPUResetStuck
+        expr: ipu_finding{code="resetting"}
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has been in a reset for 15 minutes.
+          remedy: Look for {{ $labels.address }} in dmesg. If gc-reset cannot be stopped, power-cycle the host.
+
+      - alert: IPULinkDegraded
+        expr: ipu_finding{code="link-degraded"}
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The PCIe link of IPU {{ $labels.id }} of {{ $labels.instance }} is slower than it could be.
+          remedy: With the host off, reseat the card at {{ $labels.address }}, and check its riser.
+
+      - alert: IPUNeedsParityInit
+        expr: ipu_finding{code="needs-parity-init"}
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The tile memory of IPU {{ $labels.id }} of {{ $labels.instance }} has no parity yet.
+          remedy: Run gc-reset -p -d {{ $labels.address }}.
+
+      # A die that throttles dips below its limit again and again, which must not restart the wait.
+      - alert: IPUHot
+        expr: max_over_time(ipu_finding{code="hot"}[2m])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} is at its temperature limit.
+          remedy: Check the fans, and the airflow to the card at {{ $labels.address }}.
+
+      # One burst of corrected errors is no cause; their coming back is.
+      - alert: IPUPCIeErrors
+        expr: max_over_time(ipu_finding{code="pcie-errors"}[10m])
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The PCIe errors of IPU {{ $labels.id }} of {{ $labels.instance }} keep rising.
+          remedy: Look for AER reports on {{ $labels.address }} in dmesg. If they go on, reseat the card.
+
+      # One of these is cause enough, unless it came of a reset, which takes the link down.
+      - alert: IPUPCIeUncorrectedError
+        expr: |
+          sum without (severity) (increase(ipu_pcie_errors_total{severity!="correctable"}[15m])) > 0
+          unless on (instance, address) max_over_time(ipu_finding{code="resetting"}[20m])
+        labels: {severity: warning}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} had a PCIe error that was not corrected.
+          remedy: Look for AER reports on {{ $labels.address }} in dmesg, and check the results of the job that had it.
+
+      - alert: IPUHeldButIdle
+        expr: ipu_holder_info and on (instance, address) max_over_time(ipu_utilization_ratio[5m]) < 0.01
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.user }} has held IPU {{ $labels.id }} of {{ $labels.instance }} for an hour without using it."
+          remedy: Ask them to end {{ $labels.command }}. gc-monitor on the host shows its pid.
+
+  - name: ipu-hosts
+    rules:
+      - alert: IPUsMissing
+        expr: ipu_finding{code="missing-devices"} unless on (instance) ipu_finding{code="resetting"}
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has fewer IPUs than it should."
+          remedy: Look in dmesg, then power-cycle the host. If a card was taken out, change expect in the settings.
+
+      - alert: IPUSDKUnavailable
+        expr: ipu_finding{code="sdk-unavailable"}
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The SDK on {{ $labels.instance }} fails, so its readings are missing.
+          remedy: The exporter's log says why. Check sdk_bin, sdk_env and sdk_timeout in the settings.
+
+      - alert: IPUResetFailed
+        expr: increase(ipu_resets_total{result="failed"}[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A reset failed on {{ $labels.instance }}.
+          remedy: See which with gc-reset --log. If the IPU is still unwell, power-cycle the host.
+
+  - name: ipu-exporters
+    rules:
+      # A target is known to be gc-exporter by its job's name, or else by what it has served within a day.
+      - alert: IPUExporterSilent
+        expr: |
+          up{job=~".*gc-exporter.*"} == 0
+          or (up == 0 and on (job, instance) last_over_time(gc_exporter_build_info[1d]))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: gc-exporter on {{ $labels.instance }} cannot be scraped, so no other IPU alert can fire there.
+          remedy: Run systemctl status gc-exporter. By default it listens on 127.0.0.1 only; see --web.listen-address.
+
+      # node_exporter goes on serving a text file that is no longer written.
+      - alert: IPUExporterStale
+        expr: time() - gc_exporter_sample_timestamp_seconds > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The IPU metrics of {{ $labels.instance }} are more than 10 minutes old.
+          remedy: Check the timer that runs gc-exporter --textfile, and the host's clock.
+
+      - alert: IPUExporterSourceFailing
+        expr: gc_exporter_source_up{source!="sdk"} == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: gc-exporter on {{ $labels.instance }} cannot read the {{ $labels.source }}.
+          remedy: The reason is under sources in its /snapshot.
