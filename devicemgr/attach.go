@@ -144,6 +144,8 @@ func (m *Manager) attachAll(ctx context.Context, devices []Device) (*Lease, erro
 	var refusals []error
 	for i := range devices {
 		switch d := &devices[i]; {
+		case d.Resetting:
+			refusals = append(refusals, fmt.Errorf("%s is %w: gc-reset is resetting it", d, driver.ErrBusy))
 		case d.Contact == Absent || d.Contact == Silent || d.Contact == Overdue:
 			return nil, fmt.Errorf("%s is %w: %s", d, driver.ErrLost, d.ContactReason)
 		case d.Use == driver.Busy:

@@ -30,6 +30,7 @@ const (
 	NeedsParityInit Code = "needs-parity-init"
 	Hot             Code = "hot"
 	PCIeErrors      Code = "pcie-errors"
+	Resetting       Code = "resetting"
 )
 
 // Findings of the host.
@@ -66,6 +67,7 @@ func Diagnose(d *Device, now time.Time) (Health, []Finding) {
 
 	_, _, remote := d.Address.Fabric()
 	switch {
+	case d.Resetting: // it is not expected to answer
 	case d.Contact == Absent && remote:
 		add(Failed, Lost, d.ContactReason, "check the partition, and the network to the machine of ADDRESS")
 	case d.Contact == Absent || d.Contact == Silent:
@@ -74,13 +76,16 @@ func Diagnose(d *Device, now time.Time) (Health, []Finding) {
 	case d.Contact == Overdue:
 		add(Failed, Unresponsive, d.ContactReason, "run gc-reset -d ADDRESS; if that fails, power-cycle the host")
 	}
-	if d.NoDriver {
+	if d.NoDriver && !d.Resetting {
 		add(Failed, NoDriver, "no kernel driver has it",
 			"run sudo modprobe ipu_driver; if that is loaded already, look for ADDRESS in dmesg")
 	}
 	if d.Fault != "" {
 		add(Failed, DeviceError, "it reports an error: "+d.Fault,
 			"run gc-reset -d ADDRESS; if the error stays, power-cycle the host")
+	}
+	if d.Resetting {
+		add(Degraded, Resetting, "gc-reset is resetting it", "wait; gc-reset --history -d ADDRESS tells how that ends")
 	}
 	if below(d.LinkWidth, d.BestLinkWidth) || below(d.LinkSpeed, d.BestLinkSpeed) {
 		add(Degraded, LinkDegraded,
@@ -107,7 +112,7 @@ func diagnoseHost(h *Host) []Finding {
 	findings := []Finding{}
 	var absent []string
 	for i := range h.Devices {
-		if h.Devices[i].Contact == Absent {
+		if h.Devices[i].Contact == Absent && !h.Devices[i].Resetting {
 			absent = append(absent, string(h.Devices[i].Address))
 		}
 	}

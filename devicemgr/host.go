@@ -32,6 +32,7 @@ type Device struct {
 	Contact       Contact   `json:"contact"`
 	ContactReason string    `json:"contact_reason,omitempty"` // why it is not Answering
 	ReadAt        time.Time `json:"read_at,omitzero"`         // when the oldest of its values was read
+	Resetting     bool      `json:"resetting,omitempty"`      // gc-reset is at work on it
 	driver.Reading
 	driver.Usage
 

@@ -38,6 +38,11 @@ type Options struct {
 	Order []driver.Address
 	// SDKTimeout replaces the deadlines for the SDK.
 	SDKTimeout time.Duration
+	// StateDir is the folder of the reset log.
+	StateDir string
+	// LockDir is a folder that every user of the host can open, such as /sys. Resets lock parts of it and of
+	// StateDir, so at least one of the two is needed to reset, or to see that another process is resetting.
+	LockDir string
 }
 
 // Manager is safe for concurrent use.
@@ -72,6 +77,9 @@ func New(backend driver.Backend, options Options) *Manager {
 
 // Backend returns the backend's name.
 func (m *Manager) Backend() string { return m.backend.Name() }
+
+// StateDir returns the folder of the reset log, or "".
+func (m *Manager) StateDir() string { return m.options.StateDir }
 
 // Survey asks every source afresh. A device or an SDK that fails is a finding in the result, not an error.
 func (m *Manager) Survey(ctx context.Context) (Host, error) {

@@ -27,6 +27,8 @@ type entry struct {
 	reason  string
 	reading driver.Reading
 	readAt  time.Time
+
+	midReset bool // the last read failed during a reset, so it says nothing even once that has ended
 }
 
 func (e *entry) remote() bool {
@@ -66,8 +68,11 @@ func complete(newer, older driver.Device) driver.Device {
 	return newer
 }
 
-// Host merges what the sources last said, withholds what is too old, and diagnoses the result. It asks nothing.
+// Host merges what the sources last said, withholds what is too old, and diagnoses the result. It asks the backend
+// nothing.
 func (m *Manager) Host() Host {
+	resetting, done := m.watchResets()
+	defer done()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
@@ -83,15 +88,15 @@ func (m *Manager) Host() Host {
 	}
 	for _, e := range m.entries {
 		if e.id != noID {
-			host.Devices = append(host.Devices, m.merge(e, now))
+			host.Devices = append(host.Devices, m.merge(e, now, e.midReset || resetting(e.address)))
 		}
 	}
 	host.Findings = diagnoseHost(&host)
 	return host
 }
 
-func (m *Manager) merge(e *entry, now time.Time) Device {
-	d := Device{ID: e.id, Device: e.facts(), Card: e.card, CardShare: e.share}
+func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
+	d := Device{ID: e.id, Device: e.facts(), Card: e.card, CardShare: e.share, Resetting: resetting}
 	sdkTrouble := ""
 	if m.sources.SDK != nil {
 		sdkTrouble = m.sources.SDK.stale(now)

@@ -39,7 +39,7 @@ func (m *Manager) Read(ctx context.Context) {
 		}
 		if e.pending == nil {
 			r := &read{started: now, done: make(chan struct{})}
-			e.pending = r
+			e.pending, e.midReset = r, false
 			reads.Go(func() { m.read(limited, e, r) })
 		}
 		patience := ReadTimeout
@@ -70,11 +70,17 @@ func (m *Manager) Read(ctx context.Context) {
 func (m *Manager) read(ctx context.Context, e *entry, r *read) {
 	reading, err := m.backend.Read(ctx, e.address)
 	late := time.Since(r.started) >= ReadTimeout
+	midReset := false
+	if err != nil {
+		resetting, done := m.watchResets()
+		midReset = resetting(e.address)
+		done()
+	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer close(r.done)
-	e.pending, e.readAt, e.reason = nil, r.started, ""
+	e.pending, e.readAt, e.reason, e.midReset = nil, r.started, "", midReset
 	switch {
 	case late:
 		e.contact, e.reason = Overdue, overdueReason

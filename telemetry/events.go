@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 )
 
@@ -17,6 +18,7 @@ const (
 	Attached      EventKind = "attach"
 	Detached      EventKind = "detach"
 	HealthChanged EventKind = "health"
+	Reset         EventKind = "reset"
 )
 
 // Event is a change to one device, or to the host.
@@ -67,6 +69,31 @@ func Events(before, after *Snapshot) []Event {
 		if !sameCodes(then.Findings, now.Findings) {
 			add(HealthChanged, describeHealth(now.Health, now.Findings))
 		}
+	}
+	return append(events, resetEvents(before, after)...)
+}
+
+// resetEvents returns the resets that have ended, or were refused.
+func resetEvents(before, after *Snapshot) []Event {
+	if before.Resets.Error != "" && len(before.Resets.Recent) == 0 {
+		return nil // the log has only now become readable, and its entries are old
+	}
+	var events []Event
+	for _, entry := range after.Resets.Recent {
+		if slices.ContainsFunc(before.Resets.Recent, func(old resetlog.Entry) bool { return old.SameReset(&entry) }) {
+			continue
+		}
+		event := Event{Time: after.Time, Kind: Reset, ID: entry.ID, Address: entry.Address, Health: devicemgr.OK}
+		for i := range after.Devices {
+			if d := &after.Devices[i]; d.Address == entry.Address {
+				event.ID, event.Health = d.ID, d.Health
+			}
+		}
+		event.Message = fmt.Sprintf("%s, by %s", entry.Result, entry.Who())
+		if details := entry.Details(); details != "" {
+			event.Message += ": " + details
+		}
+		events = append(events, event)
 	}
 	return events
 }

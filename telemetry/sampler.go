@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 )
 
@@ -37,12 +38,13 @@ type Sampler struct {
 	last   *Snapshot
 	readAt time.Time // when the last snapshot's reads began
 	meters meters
+	resets *resetlog.Follower
 	load   machineReader // the first snapshot's, then run's
 }
 
 // NewSampler returns a sampler that has read nothing yet.
 func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
-	return &Sampler{manager: manager, options: options, meters: meters{}}
+	return &Sampler{manager: manager, options: options, meters: meters{}, resets: resetlog.Follow(manager.StateDir())}
 }
 
 // Snapshot returns the host with its devices read no longer than maxAge ago. The first call asks every source.
@@ -73,6 +75,7 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 		Backend:  s.manager.Backend(),
 		Host:     s.manager.Host(),
 		Machine:  *s.machine.Load(),
+		Resets:   s.resets.Summary(),
 	}
 	snapshot.Cards = cardsOf(snapshot.Devices)
 	s.meters.integrate(snapshot.Cards, now)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 )
 
 // Version is that of the Snapshot format. Keys may be added within a version.
@@ -21,6 +22,8 @@ type Snapshot struct {
 	devicemgr.Host
 	Cards   []Card  `json:"cards"`
 	Machine Machine `json:"machine"`
+
+	Resets resetlog.Summary `json:"resets"`
 }
 
 // Card is one board, with the values that its IPUs share. Summing over cards counts each once.

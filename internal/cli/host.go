@@ -88,12 +88,13 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 	if simulated != "" {
 		err = host.openSim(simulated)
 	} else {
+		options.LockDir = filepath.Join("/", root, "sys")
 		options.Order, err = host.openLinux(c, trusted)
 	}
 	if err != nil {
 		return nil, err
 	}
-	host.Name = driver.Printable(host.Name)
+	host.Name, options.StateDir = driver.Printable(host.Name), host.StateDir
 	host.Manager = devicemgr.New(host.Backend, options)
 	host.Sampler = telemetry.NewSampler(host.Manager, telemetry.Options{HostName: host.Name, Root: root})
 	return host, nil

@@ -1,0 +1,139 @@
+// Package resetlog writes and reads a host's log of resets, a file of JSON lines that docs/gc-reset.md describes.
+package resetlog
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+const (
+	// Version is that of the format. Keys may be added within a version.
+	Version = 1
+	// FileName is the log's name in the state folder.
+	FileName = "resets.jsonl"
+
+	// maxLine is far above any entry's length. A longer line counts as damaged.
+	maxLine = 256 << 10
+)
+
+// Result says how far a reset came.
+type Result string
+
+const (
+	// Started is the intent, written before anything is touched. An outcome follows, unless the writer died.
+	Started Result = "started"
+	// OK is a device that was reset, and passed the checks afterwards.
+	OK Result = "ok"
+	// Failed is a reset that did not work, or did not bring the device back.
+	Failed Result = "failed"
+	// Refused is a device that was not reset, as when it was busy.
+	Refused Result = "refused"
+)
+
+// Outcomes are the results that end a reset, and are counted.
+var Outcomes = []Result{OK, Failed, Refused}
+
+// Entry is one line of the log: the intent to reset one device, or the outcome.
+type Entry struct {
+	Version  int             `json:"version"`
+	Time     time.Time       `json:"time"`
+	Run      string          `json:"run"` // the same for all that one command did
+	Address  driver.Address  `json:"address"`
+	ID       int             `json:"id"` // at the time
+	Result   Result          `json:"result"`
+	Method   string          `json:"method"`
+	Parity   bool            `json:"parity,omitempty"`
+	Memory   bool            `json:"memory,omitempty"`
+	Force    bool            `json:"force,omitempty"`
+	User     string          `json:"user"`
+	SudoUser string          `json:"sudo_user,omitempty"`
+	Killed   []driver.Holder `json:"killed,omitempty"`
+	Seconds  float64         `json:"duration_seconds"`
+	Message  string          `json:"message,omitempty"`
+}
+
+// SameReset reports whether both are about one reset of one device.
+func (e *Entry) SameReset(other *Entry) bool { return e.Run == other.Run && e.Address == other.Address }
+
+// Who names the user, as in "root (sudo by ml)".
+func (e *Entry) Who() string {
+	if e.SudoUser == "" {
+		return e.User
+	}
+	return fmt.Sprintf("%s (sudo by %s)", e.User, e.SudoUser)
+}
+
+// Details joins the holders that were killed and the message.
+func (e *Entry) Details() string {
+	var parts []string
+	for _, holder := range e.Killed {
+		parts = append(parts, "killed "+holder.String())
+	}
+	if e.Message != "" {
+		parts = append(parts, e.Message)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// parse reads one line. Other users write the log, so none of its text is trusted.
+func parse(line []byte) (Entry, bool) {
+	var e Entry
+	if json.Unmarshal(line, &e) != nil || e.Version < 1 || e.Result == "" {
+		return Entry{}, false
+	}
+	texts := []*string{&e.Run, (*string)(&e.Address), (*string)(&e.Result), &e.Method, &e.User, &e.SudoUser, &e.Message}
+	for i := range e.Killed {
+		h := &e.Killed[i]
+		texts = append(texts, &h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID)
+	}
+	for _, text := range texts {
+		*text = driver.Printable(*text)
+	}
+	return e, e.Address != ""
+}
+
+// scan visits the entries of r's whole lines, and returns the length of those lines. A last line without its
+// newline may still be being written, and is left for the next time.
+func scan(r io.Reader, visit func(Entry)) (length int64, damaged int, err error) {
+	reader := bufio.NewReaderSize(r, maxLine)
+	for skipped := 0; ; {
+		line, err := reader.ReadSlice('\n')
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			skipped += len(line)
+			continue
+		case errors.Is(err, io.EOF):
+			return length, damaged, nil
+		case err != nil:
+			return length, damaged, err
+		}
+		if entry, ok := parse(line); ok && skipped == 0 {
+			visit(entry)
+		} else if skipped > 0 || strings.TrimSpace(string(line)) != "" {
+			damaged++
+		}
+		length, skipped = length+int64(skipped+len(line)), 0
+	}
+}
+
+// open refuses a link, pipe or device, which whoever may write the folder could have left there for root.
+func open(path string, flag int) (*os.File, error) {
+	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s is not an ordinary file", path)
+	}
+	return file, nil
+}
