@@ -12,8 +12,10 @@ import (
 // Attributes are read with bare system calls. The os package would hand a file that answers EAGAIN, as a hwmon
 // sensor may, to Go's poller, and wait there for ever.
 
-// attributeSize holds the longest attribute that we read, a list of error counters.
-const attributeSize = 1024
+const (
+	attributeSize = 1024 // holds the longest attribute that we read, a list of error counters
+	valueSize     = 64   // holds a number and its unit
+)
 
 // readText returns an attribute that the kernel answers from memory, or "" if it cannot be read.
 func readText(dir int, name string) string {

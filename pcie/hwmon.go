@@ -61,9 +61,9 @@ func findSensors(dir string) []*sensor {
 }
 
 // readSensors fills in the reading and says whether a file has gone. Of two sensors alike, the higher counts.
-func readSensors(sensors []*sensor, reading *driver.Reading, buffer []byte) (gone bool) {
+func readSensors(sensors []*sensor, reading *driver.Reading) (gone bool) {
 	for _, s := range sensors {
-		value, err := s.read(buffer)
+		value, err := s.read()
 		field := s.quantity.In(&reading.Sensors)
 		switch {
 		case err != nil:
@@ -76,14 +76,14 @@ func readSensors(sensors []*sensor, reading *driver.Reading, buffer []byte) (gon
 	return gone
 }
 
-func (s *sensor) read(buffer []byte) (float64, error) {
-	content, err := s.file.read(buffer)
+func (s *sensor) read() (float64, error) {
+	content, err := s.file.read(make([]byte, valueSize))
 	if err != nil {
 		return 0, err
 	}
 	raw, err := strconv.ParseInt(string(bytes.TrimSpace(content)), 10, 64)
 	if err != nil {
-		return 0, fmt.Errorf("%.20q is not a number", content)
+		return 0, fmt.Errorf("%.20q is not a number", string(content))
 	}
 	if raw == -1 || raw == math.MaxUint16 || raw == math.MaxInt32 || raw == math.MaxUint32 {
 		return 0, fmt.Errorf("it reads all ones (%d)", raw)

@@ -1,6 +1,7 @@
 package pcie
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,27 +31,32 @@ var vendorID = "0x1d95"
 // boards names the PCI device ids that are documented. The C600's is not, so only the SDK can name one.
 var boards = map[string]string{"0x0001": "C2", "0x0002": "S1"}
 
+// A busCache keeps what cannot change while a function stays on the bus, since a watcher lists it every few seconds.
+type busCache struct {
+	mu        sync.Mutex
+	since     time.Time
+	functions map[string]*driver.Device // by the folder's name; nil for another vendor's
+}
+
 // List finds Graphcore's PCI functions, whatever their model and whether or not a driver has them.
 func (b *Backend) List(context.Context) ([]driver.Device, error) {
-	addresses, err := b.scanBus()
+	devices, err := b.scanBus()
 	if err != nil {
 		return nil, err
+	}
+	slices.SortFunc(devices, func(a, b driver.Device) int { return a.Address.Compare(b.Address) })
+	version := readText(unix.AT_FDCWD, b.path(versionFile))
+	addresses := make([]driver.Address, len(devices))
+	for i := range devices {
+		addresses[i], devices[i].DriverVersion = devices[i].Address, version
 	}
 	b.mu.Lock()
 	b.listed = addresses
 	b.mu.Unlock()
-
-	slots := b.slots()
-	version := readText(unix.AT_FDCWD, b.path(versionFile))
-	devices := make([]driver.Device, len(addresses))
-	for i, address := range addresses {
-		devices[i] = b.describe(address, slots)
-		devices[i].DriverVersion = version
-	}
 	return devices, nil
 }
 
-func (b *Backend) scanBus() ([]driver.Address, error) {
+func (b *Backend) scanBus() ([]driver.Device, error) {
 	dir, err := os.Open(b.path(devicesDir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // no PCI bus, as in some VMs; a Pod's host may be one
@@ -60,22 +68,42 @@ func (b *Backend) scanBus() ([]driver.Address, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing PCI devices: %w", err)
 	}
-	var addresses []driver.Address
-	fd := int(dir.Fd())
+
+	b.bus.mu.Lock()
+	defer b.bus.mu.Unlock()
+	known := b.bus.functions
+	if time.Since(b.bus.since) > probePeriod {
+		known, b.bus.since = nil, time.Now()
+	}
+	b.bus.functions = make(map[string]*driver.Device, len(names))
+	var devices []driver.Device
+	fd, slots := int(dir.Fd()), sync.OnceValue(b.slots)
 	for _, name := range names {
-		if readText(fd, name+"/vendor") != vendorID {
-			continue
+		device, seen := known[name]
+		if !seen {
+			vendor := readText(fd, name+"/vendor")
+			if seen = vendor != ""; vendor == vendorID {
+				device = b.describe(name, slots())
+			}
 		}
-		if address, ok := driver.ParseAddress(name); ok {
-			addresses = append(addresses, address)
+		if seen && (device == nil || device.PCIDevice != "") { // or else it is just coming or going
+			b.bus.functions[name] = device
+		}
+		if device != nil {
+			devices = append(devices, *device)
+			devices[len(devices)-1].Node = nodeNamedBy(readText(fd, name+"/file_name"))
 		}
 	}
-	slices.SortFunc(addresses, driver.Address.Compare)
-	return addresses, nil
+	return devices, nil
 }
 
-func (b *Backend) describe(address driver.Address, slots map[string]string) driver.Device {
-	device := driver.Device{Address: address}
+// describe returns nil if the folder's name is no address.
+func (b *Backend) describe(name string, slots map[string]string) *driver.Device {
+	address, ok := driver.ParseAddress(name)
+	if !ok {
+		return nil
+	}
+	device := &driver.Device{Address: address}
 	path := b.deviceDir(address)
 	dir, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -90,7 +118,6 @@ func (b *Backend) describe(address driver.Address, slots map[string]string) driv
 	if node, err := strconv.Atoi(readText(dir, "numa_node")); err == nil && node >= 0 {
 		device.NUMANode = &node
 	}
-	device.Node = nodeNamedBy(readText(dir, "file_name"))
 	if len(slots) > 0 {
 		device.Slot = slotOf(path, slots)
 	}
@@ -136,11 +163,12 @@ func slotOf(path string, slots map[string]string) string {
 
 // boundDriver returns the name of the kernel driver that has the device, or "".
 func boundDriver(dir string) string {
-	target, err := os.Readlink(dir + "/driver")
+	var target [attributeSize]byte
+	n, err := unix.Readlink(dir+"/driver", target[:])
 	if err != nil {
 		return ""
 	}
-	return driver.Printable(filepath.Base(target))
+	return driver.Printable(string(target[bytes.LastIndexByte(target[:n], '/')+1 : n]))
 }
 
 // servesVM tells the drivers that keep a card for a virtual machine.

@@ -26,7 +26,6 @@ type monitor struct {
 	dir                  string
 	mu                   sync.Mutex
 	config, speed, width attribute
-	buffer               [attributeSize]byte
 
 	// What probe learns.
 	probed   time.Time
@@ -62,12 +61,12 @@ func (m *monitor) read() (driver.Reading, error) {
 	}
 
 	reading := driver.Reading{NoDriver: bound == "", Link: m.best}
-	reading.LinkSpeed = parseSpeed(m.text(&m.speed))
-	reading.LinkWidth = parseWidth(m.text(&m.width))
-	reading.Correctable = m.count(m.counters[0])
-	reading.NonFatal = m.count(m.counters[1])
-	reading.Fatal = m.count(m.counters[2])
-	if gone := readSensors(m.sensors, &reading, m.buffer[:]); gone {
+	reading.LinkSpeed = parseSpeed(textOf(&m.speed))
+	reading.LinkWidth = parseWidth(textOf(&m.width))
+	reading.Correctable = countErrors(m.counters[0])
+	reading.NonFatal = countErrors(m.counters[1])
+	reading.Fatal = countErrors(m.counters[2])
+	if gone := readSensors(m.sensors, &reading); gone {
 		m.probed = time.Time{}
 	}
 	return reading, nil
@@ -80,7 +79,7 @@ func (m *monitor) checkAlive(bound string) error {
 			return fmt.Errorf("%w: it is not on the PCI bus", driver.ErrLost)
 		}
 	}
-	if id, _ := m.config.read(m.buffer[:2]); string(id) == "\xff\xff" {
+	if id, _ := m.config.read(make([]byte, 2)); string(id) == "\xff\xff" {
 		return fmt.Errorf("%w: it does not answer on the PCI bus", driver.ErrLost)
 	}
 	return nil
@@ -141,16 +140,16 @@ func least[T int | float64](ends []*T) *T {
 	return new(min(*ends[0], *ends[len(ends)-1]))
 }
 
-func (m *monitor) text(file *attribute) string {
-	content, _ := file.read(m.buffer[:]) // what cannot be read parses as missing
+func textOf(file *attribute) string {
+	content, _ := file.read(make([]byte, valueSize)) // what cannot be read parses as missing
 	return string(bytes.TrimSpace(content))
 }
 
-// count adds up the TOTAL_ERR_ lines of error counter files. The total need not be the sum of the lines above it.
-func (m *monitor) count(files []*attribute) *int {
-	total, known := 0, false
+// countErrors adds up the TOTAL_ERR_ lines of error counter files. The total need not be the sum of the lines above it.
+func countErrors(files []*attribute) *int {
+	total, known, buffer := 0, false, make([]byte, attributeSize)
 	for _, file := range files {
-		content, _ := file.read(m.buffer[:]) // absent without AER
+		content, _ := file.read(buffer) // absent without AER
 		_, line, _ := bytes.Cut(content, []byte("TOTAL_ERR_"))
 		line, _, _ = bytes.Cut(line, []byte("\n"))
 		_, number, _ := bytes.Cut(line, []byte(" "))
@@ -161,7 +160,7 @@ func (m *monitor) count(files []*attribute) *int {
 	if !known {
 		return nil
 	}
-	return &total
+	return new(total)
 }
 
 // parseSpeed reads "8 GT/s" and "8.0 GT/s PCIe", the spellings before and after Linux 5.7.

@@ -29,6 +29,7 @@ type Backend struct {
 	sdk    *sdk.Tools
 	kernel Kernel
 	finder *holders.Finder
+	bus    busCache
 
 	mu       sync.Mutex
 	listed   []driver.Address // by the last List
@@ -59,17 +60,23 @@ func (*Backend) Name() string { return "pcie" }
 
 // Read returns a card's link, error counters and hwmon sensors.
 func (b *Backend) Read(_ context.Context, address driver.Address) (driver.Reading, error) {
-	if parsed, ok := driver.ParseAddress(string(address)); !ok || parsed != address {
-		return driver.Reading{}, fmt.Errorf("%w: %q is no PCI address", driver.ErrLost, address)
+	m, err := b.monitorOf(address)
+	if err != nil {
+		return driver.Reading{}, err
 	}
-	b.mu.Lock()
-	m := b.monitors[address]
-	if m == nil {
-		m = newMonitor(b.deviceDir(address))
-		b.monitors[address] = m
-	}
-	b.mu.Unlock()
 	return m.read()
+}
+
+func (b *Backend) monitorOf(address driver.Address) (*monitor, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.monitors[address] == nil {
+		if parsed, ok := driver.ParseAddress(string(address)); !ok || parsed != address {
+			return nil, fmt.Errorf("%w: %q is no PCI address", driver.ErrLost, address)
+		}
+		b.monitors[address] = newMonitor(b.deviceDir(address))
+	}
+	return b.monitors[address], nil
 }
 
 // Close releases the files that the backend keeps open, but for those of a Read that hangs.

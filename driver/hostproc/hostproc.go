@@ -30,14 +30,23 @@ func Guard(read func()) {
 
 // Measure fills in the holder's CPU time and memory, as far as they can be read.
 func Measure(ctx context.Context, holder *driver.Holder) {
-	p := process.Process{Pid: int32(holder.PID)} // NewProcess would signal the pid, which need not be ours
-	holder.CPUSeconds, holder.MemoryBytes = nil, nil
+	holder.CPUSeconds, holder.MemoryBytes = nil, Memory(ctx, holder.PID)
 	Guard(func() {
-		if memory, err := p.MemoryInfoWithContext(ctx); err == nil {
-			holder.MemoryBytes = &memory.RSS
-		}
-		if times, err := p.TimesWithContext(ctx); err == nil {
+		if times, err := byPID(holder.PID).TimesWithContext(ctx); err == nil {
 			holder.CPUSeconds = new(times.User + times.System)
 		}
 	})
 }
+
+// Memory returns a process's resident bytes, or nil if they cannot be read.
+func Memory(ctx context.Context, pid int) (bytes *uint64) {
+	Guard(func() {
+		if memory, err := byPID(pid).MemoryInfoWithContext(ctx); err == nil {
+			bytes = new(memory.RSS)
+		}
+	})
+	return bytes
+}
+
+// byPID stands in for process.NewProcess, which would signal the pid, and that need not be ours.
+func byPID(pid int) *process.Process { return &process.Process{Pid: int32(pid)} }

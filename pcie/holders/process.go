@@ -2,15 +2,15 @@ package holders
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/driver/hostproc"
@@ -23,8 +23,8 @@ const (
 	lookupTimeout = time.Second
 )
 
-// processes describes the processes of one host. The start time is our own reading, since gopsutil derives it
-// from the uptime, and so gives one process different times from call to call.
+// processes describes the processes of one host. The times are our own reading: gopsutil reads the whole
+// machine's statistics again for each process, and derives from them a start that differs from call to call.
 type processes struct {
 	root string
 
@@ -41,7 +41,7 @@ func (p *processes) describe(ctx context.Context, pid int) (driver.Holder, bool)
 	stat := readFile(dir + "/stat")
 	opening, closing := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	fields := strings.Fields(stat[closing+1:])
-	const state, startTime = 0, 19
+	const state, userTime, systemTime, startTime = 0, 11, 12, 19
 	if opening < 0 || closing < opening || len(fields) <= startTime || fields[state] == "Z" {
 		return driver.Holder{}, false
 	}
@@ -57,7 +57,11 @@ func (p *processes) describe(ctx context.Context, pid int) (driver.Holder, bool)
 	p.mu.Unlock()
 
 	holder.SlurmJob, holder.Container, holder.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
-	hostproc.Measure(hostproc.Under(ctx, p.root), &holder)
+	user, userErr := strconv.ParseUint(fields[userTime], 10, 52)
+	if system, err := strconv.ParseUint(fields[systemTime], 10, 52); err == nil && userErr == nil {
+		holder.CPUSeconds = new(float64(user+system) / float64(time.Second/tick))
+	}
+	holder.MemoryBytes = hostproc.Memory(hostproc.Under(ctx, p.root), pid)
 	return holder, true
 }
 
@@ -136,13 +140,22 @@ func valueAfter(text, key string) string {
 	return ""
 }
 
-// readFile returns "" for a file that cannot be read, as when its process has just ended.
+// readFile returns "" for a file that cannot be read, as when its process has just ended. A watcher reads several
+// for each holder, for which the os package would make twice the system calls.
 func readFile(path string) string {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return ""
 	}
-	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, maxFileSize))
-	return string(content)
+	defer unix.Close(fd)
+	var content strings.Builder
+	var buffer [4096]byte
+	for content.Len() < maxFileSize {
+		n, _ := unix.Read(fd, buffer[:])
+		if n <= 0 {
+			break
+		}
+		content.Write(buffer[:n])
+	}
+	return content.String()
 }
