@@ -4,7 +4,7 @@ package metrics
 import (
 	"runtime"
 	"strconv"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	dto "github.com/prometheus/client_model/go"
@@ -21,7 +21,7 @@ type Gatherer struct {
 	// Version is that of the program, for gc_exporter_build_info.
 	Version string
 
-	pages sync.Pool
+	spare atomic.Pointer[page]
 }
 
 // Gather returns the metrics of one snapshot. They are valid until done is called.
@@ -30,8 +30,8 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	if err != nil {
 		return nil, func() {}, err
 	}
-	p, reused := g.pages.Get().(*page)
-	if !reused {
+	p := g.spare.Swap(nil)
+	if p == nil {
 		p = newPage()
 	}
 	p.clear()
@@ -43,21 +43,26 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 		p.addCard(&snapshot.Cards[i])
 	}
 	p.addHost(snapshot)
-	p.add(buildInfo, 1, labels{label("goversion", runtime.Version()), label("version", g.Version)})
-	return p.filled(), func() { g.pages.Put(p) }, nil
+	p.add(buildInfo, 1, labels{p.label("goversion", runtime.Version()), p.label("version", g.Version)})
+	return p.filled(), func() { g.spare.Store(p) }, nil
 }
 
+// Labels that every device has alike.
 var (
-	healthStates = labels{
-		label("state", string(devicemgr.OK)), label("state", string(devicemgr.Degraded)), label("state", string(devicemgr.Failed)),
-	}
-	correctable, nonFatal, fatal = label("severity", "correctable"), label("severity", "nonfatal"), label("severity", "fatal")
+	healthStates = labels{fixed("state", devicemgr.OK), fixed("state", devicemgr.Degraded), fixed("state", devicemgr.Failed)}
+	correctable  = fixed("severity", "correctable")
+	nonFatal     = fixed("severity", "nonfatal")
+	fatal        = fixed("severity", "fatal")
 )
 
+func fixed[T ~string](name string, value T) *dto.LabelPair {
+	return &dto.LabelPair{Name: &name, Value: new(string(value))}
+}
+
 func (p *page) addDevice(d *devicemgr.Device, now time.Time) {
-	device := labels{label("address", string(d.Address)), label("id", strconv.Itoa(d.ID))}
-	p.add(info, 1, device, label("arch", d.Arch), label("board", d.Board), label("card", d.Card),
-		label("driver_version", d.DriverVersion), label("firmware", d.Firmware), label("serial", d.Serial))
+	device := labels{p.label("address", string(d.Address)), p.label("id", strconv.Itoa(d.ID))}
+	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
+		p.label("driver_version", d.DriverVersion), p.label("firmware", d.Firmware), p.label("serial", d.Serial))
 
 	if d.Contact != devicemgr.Unasked { // or else it is neither up nor down
 		p.add(up, oneIf(d.Up()), device)
@@ -92,20 +97,21 @@ func (p *page) addHolders(usage *driver.Usage, device labels) {
 	for _, h := range usage.Holders {
 		if key := [5]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID}; !seen[key] {
 			seen[key] = true
-			p.add(holderInfo, 1, device, label("attached_from", usage.AttachedFrom), label("command", h.Command),
-				label("container", h.Container), label("pod_uid", h.PodUID), label("slurm_job", h.SlurmJob), label("user", h.User))
+			p.add(holderInfo, 1, device, p.label("attached_from", usage.AttachedFrom), p.label("command", h.Command),
+				p.label("container", h.Container), p.label("pod_uid", h.PodUID), p.label("slurm_job", h.SlurmJob),
+				p.label("user", h.User))
 		}
 	}
 }
 
 func (p *page) addFindings(findings []devicemgr.Finding, whose labels) {
 	for _, f := range findings {
-		p.add(finding, 1, whose, label("code", string(f.Code)))
+		p.add(finding, 1, whose, p.label("code", string(f.Code)))
 	}
 }
 
 func (p *page) addCard(c *telemetry.Card) {
-	card := labels{label("card", c.Name)}
+	card := labels{p.label("card", c.Name)}
 	addKnown(p, boardCelsius, c.Celsius, card)
 	addKnown(p, boardPower, c.Watts, card)
 	if c.EnergyJoules != nil {
@@ -115,7 +121,7 @@ func (p *page) addCard(c *telemetry.Card) {
 }
 
 func (p *page) addHost(s *telemetry.Snapshot) {
-	p.add(hostInfo, 1, labels{label("backend", s.Backend), label("hostname", s.HostName)})
+	p.add(hostInfo, 1, labels{p.label("backend", s.Backend), p.label("hostname", s.HostName)})
 	p.addFindings(s.Findings, nil)
 	if s.Expected > 0 {
 		p.add(devicesExpected, float64(s.Expected), nil)
@@ -129,7 +135,7 @@ func (p *page) addHost(s *telemetry.Snapshot) {
 }
 
 func (p *page) addSource(name string, s *devicemgr.Source) {
-	source := labels{label("source", name)}
+	source := labels{p.label("source", name)}
 	p.add(sourceUp, oneIf(s.Error == ""), source)
 	p.add(sourceFailures, float64(s.Failures), source)
 }

@@ -11,6 +11,7 @@ import (
 // which is several times cheaper than a Registry's making, checking and sorting of every series.
 type page struct {
 	families []dto.MetricFamily // by metric
+	pairs    []*dto.LabelPair
 }
 
 func newPage() *page {
@@ -23,6 +24,7 @@ func newPage() *page {
 }
 
 func (p *page) clear() {
+	p.pairs = p.pairs[:0]
 	for i := range p.families {
 		p.families[i].Metric = p.families[i].Metric[:0]
 	}
@@ -41,11 +43,16 @@ func (p *page) filled() []*dto.MetricFamily {
 
 // add adds a series, with the labels that say whose it is, and any more.
 func (p *page) add(m metric, value float64, whose labels, more ...*dto.LabelPair) {
-	series := next(&p.families[m])
-	if series.Counter != nil {
-		*series.Counter.Value = value
-	} else {
+	series := extend(&p.families[m].Metric)
+	switch {
+	case series.Gauge != nil:
 		*series.Gauge.Value = value
+	case series.Counter != nil:
+		*series.Counter.Value = value
+	case catalog[m].kind == dto.MetricType_GAUGE:
+		series.Gauge = &dto.Gauge{Value: new(value)}
+	default:
+		series.Counter = &dto.Counter{Value: new(value)}
 	}
 	series.Label = append(append(series.Label[:0], whose...), more...)
 	if len(more) > 0 {
@@ -60,20 +67,25 @@ func addKnown[T int | float64](p *page, m metric, value *T, whose labels, more .
 	}
 }
 
-// next lengthens the family by one series: that of an earlier scrape, if there was one.
-func next(family *dto.MetricFamily) *dto.Metric {
-	n := len(family.Metric)
-	family.Metric = slices.Grow(family.Metric, 1)[:n+1]
-	if family.Metric[n] == nil && *family.Type == dto.MetricType_COUNTER {
-		family.Metric[n] = &dto.Metric{Counter: &dto.Counter{Value: new(float64)}}
-	} else if family.Metric[n] == nil {
-		family.Metric[n] = &dto.Metric{Gauge: &dto.Gauge{Value: new(float64)}}
-	}
-	return family.Metric[n]
-}
-
 // labels are sorted by name.
 type labels []*dto.LabelPair
 
 // label takes the value as it is: a snapshot's text has been through driver.Printable, and so is valid UTF-8.
-func label(name, value string) *dto.LabelPair { return &dto.LabelPair{Name: &name, Value: &value} }
+func (p *page) label(name, value string) *dto.LabelPair {
+	pair := extend(&p.pairs)
+	if pair.Name == nil {
+		pair.Name, pair.Value = new(string), new(string)
+	}
+	*pair.Name, *pair.Value = name, value
+	return pair
+}
+
+// extend lengthens the list by one, and returns that: the one of an earlier scrape, if there was one.
+func extend[T any](list *[]*T) *T {
+	n := len(*list)
+	*list = slices.Grow(*list, 1)[:n+1]
+	if (*list)[n] == nil {
+		(*list)[n] = new(T)
+	}
+	return (*list)[n]
+}

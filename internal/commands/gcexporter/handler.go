@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/klauspost/compress/gzhttp"
-	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -43,16 +41,10 @@ func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handler
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /", landing)
-	mux.Handle("GET /metrics", metricsHandler(snapshot, options))
-	mux.Handle("GET /snapshot", snapshotHandler(snapshot))
+	mux.Handle("GET /metrics", compressed(metricsHandler(snapshot, options)))
+	mux.Handle("GET /snapshot", compressed(snapshotHandler(snapshot)))
 	mux.Handle("GET /healthz", healthHandler(sampler))
-
-	// promhttp's own gzip, at its fixed level, would take longer than all the rest of a scrape.
-	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.MinSize(0))
-	if err != nil {
-		return nil, err
-	}
-	return compress(mux), nil
+	return mux, nil
 }
 
 func metricsHandler(snapshot func() (*telemetry.Snapshot, error), options handlerOptions) http.Handler {

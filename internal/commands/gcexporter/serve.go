@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -20,9 +21,6 @@ import (
 )
 
 const (
-	// maxThreads caps GOMAXPROCS. Go's memory grows with it, and an IPU host has many cores that we have no use for.
-	maxThreads = 2
-
 	requestTimeout = 10 * time.Second // for a client to send its request
 	replyTimeout   = time.Minute      // for it to take the answer
 	idleTimeout    = 5 * time.Minute  // longer than any scrape interval, so that Prometheus keeps its connection
@@ -38,7 +36,7 @@ func serve(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxThreads))
+	keepSmall()
 	host, err := cli.OpenHost(c)
 	if err != nil {
 		return err
@@ -77,6 +75,15 @@ func serve(c *urfave.Context) error {
 		log.Warn("Dropped a client that was too slow")
 	}
 	return nil
+}
+
+// keepSmall trades speed that we have no use for against memory. Go's grows with the host's cores, of which an IPU
+// host has many, and by default its heap is half garbage.
+func keepSmall() {
+	runtime.GOMAXPROCS(1)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 }
 
 func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
