@@ -49,6 +49,14 @@ func (h Holder) Same(other Holder) bool {
 	return h.PID == other.PID && h.Started.Equal(other.Started)
 }
 
+// Printable returns the holder with its text made safe to show.
+func (h Holder) Printable() Holder {
+	for _, text := range []*string{&h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID} {
+		*text = Printable(*text)
+	}
+	return h
+}
+
 // String names the holder for a message, as in "python3 (pid 4242, user ml, Slurm job 7)".
 func (h Holder) String() string {
 	details := []string{fmt.Sprintf("pid %d", h.PID)}

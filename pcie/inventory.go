@@ -30,12 +30,7 @@ func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 	b.mu.Lock()
 	b.claims = claims
 	b.mu.Unlock()
-
-	reports := make([]driver.Report, len(entries))
-	for i, entry := range entries {
-		reports[i] = entry.Report
-	}
-	return reports, err
+	return sdk.Reports(entries), err
 }
 
 func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {

@@ -42,11 +42,8 @@ func (b *Backend) holder(ctx context.Context, u *unit) (driver.Holder, bool) {
 	if err != nil || json.Unmarshal(content, &holder) != nil {
 		return driver.Holder{}, false // it has just detached
 	}
-	for _, text := range []*string{&holder.User, &holder.Command, &holder.SlurmJob, &holder.Container, &holder.PodUID} {
-		*text = driver.Printable(*text)
-	}
 	hostproc.Measure(ctx, &holder)
-	return holder, true
+	return holder.Printable(), true
 }
 
 // isHeld tries the holder's own file, never the lock that attaching takes, so that looking cannot make an attach fail.
@@ -81,10 +78,9 @@ func (u *unit) madeUpHolder(now time.Time) driver.Holder {
 	started := bootTime().Add(-job.Age)
 	return driver.Holder{
 		PID: u.jobPID, Foreign: true, Started: started,
-		User: driver.Printable(cmp.Or(job.User, "ml")), Command: driver.Printable(cmp.Or(job.Command, "python3")),
-		SlurmJob: driver.Printable(job.SlurmJob), Container: driver.Printable(job.Container),
-		PodUID:      driver.Printable(job.PodUID),
+		User: cmp.Or(job.User, "ml"), Command: cmp.Or(job.Command, "python3"),
+		SlurmJob: job.SlurmJob, Container: job.Container, PodUID: job.PodUID,
 		CPUSeconds:  rounded(now.Sub(started).Seconds()*job.load(), 100),
 		MemoryBytes: new(uint64(len(job.Devices)) * 3 << 30),
-	}
+	}.Printable()
 }

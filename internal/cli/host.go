@@ -60,6 +60,8 @@ type Host struct {
 	Sampler *telemetry.Sampler
 	SDK     *sdk.Tools   // nil if there is none
 	Sim     *sim.Backend // nil unless simulated; for gc-sim
+
+	order []driver.Address // the cards' physical one, if a mapping gives it
 }
 
 // OpenHost chooses the backend. It is the only place that does, and the simulator is never a fallback.
@@ -82,19 +84,19 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 	}
 
 	host := &Host{Root: root, Settings: settings}
-	options := devicemgr.Options{
-		Expect: settings.Expect.Count, ExpectAddresses: settings.Expect.Addresses, SDKTimeout: settings.SDKTimeout,
-	}
+	options := devicemgr.Options{SDKTimeout: settings.SDKTimeout}
 	if simulated != "" {
 		err = host.openSim(simulated)
 	} else {
 		options.LockDir = filepath.Join("/", root, "sys")
-		options.Order, err = host.openLinux(c, trusted)
+		err = host.openLinux(c, trusted)
 	}
 	if err != nil {
 		return nil, err
 	}
 	host.Name, options.StateDir = driver.Printable(host.Name), host.StateDir
+	options.Expect, options.ExpectAddresses = host.Settings.Expect.Count, host.Settings.Expect.Addresses
+	options.Order = host.order
 	host.Manager = devicemgr.New(host.Backend, options)
 	host.Sampler = telemetry.NewSampler(host.Manager, telemetry.Options{HostName: host.Name, Root: root})
 	return host, nil
@@ -159,8 +161,19 @@ func (h *Host) openSim(name string) error {
 	return nil
 }
 
-// openLinux also returns the cards' physical order, if a mapping gives it.
-func (h *Host) openLinux(c *urfave.Context, trusted bool) ([]driver.Address, error) {
+func (h *Host) openLinux(c *urfave.Context, trusted bool) error {
+	h.StateDir = cmp.Or(os.Getenv("GC_STATE_DIR"), h.Settings.StateDir, filepath.Join(h.Root, defaultStateDir))
+	h.Name, _ = os.Hostname() // an empty name harms nothing
+	if h.Root != "" {
+		if name, err := userfile.Read(filepath.Join(h.Root, "etc/hostname"), 256); err == nil {
+			h.Name = cmp.Or(strings.TrimSpace(string(name)), h.Name)
+		}
+	}
+	isCapture, err := h.openCapture()
+	if isCapture || err != nil {
+		return err
+	}
+
 	named := setting(c, "sdk-bin", "GC_SDK_BIN")
 	if !trusted {
 		if named == "" && h.Settings.SDKBin != "" {
@@ -171,7 +184,7 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) ([]driver.Address, err
 	}
 	if named != "" {
 		if _, err := os.Stat(filepath.Join(named, "gc-inventory")); err != nil {
-			return nil, ExitUsage.Errorf("%s has no gc-inventory; --sdk-bin and GC_SDK_BIN take the SDK's bin folder", named)
+			return ExitUsage.Errorf("%s has no gc-inventory; --sdk-bin and GC_SDK_BIN take the SDK's bin folder", named)
 		}
 	}
 	h.Settings.SDKBin = cmp.Or(named, h.Settings.SDKBin)
@@ -191,12 +204,6 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) ([]driver.Address, err
 	}
 
 	h.Backend = pcie.New(pcie.Options{Root: h.Root, SDK: h.SDK})
-	h.StateDir = cmp.Or(os.Getenv("GC_STATE_DIR"), h.Settings.StateDir, filepath.Join(h.Root, defaultStateDir))
-	h.Name, _ = os.Hostname() // an empty name harms nothing
-	if h.Root != "" {
-		if name, err := userfile.Read(filepath.Join(h.Root, "etc/hostname"), 256); err == nil {
-			h.Name = cmp.Or(strings.TrimSpace(string(name)), h.Name)
-		}
-	}
-	return pcie.CardMapping(getenv)
+	h.order, err = pcie.CardMapping(getenv)
+	return err
 }

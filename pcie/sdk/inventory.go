@@ -111,6 +111,15 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Reports returns the entries without their holders.
+func Reports(entries []Entry) []driver.Report {
+	reports := make([]driver.Report, len(entries))
+	for i, entry := range entries {
+		reports[i] = entry.Report
+	}
+	return reports
+}
+
 // HasPod reports whether any of the IPUs is reached over the network.
 func HasPod(entries []Entry) bool {
 	return slices.ContainsFunc(entries, func(entry Entry) bool {

@@ -34,6 +34,11 @@ func actions() []action {
 		{&urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` of each IPU, such as id,die_celsius"}, printQuery},
 		toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology),
 		toggle("print-config", "print the settings file for this host as it is now", printConfig),
+		toggle("doctor", "check what the tools need on this host, and say how to mend it", printDoctor),
+		{
+			&urfave.StringFlag{Name: "capture", TakesFile: true, Usage: "save what is read of this host to `FILE.tar.gz`, for a bug report"},
+			saveCapture,
+		},
 		vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices"),
 		vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I"),
 		vendorToggle("ipu-count", "print how many IPUs there are", printCount),
@@ -48,7 +53,7 @@ func App() *urfave.App {
 	flags := []urfave.Flag{
 		cli.DeviceFlag("only these IPUs"),
 		&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print the whole snapshot as JSON"},
-		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query as `csv` or json"},
+		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
 		&urfave.BoolFlag{Name: "all-partitions", Category: vendorCategory, Usage: "with -l on a Pod, list every partition"},
 		&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 	}
@@ -66,7 +71,7 @@ Examples:
   gc-info --health
   gc-info --query id,die_celsius,user --format json
   gc-info -d 0 -i
-  gc-info --print-config | sudo tee /etc/gctools/config.yaml`,
+  gc-info --doctor`,
 		Flags:  append(append(flags, chipFlags()...), cli.HostFlags()...),
 		Action: func(c *urfave.Context) error { return run(c, actions) },
 	}

@@ -26,7 +26,7 @@ func printListing(r *request) error {
 	if present.Devices = snapshot.Present(); len(present.Devices) == 0 {
 		return r.host.NoIPUs(&present)
 	}
-	if r.Bool("all-partitions") && present.Devices[0].Partition != "" && r.devices == "" {
+	if r.Bool("all-partitions") && present.Devices[0].Partition != "" && r.host.SDK != nil && r.devices == "" {
 		if listing := r.allPartitions(); listing != nil {
 			_, err := fmt.Fprint(r.out, cli.PrintableLines(string(listing)))
 			return err

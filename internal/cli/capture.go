@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie/capture"
+)
+
+// WriteCapture saves what is read of the host, which has just been surveyed.
+func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemgr.Host) error {
+	source := capture.Source{
+		Root: h.Root, SDK: h.SDK, Version: Version(), Usage: map[driver.Address]driver.Usage{},
+		Setup: capture.Setup{Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses, Order: h.order},
+	}
+	for _, device := range surveyed.Present() {
+		source.Usage[device.Address] = device.Usage
+		if _, _, remote := device.Address.Fabric(); !remote {
+			source.Devices = append(source.Devices, device.Address)
+		}
+	}
+	return capture.Write(ctx, w, source)
+}
+
+// openCapture takes the root for an unpacked capture if it is one. No SDK runs then, even one that is named.
+func (h *Host) openCapture() (isCapture bool, err error) {
+	if h.Root == "" {
+		return false, nil
+	}
+	captured, err := capture.Open(h.Root)
+	if captured == nil {
+		return false, err
+	}
+	setup := captured.Setup()
+	if h.Settings.Expect.Count == 0 {
+		h.Settings.Expect = Expect{Count: setup.Expect, Addresses: setup.ExpectAddresses}
+	}
+	h.Backend, h.order, h.Settings = captured, setup.Order, Settings{Expect: h.Settings.Expect}
+	return true, nil
+}

@@ -1,0 +1,28 @@
+package gcinfo
+
+import (
+	"fmt"
+	"io"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/userfile"
+)
+
+func saveCapture(r *request) error {
+	path := r.String("capture")
+	if path == "" || r.devices != "" {
+		return cli.ExitUsage.Errorf("--capture takes a file's name, and saves the whole host: give no -d")
+	}
+	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
+	if err != nil {
+		return err
+	} else if snapshot.Simulated() {
+		return cli.ExitUnsupported.Errorf("a capture is of a Linux host; to share a simulated one, send its preset's name or its file")
+	}
+	err = userfile.Write(path, func(w io.Writer) error { return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host) })
+	if err == nil {
+		fmt.Fprintf(r.App.ErrWriter, "gc-info: saved %s to %s; users, hosts, partitions and serials in it are replaced\n",
+			countIPUs(len(snapshot.Present())), path)
+	}
+	return err
+}

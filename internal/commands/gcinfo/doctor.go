@@ -1,0 +1,235 @@
+package gcinfo
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/telemetry"
+)
+
+// A verdict is the outcome of one check. A note limits what the tools can do; a problem keeps the IPUs from working
+// or from being seen.
+type verdict struct {
+	level, found, mend string
+}
+
+func fine(format string, args ...any) verdict { return verdict{"ok", fmt.Sprintf(format, args...), ""} }
+func note(found, mend string) verdict         { return verdict{"note", found, mend} }
+func problem(found, mend string) verdict      { return verdict{"PROBLEM", found, mend} }
+
+// A doctor checks a host's set-up. Like the rest of gc-info, it opens no device.
+type doctor struct {
+	host     *cli.Host
+	snapshot *telemetry.Snapshot
+	cards    []devicemgr.Device // the IPUs on this host's own bus
+}
+
+func printDoctor(r *request) error {
+	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
+	if err != nil {
+		return err
+	}
+	d := doctor{host: r.host, snapshot: snapshot, cards: slices.DeleteFunc(snapshot.Present(), func(d devicemgr.Device) bool {
+		_, _, remote := d.Address.Fabric()
+		return remote
+	})}
+	onLinux := !snapshot.Simulated()
+	hasCards := onLinux && len(d.cards) > 0
+	checks := []struct {
+		name    string
+		applies bool
+		run     func() verdict
+	}{
+		{"IPUs", true, d.checkDevices},
+		{"driver", hasCards, d.checkDriver},
+		{"nodes", hasCards, d.checkNodes},
+		{"permissions", hasCards, d.checkPermissions},
+		{"holders", len(snapshot.Devices) > 0, d.checkHolders},
+		{"SDK", onLinux, d.checkSDK},
+		{"sensors", len(snapshot.Devices) > 0, d.checkSensors},
+		{"container", onLinux, d.checkContainer},
+		{"settings", onLinux && len(snapshot.Devices) > 0, d.checkSettings},
+		{"reset log", onLinux, d.checkResetLog},
+		{"PATH", true, checkPath},
+	}
+	var outcome error
+	err = cli.PrintTable(r.out, func(w io.Writer) {
+		for _, check := range checks {
+			if !check.applies {
+				continue
+			}
+			v := check.run()
+			fmt.Fprintf(w, "%s\t%s\t%s\n", v.level, check.name, driver.Printable(v.found))
+			if v.mend != "" {
+				fmt.Fprintf(w, "\t\t-> %s\n", driver.Printable(v.mend))
+			}
+			if v.level == "PROBLEM" {
+				outcome = cli.ExitFailed
+			}
+		}
+	})
+	return cmp.Or(err, outcome)
+}
+
+// those names the devices for which a test holds, as in "IPU 0-3", and returns the first of them.
+func those(devices []devicemgr.Device, test func(*devicemgr.Device) bool) (names string, first *devicemgr.Device) {
+	var ids []int
+	for i := range devices {
+		if test(&devices[i]) {
+			ids, first = append(ids, devices[i].ID), cmp.Or(first, &devices[i])
+		}
+	}
+	return "IPU " + devicemgr.FormatIDs(ids), first
+}
+
+func (d doctor) path(name string) string { return filepath.Join("/", d.host.Root, name) }
+
+func (d doctor) checkDevices() verdict {
+	if len(d.snapshot.Devices) == 0 {
+		return problem("none: no PCI device has vendor id 1d95, and no SDK lists a Pod",
+			"look for the cards with lspci -d 1d95:, name a Pod's SDK with --sdk-bin, or try --sim demo")
+	}
+	if !d.snapshot.Healthy() {
+		level := note
+		if _, failed := those(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Health == devicemgr.Failed }); failed != nil {
+			level = problem
+		}
+		return level(heading(d.snapshot)+", with findings", "gc-info --health gives each with its remedy")
+	}
+	return fine("%s", heading(d.snapshot))
+}
+
+func (d doctor) checkDriver() verdict {
+	names, unbound := those(d.cards, func(d *devicemgr.Device) bool { return d.NoDriver })
+	if unbound == nil {
+		return fine("every card has one")
+	}
+	if _, err := os.Stat(d.path("sys/module/ipu_driver")); err == nil {
+		return problem("ipu_driver is loaded, but has not taken "+names, "look for "+string(unbound.Address)+" in dmesg")
+	}
+	return problem("ipu_driver is not loaded",
+		"run sudo modprobe ipu_driver; it comes with the SDK, and must be built again after a kernel upgrade")
+}
+
+func (d doctor) checkNodes() verdict {
+	if names, first := those(d.cards, func(device *devicemgr.Device) bool {
+		_, err := os.Stat(d.path(device.Node))
+		return device.Node != "" && err != nil
+	}); first != nil {
+		return problem(fmt.Sprintf("the node of %s is missing, such as %s", names, first.Node),
+			"in a container, pass in every /dev/ipu*; on the host, load the driver again")
+	}
+	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return d.Node == "" && d.Use != driver.Busy }); first != nil {
+		return note("it is not known which /dev/ipuN is "+names, "load the driver; if it does not say, the SDK does (--sdk-bin)")
+	}
+	return fine("each card's /dev/ipuN is there")
+}
+
+func (d doctor) checkPermissions() verdict {
+	nodes, _ := fs.Glob(os.DirFS(d.path("dev")), "ipu[0-9]*") // fails only for a bad pattern
+	for _, node := range nodes {
+		if err := unix.Access(d.path("dev/"+node), unix.R_OK|unix.W_OK); err != nil {
+			return note(fmt.Sprintf("this user can watch, but not attach or reset: /dev/%s: %v", node, err),
+				"use sudo, or join the group that ls -l /dev/"+node+" shows")
+		}
+	}
+	if len(nodes) == 0 {
+		return note("there is no node to try", "see nodes, above")
+	}
+	return fine("this user may open the nodes")
+}
+
+func (d doctor) checkHolders() verdict {
+	if names, first := those(d.snapshot.Present(), func(d *devicemgr.Device) bool { return d.Use == driver.Unknown }); first != nil {
+		return note("cannot tell who has "+names, first.Reason)
+	}
+	return fine("it is known who has each IPU")
+}
+
+func (d doctor) checkSDK() verdict {
+	switch source := d.snapshot.Sources.SDK; {
+	case source == nil:
+		return note("none, so no serials, Pods or default reset, and sensors only if the driver has them",
+			"source the SDK's enable.sh, or give its bin folder with --sdk-bin or sdk_bin in "+cli.SettingsPath)
+	case source.Error != "":
+		return problem(source.Error, d.snapshot.Findings[len(d.snapshot.Findings)-1].Remedy)
+	}
+	return fine("%s answers", filepath.Join(d.host.Settings.SDKBin, "gc-inventory"))
+}
+
+func (d doctor) checkSensors() verdict {
+	for _, quantity := range []driver.Quantity{driver.DieCelsius, driver.BoardWatts, driver.ClockHertz} {
+		if names, first := those(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Missing[quantity] != "" }); first != nil {
+			return note(fmt.Sprintf("no %s for %s", quantity, names), first.Missing[quantity])
+		}
+	}
+	return fine("every IPU gives temperature, power and clock")
+}
+
+func (d doctor) checkContainer() verdict {
+	inside := slices.ContainsFunc([]string{".dockerenv", "run/.containerenv", "run/secrets/kubernetes.io"}, func(name string) bool {
+		_, err := os.Stat(d.path(name))
+		return err == nil
+	})
+	if !inside {
+		return fine("no sign of one")
+	}
+	return note("this is a container, which may hide processes and devices",
+		"share the host's pid namespace (--pid=host, hostPID: true), add SYS_PTRACE and DAC_READ_SEARCH, and pass in /dev/ipu*")
+}
+
+func (d doctor) checkSettings() verdict {
+	if d.snapshot.Expected == 0 {
+		return note("no IPUs are expected, so one that is lost across a reboot goes unnoticed",
+			"save the output of gc-info --print-config as "+cli.SettingsPath)
+	}
+	return fine("expecting %s", countIPUs(d.snapshot.Expected))
+}
+
+func (d doctor) checkResetLog() verdict {
+	if err := unix.Access(d.host.StateDir, unix.W_OK); err != nil {
+		return note(fmt.Sprintf("this user cannot write %s: %v", d.host.StateDir, err),
+			"run gc-reset with sudo, or join the group gctools, for which the packages make that folder")
+	}
+	return fine("this user can write %s", d.host.StateDir)
+}
+
+// checkPath looks at the commands whose names the SDK has too.
+func checkPath() verdict {
+	self, _ := os.Executable() // without it, none counts as ours
+	var others []string
+	for _, name := range []string{"gc-info", "gc-monitor", "gc-reset"} {
+		first, err := exec.LookPath(name)
+		if err != nil {
+			others = append(others, name+" is not on it")
+		} else if !sameFile(first, filepath.Join(filepath.Dir(self), name)) {
+			owner := "another copy"
+			if _, err := os.Stat(filepath.Join(filepath.Dir(first), "gc-inventory")); err == nil {
+				owner = "the SDK's"
+			}
+			others = append(others, fmt.Sprintf("%s is %s (%s)", name, first, owner))
+		}
+	}
+	if len(others) > 0 {
+		return note(strings.Join(others, "; "), "put "+filepath.Dir(self)+" first on PATH, after sourcing the SDK's enable.sh")
+	}
+	return fine("gc-info, gc-monitor and gc-reset are those in %s", filepath.Dir(self))
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

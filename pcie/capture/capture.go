@@ -1,0 +1,132 @@
+// Package capture saves what the Linux backend reads of a host, for a bug report, and plays it back.
+// The format and what is kept out of it are in docs/hardware.md.
+package capture
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/sdk"
+	"example.com/gctools/userfile"
+)
+
+const (
+	recordName    = "gctools-capture.json"
+	version       = 1
+	maxRecordSize = 16 << 20
+)
+
+// A record is the part of a capture that is not a copy of sysfs.
+type record struct {
+	Version  int               `json:"version"`
+	Software map[string]string `json:"software"` // versions, for whoever reads the report
+	Setup
+
+	Inventory []sdk.Attributes                `json:"inventory"` // nil without an SDK
+	SDKFailed bool                            `json:"sdk_failed,omitempty"`
+	Usage     map[driver.Address]driver.Usage `json:"usage"`
+	Hung      []driver.Address                `json:"hung,omitempty"`
+}
+
+// Setup is what the host's settings told the manager.
+type Setup struct {
+	Expect          int              `json:"expect,omitempty"`
+	ExpectAddresses []driver.Address `json:"expect_addresses,omitempty"`
+	Order           []driver.Address `json:"order,omitempty"`
+}
+
+// Backend is a captured host. It reads the copy of sysfs with the real backend, and runs and changes nothing.
+type Backend struct {
+	sysfs  *pcie.Backend
+	record record
+}
+
+// Open returns the capture that was unpacked in root, or nil if root holds none.
+func Open(root string) (*Backend, error) {
+	path := filepath.Join(root, recordName)
+	text, err := userfile.Read(path, maxRecordSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	b := &Backend{sysfs: pcie.New(pcie.Options{Root: root})}
+	if err := json.Unmarshal(text, &b.record); err != nil {
+		return nil, userfile.Errorf(path, 0, "not as gc-info --capture wrote it: %w", err)
+	} else if b.record.Version != version {
+		return nil, userfile.Errorf(path, 0, "version %d is not one that this gctools reads (%d)", b.record.Version, version)
+	}
+	for _, address := range slices.Concat(b.record.ExpectAddresses, b.record.Order) {
+		if parsed, ok := driver.ParseAddress(driver.Printable(string(address))); !ok || parsed != address {
+			return nil, userfile.Errorf(path, 0, "%q is not an address", address)
+		}
+	}
+	return b, nil
+}
+
+// Setup returns the captured host's settings.
+func (b *Backend) Setup() Setup { return b.record.Setup }
+
+// Name returns that of the Linux backend.
+func (b *Backend) Name() string { return b.sysfs.Name() }
+
+// Close releases the backend's files.
+func (b *Backend) Close() error { return b.sysfs.Close() }
+
+// List reads the copy of sysfs.
+func (b *Backend) List(ctx context.Context) ([]driver.Device, error) { return b.sysfs.List(ctx) }
+
+// Read reads the copy of sysfs, or hangs if the device did.
+func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Reading, error) {
+	if slices.Contains(b.record.Hung, address) {
+		<-ctx.Done()
+		return driver.Reading{}, ctx.Err()
+	}
+	return b.sysfs.Read(ctx, address)
+}
+
+// Inventory parses what the SDK said.
+func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
+	if b.record.SDKFailed {
+		return nil, errors.New("the SDK failed on the captured host")
+	} else if b.record.Inventory == nil {
+		return b.sysfs.Inventory(ctx)
+	}
+	output, err := json.Marshal(map[string][]sdk.Attributes{"devices": b.record.Inventory})
+	if err != nil {
+		return nil, err
+	}
+	entries, err := sdk.ParseInventory(output)
+	return sdk.Reports(entries), err
+}
+
+// Holders returns those that were found. Their pids are not this host's.
+func (b *Backend) Holders(context.Context, driver.Search) (map[driver.Address]driver.Usage, error) {
+	usage := make(map[driver.Address]driver.Usage, len(b.record.Usage))
+	for address, u := range b.record.Usage {
+		if u.Use != driver.Idle && u.Use != driver.Busy {
+			u.Use = driver.Unknown
+		}
+		u.Reason, u.AttachedFrom, u.Holders = driver.Printable(u.Reason), driver.Printable(u.AttachedFrom), slices.Clone(u.Holders)
+		for i, holder := range u.Holders {
+			holder.Foreign = true
+			u.Holders[i] = holder.Printable()
+		}
+		usage[address] = u
+	}
+	return usage, nil
+}
+
+var errOnlyData = fmt.Errorf("%w: a capture is only data", driver.ErrUnsupported)
+
+// Attach fails.
+func (*Backend) Attach(context.Context, driver.Address) (driver.Attachment, error) {
+	return nil, errOnlyData
+}

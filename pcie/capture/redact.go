@@ -1,0 +1,91 @@
+package capture
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie/sdk"
+)
+
+// kept are the SDK's attributes whose values say nothing of a site or its people.
+var kept = []string{
+	"id", "target", "pci id", "sysfs file id", "numa node", "pcie physical slot", "board ipu index",
+	"board type", "board variant", "ipu architecture",
+	"driver version", "firmware version", "firmware major version", "firmware minor version", "firmware patch version",
+	"icu bootloader version", "gateway software version", "ipum software version", "ipuof server version",
+	"average board temp", "average die temp", "total board power", "ipu power", "clock",
+	"ipu utilisation", "ipu utilisation (session)", "ipu error state",
+	"link speed", "link width", "link correctable error count", "link correctable error count (session)",
+	"host link correctable error count", "parity initialised", "parity error count threshold",
+	"parity error threshold interval", "remote buffers supported", "graph streaming",
+	"hexoatt active size (bytes)", "hexoatt total size (bytes)", "hexopt active size (bytes)", "hexopt total size (bytes)",
+	"ipuof routing id", "ipuof routing type", "number of replicas", "partition sync type", "reconfigurable partition",
+	"user process id", "process start time",
+}
+
+// replaced are those that get a pseudonym, and its kind. Any other attribute keeps only its name.
+var replaced = map[string]string{
+	"board serial number": "serial", "ipuof host": "machine", "ipuof partition id": "partition", "user name": "user",
+}
+
+// pseudonyms gives each name of a kind a number, so that what was equal stays equal.
+type pseudonyms map[string][]string
+
+func (p pseudonyms) of(kind, name string) string {
+	if name == "" || name == "N/A" {
+		return name
+	}
+	if !slices.Contains(p[kind], name) {
+		p[kind] = append(p[kind], name)
+	}
+	return fmt.Sprintf("%s-%d", kind, 1+slices.Index(p[kind], name))
+}
+
+func (p pseudonyms) attributes(original sdk.Attributes) sdk.Attributes {
+	redacted := sdk.Attributes{}
+	for _, name := range slices.Sorted(maps.Keys(original)) {
+		switch value, kind := original[name], replaced[name]; {
+		case slices.Contains(kept, name):
+			redacted[name] = value
+		case kind == "machine":
+			redacted[name] = p.of(kind, strings.ToLower(value)) // as it stands in an address
+		case kind != "":
+			redacted[name] = p.of(kind, value)
+		default:
+			redacted[name] = "(not captured)"
+		}
+	}
+	return redacted
+}
+
+func (p pseudonyms) address(address driver.Address) driver.Address {
+	if machine, place, remote := address.Fabric(); remote {
+		return driver.Address(p.of("machine", machine) + ":" + place)
+	}
+	return address
+}
+
+func (p pseudonyms) addresses(original []driver.Address) (redacted []driver.Address) {
+	for _, address := range original {
+		redacted = append(redacted, p.address(address))
+	}
+	return redacted
+}
+
+func (p pseudonyms) usage(original driver.Usage) driver.Usage {
+	// A reason quotes others only after a colon, or in naming a holder.
+	reason, _, _ := strings.Cut(original.Reason, ": ")
+	reason, _, _ = strings.Cut(reason, " (pid ")
+	redacted := driver.Usage{Use: original.Use, Reason: reason, AttachedFrom: p.of("host", original.AttachedFrom)}
+	if redacted.AttachedFrom != "" && reason != "" {
+		redacted.Reason = "attached from " + redacted.AttachedFrom
+	}
+	for _, holder := range original.Holders {
+		holder.User = p.of("user", holder.User)
+		redacted.Holders = append(redacted.Holders, holder)
+	}
+	return redacted
+}

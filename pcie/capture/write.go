@@ -1,0 +1,128 @@
+package capture
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/host"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/pcie/sdk"
+)
+
+const (
+	deviceTimeout = 2 * time.Second
+	sdkTimeout    = 10 * time.Second
+)
+
+// Source is the host to capture.
+type Source struct {
+	Root    string
+	SDK     *sdk.Tools // nil if there is none
+	Version string     // of gctools
+	Setup
+
+	Devices []driver.Address                // on the bus
+	Usage   map[driver.Address]driver.Usage // as a search for holders has just found it
+}
+
+// Write writes a capture as a gzipped tar archive.
+func Write(ctx context.Context, w io.Writer, source Source) error {
+	names := pseudonyms{}
+	r := record{Version: version, Software: map[string]string{"gctools": source.Version}}
+	r.Software["kernel"], _ = host.KernelVersion() // only ever a help to the reader
+	if source.SDK != nil {
+		r.askSDK(ctx, source.SDK, names)
+	}
+	r.Expect, r.ExpectAddresses, r.Order = source.Expect, names.addresses(source.ExpectAddresses), source.Order
+	r.Usage = map[driver.Address]driver.Usage{}
+	for _, address := range slices.Sorted(maps.Keys(source.Usage)) {
+		r.Usage[names.address(address)] = names.usage(source.Usage[address])
+	}
+
+	copied := newTree(source.Root)
+	copied.copyHost()
+	r.Hung = copied.copyDevices(source.Devices)
+	encoded, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	copied.add(recordName, entry{content: append(encoded, '\n')})
+	copied.add("etc/hostname", entry{content: []byte("captured-host\n")})
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return copied.archive(w)
+}
+
+func (r *record) askSDK(ctx context.Context, tools *sdk.Tools, names pseudonyms) {
+	ctx, cancel := context.WithTimeout(ctx, sdkTimeout)
+	defer cancel()
+	output, err := tools.Query(ctx, "gc-inventory", "-j")
+	if err == nil {
+		r.Inventory, err = sdk.ParseAttributes(output)
+	}
+	r.SDKFailed = err != nil
+	for i, attributes := range r.Inventory {
+		r.Inventory[i] = names.attributes(attributes)
+	}
+	r.Software["sdk"], _ = tools.Version(ctx)
+}
+
+// copyDevices copies each device apart from the others, and returns those whose files did not answer.
+func (t *tree) copyDevices(addresses []driver.Address) (hung []driver.Address) {
+	var done sync.Map
+	var copies sync.WaitGroup
+	for _, address := range addresses {
+		copies.Go(func() {
+			t.copyDevice(address)
+			done.Store(address, true)
+		})
+	}
+	finished := make(chan struct{})
+	go func() {
+		copies.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-time.After(deviceTimeout):
+	}
+	return slices.DeleteFunc(slices.Clone(addresses), func(address driver.Address) bool {
+		_, ok := done.Load(address)
+		return ok
+	})
+}
+
+// archive names no owner, since that would be the user's own name.
+func (t *tree) archive(w io.Writer) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	compressed := gzip.NewWriter(w)
+	archive := tar.NewWriter(compressed)
+	now := time.Now().Truncate(time.Second)
+	for _, name := range slices.Sorted(maps.Keys(t.entries)) {
+		e := t.entries[name]
+		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(e.content)), ModTime: now, Linkname: e.link}
+		if e.link != "" {
+			header.Typeflag = tar.TypeSymlink
+		}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		if _, err := archive.Write(e.content); err != nil {
+			return err
+		}
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return compressed.Close()
+}
