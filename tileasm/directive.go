@@ -285,7 +285,7 @@ func (p *parser) fill(count, size, value int64, line int) error {
 		return errors.New("the size is out of range")
 	case size > 0 && !fits(value, int(size)):
 		return fmt.Errorf("%d does not fit in %d bits", value, 8*size)
-	case count > maxDataBytes:
+	case count > maxDataBytes || count*size > maxDataBytes:
 		p.reserve(maxDataBytes+1, line)
 	case value == 0:
 		if p.reserve(int(count*size), line) {

@@ -164,7 +164,7 @@ func (in *Instruction) StackGrowth() uint32 {
 	} else if in.Op.Name != "sub" {
 		return 0
 	}
-	if !ok || int32(n) < 0 {
+	if !ok || int32(n) < 0 || n%4 != 0 { // hand-written code may use the register as a counter
 		return 0
 	}
 	return n

@@ -69,18 +69,3 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkPlainGo(b *testing.B) {
-	data := make([]uint32, 8192)
-	for b.Loop() {
-		increment(data)
-	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(len(data)), "ns/element")
-}
-
-//go:noinline
-func increment(data []uint32) {
-	for i := range data {
-		data[i]++
-	}
-}

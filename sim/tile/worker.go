@@ -1,6 +1,11 @@
 package tile
 
-import "example.com/gctools/tileasm"
+import (
+	"fmt"
+	"strings"
+
+	"example.com/gctools/tileasm"
+)
 
 // The register file has room for any byte as an index, which spares the interpreter its bounds checks.
 const (
@@ -98,15 +103,15 @@ func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
 		memory.populate(address)
 		return nil
 	}
-	access := "load from"
+	access := fmt.Sprintf("a %d-bit load from %#x", 8*bytes, address)
 	if isStore {
-		access = "store to"
+		access = fmt.Sprintf("a %d-bit store to %#x", 8*bytes, address)
 	}
+	access = strings.Replace(access, "a 8", "an 8", 1)
 	if w.tile.check(address, 1) == nil {
-		return raise(BadAddress, "a %d-bit %s %#x, which is not a multiple of %d", 8*bytes, access, address, bytes)
+		return raise(BadAddress, "%s, which is not a multiple of %d", access, bytes)
 	}
-	return raise(BadAddress, "a %d-bit %s %#x, outside tile memory (%#x to %#x)",
-		8*bytes, access, address, w.tile.base, w.tile.end-1)
+	return raise(BadAddress, "%s, outside tile memory (%#x to %#x)", access, w.tile.base, w.tile.end-1)
 }
 
 func (w *worker) pair(low, high uint8) uint64 { return uint64(w.r[low]) | uint64(w.r[high])<<32 }
