@@ -82,7 +82,11 @@ func (m *Manager) Backend() string { return m.backend.Name() }
 func (m *Manager) StateDir() string { return m.options.StateDir }
 
 // Survey asks every source afresh. A device or an SDK that fails is a finding in the result, not an error.
-func (m *Manager) Survey(ctx context.Context) (Host, error) {
+func (m *Manager) Survey(ctx context.Context) (Host, error) { return m.SurveyWith(ctx, driver.Afresh) }
+
+// SurveyWith is Survey with a choice of search. A program that will go on watching starts with driver.Changes, which
+// saves it a second search of all processes.
+func (m *Manager) SurveyWith(ctx context.Context, search driver.Search) (Host, error) {
 	if err := m.scanBus(ctx); err != nil {
 		return Host{}, err
 	}
@@ -91,7 +95,7 @@ func (m *Manager) Survey(ctx context.Context) (Host, error) {
 	if !m.start(ctx) {
 		m.Inventory(ctx)
 	}
-	m.FindHolders(ctx, driver.Afresh)
+	m.FindHolders(ctx, search)
 	reading.Wait()
 	return m.Host(), ctx.Err()
 }

@@ -14,13 +14,17 @@ import (
 // well within it, and one that has not should not slow every sample.
 const retryPatience = 50 * time.Millisecond
 
+// helpAfter is how long a reader goes on alone. See readAll.
+const helpAfter = 5 * time.Millisecond
+
 // A read is one call to Backend.Read. A device has at most one at a time, so a hang holds one goroutine for good.
 type read struct {
+	entry   *entry
 	started time.Time
 	done    chan struct{}
 }
 
-// Read reads every device on the bus at once, and waits for each until it is overdue.
+// Read reads every device on the bus, and waits for each until it is overdue.
 func (m *Manager) Read(ctx context.Context) {
 	type wait struct {
 		done  chan struct{}
@@ -32,15 +36,15 @@ func (m *Manager) Read(ctx context.Context) {
 	var reads sync.WaitGroup
 
 	m.mu.Lock()
+	queue := make(chan *read, len(m.entries))
 	waits := make([]wait, 0, len(m.entries))
 	for _, e := range m.entries {
 		if !e.onBus() {
 			continue
 		}
 		if e.pending == nil {
-			r := &read{started: now, done: make(chan struct{})}
-			e.pending, e.midReset = r, false
-			reads.Go(func() { m.read(limited, e, r) })
+			e.pending, e.midReset = &read{entry: e, started: now, done: make(chan struct{})}, false
+			queue <- e.pending
 		}
 		patience := ReadTimeout
 		if e.contact == Overdue {
@@ -49,7 +53,13 @@ func (m *Manager) Read(ctx context.Context) {
 		waits = append(waits, wait{e.pending.done, e.pending.started.Add(patience)})
 	}
 	m.mu.Unlock()
+	close(queue)
+	reads.Add(len(queue))
 	go func() {
+		readAll(queue, func(r *read) {
+			m.read(limited, r)
+			reads.Done()
+		})
 		reads.Wait()
 		cancel()
 	}()
@@ -67,7 +77,23 @@ func (m *Manager) Read(ctx context.Context) {
 	}
 }
 
-func (m *Manager) read(ctx context.Context, e *entry, r *read) {
+// readAll empties the queue. Devices usually answer in microseconds, and a goroutine for each would then leave a
+// thread for each behind. So one reader starts, and any that finds the work slow calls two more: a device that hangs
+// delays the others by helpAfter, and a thousand slow ones are all being read within ten times that.
+func readAll(queue <-chan *read, readOne func(*read)) {
+	help := time.AfterFunc(helpAfter, func() {
+		for range min(len(queue), 2) {
+			go readAll(queue, readOne)
+		}
+	})
+	defer help.Stop()
+	for r := range queue {
+		readOne(r)
+	}
+}
+
+func (m *Manager) read(ctx context.Context, r *read) {
+	e := r.entry
 	reading, err := m.backend.Read(ctx, e.address)
 	late := time.Since(r.started) >= ReadTimeout
 	midReset := false

@@ -60,7 +60,11 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 	started := time.Now()
 	if s.last == nil {
 		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
-		if _, err := s.manager.Survey(ctx); err != nil {
+		search := driver.Afresh
+		if s.round.Load() != nil { // started
+			search = driver.Changes
+		}
+		if _, err := s.manager.SurveyWith(ctx, search); err != nil {
 			return nil, err
 		}
 	} else if s.manager.Read(ctx); ctx.Err() != nil {
