@@ -90,6 +90,17 @@ func (a *attribute) close() {
 	}
 }
 
+// filesPerDevice is about how many attributes a monitor keeps open.
+const filesPerDevice = 15
+
+// reserveDescriptors grows the descriptor table in one step. Left to the reads, each doubling would stall them all
+// for milliseconds, which looks like slow devices and calls a thread for each.
+func reserveDescriptors(count int) {
+	if fd, err := unix.FcntlInt(uintptr(unix.Stderr), unix.F_DUPFD_CLOEXEC, count); err == nil {
+		_ = unix.Close(fd)
+	}
+}
+
 // isGone tells an attribute that no longer exists from one that has no value just now.
 func isGone(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENODEV)

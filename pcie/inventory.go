@@ -37,7 +37,10 @@ func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {
 	if b.sdk == nil {
 		return nil, fmt.Errorf("%w: no SDK", driver.ErrUnsupported)
 	}
-	return b.sdk.Inventory(ctx)
+	ended := b.finder.Overlook()
+	entries, err := b.sdk.Inventory(ctx)
+	ended(err == nil)
+	return entries, err
 }
 
 func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.Address]claim {

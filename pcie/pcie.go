@@ -31,6 +31,8 @@ type Backend struct {
 	finder *holders.Finder
 	bus    busCache
 
+	reserving sync.Once
+
 	mu       sync.Mutex
 	listed   []driver.Address // by the last List
 	monitors map[driver.Address]*monitor

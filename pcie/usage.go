@@ -18,6 +18,9 @@ func (b *Backend) Holders(ctx context.Context, search driver.Search) (map[driver
 
 	var found holders.Found
 	if len(listed) > 0 {
+		if search == driver.Changes { // the caller is a watcher, and will read again and again
+			b.reserving.Do(func() { reserveDescriptors(len(listed) * filesPerDevice) })
+		}
 		var suspects []int
 		for _, c := range claims {
 			if c.holder != nil {

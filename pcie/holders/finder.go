@@ -22,6 +22,9 @@ const (
 	restWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
 )
 
+// maxOverlook is how long Overlook may put off a search. It covers an SDK that works, and not one that hangs.
+const maxOverlook = 2 * time.Second
+
 // Found is the outcome of a search.
 type Found struct {
 	ByNode map[string][]driver.Holder // by the host's name for the node, such as /dev/ipu3
@@ -42,6 +45,8 @@ type Finder struct {
 	cause      bool // something has happened since
 	watcher    *watcher
 	references string
+	suspects   []int
+	overlook   time.Time // until when hints are left unread
 }
 
 // NewFinder searches the host whose proc, dev, sys and etc are in root.
@@ -57,6 +62,7 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int)
 	if search == driver.Changes && !f.searched.IsZero() {
 		f.recheck(ctx, suspects)
 	}
+	f.suspects = suspects
 	if search == driver.Afresh || f.due() {
 		f.searchAll(ctx, search == driver.Changes)
 	}
@@ -83,6 +89,26 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int)
 	return found
 }
 
+// Overlook is for running the SDK's inventory, which may open every node, and would then bring on a search of all
+// processes each time. Call the result when it has ended. If it answered, and exactly that was seen, it is no
+// cause: a job that began meanwhile is among the suspects that the SDK names.
+func (f *Finder) Overlook() (ended func(answered bool)) {
+	if !f.mu.TryLock() {
+		return func(bool) {}
+	}
+	defer f.mu.Unlock()
+	f.takeHints()
+	f.overlook = time.Now().Add(maxOverlook)
+	return func(answered bool) {
+		if f.mu.TryLock() {
+			defer f.mu.Unlock()
+			touched := f.watcher.fired()
+			f.cause = f.cause || touched > 0 && (touched != len(f.nodes.paths) || !answered)
+			f.overlook = time.Time{}
+		}
+	}
+}
+
 // Process describes a running process, whatever it holds.
 func (f *Finder) Process(ctx context.Context, pid int) (driver.Holder, bool) {
 	return f.processes.describe(ctx, pid)
@@ -103,6 +129,10 @@ func (f *Finder) recheck(ctx context.Context, suspects []int) {
 	held, _ := scan(ctx, f.root, f.nodes, slices.Compact(pids))
 	// A holder that has gone may have left its descriptor to a child.
 	f.cause = f.cause || !maps.EqualFunc(held, f.held, slices.Equal)
+	// A new suspect that holds nothing may go by another pid here than in its container.
+	for _, pid := range suspects {
+		f.cause = f.cause || held[pid] == nil && !slices.Contains(f.suspects, pid)
+	}
 	f.held = held
 }
 
@@ -110,13 +140,19 @@ func (f *Finder) due() bool {
 	if f.watcher == nil { // nothing before now was watched
 		f.watcher, f.cause = newWatcher(), true
 	}
-	// An open node usually counts as a reference to its driver, in whichever container it was opened.
-	references, _ := os.ReadFile(filepath.Join(f.root, "sys/module/ipu_driver/refcnt"))
-	if f.watcher.fired() || string(references) != f.references {
-		f.cause, f.references = true, string(references)
+	if time.Now().After(f.overlook) {
+		f.takeHints()
 	}
 	rested := time.Since(f.searched)
 	return rested > restWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
+}
+
+func (f *Finder) takeHints() {
+	// An open node usually counts as a reference to its driver, in whichever container it was opened.
+	references, _ := os.ReadFile(filepath.Join(f.root, "sys/module/ipu_driver/refcnt"))
+	if f.watcher.fired() > 0 || string(references) != f.references {
+		f.cause, f.references = true, string(references)
+	}
 }
 
 func (f *Finder) searchAll(ctx context.Context, watch bool) {

@@ -1,6 +1,7 @@
 package holders
 
 import (
+	"encoding/binary"
 	"errors"
 
 	"golang.org/x/sys/unix"
@@ -35,14 +36,23 @@ func (w *watcher) watch(dir string, nodes []string) {
 	}
 }
 
-// fired reports whether anything has happened since it was last asked.
-func (w *watcher) fired() (fired bool) {
-	var events [4096]byte
+// fired returns to how many of the watched files something has happened since it was last asked.
+func (w *watcher) fired() int {
+	if w == nil {
+		return 0
+	}
+	files := map[uint32]bool{}
+	var buffer [4096]byte
 	for {
-		if n, _ := unix.Read(w.fd, events[:]); n <= 0 {
-			return fired
+		n, _ := unix.Read(w.fd, buffer[:])
+		if n <= 0 {
+			return len(files)
 		}
-		fired = true
+		// An event starts with its watch, and ends with the length of the name that follows it.
+		for events := buffer[:n]; len(events) > 0; {
+			files[binary.NativeEndian.Uint32(events)] = true
+			events = events[unix.SizeofInotifyEvent+binary.NativeEndian.Uint32(events[unix.SizeofInotifyEvent-4:]):]
+		}
 	}
 }
 

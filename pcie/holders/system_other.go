@@ -10,5 +10,5 @@ type watcher struct{}
 
 func newWatcher() *watcher              { return &watcher{} }
 func (*watcher) watch(string, []string) {}
-func (*watcher) fired() bool            { return false }
+func (*watcher) fired() int             { return 0 }
 func (*watcher) close()                 {}
