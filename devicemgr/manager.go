@@ -92,7 +92,7 @@ func (m *Manager) SurveyWith(ctx context.Context, search driver.Search) (Host, e
 	}
 	var reading sync.WaitGroup
 	reading.Go(func() { m.Read(ctx) })
-	if !m.start(ctx) {
+	if !m.start(ctx, firstSDKTimeout) {
 		m.Inventory(ctx)
 	}
 	m.FindHolders(ctx, search)
@@ -105,7 +105,7 @@ func (m *Manager) List(ctx context.Context) error {
 	if err := m.scanBus(ctx); err != nil {
 		return err
 	}
-	m.start(ctx)
+	m.start(ctx, firstSDKTimeout)
 	return ctx.Err()
 }
 
@@ -128,14 +128,15 @@ func (m *Manager) scanBus(ctx context.Context) error {
 }
 
 // start asks the SDK and numbers the devices, unless that is done. It reports whether it did.
-func (m *Manager) start(ctx context.Context) bool {
+// The SDK has withCards to answer in if the bus has any.
+func (m *Manager) start(ctx context.Context, withCards time.Duration) bool {
 	m.starting.Lock()
 	defer m.starting.Unlock()
 	m.mu.Lock()
 	started, timeout := m.started, sdkTimeout
 	for _, e := range m.entries {
 		if e.listed {
-			timeout = firstSDKTimeout
+			timeout = withCards
 		}
 	}
 	m.mu.Unlock()

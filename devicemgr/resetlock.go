@@ -1,8 +1,12 @@
 package devicemgr
 
 import (
+	"errors"
 	"hash/fnv"
+	"math/rand/v2"
 	"os"
+	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -60,6 +64,58 @@ func (folders lockFolders) close() {
 		_ = unix.Close(fd)
 	}
 }
+
+// set takes or drops a shared lock, the only kind that needs no permission to write.
+func (folders lockFolders) set(kind int16, offset, length int64) error {
+	var errs []error
+	for _, fd := range folders {
+		lock := unix.Flock_t{Type: kind, Start: offset, Len: length}
+		if err := unix.FcntlFlock(uintptr(fd), setLock, &lock); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	if len(errs) < len(folders) {
+		return nil // one file system that cannot lock is no reason to do without a reset
+	}
+	return errors.Join(errs...)
+}
+
+// claim makes the devices this reset's alone, or returns the one that another reset has. Shared locks keep nobody
+// out, so each takes its own and then looks for another's. Two that see each other both step back and try again.
+func (folders lockFolders) claim(addresses []driver.Address) (taken driver.Address, err error) {
+	const tries, longestPause = 6, 10 * time.Millisecond
+	for try := 1; ; try++ {
+		for _, address := range addresses {
+			if err := folders.set(unix.F_RDLCK, lockOffset(address, claimByte), 1); err != nil {
+				return "", err
+			}
+		}
+		i := slices.IndexFunc(addresses, func(address driver.Address) bool {
+			return folders.lockedByOthers(lockOffset(address, claimByte), 1)
+		})
+		if i < 0 {
+			return "", nil
+		}
+		if folders.unlock(); try == tries {
+			return addresses[i], nil
+		}
+		time.Sleep(rand.N(longestPause))
+	}
+}
+
+// showResetting tells watchers whether the devices are being reset. If it cannot, they only see them as they are.
+func (folders lockFolders) showResetting(addresses []driver.Address, resetting bool) {
+	kind := int16(unix.F_UNLCK)
+	if resetting {
+		kind = unix.F_RDLCK
+	}
+	for _, address := range addresses {
+		_ = folders.set(kind, lockOffset(address, resettingByte), 1)
+	}
+}
+
+// unlock drops all locks now. Closing would not, while a child that is being started shares the descriptors.
+func (folders lockFolders) unlock() { _ = folders.set(unix.F_UNLCK, 0, 0) }
 
 // watchResets returns a test of whether any process is resetting a device, good until done is called.
 func (m *Manager) watchResets() (resetting func(driver.Address) bool, done func()) {

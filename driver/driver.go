@@ -6,6 +6,7 @@ package driver
 import (
 	"context"
 	"io"
+	"syscall"
 )
 
 // Backend is one host's IPUs. Its sources differ in cost and in how they fail, so each has a call of its own,
@@ -33,6 +34,14 @@ type Backend interface {
 	// Attach takes a device for this process alone, or fails with ErrBusy. The device is free again when the
 	// attachment is closed or the process ends, however it ends.
 	Attach(context.Context, Address) (Attachment, error)
+
+	// Signal sends a signal to a process that Holders named, and never to a foreign one or to another that has its
+	// pid by now. That the process has ended is no error. Signal 0 only asks whether it could be done.
+	Signal(Holder, syscall.Signal) error
+
+	// PlanReset says how a device would be reset, or why it cannot be, without opening it. The device carries all
+	// that the sources say of it. Making sure that nobody is using it is the caller's job.
+	PlanReset(Device, ResetOptions) (Reset, error)
 }
 
 // Attachment is the exclusive use of one device.

@@ -29,8 +29,11 @@ func (e Entry) Line() []byte {
 // Append adds an entry to the log in dir, making both if need be. Any number of processes may append at once.
 // Unless the entry is of a refusal that touched nothing, it is on the disk when Append returns.
 func Append(dir string, entry Entry) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+	if _, err := os.Stat(dir); err != nil {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		_ = os.Chmod(dir, 0o755) // root's umask must not hide the log from an exporter
 	}
 	path := filepath.Join(dir, FileName)
 	file, err := open(path, os.O_RDWR|os.O_APPEND|os.O_CREATE)

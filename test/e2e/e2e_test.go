@@ -12,6 +12,7 @@ import (
 	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcmonitor"
+	"example.com/gctools/internal/commands/gcreset"
 	"example.com/gctools/internal/commands/gcrun"
 	"example.com/gctools/internal/commands/gcsim"
 )
@@ -26,6 +27,7 @@ func TestMain(m *testing.M) {
 		"gc-info":     func() { cli.Main(gcinfo.App()) },
 		"gc-monitor":  func() { cli.Main(gcmonitor.App()) },
 		"gc-run":      func() { cli.Main(gcrun.App()) },
+		"gc-reset":    func() { cli.Main(gcreset.App()) },
 		"gc-sim":      func() { cli.Main(gcsim.App()) },
 	})
 }

@@ -1,0 +1,89 @@
+package devicemgr
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// A view is the host as a reset saw it.
+type view struct {
+	Host
+	byAddress map[driver.Address]*Device
+	inSDK     map[driver.Address]bool // listed by the SDK's last call, which succeeded
+}
+
+// An observer looks at the host for all the batches of a plan. Those that ask at once share one look, so that
+// resetting many devices costs a few surveys rather than one each.
+type observer struct {
+	manager    *Manager
+	sdkTimeout time.Duration
+
+	mu                     sync.Mutex
+	last                   *view
+	looked, glanced, asked time.Time // when the last look, look or glance, and call of the SDK began
+	sdkFailing             bool      // from the start; it is not waited for again
+}
+
+// first is the only look that an interrupt cuts short. The later ones must be right for whoever shares them.
+func (o *observer) first(ctx context.Context) (*view, error) {
+	if err := o.survey(ctx, driver.Afresh, true); err != nil {
+		return nil, err
+	}
+	o.sdkFailing = o.last.Sources.SDK != nil && o.last.Sources.SDK.Error != ""
+	return o.last, ctx.Err()
+}
+
+// look returns a view, all of which was gathered after the call.
+func (o *observer) look() (*view, error) {
+	called := time.Now()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if began := time.Now(); !o.looked.After(called) {
+		if err := o.survey(context.Background(), driver.Afresh, true); err != nil {
+			return nil, err
+		}
+		o.looked = began
+	}
+	return o.last, nil
+}
+
+// glance returns a recent view, cheaply enough for a long wait. Nothing may be done on its word alone.
+func (o *observer) glance() *view {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.glanced) > retryPeriod/2 {
+		_ = o.survey(context.Background(), driver.Changes, time.Since(o.asked) > InventoryPeriod) // the next look will tell
+	}
+	return o.last
+}
+
+func (o *observer) survey(ctx context.Context, search driver.Search, askSDK bool) error {
+	m := o.manager
+	o.glanced = time.Now()
+	if err := m.scanBus(ctx); err != nil {
+		return err
+	}
+	var reading sync.WaitGroup
+	reading.Go(func() { m.Read(ctx) })
+	if askSDK && !o.sdkFailing {
+		if o.asked = o.glanced; !m.start(ctx, o.sdkTimeout) {
+			m.inventory(ctx, o.sdkTimeout)
+		}
+	}
+	reading.Wait()
+	m.FindHolders(ctx, search) // last, so that it is the freshest
+
+	v := &view{Host: m.Host(), byAddress: map[driver.Address]*Device{}, inSDK: map[driver.Address]bool{}}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range v.Devices {
+		d := &v.Devices[i]
+		v.byAddress[d.Address] = d
+		v.inSDK[d.Address] = m.byAddress[d.Address].report != nil && m.sources.SDK.Error == ""
+	}
+	o.last = v
+	return nil
+}

@@ -1,0 +1,173 @@
+// Package gcreset is the gc-reset command. The device manager does the resetting; this reads flags and prints.
+package gcreset
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	urfave "github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+)
+
+const busyCategory = "When an IPU is in use:"
+
+// App returns the command.
+func App() *urfave.App {
+	return &urfave.App{
+		Name:      "gc-reset",
+		Usage:     "reset idle IPUs, and check that they came back",
+		UsageText: "gc-reset [-d LIST] [-p] [-m] [options]",
+		Description: `Without -d it resets every IPU. One that is in use is refused, and the others are still reset.
+It never prompts. Exit codes: 0 all were reset and are well, 1 one failed, 2 wrong usage, 3 no such device,
+4 one is busy or may be, 5 not permitted or unsupported.
+
+Examples:
+  gc-reset -d 3 --dry-run
+  gc-reset --unhealthy --wait 5m
+  gc-reset -d 0000:24:00.0 --kill
+  gc-reset --history
+  gc-reset --sim demo`,
+		Flags: append([]urfave.Flag{
+			cli.DeviceFlag("reset only these"),
+			&urfave.BoolFlag{Name: "parity", Aliases: []string{"p"}, Usage: "also initialise the parity of tile memory"},
+			&urfave.BoolFlag{Name: "memory", Aliases: []string{"m"}, Usage: "also initialise tile memory and registers"},
+			&urfave.BoolFlag{Name: "unhealthy", Usage: "reset only IPUs with a finding that a reset could cure"},
+			&urfave.StringFlag{
+				Name: "method", Value: string(driver.MethodSDK),
+				Usage: "`METHOD` is sdk (the vendor's gc-reset), c600 (the driver's mailbox) or pci (the kernel's reset)",
+			},
+			cli.DurationFlag("timeout", devicemgr.DefaultResetTimeout, "give up on a step after `DURATION`"),
+			&urfave.BoolFlag{Name: "dry-run", Usage: "print the plan, and open no device"},
+			&urfave.BoolFlag{Name: "history", Usage: "print the log of resets"},
+			&urfave.BoolFlag{Name: "json", Usage: "print JSON, with a result for each IPU"},
+			whenBusy(cli.DurationFlag("wait", 0, "wait up to `DURATION` for holders to leave")),
+			&urfave.BoolFlag{Name: "kill", Category: busyCategory, Usage: "end the holders of the IPUs named with -d"},
+			whenBusy(cli.DurationFlag("grace", devicemgr.DefaultGrace, "allow `DURATION` between SIGTERM and SIGKILL")),
+			&urfave.BoolFlag{Name: "force", Category: busyCategory, Usage: "reset an IPU whose use cannot be told; never a held one"},
+		}, cli.HostFlags()...),
+		Action: run,
+	}
+}
+
+func whenBusy(flag *urfave.GenericFlag) urfave.Flag {
+	flag.Category = busyCategory
+	return flag
+}
+
+func run(c *urfave.Context) error {
+	request, err := readRequest(c)
+	if err != nil {
+		return err
+	}
+	host, err := cli.OpenHost(c)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	if c.Bool("history") {
+		return printHistory(c, host, request.Devices)
+	}
+	return reset(c, host, request)
+}
+
+func readRequest(c *urfave.Context) (devicemgr.ResetRequest, error) {
+	request := devicemgr.ResetRequest{
+		ResetOptions: driver.ResetOptions{
+			Method: driver.Method(strings.ToLower(c.String("method"))), Parity: c.Bool("parity"), Memory: c.Bool("memory"),
+		},
+		Unhealthy: c.Bool("unhealthy"), Kill: c.Bool("kill"), Force: c.Bool("force"),
+		Wait: cli.Duration(c, "wait"), Grace: cli.Duration(c, "grace"), Timeout: cli.Duration(c, "timeout"),
+		User: userName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
+	}
+	if err := cli.NoOperands(c); err != nil { // "gc-reset 3" must not reset every IPU
+		return request, err
+	}
+	resetFlags := []string{"parity", "memory", "unhealthy", "method", "timeout", "dry-run", "wait", "kill", "grace", "force"}
+	var err error
+	switch i := slices.IndexFunc(resetFlags, c.IsSet); {
+	case c.Bool("history") && i >= 0:
+		err = cli.ExitUsage.Errorf("--history resets nothing, so it does not go with --%s", resetFlags[i])
+	case !slices.Contains([]driver.Method{driver.MethodSDK, driver.MethodC600, driver.MethodPCI}, request.Method):
+		err = cli.ExitUsage.Errorf("--method is %q; give sdk, c600 or pci", request.Method)
+	case request.Timeout == 0:
+		err = cli.ExitUsage.Errorf("--timeout is 0; every step has a deadline, so give one such as 30s")
+	case c.IsSet("grace") && !request.Kill:
+		err = cli.ExitUsage.Errorf("--grace is only for --kill; to wait for holders to leave, give --wait")
+	default:
+		request.Devices, err = cli.Devices(c)
+	}
+	return request, err
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return driver.Printable(current.Username)
+	}
+	return strconv.Itoa(os.Getuid())
+}
+
+func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) error {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		request.OnStep = func(device *devicemgr.Device, step string) { fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", device, step) }
+	}
+	warned := false
+	request.OnUnlogged = func(entry resetlog.Entry, err error) {
+		if !warned {
+			warn(c, "the log cannot be written (%v), so its entries follow here; GC_STATE_DIR names another folder", err)
+		}
+		warned = true
+		_, _ = c.App.ErrWriter.Write(entry.Line()) // there is nowhere else
+	}
+
+	plan, err := host.Manager.PlanReset(c.Context, request)
+	if err != nil {
+		return err
+	}
+	if len(plan.Host.Devices) == 0 {
+		return host.NoIPUs(&plan.Host)
+	}
+	out := report{
+		Version: reportVersion, HostName: host.Name, Backend: host.Manager.Backend(), DryRun: c.Bool("dry-run"),
+		Findings: plan.Host.Findings,
+	}
+	out.printNotes(c, plan)
+	if out.DryRun {
+		out.Devices = plan.Preview()
+	} else {
+		ctx, stop := outlastTerminal(c.Context)
+		defer stop()
+		cancelNote := context.AfterFunc(ctx, func() { warn(c, "interrupted; finishing the resets that have begun") })
+		out.Devices = plan.Run(ctx)
+		cancelNote()
+	}
+	if err := out.print(c, request); err != nil {
+		return err
+	}
+	return out.exit(request)
+}
+
+// outlastTerminal keeps a closed terminal or pipe from killing us in the middle of a reset. A hangup is an
+// interrupt, unless it is ignored, as under nohup.
+func outlastTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+func warn(c *urfave.Context, format string, args ...any) {
+	fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", c.App.Name, cli.PrintableLines(fmt.Sprintf(format, args...)))
+}

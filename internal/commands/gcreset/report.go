@@ -1,0 +1,171 @@
+package gcreset
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+)
+
+const reportVersion = 1
+
+// A report is what --json prints.
+type report struct {
+	Version  int                     `json:"version"`
+	HostName string                  `json:"host"`
+	Backend  string                  `json:"backend"`
+	DryRun   bool                    `json:"dry_run"`
+	Devices  []devicemgr.ResetResult `json:"devices"`
+	Findings []devicemgr.Finding     `json:"findings"` // the host's, before the resets
+}
+
+// printNotes says what the results will not.
+func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
+	if r.Backend == "sim" {
+		warn(c, "simulated host %s", r.HostName)
+	}
+	for _, finding := range r.Findings {
+		warn(c, "%s: %s; %s", finding.Code, finding.Message, finding.Remedy)
+	}
+	for i := range plan.Unhelped {
+		d := &plan.Unhelped[i]
+		warn(c, "%s is left alone, since a reset would not help: %s; %s", d, d.Findings[0].Message, d.Findings[0].Remedy)
+	}
+}
+
+func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err error) {
+	switch {
+	case c.Bool("json"):
+		err = cli.PrintJSON(c.App.Writer, r)
+	case len(r.Devices) == 0:
+		_, err = fmt.Fprintln(c.App.Writer, "No IPU needs a reset.")
+	case r.DryRun:
+		return cli.PrintTable(c.App.Writer, func(w io.Writer) { r.printPlan(w, request) })
+	default:
+		err = cli.PrintTable(c.App.Writer, r.printSuccesses)
+	}
+	r.printTrouble(c)
+	return err
+}
+
+func (r *report) printPlan(w io.Writer, request devicemgr.ResetRequest) {
+	fmt.Fprintln(w, "ID\tADDRESS\tMETHOD\tALSO AFFECTS\tPLAN")
+	for _, d := range r.Devices {
+		plan := "reset"
+		switch {
+		case d.Result == resetlog.Refused && request.Wait > 0 && cli.ExitCode(d.Err) == cli.ExitBusy:
+			plan = fmt.Sprintf("wait up to %v: %s", request.Wait, d.Message)
+		case d.Result == resetlog.Refused:
+			plan = "refuse: " + d.Message
+		case len(d.Holders) > 0 && request.Wait > 0:
+			plan = fmt.Sprintf("wait up to %v, kill %s, then reset", request.Wait, join(d.Holders, " and "))
+		case len(d.Holders) > 0:
+			plan = fmt.Sprintf("kill %s, then reset", join(d.Holders, " and "))
+		}
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", d.ID, d.Address, describeMethod(string(d.Method), d.Parity, d.Memory),
+			cmp.Or(join(d.Affects, ","), "-"), cli.PrintableLines(plan))
+	}
+}
+
+func (r *report) printSuccesses(w io.Writer) {
+	for _, d := range r.Devices {
+		if d.Result != resetlog.OK {
+			continue
+		}
+		parts := []string{fmt.Sprintf("reset in %.1f s (%s)", d.Seconds, describeMethod(string(d.Method), d.Parity, d.Memory))}
+		if len(d.Killed) > 0 {
+			parts = append(parts, "killed "+join(d.Killed, " and "))
+		}
+		if len(d.Affects) > 0 {
+			parts = append(parts, "also affected "+join(d.Affects, ","))
+		}
+		if d.Message != "" {
+			parts = append(parts, d.Message)
+		}
+		for _, finding := range d.Findings {
+			parts = append(parts, fmt.Sprintf("still %s: %s", finding.Code, finding.Message))
+		}
+		fmt.Fprintf(w, "IPU %d (%s): %s\n", d.ID, d.Address, cli.PrintableLines(strings.Join(parts, "; ")))
+	}
+}
+
+// printTrouble gives one line to all the IPUs of which there is the same to say.
+func (r *report) printTrouble(c *urfave.Context) {
+	var troubles []string
+	having := map[string][]devicemgr.ResetResult{}
+	for _, d := range r.Devices {
+		if d.Err == nil {
+			continue
+		}
+		trouble := "not reset: " + d.Message
+		if d.Result == resetlog.Failed {
+			trouble = fmt.Sprintf("failed: %s; %s", d.Message, d.Remedy)
+		}
+		if len(d.Killed) > 0 {
+			trouble += "; signalled " + join(d.Killed, " and ")
+		}
+		if having[trouble] == nil {
+			troubles = append(troubles, trouble)
+		}
+		having[trouble] = append(having[trouble], d)
+	}
+	for _, trouble := range troubles {
+		var ids []int
+		for _, d := range having[trouble] {
+			ids = append(ids, d.ID)
+		}
+		if len(ids) == 1 {
+			warn(c, "IPU %d (%s) %s", ids[0], having[trouble][0].Address, trouble)
+		} else {
+			warn(c, "IPUs %s %s", devicemgr.FormatIDs(ids), trouble)
+		}
+	}
+}
+
+// exit returns the code of the gravest result, so that 4 promises that trying again later is all it takes.
+func (r *report) exit(request devicemgr.ResetRequest) error {
+	var codes []cli.Exit
+	for _, d := range r.Devices {
+		if d.Result == resetlog.Failed {
+			codes = append(codes, cli.ExitFailed)
+		} else {
+			codes = append(codes, cli.ExitCode(d.Err))
+		}
+	}
+	missing := slices.ContainsFunc(r.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.MissingDevices })
+	if missing && request.Devices == "" && !request.Unhealthy { // every IPU was asked for
+		return cli.ExitFailed
+	}
+	for _, code := range []cli.Exit{cli.ExitFailed, cli.ExitUnsupported, cli.ExitBusy} {
+		if slices.Contains(codes, code) {
+			return code
+		}
+	}
+	return nil
+}
+
+func describeMethod(method string, parity, memory bool) string {
+	if parity {
+		method += " -p"
+	}
+	if memory {
+		method += " -m"
+	}
+	return method
+}
+
+func join[T driver.Holder | driver.Address](items []T, separator string) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = fmt.Sprint(item)
+	}
+	return strings.Join(names, separator)
+}

@@ -1,0 +1,68 @@
+package pcie
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"unsafe"
+
+	"example.com/gctools/driver"
+)
+
+// The driver's calls for a reset, as public code has run them on a C600. The size that is encoded in the mailbox
+// call is not that of its argument, so none of them may be computed.
+const (
+	callStopMonitoring   = 0x0000ED22
+	callMailbox          = 0xC008ED1F
+	callStartMonitoring  = 0x0000ED23
+	callAccumulateErrors = 0x0000ED24
+	callResetNotify      = 0x4004ED2D
+	callSecondaryID      = 0x4008ED2F
+
+	// resetWord is the only mailbox message that is public. The reply repeats its upper half.
+	resetWord = 0x4078020E
+)
+
+type mailboxMessage [5]uint32
+
+// resetC600 takes no notice of the context, since a sequence that stopped halfway would leave the card unmonitored.
+func (b *Backend) resetC600(_ context.Context, attached driver.Attachment) error {
+	a, ok := attached.(*attachment)
+	if !ok {
+		return fmt.Errorf("%w: --method c600 needs the card attached", driver.ErrUnsupported)
+	}
+	err := b.call(a.node, "stop monitoring", callStopMonitoring, nil)
+	if err == nil {
+		err = b.sendResetWord(a.node)
+	}
+	// Whatever went wrong, the driver must watch the card again.
+	if err = errors.Join(err, b.call(a.node, "start monitoring", callStartMonitoring, nil)); err != nil {
+		return err
+	}
+	if err := b.call(a.node, "accumulate errors", callAccumulateErrors, nil); err != nil {
+		return err
+	}
+	if err := b.call(a.node, "reset notify", callResetNotify, nil); err != nil {
+		return err
+	}
+	return b.call(a.node, "secondary id", callSecondaryID, unsafe.Pointer(new(uint64)))
+}
+
+func (b *Backend) sendResetWord(node *os.File) error {
+	mailbox := &struct{ request, reply *mailboxMessage }{&mailboxMessage{resetWord}, &mailboxMessage{}}
+	if err := b.call(node, "mailbox", callMailbox, unsafe.Pointer(mailbox)); err != nil {
+		return err
+	}
+	if mailbox.reply[0]>>16 != resetWord>>16 {
+		return fmt.Errorf("the card answered the reset with %#08x", mailbox.reply[0])
+	}
+	return nil
+}
+
+func (b *Backend) call(node *os.File, name string, request uint, argument unsafe.Pointer) error {
+	if err := b.kernel(node, request, argument); err != nil {
+		return fmt.Errorf("the driver's %s call (%#x): %w", name, request, err)
+	}
+	return nil
+}
