@@ -23,10 +23,10 @@ func benchRun(b *bench) {
 	reportRatio("Ten times the data", milliseconds(times[1]), "the skeleton", milliseconds(times[0]), 10)
 	reportRatio("The skeleton with `--profile`", milliseconds(times[2]), "without", milliseconds(times[0]), 1.3)
 
-	long := b.skeleton(2_000_000, 100)
+	long := b.skeleton(2_000_000, 250)
 	onCores := func(cores string) []string { return append([]string{"env", "GOMAXPROCS=" + cores}, long.command()...) }
-	times = timeCommands(5, onCores("2"), onCores("1"), long.command("--profile", report), long.command())
-	reportRatio("800 million instructions on two cores", milliseconds(times[0]), "one core", milliseconds(times[1]), 1/1.7)
+	times = timeCommands(3, onCores("2"), onCores("1"), long.command("--profile", report), long.command())
+	reportRatio("Two billion instructions on two cores", milliseconds(times[0]), "one core", milliseconds(times[1]), 1/1.7)
 	reportRatio("The same with `--profile`", milliseconds(times[2]), "without", milliseconds(times[3]), 1.3)
 
 	steps := b.skeleton(1, 1_000_000)
