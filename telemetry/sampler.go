@@ -34,7 +34,7 @@ type Sampler struct {
 	machine atomic.Pointer[Machine]
 	round   atomic.Pointer[time.Time] // when the background last listed and read the devices, or was started
 
-	mu     sync.Mutex // held while a snapshot is made, so that callers share it
+	turn   chan struct{} // held while a snapshot is made, so that callers share it
 	last   *Snapshot
 	readAt time.Time // when the last snapshot's reads began
 	meters meters
@@ -44,15 +44,22 @@ type Sampler struct {
 
 // NewSampler returns a sampler that has read nothing yet.
 func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
-	return &Sampler{manager: manager, options: options, meters: meters{}, resets: resetlog.Follow(manager.StateDir())}
+	return &Sampler{
+		manager: manager, options: options, turn: make(chan struct{}, 1),
+		meters: meters{}, resets: resetlog.Follow(manager.StateDir()),
+	}
 }
 
 // Snapshot returns the host with its devices read no longer than maxAge ago. The first call asks every source.
 // Later ones read only the devices; the rest goes stale and is withheld unless the sampler was started.
 func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
 	oldest := time.Now().Add(-maxAge)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if s.last != nil && s.readAt.After(oldest) {
 		return s.last, nil
 	}

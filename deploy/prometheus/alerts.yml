@@ -1,12 +1,13 @@
 # Alerts for hosts that run gc-exporter. Check a change with: promtool test rules alerts_test.yml
 #
 # critical: an IPU cannot be used. warning: it needs attention soon. info: it is being wasted.
-# Nothing critical fires for an IPU that gc-reset is working on, unless the reset does not end.
+# Nothing critical fires for an IPU that gc-reset is working on, unless the reset does not end: the exporter then
+# reports resetting in place of lost, unresponsive, no-driver and missing-devices.
 groups:
   - name: ipu-devices
     rules:
       - alert: IPULost
-        expr: ipu_finding{code="lost"} unless on (instance, address) ipu_finding{code="resetting"}
+        expr: ipu_finding{code="lost"}
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -14,7 +15,7 @@ groups:
           remedy: Look for {{ $labels.address }} in dmesg, then power-cycle the host. On a Pod, check the partition.
 
       - alert: IPUUnresponsive
-        expr: ipu_finding{code="unresponsive"} unless on (instance, address) ipu_finding{code="resetting"}
+        expr: ipu_finding{code="unresponsive"}
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -23,7 +24,7 @@ groups:
 
       # It waits longer, since the driver may load some time after the exporter starts.
       - alert: IPUNoDriver
-        expr: ipu_finding{code="no-driver"} unless on (instance, address) ipu_finding{code="resetting"}
+        expr: ipu_finding{code="no-driver"}
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -101,7 +102,7 @@ groups:
   - name: ipu-hosts
     rules:
       - alert: IPUsMissing
-        expr: ipu_finding{code="missing-devices"} unless on (instance) ipu_finding{code="resetting"}
+        expr: ipu_finding{code="missing-devices"}
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -120,8 +121,8 @@ groups:
         expr: increase(ipu_resets_total{result="failed"}[30m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A reset failed on {{ $labels.instance }}.
-          remedy: See which with gc-reset --log. If the IPU is still unwell, power-cycle the host.
+          summary: A reset of IPU {{ $labels.id }} of {{ $labels.instance }} failed.
+          remedy: See why with gc-reset --history -d {{ $labels.address }}. If the IPU is still unwell, power-cycle the host.
 
   - name: ipu-exporters
     rules:

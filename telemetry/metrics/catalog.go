@@ -29,6 +29,7 @@ var (
 	holderInfo  = gauge("ipu_holder_info", "Who is using the IPU.")
 	linkLanes   = gauge("ipu_pcie_link_lanes", "Width of the PCIe link.")
 	linkErrors  = counter("ipu_pcie_errors_total", "PCIe errors at the IPU and its upstream port.")
+	resets      = counter("ipu_resets_total", "Resets of the IPU by gc-reset, from the host's reset log.")
 )
 
 // Of each card.

@@ -10,6 +10,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
 )
@@ -37,7 +38,7 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	p.clear()
 	now := time.Now()
 	for i := range snapshot.Devices {
-		p.addDevice(&snapshot.Devices[i], now)
+		p.addDevice(&snapshot.Devices[i], &snapshot.Resets, now)
 	}
 	for i := range snapshot.Cards {
 		p.addCard(&snapshot.Cards[i])
@@ -49,17 +50,14 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 
 // Labels that every device has alike.
 var (
-	healthStates = labels{fixed("state", devicemgr.OK), fixed("state", devicemgr.Degraded), fixed("state", devicemgr.Failed)}
+	healthStates = fixedEach("state", devicemgr.OK, devicemgr.Degraded, devicemgr.Failed)
+	resetResults = fixedEach("result", resetlog.Outcomes...)
 	correctable  = fixed("severity", "correctable")
 	nonFatal     = fixed("severity", "nonfatal")
 	fatal        = fixed("severity", "fatal")
 )
 
-func fixed[T ~string](name string, value T) *dto.LabelPair {
-	return &dto.LabelPair{Name: &name, Value: new(string(value))}
-}
-
-func (p *page) addDevice(d *devicemgr.Device, now time.Time) {
+func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Time) {
 	device := labels{p.label("address", string(d.Address)), p.label("id", strconv.Itoa(d.ID))}
 	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
 		p.label("driver_version", d.DriverVersion), p.label("firmware", d.Firmware), p.label("serial", d.Serial))
@@ -89,6 +87,12 @@ func (p *page) addDevice(d *devicemgr.Device, now time.Time) {
 		p.add(attached, oneIf(d.Use == driver.Busy), device)
 	}
 	p.addHolders(&d.Usage, device)
+
+	if log.Error == "" { // with its zeros, without which increase() would miss the first reset
+		for _, result := range resetResults {
+			p.add(resets, float64(log.Count(d.Address, resetlog.Result(*result.Value))), device, result)
+		}
+	}
 }
 
 // addHolders gives processes that are alike one series. Their pids would make a new one for every worker of a job.
@@ -127,6 +131,7 @@ func (p *page) addHost(s *telemetry.Snapshot) {
 		p.add(devicesExpected, float64(s.Expected), nil)
 	}
 	p.add(sampleTime, float64(s.Time.UnixMilli())/1e3, nil)
+	p.add(sourceUp, oneIf(s.Resets.Error == ""), labels{p.label("source", "reset-log")})
 	p.addSource("bus", &s.Sources.Bus)
 	p.addSource("holders", &s.Sources.Holders)
 	if s.Sources.SDK != nil {

@@ -80,6 +80,16 @@ func (p *page) label(name, value string) *dto.LabelPair {
 	return pair
 }
 
+// fixed is a label that every page may share.
+func fixed(name, value string) *dto.LabelPair { return &dto.LabelPair{Name: &name, Value: &value} }
+
+func fixedEach[T ~string](name string, values ...T) (choices []*dto.LabelPair) {
+	for _, value := range values {
+		choices = append(choices, fixed(name, string(value)))
+	}
+	return choices
+}
+
 // extend lengthens the list by one, and returns that: the one of an earlier scrape, if there was one.
 func extend[T any](list *[]*T) *T {
 	n := len(*list)

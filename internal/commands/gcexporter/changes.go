@@ -3,6 +3,7 @@ package gcexporter
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -13,10 +14,14 @@ import (
 func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logger) {
 	ticker := time.NewTicker(telemetry.BusPeriod)
 	defer ticker.Stop()
-	before := &telemetry.Snapshot{}
+	var before *telemetry.Snapshot
 	for {
 		// The sampler's own rounds leave a snapshot this young, so that logging reads nothing.
 		if now, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod); err == nil {
+			if before == nil {
+				log.Info("Sampling", "ipus", len(now.Devices), "sdk", now.Sources.SDK != nil)
+				before = asIfHealthy(*now)
+			}
 			logEvents(log, telemetry.Events(before, now))
 			before = now
 		} else if ctx.Err() == nil {
@@ -30,10 +35,19 @@ func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logge
 	}
 }
 
+// asIfHealthy is what to compare the first snapshot with, for only its findings to be news.
+func asIfHealthy(s telemetry.Snapshot) *telemetry.Snapshot {
+	s.Findings, s.Devices = nil, slices.Clone(s.Devices)
+	for i := range s.Devices {
+		s.Devices[i].Findings = nil
+	}
+	return &s
+}
+
 func logEvents(log *slog.Logger, events []telemetry.Event) {
 	for _, event := range events {
 		level := slog.LevelInfo
-		if event.Kind != telemetry.HealthChanged {
+		if event.Kind == telemetry.Attached || event.Kind == telemetry.Detached {
 			level = slog.LevelDebug
 		} else if event.Health != devicemgr.OK {
 			level = slog.LevelWarn
