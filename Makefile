@@ -1,31 +1,98 @@
+VERSION ?= $(shell sed -n '/^## /{s/^## //p;q;}' CHANGELOG.md)
+PREFIX ?= /usr/local
+BIN ?= bin
+
 # The tag leaves urfave/cli's man page generator out of the commands, which then start faster.
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs -ldflags '-s -w'
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs \
+	-ldflags '-s -w -X example.com/gctools/internal/cli.version=$(VERSION)'
+SOURCES := $(shell find . -type f ! -path './.*' ! -path './bin/*' ! -path './dist/*' ! -name '* *')
 
 # Tools are built once for all checkouts.
 TOOLS ?= $(HOME)/.cache/gctools
-LINT_VERSION = v2.15.0
-LINT = $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+NFPM = $(TOOLS)/nfpm-v2.48.0/nfpm
+VULN = $(TOOLS)/govulncheck-v1.10.0/govulncheck
 
-.PHONY: build demo test lint bench
+.PHONY: all build demo test test-kernel test-package soak lint vuln bench install dist clean
+
+# After make, sudo make install has nothing left to build, and so needs no Go.
+all: $(BIN)/gc-info dist/share
 
 build:
-	$(GO_BUILD) -o bin/ ./cmd/...
+	$(GO_BUILD) -o $(BIN)/ ./cmd/...
 
 demo: build
 	bin/gc-monitor --sim demo --interval 1s --count 3
 
 test:
-	go test -race ./...
+	go test -race -timeout 30m ./...
+
+test-kernel:
+	go test -tags kernel -count 1 -v ./test/kernel
+
+test-package: dist
+	test/package/run.sh
+
+SOAK ?= 10m
+soak: build
+	go test -tags soak -count 1 -timeout 0 -v ./test/soak -bin $(abspath $(BIN)) -for $(SOAK)
 
 lint: $(LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet ./...
+	go vet -tags kernel,soak ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
-	$(LINT) run ./...
+	$(LINT) run --build-tags kernel,soak ./...
+
+vuln: $(VULN)
+	$(VULN) ./...
 
 # ONLY names sections of bench/main.go.
 bench: build
 	go run ./bench $(ONLY)
 
+$(BIN)/gc-info: $(SOURCES)
+	$(GO_BUILD) -o $(BIN)/ ./cmd/...
+	touch $@
+
+dist/share: $(SOURCES)
+	rm -rf $@
+	GOOS= GOARCH= go run -trimpath ./deploy/package/generate $@
+	mkdir -p $@/doc/gctools $@/gctools
+	cp -R README.md CHANGELOG.md LICENSE docs examples $@/doc/gctools
+	cp -R deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@/gctools
+	find $@ -name '*.go' -delete
+
+install: all
+	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/lib/systemd/system'
+	install -m 755 $(BIN)/gc-* '$(DESTDIR)$(PREFIX)/bin'
+	umask 022 && cp -R dist/share '$(DESTDIR)$(PREFIX)'
+	umask 022 && for unit in gc-exporter.service gc-exporter.socket; do \
+		sed 's|/usr/\([bs]\)|$(PREFIX)/\1|' deploy/systemd/$$unit >'$(DESTDIR)$(PREFIX)/lib/systemd/system/'$$unit; \
+	done
+
+dist: dist/share $(NFPM)
+	rm -rf dist/gctools* dist/stage
+	set -e; for arch in amd64 arm64; do \
+		export GOOS=linux GOARCH=$$arch VERSION=$(VERSION) STAGE=dist/stage/$$arch; \
+		name=gctools_$(VERSION)_linux_$$arch; \
+		$(MAKE) install BIN=$$STAGE/bin DESTDIR=$$STAGE PREFIX=/usr; \
+		$(NFPM) package --config deploy/package/nfpm.yaml --packager deb --target dist; \
+		$(NFPM) package --config deploy/package/nfpm.yaml --packager rpm --target dist; \
+		$(MAKE) install BIN=$$STAGE/bin DESTDIR=$$STAGE PREFIX=/usr/local; \
+		mv $$STAGE/usr/local $$STAGE/$$name; \
+		tar -czf dist/$$name.tar.gz --owner=0 --group=0 --numeric-owner -C $$STAGE $$name; \
+	done
+	rm -rf dist/stage
+	cd dist && sha256sum gctools* >SHA256SUMS
+
+clean:
+	rm -rf bin dist
+
+# A tool's version is in its folder's name.
+INSTALL_TOOL = GOBIN=$(@D) go install $(1)@$(lastword $(subst -, ,$(@D)))
 $(LINT):
-	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	$(call INSTALL_TOOL,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+$(NFPM):
+	$(call INSTALL_TOOL,github.com/goreleaser/nfpm/v2/cmd/nfpm)
+$(VULN):
+	$(call INSTALL_TOOL,golang.org/x/vuln/cmd/govulncheck)

@@ -1,0 +1,16 @@
+# Settings of gctools. All are optional, and upgrades keep this file.
+# `gc-info --print-config` prints it for this host as it is now.
+
+# The SDK's bin folder, and what its tools need from the environment:
+#sdk_bin: /opt/poplar/bin
+#sdk_env:
+#  LD_LIBRARY_PATH: /opt/poplar/lib
+
+# How long the SDK may take to answer:
+#sdk_timeout: 10s
+
+# The IPUs that this host should have, as a number or a list of addresses:
+#expect: 8
+
+# The folder of the reset log:
+#state_dir: /var/lib/gctools

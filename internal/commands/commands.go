@@ -1,0 +1,18 @@
+// Package commands lists the commands, for what treats them all alike: man pages, completions and tests.
+package commands
+
+import (
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/commands/gcexporter"
+	"example.com/gctools/internal/commands/gcinfo"
+	"example.com/gctools/internal/commands/gcmonitor"
+	"example.com/gctools/internal/commands/gcreset"
+	"example.com/gctools/internal/commands/gcrun"
+	"example.com/gctools/internal/commands/gcsim"
+)
+
+// All returns each command's definition.
+func All() []*urfave.App {
+	return []*urfave.App{gcinfo.App(), gcmonitor.App(), gcexporter.App(), gcreset.App(), gcrun.App(), gcsim.App()}
+}

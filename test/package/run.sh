@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Checks what make dist built, and make install from a clone. Run it with make test-package, as root on Debian.
+set -euo pipefail
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+passed=0
+
+# expect PATTERN COMMAND...
+expect() {
+	local output
+	if ! output=$("${@:2}" 2>&1) || ! grep -Eq -- "$1" <<<"$output"; then
+		printf 'FAIL: %s\nwanted %s in:\n%s\n' "${*:2}" "$1" "$output"
+		exit 1
+	fi
+	passed=$((passed + 1))
+}
+
+expect 'arm64.tar.gz: OK' sh -c "cd '$checkout/dist' && sha256sum -c SHA256SUMS"
+mkdir arm64
+tar -xzf "$checkout"/dist/gctools_*_linux_arm64.tar.gz -C arm64 --strip-components=1
+expect 'GOARCH=arm64' go version -m arm64/bin/gc-exporter
+expect '^/etc/gctools/config.yaml$' rpm -qcp "$checkout"/dist/gctools-*.x86_64.rpm
+expect '^/usr/lib/systemd/system/gc-exporter.service$' rpm -qlp "$checkout"/dist/gctools-*.aarch64.rpm
+
+# The .deb goes into a root that holds nothing else, not even a C library.
+root=$scratch/root
+mkdir -p "$root"/{var/lib/dpkg,tmp}
+touch "$root/var/lib/dpkg/status"
+dpkg=(dpkg --root="$root" --log="$scratch/dpkg.log" --force-script-chrootless)
+deb=$(echo "$checkout"/dist/gctools_*_"$(dpkg --print-architecture)".deb)
+inside=(env -i /usr/sbin/chroot "$root")
+expect 'Setting up gctools' "${dpkg[@]}" -i "$deb"
+expect "^2775 $(awk -F: '$1 == "gctools" { print $3 }' "$root/etc/group")$" stat -c '%a %g' "$root/var/lib/gctools"
+expect '^gc-info [0-9]' "${inside[@]}" /usr/bin/gc-info --version
+expect '^0$' "${inside[@]}" /usr/bin/gc-info --ipu-count
+expect 'python3 .* nlp .*MHz .* C .* W' "${inside[@]}" /usr/bin/gc-monitor --sim demo
+expect '^ipu_up.* 1$' "${inside[@]}" /usr/bin/gc-exporter --sim demo --textfile -
+expect '0000:10:00.0' "${inside[@]}" /usr/bin/gc-reset --sim demo -d 0
+expect '^11$' "${inside[@]}" /usr/bin/gc-run --sim demo /usr/share/doc/gctools/examples/skeleton/skeleton.yaml \
+	--fill TO_IPU=1 --out FROM_IPU=-
+expect 'GC-RESET' man -l "$root/usr/share/man/man1/gc-reset.1"
+
+echo 'expect: 8' >>"$root/etc/gctools/config.yaml"
+expect 'Setting up gctools' "${dpkg[@]}" -i "$deb"
+expect '^expect: 8$' cat "$root/etc/gctools/config.yaml"
+expect 'Removing gctools' "${dpkg[@]}" -r gctools
+expect '^expect: 8$' cat "$root/etc/gctools/config.yaml"
+
+git clone --quiet "file://$checkout" clone
+make -s -C clone install PREFIX=/opt/gctools DESTDIR="$scratch/staged"
+rm -rf clone
+expect '^8$' staged/opt/gctools/bin/gc-info --sim demo --ipu-count
+expect '^ExecStart=/opt/gctools/bin/gc-exporter' cat staged/opt/gctools/lib/systemd/system/gc-exporter.service
+
+echo "packages: $passed passed, 0 failed"
