@@ -21,8 +21,10 @@ all: $(BIN)/gc-info dist/share
 build:
 	$(GO_BUILD) -o $(BIN)/ ./cmd/...
 
+# Under make, gc-monitor cannot tell a person from a script by itself.
 demo: build
-	bin/gc-monitor --sim demo --interval 1s --count 3
+	@if [ -t 0 ] && [ -t 1 ] && [ -z "$$CI$$JPY_PARENT_PID" ] && [ "$$TERM" != dumb ]; then mode=--live; else mode=--once; fi; \
+	bin/gc-monitor --sim demo $$mode
 
 test:
 	go test -race -timeout 30m ./...

@@ -2,20 +2,24 @@
 package gcmonitor
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"io"
+	"os"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/vendorfmt"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/dashboard"
 )
 
 const (
-	vendorCategory = "As the vendor's gc-monitor:"
-	minInterval    = 10 * time.Millisecond
+	vendorCategory    = "As the vendor's gc-monitor:"
+	remoteCategory    = "Other hosts:"
+	recordingCategory = "Recordings:"
+
+	minInterval = 10 * time.Millisecond
 )
 
 // App returns the command.
@@ -23,20 +27,33 @@ func App() *urfave.App {
 	vendor := func(name, usage string, aliases ...string) urfave.Flag {
 		return &urfave.BoolFlag{Name: name, Aliases: aliases, Usage: usage, Category: vendorCategory}
 	}
+	file := func(category, name, usage string) urfave.Flag {
+		return &urfave.StringFlag{Name: name, Usage: usage, Category: category, TakesFile: true}
+	}
 	return &urfave.App{
-		Name:      "gc-monitor",
-		Usage:     "show who is using the IPUs, and their power, temperature and clock",
-		UsageText: "gc-monitor [-j | -c] [--interval DURATION] [--count N]",
-		Description: `It opens no device, so it disturbs no job.
+		Name:  "gc-monitor",
+		Usage: "show who is using the IPUs, and their power, temperature and clock",
+		UsageText: "gc-monitor [--live | --once | -j | -c] [--interval DURATION] [--host HOST]... [--record FILE]\n" +
+			"gc-monitor [--live | --once | -j | -c] --replay FILE [--from TIME]",
+		Description: `At a prompt it opens a dashboard, in which ? lists the keys. From a script it prints its tables once.
+It opens no device, so it disturbs no job.
 
 Examples:
   gc-monitor --sim demo
   gc-monitor --no-card-info
-  gc-monitor -c --interval 5s --count 12`,
+  gc-monitor -c --interval 5s --count 12
+  gc-monitor --host ipu-01 --host ipu-02
+  gc-monitor --record night.jsonl.gz &
+  gc-monitor --replay night.jsonl.gz --from 03:10`,
 		Flags: append([]urfave.Flag{
-			cli.DurationFlag("interval", time.Second, "print again after each `DURATION`"),
-			&urfave.IntFlag{Name: "count", DefaultText: "once, or for ever with --interval", Usage: "print `N` times"},
+			&urfave.BoolFlag{Name: "live", Usage: "open the dashboard, even from a script"},
+			&urfave.BoolFlag{Name: "once", Usage: "print once, even at a prompt"},
+			cli.DurationFlag("interval", time.Second, "look again after each `DURATION`"),
+			&urfave.IntFlag{
+				Name: "count", DefaultText: "once, or for ever with --interval or --record", Usage: "print or record `N` times",
+			},
 			&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
+
 			vendor("no-card-info", "print only the table of processes"),
 			vendor("json", "print JSON", "j"),
 			vendor("csv-output", "print CSV", "c"),
@@ -47,89 +64,73 @@ Examples:
 				Name: "fields", Aliases: []string{"f"}, Category: vendorCategory,
 				Usage: "print these `FIELDS` as the table or the CSV, such as command,ipu-util,ipu-power",
 			},
+
+			&urfave.StringSliceFlag{
+				Name: "host", Category: remoteCategory,
+				Usage: "watch the gc-exporter on `HOST`: NAME, NAME:PORT or https://NAME:PORT",
+			},
+			file(remoteCategory, "hosts-file", "watch the hosts in `FILE`, one on each line"),
+			file(remoteCategory, "ca-file", "use https, and trust the authorities in `FILE`"),
+			&urfave.StringFlag{Name: "user", Category: remoteCategory, Usage: "use https, and log in as `NAME`"},
+			file(remoteCategory, "password-file", "read the password of --user from `FILE`"),
+
+			file(recordingCategory, "record", "append each snapshot to `FILE`, compressed if its name ends in .gz"),
+			file(recordingCategory, "replay", "play the recording in `FILE`"),
+			&urfave.StringFlag{
+				Name: "from", Category: recordingCategory, Usage: "start the replay at `TIME`, such as 03:10 or '2027-01-02 03:10'",
+			},
 		}, cli.HostFlags()...),
 		Action: run,
 	}
 }
 
-func run(c *urfave.Context) error {
+func run(c *urfave.Context) (err error) {
 	if c.Bool("version") || c.NArg() == 1 && c.Args().First() == "version" {
 		return cli.PrintVendorVersion(c)
-	} else if err := cli.NoOperands(c); err != nil {
+	} else if err := errors.Join(cli.NoOperands(c), checkFlags(c)); err != nil {
 		return err
 	}
-	write, err := chooseFormat(c)
+	printer, err := newPrinter(c)
 	if err != nil {
 		return err
 	}
-	interval, count := cli.Duration(c, "interval"), c.Int("count")
-	if interval < minInterval || c.IsSet("count") && count < 1 {
-		return cli.ExitUsage.Errorf("--interval must be at least %v, and --count at least 1", minInterval)
-	} else if !c.IsSet("interval") && !c.IsSet("count") {
-		count = 1
-	}
-	host, err := cli.OpenHost(c)
+	live, err := wantsDashboard(c)
 	if err != nil {
 		return err
-	}
-	defer host.Close()
-
-	snapshot, err := host.Sampler.Snapshot(c.Context, 0)
-	if err != nil {
-		return err
-	} else if len(snapshot.Devices) == 0 {
-		return host.NoIPUs(&snapshot.Host)
-	}
-	cli.NoteHost(c, snapshot)
-	if c.Bool("all-partitions") && snapshot.Devices[0].Partition != "" {
-		fmt.Fprintln(c.App.ErrWriter, "gc-monitor: only the active partition is shown; the SDK's gc-monitor shows the others")
-	}
-	if err := write(c.App.Writer, snapshot, true); err != nil || count == 1 {
-		return err
+	} else if c.IsSet("replay") {
+		return replay(c, live, printer)
 	}
 
-	defer host.Sampler.Start(c.Context)()
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for printed := 1; printed != count; printed++ {
-		select {
-		case <-ticker.C:
-		case <-c.Done():
-			return nil
-		}
-		if snapshot, err = host.Sampler.Snapshot(c.Context, 0); err != nil {
-			return nil //nolint:nilerr // only an interrupt fails a later snapshot, and that is the way to stop
-		}
-		if err := write(c.App.Writer, snapshot, false); err != nil {
-			return err
-		}
+	w, err := newWatcher(c)
+	if err != nil {
+		return err
 	}
-	return nil
+	defer func() { err = errors.Join(err, w.close()) }()
+	if live {
+		return showLive(c, w)
+	}
+	err = printer.follow(w)
+	if err == nil && !asksForOutput(c) && !c.IsSet("record") && !c.IsSet("interval") && isTerminal(os.Stdout) {
+		fmt.Fprintln(c.App.ErrWriter, "gc-monitor: add --live for a dashboard that keeps itself up to date")
+	}
+	return err
 }
 
-// A format prints one snapshot, which may be the first of several.
-type format func(w io.Writer, s *telemetry.Snapshot, first bool) error
-
-func chooseFormat(c *urfave.Context) (format, error) {
-	var columns []vendorfmt.Column
-	if c.IsSet("fields") {
-		var err error
-		if columns, err = vendorfmt.ParseColumns(c.String("fields")); err != nil {
-			return nil, cli.ExitUsage.Errorf("%w", err)
-		}
-	}
-	if c.Bool("json") && c.Bool("csv-output") {
-		return nil, cli.ExitUsage.Errorf("--json and --csv-output do not go together; give one")
-	}
-	return func(w io.Writer, s *telemetry.Snapshot, first bool) error {
-		switch {
-		case c.Bool("json"):
-			return vendorfmt.JSON(w, s)
-		case c.Bool("csv-output"):
-			return vendorfmt.CSV(w, s, columns, first && !c.Bool("no-headers"))
-		case columns != nil:
-			return vendorfmt.ColumnTable(w, s, columns)
-		}
-		return vendorfmt.Tables(w, s, !c.Bool("no-card-info"))
-	}, nil
+// showLive runs the dashboard while the hosts are watched.
+func showLive(c *urfave.Context, w *watcher) error {
+	ctx, stop := context.WithCancel(c.Context)
+	defer stop()
+	live := dashboard.NewLive(w.names(), w.interval, c.String("record"))
+	watched := make(chan error)
+	go func() {
+		err := w.watch(ctx, forever, func(answer dashboard.Answer) error {
+			live.Deliver(answer)
+			return nil
+		})
+		stop()
+		watched <- err
+	}()
+	err := live.Run(ctx)
+	stop()
+	return errors.Join(err, <-watched)
 }

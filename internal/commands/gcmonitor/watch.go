@@ -1,0 +1,195 @@
+package gcmonitor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/recording"
+	"example.com/gctools/internal/remote"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/userfile"
+)
+
+// forever is a count.
+const forever = 0
+
+// A watcher asks this host or some others for snapshots, and records them if it is to.
+type watcher struct {
+	interval time.Duration
+
+	local  *cli.Host // nil if there are others
+	others []remote.Host
+	client *remote.Client
+
+	recording *recording.Writer // may be nil
+	mu        sync.Mutex
+	recorded  []string // the name under which each host is recorded
+}
+
+func newWatcher(c *urfave.Context) (w *watcher, err error) {
+	w = &watcher{interval: cli.Duration(c, "interval")}
+	if c.IsSet("host") || c.IsSet("hosts-file") {
+		err = w.openOthers(c)
+	} else {
+		w.local, err = cli.OpenHost(c)
+	}
+	if err == nil && c.IsSet("record") {
+		if w.recording, err = recording.Append(c.String("record")); err != nil {
+			err = errors.Join(err, w.close())
+		}
+	}
+	return w, err
+}
+
+func (w *watcher) openOthers(c *urfave.Context) (err error) {
+	options := remote.Options{CAFile: c.String("ca-file"), User: c.String("user")}
+	secure := options != remote.Options{} // a password goes in the clear only to a host given with http://
+	if c.IsSet("hosts-file") {
+		if w.others, err = remote.ReadHosts(c.String("hosts-file"), secure); err != nil {
+			return err
+		}
+	}
+	for _, list := range c.StringSlice("host") {
+		if strings.Contains(list, "@") { // a password may hold a comma, and no part of it may be repeated
+			list = "@"
+		}
+		for text := range strings.SplitSeq(list, ",") {
+			host, err := remote.ParseHost(text, secure)
+			if err != nil {
+				return cli.ExitUsage.Errorf("--host: %w", err)
+			}
+			w.others = append(w.others, host)
+		}
+	}
+	if w.others = remote.Distinct(w.others); len(w.others) > remote.MaxHosts {
+		return cli.ExitUsage.Errorf("%d hosts are more than the limit of %d", len(w.others), remote.MaxHosts)
+	}
+	if c.IsSet("password-file") {
+		const maxPassword = 4096
+		text, err := userfile.Read(c.String("password-file"), maxPassword)
+		if err != nil {
+			return err
+		}
+		options.Password = strings.TrimRight(string(text), "\r\n")
+	}
+	w.client, err = remote.NewClient(options)
+	return err
+}
+
+func (w *watcher) close() (err error) {
+	if w.recording != nil {
+		err = w.recording.Close()
+	}
+	if w.local != nil {
+		_ = w.local.Close() // it was only read
+	}
+	return err
+}
+
+// names has one for each host, which is "" for this one.
+func (w *watcher) names() []string {
+	names := make([]string, max(len(w.others), 1))
+	for i, host := range w.others {
+		names[i] = host.Name
+	}
+	return names
+}
+
+// watch asks each host so many times, each at its own pace. It calls deliver from one goroutine for each, and
+// ends early if that fails, or if this host has no IPUs to watch. The end of the context is no error.
+func (w *watcher) watch(ctx context.Context, count int, deliver func(dashboard.Answer) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var failure error
+	var failed sync.Once
+	var hosts sync.WaitGroup
+	for i := range w.names() {
+		hosts.Go(func() {
+			if err := w.watchHost(ctx, i, count, deliver); err != nil {
+				failed.Do(func() { failure = err })
+				stop()
+			}
+		})
+	}
+	hosts.Wait()
+	return failure
+}
+
+func (w *watcher) watchHost(ctx context.Context, host, count int, deliver func(dashboard.Answer) error) error {
+	var ticks <-chan time.Time
+	for asked := 1; ; asked++ {
+		answer := w.ask(ctx, host)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case w.local != nil && answer.Err != nil:
+			return answer.Err
+		case w.local != nil && len(answer.Snapshot.Devices) == 0:
+			return w.local.NoIPUs(&answer.Snapshot.Host)
+		case w.recording != nil && answer.Err == nil:
+			answer.RecordErr = w.record(host, answer.Snapshot)
+		}
+		if err := deliver(answer); err != nil || asked == count {
+			return err
+		}
+		if asked == 1 {
+			if ticks = time.Tick(w.interval); w.local != nil {
+				settleDown()
+				defer w.local.Sampler.Start(ctx)()
+			}
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// settleDown is for after the first snapshot, which alone has a use for many processors. From then on a second
+// thread costs more in being woken than it saves, and Go's memory would grow with the host's cores.
+func settleDown() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+}
+
+func (w *watcher) ask(ctx context.Context, host int) dashboard.Answer {
+	answer, start := dashboard.Answer{Host: host}, time.Now()
+	if w.local != nil {
+		answer.Snapshot, answer.Err = w.local.Sampler.Snapshot(ctx, 0)
+	} else {
+		answer.Snapshot, answer.Err = w.client.Snapshot(ctx, w.others[host])
+	}
+	answer.Took = time.Since(start)
+	return answer
+}
+
+// record gives each host a name of its own for good, since a replay knows them by nothing else.
+func (w *watcher) record(host int, s *telemetry.Snapshot) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.recorded == nil {
+		w.recorded = make([]string, len(w.names()))
+	}
+	if w.recorded[host] == "" {
+		name := s.HostName
+		if w.local == nil && slices.Contains(w.recorded, name) {
+			name = strings.TrimSpace(name + " at " + w.others[host].Name)
+		}
+		w.recorded[host] = name
+	}
+	named := *s
+	named.HostName = w.recorded[host]
+	return w.recording.Write(&named)
+}

@@ -1,0 +1,158 @@
+package dashboard
+
+import (
+	"math"
+	"strings"
+	"time"
+)
+
+// drawBar fills a row up to a share of its width, in steps of half a cell.
+func drawBar(a area, share float64, colour style) {
+	if !known(share) {
+		return
+	}
+	halves := int(math.Round(share * float64(2*a.width)))
+	for x := range a.width {
+		switch {
+		case halves >= 2*x+2:
+			a.set(x, 0, '━', colour)
+		case halves == 2*x+1:
+			a.set(x, 0, '╸', colour)
+		default:
+			a.set(x, 0, '┈', grey)
+		}
+	}
+}
+
+// levels stops short of a full block, so that the sparklines of adjacent rows stay apart.
+var levels = []rune("▁▂▃▄▅▆▇")
+
+// drawSparkline draws the newest points, one in each cell.
+func drawSparkline(a area, h history, m metric, low, high float64) {
+	h = h[max(len(h)-a.width, 0):]
+	for i, p := range h {
+		if share := (p.get(m) - low) / (high - low); known(share) {
+			level := int(math.Round(min(max(share, 0), 1) * float64(len(levels)-1)))
+			colour := looks[m].colour
+			if p.get(m) == 0 {
+				colour = grey
+			}
+			a.set(a.width-len(h)+i, 0, levels[level], colour)
+		}
+	}
+}
+
+// A chart is one metric's history, with axes.
+type chart struct {
+	title   string
+	metric  metric
+	times   []time.Time
+	history history
+	value   float64 // the present one
+	missing string  // why there is none
+}
+
+const minChartHeight = 5
+
+func (c chart) draw(a area) {
+	values := c.history.tally(c.metric)
+	rest := a.write(bold.of(c.title + "  ")).write(reading(c.metric, c.value)...)
+	if values.count == 0 {
+		a.below(1).writeLines(line{grey.of(c.missing)}.wrap(a.width, 0))
+		return
+	}
+	if extent := grey.of("min " + whole(values.lowest()) + "  max " + whole(values.highest())); len(extent.text)+2 <= rest.width {
+		rest.writeRight(extent)
+	}
+
+	const labelWidth = 5
+	body := a.rows(1, a.height-2)
+	plot := body.after(labelWidth + 1)
+	if plot.width < 2 || plot.height < 1 {
+		return
+	}
+	low, high := c.scale(values)
+	for y := range body.height {
+		body.set(labelWidth, y, '│', grey)
+		if last := body.height - 1; y == 0 || y == last || 2*y == last {
+			label := high - (high-low)*float64(y)/float64(max(last, 1))
+			body.row(y).columns(0, labelWidth+1).writeRight(grey.of(whole(label) + "┤"))
+		}
+	}
+	window := c.window()
+	c.plot(plot, low, high, window)
+	drawTimeAxis(a.row(a.height-1).after(labelWidth), window)
+}
+
+// scale returns round ends for the axis.
+func (c chart) scale(values tally) (low, high float64) {
+	switch c.metric {
+	case utilisation:
+		return 0, 100
+	case temperature:
+		return 20 * math.Floor(values.lowest()/20), 20*math.Floor(values.highest()/20) + 20
+	}
+	step := math.Pow(10, math.Floor(math.Log10(max(values.highest(), 10)))) / 2
+	return 0, step * (math.Floor(values.highest()/step) + 1)
+}
+
+// window returns the shortest round time that holds the history.
+func (c chart) window() time.Duration {
+	length := c.times[len(c.times)-1].Sub(c.times[0])
+	for _, minutes := range []time.Duration{1, 2, 5, 10, 30, 60, 120, 360} {
+		if window := minutes * time.Minute; length <= window+window/10 {
+			return window
+		}
+	}
+	return length.Round(time.Hour)
+}
+
+// plot joins the points with lines of Braille dots, of which a cell has two across and four down.
+func (c chart) plot(a area, low, high float64, window time.Duration) {
+	dotBits := [2][4]rune{{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}
+	dot := func(x, y int) {
+		if cells := a.cellsAt(y / 4); x >= 0 && cells != nil {
+			cells[x/2] = cell{max(cells[x/2].r, '\u2800') | dotBits[x%2][y%4], looks[c.metric].colour}
+		}
+	}
+	times := c.times[len(c.times)-len(c.history):]
+	lastX, lastY := unknown, unknown
+	for i, p := range c.history {
+		x := (1 - float64(times[len(times)-1].Sub(times[i]))/float64(window)) * float64(2*a.width-1)
+		y := (high - p.get(c.metric)) / (high - low) * float64(4*a.height-1)
+		if !known(lastY) {
+			lastX, lastY = x, y
+		}
+		if known(y) {
+			steps := max(math.Ceil(x-lastX), math.Ceil(math.Abs(y-lastY)), 1)
+			for step := 1.0; step <= steps; step++ {
+				dot(int(math.Round(lastX+(x-lastX)*step/steps)), int(math.Round(lastY+(y-lastY)*step/steps)))
+			}
+		}
+		lastX, lastY = x, y
+	}
+}
+
+func drawTimeAxis(a area, window time.Duration) {
+	ago := func(d time.Duration) span {
+		text := brief(d)
+		for _, zero := range []string{"00s", "00m", "00h"} {
+			text = strings.TrimSuffix(text, zero)
+		}
+		return grey.of(" -" + text + " ")
+	}
+	a.fill('─', grey)
+	a.write(grey.of("└"), ago(window))
+	if half := ago(window / 2); a.width >= 28 {
+		a.after((a.width - len(half.text) + 1) / 2).write(half)
+	}
+	a.writeRight(grey.of(" now"))
+}
+
+// drawCharts lays charts out in rows of so many.
+func drawCharts(a area, charts []chart, across int) {
+	down := (len(charts) + across - 1) / across
+	for i, c := range charts {
+		c.draw(a.rows(i/across*(a.height/down), a.height/down).part(i%across, across))
+	}
+}

@@ -1,0 +1,126 @@
+package dashboard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/fields"
+)
+
+// charted lists the detail's charts, with the readings that they show.
+var charted = []struct {
+	metric   metric
+	quantity driver.Quantity
+}{
+	{utilisation, driver.Utilization}, {power, driver.BoardWatts}, {temperature, driver.DieCelsius}, {clock, driver.ClockHertz},
+}
+
+// drawDetail draws one device as a page: its state, its charts, and then all that is known of it.
+func (m *model) drawDetail(body area, h *host, address driver.Address) {
+	body = body.columns(1, body.width-2)
+	now := m.shown().now
+	rows := deviceRows(h, now)
+	i := slices.IndexFunc(rows, func(r deviceRow) bool { return r.Address == address })
+	if i < 0 {
+		body.write(grey.of(fmt.Sprintf("Nothing is known of %s at this time.", address)))
+		return
+	}
+	r := rows[i]
+	summary := wrapAll(describe(h, r, now), body.width)
+	attributes := attributesOf(r.Device)
+
+	const attributeWidth, chartWidth = 56, 36
+	lists := max(body.width/attributeWidth, 1)
+	listHeight := (len(attributes) + lists - 1) / lists
+	across := min(max(body.width/chartWidth, 1), 2)
+	down := len(charted) / across
+	// The charts take what the attributes leave of the screen, or all of it where that is too little.
+	chartHeight := (body.height - len(summary) - listHeight - 3) / down
+	if chartHeight < minChartHeight+4 {
+		chartHeight = min((body.height-len(summary)-1)/down, 11)
+	}
+	chartHeight = max(chartHeight-1+chartHeight%2, minChartHeight)
+
+	page := m.cursor().page(body, len(summary)+1+down*chartHeight+2+listHeight)
+	page = page.writeLines(summary).below(1)
+	charts := make([]chart, len(charted))
+	for i, c := range charted {
+		charts[i] = chart{looks[c.metric].name, c.metric, h.times, r.history, r.values.get(c.metric), r.Missing[c.quantity]}
+		if c.metric == power {
+			charts[i].title = "Card power"
+		}
+	}
+	drawCharts(page.rows(0, down*chartHeight), charts, across)
+	page = page.below(down*chartHeight + 1)
+	page.heading("Attributes")
+	for i, attribute := range attributes {
+		row := page.row(1+i%listHeight).part(i/listHeight, lists)
+		name := min(max(row.width/2, 1), 27)
+		row.columns(0, name-1).write(grey.of(attribute[0]))
+		row.after(name).write(plain.of(attribute[1]))
+	}
+}
+
+// describe says how a device is, what to do about that, and who has it.
+func describe(h *host, r deviceRow, now time.Time) []line {
+	title := line{bold.of(fmt.Sprintf("IPU %d  ", r.ID)), plain.of(strings.TrimSpace(string(r.Address)+"  "+r.Board) + "  "), r.use()}
+	if r.Health == devicemgr.OK {
+		title = append(title, grey.of("  ok"))
+	} else {
+		title = append(title, plain.of("  "), healthMark(r.Health).with(string(r.Health)))
+	}
+	if r.age > 0 {
+		title = append(title, amber.of("  last read "+brief(r.age)+" ago"))
+	}
+	lines := []line{title}
+	if note := contactNote(h, now); note != nil {
+		lines = append(lines, note)
+	}
+	for _, finding := range r.Findings {
+		lines = append(lines, findingNote(healthMark(r.Health), "", finding))
+	}
+	if r.Use == driver.Unknown {
+		return append(lines, line{unknownMark.with("use unknown: "), plain.of(r.Reason)})
+	}
+	const mostHolders = 8
+	for _, hold := range r.holds[:min(len(r.holds), mostHolders)] {
+		lines = append(lines, describeHold(hold, h.snapshot.Time)...)
+	}
+	if others := len(r.holds) - mostHolders; others > 0 {
+		lines = append(lines, line{grey.of(fmt.Sprintf("and %d more", others))})
+	}
+	return lines
+}
+
+func describeHold(h hold, now time.Time) []line {
+	who := h.Command
+	if h.PID != 0 {
+		who = h.String()
+	}
+	usage := slices.Concat(
+		line{grey.of("  time "), elapsed(h.since, now), grey.of("  CPU ")}, reading(utilisation, h.cpu),
+		line{grey.of("  memory "), size(bytesOf(h.MemoryBytes)), grey.of("  energy "), h.energy.amount()})
+	if h.energy.seconds > 0 {
+		usage = append(usage, grey.of(" over "+h.energy.period()))
+	}
+	return []line{{busyMark, plain.of(" " + who)}, usage}
+}
+
+// attributesOf lists names and values: our own fields, and then the rest of what the SDK says.
+func attributesOf(d *devicemgr.Device) [][2]string {
+	var list [][2]string
+	for _, field := range fields.All {
+		if _, known := field.Plain(d); known || field.IsSensor() {
+			list = append(list, [2]string{field.Key, field.Styled(d)})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Attributes)) {
+		list = append(list, [2]string{name, d.Attributes[name]})
+	}
+	return list
+}

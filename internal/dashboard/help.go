@@ -1,0 +1,49 @@
+package dashboard
+
+import "fmt"
+
+var (
+	generalKeys = [][2]string{
+		{"1 2 3, Tab", "the IPUs or the hosts, the jobs, the events"},
+		{"↑ ↓, k j", "move; also PgUp, PgDn, Home or g, End or G"},
+		{"Enter, Esc", "open a host or an IPU's detail; go back"},
+		{"J K", "in a detail, the next or the previous IPU"},
+		{"s, r", "sort by the next column; reverse the order"},
+		{"/", "filter by words, such as a user, a job, free or lost"},
+		{"Space, p", "pause, or go on"},
+		{"q, Ctrl-C", "quit"},
+	}
+	replayKeys = [][2]string{
+		{"← →", "10 seconds back or on; with Shift, a minute"},
+		{"[ ], { }", "10 minutes; an hour"},
+		{", .", "one snapshot"},
+		{"< >", "the start; the end"},
+		{"n N", "the next or the previous event; Enter on an event goes there too"},
+		{"- +", "slower; faster"},
+	}
+)
+
+func (m *model) drawHelp(a area) {
+	var lines []line
+	section := func(title string, keys [][2]string) {
+		lines = append(lines, line{grey.of(title)})
+		for _, key := range keys {
+			lines = append(lines, line{bold.of(fmt.Sprintf("  %-12s", key[0])), plain.of(key[1])}.wrap(a.width-1, 14)...)
+		}
+	}
+	section("Keys", generalKeys)
+	if m.playback != nil {
+		section("In a recording", replayKeys)
+	}
+	section("Marks", nil)
+	for _, l := range []line{
+		{freeMark.with("free   "), busyMark.with("busy   "), unknownMark.with("not known, or out of date")},
+		{degradedMark.with("degraded"), plain.of(": it needs attention, and can still be used")},
+		{failedMark.with("failed"), plain.of(": it cannot be used")},
+		{grey.of("┌ └"), plain.of(" IPUs of one card, whose power is on the first row")},
+		{plain.of("≥ a total that lacks some readings")},
+	} {
+		lines = append(lines, append(line{plain.of("  ")}, l...).wrap(a.width-1, 4)...)
+	}
+	m.cursor().page(a, len(lines)).after(1).writeLines(lines)
+}

@@ -1,0 +1,164 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+)
+
+// A hostRow is one of many hosts.
+type hostRow struct {
+	*host
+	census
+	now     time.Time
+	overall point
+}
+
+func (r hostRow) status() span {
+	unwell := strconv.Itoa(r.failed+r.degraded) + " unwell"
+	switch {
+	case r.err != nil:
+		return failedMark.with("unreachable")
+	case r.late(r.now):
+		return degradedMark.with("slow, " + brief(r.now.Sub(r.heard)))
+	case r.snapshot == nil:
+		return grey.of("connecting")
+	case r.failed > 0:
+		return failedMark.with(unwell)
+	case r.degraded > 0:
+		return degradedMark.with(unwell)
+	case len(r.snapshot.Findings) > 0:
+		return degradedMark.with("degraded")
+	case r.took > slowAfter:
+		return degradedMark.with("slow")
+	}
+	return grey.of("ok")
+}
+
+// cells has one for each IPU, in the order of their ids.
+func (r hostRow) cells() line {
+	cells := make(line, len(r.devices()))
+	current := r.current(r.now)
+	for i := range cells {
+		if cells[i] = unknownMark; current {
+			cells[i] = markOf(&r.snapshot.Devices[i])
+		}
+	}
+	return cells
+}
+
+// remark says what is wrong with the host, or else who is on it.
+func (r hostRow) remark() line {
+	if r.err != nil && r.snapshot != nil {
+		return line{amber.of(brief(r.now.Sub(r.heard)) + " "), plain.of(r.err.Error())}
+	} else if r.err != nil {
+		return line{plain.of(r.err.Error())}
+	} else if !r.current(r.now) {
+		return nil
+	}
+	var remark line
+	add := func(s span) {
+		if s.text += " "; !slices.Contains(remark, s) && len(remark) < 32 {
+			remark = append(remark, s)
+		}
+	}
+	for _, finding := range r.snapshot.Findings {
+		add(amber.of(string(finding.Code)))
+	}
+	for _, health := range []devicemgr.Health{devicemgr.Failed, devicemgr.Degraded} {
+		for i := range r.snapshot.Devices {
+			if d := &r.snapshot.Devices[i]; d.Health == health && len(d.Findings) > 0 {
+				add(healthMark(health).style.of(string(d.Findings[0].Code)))
+			}
+		}
+	}
+	for i := range r.snapshot.Devices {
+		for _, holder := range r.snapshot.Devices[i].Holders {
+			add(plain.of(holder.User))
+		}
+	}
+	return remark
+}
+
+func (r hostRow) words() string {
+	words := []string{r.name, r.status().text}
+	for _, s := range r.remark() {
+		words = append(words, s.text)
+	}
+	for _, d := range deviceRows(r.host, r.now) {
+		words = append(words, d.words())
+	}
+	return strings.Join(words, " ")
+}
+
+func hostColumns() []column[hostRow] {
+	type col = column[hostRow]
+	value := func(m metric) func(hostRow) float64 { return func(r hostRow) float64 { return r.overall.get(m) } }
+	alarm := func(r hostRow) style { return r.status().style & colourBits }
+	return []col{
+		textColumn("HOST", 12, 32, 100, func(r hostRow) string { return r.name }),
+		{
+			title: "STATUS", width: 13, worth: 90, text: func(r hostRow) line { return line{r.status()} },
+			compare: func(a, b hostRow) int { return cmp.Compare(alarm(b), alarm(a)) },
+		},
+		{title: "IPUS", width: 8, most: 64, worth: 95, text: hostRow.cells},
+		{
+			title: "FREE", width: 4, worth: 80, right: true, compare: func(a, b hostRow) int { return b.free - a.free },
+			text: func(r hostRow) line {
+				if !r.current(r.now) {
+					return line{notAvailable}
+				} else if r.free == 0 {
+					return line{grey.of("0")}
+				}
+				return line{green.of(strconv.Itoa(r.free))}
+			},
+		},
+		readingColumn("UTIL", 4, -1, utilisation, value(utilisation)),
+		historyColumn(-4, func(a area, r hostRow) { drawSparkline(a, r.host.overall, utilisation, 0, 100) }),
+		readingColumn("TEMP", 4, -3, temperature, value(temperature)),
+		readingColumn("POWER", 6, -2, power, value(power)),
+		historyColumn(-5, func(a area, r hostRow) {
+			drawSparkline(a, r.host.overall, power, 0, r.host.overall.tally(power).highest())
+		}),
+		{title: "USERS, TROUBLE", width: 14, most: 60, elastic: true, worth: 70, text: hostRow.remark},
+	}
+}
+
+func (m *model) drawHosts(a area) {
+	f := m.shown()
+	rows := make([]hostRow, len(f.hosts))
+	for i, h := range f.hosts {
+		if rows[i] = (hostRow{h, censusOf(f.hosts[i:i+1], f.now), f.now, noPoint}); h.current(f.now) {
+			rows[i].overall = overallOf(h.snapshot)
+		}
+	}
+	t := table[hostRow]{
+		columns: hostColumns(), rows: rows, words: hostRow.words, empty: "Reading…",
+		key: func(r hostRow) string { return r.name },
+	}
+	t.arrange(m.cursor())
+	height := min(t.height(), a.height)
+	row, ok := t.draw(a.rows(0, height), m.cursor())
+	if !ok {
+		return
+	}
+	m.opens(place{host: row.name})
+
+	// The chosen host's trouble in full, and then the latest events.
+	a = a.below(height + 1)
+	notes := contactNote(row.host, f.now).wrap(a.width-2, 2)
+	if row.snapshot != nil {
+		notes = notesOf(row.host, f.now, a.width-2, a.height, a.height)
+	}
+	a.after(2).writeLines(notes)
+	if len(notes) > 0 {
+		a = a.below(len(notes) + 1)
+	}
+	if a.height >= 4 {
+		drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.height)))
+	}
+}

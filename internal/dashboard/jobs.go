@@ -1,0 +1,158 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// A job is the holders that belong together, on all of their IPUs.
+type job struct {
+	key     jobKey
+	first   driver.Holder
+	place   place // of its first IPU
+	hosts   []string
+	ids     []int // its IPUs', host after host
+	seconds float64
+	energy  energy
+	stale   bool
+	unwell  devicemgr.Health
+
+	percent, watts, cpu, memory tally
+}
+
+// jobsOf returns the jobs in the order of their first IPUs.
+func jobsOf(hosts []*host, now time.Time) []*job {
+	var jobs []*job
+	byKey := map[jobKey]*job{}
+	for _, h := range hosts {
+		counted := map[int]bool{} // a process with several IPUs has its CPU and memory once
+		for i := range h.devices() {
+			d := &h.snapshot.Devices[i]
+			if d.Use != driver.Busy {
+				continue
+			}
+			for _, hold := range h.tracks[d.Address].holds {
+				key := h.jobOf(&hold.Holder)
+				j := byKey[key]
+				if j == nil {
+					j = &job{key: key, first: hold.Holder, seconds: unknown, unwell: devicemgr.OK}
+					j.place = place{tab: jobsTab, host: h.name, device: d.Address}
+					byKey[key], jobs = j, append(jobs, j)
+				}
+				j.include(h, d)
+				j.stale = j.stale || !h.current(now)
+				j.watts.add(hold.watts)
+				if held := secondsSince(hold.since, h.snapshot.Time); !known(j.seconds) || held > j.seconds {
+					j.seconds = held
+				}
+				if !counted[hold.PID] {
+					counted[hold.PID] = true
+					j.cpu.add(hold.cpu)
+					j.memory.add(bytesOf(hold.MemoryBytes))
+				}
+			}
+		}
+	}
+	return jobs
+}
+
+// include counts a device and its host, unless they are the last that were.
+func (j *job) include(h *host, d *devicemgr.Device) {
+	if len(j.hosts) == 0 || j.hosts[len(j.hosts)-1] != h.name {
+		used := h.energy[j.key]
+		j.hosts, j.energy = append(j.hosts, h.name), energy{j.energy.joules + used.joules, max(j.energy.seconds, used.seconds)}
+	} else if j.ids[len(j.ids)-1] == d.ID {
+		return
+	}
+	j.ids = append(j.ids, d.ID)
+	j.percent.add(scaled(d.Utilization, 100))
+	if severity(d.Health) > severity(j.unwell) {
+		j.unwell = d.Health
+	}
+}
+
+func (j *job) label() string {
+	if j.first.PID == 0 {
+		return "-"
+	}
+	return cmp.Or(jobLabel(&j.first), "pid "+strconv.Itoa(j.first.PID))
+}
+
+func (j *job) ipus() line {
+	text := line{plain.of(devicemgr.FormatIDs(j.ids))}
+	if len(j.hosts) > 1 {
+		text[0].text = plural(len(j.ids), "IPU")
+	}
+	if j.unwell != devicemgr.OK {
+		text = append(text, plain.of(" "), healthMark(j.unwell))
+	}
+	return text
+}
+
+func (m *model) jobTable() *table[*job] {
+	type col = column[*job]
+	number := func(title string, width, worth int, value func(*job) float64, text func(*job) span) col {
+		return col{
+			title: title, width: width, most: width + 3, worth: worth, right: true, compare: highestFirst(value),
+			text: func(j *job) line { return line{text(j)} },
+		}
+	}
+	percent := func(j *job) float64 { return j.percent.mean() }
+	memory := func(j *job) float64 { return j.memory.total() }
+	columns := []col{
+		textColumn("JOB", 8, 14, 100, (*job).label),
+		textColumn("USER", 7, 16, 95, func(j *job) string { return j.first.User }),
+		textColumn("COMMAND", 8, 32, 80, func(j *job) string { return j.first.Command }),
+		{title: "IPUS", width: 4, most: 24, worth: 90, text: (*job).ipus, compare: func(a, b *job) int { return len(b.ids) - len(a.ids) }},
+		readingColumn("UTIL", 4, 70, utilisation, percent),
+		barColumn(5, -4, percent),
+		readingColumn("POWER", 5, 60, power, func(j *job) float64 { return j.watts.total() }),
+		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.joules }, func(j *job) span { return j.energy.amount() }),
+		{title: "OVER", width: 6, worth: 50, close: true, right: true, text: func(j *job) line { return line{grey.of(j.energy.period())} }},
+		readingColumn("CPU", 4, -1, utilisation, func(j *job) float64 { return j.cpu.total() }),
+		number("MEMORY", 8, -2, memory, func(j *job) span { return size(memory(j)) }),
+		number("TIME", 6, 65, func(j *job) float64 { return j.seconds }, func(j *job) span {
+			if !known(j.seconds) {
+				return notAvailable
+			}
+			return plain.of(brief(time.Duration(j.seconds) * time.Second))
+		}),
+	}
+	if m.host() == nil {
+		columns = slices.Insert(columns, 3, textColumn("HOST", 8, 32, 92, func(j *job) string {
+			if len(j.hosts) > 1 {
+				return fmt.Sprintf("%s +%d", j.hosts[0], len(j.hosts)-1)
+			}
+			return j.hosts[0]
+		}))
+	}
+	return &table[*job]{
+		columns: columns, rows: jobsOf(m.hosts(), m.shown().now), empty: "No job is known to hold an IPU.",
+		key:   func(j *job) string { return fmt.Sprint(j.key) },
+		faded: func(j *job) bool { return j.stale },
+		words: func(j *job) string {
+			return strings.Join(append([]string{j.label(), j.key.id, j.first.User, j.first.Command}, j.hosts...), " ")
+		},
+	}
+}
+
+func (m *model) drawJobs(a area) {
+	t := m.jobTable()
+	t.arrange(m.cursor())
+	if j, ok := t.draw(a, m.cursor()); ok {
+		m.opens(j.place)
+	}
+	if note := a.below(t.height() + 1).after(1); len(t.rows) > 0 {
+		const text = "Power and energy are a job's share of its cards'. Energy counts over the time for which it was watched."
+		if lines := (line{grey.of(text)}).wrap(note.width, 0); len(lines) <= note.height {
+			note.writeLines(lines)
+		}
+	}
+}

@@ -1,0 +1,246 @@
+package dashboard
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"example.com/gctools/driver"
+)
+
+type tab int
+
+const (
+	overviewTab tab = iota
+	jobsTab
+	eventsTab
+	tabs
+)
+
+// A place is what the screen shows.
+type place struct {
+	tab    tab
+	host   string         // "" for all of them
+	device driver.Address // for its detail
+	help   bool
+}
+
+// A model is the dashboard's state. Nothing in it waits for a host or a file.
+type model struct {
+	width, height int
+
+	fleet    *fleet
+	frozen   *fleet    // shown instead while a live dashboard is paused
+	playback *playback // nil unless it is a replay
+
+	recording string
+	recordErr error
+
+	trail   []place // Esc goes back along it
+	cursors map[place]*cursor
+	typing  bool           // a filter
+	open    func() tea.Cmd // what Enter does on the row under the cursor; set by draw
+}
+
+const maxFilter = 100
+
+func newModel(f *fleet) *model {
+	return &model{fleet: f, trail: []place{{}}, cursors: map[place]*cursor{}}
+}
+
+func (m *model) start() tea.Cmd {
+	if m.playback == nil {
+		return nil
+	}
+	return m.playback.seek(m.playback.position)
+}
+
+func (m *model) shown() *fleet {
+	if m.frozen != nil {
+		return m.frozen
+	}
+	return m.fleet
+}
+
+func (m *model) place() *place { return &m.trail[len(m.trail)-1] }
+
+func (m *model) cursor() *cursor {
+	if m.cursors[*m.place()] == nil {
+		m.cursors[*m.place()] = &cursor{}
+	}
+	return m.cursors[*m.place()]
+}
+
+// host returns the one that is open, or nil if all are shown.
+func (m *model) host() *host {
+	if f := m.shown(); len(f.hosts) == 1 {
+		return f.hosts[0]
+	} else if name := m.place().host; name != "" {
+		return f.host(name)
+	}
+	return nil
+}
+
+// hosts returns those that the screen is about.
+func (m *model) hosts() []*host {
+	if h := m.host(); h != nil {
+		return []*host{h}
+	}
+	return m.shown().hosts
+}
+
+// opens makes Enter lead to a place.
+func (m *model) opens(p place) {
+	m.open = func() tea.Cmd {
+		m.trail = append(m.trail, p)
+		return nil
+	}
+}
+
+func (m *model) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return m.press(msg)
+	case news:
+		m.fleet.now = msg.now
+		for _, answer := range msg.answers {
+			if m.fleet.hear(answer); answer.Snapshot != nil {
+				m.recordErr = answer.RecordErr
+			}
+		}
+		return nil
+	}
+	if m.playback != nil {
+		return m.playback.update(msg, m.fleet)
+	}
+	return nil
+}
+
+func (m *model) press(key tea.KeyMsg) tea.Cmd {
+	if key.Alt { // Esc, and another key close behind it
+		key.Alt = false
+		m.press(tea.KeyMsg{Type: tea.KeyEsc})
+	}
+	if m.typing && m.typeFilter(key) {
+		return nil
+	}
+	const everything = 1 << 20
+	c := m.cursor()
+	switch name := key.String(); name {
+	case "q", "Q", "ctrl+c":
+		return tea.Quit
+	case "?", "f1":
+		if m.place().help {
+			m.back()
+		} else {
+			m.trail = append(m.trail, place{tab: m.place().tab, host: m.place().host, help: true})
+		}
+	case "esc", "backspace":
+		m.back()
+	case "enter":
+		if m.open != nil {
+			return m.open()
+		}
+	case "1", "2", "3":
+		m.switchTo(tab(name[0] - '1'))
+	case "tab":
+		m.switchTo((m.place().tab + 1) % tabs)
+	case "shift+tab":
+		m.switchTo((m.place().tab + tabs - 1) % tabs)
+	case "up", "k":
+		c.move(-1)
+	case "down", "j":
+		c.move(1)
+	case "pgup", "ctrl+b":
+		c.move(-c.shown)
+	case "pgdown", "ctrl+f":
+		c.move(c.shown)
+	case "home", "g":
+		c.move(-everything)
+	case "end", "G":
+		c.move(everything)
+	case "K":
+		m.stepDevice(-1)
+	case "J":
+		m.stepDevice(1)
+	case "s":
+		c.nextSort()
+	case "r":
+		c.reversed = !c.reversed && m.onTable()
+		c.move(-everything)
+	case "/":
+		m.typing = m.onTable()
+	default:
+		if m.playback != nil {
+			return m.playback.press(name)
+		}
+		m.pressLive(name)
+	}
+	return nil
+}
+
+func (m *model) pressLive(key string) {
+	switch key {
+	case " ", "p":
+		if m.frozen == nil {
+			m.frozen = m.fleet.clone()
+		} else {
+			m.frozen = nil
+		}
+	case "left":
+		m.stepDevice(-1)
+	case "right":
+		m.stepDevice(1)
+	}
+}
+
+// typeFilter reports whether it took the key.
+func (m *model) typeFilter(key tea.KeyMsg) bool {
+	c := m.cursor()
+	switch filter := []rune(c.filter); key.Type {
+	case tea.KeyRunes, tea.KeySpace:
+		if len(filter) < maxFilter {
+			c.filter += driver.Printable(string(key.Runes))
+		}
+	case tea.KeyBackspace, tea.KeyCtrlH:
+		c.filter = string(filter[:max(len(filter)-1, 0)])
+	case tea.KeyCtrlU:
+		c.filter = ""
+	case tea.KeyEsc:
+		c.filter, m.typing = "", false
+	case tea.KeyEnter:
+		m.typing = false
+	default:
+		m.typing = false
+		return false
+	}
+	return true
+}
+
+func (m *model) onTable() bool { return m.place().device == "" && !m.place().help }
+
+func (m *model) back() {
+	if c := m.cursor(); c.filter != "" {
+		c.filter = ""
+	} else if len(m.trail) > 1 {
+		m.trail = m.trail[:len(m.trail)-1]
+	} else {
+		m.place().tab = overviewTab
+	}
+}
+
+func (m *model) switchTo(t tab) {
+	for !m.onTable() {
+		m.back()
+	}
+	m.place().tab = t
+}
+
+// stepDevice goes from one device's detail to its neighbour's.
+func (m *model) stepDevice(by int) {
+	if h := m.host(); h != nil && m.place().device != "" && len(h.devices()) > 0 {
+		rows := deviceRows(h, m.shown().now)
+		i := slices.IndexFunc(rows, func(r deviceRow) bool { return r.Address == m.place().device })
+		m.place().device = rows[(max(i, 0)+by+len(rows))%len(rows)].Address
+	}
+}

@@ -1,0 +1,102 @@
+package dashboard
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/fields"
+)
+
+// contactNote says why a host's values are not current, or is nil if they are.
+func contactNote(h *host, now time.Time) line {
+	var note line
+	switch age := brief(now.Sub(h.heard)); {
+	case h.err != nil && h.snapshot != nil:
+		note = line{failedMark.with("unreachable for " + age + ": "), plain.of(h.err.Error())}
+	case h.err != nil:
+		note = line{failedMark.with("unreachable: "), plain.of(h.err.Error())}
+	case h.late(now):
+		note = line{degradedMark.with("slow: "), plain.of("no news for " + age)}
+	}
+	return note
+}
+
+// notesOf says what is wrong with a host, and why values are missing, in at most so many lines. With spare ones
+// it gives the remedies too.
+func notesOf(h *host, now time.Time, width, most, spare int) []line {
+	var ofHost, gaps []line
+	if note := contactNote(h, now); note != nil {
+		ofHost = append(ofHost, note)
+	}
+	for _, finding := range h.snapshot.Findings {
+		ofHost = append(ofHost, findingNote(degradedMark, "", finding))
+	}
+	for _, why := range fields.WhyMissing(h.devices()) {
+		gaps = append(gaps, line{grey.of(why)})
+	}
+
+	unwell := slices.DeleteFunc(slices.Clone(h.devices()), func(d devicemgr.Device) bool { return len(d.Findings) == 0 })
+	slices.SortStableFunc(unwell, func(a, b devicemgr.Device) int { return severity(b.Health) - severity(a.Health) })
+	var ofDevices []line
+	for _, d := range unwell {
+		for _, finding := range d.Findings {
+			ofDevices = append(ofDevices, findingNote(healthMark(d.Health), fmt.Sprintf("IPU %d ", d.ID), finding))
+		}
+	}
+
+	if len(ofDevices) <= spare {
+		if full := wrapAll(slices.Concat(ofHost, ofDevices, gaps), width); len(full) <= spare {
+			return full
+		}
+	}
+	for _, notes := range [][]line{ofHost, ofDevices} {
+		for i, note := range notes {
+			notes[i] = note[:2] // without the remedy
+		}
+	}
+	const mostOfDevices = 4
+	if wrapped := wrapAll(gaps, width); len(ofDevices) > max(min(most-len(ofHost)-len(wrapped), max(spare, mostOfDevices)), 1) {
+		ofDevices = []line{summarise(unwell)}
+	}
+	notes := slices.Concat(ofHost, ofDevices, wrapAll(gaps, width))
+	if len(notes) > most { // the table shows the devices' health too
+		notes = slices.Concat(ofHost, wrapAll(gaps, width))
+	}
+	return notes[:min(len(notes), most)]
+}
+
+func findingNote(mark span, subject string, f devicemgr.Finding) line {
+	note := line{mark.with(subject + string(f.Code) + ": "), plain.of(f.Message)}
+	if f.Remedy != "" {
+		note = append(note, grey.of(" → "+f.Remedy))
+	}
+	return note
+}
+
+// summarise puts the findings of many devices on one line.
+func summarise(unwell []devicemgr.Device) line {
+	var summary line
+	var codes []devicemgr.Code
+	ids := map[devicemgr.Code][]int{}
+	for _, d := range unwell {
+		code := d.Findings[0].Code
+		if ids[code] == nil {
+			codes, summary = append(codes, code), append(summary, healthMark(d.Health))
+		}
+		ids[code] = append(ids[code], d.ID)
+	}
+	for i, code := range codes {
+		summary[i] = summary[i].with(fmt.Sprintf("IPU %s %s  ", devicemgr.FormatIDs(ids[code]), code))
+	}
+	return summary
+}
+
+func wrapAll(lines []line, width int) []line {
+	var wrapped []line
+	for _, l := range lines {
+		wrapped = append(wrapped, l.wrap(width, 2)...)
+	}
+	return wrapped
+}

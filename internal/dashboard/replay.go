@@ -1,0 +1,268 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/recording"
+	"example.com/gctools/telemetry"
+)
+
+// longestWait cuts short a gap in a recording, as when the host was down.
+const longestWait = 5 * time.Second
+
+var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300}
+
+const normalSpeed = 2 // its index
+
+// Replay plays a recording from a time in it, until the user quits or the context ends.
+func Replay(ctx context.Context, file *recording.File, from time.Time) error {
+	return run(ctx, newReplay(file, from), func(ctx context.Context, send func(tea.Msg)) { searchEvents(ctx, file, send) })
+}
+
+func newReplay(file *recording.File, from time.Time) *model {
+	m := newModel(newFleet(nil, 0, from))
+	m.playback = &playback{file: file, position: from, speed: normalSpeed}
+	return m
+}
+
+// searchEvents sends the events of the whole recording as it finds them.
+func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg)) {
+	var found []recording.Step
+	sent := time.Now()
+	for step := range file.Events() {
+		if found = append(found, step); ctx.Err() != nil {
+			return
+		} else if time.Since(sent) > framePeriod {
+			send(found)
+			found, sent = nil, time.Now()
+		}
+	}
+	send(append(found, recording.Step{Done: 1}))
+}
+
+// A playback is the place in a recording. It reads only in commands, so that keys never wait for the file.
+type playback struct {
+	file     *recording.File
+	position time.Time       // of the last snapshot shown, or where a seek is going
+	next     recording.Entry // empty at the end
+	speed    int
+	paused   bool
+	err      error
+
+	turn     int  // a command's result counts only if no key has changed the plan since it began
+	seeking  bool // one at a time, however long a key is held down
+	events   eventLog
+	searched float64
+}
+
+// The results of a playback's commands.
+type (
+	// sought is the state at another time.
+	sought struct {
+		turn  int
+		fleet *fleet
+		next  recording.Entry
+		err   error
+	}
+	// played is the snapshots that have become due.
+	played struct {
+		turn      int
+		snapshots []*telemetry.Snapshot
+		next      recording.Entry
+		err       error
+	}
+	// due says that it is time to read them.
+	due struct {
+		turn  int
+		until time.Time
+	}
+)
+
+func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
+	switch msg := msg.(type) {
+	case []recording.Step:
+		for _, step := range msg {
+			p.events.add(step.Host, step.Events...)
+			p.searched = step.Done
+		}
+	case sought:
+		if p.seeking = false; msg.turn != p.turn {
+			return p.seek(p.position)
+		}
+		*f = *msg.fleet
+		p.position, p.next, p.err = f.now, msg.next, msg.err
+		return p.play()
+	case due:
+		if msg.turn == p.turn {
+			return p.read(msg.until)
+		}
+	case played:
+		if msg.turn == p.turn {
+			for _, s := range msg.snapshots {
+				f.replay(s)
+			}
+			p.position, p.next, p.err = f.now, msg.next, msg.err
+			return p.play()
+		}
+	}
+	return nil
+}
+
+var jumps = map[string]time.Duration{
+	"left": -10 * time.Second, "right": 10 * time.Second, "h": -10 * time.Second, "l": 10 * time.Second,
+	"shift+left": -time.Minute, "shift+right": time.Minute,
+	"[": -10 * time.Minute, "]": 10 * time.Minute, "{": -time.Hour, "}": time.Hour,
+}
+
+func (p *playback) press(key string) tea.Cmd {
+	switch events := p.events.list; key {
+	case " ", "p":
+		p.paused = !p.paused
+	case "+", "=":
+		p.speed = min(p.speed+1, len(speeds)-1)
+	case "-", "_":
+		p.speed = max(p.speed-1, 0)
+	case "<":
+		return p.seek(p.file.First.Time)
+	case ">":
+		return p.seek(p.file.Last.Time)
+	case ",":
+		p.paused = true
+		return p.seek(p.position.Add(-1))
+	case ".":
+		if p.paused = true; p.next.Snapshot != nil && !p.seeking {
+			p.turn++
+			return p.read(p.next.Time)
+		}
+	case "n":
+		if i := firstAfter(events, p.position); i < len(events) {
+			p.paused = true
+			return p.seek(events[i].Time)
+		}
+		return nil
+	case "N":
+		if i := firstAfter(events, p.position.Add(-1)); i > 0 {
+			p.paused = true
+			return p.seek(events[i-1].Time)
+		}
+		return nil
+	default:
+		if jumps[key] == 0 {
+			return nil
+		}
+		to := p.position.Add(jumps[key])
+		if jumps[key] > 0 && p.next.Snapshot != nil && p.next.Time.After(to) { // across a gap
+			to = p.next.Time
+		}
+		return p.seek(to)
+	}
+	return p.play()
+}
+
+// play waits for the next snapshot to be due.
+func (p *playback) play() tea.Cmd {
+	if p.seeking {
+		return nil
+	}
+	p.turn++
+	if p.paused || p.next.Snapshot == nil {
+		return nil
+	}
+	turn, speed := p.turn, speeds[p.speed]
+	wait, until := time.Duration(float64(p.next.Time.Sub(p.position))/speed), p.next.Time
+	if wait < framePeriod {
+		wait, until = framePeriod, p.position.Add(time.Duration(float64(framePeriod)*speed))
+	}
+	if until.Before(p.next.Time) {
+		until = p.next.Time
+	}
+	return tea.Tick(min(wait, longestWait), func(time.Time) tea.Msg { return due{turn, until} })
+}
+
+// read returns a command that reads on up to a time.
+func (p *playback) read(until time.Time) tea.Cmd {
+	result, file := played{turn: p.turn, next: p.next}, p.file
+	return func() tea.Msg {
+		const mostBytes = 4 << 20 // of a frame; a replay that needs more runs slower than it says
+		start, r := result.next.Start, file.From(result.next.End)
+		for result.next.Snapshot != nil && !result.next.Time.After(until) && result.next.Start-start < mostBytes &&
+			len(result.snapshots) < historyLength {
+			result.snapshots = append(result.snapshots, result.next.Snapshot)
+			result.next, _ = r.Next()
+		}
+		result.err = r.Err
+		return result
+	}
+}
+
+// seek returns a command that goes to the last snapshot that is not after a time, by way of its history.
+func (p *playback) seek(to time.Time) tea.Cmd {
+	if to.After(p.file.Last.Time) {
+		to = p.file.Last.Time
+	}
+	if to.Before(p.file.First.Time) {
+		to = p.file.First.Time
+	}
+	p.turn++
+	if p.position = to; p.seeking {
+		return nil
+	}
+	p.seeking = true
+	result, file := sought{turn: p.turn, fleet: newFleet(nil, 0, to)}, p.file
+	return func() tea.Msg {
+		end := file.Find(to.Add(1))
+		result.next, result.err = file.Before(end, historyLength, result.fleet.replay)
+		return result
+	}
+}
+
+// drawTimeline shows the place in the recording, and marks its events.
+func (p *playback) drawTimeline(a area) {
+	state := fmt.Sprintf(" PLAYING %g× ", speeds[p.speed])
+	switch {
+	case p.err != nil:
+		a.write(failedMark.with(p.err.Error()))
+		return
+	case p.next.Snapshot == nil && !p.seeking:
+		state = " END "
+	case p.paused:
+		state = fmt.Sprintf(" PAUSED %g× ", speeds[p.speed])
+	}
+	first, last := p.file.First.Time, p.file.Last.Time
+	layout := time.TimeOnly
+	if last.Sub(first) > 12*time.Hour {
+		layout = "Jan 2 15:04"
+	}
+	a.write((bold | reverse).of(state))
+	a = a.after(max(widthOf(state), len(" PLAYING 1x ")+1)).write(grey.of(" " + first.Local().Format(layout) + " "))
+	if p.searched < 1 {
+		a = a.writeRight(grey.of(" events " + whole(100*p.searched) + "%"))
+	}
+	a = a.writeRight(grey.of(" " + last.Local().Format(layout)))
+
+	column := func(t time.Time) int {
+		share := float64(t.Sub(first)) / float64(max(last.Sub(first), 1))
+		return int(min(max(share, 0), 1) * float64(a.width-1))
+	}
+	head := column(p.position)
+	a.fill('┈', grey)
+	a.columns(0, head).fill('━', blue)
+	worst := make([]int, a.width+1)
+	for _, e := range p.events.list {
+		mark, rank := '╎', 1
+		s := plain
+		if e.Kind == telemetry.HealthChanged && e.Health != devicemgr.OK {
+			mark, s, rank = []rune(healthMark(e.Health).text)[0], healthMark(e.Health).style, 1+severity(e.Health)
+		}
+		if x := max(column(e.Time), 0); rank > worst[x] {
+			worst[x] = rank
+			a.set(x, 0, mark, s)
+		}
+	}
+	a.set(head, 0, '█', bold)
+}

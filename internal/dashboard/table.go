@@ -1,0 +1,264 @@
+package dashboard
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A column of a table has either text or a picture.
+type column[Row any] struct {
+	title string
+	text  func(Row) line
+	draw  func(area, Row)
+	right bool
+
+	// A column has at least width. Text grows to fit, up to most. An elastic column takes what is left, up to most.
+	width, most int
+	elastic     bool
+	// worth decides which columns a narrow screen keeps. Those below 0 come only after all text has room.
+	worth int
+	// close puts it one space from the column before, as part of that.
+	close bool
+	gap   int // before it; set by fit
+
+	compare func(a, b Row) int // nil if it cannot be sorted by
+}
+
+// A table is rows that can be scrolled, sorted, filtered and chosen from.
+type table[Row any] struct {
+	columns []column[Row]
+	rows    []Row
+	key     func(Row) string // by which the cursor stays on a row that moves
+	words   func(Row) string // what the filter searches
+	faded   func(Row) bool   // whether it is out of date; may be nil
+	empty   string           // shown when there are no rows
+}
+
+// A cursor is the user's place in a table or a page, and how they have arranged it.
+type cursor struct {
+	key        string
+	index, top int
+	sortBy     string // a column's title; "" for the table's own order
+	reversed   bool
+	filter     string
+
+	// As it was last drawn.
+	total, shown int
+	sortable     []string
+}
+
+func (c *cursor) move(rows int) { c.index, c.key = c.index+rows, "" }
+
+// nextSort goes through the columns that show, and back to the table's own order.
+func (c *cursor) nextSort() {
+	choices := append([]string{""}, c.sortable...)
+	c.sortBy, c.reversed = choices[(slices.Index(choices, c.sortBy)+1)%len(choices)], false
+	c.index, c.key = 0, ""
+}
+
+// arrange filters and sorts the rows.
+func (t *table[Row]) arrange(c *cursor) {
+	if wanted := strings.Fields(strings.ToLower(c.filter)); len(wanted) > 0 {
+		t.empty = "Nothing matches " + c.filter + ". Esc shows everything again."
+		t.rows = slices.DeleteFunc(t.rows, func(row Row) bool {
+			words := strings.ToLower(t.words(row))
+			return slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(words, word) })
+		})
+	}
+	for _, col := range t.columns {
+		if col.compare != nil && col.title == c.sortBy {
+			slices.SortStableFunc(t.rows, col.compare)
+		}
+	}
+	if c.reversed {
+		slices.Reverse(t.rows)
+	}
+}
+
+// height is what the table needs to show every row.
+func (t *table[Row]) height() int { return 1 + max(len(t.rows), 1) }
+
+// draw returns the row under the cursor, if there is one.
+func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
+	if c.key != "" {
+		if i := slices.IndexFunc(t.rows, func(row Row) bool { return t.key(row) == c.key }); i >= 0 {
+			c.index = i
+		}
+	}
+	c.total, c.shown = len(t.rows), min(max(a.height-1, 1), len(t.rows))
+	c.index = max(min(c.index, c.total-1), 0)
+	c.top = max(min(c.top, c.index, c.total-c.shown), c.index-c.shown+1, 0)
+
+	if t.drawRows(a, c); len(t.rows) == 0 {
+		return chosen, false
+	}
+	row := a.row(1 + c.index - c.top)
+	row.restyle(func(s style) style { return s | bold })
+	row.set(0, 0, '▶', bold)
+	if c.index > 0 { // at the top, the cursor stays there
+		c.key = t.key(t.rows[c.index])
+	}
+	return t.rows[c.index], true
+}
+
+// drawRows draws the titles, and the rows that the cursor has scrolled to.
+func (t *table[Row]) drawRows(a area, c *cursor) {
+	c.sortable = c.sortable[:0]
+	x := 0
+	for _, col := range t.fit(a.width) {
+		x += col.gap
+		cells := a.columns(x, col.width)
+		x += col.width
+		col.drawTitle(cells, c)
+		for y := range c.shown {
+			col.drawCell(cells.row(1+y), t.rows[c.top+y])
+		}
+	}
+	for y := range c.shown {
+		if t.faded != nil && t.faded(t.rows[c.top+y]) {
+			a.row(1 + y).restyle(fade)
+		}
+	}
+	if len(t.rows) == 0 {
+		a.row(1).after(1).write(grey.of(t.empty))
+	}
+}
+
+// fade takes the colour from all but warnings.
+func fade(s style) style {
+	if colour := s & colourBits; colour == red || colour == amber {
+		return s
+	}
+	return grey
+}
+
+func (col *column[Row]) drawTitle(a area, c *cursor) {
+	title := grey.of(col.title)
+	if col.compare != nil {
+		if c.sortable = append(c.sortable, col.title); c.sortBy == col.title {
+			title.style = bold | reverse
+		}
+	}
+	if col.right {
+		a.writeRight(title)
+	} else {
+		a.write(title)
+	}
+}
+
+func (col *column[Row]) drawCell(a area, row Row) {
+	switch {
+	case col.draw != nil:
+		col.draw(a, row)
+	case col.right:
+		a.writeRight(col.text(row)...)
+	default:
+		a.write(col.text(row)...)
+	}
+}
+
+// fit returns the columns that there is room for, with their widths and gaps. Room goes first to the columns of
+// worth, then to their text, to air between them, to the other columns, and last to the elastic ones.
+func (t *table[Row]) fit(room int) []column[Row] {
+	columns := slices.Clone(t.columns)
+	byWorth := make([]*column[Row], len(columns))
+	for i := range columns {
+		byWorth[i] = &columns[i]
+	}
+	slices.SortStableFunc(byWorth, func(a, b *column[Row]) int { return cmp.Compare(b.worth, a.worth) })
+
+	kept, gap := 0, 1
+	keep := func(leastWorth int) {
+		for ; kept < len(byWorth) && byWorth[kept].worth >= leastWorth; kept++ {
+			col := byWorth[kept]
+			if col.gap = gap; col.close {
+				col.gap = 1
+			}
+			if !col.elastic {
+				col.most = t.wanted(col)
+			}
+			if kept > 0 && col.gap+col.width > room {
+				col.gap = 0
+				return
+			}
+			room -= col.gap + col.width
+		}
+	}
+	grow := func(elastic bool) {
+		for grew := true; grew; {
+			grew = false
+			for _, col := range byWorth[:kept] {
+				if col.elastic == elastic && col.width < col.most && room > 0 {
+					col.width, room, grew = col.width+1, room-1, true
+				}
+			}
+		}
+	}
+
+	keep(0)
+	grow(false)
+	if room >= kept {
+		gap = 2
+		for _, col := range byWorth[:kept] {
+			if !col.close && col != &columns[0] {
+				col.gap, room = gap, room-1
+			}
+		}
+		keep(math.MinInt)
+		grow(false)
+	}
+	grow(true)
+	return slices.DeleteFunc(columns, func(col column[Row]) bool { return col.gap == 0 })
+}
+
+// wanted returns the width that would show all of a column's text.
+func (t *table[Row]) wanted(col *column[Row]) int {
+	width := col.width
+	for i := 0; i < len(t.rows) && width < col.most; i++ {
+		width = max(width, min(col.text(t.rows[i]).width(), col.most))
+	}
+	return width
+}
+
+// highestFirst sorts by a number, with the unknown ones last.
+func highestFirst[Row any](value func(Row) float64) func(a, b Row) int {
+	return func(a, b Row) int { return cmp.Compare(value(b), value(a)) }
+}
+
+// textColumn sorts by its text, with the empty ones last.
+func textColumn[Row any](title string, width, most, worth int, text func(Row) string) column[Row] {
+	return column[Row]{
+		title: title, width: width, most: most, worth: worth,
+		text: func(row Row) line { return line{plain.of(text(row))} },
+		compare: func(a, b Row) int {
+			x, y := text(a), text(b)
+			if x == "" || y == "" {
+				return len(y) - len(x)
+			}
+			return cmp.Compare(x, y)
+		},
+	}
+}
+
+// readingColumn shows a metric, and sorts by it.
+func readingColumn[Row any](title string, width, worth int, m metric, value func(Row) float64) column[Row] {
+	return column[Row]{
+		title: title, width: width, most: width + 3, worth: worth, right: true, compare: highestFirst(value),
+		text: func(row Row) line { return reading(m, value(row)) },
+	}
+}
+
+// barColumn follows a column of per cent.
+func barColumn[Row any](width, worth int, percent func(Row) float64) column[Row] {
+	return column[Row]{
+		width: width, most: 10, elastic: true, worth: worth, close: true,
+		draw: func(a area, row Row) { drawBar(a, percent(row)/100, looks[utilisation].colour) },
+	}
+}
+
+// historyColumn follows a column of readings, and is as long as the screen allows.
+func historyColumn[Row any](worth int, draw func(area, Row)) column[Row] {
+	return column[Row]{width: 5, most: historyLength, elastic: true, worth: worth, close: true, draw: draw}
+}

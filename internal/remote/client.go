@@ -1,0 +1,132 @@
+// Package remote fetches snapshots from the gc-exporter of other hosts, and trusts nothing that they send.
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/userfile"
+)
+
+const (
+	// Timeout is how long a host has for its whole answer. An exporter with a hung device needs a second or two.
+	Timeout = 5 * time.Second
+
+	maxCAFile = 4 << 20
+)
+
+// Options say how to reach exporters that are protected.
+type Options struct {
+	CAFile         string // trusted in place of the system's authorities
+	User, Password string // for basic authentication
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	options Options
+	// transport follows no redirect, which could lead the password elsewhere, and uses no proxy.
+	transport *http.Transport
+}
+
+// NewClient returns a client that has not connected yet.
+func NewClient(options Options) (*Client, error) {
+	config := &tls.Config{}
+	if options.CAFile != "" {
+		text, err := userfile.Read(options.CAFile, maxCAFile)
+		if err != nil {
+			return nil, err
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+			return nil, userfile.Errorf(options.CAFile, 0, "it holds no certificate; --ca-file takes them in PEM form")
+		}
+	}
+	return &Client{options, &http.Transport{
+		DialContext:            (&net.Dialer{Timeout: Timeout}).DialContext,
+		TLSClientConfig:        config,
+		TLSHandshakeTimeout:    Timeout,
+		MaxResponseHeaderBytes: 64 << 10,
+	}}, nil
+}
+
+// Snapshot asks a host. The error is printable, and does not name the host.
+func (c *Client) Snapshot(ctx context.Context, host Host) (*telemetry.Snapshot, error) {
+	limited, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	document, err := c.get(limited, host.URL)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, errors.New(driver.Printable(explain(err)))
+	}
+	return telemetry.Decode(document)
+}
+
+func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	if c.options.User != "" {
+		request.SetBasicAuth(c.options.User, c.options.Password)
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	// The transport has undone any gzip, so this limit is on what it grows to.
+	document, err := io.ReadAll(io.LimitReader(response.Body, telemetry.MaxDocument+1))
+	if response.StatusCode != http.StatusOK {
+		return nil, c.refusal(request.URL, response.StatusCode, document)
+	}
+	return document, err
+}
+
+func (c *Client) refusal(address *url.URL, status int, body []byte) error {
+	firstLine, _, _ := bytes.Cut(body, []byte("\n"))
+	switch {
+	case status == http.StatusUnauthorized && c.options.User == "":
+		return errors.New("it wants a password; give --user and --password-file")
+	case status == http.StatusUnauthorized:
+		return fmt.Errorf("it does not accept the password of user %s", c.options.User)
+	case status == http.StatusBadRequest && bytes.Contains(body, []byte("HTTPS")):
+		return fmt.Errorf("it speaks only TLS; give it as https://%s", address.Host)
+	case status == http.StatusNotFound:
+		return fmt.Errorf("it has no %s; is that the port of gc-exporter?", address.Path) //nolint:staticcheck // a question
+	case status/100 == 3:
+		return errors.New("it redirects, which is not followed; give the exporter's own address")
+	}
+	return fmt.Errorf("it answers %d: %.200s", status, cmp.Or(strings.TrimSpace(string(firstLine)), http.StatusText(status)))
+}
+
+// explain words the usual failures for a line of a table, with the way out.
+func explain(err error) string {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return "cannot look up the name: " + lookup.Err
+	} else if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "its certificate is of an unknown authority; name that with --ca-file"
+	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return "it does not speak TLS; give it with http:// in front"
+	} else if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+		return fmt.Sprintf("no answer within %v", Timeout)
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		return "connection refused; is gc-exporter running there?"
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return "it closed the connection before its answer was whole"
+	}
+	return err.Error()
+}

@@ -1,0 +1,188 @@
+package telemetry
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// The limits of a document. That of 1,024 IPUs with all of the SDK's attributes stays below each.
+const (
+	// MaxDocument is its size in bytes.
+	MaxDocument = 4 << 20
+
+	maxDepth      = 16
+	maxListLength = 4096
+	maxValues     = 250_000
+)
+
+// ErrVersion means that a document is of a later format than this program reads.
+var ErrVersion = errors.New("upgrade gctools to read it")
+
+// Decode reads a snapshot that anyone may have written. The result is as safe to show as one of a Sampler:
+// its text is printable, its readings are possible, and its parts agree with each other.
+func Decode(document []byte) (*Snapshot, error) {
+	if err := checkLimits(document); err != nil {
+		return nil, err
+	}
+	s := &Snapshot{}
+	err := json.Unmarshal(document, s) // it reads on past a value of the wrong type, so the version is known
+	switch {
+	case s.Version > Version && s.Backend != "":
+		return nil, fmt.Errorf("a snapshot of version %d, not %d: %w", s.Version, Version, ErrVersion)
+	case err != nil:
+		return nil, fmt.Errorf("not a snapshot: %s", driver.Printable(err.Error()))
+	}
+	clean(reflect.ValueOf(s).Elem())
+	if s.Version != Version || s.Time.IsZero() || s.Devices == nil {
+		return nil, errors.New("not a snapshot: it lacks a version, a time or a list of devices")
+	}
+	if err := s.reconcile(); err != nil {
+		return nil, fmt.Errorf("not a snapshot: %w", err)
+	}
+	return s, nil
+}
+
+// checkLimits counts values before they are decoded, since two bytes of a list can become a whole Device.
+func checkLimits(document []byte) error {
+	if len(document) > MaxDocument {
+		return fmt.Errorf("not a snapshot: larger than %d MiB", MaxDocument>>20)
+	}
+	var lengths [maxDepth + 1]int
+	depth, values := 0, 0
+	for i := 0; i < len(document); i++ {
+		switch document[i] {
+		case '"':
+			for i++; i < len(document) && document[i] != '"'; i++ {
+				if document[i] == '\\' {
+					i++
+				}
+			}
+		case '[', '{':
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("not a snapshot: nested more than %d deep", maxDepth)
+			}
+			lengths[depth] = 0
+		case ']', '}':
+			depth = max(depth-1, 0)
+		case ',':
+			lengths[depth]++
+			if values++; values >= maxValues || lengths[depth] >= maxListLength {
+				return fmt.Errorf("not a snapshot: more than %d values, or %d in one list", maxValues, maxListLength)
+			}
+		}
+	}
+	return nil
+}
+
+// clean makes every string printable and every time a plausible one. It goes by reflection so that a field which
+// is added to Snapshot cannot be forgotten.
+func clean(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(driver.Printable(v.String()))
+	case reflect.Pointer:
+		clean(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			clean(v.Index(i))
+		}
+	case reflect.Map:
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		for _, raw := range v.MapKeys() {
+			key.Set(raw)
+			value.Set(v.MapIndex(raw))
+			clean(key)
+			clean(value)
+			v.SetMapIndex(raw, reflect.Value{})
+			v.SetMapIndex(key, value)
+		}
+	case reflect.Struct:
+		if t, ok := reflect.TypeAssert[*time.Time](v.Addr()); ok {
+			if *t = t.UTC(); t.Year() < 1970 || t.Year() > 2200 { // so that any two are a Duration apart
+				*t = time.Time{}
+			}
+			return
+		}
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				clean(field)
+			}
+		}
+	}
+}
+
+// reconcile establishes what the views take for granted.
+func (s *Snapshot) reconcile() error {
+	slices.SortFunc(s.Devices, func(a, b devicemgr.Device) int { return cmp.Compare(a.ID, b.ID) })
+	seen := make(map[driver.Address]bool, len(s.Devices))
+	for i := range s.Devices {
+		d := &s.Devices[i]
+		if d.ID < 0 || d.Address == "" || seen[d.Address] || i > 0 && d.ID == s.Devices[i-1].ID {
+			return fmt.Errorf("%s lacks an id and an address of its own", d)
+		}
+		seen[d.Address] = true
+		reconcileDevice(d)
+	}
+	s.Groups = slices.DeleteFunc(s.Groups, func(g devicemgr.Group) bool {
+		return len(g.Members) == 0 || slices.ContainsFunc(g.Members, func(id int) bool { return s.Device(id) == nil })
+	})
+
+	// All but their energy follows from the devices.
+	stated := make(map[string]Card, len(s.Cards))
+	for _, card := range s.Cards {
+		stated[card.Name] = card
+	}
+	s.Cards = cardsOf(s.Devices)
+	const mostJoules = 1e15
+	for i := range s.Cards {
+		if card := stated[s.Cards[i].Name]; within(card.EnergyJoules, mostJoules) {
+			s.Cards[i].EnergyJoules, s.Cards[i].MeasuredSeconds = card.EnergyJoules, card.MeasuredSeconds
+		}
+	}
+
+	m := &s.Machine
+	if !within(m.CPUUtilization, 1) {
+		m.CPUUtilization = nil
+	}
+	if m.MemoryUsedBytes == nil || m.MemoryTotalBytes == nil || *m.MemoryTotalBytes < max(*m.MemoryUsedBytes, 1) {
+		m.MemoryUsedBytes, m.MemoryTotalBytes = nil, nil
+	}
+	return nil
+}
+
+func reconcileDevice(d *devicemgr.Device) {
+	for _, quantity := range driver.Quantities {
+		if value := quantity.In(&d.Sensors); *value != nil && !quantity.Possible(**value) {
+			*value = nil
+			d.Withhold(quantity, "the snapshot gives an impossible value")
+		}
+	}
+	d.Card = cmp.Or(d.Card, string(d.Address))
+	if d.CardShare <= 0 || d.CardShare > 1 {
+		d.CardShare = 1
+	}
+	if len(d.Holders) > 0 {
+		d.Use = driver.Busy
+	} else if d.Use != driver.Idle && d.Use != driver.Busy {
+		d.Use = driver.Unknown
+	}
+	const mostSeconds = 1e12
+	for i := range d.Holders {
+		if !within(d.Holders[i].CPUSeconds, mostSeconds) {
+			d.Holders[i].CPUSeconds = nil
+		}
+	}
+	if d.Health != devicemgr.Failed && (d.Health != devicemgr.OK || len(d.Findings) > 0) {
+		d.Health = devicemgr.Degraded
+	}
+}
+
+func within(value *float64, most float64) bool { return value != nil && *value >= 0 && *value <= most }
