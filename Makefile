@@ -57,12 +57,13 @@ $(BIN)/gc-info: $(SOURCES)
 	touch $@
 
 dist/share: $(SOURCES)
-	rm -rf $@
-	GOOS= GOARCH= go run -trimpath ./deploy/package/generate $@
-	mkdir -p $@/doc/gctools $@/gctools
-	cp -R README.md CHANGELOG.md LICENSE docs examples $@/doc/gctools
-	cp -R deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@/gctools
-	find $@ -name '*.go' -delete
+	rm -rf $@ $@.new
+	GOOS= GOARCH= go run -trimpath ./deploy/package/generate $@.new
+	mkdir -p $@.new/doc/gctools $@.new/gctools
+	cp -R README.md CHANGELOG.md LICENSE docs examples $@.new/doc/gctools
+	cp -R deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@.new/gctools
+	find $@.new -name '*.go' -delete
+	mv $@.new $@
 
 install: all
 	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/lib/systemd/system'

@@ -32,6 +32,9 @@ func normalize(app *urfave.App, args []string) ([]string, error) {
 	if line.command != nil {
 		result = slices.Concat(result, []string{line.command.Name}, line.commandFlags)
 	}
+	if slices.Contains(result, "--help") { // the library would take an operand for a topic
+		return result, nil
+	}
 	return slices.Concat(result, []string{"--"}, line.operands), nil
 }
 

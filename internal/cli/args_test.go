@@ -17,19 +17,20 @@ func TestNormalize(t *testing.T) {
 		Commands: []*urfave.Command{{Name: "build", Flags: []urfave.Flag{&urfave.StringFlag{Name: "output"}}}},
 	}
 	for line, want := range map[string]string{
-		"-d0":                      "--device-id=0 --",
-		"-d=1 --device-id 2":       "--device-id=1 --device-id=2 --",
-		"-pmd 0":                   "--parity --m --device-id=0 --",
-		"file -p - -5":             "--parity -- file - -5",
-		"--output - -- -p":         "--output=- -- -p",
-		"--output build":           "--output=build --",
-		"build a -p --output b -h": "--parity build --output=b --help -- a",
-		"a build":                  "-- a build",
-		"-parity":                  "--parity --",
-		"-d":                       "-d needs a value; see tool --help",
-		"-p3":                      "unknown flag -p3; see tool --help",
-		"build -x":                 "unknown flag -x; see tool build --help",
-		"--parrity=secret":         "unknown flag --parrity; did you mean --parity? See tool --help",
+		"-d0":                   "--device-id=0 --",
+		"-d=1 --device-id 2":    "--device-id=1 --device-id=2 --",
+		"-pmd 0":                "--parity --m --device-id=0 --",
+		"file -p - -5":          "--parity -- file - -5",
+		"--output - -- -p":      "--output=- -- -p",
+		"--output build":        "--output=build --",
+		"build a -p --output b": "--parity build --output=b -- a",
+		"build a -h":            "build --help",
+		"a build":               "-- a build",
+		"-parity":               "--parity --",
+		"-d":                    "-d needs a value; see tool --help",
+		"-p3":                   "unknown flag -p3; see tool --help",
+		"build -x":              "unknown flag -x; see tool build --help",
+		"--parrity=secret":      "unknown flag --parrity; did you mean --parity? See tool --help",
 	} {
 		args, err := normalize(app, strings.Fields(line))
 		got := strings.Join(args, " ")

@@ -9,12 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/commands/gcexporter"
-	"example.com/gctools/internal/commands/gcinfo"
-	"example.com/gctools/internal/commands/gcmonitor"
-	"example.com/gctools/internal/commands/gcreset"
-	"example.com/gctools/internal/commands/gcrun"
-	"example.com/gctools/internal/commands/gcsim"
+	"example.com/gctools/internal/commands"
 )
 
 // TestMain puts the commands on PATH, for scripts and for Go tests that start them with os/exec.
@@ -22,15 +17,14 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("GORACE", noExitPause); err != nil {
 		panic(err)
 	}
-	testscript.Main(m, map[string]func(){
-		"gc-exporter": func() { cli.Main(gcexporter.App()) },
-		"gc-info":     func() { cli.Main(gcinfo.App()) },
-		"gc-monitor":  func() { cli.Main(gcmonitor.App()) },
-		"gc-run":      func() { cli.Main(gcrun.App()) },
-		"gc-reset":    func() { cli.Main(gcreset.App()) },
-		"gc-sim":      func() { cli.Main(gcsim.App()) },
-	})
+	mains := map[string]func(){}
+	for _, app := range commands.All() {
+		mains[app.Name] = func() { cli.Main(app) }
+	}
+	testscript.Main(m, mains)
 }
+
+const checkout = "../.."
 
 // noExitPause spares each command the second that the race detector waits before it exits.
 const noExitPause = "atexit_sleep_ms=0"
@@ -40,7 +34,7 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkout, err := filepath.Abs("../..")
+	top, err := filepath.Abs(checkout)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +45,7 @@ func TestScripts(t *testing.T) {
 				Dir: dir, Cmds: scriptCommands, RequireExplicitExec: true, UpdateScripts: os.Getenv("UPDATE") != "",
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("GORACE", noExitPause)
-					env.Setenv("CHECKOUT", checkout)
+					env.Setenv("CHECKOUT", top)
 					env.Setenv("GC_SIM_DIR", filepath.Join(env.WorkDir, "sim"))
 					return nil
 				},

@@ -49,6 +49,7 @@ expect 'Removing gctools' "${dpkg[@]}" -r gctools
 expect '^expect: 8$' cat "$root/etc/gctools/config.yaml"
 
 git clone --quiet "file://$checkout" clone
+expect 'python3 .* nlp .*MHz' env GC_SIM_DIR="$scratch/sim" make -s -C clone demo
 make -s -C clone install PREFIX=/opt/gctools DESTDIR="$scratch/staged"
 rm -rf clone
 expect '^8$' staged/opt/gctools/bin/gc-info --sim demo --ipu-count
