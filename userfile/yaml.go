@@ -115,6 +115,13 @@ func (c checker) check(node *yaml.Node, want reflect.Type) error {
 		return c.checkEach(node.Content, want.Elem())
 	case node.Kind == yaml.ScalarNode && fits(node, want):
 		return nil
+	case node.Kind == yaml.ScalarNode:
+		// A number in quotes, as templates write them, is still that number.
+		bare := yaml.Node{Kind: yaml.ScalarNode, Value: node.Value, Line: node.Line}
+		if bare.Tag = bare.ShortTag(); bare.Tag != "!!null" && fits(&bare, want) {
+			*node = bare
+			return nil
+		}
 	}
 	return NodeErrorf(node, "expected %s, found %s", describeType(want), describeNode(node))
 }

@@ -42,14 +42,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	want := document{Count: 2, Jobs: []job{{"Train", 2 * time.Hour}}, Env: map[string]string{"Path": "x"}}
 	for name, text := range map[string]string{
-		"clean":       clean,
-		"CRLF":        strings.ReplaceAll(clean, "\n", "\r\n"),
-		"BOM":         "\ufeff" + clean,
-		"UTF-16":      wide,
-		"blank lines": strings.ReplaceAll(clean, "\n", "\n\n"),
-		"letter case": strings.NewReplacer("ipu_count", "IPU_Count", "name", "Name").Replace(clean),
-		"markers":     "---\n" + clean + "---\n",
-		"merge":       strings.Replace(clean, "{name: Train,", "{<<: {name: Train},", 1),
+		"clean":         clean,
+		"CRLF":          strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":           "\ufeff" + clean,
+		"UTF-16":        wide,
+		"blank lines":   strings.ReplaceAll(clean, "\n", "\n\n"),
+		"letter case":   strings.NewReplacer("ipu_count", "IPU_Count", "name", "Name").Replace(clean),
+		"quoted number": strings.Replace(clean, "2\n", "'2'\n", 1),
+		"markers":       "---\n" + clean + "---\n",
+		"merge":         strings.Replace(clean, "{name: Train,", "{<<: {name: Train},", 1),
 	} {
 		if got, err := read(t, text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
