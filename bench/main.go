@@ -19,7 +19,9 @@ var sections = []struct {
 }{
 	{"info", benchInfo},
 	{"exporter", benchExporter},
+	{"tile", benchTile},
 	{"run", benchRun},
+	{"inspect", benchInspect},
 }
 
 func main() {

@@ -30,12 +30,13 @@ func Parse(name string, text []byte) (*Listing, error) {
 		return nil, userfile.Errorf(name, 0, "not assembly text; make a listing with: popc -S -O3 --target ipu2 FILE.cpp")
 	}
 	p := &parser{
-		listing:  &Listing{Name: name, symbols: make(map[string]*Symbol)},
-		sections: make(map[string]*section),
-		ops:      make(map[string]*Op),
-		locals:   make(map[string]int),
-		files:    make(map[string]string),
-		macros:   make(map[string]*macro),
+		listing:   &Listing{Name: name, symbols: make(map[string]*Symbol)},
+		sections:  make(map[string]*section),
+		ops:       make(map[string]*Op),
+		registers: make(map[string]Operand),
+		locals:    make(map[string]int),
+		files:     make(map[string]string),
+		macros:    make(map[string]*macro),
 	}
 	p.enterSection(".text")
 	for s := range scan(string(text)) {
@@ -61,10 +62,11 @@ type parser struct {
 	bundle            *openBundle
 	supervisor        bool
 	loc               *Location
-	files             map[string]string // of .file, by number
-	ops               map[string]*Op    // by spelling
-	locals            map[string]int    // how often each numeric label has been defined
-	preprocessor      bool              // a preprocessor line has been reported
+	files             map[string]string  // of .file, by number
+	ops               map[string]*Op     // by spelling
+	registers         map[string]Operand // likewise
+	locals            map[string]int     // how often each numeric label has been defined
+	preprocessor      bool               // a preprocessor line has been reported
 
 	macros map[string]*macro
 	expander
@@ -311,10 +313,14 @@ var unreadable = Operand{expr: &expr{operator: "/", x: &expr{}, y: &expr{}}}
 
 func (p *parser) operand(text string) (Operand, error) {
 	if name, ok := strings.CutPrefix(text, "$"); ok {
-		if operand, ok := parseRegister(name); ok {
-			return operand, nil
+		operand, ok := p.registers[name]
+		if !ok {
+			if operand, ok = parseRegister(name); !ok {
+				return unreadable, fmt.Errorf("%s is not a known register", quote(text))
+			}
+			p.registers[name] = operand
 		}
-		return unreadable, fmt.Errorf("%s is not a known register", quote(text))
+		return operand, nil
 	}
 	e, err := parseExpr(text, p.reference)
 	switch {
@@ -342,6 +348,9 @@ func (p *parser) emit(in Instruction) {
 		in.Problem = errors.New("it follows data and is not aligned; put .align 4 before it")
 	}
 	in.Loc, in.Supervisor, in.offset = p.loc, p.supervisor, p.section.size
+	if code := p.section.code; len(code) == cap(code) {
+		p.section.code = slices.Grow(code, len(code)) // append grows a large slice by only a quarter, and so copies more
+	}
 	p.section.code = append(p.section.code, in)
 	p.section.size += in.Bytes()
 }

@@ -151,11 +151,10 @@ func (c *Counts) add(other Counts) {
 }
 
 func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
-	function, start := a.flow.function, a.flow.blocks[c.header].start
-	header := &function.Code[start]
+	header := &a.flow.function.Code[a.flow.blocks[c.header].start]
 	kind, closing := a.flow.closing(c)
 	loop := &Loop{
-		Label: labelAt(function, start), Kind: kind, Depth: depth, Inner: len(c.children) == 0,
+		Label: a.flow.blocks[c.header].label, Kind: kind, Depth: depth, Inner: len(c.children) == 0,
 		Line: header.Line, Lines: a.flow.lines(c),
 		MinIssues: c.minIssues, MaxIssues: c.maxIssues, Counts: body.Counts,
 	}
@@ -201,21 +200,6 @@ func (f *flow) lines(c *cycle) (ranges []LineRange) {
 		}
 	}
 	return ranges
-}
-
-// labelAt returns the last label before an instruction, which is the one that branches name.
-func labelAt(function *tileasm.Function, instruction int) string {
-	labels := function.Labels
-	after, _ := slices.BinarySearchFunc(labels, instruction+1, func(label *tileasm.Symbol, target int) int {
-		i, _ := function.Index(label)
-		return i - target
-	})
-	if after > 0 {
-		if i, ok := function.Index(labels[after-1]); ok && i == instruction {
-			return labels[after-1].Name
-		}
-	}
-	return ""
 }
 
 // located returns the first instruction from the function's own source file, and not from a header inlined into it.

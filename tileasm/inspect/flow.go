@@ -4,7 +4,8 @@ import "example.com/gctools/tileasm"
 
 // block is a run of instructions that is entered only at its start and left only at its end.
 type block struct {
-	start, end int // in the function's Code; a jump table is a block with no instructions
+	start, end int    // in the function's Code; a jump table is a block with no instructions
+	label      string // the last at its start, which is the one that branches name
 	successors []int
 	control    *tileasm.Instruction // that ends it, or nil
 	repeatedBy *tileasm.Instruction // the rpt whose body it ends, or nil
@@ -83,16 +84,17 @@ func (f *flow) cutBlocks() {
 			starts[repeatEnd(code, i)] = true
 		}
 	}
+	labels := make([]string, len(code))
 	for _, label := range f.function.Labels {
 		if i, ok := f.function.Index(label); ok && code[i].Position != tileasm.Second {
-			starts[i] = true
+			starts[i], labels[i] = true, label.Name
 		}
 	}
 	f.blockAt = make([]int, len(code))
 	for i := range code {
 		if f.blockAt[i] = -1; starts[i] {
 			f.blockAt[i] = len(f.blocks)
-			f.blocks = append(f.blocks, block{start: i})
+			f.blocks = append(f.blocks, block{start: i, label: labels[i]})
 		}
 		f.blocks[len(f.blocks)-1].end = i + 1
 	}

@@ -158,7 +158,7 @@ func TestKeep(t *testing.T) {
 	} {
 		report, got := analyze(t, test.text), ""
 		report.Keep(test.selection)
-		for _, remark := range report.Functions[0].AllRemarks() {
+		for remark := range report.Functions[0].AllRemarks() {
 			got += remark.Message[:1]
 		}
 		if got != test.want {

@@ -16,7 +16,7 @@ type remarker struct {
 }
 
 func (a *analyzer) loopRemarks(loop *Loop, body *region, closing *tileasm.Instruction) []Remark {
-	r := &remarker{analyzer: a, region: body}
+	r := &remarker{analyzer: a, region: body, remarks: make([]Remark, 0, len(Families()))}
 	r.vectorize()
 	r.accessWidth()
 	r.invariantLoads()
@@ -233,7 +233,7 @@ func (r *remarker) spill(closing *tileasm.Instruction) {
 			kinds = append(kinds, plural(stores, "spill"))
 		}
 		if stores < len(r.spills) {
-			kinds = append(kinds, plural(len(r.spills)-stores, "reload")+" of spilled values")
+			kinds = append(kinds, plural(len(r.spills)-stores, "reload")+" from the stack")
 		}
 		r.missed(Spill, r.spills, strings.Join(kinds, " and ")+" in the loop",
 			"keep fewer values alive: unroll less, or split the loop")

@@ -5,8 +5,8 @@
 package inspect
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/gctools/tileasm"
@@ -118,7 +118,7 @@ func (w Widths) String() string {
 	}
 	parts := make([]string, len(w))
 	for i, width := range w {
-		parts[i] = fmt.Sprintf("%dx%d", width.Count, width.Bits)
+		parts[i] = strconv.Itoa(width.Count) + "x" + strconv.Itoa(width.Bits)
 	}
 	return strings.Join(parts, " ")
 }
@@ -140,7 +140,9 @@ type Position struct {
 	Column int    `json:"column"`
 }
 
-func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+func (p Position) String() string {
+	return p.File + ":" + strconv.Itoa(p.Line) + ":" + strconv.Itoa(p.Column)
+}
 
 func positionOf(loc *tileasm.Location) Position {
 	return Position{loc.File, loc.Line, max(loc.Column, 1)}
@@ -181,10 +183,11 @@ type Remark struct {
 
 // Text is the remark without its position.
 func (r Remark) Text() string {
+	separator := "; "
 	if r.Advice == "" {
-		return fmt.Sprintf("%s: %s [%s]", r.Verdict, r.Message, r.Family)
+		separator = ""
 	}
-	return fmt.Sprintf("%s: %s; %s [%s]", r.Verdict, r.Message, r.Advice, r.Family)
+	return string(r.Verdict) + ": " + r.Message + separator + r.Advice + " [" + string(r.Family) + "]"
 }
 
 // String is the remark in the compiler's form.

@@ -1,6 +1,9 @@
 package inspect
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Selection says which remarks to keep.
 type Selection struct {
@@ -26,11 +29,19 @@ func (r *Report) Keep(selection Selection) {
 	}
 }
 
-// AllRemarks returns the function's own remarks, and then those of each of its loops.
-func (f *Function) AllRemarks() []Remark {
-	remarks := slices.Clone(f.Remarks)
-	for _, loop := range f.Loops {
-		remarks = append(remarks, loop.Remarks...)
+// AllRemarks yields the function's own remarks, and then those of each of its loops.
+func (f *Function) AllRemarks() iter.Seq[Remark] {
+	return func(yield func(Remark) bool) {
+		for i := -1; i < len(f.Loops); i++ {
+			remarks := f.Remarks
+			if i >= 0 {
+				remarks = f.Loops[i].Remarks
+			}
+			for _, remark := range remarks {
+				if !yield(remark) {
+					return
+				}
+			}
+		}
 	}
-	return remarks
 }

@@ -213,7 +213,7 @@ func checkMissed(report *inspect.Report, failOn []inspect.Family) error {
 	count := 0
 	var failed []inspect.Family
 	for _, function := range report.Functions {
-		for _, remark := range function.AllRemarks() {
+		for remark := range function.AllRemarks() {
 			if remark.Verdict == inspect.Missed && slices.Contains(failOn, remark.Family) {
 				if count++; !slices.Contains(failed, remark.Family) {
 					failed = append(failed, remark.Family)

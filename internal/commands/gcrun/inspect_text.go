@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
+	"text/tabwriter"
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/tileasm"
@@ -31,21 +33,23 @@ func counted(n int, noun string) string {
 }
 
 func printReport(out io.Writer, report *inspect.Report) error {
-	return cli.PrintTable(out, func(w io.Writer) {
-		loops, verdicts := 0, make(map[inspect.Verdict]int)
-		for _, function := range report.Functions {
-			writeFunction(w, function)
-			for _, remark := range function.AllRemarks() {
-				fmt.Fprintln(w, printable(remark.String()))
-				verdicts[remark.Verdict]++
-			}
-			fmt.Fprintln(w)
-			loops += len(function.Loops)
+	w := bufio.NewWriterSize(out, 64<<10) // which keeps the first error for Flush
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	loops, verdicts := 0, make(map[inspect.Verdict]int)
+	for _, function := range report.Functions {
+		writeFunction(table, function)
+		_ = table.Flush()
+		for remark := range function.AllRemarks() {
+			_, _ = w.WriteString(printable(remark.String()))
+			_ = w.WriteByte('\n')
+			verdicts[remark.Verdict]++
 		}
-		fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied\n", printable(report.File),
-			counted(len(report.Functions), "function"), counted(loops, "loop"),
-			verdicts[inspect.Missed], verdicts[inspect.Applied])
-	})
+		fmt.Fprintln(w)
+		loops += len(function.Loops)
+	}
+	fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied\n", printable(report.File),
+		counted(len(report.Functions), "function"), counted(loops, "loop"), verdicts[inspect.Missed], verdicts[inspect.Applied])
+	return w.Flush()
 }
 
 func writeFunction(w io.Writer, function *inspect.Function) {
@@ -56,11 +60,11 @@ func writeFunction(w io.Writer, function *inspect.Function) {
 	fmt.Fprintf(w, "%s: stack %d bytes%s\n", printable(function.Name), function.StackBytes, context)
 	fmt.Fprintln(w, "  PART\tLINE\tISSUES/ITER\tINSTRUCTIONS\tWIDTH\tLOADS\tSTORES\tBUNDLED\tSPILLS\tCALLS")
 	row := func(part string, line int, issues string, figures []inspect.Figure) {
-		fmt.Fprintf(w, "  %s\t%d\t%s", part, line, issues)
+		cells := append(make([]string, 0, 10), "  "+part, strconv.Itoa(line), issues)
 		for _, figure := range figures {
-			fmt.Fprint(w, "\t", printable(figure.Value))
+			cells = append(cells, printable(figure.Value))
 		}
-		fmt.Fprintln(w)
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	row("function", function.Line, "-", function.Counts.Figures(function.Calls))
 	for _, loop := range function.Loops {
@@ -95,7 +99,7 @@ func printAnnotated(out io.Writer, text string, report *inspect.Report) error {
 		for _, loop := range function.Loops {
 			summarise(loop.Line, strings.TrimSpace("loop "+loop.Label), loop.Figures())
 		}
-		for _, remark := range function.AllRemarks() {
+		for remark := range function.AllRemarks() {
 			notes[remark.ListingLine] = append(notes[remark.ListingLine], remark.String())
 		}
 	}
