@@ -31,6 +31,11 @@ func (l *Listing) findFunctions() {
 				current.FrameBytes = size
 			}
 			current.Labels = s.labelsBetween(s.code[start].offset, s.code[end-1].offset)
+			if l.Compiler != "" && returnsLikeSupervisor(current) {
+				for i := range current.Code {
+					current.Code[i].Supervisor = true
+				}
+			}
 			s.functions = append(s.functions, current)
 		}
 		declared := false
@@ -53,6 +58,22 @@ func (l *Listing) findFunctions() {
 		l.Functions = append(l.Functions, s.functions...)
 	}
 	slices.SortStableFunc(l.Functions, func(a, b *Function) int { return a.Line - b.Line })
+}
+
+// returnsLikeSupervisor tells a supervisor's entry point where the compiler is too old to write .supervisor.
+func returnsLikeSupervisor(f *Function) bool {
+	if !strings.HasPrefix(f.Name, EntryPrefix) {
+		return false
+	}
+	returns := false
+	for i := range f.Code {
+		in := &f.Code[i]
+		if in.Op.Class == Exit {
+			return false
+		}
+		returns = returns || in.Op.Class == Indirect && len(in.Operands) == 1 && in.Operands[0].Is(LinkRegister)
+	}
+	return returns
 }
 
 // labelsBetween includes those at both offsets.

@@ -151,20 +151,20 @@ var aliases = map[string]string{
 }
 
 // refusals name the families of real instructions that are not in the table.
-var refusals = sync.OnceValue(func() []refusal {
-	return []refusal{
-		{regexp.MustCompile(`^(run|runall|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
-		{regexp.MustCompile(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
-		{regexp.MustCompile(`^f\d.*(amp|slic|acc|axpy|aop|mac|mix|gina)$|putcs$`), MatrixUnit},
-		{regexp.MustCompile(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
-		{regexp.MustCompile(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
-		{regexp.MustCompile(`^sort8$|^f\d.*(class|maxc)$`), "its exact result is not documented in public"},
-	}
-})
-
-type refusal struct {
-	names  *regexp.Regexp
+var refusals = []struct {
+	names  func() *regexp.Regexp
 	reason string
+}{
+	{pattern(`^(run|runall|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
+	{pattern(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
+	{pattern(`^f\d.*(amp|slic|acc|axpy|aop|mac|mix|gina)$|putcs$`), MatrixUnit},
+	{pattern(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
+	{pattern(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
+	{pattern(`^sort8$|^f\d.*(class|maxc)$`), "its exact result is not documented in public"},
+}
+
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
 
 // Refusals that callers tell apart.
@@ -206,8 +206,8 @@ func lookupOp(name string) *Op {
 	}
 	op := describe(name)
 	op.Refusal = UnknownInstruction
-	for _, family := range refusals() {
-		if family.names.MatchString(name) {
+	for _, family := range refusals {
+		if family.names().MatchString(name) {
 			op.Refusal = family.reason
 			break
 		}

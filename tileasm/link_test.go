@@ -102,7 +102,8 @@ func TestRefusals(t *testing.T) {
 		"urand32 $a0":                        "random number generator",
 		"runall $m0, $m1, 0":                 "supervisor code",
 		".supervisor; nop":                   "supervisor code",
-		"call $lr, printf":                   `"printf" is not defined`,
+		"call $lr, printf":                   `"printf" is not defined, as printing is not simulated`,
+		"call $lr, missing":                  `"missing" is not defined; add the listing`,
 		"bri 1f":                             `"1" is not defined`,
 		"setzi $m0, a; a = b; b = a":         "defined by itself",
 		"add $m0, $m16, 1":                   `"$m16" is not a known register`,
@@ -144,6 +145,13 @@ func TestRefusals(t *testing.T) {
 		if _, err := link(t, "__runCodelet_V: exitz $m15\n.Lthere: "+code); err != nil {
 			t.Errorf("%q cannot be reached, yet: %v", code, err)
 		}
+	}
+}
+
+func TestAnUnmarkedSupervisorVertex(t *testing.T) {
+	_, err := link(t, "__runCodelet_V: setzi $m0, 1; br $m10\n.ident \"clang version 11.0.0\"")
+	if !strings.Contains(fmt.Sprint(err), "supervisor code") {
+		t.Errorf("got %v", err)
 	}
 }
 

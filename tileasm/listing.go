@@ -87,7 +87,7 @@ type Instruction struct {
 	Position Position
 	Problem  error // with an operand, or with the bundle
 
-	Supervisor bool // it follows .supervisor
+	Supervisor bool // it is for the supervisor, and not a worker
 	Padding    bool // a nop that an alignment directive put here
 
 	long   bool // an ldconst that takes two instructions

@@ -121,7 +121,7 @@ var broadcasts = map[string]Broadcast{"b": BroadcastWord, "bl": BroadcastLower, 
 
 // parseRegister reads what follows a dollar sign.
 func parseRegister(text string) (Operand, bool) {
-	plain := strings.TrimRight(text, "+=@") // the packed loads mark what they step with ++ and @
+	plain := strings.TrimRight(text, "+=@>") // the packed loads mark what they step with ++, @ and >>
 	name, suffix, hasSuffix := strings.Cut(strings.ToLower(plain), ":")
 	name, suffix = strings.TrimSpace(name), strings.TrimSpace(suffix)
 	operand, ok := numberedRegister(name)

@@ -27,7 +27,8 @@ func Parse(name string, text []byte) (*Listing, error) {
 		return nil, userfile.Errorf(name, 0, "larger than the limit of %d bytes for a listing", MaxListingBytes)
 	}
 	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, userfile.Errorf(name, 0, "not assembly text; make a listing with: popc -S -O3 --target ipu2 FILE.cpp")
+		return nil, userfile.Errorf(name, 0,
+			"not assembly text, as it has a NUL byte; make a listing with: popc -S -O3 --target ipu2 FILE.cpp")
 	}
 	p := &parser{
 		listing:   &Listing{Name: name, symbols: make(map[string]*Symbol)},

@@ -225,7 +225,9 @@ func TestEveryRoutineReturnsOrFaults(t *testing.T) {
 	for routine := range tileasm.Routines() {
 		r := load(t, "mov $m0, $m13; mov $m1, $m13; setzi $m2, 8; call $lr, "+routine.Name+"; exitz $mzero")
 		if routine.Issues == 1 { // those that only report a failure
-			r.fault()
+			if fault := r.fault(); fault.At.Op.Name != "call" {
+				t.Errorf("%s: %v", routine.Name, fault)
+			}
 		} else if issues := r.run(); issues < routine.Issues+5 {
 			t.Errorf("%s took %d issues, fewer than its %d", routine.Name, issues, routine.Issues)
 		}

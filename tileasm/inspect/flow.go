@@ -50,23 +50,21 @@ func newFlow(function *tileasm.Function) *flow {
 	f.cutBlocks()
 	code := function.Code
 	var tables jumpTables
+	addressTaken := make(map[int]bool) // a call through a pointer takes that of the instruction after its br
 	for b := range len(f.blocks) {
-		start, end := f.blocks[b].start, f.blocks[b].end
-		returnsHere := false // the block has taken the address of its own end, as a call through a pointer does
-		for i := start; i < end; i++ {
+		for i := f.blocks[b].start; i < f.blocks[b].end; i++ {
 			if endsBlock(&code[i]) {
 				f.blocks[b].control = &code[i]
-				continue
-			}
-			for _, operand := range code[i].Operands {
-				if symbol := operand.Symbol(); symbol != nil {
-					target, ok := function.Index(symbol)
-					returnsHere = returnsHere || ok && target == end
+			} else if code[i].Op.Class != tileasm.Call && len(code[i].Operands) == 2 {
+				if symbol := code[i].Operands[1].Symbol(); symbol != nil {
+					if target, ok := function.Index(symbol); ok {
+						addressTaken[target] = true
+					}
 					tables.note(f, symbol, b)
 				}
 			}
 		}
-		f.connect(b, returnsHere, &tables)
+		f.connect(b, addressTaken[f.blocks[b].end], &tables)
 	}
 	return f
 }
@@ -129,13 +127,14 @@ func (f *flow) connect(b int, returnsHere bool, tables *jumpTables) {
 			f.addEdge(f.blockAt[last], end)
 		}
 	case tileasm.Indirect:
-		if returnsHere {
+		throughLink := len(in.Operands) == 1 && in.Operands[0].Is(tileasm.LinkRegister)
+		if returnsHere && !throughLink {
 			if f.indirectCalls == nil {
 				f.indirectCalls = make(map[*tileasm.Instruction]bool)
 			}
 			f.indirectCalls[in] = true
 			f.addEdge(b, end)
-		} else if table, ok := tables.take(b, len(in.Operands) == 1 && in.Operands[0].Is(tileasm.LinkRegister)); ok {
+		} else if table, ok := tables.take(b, throughLink); ok {
 			f.blocks[b].successors = append(f.blocks[b].successors, table)
 		}
 	}

@@ -93,7 +93,7 @@ func TestVerdicts(t *testing.T) {
 		{inspect.Inline, counted("call $lr, __udivsi3"), "missed: __udivsi3 is not inlined: 1 call in the loop, for an integer division"},
 		{inspect.Inline, counted("call $lr, __muldf3"), "missed: __muldf3 is not inlined: 1 call in the loop, for double"},
 		{inspect.Inline, counted("call $lr, fmodf"), "missed: fmodf is not inlined: 1 call in the loop, to the runtime"},
-		{inspect.Inline, counted("setzi $m10, .Ltmp0; br $m1\n.Ltmp0:"), "missed: 1 call through a pointer"},
+		{inspect.Inline, counted("setzi $m10, .Ltmp0; .Ldebug: br $m1\n.Ltmp0:"), "missed: 1 call through a pointer"},
 
 		{inspect.Spill, counted(load32), "applied: no spills"},
 		{inspect.Spill, counted(spill64), "missed: 1 spill in the loop"},

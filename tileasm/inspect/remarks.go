@@ -190,7 +190,7 @@ func (r *remarker) loopKind(kind LoopKind, closing *tileasm.Instruction) {
 	case CountedLoop:
 		r.applied(Looping, evidence, "counted loop (brnzdec), with one instruction of overhead")
 	default:
-		r.missed(Looping, evidence, fmt.Sprintf("not a hardware loop: it goes round by %s, not rpt or brnzdec", closing.Op.Name),
+		r.missed(Looping, evidence, "not a hardware loop: it goes round by "+closing.Op.Name+", not rpt or brnzdec",
 			"count to a local bound that is fixed before the loop")
 	}
 }

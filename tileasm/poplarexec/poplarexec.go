@@ -82,7 +82,7 @@ func read(ctx context.Context, r io.Reader) (*Executable, error) {
 	case string(h.Magic[:]) != Magic:
 		return nil, errors.New("not a Poplar executable, which starts with " + Magic)
 	case h.Version != knownVersion:
-		return nil, fmt.Errorf("a Poplar executable of version %q; only the layout of version %c is known", h.Version, knownVersion)
+		return nil, fmt.Errorf("a Poplar executable of version %q; only version %c is known", h.Version, knownVersion)
 	case h.Archive > maxArchiveBytes:
 		return nil, fmt.Errorf("its archive would unpack to %d bytes, past the limit of %d", h.Archive, int64(maxArchiveBytes))
 	case max(h.PackedArchive, h.PackedMetadata) > math.MaxInt64/2:

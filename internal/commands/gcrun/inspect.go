@@ -33,8 +33,12 @@ func inspectCommand() *urfave.Command {
 		Description: "Reads a listing from popc -S (add -g for C++ lines), or a fragment of one, and needs no device.\n" +
 			"The families of remarks are " + familyNames(inspect.Families()) + ".",
 		Flags: []urfave.Flag{
-			&urfave.StringSliceFlag{Name: "remarks", Usage: "show these `FAMILIES` alone (or all), for outer loops and functions too"},
-			&urfave.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show every remark; of a .poplar_exec, every tile"},
+			&urfave.StringSliceFlag{
+				Name: "remarks", Usage: "show these `FAMILIES` alone (or all), for outer loops and functions too",
+			},
+			&urfave.BoolFlag{
+				Name: "verbose", Aliases: []string{"v"}, Usage: "show every remark; of a .poplar_exec, every tile",
+			},
 			&urfave.StringSliceFlag{Name: "fail-on", Usage: "exit with 1 if a remark of these `FAMILIES` (or all) says missed"},
 			&urfave.BoolFlag{Name: "annotate", Usage: "print the listing, with the remarks in place"},
 			&urfave.BoolFlag{Name: "diff", Usage: "show what changed between two listings"},
