@@ -18,5 +18,6 @@ COPY --from=build /src/out/gc-exporter /usr/bin/gc-exporter
 # Enough for health and sensors. Holders take root and two capabilities: see kubernetes/daemonset.yaml.
 USER 65534:65534
 EXPOSE 9855
+ENTRYPOINT ["/usr/bin/gc-exporter"]
 # The container's own loopback is out of anyone's reach; publishing the port decides who can connect.
-ENTRYPOINT ["/usr/bin/gc-exporter", "--web.listen-address=:9855"]
+CMD ["--web.listen-address=:9855"]

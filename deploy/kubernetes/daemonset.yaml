@@ -28,7 +28,7 @@ spec:
       containers:
         - name: gc-exporter
           image: gc-exporter # built from deploy/Dockerfile; put your registry's name and a version here
-          args: [--root=/host]
+          args: [--root=/host, "--web.listen-address=:9855"]
           ports:
             - {name: metrics, containerPort: 9855}
           # /healthz fails when sampling is stuck, and never because a card is.

@@ -1,6 +1,15 @@
 # Who used how much: IPU-hours and energy by user and by Slurm job. docs/metrics.md explains the results.
 # Check a change with: promtool test rules usage_test.yml
 groups:
+  # One series for each IPU of the fleet. Every host of a Pod reports the Pod's IPUs, whose addresses end in :N.
+  - name: ipu-fleet
+    rules:
+      - record: device:ipu_counted:info
+        expr: |
+          group by (instance, address, card) (
+            ipu_info{address!~".*:[0-9]+"} or topk by (card, address) (1, ipu_info{address=~".*:[0-9]+"})
+          )
+
   # Each sample stands for one minute, so keep this interval.
   - name: ipu-usage
     interval: 1m
@@ -62,7 +71,7 @@ groups:
   # Totals of the last day. The range is a second short of one, so that Prometheus 2, which takes in both of its
   # ends, sees 1440 samples as Prometheus 3 does.
   - name: ipu-usage-daily
-    interval: 5m
+    interval: 2m
     rules:
       - record: user:ipu_attached_hours:sum1d
         expr: sum by (user) (sum_over_time(user_slurm_job:ipu_attached:sum[86399s])) / 60

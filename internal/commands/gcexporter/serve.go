@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -95,7 +96,8 @@ func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
 	}
 	for _, address := range addresses {
 		// An empty one, as from a variable that is not set, would open some port on every interface.
-		if _, port, err := net.SplitHostPort(strings.TrimPrefix(address, "vsock://")); err != nil || port == "" {
+		_, port, _ := net.SplitHostPort(address)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil && !strings.HasPrefix(address, "vsock://") {
 			return nil, cli.ExitUsage.Errorf("--web.listen-address takes HOST:PORT or :PORT, such as :9855, not %q", address)
 		}
 	}

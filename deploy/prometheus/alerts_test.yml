@@ -1,0 +1,129 @@
+# Most cases ask ALERTS for all that fires, so that they also show that nothing else does.
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: each finding that lasts fires its own alert, which ends with it
+    interval: 1m
+    input_series:
+      - {series: 'ipu_finding{instance="a", id="0", address="p0", code="lost"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="1", address="p1", code="unresponsive"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="2", address="p2", code="no-driver"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="3", address="p3", code="device-error"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="4", address="p4", code="link-degraded"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="5", address="p5", code="needs-parity-init"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="6", address="p6", code="hot"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="7", address="p7", code="pcie-errors"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="8", address="p8", code="resetting"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", code="missing-devices"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", code="sdk-unavailable"}', values: 1x20 stale}
+    alert_rule_test:
+      - alertname: IPUUnresponsive
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {instance: a, id: "1", address: p1, code: unresponsive, severity: critical}
+            exp_annotations:
+              summary: IPU 1 of a does not answer in time.
+              remedy: Run gc-reset -d p1. If that fails, power-cycle the host.
+    promql_expr_test:
+      - expr: &firing count by (alertname, code, severity) (ALERTS{alertstate="firing"})
+        eval_time: 0m
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="IPULost", code="lost", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUUnresponsive", code="unresponsive", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUNoDriver", code="no-driver", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUDeviceError", code="device-error", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPULinkDegraded", code="link-degraded", severity="warning"}', value: 1}
+          - {labels: '{alertname="IPUNeedsParityInit", code="needs-parity-init", severity="warning"}', value: 1}
+          - {labels: '{alertname="IPUHot", code="hot", severity="warning"}', value: 1}
+          - {labels: '{alertname="IPUPCIeErrors", code="pcie-errors", severity="warning"}', value: 1}
+          - {labels: '{alertname="IPUResetStuck", code="resetting", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUsMissing", code="missing-devices", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUSDKUnavailable", code="sdk-unavailable", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 32m}
+
+  - name: a reset pages nobody, for the error that it is curing or the link that it takes down
+    interval: 1m
+    input_series:
+      - {series: 'ipu_finding{instance="a", address="p0", code="resetting"}', values: 1x10 stale}
+      - {series: 'ipu_finding{instance="a", address="p0", code="device-error"}', values: 1x10 stale}
+      - {series: 'ipu_pcie_errors_total{instance="a", address="p0", severity="fatal"}', values: 0x9 1x40}
+      - {series: 'ipu_resets_total{instance="a", address="p0", result="ok"}', values: 0x10 1x40}
+      - {series: 'ipu_resets_total{instance="a", address="p0", result="failed"}', values: 3x50}
+    promql_expr_test:
+      - expr: &everFired count by (alertname, address) (last_over_time(ALERTS{alertstate="firing"}[1d]))
+        eval_time: 50m
+
+  - name: a failed reset, and an uncorrected error
+    interval: 1m
+    input_series:
+      - {series: 'ipu_resets_total{instance="a", address="p0", result="failed"}', values: 0x4 1x40}
+      - {series: 'ipu_pcie_errors_total{instance="a", address="p1", severity="nonfatal"}', values: 0x4 1x40}
+      - {series: 'ipu_pcie_errors_total{instance="a", address="p1", severity="fatal"}', values: 0x4 1x40}
+      - {series: 'ipu_pcie_errors_total{instance="a", address="p2", severity="fatal"}', values: 9x45}
+      - {series: 'ipu_pcie_errors_total{instance="a", address="p2", severity="correctable"}', values: 0x4 1x40}
+    promql_expr_test:
+      - expr: *everFired
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="IPUResetFailed", address="p0"}', value: 1}
+          - {labels: '{alertname="IPUPCIeUncorrectedError", address="p1"}', value: 1}
+      - {expr: *firing, eval_time: 40m}
+
+  - name: what comes and goes fires, and what came once does not
+    interval: 1m
+    input_series:
+      - {series: 'ipu_finding{instance="a", address="p0", code="hot"}', values: 1 stale 1 stale 1 stale 1 stale}
+      - {series: 'ipu_finding{instance="a", address="p1", code="hot"}', values: 1 stale}
+      - {series: 'ipu_finding{instance="a", address="p2", code="pcie-errors"}', values: 1 stale _x6 1 stale}
+      - {series: 'ipu_finding{instance="a", address="p3", code="pcie-errors"}', values: 1 stale}
+      - {series: 'ipu_finding{instance="a", address="p4", code="unresponsive"}', values: 1 stale}
+    promql_expr_test:
+      - expr: *everFired
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="IPUHot", address="p0"}', value: 1}
+          - {labels: '{alertname="IPUPCIeErrors", address="p2"}', value: 1}
+
+  - name: held but idle, unlike one that is used now and then, free, or without a reading
+    interval: 1m
+    input_series:
+      - {series: 'ipu_holder_info{instance="a", id="0", address="p0", user="ml", command="jupyter"}', values: 1x70}
+      - {series: 'ipu_utilization_ratio{instance="a", address="p0"}', values: 0x70}
+      - {series: 'ipu_holder_info{instance="a", id="1", address="p1", user="nlp"}', values: 1x70}
+      - {series: 'ipu_utilization_ratio{instance="a", address="p1"}', values: 0x30 0.5 0x38}
+      - {series: 'ipu_utilization_ratio{instance="a", address="p2"}', values: 0x70}
+      - {series: 'ipu_holder_info{instance="b", id="0", address="p0", user="vision"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: IPUHeldButIdle, eval_time: 59m}
+      - alertname: IPUHeldButIdle
+        eval_time: 70m
+        exp_alerts:
+          - exp_labels: {instance: a, id: "0", address: p0, user: ml, command: jupyter, severity: info}
+            exp_annotations:
+              summary: ml has held IPU 0 of a for an hour without using it.
+              remedy: Ask them to end jupyter. gc-monitor on the host shows its pid.
+
+  - name: exporters that are silent, stale or blind, and other targets
+    interval: 1m
+    input_series:
+      - {series: 'up{job="gc-exporter", instance="never-started"}', values: 0x30}
+      - {series: 'up{job="pods", instance="stopped"}', values: 1 0x29}
+      - {series: 'gc_exporter_build_info{job="pods", instance="stopped"}', values: 1 stale}
+      - {series: 'up{job="pods", instance="database"}', values: 0x30}
+      - {series: 'up{job="gc-exporter", instance="well"}', values: 1x30}
+      - {series: 'gc_exporter_sample_timestamp_seconds{instance="well"}', values: 0+60x30}
+      - {series: 'gc_exporter_source_up{instance="well", source="holders"}', values: 1x30}
+      - {series: 'gc_exporter_sample_timestamp_seconds{instance="old-file"}', values: 0x30}
+      - {series: 'gc_exporter_source_up{instance="blind", source="holders"}', values: 0x30}
+      - {series: 'gc_exporter_source_up{instance="blind", source="sdk"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="IPUExporterSilent", instance="never-started"}', value: 1}
+          - {labels: '{alertname="IPUExporterSilent", instance="stopped"}', value: 1}
+          - {labels: '{alertname="IPUExporterStale", instance="old-file"}', value: 1}
+          - {labels: '{alertname="IPUExporterSourceFailing", instance="blind"}', value: 1}
