@@ -18,6 +18,7 @@ var sections = []struct {
 	run  func(*bench)
 }{
 	{"info", benchInfo},
+	{"reset", benchReset},
 	{"exporter", benchExporter},
 	{"tile", benchTile},
 	{"run", benchRun},

@@ -88,6 +88,7 @@ type ResetPlan struct {
 	run      string
 	observer *observer
 	batches  []*batch
+	notices  notices
 
 	turn      chan struct{} // held by the batch that is at work, where the method is serial
 	reporting sync.Mutex

@@ -86,7 +86,7 @@ func (b *batch) checkUse(d *Device, victims []driver.Holder) error {
 		} else if holder.PID == os.Getpid() {
 			return fmt.Errorf("%w, of which this very process is one", busy)
 		} else if err := b.plan.manager.backend.Signal(holder, 0); err != nil {
-			return fmt.Errorf("held by %s, and killing that is %w", holder, err)
+			return cannotKill(holder, err)
 		}
 	}
 	return nil

@@ -32,9 +32,12 @@ type Host struct {
 	Name    string
 	// AmbientCelsius is the temperature of the air that comes in.
 	AmbientCelsius *float64 `yaml:"ambient_celsius"`
-	Cards          []Cards
-	Jobs           []Job
-	Faults         []InitialFault
+	// ResetTime is how long a reset takes, if not the default.
+	ResetTime time.Duration `yaml:"reset_time"`
+
+	Cards  []Cards
+	Jobs   []Job
+	Faults []InitialFault
 
 	key string // tells its state folder from those of other hosts
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,8 @@ import (
 	"example.com/gctools/driver"
 )
 
-// resetTime is invented; how long a real reset takes is not known.
-const resetTime = 250 * time.Millisecond
+// defaultResetTime is invented; how long a real reset takes is not known.
+const defaultResetTime = 250 * time.Millisecond
 
 // PlanReset keeps the rules of each method on hardware, so that a script can be tried here. All have one effect.
 func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (driver.Reset, error) {
@@ -39,7 +40,7 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 
 func (b *Backend) reset(ctx context.Context, u *unit) error {
 	select {
-	case <-time.After(resetTime):
+	case <-time.After(cmp.Or(b.host.ResetTime, defaultResetTime)):
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -3,6 +3,7 @@ package resetlog
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,7 +88,7 @@ func (e *Entry) Details() string {
 // parse reads one line. Other users write the log, so none of its text is trusted.
 func parse(line []byte) (Entry, bool) {
 	var e Entry
-	if json.Unmarshal(line, &e) != nil || e.Version < 1 || e.Result == "" {
+	if json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &e) != nil || e.Version < 1 || e.Result == "" {
 		return Entry{}, false
 	}
 	texts := []*string{&e.Run, (*string)(&e.Address), (*string)(&e.Result), &e.Method, &e.User, &e.SudoUser, &e.Message}
@@ -118,7 +119,7 @@ func scan(r io.Reader, visit func(Entry)) (length int64, damaged int, err error)
 		}
 		if entry, ok := parse(line); ok && skipped == 0 {
 			visit(entry)
-		} else if skipped > 0 || strings.TrimSpace(string(line)) != "" {
+		} else if skipped > 0 || len(bytes.TrimSpace(line)) > 0 {
 			damaged++
 		}
 		length, skipped = length+int64(skipped+len(line)), 0

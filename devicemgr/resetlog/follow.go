@@ -149,8 +149,8 @@ func (f *Follower) catchUp() error {
 	defer file.Close()
 
 	var counted time.Time
-	if checksumBefore(file, f.at.Offset) != f.at.Checksum { // rotated or trimmed; its old entries may still be there
-		f.at.Offset, counted = 0, f.at.Newest
+	if info.Size() < f.at.Offset || checksumBefore(file, f.at.Offset) != f.at.Checksum {
+		f.at.Offset, counted = 0, f.at.Newest // it was rotated or trimmed, and old entries may still be there
 	}
 	if info.Size() > f.at.Offset {
 		f.summary.Recent, f.summary.Totals = slices.Clone(f.summary.Recent), slices.Clone(f.summary.Totals)

@@ -2,9 +2,11 @@ package resetlog
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"example.com/gctools/driver"
 )
@@ -25,7 +27,8 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 		address driver.Address
 	}
 	unfinished := map[reset]int{}
-	_, damaged, err = scan(file, func(e Entry) {
+	// The last line counts even without its newline, since there is no next time.
+	_, damaged, err = scan(io.MultiReader(file, strings.NewReader("\n")), func(e Entry) {
 		key := reset{e.Run, e.Address}
 		i, begun := unfinished[key]
 		if !begun {

@@ -28,6 +28,9 @@ func Run(t *testing.T, newHost func(*testing.T) Host) {
 		"Attach":             testAttach,
 		"AttachRace":         testAttachRace,
 		"Chip":               testChip,
+		"Reset":              testReset,
+		"ResetRefusals":      testResetRefusals,
+		"Signal":             testSignal,
 		"WatchingIsHarmless": testWatchingIsHarmless,
 	} {
 		t.Run(name, func(t *testing.T) {
