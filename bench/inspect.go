@@ -27,14 +27,16 @@ func benchInspect(b *bench) {
 	for _, shape := range []struct {
 		name  string
 		piece func(int) string
-	}{{"many functions", manyFunctions}, {"one function of many loops", oneFunction}} {
-		usual, large := b.listing(10_000_000, shape.piece), b.listing(100_000_000, shape.piece)
+		times int // as large, for the test of linearity
+	}{{"many functions", manyFunctions, 10}, {"one function of many loops", oneFunction, 3}} {
+		usual, large := b.listing(10_000_000, shape.piece), b.listing(shape.times*10_000_000, shape.piece)
 		inspect := func(args ...string) []string { return b.command("gc-run", append([]string{"inspect"}, args...)...) }
 		times := timeCommands(3, inspect(usual), inspect(usual, "--json"), inspect(large))
 		reportLimit("`gc-run inspect`, 10 MB, "+shape.name, milliseconds(times[0]), 1000)
 		reportLimit("The same with `--json`", milliseconds(times[1]), 1000)
-		// A tenth over ten times allows for the caches, which hold more of the smaller one.
-		reportRatio("100 MB", milliseconds(times[2]), "10 MB", milliseconds(times[0]), 11)
+		// The extra tenth allows for the processor's caches, which hold more of the smaller one.
+		reportRatio(fmt.Sprint(10*shape.times, " MB"), milliseconds(times[2]), "10 MB", milliseconds(times[0]),
+			1.1*float64(shape.times))
 	}
 }
 

@@ -155,7 +155,7 @@ func (p *parser) common(name string, arguments []string, line int) error {
 			return err
 		}
 	}
-	p.label(name, statement{line: line})
+	p.label(name, line)
 	return p.contents(".zero", arguments[1:2], line)
 }
 

@@ -180,9 +180,8 @@ func (l Location) String() string { return fmt.Sprintf("%s:%d:%d", l.File, l.Lin
 
 // Symbol is a label, a name given to a value, or a name that the listing uses and does not define.
 type Symbol struct {
-	Name    string
-	Line    int    // where it is defined
-	Comment string // on that line
+	Name string
+	Line int // where it is defined
 
 	listing *Listing
 	section *section // of a label

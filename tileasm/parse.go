@@ -110,7 +110,7 @@ func (p *parser) statement(s statement) {
 			break
 		}
 		if !p.skipping() {
-			p.label(label, s)
+			p.label(label, s.line)
 		}
 		s.text = rest
 	}
@@ -205,17 +205,17 @@ func (p *parser) define(symbol *Symbol, line int) {
 	symbol.Line, symbol.order = line, p.definitions
 }
 
-func (p *parser) label(name string, s statement) {
+func (p *parser) label(name string, line int) {
 	var symbol *Symbol
 	if isDigit(name[0]) {
 		p.locals[name]++
 		symbol = p.local(name, p.locals[name])
 	} else if symbol = p.symbol(name); symbol.Defined() {
-		p.problem(s.line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
+		p.problem(line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
 		return
 	}
-	p.define(symbol, s.line)
-	symbol.Comment, symbol.section, symbol.offset = s.comment, p.section, p.section.size
+	p.define(symbol, line)
+	symbol.section, symbol.offset = p.section, p.section.size
 	p.section.labels = append(p.section.labels, symbol)
 }
 

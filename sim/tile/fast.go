@@ -3,7 +3,7 @@ package tile
 import "math"
 
 // runFast runs the common instructions in their common cases. It returns true at an op that it cannot do, and false
-// at the first jump once the clock has reached until.
+// at the first jump once the worker's turn is over.
 //
 // It is one long function that calls next to nothing, so that its variables stay in the host's registers.
 func (w *worker) runFast() (stuck bool) {
@@ -15,7 +15,7 @@ func (w *worker) runFast() (stuck bool) {
 		o := next
 		next = o.next
 
-		// A case ends with continue when the op is done, with goto taken to jump, and otherwise has changed nothing.
+		// A case ends with continue when the op is done, with a goto to jump, and otherwise has changed nothing.
 		switch o.code {
 		case add:
 			r[o.d] = r[o.x] + r[o.y] + o.imm

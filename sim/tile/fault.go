@@ -29,9 +29,8 @@ type Fault struct {
 	Kind   FaultKind
 	Detail string
 
-	Worker      int
-	Vertex      string // its Name
-	VertexIndex int    // in Job.Vertices
+	Worker int
+	Vertex string // its Name
 
 	PC uint32
 	// At is the instruction at PC: its Source, Text and Function. For a fault within a runtime routine it is the

@@ -27,7 +27,7 @@ type function func(u *floatUnit, x, y uint64) uint64
 type opcode uint8
 
 const (
-	slow opcode = iota // always left to the op's action
+	slow opcode = iota // always left to the step's action
 
 	add
 	sub
@@ -50,6 +50,7 @@ const (
 	move64
 	growStack
 
+	// The loads and then the stores stand together. From load32 on, each is followed by its form with a step.
 	load8
 	load8Signed
 	load16
@@ -75,8 +76,8 @@ const (
 	repeatStart
 	repeatEnd
 
-	compute
-	compareFloat
+	compute      // by the op's function
+	compareFloat // imm is from orderings
 	addFloat
 	subFloat
 	mulFloat

@@ -32,9 +32,6 @@ type step struct {
 // action carries out one instruction, or changes nothing and says why.
 type action func(*worker) *exception
 
-// Linked returns what the program was prepared from.
-func (p *Program) Linked() *tileasm.Program { return p.linked }
-
 func (p *Program) find(address uint32) int {
 	if word := bits.RotateLeft32(address-p.base, -2); int(word) < len(p.starts) {
 		return int(p.starts[word])
@@ -77,7 +74,7 @@ func Prepare(linked *tileasm.Program) *Program {
 	for repeat, after := range skips {
 		p.ops[repeat].target = p.ops[after]
 	}
-	var next *op
+	var next *op // an add whose result is dropped is what nop and fnop have become
 	for _, o := range slices.Backward(p.ops) {
 		if o.next = next; o.code != add || o.d != sink {
 			next = o

@@ -110,7 +110,8 @@ func blockRoutine(name string) action {
 			}
 		} else if err := w.tile.Read(from, data); err != nil {
 			return badAddress(err)
-		} else {
+		}
+		if name != "memset" {
 			issues *= 2 // a load for each word too
 		}
 		if w.clock += issues; w.profile != nil {

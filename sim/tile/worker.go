@@ -158,7 +158,7 @@ func (w *worker) fault(stop *exception, vertex string) *Fault {
 	w.status, w.kind = Faulted, stop.kind
 	state := w.state(vertex)
 	return &Fault{
-		Kind: stop.kind, Detail: stop.detail, Worker: w.id, Vertex: vertex, VertexIndex: w.vertex,
+		Kind: stop.kind, Detail: stop.detail, Worker: w.id, Vertex: vertex,
 		PC: state.PC, At: w.at(), Registers: state.Registers,
 	}
 }
