@@ -19,6 +19,7 @@ var sections = []struct {
 }{
 	{"info", benchInfo},
 	{"reset", benchReset},
+	{"monitor", benchMonitor},
 	{"exporter", benchExporter},
 	{"tile", benchTile},
 	{"run", benchRun},

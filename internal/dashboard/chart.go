@@ -107,29 +107,33 @@ func (c chart) window() time.Duration {
 	return length.Round(time.Hour)
 }
 
-// plot joins the points with lines of Braille dots, of which a cell has two across and four down.
+// plot fills the area below the values with Braille dots, of which a cell has two across and four down.
 func (c chart) plot(a area, low, high float64, window time.Duration) {
-	dotBits := [2][4]rune{{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}
-	dot := func(x, y int) {
-		if cells := a.cellsAt(y / 4); x >= 0 && cells != nil {
-			cells[x/2] = cell{max(cells[x/2].r, '\u2800') | dotBits[x%2][y%4], looks[c.metric].colour}
-		}
-	}
+	// Each column of dots has the highest of its points, so that no spike is lost, or a value between its neighbours'.
+	heights := make([]int, 2*a.width)
 	times := c.times[len(c.times)-len(c.history):]
-	lastX, lastY := unknown, unknown
+	lastX, lastShare := 0, unknown
 	for i, p := range c.history {
-		x := (1 - float64(times[len(times)-1].Sub(times[i]))/float64(window)) * float64(2*a.width-1)
-		y := (high - p.get(c.metric)) / (high - low) * float64(4*a.height-1)
-		if !known(lastY) {
-			lastX, lastY = x, y
+		age := float64(times[len(times)-1].Sub(times[i])) / float64(window)
+		x, share := int(math.Round((1-age)*float64(len(heights)-1))), (p.get(c.metric)-low)/(high-low)
+		if !known(lastShare) || x == lastX {
+			lastX, lastShare = x-1, share
 		}
-		if known(y) {
-			steps := max(math.Ceil(x-lastX), math.Ceil(math.Abs(y-lastY)), 1)
-			for step := 1.0; step <= steps; step++ {
-				dot(int(math.Round(lastX+(x-lastX)*step/steps)), int(math.Round(lastY+(y-lastY)*step/steps)))
+		for at := max(lastX+1, 0); at <= x && known(share); at++ {
+			between := lastShare + (share-lastShare)*float64(at-lastX)/float64(x-lastX)
+			heights[at] = max(heights[at], int(math.Round(between*float64(4*a.height))), 1)
+		}
+		lastX, lastShare = x, share
+	}
+
+	left, right := [...]rune{0, 0x40, 0x44, 0x46, 0x47}, [...]rune{0, 0x80, 0xa0, 0xb0, 0xb8}
+	for y := range a.height {
+		cells, below := a.cellsAt(y), 4*(a.height-1-y)
+		for x := range cells {
+			if dots := left[min(max(heights[2*x]-below, 0), 4)] | right[min(max(heights[2*x+1]-below, 0), 4)]; dots != 0 {
+				cells[x] = cell{'\u2800' | dots, looks[c.metric].colour}
 			}
 		}
-		lastX, lastY = x, y
 	}
 }
 

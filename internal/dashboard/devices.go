@@ -141,8 +141,8 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 	value := func(m metric) func(deviceRow) float64 { return func(r deviceRow) float64 { return r.values.get(m) } }
 	has := func(test func(deviceRow) bool) bool { return slices.ContainsFunc(rows, test) }
 	// Sparklines of one metric share a scale, so that rows can be compared.
-	sparkline := func(worth int, m metric, low, high float64) col {
-		return historyColumn(worth, func(a area, r deviceRow) {
+	sparkline := func(width, worth int, m metric, low, high float64) col {
+		return historyColumn(width, worth, func(a area, r deviceRow) {
 			if m != power || !r.repeatsPower() {
 				drawSparkline(a, r.history, m, low, high)
 			}
@@ -168,7 +168,7 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 			columns = append(columns, more...)
 		}
 	}
-	address := textColumn("ADDRESS", 12, 24, -5, func(r deviceRow) string { return string(r.Address) })
+	address := textColumn("ADDRESS", 12, 24, -6, func(r deviceRow) string { return string(r.Address) })
 	address.text = func(r deviceRow) line { return line{grey.of(string(r.Address))} }
 	add(true, address, col{
 		title: "USE", width: 6, worth: 99, text: func(r deviceRow) line { return line{r.use()} },
@@ -188,11 +188,11 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 	})
 
 	add(true, readingColumn("UTIL", 4, 90, utilisation, value(utilisation)))
-	add(known(peak(utilisation)), barColumn(4, 50, value(utilisation)), sparkline(-1, utilisation, 0, 100))
+	add(known(peak(utilisation)), barColumn(4, 50, value(utilisation)), sparkline(10, -1, utilisation, 0, 100))
 	heat := readingColumn("TEMP", 4, 80, temperature, value(temperature))
 	heat.text = deviceRow.heat
 	add(true, heat)
-	add(known(peak(temperature)), sparkline(-3, temperature, 20, 100))
+	add(known(peak(temperature)), sparkline(8, -3, temperature, 20, 100))
 	watts := readingColumn("POWER", 5, 75, power, value(power))
 	watts.text = func(r deviceRow) line {
 		if r.repeatsPower() {
@@ -201,13 +201,13 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 		return reading(power, r.values.get(power))
 	}
 	add(true, watts)
-	add(known(peak(power)), sparkline(-2, power, 0, peak(power)))
+	add(known(peak(power)), sparkline(10, -2, power, 0, peak(power)))
 	megahertz := readingColumn("MHz", 4, 45, clock, value(clock))
 	megahertz.text = func(r deviceRow) line { return reading(clock, r.values.get(clock))[:1] }
 	add(true, megahertz)
 	fastest := peak(clock)
 	add(known(fastest), col{
-		width: 4, worth: -6, close: true,
+		width: 4, worth: -5, close: true,
 		draw: func(a area, r deviceRow) { drawBar(a, r.values.get(clock)/fastest, looks[clock].colour) },
 	})
 

@@ -118,10 +118,10 @@ func hostColumns() []column[hostRow] {
 			},
 		},
 		readingColumn("UTIL", 4, -1, utilisation, value(utilisation)),
-		historyColumn(-4, func(a area, r hostRow) { drawSparkline(a, r.host.overall, utilisation, 0, 100) }),
+		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.host.overall, utilisation, 0, 100) }),
 		readingColumn("TEMP", 4, -3, temperature, value(temperature)),
 		readingColumn("POWER", 6, -2, power, value(power)),
-		historyColumn(-5, func(a area, r hostRow) {
+		historyColumn(10, -5, func(a area, r hostRow) {
 			drawSparkline(a, r.host.overall, power, 0, r.host.overall.tally(power).highest())
 		}),
 		{title: "USERS, TROUBLE", width: 14, most: 60, elastic: true, worth: 70, text: hostRow.remark},

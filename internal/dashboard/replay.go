@@ -15,7 +15,7 @@ import (
 // longestWait cuts short a gap in a recording, as when the host was down.
 const longestWait = 5 * time.Second
 
-var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300}
+var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 3000}
 
 const normalSpeed = 2 // its index
 
@@ -71,15 +71,15 @@ type (
 	}
 	// played is the snapshots that have become due.
 	played struct {
-		turn      int
+		due
 		snapshots []*telemetry.Snapshot
 		next      recording.Entry
 		err       error
 	}
 	// due says that it is time to read them.
 	due struct {
-		turn  int
-		until time.Time
+		turn         int
+		began, until time.Time // by the clock, and in the recording
 	}
 )
 
@@ -96,10 +96,10 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 		}
 		*f = *msg.fleet
 		p.position, p.next, p.err = f.now, msg.next, msg.err
-		return p.play()
+		return p.play(0)
 	case due:
 		if msg.turn == p.turn {
-			return p.read(msg.until)
+			return p.read(msg)
 		}
 	case played:
 		if msg.turn == p.turn {
@@ -107,7 +107,10 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 				f.replay(s)
 			}
 			p.position, p.next, p.err = f.now, msg.next, msg.err
-			return p.play()
+			if p.next.Snapshot != nil && !p.next.Time.After(msg.until) {
+				return p.read(msg.due)
+			}
+			return p.play(time.Since(msg.began))
 		}
 	}
 	return nil
@@ -137,7 +140,7 @@ func (p *playback) press(key string) tea.Cmd {
 	case ".":
 		if p.paused = true; p.next.Snapshot != nil && !p.seeking {
 			p.turn++
-			return p.read(p.next.Time)
+			return p.read(due{p.turn, time.Now(), p.next.Time})
 		}
 	case "n":
 		if i := firstAfter(events, p.position); i < len(events) {
@@ -161,11 +164,11 @@ func (p *playback) press(key string) tea.Cmd {
 		}
 		return p.seek(to)
 	}
-	return p.play()
+	return p.play(0)
 }
 
-// play waits for the next snapshot to be due.
-func (p *playback) play() tea.Cmd {
+// play waits for the next snapshot to be due, less the time that was spent on the last.
+func (p *playback) play(spent time.Duration) tea.Cmd {
 	if p.seeking {
 		return nil
 	}
@@ -181,17 +184,16 @@ func (p *playback) play() tea.Cmd {
 	if until.Before(p.next.Time) {
 		until = p.next.Time
 	}
-	return tea.Tick(min(wait, longestWait), func(time.Time) tea.Msg { return due{turn, until} })
+	return tea.Tick(min(wait, longestWait)-spent, func(now time.Time) tea.Msg { return due{turn, now, until} })
 }
 
 // read returns a command that reads on up to a time.
-func (p *playback) read(until time.Time) tea.Cmd {
-	result, file := played{turn: p.turn, next: p.next}, p.file
+func (p *playback) read(d due) tea.Cmd {
+	const mostBytes = 512 << 10 // at a time, which bounds the memory; the rest follows without a wait
+	result, file := played{due: d, next: p.next}, p.file
 	return func() tea.Msg {
-		const mostBytes = 4 << 20 // of a frame; a replay that needs more runs slower than it says
 		start, r := result.next.Start, file.From(result.next.End)
-		for result.next.Snapshot != nil && !result.next.Time.After(until) && result.next.Start-start < mostBytes &&
-			len(result.snapshots) < historyLength {
+		for result.next.Snapshot != nil && !result.next.Time.After(d.until) && result.next.Start-start < mostBytes {
 			result.snapshots = append(result.snapshots, result.next.Snapshot)
 			result.next, _ = r.Next()
 		}

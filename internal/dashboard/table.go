@@ -259,6 +259,6 @@ func barColumn[Row any](width, worth int, percent func(Row) float64) column[Row]
 }
 
 // historyColumn follows a column of readings, and is as long as the screen allows.
-func historyColumn[Row any](worth int, draw func(area, Row)) column[Row] {
-	return column[Row]{width: 5, most: historyLength, elastic: true, worth: worth, close: true, draw: draw}
+func historyColumn[Row any](width, worth int, draw func(area, Row)) column[Row] {
+	return column[Row]{width: width, most: historyLength, elastic: true, worth: worth, close: true, draw: draw}
 }
