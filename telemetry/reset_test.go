@@ -2,6 +2,7 @@ package telemetry_test
 
 import (
 	"testing"
+	"testing/synctest"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
@@ -9,7 +10,9 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-func TestAResetIsCountedAndIsAnEventOnce(t *testing.T) {
+func TestAResetIsCountedAndIsAnEventOnce(t *testing.T) { synctest.Test(t, testResetIsSeen) }
+
+func testResetIsSeen(t *testing.T) {
 	host, err := sim.LoadHost("c600x2")
 	check(t, err)
 	backend, err := sim.Open(host, t.TempDir())
