@@ -71,7 +71,7 @@ func (b *Backend) attachableNode(address driver.Address) (string, error) {
 	if err := m.checkAlive(bound); err != nil {
 		return "", err
 	}
-	node, why := b.nodeOf(address, bound, b.currentClaims())
+	node, why := b.nodeOf(address, bound, b.currentClaims()[address].node)
 	switch {
 	case servesVM(bound):
 		return "", fmt.Errorf("%w: %s", driver.ErrBusy, why)

@@ -36,11 +36,11 @@ func readText(dir int, name string) string {
 // so it stays open from its second read on. A command that reads once thus never grows its descriptor table,
 // which takes the kernel milliseconds.
 type attribute struct {
-	path     string
-	readOnce bool
-	isOpen   bool
-	fd       int
-	changed  unix.Timespec // the file's, when it was opened
+	dir, name string // apart, so that a device's attributes share the long part
+	readOnce  bool
+	isOpen    bool
+	fd        int
+	changed   unix.Timespec // the file's, when it was opened
 }
 
 // read fills buffer from the start of the file and returns the part filled. It blocks as long as the kernel does.
@@ -55,7 +55,7 @@ func (a *attribute) read(buffer []byte) ([]byte, error) {
 		}
 	}
 	a.close()
-	fd, err := unix.Open(a.path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(a.dir+"/"+a.name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -26,18 +26,18 @@ type sensor struct {
 func findSensors(dir string) []*sensor {
 	var sensors []*sensor
 	for _, chip := range namesIn(dir + "/hwmon") {
-		chipDir := dir + "/hwmon/" + chip + "/"
+		chipDir := dir + "/hwmon/" + chip
 		names := namesIn(chipDir)
 		add := func(quantity driver.Quantity, perUnit float64, choices ...string) {
 			for _, name := range choices {
 				if slices.Contains(names, name) {
-					sensors = append(sensors, &sensor{attribute{path: chipDir + name}, quantity, perUnit})
+					sensors = append(sensors, &sensor{attribute{dir: chipDir, name: name}, quantity, perUnit})
 					return
 				}
 			}
 		}
 		for _, channel := range channelsOf(names) {
-			label := strings.ToLower(readText(unix.AT_FDCWD, chipDir+channel+"_label"))
+			label := strings.ToLower(readText(unix.AT_FDCWD, chipDir+"/"+channel+"_label"))
 			onBoard := containsAny(label, "board", "card", "pcb", "total")
 			onDie := !onBoard && containsAny(label, "die", "ipu", "chip", "core", "tile", "junction")
 			kind := strings.TrimRight(channel, "0123456789")

@@ -46,12 +46,12 @@ func (b *Backend) List(context.Context) ([]driver.Device, error) {
 	}
 	slices.SortFunc(devices, func(a, b driver.Device) int { return a.Address.Compare(b.Address) })
 	version := readText(unix.AT_FDCWD, b.path(versionFile))
-	addresses := make([]driver.Address, len(devices))
+	listed := make(map[driver.Address]string, len(devices))
 	for i := range devices {
-		addresses[i], devices[i].DriverVersion = devices[i].Address, version
+		listed[devices[i].Address], devices[i].DriverVersion = devices[i].Node, version
 	}
 	b.mu.Lock()
-	b.listed = addresses
+	b.listed = listed
 	b.mu.Unlock()
 	return devices, nil
 }

@@ -38,9 +38,9 @@ type monitor struct {
 func newMonitor(dir string) *monitor {
 	return &monitor{
 		dir:    dir,
-		config: attribute{path: dir + "/config"},
-		speed:  attribute{path: dir + "/current_link_speed"},
-		width:  attribute{path: dir + "/current_link_width"},
+		config: attribute{dir: dir, name: "config"},
+		speed:  attribute{dir: dir, name: "current_link_speed"},
+		width:  attribute{dir: dir, name: "current_link_width"},
 	}
 }
 
@@ -99,7 +99,7 @@ func (m *monitor) probe(bound string) {
 		widths = append(widths, parseWidth(readText(unix.AT_FDCWD, end+"/max_link_width")))
 		speeds = append(speeds, parseSpeed(readText(unix.AT_FDCWD, end+"/max_link_speed")))
 		for i, name := range errorFiles {
-			m.counters[i] = append(m.counters[i], &attribute{path: end + "/" + name})
+			m.counters[i] = append(m.counters[i], &attribute{dir: end, name: name})
 		}
 	}
 	m.best = driver.Link{BestLinkWidth: least(widths), BestLinkSpeed: least(speeds)}

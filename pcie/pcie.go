@@ -34,7 +34,7 @@ type Backend struct {
 	reserving sync.Once
 
 	mu       sync.Mutex
-	listed   []driver.Address // by the last List
+	listed   map[driver.Address]string // by the last List, with their nodes
 	monitors map[driver.Address]*monitor
 	claims   map[driver.Address]claim // by the last Inventory; nil if that failed
 }

@@ -1,6 +1,7 @@
 package pcie
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -30,8 +31,11 @@ func (b *Backend) Holders(ctx context.Context, search driver.Search) (map[driver
 		found = b.finder.Find(ctx, search, suspects)
 	}
 	usage := make(map[driver.Address]driver.Usage, len(listed))
-	for _, address := range listed {
-		usage[address] = b.cardUsage(ctx, address, found, claims)
+	for address, listedNode := range listed {
+		if search == driver.Afresh {
+			listedNode = ""
+		}
+		usage[address] = b.cardUsage(ctx, address, listedNode, found, claims)
 	}
 	for address, c := range claims {
 		if _, _, remote := address.Fabric(); remote {
@@ -42,10 +46,10 @@ func (b *Backend) Holders(ctx context.Context, search driver.Search) (map[driver
 }
 
 func (b *Backend) cardUsage(
-	ctx context.Context, address driver.Address, found holders.Found, claims map[driver.Address]claim,
+	ctx context.Context, address driver.Address, listedNode string, found holders.Found, claims map[driver.Address]claim,
 ) driver.Usage {
 	bound := boundDriver(b.deviceDir(address))
-	node, why := b.nodeOf(address, bound, claims)
+	node, why := b.nodeOf(address, bound, cmp.Or(claims[address].node, listedNode))
 	c, claimed := claims[address]
 	switch {
 	case servesVM(bound):
@@ -87,15 +91,15 @@ func (b *Backend) claimedUsage(ctx context.Context, c claim) driver.Usage {
 	return driver.Usage{Use: driver.Idle}
 }
 
-// nodeOf returns a card's /dev/ipuN, or why that is not known. N is never taken to be the id.
-func (b *Backend) nodeOf(address driver.Address, bound string, claims map[driver.Address]claim) (node, why string) {
+// nodeOf returns a card's /dev/ipuN, unless that is known already, or why it cannot be. N is never taken to be the id.
+func (b *Backend) nodeOf(address driver.Address, bound, known string) (node, why string) {
 	switch {
 	case bound == "":
 		return "", "no driver has the card"
 	case servesVM(bound):
 		return "", "handed to a virtual machine (" + bound + ")"
-	case claims[address].node != "":
-		return claims[address].node, ""
+	case known != "":
+		return known, ""
 	}
 	node = nodeNamedBy(readText(unix.AT_FDCWD, b.deviceDir(address)+"/file_name"))
 	return node, "neither the driver nor an SDK (--sdk-bin) says which /dev/ipuN it is"

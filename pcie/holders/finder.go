@@ -19,7 +19,7 @@ import (
 // of the processor time that it took.
 const (
 	restWithCause    = 30   // at most 3 % of a core while nodes are being opened
-	restWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
+	RestWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
 )
 
 // maxOverlook is how long Overlook may put off a search. It covers an SDK that works, and not one that hangs.
@@ -38,7 +38,8 @@ type Finder struct {
 
 	mu         sync.Mutex // held throughout a search
 	nodes      nodes
-	held       map[int][]string // pid to nodes
+	held       map[int][]string      // pid to nodes
+	described  map[int]driver.Holder // by the last Find, unless there has been a search since
 	blind      string
 	searched   time.Time
 	cost       time.Duration
@@ -68,9 +69,13 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int)
 	}
 
 	found := Found{ByNode: map[string][]driver.Holder{}, Blind: f.blind}
+	earlier := f.described
+	f.described = make(map[int]driver.Holder, len(f.held))
 	for _, pid := range slices.Sorted(maps.Keys(f.held)) {
-		holder, ok := f.Process(ctx, pid)
-		if !ok {
+		holder, ok := f.processes.describe(ctx, pid, earlier[pid])
+		if ok {
+			f.described[pid] = holder
+		} else {
 			if _, err := os.Stat(f.processes.dir(pid)); err != nil {
 				continue // it has just ended
 			}
@@ -111,7 +116,7 @@ func (f *Finder) Overlook() (ended func(answered bool)) {
 
 // Process describes a running process, whatever it holds.
 func (f *Finder) Process(ctx context.Context, pid int) (driver.Holder, bool) {
-	return f.processes.describe(ctx, pid)
+	return f.processes.describe(ctx, pid, driver.Holder{})
 }
 
 // Close ends the watching of nodes, unless a search hangs.
@@ -144,7 +149,7 @@ func (f *Finder) due() bool {
 		f.takeHints()
 	}
 	rested := time.Since(f.searched)
-	return rested > restWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
+	return rested > RestWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
 }
 
 func (f *Finder) takeHints() {
@@ -166,5 +171,6 @@ func (f *Finder) searchAll(ctx context.Context, watch bool) {
 	f.held, f.cause = held, ctx.Err() != nil
 	f.blind = cmp.Or(hidden(f.root, err), denied)
 	f.searched, f.cost = start, processorTime()-startCPU
+	f.described = nil
 	f.processes.forget()
 }

@@ -35,7 +35,8 @@ type processes struct {
 
 func (p *processes) dir(pid int) string { return filepath.Join(p.root, "proc", strconv.Itoa(pid)) }
 
-func (p *processes) describe(ctx context.Context, pid int) (driver.Holder, bool) {
+// describe takes whose the process is from an earlier description, if that is of the same one and the same program.
+func (p *processes) describe(ctx context.Context, pid int, earlier driver.Holder) (driver.Holder, bool) {
 	dir := p.dir(pid)
 	// The name stands in brackets and may hold anything, brackets too.
 	stat := readFile(dir + "/stat")
@@ -51,12 +52,14 @@ func (p *processes) describe(ctx context.Context, pid int) (driver.Holder, bool)
 	if ticks, err := strconv.ParseUint(fields[startTime], 10, 38); err == nil && !p.bootTime().IsZero() {
 		holder.Started = p.boot.Add(time.Duration(ticks) * tick)
 	}
-	if uid := valueAfter(readFile(dir+"/status"), "\nUid:"); uid != "" {
-		holder.User = p.userName(ctx, uid)
-	}
 	p.mu.Unlock()
 
-	holder.SlurmJob, holder.Container, holder.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
+	if holder.Same(earlier) && holder.Command == earlier.Command {
+		holder = earlier
+	} else {
+		holder.User = p.userName(ctx, valueAfter(readFile(dir+"/status"), "\nUid:"))
+		holder.SlurmJob, holder.Container, holder.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
+	}
 	user, userErr := strconv.ParseUint(fields[userTime], 10, 52)
 	if system, err := strconv.ParseUint(fields[systemTime], 10, 52); err == nil && userErr == nil {
 		holder.CPUSeconds = new(float64(user+system) / float64(time.Second/tick))
@@ -90,7 +93,9 @@ func (p *processes) bootTime() time.Time {
 
 // userName falls back on the number, as ls and ps do.
 func (p *processes) userName(ctx context.Context, uid string) string {
-	if name, ok := p.users[uid]; ok {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if name, ok := p.users[uid]; ok || uid == "" {
 		return name
 	}
 	name := nameIn(readFile(filepath.Join(p.root, "etc/passwd")), uid)
