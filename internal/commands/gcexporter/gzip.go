@@ -10,34 +10,59 @@ import (
 	"sync/atomic"
 )
 
-// compressed gzips the answers of a handler for clients that ask. promhttp's own gzip, at its fixed level, takes
-// longer than all the rest of a scrape.
-func compressed(next http.Handler) http.HandlerFunc {
-	var spare atomic.Pointer[gzip.Writer] // of about a megabyte, so one is kept, not a pool's one for each thread
+// A gzipper compresses answers for clients that ask. promhttp's own gzip, at its fixed level, takes longer than all
+// the rest of a scrape.
+type gzipper struct {
+	spare atomic.Pointer[gzip.Writer]
+}
+
+// newGzipper makes its writer now. That is a megabyte, half of which this level never touches, and which stays free
+// only if it has not been used before.
+func newGzipper() *gzipper {
+	g := &gzipper{}
+	g.spare.Store(newGzipWriter())
+	return g
+}
+
+func (g *gzipper) wrap(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Add("Vary", "Accept-Encoding")
 		if !acceptsGzip(r.Header.Get("Accept-Encoding")) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		writer := spare.Swap(nil)
-		if writer == nil {
-			writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for a level that does not exist
-		}
-		defer spare.Store(writer)
-		writer.Reset(w)
-		defer writer.Close()
 		w.Header().Set("Content-Encoding", "gzip")
-		next.ServeHTTP(&gzipResponse{w, writer}, r)
+		response := &gzipResponse{ResponseWriter: w, gzipper: g}
+		next.ServeHTTP(response, r)
+		_ = response.body().Close() // fails when the client has gone
+		g.spare.Store(response.writer)
 	}
+}
+
+func newGzipWriter() *gzip.Writer {
+	writer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // fails only for a level that does not exist
+	_ = writer.Close()                                           // it allocates at its first use
+	return writer
 }
 
 type gzipResponse struct {
 	http.ResponseWriter
-	body io.Writer
+	gzipper *gzipper
+	writer  *gzip.Writer
 }
 
-func (g *gzipResponse) Write(p []byte) (int, error) { return g.body.Write(p) }
+// body takes a writer only once there is something to write, so that scrapes waiting for a device hold none.
+func (g *gzipResponse) body() *gzip.Writer {
+	if g.writer == nil {
+		if g.writer = g.gzipper.spare.Swap(nil); g.writer == nil {
+			g.writer = newGzipWriter()
+		}
+		g.writer.Reset(g.ResponseWriter)
+	}
+	return g.writer
+}
+
+func (g *gzipResponse) Write(p []byte) (int, error) { return g.body().Write(p) }
 
 // WriteHeader names the encoding again, since promhttp takes it off an error.
 func (g *gzipResponse) WriteHeader(status int) {

@@ -39,10 +39,10 @@ func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handler
 	if err != nil {
 		return nil, err
 	}
-	mux := http.NewServeMux()
+	mux, gzipper := http.NewServeMux(), newGzipper()
 	mux.Handle("GET /", landing)
-	mux.Handle("GET /metrics", compressed(metricsHandler(snapshot, options)))
-	mux.Handle("GET /snapshot", compressed(snapshotHandler(snapshot)))
+	mux.Handle("GET /metrics", gzipper.wrap(metricsHandler(snapshot, options)))
+	mux.Handle("GET /snapshot", gzipper.wrap(snapshotHandler(snapshot)))
 	mux.Handle("GET /healthz", healthHandler(sampler))
 	return mux, nil
 }
