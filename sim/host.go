@@ -163,6 +163,9 @@ func (h *Host) check() (line int, err error) {
 	if ambient := h.ambient(); !(ambient >= -20 && ambient <= 60) {
 		return 0, fmt.Errorf("ambient_celsius is %g; give -20 to 60", ambient)
 	}
+	if h.ResetTime < 0 {
+		return 0, fmt.Errorf("reset_time is %v; give a duration such as 2s", h.ResetTime)
+	}
 	ipus := 0
 	for _, cards := range h.Cards {
 		model, known := modelNamed(cards.Board)
