@@ -28,7 +28,8 @@ func benchReset(b *bench) {
 	writeResetLog(short, 100)
 	writeResetLog(long, 200_000)
 	check(os.Unsetenv("GC_STATE_DIR"))
-	times = timeCommands(51, b.command("gc-info", "--root", long.Root, "--json"), b.command("gc-info", "--root", short.Root, "--json"))
+	times = timeCommands(51,
+		b.command("gc-info", "--root", long.Root, "--json"), b.command("gc-info", "--root", short.Root, "--json"))
 	reportRatio("`gc-info --json`, 200,000 resets logged", milliseconds(times[0]), "100 resets", milliseconds(times[1]), 1.5)
 }
 

@@ -253,7 +253,8 @@ func (r *rig) startHolder(script string, ipus ...*hosttree.IPU) *exec.Cmd {
 
 func TestKill(t *testing.T) {
 	r := newRig(t, 3)
-	meek, stubborn, bystander := r.startHolder(":", r.IPUs[0]), r.startHolder("trap '' TERM", r.IPUs[1]), r.startHolder(":", r.IPUs[2])
+	meek, stubborn := r.startHolder(":", r.IPUs[0]), r.startHolder("trap '' TERM", r.IPUs[1])
+	bystander := r.startHolder(":", r.IPUs[2])
 	for id, c := range []struct {
 		holder *exec.Cmd
 		grace  time.Duration
@@ -276,7 +277,8 @@ func TestKill(t *testing.T) {
 	backend := pcie.New(pcie.Options{Root: r.Root, Kernel: r.kernel})
 	manager := devicemgr.New(backend, devicemgr.Options{LockDir: r.Root + "/sys", Order: order})
 	request := devicemgr.ResetRequest{Devices: "3", Kill: true, ResetOptions: driver.ResetOptions{Method: driver.MethodPCI}}
-	expectResults(t, must(manager.PlanReset(t.Context(), request)).Run(t.Context()), "refused: virtual machine", "refused: includes IPU 1")
+	plan := must(manager.PlanReset(t.Context(), request))
+	expectResults(t, plan.Run(t.Context()), "refused: virtual machine", "refused: includes IPU 1")
 	if err := bystander.Process.Signal(syscall.SIGHUP); err != nil || fmt.Sprint(bystander.Wait()) != "signal: hangup" {
 		t.Errorf("the bystander ended with %v", bystander.ProcessState)
 	}

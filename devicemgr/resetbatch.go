@@ -31,7 +31,7 @@ type batch struct {
 	attached   map[driver.Address]driver.Attachment
 	unattached map[driver.Address]error // why not
 	evicted    map[driver.Address]bool  // its holders were killed
-	stuck      sync.WaitGroup           // resets that are under way, whether or not anyone still waits for them
+	underWay   sync.WaitGroup           // resets, whether or not anyone still waits for them
 }
 
 func (b *batch) task(address driver.Address) *task {
@@ -192,12 +192,13 @@ func (b *batch) attach(v *view) obstacles {
 		case t != nil && t.reset.NeedsAttach:
 			err = fmt.Errorf("%w; --method %s needs it attached, which --method pci does not", err, t.reset.Method)
 		case b.evicted[address] && d.Use != driver.Idle && !b.plan.request.Force:
-			err = inDoubt(d) // only the attach could have shown that the killed holder was the last
+			err = doubt{d.Reason} // only the attach could have shown that the killed holder was the last
 		default:
 			b.unattached[address] = err
 			continue
 		}
-		b.detach()
+		detach(b.attached)
+		b.attached = nil
 		return obstacles{{d, err}}
 	}
 	return nil
@@ -234,30 +235,26 @@ func (p *ResetPlan) attachWithin(address driver.Address) (driver.Attachment, err
 	}
 }
 
-func (b *batch) detach() {
-	for _, attachment := range b.attached {
+func detach(attached map[driver.Address]driver.Attachment) {
+	for _, attachment := range attached {
 		_ = attachment.Close() // the reset may have closed it already
 	}
-	b.attached = nil
 }
 
 // release detaches before it unlocks, or another reset could take this one for a holder to kill. While a reset is
-// stuck in the kernel both stay, and watchers are shown the device as it is.
+// stuck in the kernel, both stay.
 func (b *batch) release() {
-	held := &batch{attached: b.attached, locks: b.locks}
+	attached, locks := b.attached, b.locks
 	b.attached, b.locks, b.evicted = nil, nil, nil
-	done := make(chan struct{})
+	released, done := context.WithCancel(context.Background())
 	go func() {
-		defer close(done)
-		b.stuck.Wait()
-		held.detach()
-		held.locks.unlock()
-		held.locks.close()
+		defer done()
+		b.underWay.Wait()
+		detach(attached)
+		locks.unlock()
+		locks.close()
 	}()
 	if !slices.ContainsFunc(b.tasks, func(t *task) bool { return errors.Is(t.result.Err, errOverdue) }) {
-		_ = within(attachTimeout, func(context.Context) error {
-			<-done
-			return nil
-		})
+		sleep(released, attachTimeout) // closing a node can hang, as opening it can
 	}
 }

@@ -73,7 +73,7 @@ func (b *batch) checkUse(d *Device, victims []driver.Holder) error {
 	case d.Use != driver.Busy && (b.plan.request.Force || b.evicted[d.Address]):
 		return nil
 	case d.Use != driver.Busy:
-		return inDoubt(d)
+		return doubt{d.Reason}
 	}
 	busy := fmt.Errorf("%w: %s", driver.ErrBusy, d.Who())
 	spared := func(h driver.Holder) bool { return !slices.ContainsFunc(victims, h.Same) }
@@ -94,8 +94,6 @@ func (b *batch) checkUse(d *Device, victims []driver.Holder) error {
 
 // A doubt counts as busy, since the device may be.
 type doubt struct{ reason string }
-
-func inDoubt(d *Device) error { return doubt{d.Reason} }
 
 func (d doubt) Error() string {
 	return fmt.Sprintf("not known to be idle: %s; if you are sure that it is, add --force", d.reason)

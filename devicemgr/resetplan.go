@@ -120,7 +120,8 @@ func (p *ResetPlan) newTask(d Device, options driver.ResetOptions) *task {
 	}
 	t.result = ResetResult{
 		ID: d.ID, Address: d.Address, Result: Planned, Method: cmp.Or(t.reset.Method, options.Method, driver.MethodSDK),
-		Parity: options.Parity, Memory: options.Memory, Affects: t.reaches[1:], Killed: []driver.Holder{}, Findings: d.Findings,
+		Parity: options.Parity, Memory: options.Memory,
+		Affects: t.reaches[1:], Killed: []driver.Holder{}, Findings: d.Findings,
 	}
 	return t
 }

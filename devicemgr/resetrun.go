@@ -28,9 +28,9 @@ func (t *task) run(before *view) {
 
 	p.report(&t.device, "resetting (%s)", t.reset.Method)
 	attachment := b.attached[t.device.Address]
-	b.stuck.Add(1)
+	b.underWay.Add(1)
 	err := within(p.request.Timeout, func(ctx context.Context) error {
-		defer b.stuck.Done()
+		defer b.underWay.Done()
 		return t.reset.Run(ctx, attachment)
 	})
 	switch {

@@ -28,7 +28,8 @@ func (b *Backend) planSDKReset(address driver.Address, options driver.ResetOptio
 		return nil, err
 	}
 	if err := unix.Access(tool.Path, unix.X_OK); err != nil {
-		return nil, fmt.Errorf("%w: %s: %w; check --sdk-bin, or %s", driver.ErrUnsupported, tool.Path, err, driver.OtherMethods)
+		return nil, fmt.Errorf("%w: %s: %w; check --sdk-bin, or %s",
+			driver.ErrUnsupported, tool.Path, err, driver.OtherMethods)
 	}
 	if claims := b.currentClaims(); claims != nil {
 		if _, listed := claims[address]; !listed {

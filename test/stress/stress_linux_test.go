@@ -90,7 +90,8 @@ func TestStress(t *testing.T) {
 	running.Wait()
 
 	attaches, resets := shared.attaches.Load(), shared.resets.Load()
-	t.Logf("%d operations: %d attaches and %d resets of an IPU; %d kills, %d scrapes", shared.operations(), attaches, resets, kills, scrapes)
+	t.Logf("%d operations: %d attaches and %d resets of an IPU; %d kills, %d scrapes",
+		shared.operations(), attaches, resets, kills, scrapes)
 	if attaches < 500 || resets < 50 || len(totals) == 0 {
 		t.Errorf("too little got through to show anything; the exporter counted %v", totals)
 	}

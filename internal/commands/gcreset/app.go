@@ -55,7 +55,9 @@ Examples:
 			whenBusy(cli.DurationFlag("wait", 0, "wait up to `DURATION` for holders to leave")),
 			&urfave.BoolFlag{Name: "kill", Category: busyCategory, Usage: "end the holders of the IPUs named with -d"},
 			whenBusy(cli.DurationFlag("grace", devicemgr.DefaultGrace, "allow `DURATION` between SIGTERM and SIGKILL")),
-			&urfave.BoolFlag{Name: "force", Category: busyCategory, Usage: "reset an IPU whose use cannot be told; never a held one"},
+			&urfave.BoolFlag{
+				Name: "force", Category: busyCategory, Usage: "reset an IPU whose use cannot be told; never a held one",
+			},
 		}, cli.HostFlags()...),
 		Action: run,
 	}
@@ -120,7 +122,9 @@ func userName() string {
 
 func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) error {
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		request.OnStep = func(device *devicemgr.Device, step string) { fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", device, step) }
+		request.OnStep = func(device *devicemgr.Device, step string) {
+			fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", device, step)
+		}
 	}
 	warned := false
 	request.OnUnlogged = func(entry resetlog.Entry, err error) {

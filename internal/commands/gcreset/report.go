@@ -46,7 +46,7 @@ func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err e
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, r)
 	case len(r.Devices) == 0:
-		_, err = fmt.Fprintln(c.App.Writer, "No IPU needs a reset.")
+		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could cure.")
 	case r.DryRun:
 		return cli.PrintTable(c.App.Writer, func(w io.Writer) { r.printPlan(w, request) })
 	default:
@@ -80,7 +80,8 @@ func (r *report) printSuccesses(w io.Writer) {
 		if d.Result != resetlog.OK {
 			continue
 		}
-		parts := []string{fmt.Sprintf("reset in %.1f s (%s)", d.Seconds, describeMethod(string(d.Method), d.Parity, d.Memory))}
+		method := describeMethod(string(d.Method), d.Parity, d.Memory)
+		parts := []string{fmt.Sprintf("reset in %.1f s (%s)", d.Seconds, method)}
 		if len(d.Killed) > 0 {
 			parts = append(parts, "killed "+join(d.Killed, " and "))
 		}
