@@ -53,7 +53,8 @@ func randomSnapshot(random *rand.Rand) *telemetry.Snapshot {
 			d.Holders = append(d.Holders, driver.Holder{PID: pid, User: text(), Command: text()})
 		}
 		if random.IntN(2) == 0 {
-			d.Findings, s.Findings = []devicemgr.Finding{{Code: devicemgr.Hot}}, []devicemgr.Finding{{Code: devicemgr.MissingDevices}}
+			d.Findings = []devicemgr.Finding{{Code: devicemgr.Hot}}
+			s.Findings = []devicemgr.Finding{{Code: devicemgr.MissingDevices}}
 		}
 		s.Devices = append(s.Devices, d)
 		s.Cards = append(s.Cards, telemetry.Card{Name: d.Card, Watts: number(), EnergyJoules: number()})

@@ -58,10 +58,11 @@ func TestSystemdAcceptsTheUnits(t *testing.T) {
 	t.Parallel()
 	need(t, "systemd-analyze")
 	dir := t.TempDir()
-	unit := strings.Replace(readDeployed("systemd/gc-exporter.service"), "/usr/bin/gc-exporter", must(exec.LookPath("gc-exporter")), 1)
+	program := must(exec.LookPath("gc-exporter"))
+	unit := strings.Replace(readDeployed("systemd/gc-exporter.service"), "/usr/bin/gc-exporter", program, 1)
 	service := writeFile(t, dir, "gc-exporter.service", unit)
 	socket := writeFile(t, dir, "gc-exporter.socket", readDeployed("systemd/gc-exporter.socket"))
-	if output := run(t, command("systemd-analyze", "verify", service, socket)); strings.Contains(output, "gc-exporter") {
+	if output := run(t, command("systemd-analyze", "verify", "--man=no", service, socket)); strings.Contains(output, "gc-exporter") {
 		t.Errorf("systemd-analyze verify: %s", output)
 	}
 	run(t, command("systemd-analyze", "security", "--offline=true", "--threshold=30", service))
@@ -92,9 +93,11 @@ func TestTheDaemonSetMountsAllThatTheExporterReads(t *testing.T) {
 	check(t, yaml.Unmarshal([]byte(readDeployed("kubernetes/daemonset.yaml")), &daemonSet))
 	pod := daemonSet.Spec.Template.Spec
 	host, container := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 2, Hwmon: true}), t.TempDir()
-	host.IPUs[1].Hold(hosttree.Process{PID: 42, Cgroup: "/kubepods/pod7c9e6679-7425-40de-944b-e07fc1f90ae7/" + strings.Repeat("ab", 32)})
+	cgroup := "/kubepods/pod7c9e6679-7425-40de-944b-e07fc1f90ae7/" + strings.Repeat("ab", 32)
+	host.IPUs[1].Hold(hosttree.Process{PID: 42, Cgroup: cgroup})
 	host.Put("etc/gctools/config.yaml", "expect: 2")
-	host.Put("var/lib/gctools/resets.jsonl", `{"version":1,"time":"2027-01-02T09:00:00Z","address":"0000:20:00.0","result":"ok"}`)
+	host.Put("var/lib/gctools/resets.jsonl",
+		`{"version":1,"time":"2027-01-02T09:00:00Z","address":"0000:20:00.0","result":"ok"}`)
 	for _, mount := range pod.Containers[0].Mounts {
 		for _, volume := range pod.Volumes {
 			if volume.Name == mount.Name {

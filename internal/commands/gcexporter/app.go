@@ -49,14 +49,20 @@ func serveFlags() []urfave.Flag {
 			Name: "web.config.file", Category: serveCategory, TakesFile: true,
 			Usage: "take TLS and basic authentication from `FILE`, in the format of all Prometheus exporters",
 		},
-		&urfave.BoolFlag{Name: "web.systemd-socket", Category: serveCategory, Usage: "listen on the sockets that systemd passes"},
 		&urfave.BoolFlag{
-			Name: "web.runtime-metrics", Category: serveCategory, Usage: "also serve the exporter's own go_* and process_* metrics",
+			Name: "web.systemd-socket", Category: serveCategory, Usage: "listen on the sockets that systemd passes",
+		},
+		&urfave.BoolFlag{
+			Name: "web.runtime-metrics", Category: serveCategory,
+			Usage: "also serve the exporter's own go_* and process_* metrics",
 		},
 		&urfave.StringFlag{
-			Name: "log.level", Category: serveCategory, Value: "info", Usage: "log from `LEVEL` up: debug, info, warn or error",
+			Name: "log.level", Category: serveCategory, Value: "info",
+			Usage: "log from `LEVEL` up: debug, info, warn or error",
 		},
-		&urfave.StringFlag{Name: "log.format", Category: serveCategory, Value: "logfmt", Usage: "log as `FORMAT`: logfmt or json"},
+		&urfave.StringFlag{
+			Name: "log.format", Category: serveCategory, Value: "logfmt", Usage: "log as `FORMAT`: logfmt or json",
+		},
 	}
 }
 

@@ -12,20 +12,26 @@ import (
 
 // logChanges logs each change of health once, with the message that a metric has no room for, until ctx ends.
 func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logger) {
-	ticker := time.NewTicker(telemetry.BusPeriod)
+	ticker := time.NewTicker(telemetry.BusPeriod / 2) // so as to see each of the sampler's rounds
 	defer ticker.Stop()
 	var before *telemetry.Snapshot
+	var failure string
 	for {
 		// The sampler's own rounds leave a snapshot this young, so that logging reads nothing.
-		if now, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod); err == nil {
-			if before == nil {
-				log.Info("Sampling", "ipus", len(now.Devices), "sdk", now.Sources.SDK != nil)
-				before = asIfHealthy(*now)
-			}
-			logEvents(log, telemetry.Events(before, now))
-			before = now
-		} else if ctx.Err() == nil {
+		now, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && err.Error() != failure:
+			failure = err.Error()
 			log.Error("Cannot sample the host", "err", err)
+		case err == nil && before == nil:
+			log.Info("Sampling", "ipus", len(now.Devices), "sdk", now.Sources.SDK != nil)
+			before = asIfHealthy(*now)
+		}
+		if err == nil && now != before {
+			logEvents(ctx, log, telemetry.Events(before, now))
+			before = now
 		}
 		select {
 		case <-ticker.C:
@@ -44,7 +50,7 @@ func asIfHealthy(s telemetry.Snapshot) *telemetry.Snapshot {
 	return &s
 }
 
-func logEvents(log *slog.Logger, events []telemetry.Event) {
+func logEvents(ctx context.Context, log *slog.Logger, events []telemetry.Event) {
 	for _, event := range events {
 		level := slog.LevelInfo
 		if event.Kind == telemetry.Attached || event.Kind == telemetry.Detached {
@@ -53,9 +59,9 @@ func logEvents(log *slog.Logger, events []telemetry.Event) {
 			level = slog.LevelWarn
 		}
 		if event.Address == "" {
-			log.Log(context.Background(), level, "Host", string(event.Kind), event.Message)
+			log.Log(ctx, level, "Host", string(event.Kind), event.Message)
 		} else {
-			log.Log(context.Background(), level, "IPU", "id", event.ID, "address", event.Address, string(event.Kind), event.Message)
+			log.Log(ctx, level, "IPU", "id", event.ID, "address", event.Address, string(event.Kind), event.Message)
 		}
 	}
 }

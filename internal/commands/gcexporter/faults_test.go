@@ -128,7 +128,8 @@ func TestOddTextLeavesTheScrapeValid(t *testing.T) {
 		inventory[0]["a key of the future"], inventory[0]["ipu power"] = "7 furlongs", "0.1 hp"
 		inventory[1]["board serial number"], inventory[2]["board serial number"] = "ODD1", "ODD2"
 		e.tools = hosttree.WriteSDK(t.TempDir(), inventory)
-		e.tools.SetTool("gc-inventory", `LC_ALL=C sed "s/ODD1/$(printf '\377')/; s/ODD2/$(printf '\376')/" "${0%/*}/inventory.json"`)
+		e.tools.SetTool("gc-inventory",
+			`LC_ALL=C sed "s/ODD1/$(printf '\377')/; s/ODD2/$(printf '\376')/" "${0%/*}/inventory.json"`)
 		e.start()
 
 		series := e.scrape()

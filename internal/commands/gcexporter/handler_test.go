@@ -134,7 +134,8 @@ func TestPages(t *testing.T) {
 		plain := e.get("/snapshot")
 		var snapshot telemetry.Snapshot
 		check(t, json.Unmarshal(plain.Body.Bytes(), &snapshot))
-		if snapshot.HostName != "ipu-host" || len(snapshot.Devices) != 3 || plain.Header().Get("Content-Type") != "application/json" {
+		if snapshot.HostName != "ipu-host" || len(snapshot.Devices) != 3 ||
+			plain.Header().Get("Content-Type") != "application/json" {
 			t.Errorf("the snapshot is %v %s", plain.Header(), plain.Body)
 		}
 		for offer, want := range map[string]bool{

@@ -52,7 +52,9 @@ func serve(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: handler, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout}
+	server := &http.Server{
+		Handler: handler, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
+	}
 
 	log.Info("Starting gc-exporter", "version", cli.Version(), "host", host.Name, "backend", host.Manager.Backend())
 	if !c.IsSet("web.listen-address") && !*listen.WebSystemdSocket {
@@ -88,11 +90,12 @@ func keepSmall() {
 }
 
 func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
-	addresses, socket, config := c.StringSlice("web.listen-address"), c.Bool("web.systemd-socket"), c.String("web.config.file")
+	addresses, socket := c.StringSlice("web.listen-address"), c.Bool("web.systemd-socket")
+	config := c.String("web.config.file")
 	if socket && c.IsSet("web.listen-address") {
 		return nil, cli.ExitUsage.Errorf("--web.systemd-socket and --web.listen-address do not go together; give one")
 	} else if socket && os.Getenv("LISTEN_FDS") == "" {
-		return nil, cli.ExitUsage.Errorf("--web.systemd-socket was given, and systemd passed no socket; start gc-exporter.socket")
+		return nil, cli.ExitUsage.Errorf("--web.systemd-socket: systemd passed no socket; start gc-exporter.socket")
 	}
 	for _, address := range addresses {
 		// An empty one, as from a variable that is not set, would open some port on every interface.

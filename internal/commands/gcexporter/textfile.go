@@ -49,7 +49,9 @@ func withoutEnergy(snapshot telemetry.Snapshot) *telemetry.Snapshot {
 }
 
 func writeMetrics(w io.Writer, snapshot *telemetry.Snapshot) error {
-	gatherer := metrics.Gatherer{Version: cli.Version(), Snapshot: func() (*telemetry.Snapshot, error) { return snapshot, nil }}
+	gatherer := metrics.Gatherer{
+		Version: cli.Version(), Snapshot: func() (*telemetry.Snapshot, error) { return snapshot, nil },
+	}
 	families, done, err := gatherer.Gather()
 	defer done()
 	for i := 0; i < len(families) && err == nil; i++ {
