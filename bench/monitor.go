@@ -92,9 +92,11 @@ func (d display) slowPress(key string, patterns [2]string) figure {
 func benchDashboardBesideBtop(b *bench) {
 	const warmUp, period = 5 * time.Second, 30 * time.Second
 	sizes := [][2]int{{80, 24}, {200, 50}}
+	processes, err := filepath.Glob("/proc/[0-9]*") // ours gets as many to look through as btop has
+	check(err)
 	var displays []display
 	for _, size := range sizes {
-		for _, command := range [][]string{{"btop"}, b.command("gc-monitor", "--root", b.tree(16, 300).Root)} {
+		for _, command := range [][]string{{"btop"}, b.command("gc-monitor", "--root", b.tree(16, len(processes)).Root)} {
 			d := openDisplay(b, size[0], size[1], command)
 			defer d.Close()
 			displays = append(displays, d)

@@ -103,9 +103,13 @@ func onlyIn(one, other driver.Usage) []string {
 	if one.Use == driver.Busy && len(one.Holders) == 0 && one.Reason != other.Reason {
 		return []string{one.Reason}
 	}
+	byPID := make(map[int]*driver.Holder, len(other.Holders))
+	for i := range other.Holders {
+		byPID[other.Holders[i].PID] = &other.Holders[i]
+	}
 	var names []string
 	for _, holder := range one.Holders {
-		if !slices.ContainsFunc(other.Holders, holder.Same) {
+		if match := byPID[holder.PID]; match == nil || !match.Same(holder) {
 			names = append(names, holder.String())
 		}
 	}

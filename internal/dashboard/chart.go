@@ -50,12 +50,16 @@ type chart struct {
 	history history
 	value   float64 // the present one
 	missing string  // why there is none
+	stale   bool    // the history ends before now
 }
 
 const minChartHeight = 5
 
 func (c chart) draw(a area) {
 	values := c.history.tally(c.metric)
+	if c.stale {
+		c.value = unknown
+	}
 	rest := a.write(bold.of(c.title + "  ")).write(reading(c.metric, c.value)...)
 	if values.count == 0 {
 		a.below(1).writeLines(line{grey.of(c.missing)}.wrap(a.width, 0))
@@ -82,6 +86,9 @@ func (c chart) draw(a area) {
 	window := c.window()
 	c.plot(plot, low, high, window)
 	drawTimeAxis(a.row(a.height-1).after(labelWidth), window)
+	if c.stale {
+		a.row(a.height - 1).writeRight(amber.of(" last"))
+	}
 }
 
 // scale returns round ends for the axis.

@@ -50,7 +50,10 @@ func (m *model) drawDetail(body area, h *host, address driver.Address) {
 	page = page.writeLines(summary).below(1)
 	charts := make([]chart, len(charted))
 	for i, c := range charted {
-		charts[i] = chart{looks[c.metric].name, c.metric, h.times, r.history, r.values.get(c.metric), r.Missing[c.quantity]}
+		charts[i] = chart{
+			title: looks[c.metric].name, metric: c.metric, times: h.times, history: r.history,
+			value: r.values.get(c.metric), missing: r.Missing[c.quantity], stale: !r.current,
+		}
 		if c.metric == power {
 			charts[i].title = "Card power"
 		}
@@ -83,6 +86,13 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	}
 	for _, finding := range r.Findings {
 		lines = append(lines, findingNote(healthMark(r.Health), "", finding))
+	}
+	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
+		if reset.Address == r.Address {
+			ago := brief(h.snapshot.Time.Sub(reset.Time))
+			lines = append(lines, line{grey.of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
+			break
+		}
 	}
 	if r.Use == driver.Unknown {
 		return append(lines, line{unknownMark.with("use unknown: "), plain.of(r.Reason)})

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/fields"
 )
 
 // A deviceRow is one IPU in the overview.
@@ -21,7 +19,9 @@ type deviceRow struct {
 	hold    hold // the first; empty if there is none
 	age     time.Duration
 	current bool
-	bracket string // joins it to the other rows of its card
+
+	bracket      string // joins it to the other rows of its card
+	repeatsPower bool   // one of those has shown the card's
 }
 
 // deviceRows returns a host's devices, card by card.
@@ -49,6 +49,7 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 func bracketCards(rows []deviceRow) {
 	for i := range rows {
 		above, below := i > 0 && rows[i-1].Card == rows[i].Card, i+1 < len(rows) && rows[i+1].Card == rows[i].Card
+		rows[i].repeatsPower = above && (rows[i-1].repeatsPower || rows[i-1].BoardWatts != nil)
 		switch {
 		case above && below:
 			rows[i].bracket = "│"
@@ -59,9 +60,6 @@ func bracketCards(rows []deviceRow) {
 		}
 	}
 }
-
-// repeatsPower reports whether the row above has shown the card's power.
-func (r deviceRow) repeatsPower() bool { return r.bracket == "│" || r.bracket == "└" }
 
 func (r deviceRow) use() span {
 	mark, word := useOf(r.Device)
@@ -114,16 +112,29 @@ func jobLabel(h *driver.Holder) string {
 	return ""
 }
 
-func (r deviceRow) words() string {
-	_, use := useOf(r.Device)
-	if !r.current {
+func (r deviceRow) words() string { return string(appendWords(nil, r.Device, r.current)) }
+
+// appendWords appends what a filter can find a device by.
+func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
+	add := func(more ...string) {
+		for _, word := range more {
+			words = append(append(words, word...), ' ')
+		}
+	}
+	_, use := useOf(d)
+	if !current {
 		use = "unknown"
 	}
-	words := []string{string(r.Address), r.Board, r.Card, use, string(r.Health), fields.Codes(r.Device), r.Who()}
-	if r.Health != devicemgr.OK {
-		words = append(words, "unwell")
+	if add(string(d.Address), d.Board, d.Card, use, string(d.Health)); d.Health != devicemgr.OK {
+		add("unwell")
 	}
-	return strings.NewReplacer("held by", "", "user ", "", "pid ", "").Replace(strings.Join(words, " "))
+	for _, finding := range d.Findings {
+		add(string(finding.Code), shortCodes[finding.Code])
+	}
+	for _, h := range holdersOf(d) {
+		add(strconv.Itoa(h.PID), h.User, h.Command, jobLabel(&h), h.PodUID, h.Container)
+	}
+	return words
 }
 
 // heat warns of a die near the limit that it states.
@@ -140,24 +151,17 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 	type col = column[deviceRow]
 	value := func(m metric) func(deviceRow) float64 { return func(r deviceRow) float64 { return r.values.get(m) } }
 	has := func(test func(deviceRow) bool) bool { return slices.ContainsFunc(rows, test) }
-	// Sparklines of one metric share a scale, so that rows can be compared.
 	sparkline := func(width, worth int, m metric, low, high float64) col {
 		return historyColumn(width, worth, func(a area, r deviceRow) {
-			if m != power || !r.repeatsPower() {
+			if m != power || !r.repeatsPower {
 				drawSparkline(a, r.history, m, low, high)
 			}
 		})
 	}
-	peak := func(m metric) float64 {
-		var peaks tally
-		for _, r := range rows {
-			peaks.add(r.history.tally(m).highest())
-		}
-		return peaks.highest()
-	}
+	peak := h.peaks.get
 
 	columns := []col{{
-		title: "ID", width: 3, most: 6, worth: 100, right: true,
+		title: "ID", width: 3, most: 6, worth: 100, right: true, whole: true,
 		compare: func(a, b deviceRow) int { return cmp.Compare(a.ID, b.ID) },
 		text: func(r deviceRow) line {
 			return line{grey.of(r.bracket), plain.of(fmt.Sprintf("%2d", r.ID))}
@@ -168,17 +172,17 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 			columns = append(columns, more...)
 		}
 	}
-	address := textColumn("ADDRESS", 12, 24, -6, func(r deviceRow) string { return string(r.Address) })
+	address := textColumn("ADDRESS", 12, 24, -6, func(r deviceRow) string { return string(r.Address) }).uncut()
 	address.text = func(r deviceRow) line { return line{grey.of(string(r.Address))} }
 	add(true, address, col{
 		title: "USE", width: 6, worth: 99, text: func(r deviceRow) line { return line{r.use()} },
 		compare: func(a, b deviceRow) int { return cmp.Compare(a.use().text, b.use().text) },
 	}, col{
-		title: "HEALTH", width: 6, most: 22, worth: 98, text: func(r deviceRow) line { return r.health(roomy) },
+		title: "HEALTH", width: 6, most: 22, worth: 98, whole: true, text: func(r deviceRow) line { return r.health(roomy) },
 		compare: func(a, b deviceRow) int { return severity(b.Health) - severity(a.Health) },
 	})
 	add(has(func(r deviceRow) bool { return r.age > 0 }), col{
-		title: "AGE", width: 3, most: 7, worth: 97, right: true,
+		title: "AGE", width: 3, most: 7, worth: 97, right: true, whole: true,
 		text: func(r deviceRow) line {
 			if r.age <= 0 {
 				return nil
@@ -195,7 +199,7 @@ func deviceColumns(h *host, rows []deviceRow, roomy bool) []column[deviceRow] {
 	add(known(peak(temperature)), sparkline(8, -3, temperature, 20, 100))
 	watts := readingColumn("POWER", 5, 75, power, value(power))
 	watts.text = func(r deviceRow) line {
-		if r.repeatsPower() {
+		if r.repeatsPower {
 			return nil
 		}
 		return reading(power, r.values.get(power))
@@ -287,7 +291,7 @@ func (m *model) drawExtras(a area, h *host) {
 		{title: "Total power", metric: power}, {title: "Mean utilisation", metric: utilisation},
 		{title: "Hottest die", metric: temperature},
 	} {
-		c.times, c.history, c.value = h.times, h.overall, overall.get(c.metric)
+		c.times, c.history, c.value, c.stale = h.times, h.overall, overall.get(c.metric), !h.current(m.shown().now)
 		if h.overall.tally(c.metric).count > 0 && (len(charts)+1)*36 <= a.width {
 			charts = append(charts, c)
 		}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -44,6 +45,8 @@ func (e *event) mark() span {
 		return busyMark
 	case e.Kind == telemetry.Detached:
 		return freeMark
+	case e.Kind == telemetry.Reset && e.Health != devicemgr.Failed: // which may have been refused
+		return plain.of("↻")
 	case e.Health != devicemgr.OK:
 		return healthMark(e.Health)
 	}
@@ -70,15 +73,23 @@ func (m *model) eventTable(events []event) *table[*event] {
 		layout = "Jan _2 " + time.TimeOnly
 	}
 	columns := []col{
-		{title: "TIME", width: len(layout), worth: 90, text: func(e *event) line { return line{grey.of(e.Time.Local().Format(layout))} }},
+		{
+			title: "TIME", width: len(layout), worth: 90,
+			text: func(e *event) line { return line{grey.of(e.Time.Local().Format(layout))} },
+		},
 		{
 			title: "IPU", width: 4, worth: 95, right: true, text: func(e *event) line { return line{plain.of(e.subject())} },
 			compare: func(a, b *event) int { return a.ID - b.ID },
 		},
-		textColumn("EVENT", 9, 9, 100, func(e *event) string { return string(e.Kind) }),
-		{title: "WHAT", width: 12, most: maxScreenSide, elastic: true, worth: 80, text: func(e *event) line { return line{plain.of(e.Message)} }},
+		{
+			title: "EVENT", width: 9, worth: 100, text: func(e *event) line { return line{e.mark().with(string(e.Kind))} },
+			compare: func(a, b *event) int { return cmp.Compare(a.Kind, b.Kind) },
+		},
+		{
+			title: "WHAT", width: 12, most: maxScreenSide, elastic: true, worth: 80,
+			text: func(e *event) line { return line{plain.of(e.Message)} },
+		},
 	}
-	columns[2].text = func(e *event) line { return line{e.mark().with(string(e.Kind))} }
 	if m.host() == nil {
 		columns = slices.Insert(columns, 1, textColumn("HOST", 8, 24, 85, func(e *event) string { return e.host }))
 	}

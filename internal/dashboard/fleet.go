@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -41,6 +42,7 @@ type host struct {
 
 	times   []time.Time // of the history's points
 	overall history     // the total power, the mean utilisation and the hottest die
+	peaks   point       // the highest of any device so far, which sparklines share as their scale
 	tracks  map[driver.Address]*track
 	energy  map[jobKey]energy
 }
@@ -75,19 +77,23 @@ func (f *fleet) hear(answer Answer) {
 	h.advance(s, f.now)
 }
 
-// replay takes in the next snapshot of a recording, whose time is then the present.
+// replay takes in the next snapshot of a recording. Where the hosts' clocks differ, the present is the foremost's.
 func (f *fleet) replay(s *telemetry.Snapshot) {
-	f.now = s.Time
 	h := f.host(s.HostName)
 	if h == nil && len(f.hosts) == maxHosts {
 		return
 	} else if h == nil {
-		h = &host{name: s.HostName, heard: s.Time}
+		h = &host{name: s.HostName}
 		f.hosts = append(f.hosts, h)
 		slices.SortFunc(f.hosts, func(a, b *host) int { return cmp.Compare(a.name, b.name) })
+	} else {
+		h.interval = s.Time.Sub(h.snapshot.Time)
 	}
-	h.interval = s.Time.Sub(h.heard).Abs()
-	h.advance(s, s.Time)
+	if len(f.hosts) == 1 || s.Time.After(f.now) || h.interval < 0 {
+		f.now = s.Time
+	}
+	h.interval = h.interval.Abs()
+	h.advance(s, f.now)
 }
 
 func (f *fleet) host(name string) *host {
@@ -115,7 +121,7 @@ func (f *fleet) clone() *fleet {
 
 func (h *host) advance(s *telemetry.Snapshot, now time.Time) {
 	if h.tracks == nil {
-		h.tracks = map[driver.Address]*track{}
+		h.tracks, h.peaks = map[driver.Address]*track{}, noPoint
 	}
 	for i := range s.Devices {
 		d := &s.Devices[i]
@@ -187,6 +193,7 @@ type eventLog struct {
 func (l *eventLog) add(host string, events ...telemetry.Event) {
 	for _, e := range events {
 		l.total++
+		e.Message = strings.Clone(driver.Printable(e.Message)) // for its bound on the length
 		at := len(l.list)
 		for at > 0 && l.list[at-1].Time.After(e.Time) {
 			at--

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -97,8 +98,13 @@ func (h *host) extendHistory(s *telemetry.Snapshot) {
 	}
 	h.times, h.overall = push(h.times, s.Time), push(h.overall, overallOf(s))
 	for i := range s.Devices {
-		t := h.tracks[s.Devices[i].Address]
-		t.history = push(t.history, pointOf(&s.Devices[i]))
+		t, p := h.tracks[s.Devices[i].Address], pointOf(&s.Devices[i])
+		t.history = push(t.history, p)
+		for m := range metrics {
+			if cmp.Less(h.peaks[m], p[m]) { // which NaN is of any number
+				h.peaks[m] = p[m]
+			}
+		}
 	}
 }
 

@@ -52,8 +52,14 @@ func holdersOf(d *devicemgr.Device) []driver.Holder {
 // followHolders brings the holds up to the next snapshot, and charges them with the energy used since the last.
 func (h *host) followHolders(s *telemetry.Snapshot) {
 	charges := map[jobKey]energy{}
+	before := map[string]telemetry.Card{}
+	if h.snapshot != nil {
+		for _, card := range h.snapshot.Cards {
+			before[card.Name] = card
+		}
+	}
 	for _, card := range s.Cards {
-		used := h.usedSince(card)
+		used := usedBetween(before[card.Name], card)
 		for _, id := range card.Devices {
 			d := s.Device(id)
 			t := h.tracks[d.Address]
@@ -116,18 +122,11 @@ func (h *host) sawLately(d *devicemgr.Device, s *telemetry.Snapshot) bool {
 	return before != nil && before.Address == d.Address && before.Use != driver.Unknown
 }
 
-// usedSince returns what the card's meter has counted since the last snapshot, unless it has started again.
-func (h *host) usedSince(card telemetry.Card) energy {
-	if h.snapshot == nil || card.EnergyJoules == nil {
-		return energy{}
-	}
-	for _, before := range h.snapshot.Cards {
-		if before.Name == card.Name && before.EnergyJoules != nil {
-			used := energy{*card.EnergyJoules - *before.EnergyJoules, card.MeasuredSeconds - before.MeasuredSeconds}
-			if used.joules >= 0 && used.seconds > 0 {
-				return used
-			}
-		}
+// usedBetween returns what a card's meter has counted between two snapshots, unless it has started again.
+func usedBetween(before, after telemetry.Card) energy {
+	used := energy{scaled(after.EnergyJoules, 1) - scaled(before.EnergyJoules, 1), after.MeasuredSeconds - before.MeasuredSeconds}
+	if used.joules >= 0 && used.seconds > 0 {
+		return used
 	}
 	return energy{}
 }

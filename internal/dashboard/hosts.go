@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -85,14 +84,14 @@ func (r hostRow) remark() line {
 }
 
 func (r hostRow) words() string {
-	words := []string{r.name, r.status().text}
+	words := []byte(r.name + " " + r.status().text + " ")
 	for _, s := range r.remark() {
-		words = append(words, s.text)
+		words = append(words, s.text...)
 	}
-	for _, d := range deviceRows(r.host, r.now) {
-		words = append(words, d.words())
+	for i := range r.devices() {
+		words = appendWords(words, &r.snapshot.Devices[i], r.current(r.now))
 	}
-	return strings.Join(words, " ")
+	return string(words)
 }
 
 func hostColumns() []column[hostRow] {
@@ -100,12 +99,12 @@ func hostColumns() []column[hostRow] {
 	value := func(m metric) func(hostRow) float64 { return func(r hostRow) float64 { return r.overall.get(m) } }
 	alarm := func(r hostRow) style { return r.status().style & colourBits }
 	return []col{
-		textColumn("HOST", 12, 32, 100, func(r hostRow) string { return r.name }),
+		textColumn("HOST", 4, 32, 100, func(r hostRow) string { return r.name }).uncut(),
 		{
-			title: "STATUS", width: 13, worth: 90, text: func(r hostRow) line { return line{r.status()} },
+			title: "STATUS", width: 10, most: 14, whole: true, worth: 90, text: func(r hostRow) line { return line{r.status()} },
 			compare: func(a, b hostRow) int { return cmp.Compare(alarm(b), alarm(a)) },
 		},
-		{title: "IPUS", width: 8, most: 64, worth: 95, text: hostRow.cells},
+		{title: "IPUS", width: 4, most: 32, whole: true, worth: 95, text: hostRow.cells},
 		{
 			title: "FREE", width: 4, worth: 80, right: true, compare: func(a, b hostRow) int { return b.free - a.free },
 			text: func(r hostRow) line {
@@ -117,14 +116,14 @@ func hostColumns() []column[hostRow] {
 				return line{green.of(strconv.Itoa(r.free))}
 			},
 		},
-		readingColumn("UTIL", 4, -1, utilisation, value(utilisation)),
+		readingColumn("UTIL", 4, 60, utilisation, value(utilisation)),
 		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.host.overall, utilisation, 0, 100) }),
 		readingColumn("TEMP", 4, -3, temperature, value(temperature)),
-		readingColumn("POWER", 6, -2, power, value(power)),
+		readingColumn("POWER", 6, 50, power, value(power)),
 		historyColumn(10, -5, func(a area, r hostRow) {
 			drawSparkline(a, r.host.overall, power, 0, r.host.overall.tally(power).highest())
 		}),
-		{title: "USERS, TROUBLE", width: 14, most: 60, elastic: true, worth: 70, text: hostRow.remark},
+		{title: "USERS, TROUBLE", width: 14, most: 44, worth: 70, text: hostRow.remark},
 	}
 }
 
@@ -138,10 +137,11 @@ func (m *model) drawHosts(a area) {
 	}
 	t := table[hostRow]{
 		columns: hostColumns(), rows: rows, words: hostRow.words, empty: "Reading…",
-		key: func(r hostRow) string { return r.name },
+		key:   func(r hostRow) string { return r.name },
+		faded: func(r hostRow) bool { return !r.current(r.now) },
 	}
 	t.arrange(m.cursor())
-	height := min(t.height(), a.height)
+	height := min(t.height(), a.height-min(a.height/7, 3))
 	row, ok := t.draw(a.rows(0, height), m.cursor())
 	if !ok {
 		return
@@ -150,10 +150,7 @@ func (m *model) drawHosts(a area) {
 
 	// The chosen host's trouble in full, and then the latest events.
 	a = a.below(height + 1)
-	notes := contactNote(row.host, f.now).wrap(a.width-2, 2)
-	if row.snapshot != nil {
-		notes = notesOf(row.host, f.now, a.width-2, a.height, a.height)
-	}
+	notes := notesOf(row.host, f.now, a.width-2, a.height, a.height)
 	a.after(2).writeLines(notes)
 	if len(notes) > 0 {
 		a = a.below(len(notes) + 1)

@@ -46,13 +46,15 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 					j.place = place{tab: jobsTab, host: h.name, device: d.Address}
 					byKey[key], jobs = j, append(jobs, j)
 				}
-				j.include(h, d)
-				j.stale = j.stale || !h.current(now)
-				j.watts.add(hold.watts)
+				j.include(h, d, h.current(now))
 				if held := secondsSince(hold.since, h.snapshot.Time); !known(j.seconds) || held > j.seconds {
 					j.seconds = held
 				}
-				if !counted[hold.PID] {
+				if !h.current(now) {
+					j.stale = true
+					continue
+				}
+				if j.watts.add(hold.watts); !counted[hold.PID] {
 					counted[hold.PID] = true
 					j.cpu.add(hold.cpu)
 					j.memory.add(bytesOf(hold.MemoryBytes))
@@ -64,15 +66,16 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 }
 
 // include counts a device and its host, unless they are the last that were.
-func (j *job) include(h *host, d *devicemgr.Device) {
+func (j *job) include(h *host, d *devicemgr.Device, current bool) {
 	if len(j.hosts) == 0 || j.hosts[len(j.hosts)-1] != h.name {
 		used := h.energy[j.key]
 		j.hosts, j.energy = append(j.hosts, h.name), energy{j.energy.joules + used.joules, max(j.energy.seconds, used.seconds)}
 	} else if j.ids[len(j.ids)-1] == d.ID {
 		return
 	}
-	j.ids = append(j.ids, d.ID)
-	j.percent.add(scaled(d.Utilization, 100))
+	if j.ids = append(j.ids, d.ID); current {
+		j.percent.add(scaled(d.Utilization, 100))
+	}
 	if severity(d.Health) > severity(j.unwell) {
 		j.unwell = d.Health
 	}
@@ -100,22 +103,28 @@ func (m *model) jobTable() *table[*job] {
 	type col = column[*job]
 	number := func(title string, width, worth int, value func(*job) float64, text func(*job) span) col {
 		return col{
-			title: title, width: width, most: width + 3, worth: worth, right: true, compare: highestFirst(value),
+			title: title, width: width, most: width + 3, worth: worth, right: true, whole: true, compare: highestFirst(value),
 			text: func(j *job) line { return line{text(j)} },
 		}
 	}
 	percent := func(j *job) float64 { return j.percent.mean() }
 	memory := func(j *job) float64 { return j.memory.total() }
 	columns := []col{
-		textColumn("JOB", 8, 14, 100, (*job).label),
+		textColumn("JOB", 3, 14, 100, (*job).label).uncut(),
 		textColumn("USER", 7, 16, 95, func(j *job) string { return j.first.User }),
 		textColumn("COMMAND", 8, 32, 80, func(j *job) string { return j.first.Command }),
-		{title: "IPUS", width: 4, most: 24, worth: 90, text: (*job).ipus, compare: func(a, b *job) int { return len(b.ids) - len(a.ids) }},
+		{
+			title: "IPUS", width: 4, most: 16, whole: true, worth: 90, text: (*job).ipus,
+			compare: func(a, b *job) int { return len(b.ids) - len(a.ids) },
+		},
 		readingColumn("UTIL", 4, 70, utilisation, percent),
 		barColumn(5, -4, percent),
 		readingColumn("POWER", 5, 60, power, func(j *job) float64 { return j.watts.total() }),
 		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.joules }, func(j *job) span { return j.energy.amount() }),
-		{title: "OVER", width: 6, worth: 50, close: true, right: true, text: func(j *job) line { return line{grey.of(j.energy.period())} }},
+		{
+			title: "OVER", width: 6, worth: 62, close: true, right: true,
+			text: func(j *job) line { return line{grey.of(j.energy.period())} },
+		},
 		readingColumn("CPU", 4, -1, utilisation, func(j *job) float64 { return j.cpu.total() }),
 		number("MEMORY", 8, -2, memory, func(j *job) span { return size(memory(j)) }),
 		number("TIME", 6, 65, func(j *job) float64 { return j.seconds }, func(j *job) span {
@@ -126,12 +135,12 @@ func (m *model) jobTable() *table[*job] {
 		}),
 	}
 	if m.host() == nil {
-		columns = slices.Insert(columns, 3, textColumn("HOST", 8, 32, 92, func(j *job) string {
+		columns = slices.Insert(columns, 3, textColumn("HOST", 4, 20, 92, func(j *job) string {
 			if len(j.hosts) > 1 {
 				return fmt.Sprintf("%s +%d", j.hosts[0], len(j.hosts)-1)
 			}
 			return j.hosts[0]
-		}))
+		}).uncut())
 	}
 	return &table[*job]{
 		columns: columns, rows: jobsOf(m.hosts(), m.shown().now), empty: "No job is known to hold an IPU.",

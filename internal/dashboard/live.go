@@ -13,8 +13,8 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// framePeriod is how often the answers of many hosts, or a fast replay, are drawn. A key is drawn at once.
-const framePeriod = 100 * time.Millisecond
+// gatherPeriod is how often the answers of many hosts are drawn. A key is drawn at once.
+const gatherPeriod = 250 * time.Millisecond
 
 // Answer is what came of asking a host for a snapshot.
 type Answer struct {
@@ -82,7 +82,7 @@ func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
 		l.mu.Unlock()
 		send(news{time.Now(), answers})
 		if len(l.hosts) > 1 {
-			time.Sleep(framePeriod)
+			time.Sleep(gatherPeriod)
 		}
 		timer.Reset(quiet)
 	}

@@ -30,6 +30,9 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 	if note := contactNote(h, now); note != nil {
 		ofHost = append(ofHost, note)
 	}
+	if h.snapshot == nil {
+		return wrapAll(ofHost, width)
+	}
 	for _, finding := range h.snapshot.Findings {
 		ofHost = append(ofHost, findingNote(degradedMark, "", finding))
 	}
@@ -56,14 +59,15 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 			notes[i] = note[:2] // without the remedy
 		}
 	}
+	gaps = wrapAll(gaps, width)
+	// A line for each device may scroll a long table by a little, and no more.
 	const mostOfDevices = 4
-	if wrapped := wrapAll(gaps, width); len(ofDevices) > max(min(most-len(ofHost)-len(wrapped), max(spare, mostOfDevices)), 1) {
+	if room := min(most-len(ofHost)-len(gaps), max(spare, mostOfDevices)); room < 1 {
+		ofDevices = nil // the table shows their health too
+	} else if len(ofDevices) > room {
 		ofDevices = []line{summarise(unwell)}
 	}
-	notes := slices.Concat(ofHost, ofDevices, wrapAll(gaps, width))
-	if len(notes) > most { // the table shows the devices' health too
-		notes = slices.Concat(ofHost, wrapAll(gaps, width))
-	}
+	notes := slices.Concat(ofHost, ofDevices, gaps)
 	return notes[:min(len(notes), most)]
 }
 

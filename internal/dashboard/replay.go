@@ -12,8 +12,12 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// longestWait cuts short a gap in a recording, as when the host was down.
-const longestWait = 5 * time.Second
+const (
+	// framePeriod is how often a fast replay is drawn.
+	framePeriod = 100 * time.Millisecond
+	// longestWait cuts short a gap in a recording, as when the host was down.
+	longestWait = 5 * time.Second
+)
 
 var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 3000}
 
@@ -217,7 +221,10 @@ func (p *playback) seek(to time.Time) tea.Cmd {
 	p.seeking = true
 	result, file := sought{turn: p.turn, fleet: newFleet(nil, 0, to)}, p.file
 	return func() tea.Msg {
-		end := file.Find(to.Add(1))
+		end := file.First.End // whatever the clock did later
+		if to.After(file.First.Time) {
+			end = file.Find(to.Add(1))
+		}
 		result.next, result.err = file.Before(end, historyLength, result.fleet.replay)
 		return result
 	}
@@ -256,8 +263,7 @@ func (p *playback) drawTimeline(a area) {
 	a.columns(0, head).fill('━', blue)
 	worst := make([]int, a.width+1)
 	for _, e := range p.events.list {
-		mark, rank := '╎', 1
-		s := plain
+		mark, s, rank := '┊', plain, 1
 		if e.Kind == telemetry.HealthChanged && e.Health != devicemgr.OK {
 			mark, s, rank = []rune(healthMark(e.Health).text)[0], healthMark(e.Health).style, 1+severity(e.Health)
 		}

@@ -17,6 +17,7 @@ type column[Row any] struct {
 	// A column has at least width. Text grows to fit, up to most. An elastic column takes what is left, up to most.
 	width, most int
 	elastic     bool
+	whole       bool // its text is of no use if it is cut short
 	// worth decides which columns a narrow screen keeps. Those below 0 come only after all text has room.
 	worth int
 	// close puts it one space from the column before, as part of that.
@@ -179,6 +180,9 @@ func (t *table[Row]) fit(room int) []column[Row] {
 			if !col.elastic {
 				col.most = t.wanted(col)
 			}
+			if col.whole {
+				col.width = col.most
+			}
 			if kept > 0 && col.gap+col.width > room {
 				col.gap = 0
 				return
@@ -242,10 +246,15 @@ func textColumn[Row any](title string, width, most, worth int, text func(Row) st
 	}
 }
 
+func (col column[Row]) uncut() column[Row] {
+	col.whole = true
+	return col
+}
+
 // readingColumn shows a metric, and sorts by it.
 func readingColumn[Row any](title string, width, worth int, m metric, value func(Row) float64) column[Row] {
 	return column[Row]{
-		title: title, width: width, most: width + 3, worth: worth, right: true, compare: highestFirst(value),
+		title: title, width: width, most: width + 3, worth: worth, right: true, whole: true, compare: highestFirst(value),
 		text: func(row Row) line { return reading(m, value(row)) },
 	}
 }

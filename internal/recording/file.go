@@ -6,6 +6,7 @@ package recording
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -71,7 +72,7 @@ func inspect(file *os.File) (*File, error) {
 		return nil, err
 	}
 	f := &File{file: file, size: size}
-	f.compressed = bytes.HasPrefix(f.peek(0, 2), memberStart[:2])
+	f.compressed = bytes.Equal(f.peek(0, 1), memberStart[:1])
 
 	r := f.From(0)
 	line, err := r.firstLine()
@@ -108,21 +109,17 @@ func (f *File) isCutOff(offset int64) bool {
 	if f.size-offset > telemetry.MaxDocument {
 		return false
 	}
-	rest := f.peek(offset, f.size-offset)
-	rest = bytes.TrimRight(rest, "\x00") // a crash can leave a file longer than what was written to it
-	start := []byte(`{"version":1,"time":"`)
-	if f.compressed {
-		start = memberStart
-		if _, err := f.From(offset).member(); err == nil || errors.Is(err, errOnePiece) {
-			return false
-		}
-	} else if bytes.ContainsRune(rest, '\n') {
-		return false
-	}
+	rest := bytes.TrimRight(f.peek(offset, f.size-offset), "\x00") // a crash can leave zeros after what was written
 	if len(rest) == 0 {
 		return offset > 0 || f.size == 0 // a file of nothing but zeros could be anything
 	}
-	return bytes.HasPrefix(rest, start) || bytes.HasPrefix(start, rest)
+	agree := func(a, b []byte) bool { return bytes.HasPrefix(a, b) || bytes.HasPrefix(b, a) }
+	start := []byte(`{"version":1,"time":"`)
+	if f.compressed {
+		text, err := f.From(offset).member()
+		return agree(rest, memberStart) && err != nil && !errors.Is(err, errOnePiece) && agree(text, start)
+	}
+	return agree(rest, start) && !bytes.ContainsRune(rest, '\n') && !json.Valid(rest)
 }
 
 func (f *File) peek(offset, length int64) []byte {

@@ -25,14 +25,27 @@ var vendorFields = map[string]driver.Quantity{
 	"ipu-util": driver.Utilization, "ipu-util-sess": driver.SessionUtilization, "ipu-power": driver.Watts,
 }
 
+// snapshotFields tell the rows of several hosts or of a recording apart.
+var snapshotFields = map[string]func(*telemetry.Snapshot, *devicemgr.Device) string{
+	"time": func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.Time.UTC().Format(timeLayout) },
+	"host": func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.HostName },
+}
+
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
 // ParseColumns reads the list after -f.
 func ParseColumns(list string) ([]Column, error) {
 	var columns []Column
 	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
 		name = strings.TrimSpace(name)
+		if cell := snapshotFields[name]; cell != nil {
+			columns = append(columns, Column{name, cell})
+			continue
+		}
 		field, ok := fields.Named(cmp.Or(string(vendorFields[name]), name))
 		if !ok {
-			return nil, fmt.Errorf("unknown field %q; the fields are ipu-util, ipu-util-sess, ipu-power, %s", name, fields.Keys())
+			return nil, fmt.Errorf("unknown field %q; the fields are ipu-util, ipu-util-sess, ipu-power, time, host, %s",
+				name, fields.Keys())
 		}
 		columns = append(columns, styled(name, field))
 	}

@@ -28,6 +28,7 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 		offset = file.Find(from)
 	}
 	if live {
+		useProcessors(fewProcessors)
 		return dashboard.Replay(c.Context, file, from)
 	}
 

@@ -3,7 +3,8 @@ package gcmonitor
 import (
 	"context"
 	"errors"
-	"os"
+	"io"
+	"log"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,8 +21,12 @@ import (
 	"example.com/gctools/userfile"
 )
 
-// forever is a count.
-const forever = 0
+const (
+	// forever is a count.
+	forever = 0
+	// fewProcessors leave one for the keys while snapshots are decoded.
+	fewProcessors = 4
+)
 
 // A watcher asks this host or some others for snapshots, and records them if it is to.
 type watcher struct {
@@ -52,6 +57,8 @@ func newWatcher(c *urfave.Context) (w *watcher, err error) {
 }
 
 func (w *watcher) openOthers(c *urfave.Context) (err error) {
+	useProcessors(fewProcessors)
+	log.SetOutput(io.Discard) // net/http logs a host's misbehaviour, which would land in the dashboard
 	options := remote.Options{CAFile: c.String("ca-file"), User: c.String("user")}
 	secure := options != remote.Options{} // a password goes in the clear only to a host given with http://
 	if c.IsSet("hosts-file") {
@@ -110,6 +117,9 @@ func (w *watcher) names() []string {
 func (w *watcher) watch(ctx context.Context, count int, deliver func(dashboard.Answer) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	if w.local != nil && count != 1 {
+		defer w.local.Sampler.Start(ctx)()
+	}
 	var failure error
 	var failed sync.Once
 	var hosts sync.WaitGroup
@@ -143,26 +153,31 @@ func (w *watcher) watchHost(ctx context.Context, host, count int, deliver func(d
 			return err
 		}
 		if asked == 1 {
-			if ticks = time.Tick(w.interval); w.local != nil {
-				settleDown()
-				defer w.local.Sampler.Start(ctx)()
-			}
+			w.settleDown(ctx, host)
+			ticks = time.Tick(w.interval)
 		}
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return nil
-		}
+		wait(ctx, ticks)
 	}
 }
 
-// settleDown is for after the first snapshot, which alone has a use for many processors. From then on a second
-// thread costs more in being woken than it saves, and Go's memory would grow with the host's cores.
-func settleDown() {
-	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(1)
+// settleDown follows a host's first snapshot, which alone is in a hurry.
+func (w *watcher) settleDown(ctx context.Context, host int) {
+	if w.local == nil { // many hosts take turns, or their answers would all need the processor at one moment
+		wait(ctx, time.After(min(w.interval, time.Second)*time.Duration(host)/time.Duration(len(w.others))))
+	} else { // a second thread would cost more in being woken than it saves
+		useProcessors(1)
 	}
 }
+
+func wait(ctx context.Context, until <-chan time.Time) {
+	select {
+	case <-until:
+	case <-ctx.Done():
+	}
+}
+
+// useProcessors sets a limit, since Go's memory grows with the host's cores.
+func useProcessors(most int) { runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), most)) }
 
 func (w *watcher) ask(ctx context.Context, host int) dashboard.Answer {
 	answer, start := dashboard.Answer{Host: host}, time.Now()

@@ -1,0 +1,288 @@
+package recording
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/userfile"
+)
+
+var (
+	start = time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC)
+	names = []string{"r.jsonl", "r.jsonl.gz"}
+)
+
+func snapshotAt(second int) *telemetry.Snapshot {
+	s := &telemetry.Snapshot{Version: 1, Time: start.Add(time.Duration(second) * time.Second), Backend: "sim"}
+	s.Devices, s.NoGroups = []devicemgr.Device{}, strings.Repeat("x", second%7*50) // lines of several lengths
+	return s
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func record(t *testing.T, path string, seconds ...int) []byte {
+	t.Helper()
+	w, err := Append(path)
+	check(t, err)
+	for _, second := range seconds {
+		check(t, w.Write(snapshotAt(second)))
+	}
+	check(t, w.file.Close()) // with no sync, for speed
+	content, err := os.ReadFile(path)
+	check(t, err)
+	return content
+}
+
+func open(t *testing.T, path string) *File {
+	t.Helper()
+	f, err := Open(path)
+	check(t, err)
+	t.Cleanup(func() { f.Close() })
+	return f
+}
+
+func secondOf(s *telemetry.Snapshot) int { return int(s.Time.Sub(start).Seconds()) }
+
+func secondsIn(r *Reader) (seconds []int) {
+	for entry, ok := r.Next(); ok; entry, ok = r.Next() {
+		seconds = append(seconds, secondOf(entry.Snapshot))
+	}
+	return seconds
+}
+
+// These were written by the first release, and must always open.
+func TestVersion1(t *testing.T) {
+	for _, path := range []string{"testdata/version1.jsonl", "testdata/version1.jsonl.gz"} {
+		f := open(t, path)
+		d := f.Last.Device(0)
+		if len(secondsIn(f.From(0))) != 2 || f.First.HostName != "ipu-07" || d.Holders[0].SlurmJob != "48213" ||
+			*d.ClockHertz != 1.5e9 || !d.Has(devicemgr.LinkDegraded) || *f.Last.Cards[0].EnergyJoules <= 0 {
+			t.Errorf("%s ends with %+v", path, f.Last.Snapshot)
+		}
+	}
+}
+
+func TestCompressedIsWhatZcatExpects(t *testing.T) {
+	dir := t.TempDir()
+	record(t, filepath.Join(dir, names[1]), 0, 1)
+	unzip, err := gzip.NewReader(bytes.NewReader(record(t, filepath.Join(dir, names[1]), 2)))
+	check(t, err)
+	if text, err := io.ReadAll(unzip); err != nil || !bytes.Equal(text, record(t, filepath.Join(dir, names[0]), 0, 1, 2)) {
+		t.Errorf("got %s (%v)", text, err)
+	}
+}
+
+func TestCutAnywherePlaysUpToTheCutAndGoesOn(t *testing.T) {
+	for _, name := range names {
+		path := filepath.Join(t.TempDir(), name)
+		one, two := len(record(t, path, 0)), record(t, path, 1)
+		for size := range len(two) + 1 {
+			if size%11 > 0 && size > 24 && (size-one < -3 || size-one > 24) && size < len(two)-10 {
+				continue // the ends of a line are where the cases are
+			}
+			var want []int
+			for second, end := range []int{one, len(two)} {
+				if size >= end || size == end-1 && name == names[0] { // a line is whole without its newline
+					want = append(want, second)
+				}
+			}
+			check(t, os.WriteFile(path, two[:size], 0o600))
+			if f, err := Open(path); want == nil && !errors.Is(err, errEmpty) {
+				t.Fatalf("%s cut at %d: %v", name, size, err)
+			} else if want != nil {
+				check(t, err)
+				if got := secondsIn(f.From(0)); !slices.Equal(got, want) || secondOf(f.Last.Snapshot) != len(want)-1 {
+					t.Fatalf("%s cut at %d has %v, want %v", name, size, got, want)
+				}
+				f.Close()
+			}
+			record(t, path, 9)
+			r := open(t, path).From(0)
+			if got := secondsIn(r); !slices.Equal(got, append(want, 9)) || r.Damaged > 0 {
+				t.Fatalf("%s cut at %d goes on to %v, with %d damaged", name, size, got, r.Damaged)
+			}
+		}
+	}
+}
+
+func TestDamageCostsOnlyItsOwnSnapshot(t *testing.T) {
+	for _, name := range names {
+		path := filepath.Join(t.TempDir(), name)
+		one := len(record(t, path, 0))
+		content := record(t, path, 1, 2, 3)
+		copy(content[one+20:], make([]byte, 40))
+		check(t, os.WriteFile(path, append(content, make([]byte, 4096)...), 0o600)) // as a crash leaves it
+		record(t, path, 4)
+		r := open(t, path).From(0)
+		if got := secondsIn(r); !slices.Equal(got, []int{0, 2, 3, 4}) || r.Damaged != 1 {
+			t.Errorf("%s has %v, and %d damaged", name, got, r.Damaged)
+		}
+	}
+}
+
+func TestSavedByAnEditor(t *testing.T) {
+	path := filepath.Join(t.TempDir(), names[0])
+	content := bytes.ReplaceAll(record(t, path, 0, 1), []byte("\n"), []byte("\r\n\r\n"))
+	check(t, os.WriteFile(path, append([]byte("\ufeff\r\n"), content...), 0o600))
+	record(t, path, 2)
+	if r := open(t, path).From(0); !slices.Equal(secondsIn(r), []int{0, 1, 2}) || r.Damaged > 0 {
+		t.Error("it reads differently")
+	}
+}
+
+func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
+	zipped := func(text []byte) string {
+		var out bytes.Buffer
+		zip := gzip.NewWriter(&out)
+		_, err := zip.Write(text)
+		check(t, errors.Join(err, zip.Close()))
+		return out.String()
+	}
+	path := filepath.Join(t.TempDir(), "file")
+	for content, want := range map[string]string{
+		"notes\n": "not a recording", "notes": "not a recording", "{}": "not a recording", "\x00\x00": "not a recording",
+		`{"version":1,"time":"2027-01-02T09:00:00Z","address":"a line of the reset log"}` + "\n": "not a recording",
+		`{"version":1,"time":"2027-01-02T09:00:00Z","address":"with no newline"}`:                "not a recording",
+		"{\n  \"version\": 1\n}\n":                   "not a recording",
+		strings.Repeat("x", 2*telemetry.MaxDocument): "not a recording",
+		zipped([]byte("notes")):                      "not a recording",
+		zipped([]byte("notes"))[:22]:                 "not a recording",
+		zipped(record(t, path, 0, 1)):                "gunzip it first",
+		`{"version":2,"backend":"pcie"}` + "\n":      "upgrade gctools",
+	} {
+		check(t, errors.Join(os.WriteFile(path, []byte(content), 0o644), os.Chmod(path, 0o644)))
+		_, openErr := Open(path)
+		_, appendErr := Append(path)
+		for _, err := range []error{openErr, appendErr} {
+			if _, ok := errors.AsType[*userfile.Error](err); !ok || !strings.Contains(err.Error(), want) {
+				t.Errorf("%.40q: got %v, want %s", content, err, want)
+			}
+		}
+		after, _ := os.ReadFile(path)
+		if info, _ := os.Stat(path); string(after) != content || info.Mode() != 0o644 {
+			t.Errorf("%.40q was changed", content)
+		}
+	}
+
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	check(t, syscall.Mkfifo(pipe, 0o600))
+	if _, err := Open(pipe); err == nil || !strings.Contains(err.Error(), "not a regular file") {
+		t.Errorf("a pipe: %v", err)
+	}
+}
+
+func TestOnlyItsOwnerReadsItAndOnlyOneWrites(t *testing.T) {
+	fresh, touched := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
+	check(t, os.WriteFile(touched, nil, 0o644))
+	for _, path := range []string{fresh, touched} {
+		w, err := Append(path)
+		check(t, err)
+		if info, _ := os.Stat(path); info.Mode() != 0o600 {
+			t.Errorf("its mode is %v", info.Mode())
+		}
+		if _, err := Append(path); err == nil || !strings.Contains(err.Error(), "another gc-monitor") {
+			t.Errorf("a second writer: %v", err)
+		}
+		check(t, w.Close())
+	}
+	if os.Chown(touched, os.Geteuid()+1, -1) == nil { // as only root can
+		if _, err := Append(touched); err == nil || !strings.Contains(err.Error(), "another user") {
+			t.Errorf("another user's file: %v", err)
+		}
+	}
+}
+
+func TestFindAndBefore(t *testing.T) {
+	seconds := []int{0, 1, 2, 5, 6, 7, 8, 20, 21, 22, 23, 24, 25, 26, 30}
+	for _, name := range names {
+		path := filepath.Join(t.TempDir(), name)
+		record(t, path, seconds...)
+		f := open(t, path)
+		for second := -1; second <= 31; second++ {
+			offset := f.Find(snapshotAt(0).Time.Add(time.Duration(second) * time.Second))
+			i, _ := slices.BinarySearch(seconds, second)
+			if got := secondsIn(f.From(offset)); !slices.Equal(got, seconds[i:]) {
+				t.Errorf("%s from %d: %v", name, second, got)
+			}
+			var got []int
+			next, err := f.Before(offset, 1, func(s *telemetry.Snapshot) { got = append(got, secondOf(s)) })
+			if err != nil || len(got) > 5 || len(got) < min(i, 1) || !slices.Equal(got, seconds[i-len(got):i]) ||
+				(next.Snapshot == nil) != (i == len(seconds)) || next.Snapshot != nil && secondOf(next.Snapshot) != seconds[i] {
+				t.Errorf("%s before %d: %v, then %v (%v)", name, second, got, next, err)
+			}
+		}
+	}
+}
+
+// The search skims the lines, and must find just what decoding each of them finds.
+func TestEventsMissNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	path := filepath.Join(t.TempDir(), names[0])
+	w, err := Append(path)
+	check(t, err)
+	hosts := []*telemetry.Snapshot{snapshotAt(0), snapshotAt(0)}
+	for second := range 1000 {
+		s := hosts[second%2]
+		s.HostName, s.Time = fmt.Sprint("host-", second%2), snapshotAt(second).Time
+		if len(s.Devices) < 3 && (len(s.Devices) == 0 || random.IntN(20) == 0) {
+			d := devicemgr.Device{ID: len(s.Devices), Health: devicemgr.OK}
+			d.Address, d.Use = driver.Address(fmt.Sprint(d.ID)), driver.Idle
+			s.Devices = append(s.Devices, d)
+		}
+		d := &s.Devices[random.IntN(len(s.Devices))]
+		d.DieCelsius = new(random.Float64())
+		findings := []devicemgr.Finding{{Code: devicemgr.Hot}, {Code: devicemgr.Lost}, {Code: devicemgr.Hot}}[random.IntN(2):][:random.IntN(3)]
+		switch random.IntN(16) {
+		case 0:
+			d.Usage = driver.Usage{Use: []driver.Use{driver.Idle, driver.Unknown, driver.Busy}[random.IntN(3)], Reason: fmt.Sprint(random.IntN(2))}
+		case 1, 2:
+			d.Usage = driver.Usage{Use: driver.Busy, Holders: []driver.Holder{{PID: random.IntN(2)}, {PID: 2 + random.IntN(2)}}[:1+random.IntN(2)]}
+		case 3, 4:
+			d.Findings = findings
+		case 5:
+			s.Findings = findings
+		case 6:
+			s.Resets.Recent = []resetlog.Entry{{Run: fmt.Sprint(second), Address: d.Address}}
+		}
+		check(t, w.Write(s))
+	}
+	check(t, w.Close())
+
+	f := open(t, path)
+	var got, want []telemetry.Event
+	for step := range f.Events() {
+		got = append(got, step.Events...)
+	}
+	last := map[string]*telemetry.Snapshot{}
+	r := f.From(0)
+	for entry, ok := r.Next(); ok; entry, ok = r.Next() {
+		if before := last[entry.HostName]; before != nil {
+			want = append(want, telemetry.Events(before, entry.Snapshot)...)
+		}
+		last[entry.HostName] = entry.Snapshot
+	}
+	if len(want) < 300 || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %d events, want %d", len(got), len(want))
+	}
+}
