@@ -106,7 +106,7 @@ func (c *Client) refusal(address *url.URL, status int, body []byte) error {
 	case status == http.StatusBadRequest && bytes.Contains(body, []byte("HTTPS")):
 		return fmt.Errorf("it speaks only TLS; give it as https://%s", address.Host)
 	case status == http.StatusNotFound:
-		return fmt.Errorf("it has no %s; is that the port of gc-exporter?", address.Path) //nolint:staticcheck // a question
+		return fmt.Errorf("it has no %s; is that the port of gc-exporter?", address.Path)
 	case status/100 == 3:
 		return errors.New("it redirects, which is not followed; give the exporter's own address")
 	}

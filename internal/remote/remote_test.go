@@ -113,7 +113,9 @@ func TestAnswers(t *testing.T) {
 		}},
 		{"not a snapshot", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }},
 		{"is that the port of gc-exporter?", http.NotFound},
-		{"it answers 503: ?[2Jno bus", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "\x1b[2Jno bus\nmore", 503) }},
+		{"it answers 503: ?[2Jno bus", func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "\x1b[2Jno bus\nmore", http.StatusServiceUnavailable)
+		}},
 		{"it redirects", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/0/snapshot", http.StatusFound) }},
 		{"before its answer was whole", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }},
 	} {
