@@ -170,8 +170,10 @@ func (b *batch) recheck(t *task) (v *view, inTheWay obstacles) {
 		return nil, obstacles{{&t.device, err}}
 	}
 	for _, address := range t.reaches {
-		if d := v.byAddress[address]; b.attached[address] == nil && d.Use == driver.Busy {
-			inTheWay = append(inTheWay, obstacle{d, b.checkUse(d, nil)})
+		if d := v.byAddress[address]; b.attached[address] == nil && d.Contact != Absent {
+			if err := b.checkUse(d, nil); err != nil {
+				inTheWay = append(inTheWay, obstacle{d, err})
+			}
 		}
 	}
 	return v, inTheWay

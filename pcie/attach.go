@@ -24,7 +24,6 @@ const (
 type Kernel func(node *os.File, request uint, argument unsafe.Pointer) error
 
 func systemKernel(node *os.File, request uint, argument unsafe.Pointer) error {
-	//nolint:staticcheck // deprecated on macOS only, which has no IPU driver
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, node.Fd(), uintptr(request), uintptr(argument)); errno != 0 {
 		return errno
 	}
@@ -40,7 +39,8 @@ func (a *attachment) Close() error { return a.node.Close() }
 
 // Chip fails: nothing public says how to reach a card's tiles, and a guess could harm it.
 func (*attachment) Chip() (driver.Chip, error) {
-	return nil, fmt.Errorf("%w: how to load a real IPU is not public; the simulator runs programs (--sim c600x8)", driver.ErrUnsupported)
+	return nil, fmt.Errorf("%w: how to load a real IPU is not public; the simulator runs programs (--sim c600x8)",
+		driver.ErrUnsupported)
 }
 
 // Attach opens the card's node and asks the driver for it.

@@ -57,7 +57,7 @@ func (b *Backend) List(context.Context) ([]driver.Device, error) {
 }
 
 func (b *Backend) scanBus() ([]driver.Device, error) {
-	dir, err := os.Open(b.path(devicesDir))
+	dir, err := os.OpenFile(b.path(devicesDir), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // no PCI bus, as in some VMs; a Pod's host may be one
 	} else if err != nil {

@@ -45,6 +45,7 @@ func (b *Backend) planSDKReset(address driver.Address, options driver.ResetOptio
 func (b *Backend) resetWithSDK(
 	ctx context.Context, address driver.Address, options driver.ResetOptions, attached driver.Attachment,
 ) error {
+	doubted := b.currentClaims()[address].doubt != "" // which the caller has then chosen to override
 	reports, err := b.Inventory(ctx)
 	if err != nil {
 		return fmt.Errorf("%w: the SDK gave no id for it: %s; mend the SDK, or %s",
@@ -53,6 +54,9 @@ func (b *Backend) resetWithSDK(
 	i := slices.IndexFunc(reports, func(r driver.Report) bool { return r.Device.Address == address })
 	if i < 0 {
 		return errNotInSDK
+	}
+	if doubt := b.currentClaims()[address].doubt; doubt != "" && !doubted {
+		return fmt.Errorf("%w, or may be: %s", driver.ErrBusy, doubt)
 	}
 	args := []string{"-d", strconv.Itoa(reports[i].ID)}
 	if options.Parity {

@@ -56,7 +56,7 @@ func (b *Backend) cardUsage(
 		return driver.Usage{Use: driver.Busy, Reason: why}
 	case len(found.ByNode[node]) > 0:
 		return driver.Usage{Use: driver.Busy, Holders: found.ByNode[node]}
-	case node != "" && found.Blind == "":
+	case node != "" && found.Doubt(node) == "":
 		return driver.Usage{Use: driver.Idle} // so any pid that the SDK names is stale
 	case claimed && c.local != nil:
 		return b.claimedUsage(ctx, c)
@@ -65,10 +65,10 @@ func (b *Backend) cardUsage(
 	case claimed && c.holder == nil:
 		return driver.Usage{Use: driver.Idle}
 	case claimed:
-		reason := fmt.Sprintf("the SDK names %s, which is not to be seen here; %s", c.holder, found.Blind)
+		reason := fmt.Sprintf("the SDK names %s, which is not to be seen here; %s", c.holder, found.Doubt(node))
 		return driver.Usage{Use: driver.Unknown, Reason: reason}
 	}
-	return driver.Usage{Use: driver.Unknown, Reason: found.Blind}
+	return driver.Usage{Use: driver.Unknown, Reason: found.Doubt(node)}
 }
 
 // claimedUsage goes by the SDK's word alone, as it must on a Pod.

@@ -106,11 +106,15 @@ func TestUsageOnAPod(t *testing.T) {
 | 5 | python3 | 1s | ml |
 | IPUs in main attached from other namespaces | Board |
 | ID | Application host | Clock |
+| 6 | attached-1 | 1850MHz |
+[warning] a partition was attached
 | 4 | node-7 | 1850MHz |'`)
 	addresses := []driver.Address{"192.0.2.1:3", "192.0.2.1:2", "192.0.2.1:1", "192.0.2.1:0", "192.0.2.2:3", "192.0.2.2:2"}
 	expectUsage(t, usageOf(t, host, tools), addresses,
 		"busy 42", "busy foreign 43", "busy foreign 44", "busy foreign 42", "busy: attached from node-7", "idle")
 
-	tools.SetTool("gc-monitor", "exit 139")
-	expectUsage(t, usageOf(t, host, tools), addresses[4:], "unknown: another host may have it", "unknown")
+	for _, failure := range []string{"exit 139", "", "echo cannot reach the partition"} {
+		tools.SetTool("gc-monitor", failure)
+		expectUsage(t, usageOf(t, host, tools), addresses[4:], "unknown: another host may have it", "unknown")
+	}
 }

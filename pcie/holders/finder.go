@@ -29,6 +29,16 @@ const maxOverlook = 2 * time.Second
 type Found struct {
 	ByNode map[string][]driver.Holder // by the host's name for the node, such as /dev/ipu3
 	Blind  string                     // why a holder may have been missed; empty if every process was seen
+
+	present map[string]bool
+}
+
+// Doubt says why a holder of the node may have been missed, or "" if none can have been.
+func (f Found) Doubt(node string) string {
+	if f.Blind == "" && !f.present[node] {
+		return node + " is not here to tell its holders by; a container needs the host's /dev"
+	}
+	return f.Blind
 }
 
 // Finder searches the processes of one host.
@@ -68,7 +78,7 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int)
 		f.searchAll(ctx, search == driver.Changes)
 	}
 
-	found := Found{ByNode: map[string][]driver.Holder{}, Blind: f.blind}
+	found := Found{ByNode: map[string][]driver.Holder{}, Blind: f.blind, present: f.nodes.present}
 	earlier := f.described
 	f.described = make(map[int]driver.Holder, len(f.held))
 	for _, pid := range slices.Sorted(maps.Keys(f.held)) {
@@ -154,9 +164,9 @@ func (f *Finder) due() bool {
 
 func (f *Finder) takeHints() {
 	// An open node usually counts as a reference to its driver, in whichever container it was opened.
-	references, _ := os.ReadFile(filepath.Join(f.root, "sys/module/ipu_driver/refcnt"))
-	if f.watcher.fired() > 0 || string(references) != f.references {
-		f.cause, f.references = true, string(references)
+	references := readFile(filepath.Join(f.root, "sys/module/ipu_driver/refcnt"))
+	if f.watcher.fired() > 0 || references != f.references {
+		f.cause, f.references = true, references
 	}
 }
 

@@ -120,3 +120,39 @@ func TestHidepidIsNotMistakenForIdle(t *testing.T) {
 		t.Errorf("with no pid 1 in sight, blind is %q", found.Blind)
 	}
 }
+
+// A container with the host's pids may have been given only some of the nodes.
+func TestANodeThatIsNotPassedIn(t *testing.T) {
+	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1})
+	symlink(t, "/dev/zero", host.Root+"/dev/ipu0")
+	host.Put("outside/dev/ipu1", "")
+	symlink(t, "/dev/random", host.Root+"/outside/dev/ipu1")
+	host.Start(hosttree.Process{PID: 10, Files: []string{host.Root + "/outside/dev/ipu1"}})
+	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)
+	if pidsOf(found) != "map[/dev/ipu1:[10]]" || found.Doubt("/dev/ipu0") != "" || found.Doubt("/dev/ipu2") == "" {
+		t.Errorf("found %s, and of a missing node the doubt %q", pidsOf(found), found.Doubt("/dev/ipu2"))
+	}
+}
+
+func TestAnEmptyProcIsNotMistakenForIdle(t *testing.T) {
+	root := t.TempDir()
+	if err := os.Mkdir(root+"/proc", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if found := NewFinder(root).Find(t.Context(), driver.Afresh, nil); !strings.Contains(found.Blind, "nothing is mounted") {
+		t.Errorf("blind is %q", found.Blind)
+	}
+}
+
+func TestAHolderWhoseFirstThreadHasEnded(t *testing.T) {
+	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1})
+	host.Start(hosttree.Process{PID: 42})
+	host.Put("proc/42/stat", "42 (job) Z 1 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 3 0 100 0 0")
+	host.Put("proc/42/task/43/maps", "") // this one has ended too
+	host.Put("proc/42/task/44/fd/3", "")
+	symlink(t, "/dev/ipu0", host.Root+"/proc/42/task/44/fd/3")
+	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)
+	if pidsOf(found) != "map[/dev/ipu0:[42]]" || found.ByNode["/dev/ipu0"][0].Command != "job" {
+		t.Errorf("found %+v", found)
+	}
+}

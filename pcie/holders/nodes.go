@@ -19,11 +19,12 @@ type identity struct {
 type nodes struct {
 	byIdentity map[identity]string
 	paths      []string
+	present    map[string]bool // by the host's name
 	haveDevice bool
 }
 
 func findNodes(root string) nodes {
-	found := nodes{byIdentity: map[identity]string{}}
+	found := nodes{byIdentity: map[identity]string{}, present: map[string]bool{}}
 	entries, _ := os.ReadDir(filepath.Join(root, "dev")) // without them, names must do
 	for _, entry := range entries {
 		node, ok := nodeNamed(entry.Name())
@@ -35,7 +36,7 @@ func findNodes(root string) nodes {
 			found.byIdentity[id] = node
 			found.haveDevice = found.haveDevice || id.isDevice
 			if path.Base(node) == entry.Name() {
-				found.paths = append(found.paths, file)
+				found.paths, found.present[node] = append(found.paths, file), true
 			}
 		}
 	}
@@ -50,10 +51,12 @@ func (n nodes) match(dir int, link, name string) (string, bool) {
 		return node, true
 	}
 	folder, base := path.Split(strings.TrimSuffix(name, " (deleted)"))
-	if !strings.HasSuffix(folder, "/dev/") || err == nil && (n.haveDevice || !id.isDevice) {
+	if !strings.HasSuffix(folder, "/dev/") {
 		return "", false
 	}
-	return nodeNamed(base)
+	node, ok := nodeNamed(base)
+	numbersDecide := err == nil && (!id.isDevice || n.haveDevice && n.present[node])
+	return node, ok && !numbersDecide
 }
 
 // nodeNamed returns /dev/ipu3 for ipu3 and ipu3_ex. Intel's cameras have nodes such as ipu-psys0.

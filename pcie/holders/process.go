@@ -42,8 +42,10 @@ func (p *processes) describe(ctx context.Context, pid int, earlier driver.Holder
 	stat := readFile(dir + "/stat")
 	opening, closing := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	fields := strings.Fields(stat[closing+1:])
-	const state, userTime, systemTime, startTime = 0, 11, 12, 19
-	if opening < 0 || closing < opening || len(fields) <= startTime || fields[state] == "Z" {
+	const state, userTime, systemTime, threads, startTime = 0, 11, 12, 17, 19
+	if opening < 0 || closing < opening || len(fields) <= startTime {
+		return driver.Holder{}, false
+	} else if fields[state] == "Z" && fields[threads] == "1" { // the state is only the first thread's
 		return driver.Holder{}, false
 	}
 	holder := driver.Holder{PID: pid, Command: driver.Printable(fullName(dir, stat[opening+1:closing]))}

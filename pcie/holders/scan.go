@@ -26,7 +26,7 @@ const (
 )
 
 func listProcesses(root string) ([]int, error) {
-	dir, err := os.Open(filepath.Join(root, "proc"))
+	dir, err := os.OpenFile(filepath.Join(root, "proc"), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +37,9 @@ func listProcesses(root string) ([]int, error) {
 		if pid, err := strconv.ParseInt(name, 10, 32); err == nil {
 			pids = append(pids, int(pid))
 		}
+	}
+	if err == nil && len(pids) == 0 && !slices.Contains(names, "stat") {
+		err = fmt.Errorf("nothing is mounted on %s", dir.Name())
 	}
 	return pids, err
 }
@@ -118,38 +121,70 @@ func (s *scanner) process(ctx context.Context, pid string) ([]string, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	found, err := s.openFiles(pid)
-	// Reading a process's mappings waits for its memory lock, which a holder stuck in the driver may have.
+	found, hasFiles, err := s.thread(pid)
+	if !hasFiles && err == nil {
+		// /proc/PID shows the first thread, which has no files once it has ended. The others may still have them,
+		// as when a killed job has one that is stuck in the driver.
+		for _, thread := range s.otherThreads(pid) {
+			if found, hasFiles, err = s.thread(thread); hasFiles || err != nil {
+				break
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found), err
+}
+
+// thread takes the thread's folder below /proc.
+func (s *scanner) thread(dir string) (found []string, hasFiles bool, err error) {
+	found, hasFiles, err = s.openFiles(dir)
+	// Reading the mappings waits for the process's memory lock, which a holder stuck in the driver may have.
 	if len(found) == 0 && err == nil {
-		found, err = s.mappings(pid)
+		found, err = s.mappings(dir)
 	}
 	if ended(err) {
 		err = nil
 	}
-	slices.Sort(found)
-	return slices.Compact(found), err
+	return found, hasFiles || len(found) > 0, err
+}
+
+func (s *scanner) otherThreads(pid string) (dirs []string) {
+	fd, err := unix.Openat(s.proc, pid+"/task", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	n, _ := unix.ReadDirent(fd, s.buffer[:]) // a thousand are enough, since any that runs has all of the files
+	_, _, s.names = unix.ParseDirent(s.buffer[:max(n, 0)], -1, s.names[:0])
+	for _, name := range s.names {
+		if name != pid {
+			dirs = append(dirs, pid+"/task/"+name)
+		}
+	}
+	return dirs
 }
 
 func ended(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) || errors.Is(err, unix.ENOTDIR)
 }
 
-func (s *scanner) openFiles(pid string) (found []string, err error) {
+func (s *scanner) openFiles(pid string) (found []string, hasFiles bool, err error) {
 	dir, err := unix.Openat(s.proc, pid+"/fd", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer unix.Close(dir)
 	for {
 		n, err := unix.ReadDirent(dir, s.buffer[:])
 		if n <= 0 {
-			return found, err
+			return found, hasFiles, err
 		}
 		_, _, s.names = unix.ParseDirent(s.buffer[:n], -1, s.names[:0])
+		hasFiles = hasFiles || len(s.names) > 0
 		for _, name := range s.names {
 			length, err := unix.Readlinkat(dir, name, s.target[:])
 			if errors.Is(err, unix.EACCES) {
-				return found, err
+				return found, hasFiles, err
 			}
 			// Most descriptors are sockets, pipes and /dev/null, which need no second look.
 			if err != nil || s.target[0] != '/' || string(s.target[:length]) == "/dev/null" {

@@ -5,10 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/gctools/driver"
@@ -126,29 +124,4 @@ func HasPod(entries []Entry) bool {
 		_, _, remote := entry.Device.Address.Fabric()
 		return remote
 	})
-}
-
-// AttachedElsewhere returns, by id, the hosts whose processes have IPUs of the Pod. Only the SDK's gc-monitor
-// is known to show them.
-func (t *Tools) AttachedElsewhere(ctx context.Context) (map[int]string, error) {
-	output, err := t.Query(ctx, "gc-monitor", "--no-card-info")
-	if err != nil {
-		return nil, fmt.Errorf("the SDK's %w", err)
-	}
-	hosts := map[int]string{}
-	inTable := false
-	for line := range strings.Lines(string(output)) {
-		if strings.Contains(strings.ToLower(line), "attached") { // a table's title
-			inTable = strings.Contains(line, "other namespaces")
-		}
-		if cells := strings.Split(line, "|"); inTable && len(cells) > 3 {
-			if id, err := strconv.Atoi(strings.TrimSpace(cells[1])); err == nil {
-				hosts[id] = driver.Printable(strings.TrimSpace(cells[2]))
-				if hosts[id] == "" {
-					hosts[id] = "another namespace"
-				}
-			}
-		}
-	}
-	return hosts, nil
 }

@@ -31,6 +31,8 @@ const (
 type Tools struct {
 	Dir string
 	Env []string // NAME=VALUE pairs, added to our own environment
+	// SkipMonitor spares a caller that only lists a Pod the wait for gc-monitor. No IPU of it is then known to be idle.
+	SkipMonitor bool
 
 	turn chan struct{} // held from the start of a query until its process is reaped
 }
@@ -76,16 +78,21 @@ func Run(cmd *exec.Cmd) error {
 	err := cmd.Run()
 	if cmd.Process != nil {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // usually nobody is left
-		for {                                               // orphans are ours to reap when we are a container's init
-			if _, err := syscall.Wait4(-cmd.Process.Pid, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
-				break
-			}
-		}
+		reapGroup(cmd.Process.Pid)
 	}
 	if errors.Is(err, exec.ErrWaitDelay) {
 		return nil // it succeeded, and only a child held its output open
 	}
 	return err
+}
+
+// reapGroup waits for a tool's orphans, which are ours when we are a container's init.
+func reapGroup(leader int) {
+	for {
+		if _, err := syscall.Wait4(-leader, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+	}
 }
 
 // Query runs a tool and returns its standard output. Queries take turns, and one whose process cannot be killed
@@ -113,10 +120,10 @@ func (t *Tools) Query(ctx context.Context, tool string, args ...string) ([]byte,
 	case err = <-done:
 	case <-ctx.Done():
 		select {
-		case <-done:
+		case err = <-done:
 		case <-time.After(exitGrace):
+			err = ctx.Err()
 		}
-		err = ctx.Err()
 	}
 	switch {
 	case err == nil:
