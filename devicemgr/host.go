@@ -28,6 +28,8 @@ type Device struct {
 	// CardShare is 1, unless the IPU's partners on its board cannot be told. Then it has a Card of its own,
 	// which stands for this part of the board, so that a sum over cards is right all the same.
 	CardShare float64 `json:"card_share"`
+	// InSDK is whether the SDK answers, and lists the device. If not, its tools know nothing by this ID.
+	InSDK bool `json:"-"`
 
 	Contact       Contact   `json:"contact"`
 	ContactReason string    `json:"contact_reason,omitempty"` // why it is not Answering

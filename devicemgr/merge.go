@@ -102,7 +102,7 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 		sdkTrouble = m.sources.SDK.stale(now)
 	}
 	var reported driver.Reading
-	if e.report != nil && sdkTrouble == "" {
+	if d.InSDK = e.report != nil && sdkTrouble == ""; d.InSDK {
 		reported = e.report.Reading
 	} else {
 		d.Attributes = e.fromBus.Attributes
@@ -135,7 +135,7 @@ func (e *entry) contactAt(now time.Time, haveSDK bool, sdkTrouble string) (Conta
 		return Answering, ""
 	case !e.listed && (e.contact != Answering || now.Sub(e.readAt) > ReadTimeout):
 		return Absent, "it is not on the PCI bus"
-	case e.pending != nil && now.Sub(e.pending.started) >= ReadTimeout:
+	case e.pending != nil && e.pending.limit.Err() != nil:
 		return Overdue, overdueReason
 	case e.contact == Unasked || e.contact == Answering && now.Sub(e.readAt) > MaxAge:
 		return Unasked, "it has not been read lately"

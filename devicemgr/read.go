@@ -22,17 +22,32 @@ type read struct {
 	entry   *entry
 	started time.Time
 	done    chan struct{}
+	limit   context.Context // ends when the read is overdue
+}
+
+// withReadLimit is context.WithTimeout for ReadTimeout, but that time in which this process could not run counts for
+// little. A program that was suspended, or starved on a crowded host, must not find every device unresponsive.
+func withReadLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	const steps = 10
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		for step := 0; step < steps && ctx.Err() == nil; step++ {
+			sleep(ctx, ReadTimeout/steps)
+		}
+	}()
+	return ctx, cancel
 }
 
 // Read reads every device on the bus, and waits for each until it is overdue.
 func (m *Manager) Read(ctx context.Context) {
 	type wait struct {
-		done  chan struct{}
-		until time.Time
+		*read
+		wasOverdue bool
 	}
 	now := time.Now()
 	// The reads outlive a caller that gives up, since others may be waiting for them too.
-	limited, cancel := context.WithDeadline(context.WithoutCancel(ctx), now.Add(ReadTimeout))
+	limited, cancel := withReadLimit(context.WithoutCancel(ctx))
 	var reads sync.WaitGroup
 
 	m.mu.Lock()
@@ -43,34 +58,32 @@ func (m *Manager) Read(ctx context.Context) {
 			continue
 		}
 		if e.pending == nil {
-			e.pending, e.midReset = &read{entry: e, started: now, done: make(chan struct{})}, false
+			e.pending, e.midReset = &read{entry: e, started: now, done: make(chan struct{}), limit: limited}, false
 			queue <- e.pending
 		}
-		patience := ReadTimeout
-		if e.contact == Overdue {
-			patience = retryPatience
-		}
-		waits = append(waits, wait{e.pending.done, e.pending.started.Add(patience)})
+		waits = append(waits, wait{e.pending, e.contact == Overdue})
 	}
 	m.mu.Unlock()
 	close(queue)
 	reads.Add(len(queue))
 	go func() {
 		readAll(queue, func(r *read) {
-			m.read(limited, r)
+			m.read(r)
 			reads.Done()
 		})
 		reads.Wait()
 		cancel()
 	}()
 
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	for _, w := range waits {
-		timer.Reset(time.Until(w.until))
+		var impatience <-chan time.Time
+		if w.wasOverdue {
+			impatience = time.After(time.Until(w.started.Add(retryPatience)))
+		}
 		select {
 		case <-w.done:
-		case <-timer.C:
+		case <-w.limit.Done():
+		case <-impatience:
 		case <-ctx.Done():
 			return
 		}
@@ -92,10 +105,10 @@ func readAll(queue <-chan *read, readOne func(*read)) {
 	}
 }
 
-func (m *Manager) read(ctx context.Context, r *read) {
+func (m *Manager) read(r *read) {
 	e := r.entry
-	reading, err := m.backend.Read(ctx, e.address)
-	late := time.Since(r.started) >= ReadTimeout
+	reading, err := m.backend.Read(r.limit, e.address)
+	late := r.limit.Err() != nil
 	midReset := false
 	if err != nil {
 		resetting, done := m.watchResets()
