@@ -41,7 +41,7 @@ func (v *view) doubtAboutIDs() string {
 	for i := range v.Devices {
 		if d := &v.Devices[i]; d.Contact == Absent {
 			return string(d.Address) + " is missing"
-		} else if v.Sources.SDK != nil && !v.inSDK[d.Address] && !d.Up() {
+		} else if v.Sources.SDK != nil && !d.InSDK && !d.Up() {
 			return "the SDK has lost " + string(d.Address)
 		}
 	}

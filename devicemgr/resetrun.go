@@ -108,9 +108,9 @@ func (t *task) inspect(before, after *view) *defect {
 		found := compare(&was, &is)
 		switch sdk := after.Sources.SDK; {
 		case found != nil:
-		case before.inSDK[address] && sdk.Error != "": // only the SDK would show a device error
+		case was.InSDK && sdk.Error != "": // only the SDK would show a device error
 			found = &defect{"it cannot be checked, since " + sdk.Error, "run gc-info --health once the SDK answers", true}
-		case before.inSDK[address] && !after.inSDK[address]:
+		case was.InSDK && !is.InSDK:
 			found = &defect{message: "the SDK no longer lists it", mayPass: true}
 		case own && t.result.Parity && is.NeedsParityInit:
 			found = &defect{message: "its tile memory still has no parity"}

@@ -12,7 +12,6 @@ import (
 type view struct {
 	Host
 	byAddress map[driver.Address]*Device
-	inSDK     map[driver.Address]bool // listed by the SDK's last call, which succeeded
 }
 
 // An observer looks at the host for all the batches of a plan. Those that ask at once share one look, so that
@@ -76,13 +75,9 @@ func (o *observer) survey(ctx context.Context, search driver.Search, askSDK bool
 	reading.Wait()
 	m.FindHolders(ctx, search) // last, so that it is the freshest
 
-	v := &view{Host: m.Host(), byAddress: map[driver.Address]*Device{}, inSDK: map[driver.Address]bool{}}
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	v := &view{Host: m.Host(), byAddress: map[driver.Address]*Device{}}
 	for i := range v.Devices {
-		d := &v.Devices[i]
-		v.byAddress[d.Address] = d
-		v.inSDK[d.Address] = m.byAddress[d.Address].report != nil && m.sources.SDK.Error == ""
+		v.byAddress[v.Devices[i].Address] = &v.Devices[i]
 	}
 	o.last = v
 	return nil

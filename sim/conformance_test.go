@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"os"
 	"testing"
 
 	"example.com/gctools/driver"
@@ -32,5 +33,17 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAHolderThatCannotBeReadIsNotIdle(t *testing.T) {
+	backend := open(t, "c600x1", t.TempDir())
+	u := backend.units[0]
+	attachment, err := backend.Attach(t.Context(), u.Address)
+	check(t, err)
+	defer attachment.Close()
+	check(t, os.Truncate(backend.file(u, holderFile), 0))
+	if usage := backend.usage(t.Context(), u); usage.Use != driver.Unknown {
+		t.Errorf("got %+v", usage)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -22,36 +24,43 @@ import (
 func (b *Backend) Holders(ctx context.Context, _ driver.Search) (map[driver.Address]driver.Usage, error) {
 	usage := make(map[driver.Address]driver.Usage, len(b.units))
 	for _, u := range b.units {
-		usage[u.Address] = driver.Usage{Use: driver.Idle}
-		if holder, held := b.holder(ctx, u); held {
-			usage[u.Address] = driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder}}
-		}
+		usage[u.Address] = b.usage(ctx, u)
 	}
 	return usage, nil
 }
 
-func (b *Backend) holder(ctx context.Context, u *unit) (driver.Holder, bool) {
+func (b *Backend) usage(ctx context.Context, u *unit) driver.Usage {
 	if u.job != nil {
-		return u.madeUpHolder(time.Now()), true
+		return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{u.madeUpHolder(time.Now())}}
 	}
-	if !b.isHeld(u) {
-		return driver.Holder{}, false
+	held, err := b.isHeld(u)
+	if err == nil && !held {
+		return driver.Usage{Use: driver.Idle}
 	}
+	var content []byte
 	var holder driver.Holder
-	content, err := os.ReadFile(b.file(u, holderFile))
-	if err != nil || json.Unmarshal(content, &holder) != nil {
-		return driver.Holder{}, false // it has just detached
+	if err == nil {
+		content, err = os.ReadFile(b.file(u, holderFile))
+	}
+	if err == nil {
+		err = json.Unmarshal(content, &holder)
+	}
+	if err != nil {
+		return driver.Usage{Use: driver.Unknown, Reason: driver.Printable("its holder cannot be read: " + err.Error())}
 	}
 	hostproc.Measure(ctx, &holder)
-	return holder.Printable(), true
+	return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder.Printable()}}
 }
 
 // isHeld tries the holder's own file, never the lock that attaching takes, so that looking cannot make an attach fail.
-func (b *Backend) isHeld(u *unit) bool {
+func (b *Backend) isHeld(u *unit) (bool, error) {
 	probe := flock.New(b.file(u, holderFile), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
 	free, err := probe.TryRLock()
-	return err == nil && !free
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && !free, err
 }
 
 func thisProcess() driver.Holder {

@@ -64,8 +64,8 @@ func (b *Backend) Signal(holder driver.Holder, signal syscall.Signal) error {
 		return fmt.Errorf("%w: it is another user's; use sudo", driver.ErrNotPermitted)
 	}
 	for _, u := range b.units {
-		now, held := b.holder(context.Background(), u)
-		if held && now.Same(holder) && hasOpen(holder.PID, b.file(u, holderFile)) {
+		holders := b.usage(context.Background(), u).Holders
+		if slices.ContainsFunc(holders, holder.Same) && hasOpen(holder.PID, b.file(u, holderFile)) {
 			_ = process.Signal(signal) // fails only if the process has just ended
 			break
 		}

@@ -55,7 +55,10 @@ func (b *Backend) load(u *unit, now time.Time) (state, error) {
 	if err != nil {
 		return state{}, fmt.Errorf("the simulator's state in %s is unreadable; remove it: %w", path, err)
 	}
-	if s.Load > 0 && !b.isHeld(u) {
+	if s.Load == 0 {
+		return s, nil
+	}
+	if held, _ := b.isHeld(u); !held { // Holders tells of an error
 		died := now
 		if info, err := os.Stat(b.file(u, holderFile)); err == nil {
 			died = info.ModTime()

@@ -14,11 +14,13 @@ if report=$("$GCTOOLS_BIN/gc-info" --health 2>&1); then
 	exit 0
 fi
 
-# A finding is a line of "SUBJECT: CODE: MESSAGE", the worst first. An IPU that is being reset is judged next time.
+# A finding is a line of "SUBJECT: CODE: MESSAGE", the worst first. An IPU that is being reset is judged next time,
+# and so is an SDK that does not answer meanwhile.
 # If there is none, gc-info itself has failed, and its first line says why.
 reason=$(printf '%s\n' "$report" | awk -F ': ' -v ignore=" $IGNORE " '
 	NR == 1 { first = $0 }
 	/^(IPU [0-9]+ |host: )/ { n++; line[n] = $0; subject[n] = $1; code[n] = $2; if ($2 == "resetting") resetting[$1] = 1 }
+	/^IPU [0-9]+ / && $2 == "resetting" { ignore = ignore "sdk-unavailable " }
 	END {
 		if (n == 0) print (first == "" ? "gc-info failed" : first)
 		for (i = 1; i <= n; i++)

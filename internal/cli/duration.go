@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
+	"go.yaml.in/yaml/v3"
+
+	"example.com/gctools/userfile"
 )
 
 // A duration is a flag's value such as 90s or 2m. A bare number is seconds, as for watch and sleep.
@@ -34,3 +38,20 @@ func (d *duration) Set(text string) error {
 }
 
 func (d *duration) String() string { return time.Duration(*d).String() }
+
+// Timeout is a duration in the settings file. It is written as in a flag.
+type Timeout time.Duration
+
+// UnmarshalYAML refuses a negative one.
+func (t *Timeout) UnmarshalYAML(node *yaml.Node) error {
+	if err := (*duration)(t).Set(node.Value); err != nil {
+		return userfile.NodeErrorf(node, "%q is no timeout; %w", node.Value, err)
+	}
+	return nil
+}
+
+// MarshalYAML writes it with its unit.
+func (t Timeout) MarshalYAML() (any, error) { return time.Duration(t).String(), nil }
+
+// Or returns the timeout, or fallback if none is set.
+func (t Timeout) Or(fallback time.Duration) time.Duration { return cmp.Or(time.Duration(t), fallback) }

@@ -14,6 +14,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/capture"
 	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/sim"
 	"example.com/gctools/telemetry"
@@ -84,7 +85,7 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 	}
 
 	host := &Host{Root: root, Settings: settings}
-	options := devicemgr.Options{SDKTimeout: settings.SDKTimeout}
+	options := devicemgr.Options{SDKTimeout: settings.SDKTimeout.Or(0)}
 	if simulated != "" {
 		err = host.openSim(simulated)
 	} else {
@@ -142,6 +143,13 @@ func chooseHost(c *urfave.Context) (simulated, root string, err error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return "", "", ExitUsage.Errorf("the root %s is not a folder; give one that holds sys, proc and dev", root)
 	}
+	// The folder could be anyone's. These are read by code that would wait for ever on a pipe.
+	for _, name := range []string{SettingsPath, capture.RecordName, "etc/hostname", "proc/stat", "proc/meminfo"} {
+		path := filepath.Join(root, name)
+		if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+			return "", "", ExitUsage.Errorf("%s is a pipe, where a host has a file; remove it", path)
+		}
+	}
 	if root, err = filepath.Abs(root); root == "/" {
 		root = ""
 	}
@@ -192,18 +200,16 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) error {
 		h.Settings.SDKBin = sdk.DirOnPath()
 	}
 
-	// A variable beats the file.
-	getenv := func(name string) string { return cmp.Or(os.Getenv(name), h.Settings.SDKEnv[name]) }
 	if h.Settings.SDKBin != "" {
 		var env []string
 		for _, name := range slices.Sorted(maps.Keys(h.Settings.SDKEnv)) {
-			env = append(env, name+"="+getenv(name))
+			env = append(env, name+"="+h.Settings.sdkVariable(name))
 		}
 		h.SDK = sdk.New(h.Settings.SDKBin, env)
 		h.Settings.SDKBin = h.SDK.Dir
 	}
 
 	h.Backend = pcie.New(pcie.Options{Root: h.Root, SDK: h.SDK})
-	h.order, err = pcie.CardMapping(getenv)
+	h.order, err = pcie.CardMapping(h.Settings.sdkVariable)
 	return err
 }

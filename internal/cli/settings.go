@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -28,7 +28,7 @@ const (
 type Settings struct {
 	SDKBin     string            `yaml:"sdk_bin,omitempty"`
 	SDKEnv     map[string]string `yaml:"sdk_env,omitempty"`
-	SDKTimeout time.Duration     `yaml:"sdk_timeout,omitempty"`
+	SDKTimeout Timeout           `yaml:"sdk_timeout,omitempty"`
 	Expect     Expect            `yaml:"expect,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
 }
@@ -80,6 +80,7 @@ func parseCount(text string) (int, bool) {
 func loadSettings(root string, simulated bool) (settings Settings, trusted bool, err error) {
 	if path := os.Getenv("GC_CONFIG"); path != "" {
 		err = userfile.ReadYAML(path, maxSettingsSize, &settings)
+		settings.resolve(filepath.Dir(path))
 		return settings, true, err
 	} else if simulated {
 		return settings, false, nil
@@ -88,8 +89,28 @@ func loadSettings(root string, simulated bool) (settings Settings, trusted bool,
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
+	settings.resolve(filepath.Dir(SettingsPath))
 	if root != "" && settings.StateDir != "" {
 		settings.StateDir = filepath.Join(root, filepath.Clean("/"+settings.StateDir))
 	}
 	return settings, root == "", err
+}
+
+// resolve makes the paths start at the file's folder. Which programs root runs must not depend on where it stands.
+func (s *Settings) resolve(dir string) {
+	for _, path := range []*string{&s.SDKBin, &s.StateDir} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path, _ = filepath.Abs(filepath.Join(dir, *path)) // fails only where the file could not have been read
+		}
+	}
+}
+
+// sdkVariable returns one of the SDK's variables. The environment beats the file; but the user's library path may
+// well be for something else, so the file's is searched after it.
+func (s *Settings) sdkVariable(name string) string {
+	own, saved := os.Getenv(name), s.SDKEnv[name]
+	if name == "LD_LIBRARY_PATH" && own != "" && saved != "" && own != saved {
+		return own + ":" + saved
+	}
+	return cmp.Or(own, saved)
 }

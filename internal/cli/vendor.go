@@ -26,7 +26,7 @@ func PrintVendorVersion(c *urfave.Context) error {
 		return err
 	}
 	fmt.Fprintln(c.App.ErrWriter, ours)
-	ctx, cancel := context.WithTimeout(c.Context, max(host.Settings.SDKTimeout, versionTimeout))
+	ctx, cancel := context.WithTimeout(c.Context, host.Settings.SDKTimeout.Or(versionTimeout))
 	defer cancel()
 	line, err := host.SDK.Version(ctx)
 	if err == nil {

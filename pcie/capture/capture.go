@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/pcie"
@@ -17,8 +18,10 @@ import (
 	"example.com/gctools/userfile"
 )
 
+// RecordName is the file that makes a folder a capture.
+const RecordName = "gctools-capture.json"
+
 const (
-	recordName    = "gctools-capture.json"
 	version       = 1
 	maxRecordSize = 16 << 20
 )
@@ -50,7 +53,7 @@ type Backend struct {
 
 // Open returns the capture that was unpacked in root, or nil if root holds none.
 func Open(root string) (*Backend, error) {
-	path := filepath.Join(root, recordName)
+	path := filepath.Join(root, RecordName)
 	text, err := userfile.Read(path, maxRecordSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -129,4 +132,12 @@ var errOnlyData = fmt.Errorf("%w: a capture is only data", driver.ErrUnsupported
 // Attach fails.
 func (*Backend) Attach(context.Context, driver.Address) (driver.Attachment, error) {
 	return nil, errOnlyData
+}
+
+// Signal fails.
+func (*Backend) Signal(driver.Holder, syscall.Signal) error { return errOnlyData }
+
+// PlanReset fails.
+func (*Backend) PlanReset(driver.Device, driver.ResetOptions) (driver.Reset, error) {
+	return driver.Reset{}, errOnlyData
 }

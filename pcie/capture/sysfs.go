@@ -48,9 +48,9 @@ func (t *tree) add(name string, e entry) {
 }
 
 func (t *tree) copyHost() {
-	t.copyFile("sys/module/ipu_driver/version", maxAttribute)
+	t.copyFact("sys/module/ipu_driver/version")
 	for _, name := range t.glob("sys/bus/pci/slots/*/address") {
-		t.copyFile(name, maxAttribute)
+		t.copyFact(name)
 	}
 }
 
@@ -69,7 +69,7 @@ func (t *tree) copyDevice(address driver.Address) {
 		t.add(dir+"/driver", entry{link: path.Base(target)})
 	}
 	for _, name := range identityFiles {
-		t.copyFile(dir+"/"+name, maxAttribute)
+		t.copyFact(dir + "/" + name)
 	}
 	t.copyFile(dir+"/config", 2)
 	for _, name := range slices.Concat(portFiles, linkFiles) {
@@ -87,6 +87,13 @@ func (t *tree) copyDevice(address driver.Address) {
 func (t *tree) glob(pattern string) []string {
 	names, _ := fs.Glob(os.DirFS(t.root), pattern) // fails only for a bad pattern
 	return names
+}
+
+// copyFact copies a file that the kernel answers from memory. Like the backend, it waits for no pipe in its place.
+func (t *tree) copyFact(name string) {
+	if info, err := os.Stat(filepath.Join(t.root, name)); err == nil && info.Mode().IsRegular() {
+		t.copyFile(name, maxAttribute)
+	}
 }
 
 // copyFile leaves out a file that is not there, and copies one that cannot be read as empty. It uses bare system

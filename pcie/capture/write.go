@@ -54,7 +54,7 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	if err != nil {
 		return err
 	}
-	copied.add(recordName, entry{content: append(encoded, '\n')})
+	copied.add(RecordName, entry{content: append(encoded, '\n')})
 	copied.add("etc/hostname", entry{content: []byte("captured-host\n")})
 	if err := ctx.Err(); err != nil {
 		return err

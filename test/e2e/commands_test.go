@@ -107,6 +107,7 @@ func writeHost(ts *testscript.TestScript, _ bool, args []string) {
 	if *withSDK || *podIPUs > 0 {
 		sdk := hosttree.WriteSDK(ts.MkAbs("sdk"), append(host.Inventory(), hosttree.PodInventory(*podIPUs)...))
 		ts.Setenv("GC_SDK_BIN", sdk.Dir)
+		host.WaitForSDK()
 	}
 }
 

@@ -32,6 +32,7 @@ func TestResetsOfTwoUsers(t *testing.T) {
 	host := hosttree.Write(dir+"/root", hosttree.Options{IPUs: 2})
 	succeed(os.Chmod(host.Root+host.IPUs[0].Node, 0o666))
 	sdk := hosttree.WriteSDK(dir+"/sdk", host.Inventory())
+	host.WaitForSDK()
 	succeed(os.WriteFile(sdk.Dir+"/calls", nil, 0o644))
 	succeed(os.Chmod(sdk.Dir+"/calls", 0o666))
 	begun := dir + "/begun"

@@ -87,6 +87,7 @@ func TestTheUnitsCapabilitiesReachHoldersAndTheSDK(t *testing.T) {
 	host := hosttree.Write(dir+"/root", hosttree.Options{IPUs: 1})
 	check(t, os.Mkdir(dir+"/home", 0o700))
 	tools := hosttree.WriteSDK(dir+"/home/sdk", host.Inventory())
+	host.WaitForSDK()
 	program := filepath.Join(dir, "gc-exporter") // where any user can run it
 	run(t, command("cp", must(os.Executable()), program))
 

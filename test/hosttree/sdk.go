@@ -52,6 +52,9 @@ func (s *SDK) Calls() []string {
 	return strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' })
 }
 
+// WaitForSDK writes a settings file that gives the SDK all the time that it may need on a loaded machine.
+func (h *Host) WaitForSDK() { h.Put("etc/gctools/config.yaml", "sdk_timeout: 1m") }
+
 // Inventory returns what an SDK would report of the host's IPUs.
 func (h *Host) Inventory() []map[string]string {
 	var devices []map[string]string

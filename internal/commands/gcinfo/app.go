@@ -128,6 +128,9 @@ func choose(c *urfave.Context, actions []action) (func(*request) error, error) {
 
 // listing returns the host as listed, with no device read, for the actions that need only to name devices.
 func (r *request) listing() (*telemetry.Snapshot, error) {
+	if r.host.SDK != nil {
+		r.host.SDK.SkipMonitor = true // scripts give a listing five seconds, and the SDK's gc-monitor can take longer
+	}
 	if err := r.host.Manager.List(r.Context.Context); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/pcie/sdk"
 )
@@ -78,6 +79,11 @@ func (r *request) askSDK(args ...string) error {
 	targets, err := snapshot.Select(r.devices)
 	if err != nil {
 		return err
+	}
+	for _, device := range devicemgr.Flatten(targets) {
+		if !device.InSDK { // its id could be another device's there, or a group's
+			return cli.ExitUnsupported.Errorf("the SDK does not list %s, so its gc-info cannot ask it", &device)
+		}
 	}
 	for _, target := range targets {
 		if err := r.runSDK(append([]string{"-d", strconv.Itoa(target.ID)}, args...)); err != nil {

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -14,7 +16,14 @@ import (
 // sdkVariables are the names, or their beginnings, of what the SDK's tools need from the environment.
 var sdkVariables = []string{"LD_LIBRARY_PATH", "GCDA_CONFIG_FILE", "GCDA_OPTIONS", "IPUOF_"}
 
+// An SDK that takes slowSDK to answer would at times miss the usual deadline, and so is given patientTimeout.
+const (
+	slowSDK        = time.Second
+	patientTimeout = cli.Timeout(20 * time.Second)
+)
+
 func printConfig(r *request) error {
+	start := time.Now()
 	snapshot, err := r.listing()
 	if err != nil {
 		return err
@@ -26,6 +35,9 @@ func printConfig(r *request) error {
 	}
 
 	settings := r.host.Settings
+	if r.host.SDK != nil && settings.SDKTimeout == 0 && time.Since(start) >= slowSDK {
+		settings.SDKTimeout = patientTimeout
+	}
 	settings.Expect = cli.Expect{}
 	for _, device := range present {
 		settings.Expect.Addresses = append(settings.Expect.Addresses, device.Address)
@@ -39,6 +51,11 @@ func printConfig(r *request) error {
 			if strings.HasPrefix(name, prefix) && value != "" && (r.host.SDK != nil || strings.HasPrefix(name, "GCDA_")) {
 				settings.SDKEnv[name] = value
 			}
+		}
+	}
+	if mapping := settings.SDKEnv["GCDA_CONFIG_FILE"]; mapping != "" { // the file is used from other folders
+		if settings.SDKEnv["GCDA_CONFIG_FILE"], err = filepath.Abs(mapping); err != nil {
+			return err
 		}
 	}
 	text, err := yaml.Marshal(settings)

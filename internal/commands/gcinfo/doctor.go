@@ -2,6 +2,7 @@ package gcinfo
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -166,6 +167,10 @@ func (d doctor) checkSDK() verdict {
 	case source.Error != "":
 		return problem(source.Error, d.snapshot.Findings[len(d.snapshot.Findings)-1].Remedy)
 	}
+	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return !d.InSDK }); first != nil {
+		return note("it does not list "+names+", so neither can its tools use that",
+			"unless the card is a virtual machine's, check its driver, and that this user or container may open its node")
+	}
 	return fine("%s answers", filepath.Join(d.host.Settings.SDKBin, "gc-inventory"))
 }
 
@@ -199,7 +204,13 @@ func (d doctor) checkSettings() verdict {
 }
 
 func (d doctor) checkResetLog() verdict {
-	if err := unix.Access(d.host.StateDir, unix.W_OK); err != nil {
+	dir := d.host.StateDir
+	err := unix.Access(dir, unix.W_OK)
+	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) { // the first reset makes it
+		dir = filepath.Dir(dir)
+		err = unix.Access(dir, unix.W_OK)
+	}
+	if err != nil {
 		return note(fmt.Sprintf("this user cannot write %s: %v", d.host.StateDir, err),
 			"run gc-reset with sudo, or join the group gctools, for which the packages make that folder")
 	}

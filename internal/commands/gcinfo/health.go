@@ -35,7 +35,7 @@ func printHealth(r *request) error {
 }
 
 // describeFindings gives each finding a line that stands alone, for a script to quote, and its remedy the next.
-// Those of failed devices come first.
+// Those of failed devices come first, then the host's, such as a missing card, then the rest.
 func describeFindings(snapshot *telemetry.Snapshot, devices []devicemgr.Device) string {
 	var text strings.Builder
 	describe := func(subject string, findings []devicemgr.Finding) {
@@ -43,14 +43,16 @@ func describeFindings(snapshot *telemetry.Snapshot, devices []devicemgr.Device) 
 			fmt.Fprintf(&text, "%s: %s: %s\n    remedy: %s\n", subject, finding.Code, finding.Message, finding.Remedy)
 		}
 	}
-	for _, health := range []devicemgr.Health{devicemgr.Failed, devicemgr.Degraded} {
+	describeAll := func(health devicemgr.Health) {
 		for i := range devices {
 			if d := &devices[i]; d.Health == health {
 				describe(fmt.Sprintf("%s %s", d, health), d.Findings)
 			}
 		}
 	}
+	describeAll(devicemgr.Failed)
 	describe("host", snapshot.Findings)
+	describeAll(devicemgr.Degraded)
 	return text.String()
 }
 

@@ -19,7 +19,10 @@ func printTopology(r *request) error {
 		fmt.Fprintf(w, "%s\n\n", heading(snapshot))
 		fmt.Fprintln(w, "CARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
-			first := snapshot.Device(card.Devices[0])
+			first := new(*snapshot.Device(card.Devices[0]))
+			if _, _, remote := first.Address.Fabric(); remote {
+				first.Slot = "" // there it is each IPU's place in the machine
+			}
 			board := fmt.Sprintf("%s\t%s\t%s", card.Name, boardOf(first), styled(first, "slot", "firmware"))
 			for _, id := range card.Devices {
 				if d := part.Device(id); d != nil {

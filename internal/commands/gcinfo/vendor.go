@@ -43,7 +43,7 @@ func printListing(r *request) error {
 
 // allPartitions returns the SDK's own listing, or nil. gc-inventory is only known to show the active partition.
 func (r *request) allPartitions() []byte {
-	ctx, cancel := context.WithTimeout(r.Context.Context, max(r.host.Settings.SDKTimeout, partitionsTimeout))
+	ctx, cancel := context.WithTimeout(r.Context.Context, r.host.Settings.SDKTimeout.Or(partitionsTimeout))
 	defer cancel()
 	listing, err := r.host.SDK.Query(ctx, "gc-info", "-l", "--all-partitions")
 	if err != nil || !bytes.Contains(listing, []byte(vendorfmt.ListingHeading)) {

@@ -45,6 +45,7 @@ func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err e
 	switch {
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, r)
+	case len(r.Devices) == 0 && r.has(devicemgr.SDKUnavailable): // exit says why nothing is known
 	case len(r.Devices) == 0:
 		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could cure.")
 	case r.DryRun:
@@ -141,9 +142,11 @@ func (r *report) exit(request devicemgr.ResetRequest) error {
 			codes = append(codes, cli.ExitCode(d.Err))
 		}
 	}
-	missing := slices.ContainsFunc(r.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.MissingDevices })
-	if missing && request.Devices == "" && !request.Unhealthy { // every IPU was asked for
+	if r.has(devicemgr.MissingDevices) && request.Devices == "" && !request.Unhealthy { // every IPU was asked for
 		return cli.ExitFailed
+	}
+	if r.has(devicemgr.SDKUnavailable) && request.Unhealthy { // only the SDK shows a device's error
+		return cli.ExitFailed.Errorf("without the SDK's answer, it is not known which IPUs need a reset")
 	}
 	for _, code := range []cli.Exit{cli.ExitFailed, cli.ExitUnsupported, cli.ExitBusy} {
 		if slices.Contains(codes, code) {
@@ -151,6 +154,10 @@ func (r *report) exit(request devicemgr.ResetRequest) error {
 		}
 	}
 	return nil
+}
+
+func (r *report) has(code devicemgr.Code) bool {
+	return slices.ContainsFunc(r.Findings, func(f devicemgr.Finding) bool { return f.Code == code })
 }
 
 func describeMethod(method string, parity, memory bool) string {
