@@ -99,7 +99,7 @@ func (c chart) scale(values tally) (low, high float64) {
 	case temperature:
 		return 20 * math.Floor(values.lowest()/20), 20*math.Floor(values.highest()/20) + 20
 	}
-	step := math.Pow(10, math.Floor(math.Log10(max(values.highest(), 10)))) / 2
+	step := math.Pow(10, math.Floor(math.Log10(max(values.highest(), 10)))) / 5
 	return 0, step * (math.Floor(values.highest()/step) + 1)
 }
 

@@ -10,9 +10,9 @@ import (
 type palette [colourBits + 1]string
 
 var (
-	// midTones have a contrast of at least 3 to 1 on both black and white, so the background need not be asked for.
+	// midTones have a contrast of about 3 to 1 or more on both black and white, so the background need not be asked for.
 	midTones = palette{
-		grey: ";38;5;244", green: ";38;5;29", blue: ";38;5;32", teal: ";38;5;30",
+		grey: ";38;5;244", green: ";38;5;35", blue: ";38;5;32", teal: ";38;5;30",
 		purple: ";38;5;134", amber: ";38;5;136", red: ";38;5;196",
 	}
 	basicColours = palette{grey: ";2", green: ";32", blue: ";34", teal: ";36", purple: ";35", amber: ";33", red: ";31"}

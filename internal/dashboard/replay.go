@@ -2,12 +2,10 @@ package dashboard
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/recording"
 	"example.com/gctools/telemetry"
 )
@@ -228,49 +226,4 @@ func (p *playback) seek(to time.Time) tea.Cmd {
 		result.next, result.err = file.Before(end, historyLength, result.fleet.replay)
 		return result
 	}
-}
-
-// drawTimeline shows the place in the recording, and marks its events.
-func (p *playback) drawTimeline(a area) {
-	state := fmt.Sprintf(" PLAYING %g× ", speeds[p.speed])
-	switch {
-	case p.err != nil:
-		a.write(failedMark.with(p.err.Error()))
-		return
-	case p.next.Snapshot == nil && !p.seeking:
-		state = " END "
-	case p.paused:
-		state = fmt.Sprintf(" PAUSED %g× ", speeds[p.speed])
-	}
-	first, last := p.file.First.Time, p.file.Last.Time
-	layout := time.TimeOnly
-	if last.Sub(first) > 12*time.Hour {
-		layout = "Jan 2 15:04"
-	}
-	a.write((bold | reverse).of(state))
-	a = a.after(max(widthOf(state), len(" PLAYING 1x ")+1)).write(grey.of(" " + first.Local().Format(layout) + " "))
-	if p.searched < 1 {
-		a = a.writeRight(grey.of(" events " + whole(100*p.searched) + "%"))
-	}
-	a = a.writeRight(grey.of(" " + last.Local().Format(layout)))
-
-	column := func(t time.Time) int {
-		share := float64(t.Sub(first)) / float64(max(last.Sub(first), 1))
-		return int(min(max(share, 0), 1) * float64(a.width-1))
-	}
-	head := column(p.position)
-	a.fill('┈', grey)
-	a.columns(0, head).fill('━', blue)
-	worst := make([]int, a.width+1)
-	for _, e := range p.events.list {
-		mark, s, rank := '┊', plain, 1
-		if e.Kind == telemetry.HealthChanged && e.Health != devicemgr.OK {
-			mark, s, rank = []rune(healthMark(e.Health).text)[0], healthMark(e.Health).style, 1+severity(e.Health)
-		}
-		if x := max(column(e.Time), 0); rank > worst[x] {
-			worst[x] = rank
-			a.set(x, 0, mark, s)
-		}
-	}
-	a.set(head, 0, '█', bold)
 }

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -87,7 +88,7 @@ func inspect(file *os.File) (*File, error) {
 	case errors.Is(err, telemetry.ErrVersion), errors.Is(err, errOnePiece):
 		return nil, err
 	default:
-		return nil, errors.New("not a recording: its first line is no snapshot")
+		return nil, fmt.Errorf("not a recording, by its first line (%w)", err)
 	}
 
 	for back := f.First.End; f.Last.Snapshot == nil; back *= 2 {
@@ -119,7 +120,8 @@ func (f *File) isCutOff(offset int64) bool {
 		text, err := f.From(offset).member()
 		return agree(rest, memberStart) && err != nil && !errors.Is(err, errOnePiece) && agree(text, start)
 	}
-	return agree(rest, start) && !bytes.ContainsRune(rest, '\n') && !json.Valid(rest)
+	err := json.NewDecoder(bytes.NewReader(rest)).Decode(&json.RawMessage{})
+	return agree(rest, start) && !bytes.ContainsRune(rest, '\n') && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func (f *File) peek(offset, length int64) []byte {

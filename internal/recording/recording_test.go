@@ -164,12 +164,13 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 		"notes\n": "not a recording", "notes": "not a recording", "{}": "not a recording", "\x00\x00": "not a recording",
 		`{"version":1,"time":"2027-01-02T09:00:00Z","address":"a line of the reset log"}` + "\n": "not a recording",
 		`{"version":1,"time":"2027-01-02T09:00:00Z","address":"with no newline"}`:                "not a recording",
-		"{\n  \"version\": 1\n}\n":                   "not a recording",
-		strings.Repeat("x", 2*telemetry.MaxDocument): "not a recording",
-		zipped([]byte("notes")):                      "not a recording",
-		zipped([]byte("notes"))[:22]:                 "not a recording",
-		zipped(record(t, path, 0, 1)):                "gunzip it first",
-		`{"version":2,"backend":"pcie"}` + "\n":      "upgrade gctools",
+		"{\n  \"version\": 1\n}\n":                                     "not a recording",
+		strings.Repeat("x", 2*telemetry.MaxDocument):                   "not a recording",
+		zipped([]byte("notes")):                                        "not a recording",
+		zipped([]byte("notes"))[:22]:                                   "not a recording",
+		`{"version":1,"time":"a"}` + "\r" + `{"version":1,"time":"b"}`: "not a recording",
+		zipped(record(t, path, 0, 1)):                                  "gunzip it first",
+		`{"version":2,"backend":"pcie"}` + "\n":                        "upgrade gctools",
 	} {
 		check(t, errors.Join(os.WriteFile(path, []byte(content), 0o644), os.Chmod(path, 0o644)))
 		_, openErr := Open(path)

@@ -1,0 +1,173 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+func (m *model) drawTitle(a area) {
+	f, h := m.shown(), m.host()
+	var state line
+	if m.recordErr != nil {
+		state = append(state, failedMark.with("NOT RECORDING  "))
+	} else if m.recording != "" {
+		state = append(state, bold.of("REC  "))
+	}
+	layout := time.TimeOnly
+	if m.playback != nil {
+		layout = time.DateTime
+	} else if m.frozen != nil {
+		state = append(state, (bold | reverse).of(" PAUSED "), plain.of("  "))
+	}
+	name := plural(len(f.hosts), "host")
+	if h != nil {
+		name = cmp.Or(h.name, "gc-monitor")
+	}
+	simulated := 0
+	for _, h := range m.hosts() {
+		if h.snapshot != nil && h.snapshot.Simulated() {
+			simulated++
+		}
+	}
+	title := line{(bold | reverse).of(" " + name + " ")}
+	if simulated > 0 && simulated == len(m.hosts()) {
+		title = append(title, bold.of(" simulated"))
+	} else if simulated > 0 {
+		title = append(title, bold.of(fmt.Sprintf(" %d simulated", simulated)))
+	}
+	if clock := plain.of(f.now.Local().Format(layout)); title.width()+state.width()+len(clock.text) < a.width {
+		state = append(state, clock)
+	}
+	a = a.writeRight(state...).write(title...).after(2)
+	if h == nil || h.snapshot == nil {
+		return
+	}
+	var alias line
+	if h.snapshot.HostName != h.name {
+		alias = line{plain.of(h.snapshot.HostName)}
+	}
+	version := notAvailable
+	if h.snapshot.DriverVersion() != "" {
+		version = plain.of(h.snapshot.DriverVersion())
+	}
+	writeWhatFits(a.columns(0, a.width-1), alias, line{grey.of("driver "), version}, line{plain.of(boardsOf(h))})
+}
+
+// boardsOf says what a host has, as in "8 C2, 16 IPUs".
+func boardsOf(h *host) string {
+	ipus, cards := plural(len(h.devices()), "IPU"), h.snapshot.Cards
+	for _, card := range cards {
+		if card.Board == "" || card.Board != cards[0].Board || h.snapshot.Device(card.Devices[0]).CardShare < 1 {
+			return ipus
+		}
+	}
+	if len(cards) == 0 {
+		return ipus
+	}
+	return fmt.Sprintf("%s on %d × %s", ipus, len(cards), cards[0].Board)
+}
+
+// A census counts the devices of some hosts. Those of a host that is not current are all unknown.
+type census struct {
+	free, busy, unknown, degraded, failed int
+	unreachable                           int
+	watts                                 tally
+}
+
+func censusOf(hosts []*host, now time.Time) (c census) {
+	for _, h := range hosts {
+		if h.err != nil {
+			c.unreachable++
+		}
+		if !h.current(now) {
+			c.unknown += len(h.devices())
+			c.watts.add(unknown)
+			continue
+		}
+		for i := range h.snapshot.Cards {
+			c.watts.add(scaled(h.snapshot.Cards[i].Watts, 1))
+		}
+		for i := range h.snapshot.Devices {
+			c.count(&h.snapshot.Devices[i])
+		}
+	}
+	return c
+}
+
+func (c *census) count(d *devicemgr.Device) {
+	if mark, _ := useOf(d); mark == unknownMark {
+		c.unknown++
+	} else if d.Use == driver.Busy {
+		c.busy++
+	} else if mark == freeMark {
+		c.free++
+	}
+	if d.Health == devicemgr.Failed {
+		c.failed++
+	} else if d.Health != devicemgr.OK {
+		c.degraded++
+	}
+}
+
+func (m *model) drawCounts(a area) {
+	if !slices.ContainsFunc(m.hosts(), func(h *host) bool { return h.snapshot != nil || h.err != nil }) {
+		return
+	}
+	c := censusOf(m.hosts(), m.shown().now)
+	count := func(mark span, n int, word string) line {
+		return line{mark, (mark.style | bold).of(" " + strconv.Itoa(n)), mark.style.of(" " + word)}
+	}
+	items := []line{count(freeMark, c.free, "free"), count(busyMark, c.busy, "busy"), {grey.of("0 unwell")}}
+	if c.failed > 0 {
+		items[2] = count(failedMark, c.failed+c.degraded, "unwell")
+	} else if c.degraded > 0 {
+		items[2] = count(degradedMark, c.degraded, "unwell")
+	}
+	if c.unknown > 0 {
+		items = append(items, count(unknownMark, c.unknown, "unknown"))
+	}
+	if c.unreachable > 0 && m.host() == nil {
+		items = append(items, line{failedMark.with(plural(c.unreachable, "host") + " unreachable")})
+	}
+	watts := reading(power, c.watts.total())
+	if c.watts.count == 0 {
+		watts = line{grey.of("power "), notAvailable}
+	} else if watts[0].style = bold; c.watts.missing > 0 {
+		watts = append(line{plain.of("≥")}, watts...)
+	}
+	a = writeWhatFits(a.after(1), append(items, watts)...)
+	if h := m.host(); h != nil && h.current(m.shown().now) {
+		drawMachine(a, h)
+	}
+}
+
+// drawMachine shows the host's own load, with bars if there is room.
+func drawMachine(a area, h *host) {
+	machine := h.snapshot.Machine
+	cpu, used, total := scaled(machine.CPUUtilization, 1), bytesOf(machine.MemoryUsedBytes), bytesOf(machine.MemoryTotalBytes)
+	cpuText, memoryText := reading(utilisation, 100*cpu), reading(utilisation, 100*used/total)
+	if known(total) && a.width >= 50 {
+		memoryText = line{size(used), grey.of(" of " + size(total).text)}
+	}
+	const cpuWidth = 4
+	text := len("CPU ") + cpuWidth + len("  MEM ") + memoryText.width()
+	if text > a.width {
+		return
+	}
+	bar := min((a.width-text)/2, 16) // with the space after it
+	if bar < 4 {
+		bar = 0
+	}
+	a = a.after(a.width - text - 2*bar).write(grey.of("CPU "))
+	drawBar(a.columns(0, bar-1), cpu, plain)
+	a.columns(bar, cpuWidth).write(cpuText...)
+	a = a.after(bar + cpuWidth).write(grey.of("  MEM "))
+	drawBar(a.columns(0, bar-1), used/total, plain)
+	a.after(bar).write(memoryText...)
+}
