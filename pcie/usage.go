@@ -1,7 +1,6 @@
 package pcie
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -49,8 +48,12 @@ func (b *Backend) cardUsage(
 	ctx context.Context, address driver.Address, listedNode string, found holders.Found, claims map[driver.Address]claim,
 ) driver.Usage {
 	bound := boundDriver(b.deviceDir(address))
-	node, why := b.nodeOf(address, bound, cmp.Or(claims[address].node, listedNode))
 	c, claimed := claims[address]
+	node, why := b.nodeOf(address, bound, listedNode)
+	// Should the driver and the SDK name different nodes, a holder of either counts.
+	if c.node != "" && len(found.ByNode[node]) == 0 {
+		node, why = b.nodeOf(address, bound, c.node)
+	}
 	switch {
 	case servesVM(bound):
 		return driver.Usage{Use: driver.Busy, Reason: why}

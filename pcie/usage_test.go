@@ -72,6 +72,10 @@ func TestUsageOfCards(t *testing.T) {
 	name(inventory[1], "200000", "worker")
 	expectUsage(t, usageOf(t, host, hosttree.WriteSDK(t.TempDir(), inventory)), addressesOf(host),
 		"busy 42", "idle", "busy 43", "busy: handed")
+
+	// An SDK that disagrees with the driver about a node hides no holder.
+	inventory[0]["sysfs file id"] = inventory[1]["sysfs file id"]
+	expectUsage(t, usageOf(t, host, hosttree.WriteSDK(t.TempDir(), inventory)), addressesOf(host), "busy 42", "idle")
 }
 
 func TestUsageInAContainer(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 // WriteCapture saves what is read of the host, which has just been surveyed.
 func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemgr.Host) error {
 	source := capture.Source{
-		Root: h.Root, SDK: h.SDK, Version: Version(), Usage: map[driver.Address]driver.Usage{},
+		HostName: h.Name, Root: h.Root, SDK: h.SDK, Version: Version(), Usage: map[driver.Address]driver.Usage{},
 		Setup: capture.Setup{Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses, Order: h.order},
 	}
 	for _, device := range surveyed.Present() {
@@ -25,18 +25,19 @@ func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemg
 }
 
 // openCapture takes the root for an unpacked capture if it is one. No SDK runs then, even one that is named.
-func (h *Host) openCapture() (isCapture bool, err error) {
+func (h *Host) openCapture() error {
 	if h.Root == "" {
-		return false, nil
+		return nil
 	}
 	captured, err := capture.Open(h.Root)
 	if captured == nil {
-		return false, err
+		return err
 	}
 	setup := captured.Setup()
 	if h.Settings.Expect.Count == 0 {
 		h.Settings.Expect = Expect{Count: setup.Expect, Addresses: setup.ExpectAddresses}
 	}
 	h.Backend, h.order, h.Settings = captured, setup.Order, Settings{Expect: h.Settings.Expect}
-	return true, nil
+	h.Captured = true
+	return nil
 }

@@ -53,6 +53,7 @@ func HostFlags() []urfave.Flag {
 type Host struct {
 	Name     string
 	Root     string // "" for this host's own /
+	Captured bool   // Root is an unpacked capture
 	Settings Settings
 	StateDir string // holds the reset log
 
@@ -177,8 +178,8 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) error {
 			h.Name = cmp.Or(strings.TrimSpace(string(name)), h.Name)
 		}
 	}
-	isCapture, err := h.openCapture()
-	if isCapture || err != nil {
+	err := h.openCapture()
+	if h.Captured || err != nil {
 		return err
 	}
 

@@ -3,12 +3,16 @@ package capture
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/pcie/sdk"
 )
+
+// errorState is the one attribute that is kept though it is free text, since it is what a report is about.
+const errorState = "ipu error state"
 
 // kept are the SDK's attributes whose values say nothing of a site or its people.
 var kept = []string{
@@ -17,7 +21,7 @@ var kept = []string{
 	"driver version", "firmware version", "firmware major version", "firmware minor version", "firmware patch version",
 	"icu bootloader version", "gateway software version", "ipum software version", "ipuof server version",
 	"average board temp", "average die temp", "total board power", "ipu power", "clock",
-	"ipu utilisation", "ipu utilisation (session)", "ipu error state",
+	"ipu utilisation", "ipu utilisation (session)", errorState,
 	"link speed", "link width", "link correctable error count", "link correctable error count (session)",
 	"host link correctable error count", "parity initialised", "parity error count threshold",
 	"parity error threshold interval", "remote buffers supported", "graph streaming",
@@ -59,6 +63,17 @@ func (p pseudonyms) attributes(original sdk.Attributes) sdk.Attributes {
 		}
 	}
 	return redacted
+}
+
+// scrub replaces, in free text, every name that has been given a pseudonym.
+func (p pseudonyms) scrub(text string) string {
+	for _, kind := range slices.Sorted(maps.Keys(p)) {
+		for _, name := range p[kind] {
+			word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(name) + `\b`)
+			text = word.ReplaceAllLiteralString(text, p.of(kind, name))
+		}
+	}
+	return text
 }
 
 func (p pseudonyms) address(address driver.Address) driver.Address {

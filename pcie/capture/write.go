@@ -24,9 +24,10 @@ const (
 
 // Source is the host to capture.
 type Source struct {
-	Root    string
-	SDK     *sdk.Tools // nil if there is none
-	Version string     // of gctools
+	HostName string
+	Root     string
+	SDK      *sdk.Tools // nil if there is none
+	Version  string     // of gctools
 	Setup
 
 	Devices []driver.Address                // on the bus
@@ -45,6 +46,12 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	r.Usage = map[driver.Address]driver.Usage{}
 	for _, address := range slices.Sorted(maps.Keys(source.Usage)) {
 		r.Usage[names.address(address)] = names.usage(source.Usage[address])
+	}
+	names.of("host", source.HostName)
+	for _, attributes := range r.Inventory {
+		if state := attributes[errorState]; state != "" && state != "no errors" {
+			attributes[errorState] = names.scrub(state)
+		}
 	}
 
 	copied := newTree(source.Root)

@@ -95,7 +95,7 @@ func (a Attributes) reading() driver.Reading {
 	if width := a.takeNumber("link width"); width != nil && *width >= 1 && *width <= 32 {
 		reading.LinkWidth = width
 	}
-	if state := a["ipu error state"]; state != "N/A" && !strings.EqualFold(state, "no errors") {
+	if state := a["ipu error state"]; !unread(state) && !strings.EqualFold(state, "no errors") {
 		reading.Fault = state
 	}
 	reading.NeedsParityInit = a["parity initialised"] == "0" || a["parity initialised"] == "false"
@@ -120,11 +120,13 @@ func (a Attributes) holder() *driver.Holder {
 func (a Attributes) take(name string) string {
 	value := a[name]
 	delete(a, name)
-	if value == "N/A" {
+	if unread(value) {
 		return ""
 	}
 	return value
 }
+
+func unread(value string) bool { return strings.EqualFold(value, "N/A") }
 
 func (a Attributes) takeNumber(name string) *int {
 	n, err := strconv.Atoi(a.take(name))

@@ -133,7 +133,12 @@ func (t *Tools) Query(ctx context.Context, tool string, args ...string) ([]byte,
 	case stdout.full || stderr.full:
 		return nil, fmt.Errorf("%s printed more than %d MiB", tool, maxOutput>>20)
 	}
-	return nil, fmt.Errorf("%s failed: %w%s", tool, err, lastLine(stderr.data))
+	// Which stream the tools complain on is not known. Their JSON and tables may hold a process's arguments.
+	complaint := lastLine(stderr.data)
+	if complaint == "" && !bytes.ContainsAny(stdout.data, "{|") {
+		complaint = lastLine(stdout.data)
+	}
+	return nil, fmt.Errorf("%s failed: %w%s", tool, err, complaint)
 }
 
 // Version returns the SDK's "Poplar version: 3.1.0" line.

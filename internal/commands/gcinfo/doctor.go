@@ -47,6 +47,7 @@ func printDoctor(r *request) error {
 		return remote
 	})}
 	onLinux := !snapshot.Simulated()
+	live := onLinux && !r.host.Captured // a capture has no nodes, and is not written to
 	hasCards := onLinux && len(d.cards) > 0
 	checks := []struct {
 		name    string
@@ -55,14 +56,14 @@ func printDoctor(r *request) error {
 	}{
 		{"IPUs", true, d.checkDevices},
 		{"driver", hasCards, d.checkDriver},
-		{"nodes", hasCards, d.checkNodes},
-		{"permissions", hasCards, d.checkPermissions},
+		{"nodes", hasCards && live, d.checkNodes},
+		{"permissions", hasCards && live, d.checkPermissions},
 		{"holders", len(snapshot.Devices) > 0, d.checkHolders},
 		{"SDK", onLinux, d.checkSDK},
 		{"sensors", len(snapshot.Devices) > 0, d.checkSensors},
-		{"container", onLinux, d.checkContainer},
+		{"container", live, d.checkContainer},
 		{"settings", onLinux && len(snapshot.Devices) > 0, d.checkSettings},
-		{"reset log", onLinux, d.checkResetLog},
+		{"reset log", live, d.checkResetLog},
 		{"PATH", true, checkPath},
 	}
 	var outcome error

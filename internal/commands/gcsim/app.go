@@ -65,6 +65,9 @@ Example:
 			{Name: "status", Usage: "print the state folder, and each IPU's faults and holder", Action: onHost(0, 0, status)},
 		},
 		Action: func(c *urfave.Context) error {
+			if c.Args().Present() {
+				return cli.ExitUsage.Errorf("unknown command %q; give hold, fault, clear or status", c.Args().First())
+			}
 			return cli.ExitUsage.Errorf("give a command: hold, fault, clear or status; see gc-sim --help")
 		},
 	}
