@@ -70,7 +70,7 @@ func TestFaultsInAProgramFileNameTheirLine(t *testing.T) {
 		{field("{out: few, whole: true}"), 3, "on tile 0 and vertex Add on tile 1 both write element 0 of few"},
 		{vertex("{vertex: Add, tile: 3, fields: [{out: x, slice: [0, 8]}]}\n    - {vertex: Sum, tile: 9, fields: [{inout: x, slice: [7, 9]}]}"),
 			4, "vertex Add on tile 3 and vertex Sum on tile 9 both write element 7 of x"},
-		{"compute_sets: {cs: [{vertex: Add, fields: [{in: x, whole: true}]}]}\nipus: 8", 1, "over 16000000"},
+		{"compute_sets: {cs: [{vertex: Add, fields: [" + strings.Repeat("{int8: 0},", 200) + "]}]}\nipus: 64", 1, "over 16000000"},
 		{"programs: {}", 0, "nothing to run"},
 		{"programs:\n  main:\n    - execute: cs\n    - execute: other", 4, `no compute set is called "other"`},
 		{"programs:\n  main: {repeat: 3}", 2, "repeat and body go together"},

@@ -82,7 +82,7 @@ func (t Type) Scalar(number float64) (Scalar, error) {
 	case Float32:
 		scalar.Bits = math.Float32bits(float32(number))
 	case Float16:
-		scalar.Bits = uint32(float16.Fromfloat32(float32(number)).Bits())
+		scalar.Bits = uint32(float16.Fromfloat32(roundToOdd(number)).Bits())
 	default:
 		lowest, highest := int64(0), int64(1)<<(8*t.Size())-1
 		if t.Signed() {
@@ -98,6 +98,15 @@ func (t Type) Scalar(number float64) (Scalar, error) {
 		return Scalar{}, fmt.Errorf("%g is too large for %s", number, t)
 	}
 	return scalar, nil
+}
+
+// roundToOdd narrows a number so that rounding it again, to a half, gives what rounding it once would.
+func roundToOdd(number float64) float32 {
+	narrow := float32(number)
+	if float64(narrow) != number && math.Float32bits(narrow)&1 == 0 {
+		return math.Nextafter32(narrow, float32(math.Copysign(math.Inf(1), number-float64(narrow))))
+	}
+	return narrow
 }
 
 // Decode returns the element at the start of data.

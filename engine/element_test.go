@@ -20,6 +20,8 @@ func TestScalars(t *testing.T) {
 		{engine.Value(float32(0.1)), 0.1, []byte{0xcd, 0xcc, 0xcc, 0x3d}, "0.1"},
 		{engine.Value(float32(2e6)), 2e6, []byte{0x00, 0x24, 0xf4, 0x49}, "2000000"},
 		{engine.Value(float16.Fromfloat32(-2)), -2, []byte{0x00, 0xc0}, "-2"},
+		{engine.Value(float16.Frombits(0x3c01)), 1 + 0x1p-11 + 0x1p-40, []byte{0x01, 0x3c}, "1.0009766"},
+		{engine.Value(float16.Frombits(0x7bff)), 65519.999, []byte{0xff, 0x7b}, "65504"},
 		{engine.Value(float16.Inf(1)), math.Inf(1), []byte{0x00, 0x7c}, "+Inf"},
 		{engine.Value(int32(math.MinInt32)), math.MinInt32, []byte{0, 0, 0, 0x80}, "-2147483648"},
 		{engine.Value(uint32(math.MaxUint32)), math.MaxUint32, []byte{0xff, 0xff, 0xff, 0xff}, "4294967295"},

@@ -28,6 +28,12 @@ type buffer struct {
 	tile, address int
 }
 
+// gathering is a whole input on one IPU. The first buffer there is filled piece by piece, and the others from that.
+type gathering struct {
+	view
+	ipu int
+}
+
 // write is elements that a vertex writes.
 type write struct {
 	view
@@ -39,6 +45,7 @@ type write struct {
 func (c *compiler) planExchange() error {
 	room := make([]int, c.Tiles())
 	for _, set := range byName(c.computeSets) {
+		c.gathered = map[gathering]location{}
 		writes, err := c.findWrites(set)
 		if err != nil {
 			return err
@@ -118,7 +125,7 @@ func (c *compiler) connect(set *computeSet, v *vertex, writes map[string][]write
 			if !ok || !field.writes() && overlaps(writes[run.tensor.name], run.Range) {
 				address = c.top(v.tile) + *used
 				*used += aligned(run.bytes())
-				if err := c.spend(set.addBuffer(buffer{run, v.tile, address}, field)); err != nil {
+				if err := c.spend(c.addBuffer(set, buffer{run, v.tile, address}, field)); err != nil {
 					return err
 				}
 			}
@@ -143,7 +150,17 @@ func overlaps(writes []write, r Range) bool {
 }
 
 // addBuffer adds a buffer with its copies, and returns how many those are.
-func (s *computeSet) addBuffer(b buffer, field Field) int {
+func (c *compiler) addBuffer(s *computeSet, b buffer, field Field) int {
+	s.buffers = append(s.buffers, b)
+	// If every tile fetched a whole input from every other, the copies would go by the square of the tiles.
+	if field.Whole && !field.writes() {
+		key, here := gathering{b.view, b.tile / c.target.Tiles}, at(b.tile, b.address)
+		if first, ok := c.gathered[key]; ok {
+			s.before = append(s.before, move{from: first, to: here, bytes: uint32(b.bytes())})
+			return 1
+		}
+		c.gathered[key] = here
+	}
 	before := len(s.before) + len(s.after)
 	size := b.tensor.Type.Size()
 	for piece := range b.pieces() {
@@ -154,7 +171,6 @@ func (s *computeSet) addBuffer(b buffer, field Field) int {
 			s.after = append(s.after, move{from: away, to: home, bytes: bytes})
 		}
 	}
-	s.buffers = append(s.buffers, b)
 	return len(s.before) + len(s.after) - before
 }
 

@@ -64,13 +64,6 @@ func (v view) pieces() iter.Seq[piece] {
 	}
 }
 
-func (v view) countPieces() (count int) {
-	for range v.pieces() {
-		count++
-	}
-	return count
-}
-
 func (c *compiler) view(name string, rows *Range) (view, error) {
 	t, err := lookUp(c.tensors, "tensor", name)
 	if err != nil {

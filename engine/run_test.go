@@ -317,3 +317,40 @@ programs: {main: {repeat: 150, body: {repeat: 120, body: {execute: sum}}}}`, eng
 			len(record.Events), steps, traced, counted, want)
 	}
 }
+
+func TestEveryTileSeesAWholeTensorThatIsSpreadOverAll(t *testing.T) {
+	e := loadFile(t, `
+ipus: 2
+tensors: {table: {type: int32, shape: [3000]}, sums: {type: int32, shape: [2944]}}
+streams: {IN: {to: table}, OUT: {from: sums}}
+compute_sets: {cs: [{vertex: Sum, fields: [{in: table, whole: true}, {inout: sums}]}]}
+programs: {main: [{copy: IN}, {execute: cs}, {copy: OUT}]}`, engine.LoadOptions{})
+	connect(t, e, "IN", counting(3000))
+	sums := connect(t, e, "OUT", make([]int32, 2944))
+	check(t, e.Run(t.Context(), "main"))
+	if want := int32(3000 * 2999 / 2); slices.Min(sums) != want || slices.Max(sums) != want {
+		t.Errorf("the sums are from %d to %d, want %d", slices.Min(sums), slices.Max(sums), want)
+	}
+}
+
+func TestTheDefaultStackHoldsNestedFrames(t *testing.T) {
+	graph := &engine.Graph{
+		Codelets: []engine.Codelet{{Name: "nested.S", Text: []byte(`
+__runCodelet_V: add $sp, $m12, -2000; call $lr, inner; call $lr, other; exitz $mzero
+inner: add $sp, $sp, -4000; brz $mzero, 1f; call $lr, inner
+1: add $sp, $sp, 4000; br $lr
+other: br $lr
+.section .stack_sizes
+.long __runCodelet_V; .uleb128 2000; .long inner; .uleb128 4000; .long other; .uleb128 800`)}},
+		ComputeSets: map[string][]engine.Vertex{"cs": {{Name: "V", Tile: new(0)}}},
+		Programs:    map[string]engine.Program{"main": engine.Execute("cs")},
+	}
+	executable, err := engine.Compile(t.Context(), graph, engine.Options{})
+	check(t, err)
+	if got := executable.Code().StackBytes; got != 1024+2000+4000 {
+		t.Errorf("the stack is %d bytes", got)
+	}
+	e, err := engine.Load(t.Context(), executable, attach(t, "c600x1", 1), engine.LoadOptions{})
+	check(t, err)
+	check(t, e.Run(t.Context(), "main"))
+}

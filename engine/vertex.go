@@ -77,15 +77,6 @@ func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
 	if err = cmp.Or(err, c.spend(len(shares)*(1+len(views)))); err != nil {
 		return nil, err
 	}
-	for i, field := range declared.Fields {
-		// Only these take copies by the square of the tiles; they are refused before any is made.
-		if field.Whole {
-			c.gathered += len(shares) * views[i].countPieces()
-		}
-		if c.gathered > maxParts {
-			return nil, errTooLarge
-		}
-	}
 	vertices := make([]vertex, len(shares))
 	for n, share := range shares {
 		vertices[n] = vertex{Vertex: declared, tile: share.tile, operands: make([]operand, len(views))}
