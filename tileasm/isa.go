@@ -190,9 +190,9 @@ var table = sync.OnceValue(func() map[string]*Op {
 // Ops returns every instruction that can run, in no particular order.
 func Ops() iter.Seq[*Op] { return maps.Values(table()) }
 
-// Wider returns the instruction that does the same arithmetic to twice the lanes, or nil.
+// Wider returns the instruction that does the same arithmetic, or scalar conversion, to twice the lanes, or nil.
 func (op *Op) Wider() *Op {
-	if op.Class != Float {
+	if op.Class != Float && (op.Class != Convert || op.Lanes > 1) {
 		return nil
 	}
 	return table()["f"+strconv.Itoa(op.FloatBits)+"v"+strconv.Itoa(2*op.Lanes)+op.Operation]

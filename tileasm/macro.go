@@ -53,7 +53,7 @@ type parameter struct {
 
 func (p *parser) blockDirective(name, rest string, line int) (handled bool, err error) {
 	switch name {
-	case ".macro", ".rept", ".irp":
+	case ".macro", ".rept", ".irp", ".irpc":
 		p.recording = &block{directive: name, arguments: rest, line: line, depth: 1}
 	case ".endm", ".endmacro", ".endr":
 		err = fmt.Errorf("%s ends nothing", name)
@@ -78,7 +78,7 @@ func (p *parser) record(s statement) bool {
 		_, text, labelled = cutLabel(text)
 	}
 	switch word, _ := cutName(text); strings.ToLower(word) {
-	case ".macro", ".rept", ".irp":
+	case ".macro", ".rept", ".irp", ".irpc":
 		b.depth++
 	case ".endm", ".endmacro", ".endr":
 		b.depth--
@@ -111,7 +111,10 @@ func (p *parser) endBlock(b *block) error {
 		return fmt.Errorf("%s needs a name", b.directive)
 	}
 	words := macroArguments(strings.TrimPrefix(trim(rest), ","))
-	if b.directive == ".irp" {
+	if b.directive == ".irpc" {
+		words = strings.Split(strings.Trim(strings.Join(words, ""), `"`), "")
+	}
+	if b.directive != ".macro" {
 		for _, value := range words {
 			p.expand(b.body, map[string]string{name: value}, b.line, false)
 		}

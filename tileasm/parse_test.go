@@ -86,6 +86,7 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 			"{nop; fnop}; add $m0, $m1, 2"},
 		{".macro down n\n.if \\n == 0\n.exitm\n.endif\nsetzi $m0, \\n\ndown (\\n - 1)\n.endm\ndown 2", "setzi $m0, 2; setzi $m0, 1"},
 		{".rept 2\n.irp r, 0, 1\nzero $m\\r\n.endr\n.endr", "zero $m0; zero $m1; zero $m0; zero $m1"},
+		{".irpc r, 035\nzero $m\\r\n.endr", "zero $m0; zero $m3; zero $m5"},
 		{".if 0\n.if 1\nx: trap 0\n.else\ntrap 1\n.endif\n.elseif 1\nx: nop\n.else\ntrap 2\n.endif", "nop"},
 		{"x:\n.ifdef x\nnop\n.endif\n.ifndef y\nfnop\n.endif\n.ifc a, \"a\"\nnop\n.endif\n.ifnb\ntrap 0\n.endif", "nop; fnop; nop"},
 	} {

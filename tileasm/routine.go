@@ -41,13 +41,16 @@ var routineRows = []routineRow{
 	{30, "__eqdf2 __nedf2 __ltdf2 __ledf2 __gtdf2 __gedf2 __unorddf2"},
 	{150, "__adddf3 __subdf3 __muldf3"},
 	{500, "__divdf3"},
+
+	{20, "fmaf ldexpf scalbnf lroundf lrintf"},
+	{100, "__powisf2"},
 }
 
 // mathRows are the functions of math.h on one float, by the name of the one on doubles.
 var mathRows = []routineRow{
-	{10, "fabs copysign fmin fmax floor ceil trunc round rint nearbyint sqrt rsqrt exp exp2 log log2 tanh sigmoid"},
+	{10, "fabs copysign fmin fmax floor ceil trunc round rint nearbyint sqrt rsqrt exp exp2 log log2 tanh sigmoid fdim"},
 	{100, "sin cos tan asin acos atan atan2 sinh cosh asinh acosh atanh"},
-	{100, "pow fmod remainder cbrt hypot expm1 log1p log10 erf erfc"},
+	{100, "pow fmod remainder cbrt hypot expm1 log1p log10 exp10 erf erfc tgamma lgamma"},
 }
 
 // doubleSlowdown is how much longer a function takes on a double, which the tile does in software.

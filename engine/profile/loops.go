@@ -100,10 +100,6 @@ func (h *hotLoop) describe(listing *tileasm.Listing, function *inspect.Function,
 	h.Facts = fmt.Sprintf("%s worker cycles; issues an iteration: %s; bundled: %.0f%%; loads: %v; stores: %v",
 		grouped(h.cycles), issues, 100*loop.BundledShare(), loop.Loads, loop.Stores)
 	for _, r := range loop.Remarks {
-		text := string(r.Verdict) + ": " + r.Message
-		if r.Advice != "" {
-			text += "; " + r.Advice
-		}
-		h.Remarks = append(h.Remarks, remark{string(r.Family), driver.Printable(text), r.Verdict == inspect.Missed})
+		h.Remarks = append(h.Remarks, remark{string(r.Family), driver.Printable(r.Finding()), r.Verdict == inspect.Missed})
 	}
 }

@@ -133,6 +133,11 @@ var instructionCases = []string{
 	"m0=-9 | call $lr, __floatsidf; call $lr, fabs; call $lr, sqrt; call $lr, __fixdfsi | m0=3",
 	"a0=-5.0e9 | call $lr, __fixsfdi; mov $m7, $m1; call $lr, __floatdisf | m7=-2 a0=-5.0e9",
 	"a0=2.0 a1=10.0 | call $lr, powf; mov $a6, $a0; zero $a0; call $lr, cosf | a6=1024.0 a0=1.0",
+	"a0=1.5 a1=4.0 a2=-1.0 m0=-2 | call $lr, fmaf; mov $a6, $a0; call $lr, ldexpf; mov $a7, $a0; call $lr, __powisf2 | " +
+		"a6=5.0 a7=1.25 a0=0.64",
+	"a0=-2.5 | call $lr, lroundf; mov $m7, $m0; call $lr, lrintf | m7=-3 m0=-2",
+	"a0=5.0 a1=22.0 | call $lr, tgammaf; call $lr, fdimf; mov $a6, $a0; call $lr, exp10f; mov $a7, $a0; mov $a0, $a6; " +
+		"call $lr, lgammaf | a6=2.0 a7=100.0 a0=0.0",
 	"a0=2.0h:3.0h a1=4.0h:5.0h a2=2.0h:2.0h a3=0.5h:1.0h | call $lr, half4_pow | a0=4.0h:9.0h a1=2.0h:5.0h",
 }
 

@@ -19,8 +19,26 @@ var mathFunctions = map[string]func(x, y float64) float64{
 	"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
 	"asinh": unary(math.Asinh), "acosh": unary(math.Acosh), "atanh": unary(math.Atanh),
 	"fmod": math.Mod, "remainder": math.Remainder, "erf": unary(math.Erf), "erfc": unary(math.Erfc),
+	"fdim": math.Dim, "exp10": func(x, _ float64) float64 { return math.Pow(10, x) },
+	"tgamma": unary(math.Gamma), "lgamma": logGamma,
 	"rsqrt": arithmetic["oorx"], "sigmoid": arithmetic["sigm"],
 }
+
+func logGamma(x, _ float64) float64 {
+	logarithm, _ := math.Lgamma(x)
+	return logarithm
+}
+
+// mixedRoutines make a float in $a0 of the floats in $a0 to $a2 and the integer in $m0.
+var mixedRoutines = map[string]func(x, y, z float64, n int) float64{
+	"fmaf":      func(x, y, z float64, _ int) float64 { return x*y + z }, // the product of two floats is an exact double
+	"ldexpf":    func(x, _, _ float64, n int) float64 { return math.Ldexp(x, n) },
+	"scalbnf":   func(x, _, _ float64, n int) float64 { return math.Ldexp(x, n) },
+	"__powisf2": func(x, _, _ float64, n int) float64 { return math.Pow(x, float64(n)) },
+}
+
+// toLong are the routines that round $a0 to a long, which has 32 bits, in $m0.
+var toLong = map[string]func(float64) float64{"lroundf": math.Round, "lrintf": math.RoundToEven}
 
 // mathRoutine applies a math function to a double, or to each lane of floats or halves.
 func mathRoutine(routine *tileasm.Op) action {

@@ -40,7 +40,7 @@ func routineBody(routine *tileasm.Op) action {
 		// A float32 argument is in $a0, and these do to it what their relatives do to a double.
 		convert := longRoutines[strings.Replace(name, "sfdi", "dfdi", 1)]
 		return func(w *worker) *exception {
-			x := math.Float64bits(fullSingle.lane(uint64(w.r[a0]), 0))
+			x := math.Float64bits(w.float(a0))
 			if convert != nil {
 				x = convert(x, 0)
 			}
@@ -54,6 +54,19 @@ func routineBody(routine *tileasm.Op) action {
 	if convert, ok := toSingle[name]; ok {
 		return func(w *worker) *exception {
 			w.r[a0] = uint32(w.round(fullSingle, convert(w.read(firstLong))))
+			return w.settle()
+		}
+	}
+	if compute, ok := mixedRoutines[name]; ok {
+		return func(w *worker) *exception {
+			result := compute(w.float(a0), w.float(a0+1), w.float(a0+2), int(int32(w.r[0])))
+			w.r[a0] = uint32(w.round(fullSingle, result))
+			return w.settle()
+		}
+	}
+	if round, ok := toLong[name]; ok {
+		return func(w *worker) *exception {
+			w.r[0] = uint32(w.saturate(round(w.float(a0)), math.MinInt32, math.MaxInt32))
 			return w.settle()
 		}
 	}

@@ -116,6 +116,8 @@ func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
 
 func (w *worker) pair(low, high uint8) uint64 { return uint64(w.r[low]) | uint64(w.r[high])<<32 }
 
+func (w *worker) float(register uint8) float64 { return fullSingle.lane(uint64(w.r[register]), 0) }
+
 // read returns the value of a register or a pair.
 func (w *worker) read(operand tileasm.Operand) uint64 { return w.pair(sources(operand)) }
 

@@ -70,7 +70,7 @@ type analyzer struct {
 
 	// Of the present function.
 	flow       *flow
-	spillSlots map[uint32]bool
+	stack      stackUse
 	sourceFile string
 }
 
@@ -91,18 +91,12 @@ func (a *analyzer) function(function *tileasm.Function) *Function {
 	if result.Name == "" {
 		result.Name = "(fragment)"
 	}
-	a.flow, a.spillSlots, a.sourceFile = newFlow(function), nil, ""
-	frame := 0
-	for i := range function.Code {
-		in := &function.Code[i]
-		frame = max(frame, int(in.StackGrowth()))
-		a.noteSpillSlot(in)
-		if a.sourceFile == "" && in.Loc != nil {
-			a.sourceFile = in.Loc.File
-		}
+	a.flow, a.stack, a.sourceFile = newFlow(function), findStackUse(function.Code), ""
+	if i := slices.IndexFunc(function.Code, func(in tileasm.Instruction) bool { return in.Loc != nil }); i >= 0 {
+		a.sourceFile = function.Code[i].Loc.File
 	}
 	if result.StackBytes < 0 {
-		result.StackBytes = frame
+		result.StackBytes = a.stack.frameBytes
 	}
 
 	outermost, outside := a.flow.findCycles()

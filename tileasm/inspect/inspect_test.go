@@ -63,6 +63,9 @@ func TestVerdicts(t *testing.T) {
 		{inspect.Vectorize, counted("f16v4add $a0:1, $a0:1, $a2:3"), "applied: vectorized, 4 lanes"},
 		{inspect.Vectorize, counted("ldb16step $a0, $m0+=, 1; f16v2exp $a0, $a0"), "missed: not vectorized: f16v2exp on one half"},
 		{inspect.Vectorize, counted("f32sisoamp $ap0, $a2, $ap2, 0"), "applied: uses the matrix unit (f32sisoamp)"},
+		{inspect.Vectorize, counted(load32 + "f32tof16 $a0, $a0"), "missed: not vectorized: 1 scalar float instruction (f32tof16)"},
+		{inspect.Vectorize, counted("ldb16step $a0, $m0+=, 1; f16tof32 $a0, $a0"), "missed: not vectorized: f16tof32 on one half"},
+		{inspect.Vectorize, counted("f32v2mul $ap0, $ap0, $ap1; f32v2tof16 $a0, $ap0; f32toi32 $a2, $a2"), "applied"},
 		{inspect.Vectorize, counted("f32div $a0, $a0, $a1; add $m0, $m0, 1"), ""},
 
 		{inspect.Memory, counted(load32 + store32), "missed: 32-bit data access: 2 of 2 accesses could be wider (ld32step, st32step); move"},
@@ -70,6 +73,10 @@ func TestVerdicts(t *testing.T) {
 		{inspect.Memory, counted(load64 + store32), "missed: 32-bit data access: 1 of 2"},
 		{inspect.Memory, counted(load32 + spill64), "missed: 32-bit data access: 1 of 1 access could be wider (ld32step), and only stack"},
 		{inspect.Memory, counted(spill64 + "ld64 $a0:1, $sp, 0; ld64 $a0:1, $mworker_base, 0"), ""},
+		{inspect.Memory, "mov $m9, $m11\n" + counted("st64 $a0:1, $m9, $m15, 0"), ""},
+		{inspect.Memory, "mov $m9, $m11; add $m3, $m9, 8\n" + counted("st64 $a0:1, $m3, $m15, 0; ld64 $a0:1, $m3, 0"), ""},
+		{inspect.Memory, "add $m3, $m11, 8; ld32 $m3, $m13, 0\n" + counted("st64 $a0:1, $m3, $m15, $m7"), "applied: 64-bit"},
+		{inspect.Memory, "add $m1, $m11, 8\n" + counted(store64), "applied: 64-bit"}, // a local array
 		{inspect.Memory, counted("ldst64pace $ap0, $ap1, $m4:5+=, $m15, 0"), "applied: 64-bit"},
 		{inspect.Memory, counted("ld32step $m2, $m0+=, 1; add $m2, $m2, 1; st32step $m2, $m1+=, 1"), "applied: 32-bit data access"},
 		{inspect.Memory, counted("ld32step $m2, $m0+=, 1; st32step $m2, $m1+=, 1"), "missed: 32-bit"},
@@ -102,6 +109,20 @@ func TestVerdicts(t *testing.T) {
 	} {
 		if got := remarksOn(t, test.text, test.family); !strings.HasPrefix(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%q:\ngot  %s\nwant %s", test.text, got, test.want)
+		}
+	}
+}
+
+func TestStackSizeFromThePrologue(t *testing.T) {
+	for text, want := range map[string]int{
+		"add $sp, $m12, -24; exitz $m15":                                           24,
+		"add $sp, $sp, -16; add $sp, $sp, -32; add $sp, $sp, 48":                   48,
+		"add $sp, $sp, -16; add $sp, $sp, 16; br $lr; add $sp, $sp, -8":            16,
+		"setzi $m6, 40000; sub $sp, $sp, $m6; setzi $m6, 40000; add $sp, $sp, $m6": 40000,
+		"setzi $m5, 40000; sub $sp, $sp, $m6":                                      0,
+	} {
+		if got := analyze(t, text).Functions[0].StackBytes; got != want {
+			t.Errorf("%q has a frame of %d bytes, want %d", text, got, want)
 		}
 	}
 }

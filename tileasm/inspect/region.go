@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/gctools/tileasm"
 )
@@ -81,7 +80,7 @@ func (a *analyzer) sortInstruction(r *region, in *tileasm.Instruction) {
 		r.computed |= registersOf(result)
 	}
 	switch {
-	case in.Op.Class == tileasm.Float:
+	case in.Op.Class == tileasm.Float || in.Op.Wider() != nil:
 		r.arithmetic = append(r.arithmetic, in)
 	case in.Op.Class == tileasm.Call || in.Op.Class == tileasm.Indirect && a.flow.indirectCalls[in]:
 		r.calls = append(r.calls, in)
@@ -96,13 +95,16 @@ func (a *analyzer) sortAccess(r *region, in *tileasm.Instruction, loop *cycle) {
 		address |= registersOf(operand)
 		known = known && in.Problem == nil
 	}
-	const stackBases = 1<<tileasm.StackPointer | 1<<tileasm.WorkerBase
-	if slot, ok := stackSlot(in); isMarkedSpill(in) || ok && a.spillSlots[slot] {
+	pointers := a.stack.pointers[in]
+	if loop != nil {
+		pointers &^= r.written // by the next iteration it may point anywhere
+	}
+	if slot, ok := stackSlot(in); isMarkedSpill(in) || ok && a.stack.spillSlots[slot] {
 		r.Spills++
 		r.spills, address = append(r.spills, in), stackBases
 	}
 	switch {
-	case address&stackBases != 0:
+	case address&(stackBases|pointers) != 0:
 		r.StackAccesses++
 		r.wideStack = r.wideStack || in.Op.AccessBits == 64
 		return
@@ -118,30 +120,6 @@ func (a *analyzer) sortAccess(r *region, in *tileasm.Instruction, loop *cycle) {
 	}
 	if in.Op.Class != tileasm.Load {
 		r.Stores = r.Stores.with(in.Op.AccessBits, 1)
-	}
-}
-
-func isMarkedSpill(in *tileasm.Instruction) bool {
-	return in.Op.AccessBits > 0 && strings.Contains(in.Comment, "-byte ") &&
-		(strings.HasSuffix(in.Comment, "Spill") || strings.HasSuffix(in.Comment, "Reload"))
-}
-
-// stackSlot returns the offset from the stack pointer of an access that has a fixed one.
-func stackSlot(in *tileasm.Instruction) (uint32, bool) {
-	if len(in.Operands) != 4 || !in.Operands[1].Is(tileasm.StackPointer) || !in.Operands[2].Is(tileasm.MZero) {
-		return 0, false
-	}
-	offset, ok := in.Operands[3].Constant()
-	return offset * uint32(in.Op.AccessBits/8), ok
-}
-
-// noteSpillSlot remembers where the compiler spills to, since it prints no comment on an access that it has bundled.
-func (a *analyzer) noteSpillSlot(in *tileasm.Instruction) {
-	if slot, ok := stackSlot(in); ok && isMarkedSpill(in) {
-		if a.spillSlots == nil {
-			a.spillSlots = make(map[uint32]bool)
-		}
-		a.spillSlots[slot] = true
 	}
 }
 

@@ -182,12 +182,14 @@ type Remark struct {
 }
 
 // Text is the remark without its position.
-func (r Remark) Text() string {
-	separator := "; "
+func (r Remark) Text() string { return r.Finding() + " [" + string(r.Family) + "]" }
+
+// Finding is the verdict, the evidence and any advice.
+func (r Remark) Finding() string {
 	if r.Advice == "" {
-		separator = ""
+		return string(r.Verdict) + ": " + r.Message
 	}
-	return string(r.Verdict) + ": " + r.Message + separator + r.Advice + " [" + string(r.Family) + "]"
+	return string(r.Verdict) + ": " + r.Message + "; " + r.Advice
 }
 
 // String is the remark in the compiler's form.
