@@ -49,6 +49,9 @@ func namesDescriptor(path string) bool {
 		slices.Contains([]string{"/dev/fd", "/proc/self/fd"}, filepath.Dir(path))
 }
 
+// IsStream says whether the path is a pipe or a device, whose reader can hold up Commit.
+func (o *Output) IsStream() bool { return o.held != nil }
+
 // Commit puts the file in place.
 func (o *Output) Commit() error {
 	if err := o.Flush(); err != nil {

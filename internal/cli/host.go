@@ -63,6 +63,9 @@ type Host struct {
 	SDK     *sdk.Tools   // nil if there is none
 	Sim     *sim.Backend // nil unless simulated; for gc-sim
 
+	// HasChips says that the backend's attachments give a driver.Chip, which spares attaching just to find out.
+	HasChips bool
+
 	order []driver.Address // the cards' physical one, if a mapping gives it
 }
 
@@ -166,7 +169,7 @@ func (h *Host) openSim(name string) error {
 		return err
 	}
 	h.Name, h.Backend, h.StateDir = description.Name, h.Sim, h.Sim.Dir()
-	h.Settings = Settings{Expect: h.Settings.Expect}
+	h.Settings, h.HasChips = Settings{Expect: h.Settings.Expect}, true
 	return nil
 }
 

@@ -88,6 +88,15 @@ func Main(app *urfave.App) {
 	os.Exit(int(ExitCode(err)))
 }
 
+// EndAtHangUp makes the loss of the terminal an interrupt, for a command that has something to tidy. Under nohup it
+// changes nothing.
+func EndAtHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
 func run(ctx context.Context, app *urfave.App, args []string) error {
 	if os.Getenv(sdk.CalledMarker) != "" {
 		return ExitUnsupported.Errorf("this is gctools' %s, not the SDK's; name the SDK's own bin folder with --sdk-bin", app.Name)

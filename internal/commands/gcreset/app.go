@@ -164,14 +164,10 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	return out.exit(request)
 }
 
-// outlastTerminal keeps a closed terminal or pipe from killing us in the middle of a reset. A hangup is an
-// interrupt, unless it is ignored, as under nohup.
+// outlastTerminal keeps a closed terminal or pipe from killing us in the middle of a reset.
 func outlastTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if signal.Ignored(syscall.SIGHUP) {
-		return context.WithCancel(ctx)
-	}
-	return signal.NotifyContext(ctx, syscall.SIGHUP)
+	return cli.EndAtHangUp(ctx)
 }
 
 func warn(c *urfave.Context, format string, args ...any) {

@@ -2,13 +2,17 @@
 package gcrun
 
 import (
+	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/userfile"
 )
 
 // App returns the command.
@@ -57,15 +61,23 @@ func runFlags() []urfave.Flag {
 	}
 }
 
-// programFile returns the one operand of a run or a build.
+// programFile checks the command line of a run or a build, and returns its one operand.
 func programFile(c *urfave.Context) (string, error) {
-	switch c.NArg() {
-	case 0:
+	switch path := c.Args().First(); {
+	case c.NArg() == 0:
 		return "", cli.ExitUsage.Errorf("name a program file; see %s --help", c.Command.HelpName)
-	case 1:
-		return c.Args().First(), nil
+	case c.NArg() > 1:
+		return "", cli.ExitUsage.Errorf("name one program file, not %q; see %s --help", c.Args().Slice(), c.Command.HelpName)
+	case hasExtension(path, ".s", ".cpp", ".gp"):
+		return "", userfile.Errorf(path, 0, "this is a codelet, not a program file; "+
+			"write one in YAML that names its listing (from popc -S) under `codelets:`")
+	default:
+		return path, checkSettings(c)
 	}
-	return "", cli.ExitUsage.Errorf("name one program file, not %q; see %s --help", c.Args().Slice(), c.Command.HelpName)
+}
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
 // checkSettings refuses the values that no program could make sense of.
@@ -84,6 +96,19 @@ func checkSettings(c *urfave.Context) error {
 		return cli.ExitUsage.Errorf("%w", err)
 	}
 	return nil
+}
+
+// unlessInterrupted waits for work that a terminal or a pipe may hold up for ever, and that leaves nothing to tidy.
+// At Ctrl-C it abandons the work, so the caller must then end the command.
+func unlessInterrupted(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // note tells the user something that is not a result.

@@ -44,9 +44,6 @@ func build(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checkSettings(c); err != nil {
-		return err
-	}
 	for _, flag := range runFlags() {
 		if name := flag.Names()[0]; c.IsSet(name) {
 			return cli.ExitUsage.Errorf("--%s is for running a program, not for building it", name)
@@ -55,7 +52,11 @@ func build(c *urfave.Context) error {
 	if engine.IsExecutable(path) {
 		return userfile.Errorf(path, 0, "this is an executable already; build takes a program file in YAML")
 	}
-	graph, err := engine.ReadGraph(path)
+	var graph *engine.Graph
+	err = unlessInterrupted(c.Context, func() (err error) {
+		graph, err = engine.ReadGraph(path)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,7 +109,7 @@ func (s stream) readFile(path string, source io.Reader) ([]byte, error) {
 
 func (s stream) decode(path string, file []byte) ([]byte, error) {
 	if !bytes.HasPrefix(file, npy.Magic[:]) {
-		if isNPY(path) {
+		if hasExtension(path, ".npy") {
 			return nil, errors.New("it does not start as a .npy file does; save it with numpy.save")
 		}
 		if !s.takes(int64(len(file))) {
@@ -132,8 +131,6 @@ func (s stream) decode(path string, file []byte) ([]byte, error) {
 	}
 	return content.data, nil
 }
-
-func isNPY(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
 
 // squeeze leaves out the dimensions of length 1.
 func squeeze(shape []int) []int {

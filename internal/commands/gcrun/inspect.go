@@ -1,12 +1,7 @@
 package gcrun
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +11,6 @@ import (
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
-	"example.com/gctools/tileasm/poplarexec"
 	"example.com/gctools/userfile"
 )
 
@@ -45,15 +39,7 @@ func inspectCommand() *urfave.Command {
 			&urfave.BoolFlag{Name: "json", Usage: "print JSON"},
 		},
 		Action: func(c *urfave.Context) error {
-			// Nothing here needs tidying up, so Ctrl-C need not wait for a terminal or a pipe to be read.
-			done := make(chan error, 1)
-			go func() { done <- runInspect(c) }()
-			select {
-			case err := <-done:
-				return err
-			case <-c.Done():
-				return c.Err()
-			}
+			return unlessInterrupted(c.Context, func() error { return runInspect(c) })
 		},
 	}
 }
@@ -67,8 +53,13 @@ func runInspect(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	if !c.Bool("diff") && files[0] != "-" && engine.IsExecutable(files[0]) {
-		return inspectExecutable(c, files[0])
+	for _, file := range files {
+		if file == "-" || !engine.IsExecutable(file) {
+			continue
+		} else if c.Bool("diff") {
+			return cli.ExitUsage.Errorf("--diff is for listings, and %s is an executable", printable(file))
+		}
+		return inspectExecutable(c, file)
 	}
 	var text []byte
 	reports := make([]*inspect.Report, len(files))
@@ -85,10 +76,7 @@ func runInspect(c *urfave.Context) error {
 	case c.Bool("annotate"):
 		err = printAnnotated(w, string(text), report)
 	case c.Bool("json"):
-		err = cli.PrintJSON(w, struct {
-			Version int `json:"version"`
-			*inspect.Report
-		}{inspectVersion, report})
+		err = printReportJSON(w, report)
 	default:
 		err = printReport(w, report)
 	}
@@ -162,7 +150,10 @@ func familyNames(families []inspect.Family) string {
 }
 
 func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspect.Report, err error) {
-	if path == "-" {
+	if hasExtension(path, ".yaml", ".yml") {
+		return nil, nil, userfile.Errorf(path, 0,
+			"this is a program file; inspect its codelets, or the executable that `gc-run build` makes of it")
+	} else if path == "-" {
 		path = "<stdin>"
 		text, err = userfile.ReadFrom(c.App.Reader, path, tileasm.MaxListingBytes)
 	} else {
@@ -209,7 +200,7 @@ func hasTileCode(listing *tileasm.Listing) bool {
 
 // needsPreprocessor reports whether a file may be assembly whose registers are all named by #define.
 func needsPreprocessor(listing *tileasm.Listing) bool {
-	return strings.EqualFold(filepath.Ext(listing.Name), ".s") && len(listing.Problems) > 0 &&
+	return hasExtension(listing.Name, ".s") && len(listing.Problems) > 0 &&
 		errors.Is(listing.Problems[0], tileasm.ErrPreprocessor)
 }
 
@@ -229,38 +220,4 @@ func checkMissed(report *inspect.Report, failOn []inspect.Family) error {
 		return nil
 	}
 	return cli.ExitFailed.Errorf("%s: %d missed (%s)", printable(report.File), count, familyNames(failed))
-}
-
-func inspectExecutable(c *urfave.Context, path string) error {
-	for _, flag := range []string{"remarks", "fail-on", "annotate"} {
-		if c.IsSet(flag) {
-			return cli.ExitUsage.Errorf("--%s is for listings, and %s is an executable", flag, printable(path))
-		}
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return &userfile.Error{Path: path, Err: errors.Unwrap(err)}
-	}
-	defer file.Close()
-	reader := bufio.NewReader(file)
-	if magic, _ := reader.Peek(len(poplarexec.Magic)); string(magic) != poplarexec.Magic &&
-		!strings.EqualFold(filepath.Ext(path), ".poplar_exec") {
-		return describeExecutable(c.Context, c.App.Writer, path, c.Bool("json"))
-	}
-	executable, err := poplarexec.Read(c.Context, reader, path)
-	if err != nil {
-		return err
-	}
-	if c.Bool("json") {
-		return cli.PrintJSON(c.App.Writer, struct {
-			Version   int    `json:"version"`
-			File      string `json:"file"`
-			TileCount int    `json:"tile_count"`
-			*poplarexec.Executable
-		}{inspectVersion, path, len(executable.Tiles), executable})
-	}
-	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		fmt.Fprintf(w, "%s: Poplar executable, %s\n\n", printable(path), counted(len(executable.Tiles), "tile"))
-		writeTiles(w, executable.Tiles, c.Bool("verbose"))
-	})
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -13,7 +12,6 @@ import (
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
-	"example.com/gctools/tileasm/poplarexec"
 )
 
 // printable makes a listing's text safe for one cell or line. Unlike driver.Printable it keeps the whole of it, since
@@ -162,49 +160,5 @@ func writeChange(w io.Writer, change inspect.Change) {
 	}
 	for _, remark := range change.Gained {
 		fmt.Fprintln(w, "+", printable(remark.String()))
-	}
-}
-
-// writeTiles shows neighbouring tiles of the same sizes as one row, and of many rows only the fullest.
-func writeTiles(w io.Writer, tiles []poplarexec.Tile, every bool) {
-	const shown = 20
-	type run struct {
-		poplarexec.Tile
-		last int
-	}
-	var runs []run
-	var total poplarexec.Tile
-	for _, tile := range tiles {
-		total.CodeBytes, total.DataBytes = total.CodeBytes+tile.CodeBytes, total.DataBytes+tile.DataBytes
-		total.StackBytes, total.ImageBytes = total.StackBytes+tile.StackBytes, total.ImageBytes+tile.ImageBytes
-		if last := len(runs) - 1; last >= 0 && !every && runs[last].last+1 == tile.Number {
-			alike := tile
-			if alike.Number = runs[last].Number; alike == runs[last].Tile {
-				runs[last].last++
-				continue
-			}
-		}
-		runs = append(runs, run{tile, tile.Number})
-	}
-	abridged := len(runs) > shown && !every
-	if abridged {
-		slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(b.ImageBytes, a.ImageBytes) })
-		runs = runs[:shown]
-	}
-	row := func(name string, tile poplarexec.Tile) {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\n", name, tile.CodeBytes, tile.DataBytes, tile.StackBytes, tile.ImageBytes)
-	}
-	fmt.Fprintln(w, "TILE\tCODE\tDATA\tSTACK\tIMAGE")
-	for _, r := range runs {
-		if r.last == r.Number {
-			row(fmt.Sprint(r.Number), r.Tile)
-		} else {
-			row(fmt.Sprintf("%d-%d", r.Number, r.last), r.Tile)
-		}
-	}
-	row("total", total)
-	fmt.Fprintln(w, "\nBytes for each tile. IMAGE is all that is loaded, with its gaps.")
-	if abridged {
-		fmt.Fprintln(w, "These are the fullest tiles; -v lists every one.")
 	}
 }

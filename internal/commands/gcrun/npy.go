@@ -60,6 +60,7 @@ func readNPYHeader(file []byte) (header npy.Header, data []byte, err error) {
 	if len(file) < 12 || file[6] > 1 && binary.LittleEndian.Uint32(file[8:]) > maxNPYHeader {
 		return header, nil, damaged
 	}
+	file[6] = min(file[6], 2) // version 3, which the library refuses, only allows UTF-8 in the header
 	defer func() {
 		if recover() != nil {
 			err = damaged

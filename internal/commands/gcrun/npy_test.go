@@ -29,6 +29,8 @@ func TestArraysAsNumPySavesThem(t *testing.T) {
 		"batch of one": {file: npyFile("<i2", "False", "(1, 2, 3)", plain...)},
 		"by columns":   {file: npyFile("<i2", "True", "(2, 3)", 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0)},
 		"big-endian":   {file: npyFile(">i2", "False", "(2, 3)", 0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6)},
+		"version 3": {file: slices.Concat([]byte("\x93NUMPY\x03\x00\x3c\x00\x00\x00"),
+			npyFile("<i2", "False", "(2, 3)", plain...)[10:])},
 		"transposed": {npyFile("<i2", "False", "(3, 2)", plain...),
 			"int16[3, 2]: 6 elements, 12 bytes; stream S takes int16[2, 3]"},
 		"too few": {npyFile("<i2", "False", "(2,)", 1, 0, 2, 0),

@@ -2,6 +2,7 @@ package gcrun
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -13,22 +14,40 @@ import (
 type output struct {
 	stream
 	path string
-	file *userfile.Output // nil for stdout
-	held []byte           // for stdout
+	file *userfile.Output // from the first transfer on, so that a run that is killed before it leaves nothing behind
+	held []byte           // instead, for stdout
 }
 
+// newOutput checks that the path can be written to.
 func newOutput(s stream, path string) (*output, error) {
-	if path == "-" {
-		return &output{stream: s}, nil
+	o := &output{stream: s, path: path}
+	if o.printed() {
+		return o, nil
 	}
-	file, err := userfile.Create(path)
-	if err != nil {
-		return nil, err
+	trial, err := userfile.Create(path)
+	if err == nil {
+		trial.Discard()
 	}
-	if isNPY(path) {
-		_, _ = file.Write(npyHeader(s.Type, s.allShape())) // the writer keeps an error for commit
+	return o, err
+}
+
+func (o *output) printed() bool { return o.path == "-" }
+
+func (o *output) write(transfer []byte) (err error) {
+	if o.printed() {
+		o.held = append(o.held, transfer...)
+		return nil
 	}
-	return &output{stream: s, path: path, file: file}, nil
+	if o.file == nil {
+		if o.file, err = userfile.Create(o.path); err != nil {
+			return err
+		}
+		if hasExtension(o.path, ".npy") {
+			_, _ = o.file.Write(npyHeader(o.Type, o.allShape())) // the writer keeps an error
+		}
+	}
+	_, err = o.file.Write(transfer)
+	return err
 }
 
 // print writes a line for each element of a vector, or for each row of anything with more dimensions.
@@ -59,32 +78,46 @@ type outputs []*output
 // take gives a transfer to each output of its stream.
 func (all outputs) take(name string, transfer []byte) error {
 	for _, o := range all {
-		if o.Name == name && o.file == nil {
-			o.held = append(o.held, transfer...)
-		} else if o.Name == name {
-			if _, err := o.file.Write(transfer); err != nil {
-				return err
-			}
+		if o.Name != name {
+			continue
+		}
+		if err := o.write(transfer); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (all outputs) anyPrinted() bool {
-	return slices.ContainsFunc(all, func(o *output) bool { return o.file == nil })
-}
+func (all outputs) anyPrinted() bool { return slices.ContainsFunc(all, (*output).printed) }
 
-func (all outputs) commit(stdout io.Writer) error {
-	var printed outputs
+// commit puts the files in place, and then turns to pipes and stdout, whose readers may never come.
+func (all outputs) commit(ctx context.Context, stdout io.Writer) error {
+	var files, pipes, printed outputs
 	for _, o := range all {
-		if o.file == nil {
+		switch {
+		case o.printed():
 			printed = append(printed, o)
-		} else if err := o.file.Commit(); err != nil {
+		case o.file.IsStream():
+			pipes = append(pipes, o)
+		default:
+			files = append(files, o)
+			if err := o.file.Flush(); err != nil { // a full disk then replaces none of the old files
+				return err
+			}
+		}
+	}
+	for _, o := range files {
+		if err := o.file.Commit(); err != nil {
+			return err
+		}
+	}
+	for _, o := range pipes {
+		if err := unlessInterrupted(ctx, o.file.Commit); err != nil {
 			return err
 		}
 	}
 	for _, o := range printed {
-		if err := o.print(stdout, len(printed) > 1); err != nil {
+		if err := unlessInterrupted(ctx, func() error { return o.print(stdout, len(printed) > 1) }); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package gcrun
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -32,11 +33,16 @@ func run(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checkSettings(c); err != nil {
-		return err
-	}
+	var stop context.CancelFunc
+	c.Context, stop = cli.EndAtHangUp(c.Context)
+	defer stop()
+
 	// The file comes first, so that its faults show on a machine with no IPUs too.
-	executableFor, err := readProgram(c, path)
+	var executableFor func(*choice) (*engine.Executable, error)
+	err = unlessInterrupted(c.Context, func() (err error) {
+		executableFor, err = readProgram(c, path)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -56,10 +62,10 @@ func run(c *urfave.Context) error {
 	if err := devices.check(path, j.executable); err != nil {
 		return err
 	}
-	defer func() { j.streams.outputs.discard() }()
-	if err := j.prepare(c, path); err != nil {
+	if err := unlessInterrupted(c.Context, func() error { return j.prepare(c, path) }); err != nil {
 		return err
 	}
+	defer j.streams.outputs.discard()
 
 	endAttach := engine.StartPhase("attach")
 	lease, err := devices.attach(c, host, j.executable)
@@ -70,7 +76,7 @@ func run(c *urfave.Context) error {
 	// The devices are free before anything is printed, which a pager could hold up.
 	closeErr := lease.Close()
 	if runErr == nil {
-		runErr = j.streams.outputs.commit(c.App.Writer)
+		runErr = j.streams.outputs.commit(c.Context, c.App.Writer)
 	}
 	if runErr == nil {
 		note(c, "ran %s on %s of simulated host %s: %d cycles",
@@ -115,14 +121,13 @@ func (j *job) prepare(c *urfave.Context, path string) error {
 	if err != nil {
 		return cli.ExitUsage.Errorf("--program: %w", err)
 	}
+	if dir := c.String("profile"); dir != "" { // first, since outputs may go there too
+		if err := makeFolder(dir); err != nil {
+			return err
+		}
+	}
 	j.streams = streams{executable: j.executable, work: work}
-	if err := j.streams.open(c, path); err != nil {
-		return err
-	}
-	if dir := c.String("profile"); dir != "" {
-		return makeFolder(dir)
-	}
-	return nil
+	return j.streams.open(c, path)
 }
 
 func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Phase) error {

@@ -12,7 +12,7 @@ import (
 	"example.com/gctools/internal/cli"
 )
 
-// streams is the host's end of each stream. All of it is checked, read and opened before a device is taken.
+// streams is the host's end of each stream. All of it is checked and read before a device is taken.
 type streams struct {
 	executable *engine.Executable
 	work       engine.Work
@@ -21,7 +21,7 @@ type streams struct {
 	stdinTaken bool
 }
 
-// open follows --in, --fill and --out. Call outputs.discard when done, even after an error.
+// open follows --in, --fill and --out.
 func (s *streams) open(c *urfave.Context, program string) error {
 	s.inputs = map[string][]byte{}
 	for _, flag := range []string{"in", "fill", "out"} {
@@ -80,7 +80,7 @@ func (s *streams) addOutput(stream stream, path, program string) error {
 		return errors.New("the programs that run never copy this stream; add one that does to --program")
 	}
 	for _, other := range s.outputs {
-		if other.file != nil && samePath(other.path, path) {
+		if !other.printed() && samePath(other.path, path) {
 			return fmt.Errorf("stream %s goes to %s already", other.Name, path)
 		}
 	}
