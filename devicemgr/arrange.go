@@ -96,7 +96,7 @@ func (m *Manager) assignCards() {
 func (m *Manager) physicalOrder() ([]*entry, string) {
 	order := slices.Clone(m.entries)
 	absent := func(e *entry) bool { return !e.listed && e.report == nil }
-	outsidePartition := func(e *entry) bool { return !e.remote() || e.fromSDK.Partition != order[0].fromSDK.Partition }
+	outsidePartition := func(e *entry) bool { return !e.address.Remote() || e.fromSDK.Partition != order[0].fromSDK.Partition }
 	switch {
 	case len(order) < m.options.Expect || slices.ContainsFunc(order, absent):
 		return nil, "an IPU is missing"
@@ -119,7 +119,7 @@ func (m *Manager) physicalOrder() ([]*entry, string) {
 		facts := e.facts()
 		slot, err := strconv.Atoi(strings.TrimLeftFunc(facts.Slot, func(r rune) bool { return r < '0' || r > '9' }))
 		place := [2]int{slot, *cmp.Or(facts.BoardIndex, new(0))}
-		if err != nil || seen[place] || e.remote() {
+		if err != nil || seen[place] || e.address.Remote() {
 			return nil, unknown
 		}
 		places[e], seen[place] = place, true

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -65,11 +64,7 @@ func (m *Manager) Attach(ctx context.Context, request Request) (*Lease, error) {
 			request.OnWait(err)
 			request.OnWait = nil
 		}
-		// Two that want overlapping groups must not keep trying in step.
-		pause := min(retryPeriod/2+rand.N(retryPeriod), time.Until(deadline))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if pauseToRetry(ctx, deadline); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if time.Since(asked) > InventoryPeriod {

@@ -65,10 +65,9 @@ func Diagnose(d *Device, now time.Time) (Health, []Finding) {
 		findings = append(findings, Finding{code, message, strings.ReplaceAll(remedy, "ADDRESS", string(d.Address))})
 	}
 
-	_, _, remote := d.Address.Fabric()
 	switch {
 	case d.Resetting: // it is not expected to answer
-	case d.Contact == Absent && remote:
+	case d.Contact == Absent && d.Address.Remote():
 		add(Failed, Lost, d.ContactReason, "check the partition, and the network to the machine of ADDRESS")
 	case d.Contact == Absent || d.Contact == Silent:
 		add(Failed, Lost, d.ContactReason,

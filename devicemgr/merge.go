@@ -31,16 +31,11 @@ type entry struct {
 	midReset bool // the last read failed during a reset, so it says nothing even once that has ended
 }
 
-func (e *entry) remote() bool {
-	_, _, remote := e.address.Fabric()
-	return remote
-}
-
 // onBus includes a card that left the bus since the last listing, or came back; reading it tells.
 func (e *entry) onBus() bool { return e.fromBus.Address != "" }
 
 // sdkOnly is a device that only the SDK has ever shown: one of a Pod, or a card where sysfs is hidden.
-func (e *entry) sdkOnly() bool { return !e.onBus() && (e.remote() || e.fromSDK.Address != "") }
+func (e *entry) sdkOnly() bool { return !e.onBus() && (e.address.Remote() || e.fromSDK.Address != "") }
 
 func (e *entry) facts() driver.Device {
 	facts := complete(e.fromSDK, e.fromBus)

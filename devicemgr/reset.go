@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -182,33 +181,5 @@ func (p *ResetPlan) report(device *Device, format string, args ...any) {
 		p.reporting.Lock()
 		defer p.reporting.Unlock()
 		p.request.OnStep(device, fmt.Sprintf(format, args...))
-	}
-}
-
-// errOverdue is a step that has not come back, and may yet.
-var errOverdue = errors.New("it did not end")
-
-// within gives a step a deadline, even one that hangs in the kernel. No interrupt cuts a step short.
-func within(timeout time.Duration, step func(context.Context) error) error {
-	const windDown = time.Second // for a step that does heed the deadline to clear up and say why
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- step(ctx) }()
-	select {
-	case err := <-done:
-		if !errors.Is(err, context.DeadlineExceeded) {
-			return err
-		}
-	case <-time.After(timeout + windDown):
-	}
-	return fmt.Errorf("%w within %v", errOverdue, timeout)
-}
-
-// sleep waits, unless the context ends first.
-func sleep(ctx context.Context, period time.Duration) {
-	select {
-	case <-time.After(period):
-	case <-ctx.Done():
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -56,8 +55,7 @@ func (b *batch) run(ctx context.Context, deadline time.Time, queued func()) {
 		b.plan.report(inTheWay[0].device, "waiting up to %v; %v", request.Wait, inTheWay[0].err)
 	}
 	for last := request.Wait == 0; inTheWay.mayPass() && !last && ctx.Err() == nil; {
-		// Two that want overlapping groups must not keep trying in step.
-		sleep(ctx, min(retryPeriod/2+rand.N(retryPeriod), time.Until(deadline)))
+		pauseToRetry(ctx, deadline)
 		if last = !patient(); last || len(b.check(b.plan.observer.glance(), false)) == 0 {
 			inTheWay = b.attempt(ctx, request.Kill && last, queued)
 		}

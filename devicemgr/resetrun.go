@@ -49,7 +49,7 @@ func (t *task) run(before *view) {
 		t.finish(resetlog.Failed, err)
 		return
 	}
-	if _, _, remote := t.device.Address.Fabric(); !remote && b.unattached[t.device.Address] != nil {
+	if !t.device.Address.Remote() && b.unattached[t.device.Address] != nil {
 		t.result.Message = "it could not be attached first: " + oneLine(b.unattached[t.device.Address])
 	}
 	t.finish(resetlog.OK, nil)

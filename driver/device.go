@@ -29,6 +29,12 @@ func (a Address) Compare(b Address) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
+// Remote reports whether the IPU is reached over the network, as those of a Pod are.
+func (a Address) Remote() bool {
+	_, _, remote := a.Fabric()
+	return remote
+}
+
 // Fabric splits the address of an IPU reached over the network into its machine and its place there.
 func (a Address) Fabric() (machine, place string, ok bool) {
 	i := strings.LastIndexByte(string(a), ':')

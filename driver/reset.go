@@ -52,7 +52,6 @@ var otherPCIDevices = map[string]bool{"0x0001": true, "0x0002": true, "0x0003": 
 
 // Check says why the options do not suit a device, in any backend. Its error wraps ErrUnsupported.
 func (o ResetOptions) Check(device Device) error {
-	_, _, remote := device.Address.Fabric()
 	switch {
 	case o.Method == "" || o.Method == MethodSDK:
 		return nil
@@ -60,7 +59,7 @@ func (o ResetOptions) Check(device Device) error {
 		return fmt.Errorf("%w: there is no method %q", ErrUnsupported, o.Method)
 	case o.Parity || o.Memory:
 		return fmt.Errorf("%w: --method %s cannot do -p or -m; only the SDK's gc-reset can", ErrUnsupported, o.Method)
-	case remote:
+	case device.Address.Remote():
 		return fmt.Errorf("%w: only the SDK can reset an IPU over the network; leave --method out", ErrUnsupported)
 	case o.Method == MethodC600:
 		return checkC600(device)

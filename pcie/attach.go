@@ -63,7 +63,7 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 }
 
 func (b *Backend) attachableNode(address driver.Address) (string, error) {
-	if _, _, remote := address.Fabric(); remote {
+	if address.Remote() {
 		return "", fmt.Errorf("%w: only the SDK can attach to an IPU over the network", driver.ErrUnsupported)
 	}
 	m := newMonitor(b.deviceDir(address))

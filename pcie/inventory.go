@@ -55,7 +55,7 @@ func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.
 	claims := make(map[driver.Address]claim, len(entries))
 	for _, entry := range entries {
 		c := claim{node: entry.Device.Node, holder: entry.Holder}
-		if _, _, remote := entry.Device.Address.Fabric(); remote {
+		if entry.Device.Address.Remote() {
 			c.attachedFrom, c.doubt = elsewhere[entry.ID], doubt
 		}
 		if c.holder != nil && c.attachedFrom == "" {

@@ -37,7 +37,7 @@ func (b *Backend) Holders(ctx context.Context, search driver.Search) (map[driver
 		usage[address] = b.cardUsage(ctx, address, listedNode, found, claims)
 	}
 	for address, c := range claims {
-		if _, _, remote := address.Fabric(); remote {
+		if address.Remote() {
 			usage[address] = b.claimedUsage(ctx, c)
 		}
 	}

@@ -47,3 +47,13 @@ func TestAHolderThatCannotBeReadIsNotIdle(t *testing.T) {
 		t.Errorf("got %+v", usage)
 	}
 }
+
+func TestACardIsOnOneNUMANode(t *testing.T) {
+	for _, preset := range []string{"c2x1", "c2x3", "c2x8"} {
+		for _, u := range open(t, preset, t.TempDir()).units {
+			if *u.NUMANode != *u.board[0].NUMANode {
+				t.Errorf("%s: IPU %d is on node %d, and its card on %d", preset, u.id, *u.NUMANode, *u.board[0].NUMANode)
+			}
+		}
+	}
+}

@@ -8,7 +8,7 @@ import (
 	"example.com/gctools/driver"
 )
 
-// A model is a board's published figures, and the invented ones that docs/simulator.md marks as such.
+// A model is a board's published figures, and the invented ones that docs/gc-sim.md marks as such.
 type model struct {
 	driver.Model
 	pciDevice, firmware, driverVersion string
@@ -78,7 +78,7 @@ func layOut(host *Host) []*unit {
 			u.id = c2x8Order[place]
 			u.Address = driver.Address(fmt.Sprintf("0000:%02x:00.0", c2x8Buses[u.id]))
 		}
-		node := 2 * u.id / len(physical)
+		node := 2 * (place - *u.BoardIndex) / len(physical) // the same for a whole card
 		u.Node, u.NUMANode, u.CPUs = "/dev/ipu"+strconv.Itoa(u.id), &node, fmt.Sprintf("%d-%d", 32*node, 32*node+31)
 		var number int
 		u.job, number = host.jobOn(u.id)

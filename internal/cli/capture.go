@@ -17,7 +17,7 @@ func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemg
 	}
 	for _, device := range surveyed.Present() {
 		source.Usage[device.Address] = device.Usage
-		if _, _, remote := device.Address.Fabric(); !remote {
+		if !device.Address.Remote() {
 			source.Devices = append(source.Devices, device.Address)
 		}
 	}

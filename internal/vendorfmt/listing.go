@@ -109,7 +109,7 @@ func Attributes(d *devicemgr.Device) map[string]string {
 }
 
 func targetOf(d *devicemgr.Device) string {
-	if _, _, remote := d.Address.Fabric(); remote {
+	if d.Address.Remote() {
 		return "Fabric"
 	}
 	return "PCIe"

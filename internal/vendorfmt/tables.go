@@ -55,7 +55,7 @@ func byCard(devices []devicemgr.Device) [][]*devicemgr.Device {
 
 func partitionOf(s *telemetry.Snapshot) (name string, onPod bool) {
 	for i := range s.Devices {
-		if _, _, remote := s.Devices[i].Address.Fabric(); remote {
+		if s.Devices[i].Address.Remote() {
 			name, onPod = cmp.Or(name, s.Devices[i].Partition), true
 		}
 	}

@@ -121,7 +121,6 @@ func Reports(entries []Entry) []driver.Report {
 // HasPod reports whether any of the IPUs is reached over the network.
 func HasPod(entries []Entry) bool {
 	return slices.ContainsFunc(entries, func(entry Entry) bool {
-		_, _, remote := entry.Device.Address.Fabric()
-		return remote
+		return entry.Device.Address.Remote()
 	})
 }

@@ -173,3 +173,11 @@ func TestWeNeverCallOurselves(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnUnreadErrorStateIsNoFault(t *testing.T) {
+	for _, state := range []string{"N/A", "n/a", "", "No Errors"} {
+		if entry := parseOne(t, `"id": 0, "pci id": "1a:00.0", "ipu error state": "`+state+`"`); entry.Reading.Fault != "" {
+			t.Errorf("%q is the fault %q", state, entry.Reading.Fault)
+		}
+	}
+}

@@ -42,10 +42,8 @@ func printDoctor(r *request) error {
 	if err != nil {
 		return err
 	}
-	d := doctor{host: r.host, snapshot: snapshot, cards: slices.DeleteFunc(snapshot.Present(), func(d devicemgr.Device) bool {
-		_, _, remote := d.Address.Fabric()
-		return remote
-	})}
+	cards := slices.DeleteFunc(snapshot.Present(), func(d devicemgr.Device) bool { return d.Address.Remote() })
+	d := doctor{host: r.host, snapshot: snapshot, cards: cards}
 	onLinux := !snapshot.Simulated()
 	live := onLinux && !r.host.Captured // a capture has no nodes, and is not written to
 	hasCards := onLinux && len(d.cards) > 0

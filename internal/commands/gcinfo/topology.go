@@ -20,7 +20,7 @@ func printTopology(r *request) error {
 		fmt.Fprintln(w, "CARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
 			first := new(*snapshot.Device(card.Devices[0]))
-			if _, _, remote := first.Address.Fabric(); remote {
+			if first.Address.Remote() {
 				first.Slot = "" // there it is each IPU's place in the machine
 			}
 			board := fmt.Sprintf("%s\t%s\t%s", card.Name, boardOf(first), styled(first, "slot", "firmware"))
