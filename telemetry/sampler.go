@@ -123,9 +123,12 @@ func (s *Sampler) run(ctx context.Context) {
 		}
 	}
 	var loops sync.WaitGroup
+	began := time.Now()
 	every := func(period time.Duration, refresh func()) {
 		loops.Go(func() {
-			for pause(ctx, period) {
+			// Waking costs about as much as the work, so the loops keep in step with each other, and with a
+			// caller that asks each second.
+			for pause(ctx, period-time.Since(began)%time.Second) {
 				refresh()
 			}
 		})
