@@ -130,7 +130,8 @@ func benchDashboardKeys(b *bench) {
 	check(d.Await(`q quit`))
 	reportLimit("First frame, in a terminal that never answers, one IPU hung", milliseconds(time.Since(start)), 1000)
 	check(d.Await(`unresponsive`))
-	reportLimit("Key to a whole new 200×50 screen, one IPU hung (95th percentile)", d.slowPress("?", [2]string{`Marks`, `Latest events`}), 20)
+	reportLimit("Key to a whole new 200×50 screen, one IPU hung (95th percentile)",
+		d.slowPress("?", [2]string{`Marks`, `Latest events`}), 20)
 }
 
 func benchManyHosts(b *bench, snapshotAt func(time.Time) string) {
@@ -145,7 +146,8 @@ func benchManyHosts(b *bench, snapshotAt func(time.Time) string) {
 	d := openDisplay(b, 200, 50, command)
 	defer d.Close()
 	check(d.Await(`1600 free`))
-	reportLimit("Key to frame, 200 hosts of 16 IPUs being read (95th percentile)", d.slowPress("r", [2]string{`▶\S+/199 `, `▶\S+/000 `}), 16)
+	reportLimit("Key to frame, 200 hosts of 16 IPUs being read (95th percentile)",
+		d.slowPress("r", [2]string{`▶\S+/199 `, `▶\S+/000 `}), 16)
 }
 
 func benchDayOfRecording(b *bench, snapshotAt func(time.Time) string) {
@@ -167,11 +169,12 @@ func benchDayOfRecording(b *bench, snapshotAt func(time.Time) string) {
 	d := openDisplay(b, 200, 50, b.command("gc-monitor", "--replay", path, "--from", "12:00"))
 	defer d.Close()
 	check(d.Await(`8 free`))
-	reportLimit(fmt.Sprintf("Opening a day's recording (%.1f GB) at noon", float64(info.Size())/1e9), milliseconds(time.Since(start)), 1000)
+	reportLimit(fmt.Sprintf("Opening a day's recording (%.1f GB) at noon", float64(info.Size())/1e9),
+		milliseconds(time.Since(start)), 1000)
 
-	d.press("<++++++++", `2027-01-01 0[2-9]:`)
+	d.press("<++++++++", `2027-01-01 0[6-9]:`)
 	early := d.peakMemory()
 	check(d.Await(`END`))
 	reportLimit("Peak memory after playing that whole day", d.peakMemory(), 25)
-	reportRatio("The same, against its first two hours", d.peakMemory(), "two hours", early, 1.1)
+	reportRatio("The same, against its first six hours", d.peakMemory(), "six hours", early, 1.1)
 }

@@ -23,7 +23,8 @@ func simulatedDocument(tb testing.TB, preset string) []byte {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	s, err := telemetry.NewSampler(devicemgr.New(backend, devicemgr.Options{}), telemetry.Options{HostName: "a"}).Snapshot(tb.Context(), 0)
+	manager := devicemgr.New(backend, devicemgr.Options{})
+	s, err := telemetry.NewSampler(manager, telemetry.Options{HostName: "a"}).Snapshot(tb.Context(), 0)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -42,7 +43,8 @@ func TestDecodeLosesNothingOfASoundSnapshot(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again, err := json.Marshal(s); err != nil || !bytes.Equal(times.ReplaceAll(again, nil), times.ReplaceAll(document, nil)) {
+		again, err := json.Marshal(s)
+		if err != nil || !bytes.Equal(times.ReplaceAll(again, nil), times.ReplaceAll(document, nil)) {
 			t.Errorf("%s: %.2000s\nbecame %.2000s (%v)", preset, document, again, err)
 		}
 	}
@@ -87,7 +89,8 @@ func TestDecodeCleansEveryString(t *testing.T) {
 		t.Fatal(err)
 	}
 	again, err := json.Marshal(s)
-	if err != nil || bytes.Contains(again, []byte(`\u001b`)) || bytes.ContainsRune(again, '\u202e') || s.Devices[2].Holders[0].User != "nlp??" {
+	if err != nil || bytes.Contains(again, []byte(`\u001b`)) || bytes.ContainsRune(again, '\u202e') ||
+		s.Devices[2].Holders[0].User != "nlp??" {
 		t.Errorf("got %s (%v)", again, err)
 	}
 }

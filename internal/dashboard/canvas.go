@@ -55,11 +55,14 @@ func widthOf(text string) (width int) {
 
 // runeWidth is 0, 1 or 2. Marks take no cell, and are left out.
 func runeWidth(r rune) int {
-	if r < utf8.RuneSelf || r >= '─' && r <= '●' || !unicode.IsPrint(r) {
+	if r < utf8.RuneSelf || isDrawing(r) || !unicode.IsPrint(r) {
 		return 1
 	}
 	return min(uniseg.StringWidth(string(r)), 2)
 }
+
+// isDrawing spares our own lines, blocks and marks the search of Unicode's tables.
+func isDrawing(r rune) bool { return r >= '─' && r <= '●' || r == '°' }
 
 // wrap breaks a line at spaces, and indents all but the first of the pieces.
 func (l line) wrap(width, indent int) []line {
@@ -94,8 +97,11 @@ type canvas struct {
 func (c *canvas) clear(width, height int) area {
 	c.width, c.height = width, height
 	c.cells = slices.Grow(c.cells[:0], width*height)[:width*height]
-	for i := range c.cells {
-		c.cells[i] = blank
+	for x := range min(width, len(c.cells)) {
+		c.cells[x] = blank
+	}
+	for y := 1; y < height; y++ {
+		copy(c.row(y), c.row(0))
 	}
 	return area{canvas: c, width: width, height: height, bottom: height}
 }
@@ -164,7 +170,7 @@ func (a area) write(spans ...span) area {
 	cells, x := a.cellsAt(0), 0
 	for _, s := range spans {
 		for _, r := range s.text {
-			if r >= 0x7f && !unicode.IsPrint(r) || r < ' ' {
+			if r < ' ' || r > '~' && !isDrawing(r) && !unicode.IsPrint(r) {
 				r = '?'
 			}
 			width := runeWidth(r)

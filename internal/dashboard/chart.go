@@ -65,7 +65,8 @@ func (c chart) draw(a area) {
 		a.below(1).writeLines(line{grey.of(c.missing)}.wrap(a.width, 0))
 		return
 	}
-	if extent := grey.of("min " + whole(values.lowest()) + "  max " + whole(values.highest())); len(extent.text)+2 <= rest.width {
+	extent := grey.of("min " + whole(values.lowest()) + "  max " + whole(values.highest()))
+	if len(extent.text)+2 <= rest.width {
 		rest.writeRight(extent)
 	}
 

@@ -17,7 +17,8 @@ var charted = []struct {
 	metric   metric
 	quantity driver.Quantity
 }{
-	{utilisation, driver.Utilization}, {power, driver.BoardWatts}, {temperature, driver.DieCelsius}, {clock, driver.ClockHertz},
+	{utilisation, driver.Utilization}, {power, driver.BoardWatts},
+	{temperature, driver.DieCelsius}, {clock, driver.ClockHertz},
 }
 
 // drawDetail draws one device as a page: its state, its charts, and then all that is known of it.
@@ -71,7 +72,8 @@ func (m *model) drawDetail(body area, h *host, address driver.Address) {
 
 // describe says how a device is, what to do about that, and who has it.
 func describe(h *host, r deviceRow, now time.Time) []line {
-	title := line{bold.of(fmt.Sprintf("IPU %d  ", r.ID)), plain.of(strings.TrimSpace(string(r.Address)+"  "+r.Board) + "  "), r.use()}
+	identity := strings.TrimSpace(string(r.Address) + "  " + r.Board)
+	title := line{bold.of(fmt.Sprintf("IPU %d  ", r.ID)), plain.of(identity + "  "), r.use()}
 	if r.Health == devicemgr.OK {
 		title = append(title, grey.of("  ok"))
 	} else {

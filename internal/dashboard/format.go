@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -23,7 +24,7 @@ var looks = [metrics]struct {
 	clock:       {"Clock", " MHz", green},
 }
 
-func whole(value float64) string { return strconv.FormatFloat(value, 'f', 0, 64) }
+func whole(value float64) string { return strconv.FormatInt(int64(math.RoundToEven(value)), 10) }
 
 // reading prints a value with its unit.
 func reading(m metric, value float64) line {

@@ -51,7 +51,9 @@ func eventfulRig(t *testing.T, width, height int) *rig {
 func TestScreensOfOneHost(t *testing.T) {
 	r := eventfulRig(t, 80, 24)
 	r.matches("overview-80x24")
-	for _, step := range [][2]string{{"j j j Enter", "detail"}, {"G", "attributes"}, {"2", "jobs"}, {"3", "events"}, {"?", "help"}} {
+	for _, step := range [][2]string{
+		{"j j j Enter", "detail"}, {"G", "attributes"}, {"2", "jobs"}, {"3", "events"}, {"?", "help"},
+	} {
 		r.keys(step[0])
 		r.matches(step[1] + "-80x24")
 	}

@@ -35,9 +35,12 @@ func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.S
 	now := at(second)
 	s := &telemetry.Snapshot{Version: telemetry.Version, Time: now, HostName: "ipu-07", Backend: "pcie"}
 	s.Devices, s.Sources.Holders.Time = []devicemgr.Device{}, now
-	s.Machine = telemetry.Machine{CPUUtilization: new(0.25), MemoryUsedBytes: new(uint64(96 << 30)), MemoryTotalBytes: new(uint64(256 << 30))}
+	s.Machine = telemetry.Machine{
+		CPUUtilization: new(0.25), MemoryUsedBytes: new(uint64(96 << 30)), MemoryTotalBytes: new(uint64(256 << 30)),
+	}
 	for id := range ipus {
-		d := devicemgr.Device{ID: id, Card: fmt.Sprint("card-", id/2), CardShare: 1, Contact: devicemgr.Answering, ReadAt: now}
+		d := devicemgr.Device{ID: id, Card: fmt.Sprint("card-", id/2), CardShare: 1, ReadAt: now}
+		d.Contact = devicemgr.Answering
 		d.Address, d.Board, d.DriverVersion = driver.Address(fmt.Sprintf("0000:%02x:00.0", 0x10+id)), "C2", "1.0.56"
 		load := 0.0
 		d.Use = driver.Idle
@@ -47,16 +50,20 @@ func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.S
 				CPUSeconds: new(1.5 * float64(second)), MemoryBytes: new(uint64(6 << 30)),
 			}
 			if id == 4 {
-				holder.PID, holder.User, holder.Command, holder.SlurmJob, holder.PodUID = 5151, "serving", "tritonserver", "", "7c9e6679-7425"
+				holder.PID, holder.User, holder.Command = 5151, "serving", "tritonserver"
+				holder.SlurmJob, holder.PodUID = "", "7c9e6679-7425"
 			}
-			d.Use, d.Holders, load = driver.Busy, []driver.Holder{holder}, math.Round(60+35*math.Sin(float64(second+3*id)/6))/100
+			d.Use, d.Holders = driver.Busy, []driver.Holder{holder}
+			load = math.Round(60+35*math.Sin(float64(second+3*id)/6)) / 100
 		}
 		d.Sensors = driver.Sensors{
 			Utilization: &load, DieCelsius: new(30 + 40*load), DieLimitCelsius: new(95.0), Watts: new(40.0),
 			BoardWatts: new(360.0), ClockHertz: new(1.3e9),
 		}
 		if s.Devices = append(s.Devices, d); id%2 == 0 {
-			s.Cards = append(s.Cards, telemetry.Card{Name: d.Card, EnergyJoules: new(360 * float64(second)), MeasuredSeconds: float64(second)})
+			s.Cards = append(s.Cards, telemetry.Card{
+				Name: d.Card, EnergyJoules: new(360 * float64(second)), MeasuredSeconds: float64(second),
+			})
 		}
 	}
 	for _, change := range changes {
@@ -78,7 +85,8 @@ func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.S
 func lost(id int) change {
 	return func(s *telemetry.Snapshot) {
 		d := &s.Devices[id]
-		d.Contact, d.ContactReason, d.Reading, d.ReadAt = devicemgr.Silent, "it does not answer on the PCI bus", driver.Reading{}, time.Time{}
+		d.Contact, d.ContactReason = devicemgr.Silent, "it does not answer on the PCI bus"
+		d.Reading, d.ReadAt = driver.Reading{}, time.Time{}
 	}
 }
 

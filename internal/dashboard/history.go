@@ -44,7 +44,7 @@ var (
 func known(value float64) bool { return !math.IsNaN(value) }
 
 func newPoint(percent, celsius, watts, megahertz float64) point {
-	return point{utilisation: float32(percent), temperature: float32(celsius), power: float32(watts), clock: float32(megahertz)}
+	return point{float32(percent), float32(celsius), float32(watts), float32(megahertz)}
 }
 
 func (p point) get(m metric) float64 { return float64(p[m]) }

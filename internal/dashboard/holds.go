@@ -124,7 +124,10 @@ func (h *host) sawLately(d *devicemgr.Device, s *telemetry.Snapshot) bool {
 
 // usedBetween returns what a card's meter has counted between two snapshots, unless it has started again.
 func usedBetween(before, after telemetry.Card) energy {
-	used := energy{scaled(after.EnergyJoules, 1) - scaled(before.EnergyJoules, 1), after.MeasuredSeconds - before.MeasuredSeconds}
+	used := energy{
+		joules:  scaled(after.EnergyJoules, 1) - scaled(before.EnergyJoules, 1),
+		seconds: after.MeasuredSeconds - before.MeasuredSeconds,
+	}
 	if used.joules >= 0 && used.seconds > 0 {
 		return used
 	}

@@ -101,7 +101,8 @@ func hostColumns() []column[hostRow] {
 	return []col{
 		textColumn("HOST", 4, 32, 100, func(r hostRow) string { return r.name }).uncut(),
 		{
-			title: "STATUS", width: 10, most: 14, whole: true, worth: 90, text: func(r hostRow) line { return line{r.status()} },
+			title: "STATUS", width: 10, most: 14, whole: true, worth: 90,
+			text:    func(r hostRow) line { return line{r.status()} },
 			compare: func(a, b hostRow) int { return cmp.Compare(alarm(b), alarm(a)) },
 		},
 		{title: "IPUS", width: 4, most: 32, whole: true, worth: 95, text: hostRow.cells},

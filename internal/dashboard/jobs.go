@@ -69,7 +69,8 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 func (j *job) include(h *host, d *devicemgr.Device, current bool) {
 	if len(j.hosts) == 0 || j.hosts[len(j.hosts)-1] != h.name {
 		used := h.energy[j.key]
-		j.hosts, j.energy = append(j.hosts, h.name), energy{j.energy.joules + used.joules, max(j.energy.seconds, used.seconds)}
+		j.hosts = append(j.hosts, h.name)
+		j.energy = energy{j.energy.joules + used.joules, max(j.energy.seconds, used.seconds)}
 	} else if j.ids[len(j.ids)-1] == d.ID {
 		return
 	}
@@ -120,7 +121,8 @@ func (m *model) jobTable() *table[*job] {
 		readingColumn("UTIL", 4, 70, utilisation, percent),
 		barColumn(5, -4, percent),
 		readingColumn("POWER", 5, 60, power, func(j *job) float64 { return j.watts.total() }),
-		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.joules }, func(j *job) span { return j.energy.amount() }),
+		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.joules },
+			func(j *job) span { return j.energy.amount() }),
 		{
 			title: "OVER", width: 6, worth: 62, close: true, right: true,
 			text: func(j *job) line { return line{grey.of(j.energy.period())} },

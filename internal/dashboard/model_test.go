@@ -134,7 +134,9 @@ func TestEnergyIsSharedOutAndAddsUp(t *testing.T) {
 	r.shows("IPU 0", "CPU 150% memory 6.0 GiB energy 5.00 Wh over 1m40s")
 
 	// The exporter starts again, and its meters with it.
-	r.hear(snapshotAt(t, 101, 6, func(s *telemetry.Snapshot) { s.Cards[0].EnergyJoules, s.Cards[0].MeasuredSeconds = new(0.0), 0 }))
+	r.hear(snapshotAt(t, 101, 6, func(s *telemetry.Snapshot) {
+		s.Cards[0].EnergyJoules, s.Cards[0].MeasuredSeconds = new(0.0), 0
+	}))
 	r.shows("energy 5.00 Wh over 1m40s")
 }
 
@@ -151,7 +153,9 @@ func TestResetsAreShown(t *testing.T) {
 	r := liveRig(t, 100, 24)
 	r.hear(snapshotAt(t, 0, 2))
 	r.hear(snapshotAt(t, 1, 2, func(s *telemetry.Snapshot) {
-		s.Resets.Recent = []resetlog.Entry{{Time: at(0), Run: "a", Address: s.Devices[1].Address, Result: resetlog.OK, User: "ops"}}
+		s.Resets.Recent = []resetlog.Entry{
+			{Time: at(0), Run: "a", Address: s.Devices[1].Address, Result: resetlog.OK, User: "ops"},
+		}
 	}))
 	r.keys("3")
 	r.shows("09:00:01 1 ↻ reset ok, by ops")
@@ -192,7 +196,8 @@ func TestRedIsForFaultsAlone(t *testing.T) {
 
 func TestNoColor(t *testing.T) {
 	r := eventfulRig(t, 200, 50)
-	r.painter.palette = choosePalette(func(name string) string { return map[string]string{"NO_COLOR": "1", "TERM": "xterm-256color"}[name] })
+	env := map[string]string{"NO_COLOR": "1", "TERM": "xterm-256color"}
+	r.painter.palette = choosePalette(func(name string) string { return env[name] })
 	r.text()
 	for _, row := range r.screen.Cells() {
 		for _, cell := range row {

@@ -40,8 +40,13 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 		gaps = append(gaps, line{grey.of(why)})
 	}
 
-	unwell := slices.DeleteFunc(slices.Clone(h.devices()), func(d devicemgr.Device) bool { return len(d.Findings) == 0 })
-	slices.SortStableFunc(unwell, func(a, b devicemgr.Device) int { return severity(b.Health) - severity(a.Health) })
+	var unwell []*devicemgr.Device
+	for i := range h.devices() {
+		if d := &h.snapshot.Devices[i]; len(d.Findings) > 0 {
+			unwell = append(unwell, d)
+		}
+	}
+	slices.SortStableFunc(unwell, func(a, b *devicemgr.Device) int { return severity(b.Health) - severity(a.Health) })
 	var ofDevices []line
 	for _, d := range unwell {
 		for _, finding := range d.Findings {
@@ -80,7 +85,7 @@ func findingNote(mark span, subject string, f devicemgr.Finding) line {
 }
 
 // summarise puts the findings of many devices on one line.
-func summarise(unwell []devicemgr.Device) line {
+func summarise(unwell []*devicemgr.Device) line {
 	var summary line
 	var codes []devicemgr.Code
 	ids := map[devicemgr.Code][]int{}

@@ -19,9 +19,12 @@ var (
 	jsonValue = regexp.MustCompile(`:("(?:[^"\\]|\\.)*"|-?[0-9][0-9.e+]*|null|\[\])`)
 	oddTexts  = []string{
 		`""`, `"\u001b[2J\u001b]0;x\u0007"`, `"a\nb\tc\r"`, `"\u009b31m"`, `"日本語のとても長い名前です"`, `"e\u0301\u0301\u200d\u202e"`,
-		`"👩‍👩‍👧🇬🇧⸻"`, `"` + strings.Repeat("long ", 200) + `"`, `"busy"`, `"idle"`, `"failed"`, `"absent"`, `"10.1.5.1:3"`, `"card-0"`,
+		`"👩‍👩‍👧🇬🇧⸻"`, `"` + strings.Repeat("long ", 200) + `"`,
+		`"busy"`, `"idle"`, `"failed"`, `"absent"`, `"10.1.5.1:3"`, `"card-0"`,
 	}
-	oddTimes   = []string{`"0001-01-01T00:00:00Z"`, `"9999-12-31T23:59:59-23:00"`, `"1971-01-01T00:00:00Z"`, `"2199-01-01T00:00:00Z"`}
+	oddTimes = []string{
+		`"0001-01-01T00:00:00Z"`, `"9999-12-31T23:59:59-23:00"`, `"1971-01-01T00:00:00Z"`, `"2199-01-01T00:00:00Z"`,
+	}
 	oddNumbers = []string{"0", "1", "3", "-1", "199", "4294967295", "9223372036854775807", "null"}
 )
 
@@ -76,7 +79,8 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 			if ipus > 5 {
 				changes = []change{narrow(1), lost(random.IntN(6))}
 			}
-			answer := Answer{Host: random.IntN(len(hosts)), Snapshot: mangle(t, random, snapshotAt(t, second, ipus, changes...))}
+			answer := Answer{Host: random.IntN(len(hosts))}
+			answer.Snapshot = mangle(t, random, snapshotAt(t, second, ipus, changes...))
 			if answer.Snapshot == nil {
 				answer.Err = errors.New("\x1b[31m refused")
 			} else {

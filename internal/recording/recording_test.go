@@ -229,7 +229,8 @@ func TestFindAndBefore(t *testing.T) {
 			var got []int
 			next, err := f.Before(offset, 1, func(s *telemetry.Snapshot) { got = append(got, secondOf(s)) })
 			if err != nil || len(got) > 5 || len(got) < min(i, 1) || !slices.Equal(got, seconds[i-len(got):i]) ||
-				(next.Snapshot == nil) != (i == len(seconds)) || next.Snapshot != nil && secondOf(next.Snapshot) != seconds[i] {
+				(next.Snapshot == nil) != (i == len(seconds)) ||
+				next.Snapshot != nil && secondOf(next.Snapshot) != seconds[i] {
 				t.Errorf("%s before %d: %v, then %v (%v)", name, second, got, next, err)
 			}
 		}
@@ -253,12 +254,15 @@ func TestEventsMissNothing(t *testing.T) {
 		}
 		d := &s.Devices[random.IntN(len(s.Devices))]
 		d.DieCelsius = new(random.Float64())
-		findings := []devicemgr.Finding{{Code: devicemgr.Hot}, {Code: devicemgr.Lost}, {Code: devicemgr.Hot}}[random.IntN(2):][:random.IntN(3)]
+		findings := []devicemgr.Finding{{Code: devicemgr.Hot}, {Code: devicemgr.Lost}, {Code: devicemgr.Hot}}
+		findings = findings[random.IntN(2):][:random.IntN(3)]
 		switch random.IntN(16) {
 		case 0:
-			d.Usage = driver.Usage{Use: []driver.Use{driver.Idle, driver.Unknown, driver.Busy}[random.IntN(3)], Reason: fmt.Sprint(random.IntN(2))}
+			uses := []driver.Use{driver.Idle, driver.Unknown, driver.Busy}
+			d.Usage = driver.Usage{Use: uses[random.IntN(3)], Reason: fmt.Sprint(random.IntN(2))}
 		case 1, 2:
-			d.Usage = driver.Usage{Use: driver.Busy, Holders: []driver.Holder{{PID: random.IntN(2)}, {PID: 2 + random.IntN(2)}}[:1+random.IntN(2)]}
+			holders := []driver.Holder{{PID: random.IntN(2)}, {PID: 2 + random.IntN(2)}}
+			d.Usage = driver.Usage{Use: driver.Busy, Holders: holders[:1+random.IntN(2)]}
 		case 3, 4:
 			d.Findings = findings
 		case 5:

@@ -39,7 +39,9 @@ func TestParseHost(t *testing.T) {
 			t.Errorf("%q with a password: got %v (%v), want %s", text, host, err, want)
 		}
 	}
-	for _, text := range []string{"", ":9855", "a b", "a,b", "a:0", "a:99999", "a:x", "ftp://a", "a?x=1", "-a", "a\x1b", "ipu-[01-08]", "ml:secret@a"} {
+	for _, text := range []string{
+		"", ":9855", "a b", "a,b", "a:0", "a:99999", "a:x", "ftp://a", "a?x=1", "-a", "a\x1b", "ipu-[01-08]", "ml:secret@a",
+	} {
 		if host, err := ParseHost(text, false); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v (%v)", text, host, err)
 		}
@@ -55,13 +57,20 @@ func writeFile(t *testing.T, content string) string {
 }
 
 func TestReadHosts(t *testing.T) {
-	want := []Host{{"a", "http://a:9855/snapshot"}, {"b:1", "http://b:1/snapshot"}, {"https://a:9855/snapshot", "https://a:9855/snapshot"}}
-	for _, content := range []string{"a\nb:1\nhttps://a", "\ufeff# rack 1\r\n\r\n a\t# ours\r\nb:1\r\nA:9855\r\nhttps://a\r\n", "a\rb:1\rhttps://a\r"} {
+	want := []Host{
+		{"a", "http://a:9855/snapshot"}, {"b:1", "http://b:1/snapshot"},
+		{"https://a:9855/snapshot", "https://a:9855/snapshot"},
+	}
+	for _, content := range []string{
+		"a\nb:1\nhttps://a", "\ufeff# rack 1\r\n\r\n a\t# ours\r\nb:1\r\nA:9855\r\nhttps://a\r\n", "a\rb:1\rhttps://a\r",
+	} {
 		if hosts, err := ReadHosts(writeFile(t, content), false); err != nil || !slices.Equal(Distinct(hosts), want) {
 			t.Errorf("%q: got %v (%v)", content, hosts, err)
 		}
 	}
-	for content, want := range map[string]string{"# none\n": "names no host", "a\nb slots=4\n": `:2: "b slots=4" is not a host`} {
+	for content, want := range map[string]string{
+		"# none\n": "names no host", "a\nb slots=4\n": `:2: "b slots=4" is not a host`,
+	} {
 		if _, err := ReadHosts(writeFile(t, content), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
@@ -116,15 +125,20 @@ func TestAnswers(t *testing.T) {
 		{"it answers 503: ?[2Jno bus", func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "\x1b[2Jno bus\nmore", http.StatusServiceUnavailable)
 		}},
-		{"it redirects", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/0/snapshot", http.StatusFound) }},
-		{"before its answer was whole", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") }},
+		{"it redirects", func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/0/snapshot", http.StatusFound)
+		}},
+		{"before its answer was whole", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", "9")
+		}},
 	} {
 		mux.Handle(fmt.Sprintf("/%d/snapshot", i), test.serve)
 		if got := ask(t, Options{}, fmt.Sprintf("%s/%d", server.URL, i)); !strings.Contains(got, test.want) {
 			t.Errorf("got %q, want %q", got, test.want)
 		}
 	}
-	if got := ask(t, Options{}, strings.Replace(server.URL, "http", "https", 1)); !strings.Contains(got, "does not speak TLS") {
+	got := ask(t, Options{}, strings.Replace(server.URL, "http", "https", 1))
+	if !strings.Contains(got, "does not speak TLS") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -165,7 +179,8 @@ func TestAHostThatStallsIsGivenUp(t *testing.T) {
 				}()
 				return ours, nil
 			}
-			if _, err := client.Snapshot(t.Context(), Host{URL: "http://pipe/snapshot"}); err == nil || err.Error() != "no answer within 5s" {
+			_, err := client.Snapshot(t.Context(), Host{URL: "http://pipe/snapshot"})
+			if err == nil || err.Error() != "no answer within 5s" {
 				t.Errorf("got %v", err)
 			}
 		})

@@ -36,7 +36,9 @@ func atPrompt(t *testing.T, line string, env ...string) monitorSession {
 	t.Helper()
 	cmd := exec.Command("sh", "-c", "exec "+line)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=" + noExitPause, "TERM=xterm-256color", "GC_SIM_DIR=" + cmd.Dir}, env...)
+	cmd.Env = append([]string{
+		"PATH=" + os.Getenv("PATH"), "GORACE=" + noExitPause, "TERM=xterm-256color", "GC_SIM_DIR=" + cmd.Dir,
+	}, env...)
 	session, err := screen.Start(cmd, 80, 24)
 	if err != nil {
 		t.Fatal(err)
@@ -66,7 +68,8 @@ func (s monitorSession) ends() {
 	if err != nil || ioctlErr != nil || s.Screen().Err != nil {
 		s.t.Fatalf("it ended with %v; the terminal has %v, %v:\n%s", err, ioctlErr, s.Screen().Err, s.Screen())
 	}
-	if modes[otherScreen] || !modes[cursorShown] || !modes[linesWrap] || settings.Lflag&(unix.ECHO|unix.ICANON) != unix.ECHO|unix.ICANON {
+	const cooked = unix.ECHO | unix.ICANON
+	if modes[otherScreen] || !modes[cursorShown] || !modes[linesWrap] || settings.Lflag&cooked != cooked {
 		s.t.Errorf("the terminal is left with modes %v and flags %#x", modes, settings.Lflag)
 	}
 }
@@ -241,7 +244,10 @@ func TestOneShotOutputOfOtherHosts(t *testing.T) {
 		code                 int
 	}{
 		{login + "--host " + address + " -j", `^{"Host":"demo".*}\n$`, `simulated host demo`, 0},
-		{login + "--hosts-file hosts", `(?s)^Host \S+/b\n.*\nHost \S+/a\n[^H]*Health`, `/broken: it answers 500: \?\]0;title\?\n`, 1},
+		{
+			login + "--hosts-file hosts", `(?s)^Host \S+/b\n.*\nHost \S+/a\n[^H]*Health`,
+			`/broken: it answers 500: \?\]0;title\?\n`, 1,
+		},
 		{login + "--hosts-file hosts -c -f host,id --count 2 --interval 10ms", `^host,id\n(demo,\d\n){32}$`, ``, 1},
 		{login + "--hosts-file hosts --record both --count 1", `^$`, ``, 1},
 		{"--replay both -c -f host --no-headers", `^(demo\n){8}(demo at \S+\n){8}$|^(demo at \S+\n){8}(demo\n){8}$`, ``, 0},

@@ -50,7 +50,8 @@ Examples:
 			&urfave.BoolFlag{Name: "once", Usage: "print once, even at a prompt"},
 			cli.DurationFlag("interval", time.Second, "look again after each `DURATION`"),
 			&urfave.IntFlag{
-				Name: "count", DefaultText: "once, or for ever with --interval or --record", Usage: "print or record `N` times",
+				Name: "count", DefaultText: "once, or for ever with --interval or --record",
+				Usage: "print or record `N` times",
 			},
 			&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 
@@ -77,7 +78,8 @@ Examples:
 			file(recordingCategory, "record", "append each snapshot to `FILE`, compressed if its name ends in .gz"),
 			file(recordingCategory, "replay", "play the recording in `FILE`"),
 			&urfave.StringFlag{
-				Name: "from", Category: recordingCategory, Usage: "start the replay at `TIME`, such as 03:10 or '2027-01-02 03:10'",
+				Name: "from", Category: recordingCategory,
+				Usage: "start the replay at `TIME`, such as 03:10 or '2027-01-02 03:10'",
 			},
 		}, cli.HostFlags()...),
 		Action: run,

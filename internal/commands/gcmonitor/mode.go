@@ -59,7 +59,8 @@ func asksForOutput(c *urfave.Context) bool {
 
 func wantsDashboard(c *urfave.Context) (bool, error) {
 	if c.Bool("live") && !isTerminal(os.Stdout) {
-		return false, cli.ExitUsage.Errorf("--live needs a terminal on standard output; without one, --interval prints again and again")
+		return false, cli.ExitUsage.Errorf(
+			"--live needs a terminal on standard output; without one, --interval prints again and again")
 	}
 	return c.Bool("live") || !asksForOutput(c) && typedAtPrompt(), nil
 }

@@ -57,7 +57,8 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	p.noted[host] = true
 	cli.NoteHost(p.c, s)
 	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
-		fmt.Fprintln(p.c.App.ErrWriter, "gc-monitor: only the active partition is shown; the SDK's gc-monitor shows the others")
+		fmt.Fprintln(p.c.App.ErrWriter,
+			"gc-monitor: only the active partition is shown; the SDK's gc-monitor shows the others")
 	}
 }
 
@@ -70,7 +71,8 @@ func (p *printer) follow(w *watcher) error {
 		count = c.Int("count")
 	}
 	if quiet && count == forever {
-		fmt.Fprintf(c.App.ErrWriter, "gc-monitor: recording to %s every %v until stopped\n", cli.PrintableLines(c.String("record")), w.interval)
+		fmt.Fprintf(c.App.ErrWriter, "gc-monitor: recording to %s every %v until stopped\n",
+			cli.PrintableLines(c.String("record")), w.interval)
 	}
 
 	var unanswered error

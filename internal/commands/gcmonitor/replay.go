@@ -55,16 +55,19 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 	return errors.Join(r.Err, c.Err())
 }
 
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "15:04:05", "15:04"}
+
 // parseFrom reads a time within a recording. A time of day means its last occurrence there.
 func parseFrom(text string, first, last time.Time) (time.Time, error) {
 	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "15:04:05", "15:04"} {
+	for _, layout := range timeLayouts {
 		t, err := time.ParseInLocation(layout, text, last.Location())
 		if err != nil {
 			continue
 		}
 		if t.Year() == 0 {
-			if t = time.Date(last.Year(), last.Month(), last.Day(), t.Hour(), t.Minute(), t.Second(), 0, last.Location()); t.After(last) {
+			t = time.Date(last.Year(), last.Month(), last.Day(), t.Hour(), t.Minute(), t.Second(), 0, last.Location())
+			if t.After(last) {
 				t = t.AddDate(0, 0, -1)
 			}
 		}
