@@ -75,6 +75,7 @@ const (
 	WorkerDone    WorkerStatus = "done"    // its last vertex ended well
 	WorkerStopped WorkerStatus = "stopped" // it was part of the way through a vertex when the run ended
 	WorkerFaulted WorkerStatus = "faulted"
+	WorkerUnknown WorkerStatus = "unknown" // the run was killed before it could leave its state
 )
 
 // Worker is one of a tile's threads, as a run left it.

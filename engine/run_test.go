@@ -318,19 +318,27 @@ programs: {main: {repeat: 150, body: {repeat: 120, body: {execute: sum}}}}`, eng
 	}
 }
 
-func TestEveryTileSeesAWholeTensorThatIsSpreadOverAll(t *testing.T) {
+func TestEveryTileSeesAWholeTensorThatIsSpreadOut(t *testing.T) {
 	e := loadFile(t, `
 ipus: 2
-tensors: {table: {type: int32, shape: [3000]}, sums: {type: int32, shape: [2944]}}
+tensors: {table: {type: int32, shape: [200]}, sums: {type: int32, shape: [2944]}}
 streams: {IN: {to: table}, OUT: {from: sums}}
 compute_sets: {cs: [{vertex: Sum, fields: [{in: table, whole: true}, {inout: sums}]}]}
 programs: {main: [{copy: IN}, {execute: cs}, {copy: OUT}]}`, engine.LoadOptions{})
-	connect(t, e, "IN", counting(3000))
+	connect(t, e, "IN", counting(200))
 	sums := connect(t, e, "OUT", make([]int32, 2944))
 	check(t, e.Run(t.Context(), "main"))
-	if want := int32(3000 * 2999 / 2); slices.Min(sums) != want || slices.Max(sums) != want {
+	if want := int32(200 * 199 / 2); slices.Min(sums) != want || slices.Max(sums) != want {
 		t.Errorf("the sums are from %d to %d, want %d", slices.Min(sums), slices.Max(sums), want)
 	}
+
+	// With a copy from each tile to each, this would be over the limit.
+	_, err := compileFile(t, `
+ipus: 4
+tensors: {table: {type: int32, shape: [6000]}}
+compute_sets: {cs: [{vertex: Nothing, fields: [{in: table, whole: true}]}]}
+programs: {main: {execute: cs}}`)
+	check(t, err)
 }
 
 func TestTheDefaultStackHoldsNestedFrames(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -16,6 +17,7 @@ import (
 
 // The file of a chip's tile state is one line of JSON, which is a savedChip, and then the bytes of its extents.
 // So showing the workers, or one tile's memory, does not read the memory of all.
+// From a load until the state is saved the file is empty, and so it stays if the run is killed.
 
 type savedChip struct {
 	Data  extent            `json:"data"` // what the program starts with, for tiles that nothing touched
@@ -81,6 +83,7 @@ func (e extent) end() uint32 { return e.Address + e.Bytes }
 type leftTiles struct {
 	savedChip
 	file  *os.File // nil if there is none, and all is zero
+	lost  bool     // the last run did not save it
 	start int64    // of the extents' bytes
 }
 
@@ -104,7 +107,8 @@ func (c *chip) openLeft() error {
 	}
 	left := &leftTiles{file: file}
 	decoder := json.NewDecoder(file)
-	if err := decoder.Decode(&left.savedChip); err != nil {
+	err = decoder.Decode(&left.savedChip)
+	if left.lost = errors.Is(err, io.EOF); err != nil && !left.lost {
 		return errors.Join(c.damaged(err), file.Close())
 	}
 	left.start, c.left = decoder.InputOffset()+1, left
@@ -115,11 +119,11 @@ func (c *chip) damaged(err error) error {
 	return fmt.Errorf("the tile state in %s is unreadable; gc-reset clears it: %w", c.path, err)
 }
 
-// forgetLeft removes the old state at once, so that it cannot pass for that of a run which is then killed.
+// forgetLeft empties the old state at once, so that it cannot pass for that of a run which is then killed.
 func (c *chip) forgetLeft() error {
 	err := c.left.close()
 	c.left = nil
-	return stateError(errors.Join(err, os.RemoveAll(c.path)))
+	return stateError(errors.Join(err, os.RemoveAll(c.path), os.WriteFile(c.path, nil, 0o666)))
 }
 
 func (c *chip) leftWorkers(index int, workers *[tileasm.Workers]driver.Worker) error {
@@ -129,6 +133,8 @@ func (c *chip) leftWorkers(index int, workers *[tileasm.Workers]driver.Worker) e
 	for i := range workers {
 		if worker, ok := c.left.Tiles[index].Workers[i]; ok {
 			workers[i] = worker
+		} else if c.left.lost {
+			workers[i].Status = driver.WorkerUnknown
 		}
 	}
 	return nil
@@ -138,6 +144,9 @@ func (c *chip) readLeft(index int, address uint32, data []byte) error {
 	// Reading empty memory checks the address and zeroes the data.
 	if err := errors.Join(c.openLeft(), tile.NewMemory(c.spec.Target).Read(address, data)); err != nil {
 		return err
+	}
+	if c.left.lost {
+		return errors.New("the last run was killed before it could save its tiles; stop one with Ctrl-C or --max-cycles")
 	}
 	extents := []extent{c.left.Data}
 	if saved, touched := c.left.Tiles[index]; touched {

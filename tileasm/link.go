@@ -15,7 +15,6 @@ import (
 type Options struct {
 	Target     Target
 	StackBytes uint32 // of each worker, a multiple of 8; 0 means DefaultStackBytes
-	Base       uint32 // where the program starts, a multiple of 8; 0 means the start of tile memory
 }
 
 // ErrNoVertex is wrapped by the error for a vertex that no listing defines. That error has no file and line,
@@ -28,15 +27,14 @@ func Link(listings []*Listing, vertices []string, options Options) (*Program, er
 	program := &Program{
 		Target:     options.Target,
 		StackBytes: cmp.Or(options.StackBytes, DefaultStackBytes),
-		Base:       cmp.Or(options.Base, options.Target.MemoryBase),
+		Base:       options.Target.MemoryBase,
 		Entries:    make(map[string]uint32),
 	}
 	if program.StackBytes%8 != 0 || program.StackBytes > MaxStackBytes {
 		return nil, fmt.Errorf("a stack of %d bytes: it must be a multiple of 8, up to %d", program.StackBytes, MaxStackBytes)
 	}
-	if target := options.Target; program.Base%8 != 0 || program.Base < target.MemoryBase ||
-		program.Base >= target.InterleavedBase {
-		return nil, fmt.Errorf("code cannot start at %#x on target %q", program.Base, target.Name)
+	if options.Target == (Target{}) {
+		return nil, errors.New("no target to link for")
 	}
 	for i, listing := range listings {
 		if len(listing.Problems) > 0 {

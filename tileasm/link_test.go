@@ -24,7 +24,7 @@ func link(t *testing.T, texts ...string) (*tileasm.Program, error) {
 
 func TestLinkTakesOnlyWhatIsNeeded(t *testing.T) {
 	listings := []*tileasm.Listing{parse(t, "histogram.S", histogram(t))}
-	options := tileasm.Options{Target: tileasm.IPU1, StackBytes: 256, Base: 0x40100}
+	options := tileasm.Options{Target: tileasm.IPU1, StackBytes: 256}
 	program, err := tileasm.Link(listings, []string{"Histogram"}, options)
 	if err != nil {
 		t.Fatal(err)
@@ -34,11 +34,11 @@ func TestLinkTakesOnlyWhatIsNeeded(t *testing.T) {
 		parts = append(parts, fmt.Sprintf("%x+%d %s", part.Address, part.Bytes, part.Name))
 	}
 	want := []string{
-		"40100+16 .text.__runCodelet_Histogram", "40110+140 .text._ZN9Histogram7computeEv", "401a0+12 .text._ZNK6Weight6weightEv",
-		"401b0+8 __st16", "401b8+8 __umodsi3", "401c0+8 _stackoverflow",
-		"401c8+12 .rodata._ZN9Histogram7computeEv", "401d8+12 .rodata._ZTV6Weight", "401e8+4 .data._ZL6weight",
+		"40000+16 .text.__runCodelet_Histogram", "40010+140 .text._ZN9Histogram7computeEv", "400a0+12 .text._ZNK6Weight6weightEv",
+		"400b0+8 __st16", "400b8+8 __umodsi3", "400c0+8 _stackoverflow",
+		"400c8+12 .rodata._ZN9Histogram7computeEv", "400d8+12 .rodata._ZTV6Weight", "400e8+4 .data._ZL6weight",
 	}
-	if !slices.Equal(parts, want) || program.Size() != 0xf0 || program.Entries["Histogram"] != 0x40100 {
+	if !slices.Equal(parts, want) || program.Size() != 0xf0 || program.Entries["Histogram"] != 0x40000 {
 		t.Errorf("%d bytes in %q, want %q", program.Size(), parts, want)
 	}
 	if check := program.Code[6]; check.Operands[2].Value != 257 || check.Source() != "histogram.S:41 (histogram.cpp:8:0)" {
@@ -186,7 +186,7 @@ func TestWhatDoesNotFit(t *testing.T) {
 		}
 	}
 	for _, options := range []tileasm.Options{
-		{Target: tileasm.IPU2, StackBytes: 100}, {Target: tileasm.IPU2, StackBytes: 65536}, {Target: tileasm.IPU2, Base: 0x40000}, {},
+		{Target: tileasm.IPU2, StackBytes: 100}, {Target: tileasm.IPU2, StackBytes: 65536}, {},
 	} {
 		if _, err := tileasm.Link(nil, nil, options); err == nil {
 			t.Errorf("%+v was accepted", options)

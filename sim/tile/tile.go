@@ -6,7 +6,6 @@ package tile
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"sync"
 
@@ -177,13 +176,6 @@ const (
 	Running               // it was part of the way through a vertex when the run stopped
 	Faulted
 )
-
-func (s Status) String() string {
-	if names := []string{"idle", "done", "running", "faulted"}; int(s) < len(names) {
-		return names[s]
-	}
-	return fmt.Sprintf("status %d", uint8(s))
-}
 
 // WorkerState is a worker as a run left it.
 type WorkerState struct {

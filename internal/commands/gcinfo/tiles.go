@@ -77,8 +77,10 @@ func (t tiles) parse(text string) (int, error) {
 
 // A tile shows as the last of these that any of its workers is.
 var (
-	statuses    = []driver.WorkerStatus{driver.WorkerIdle, driver.WorkerDone, driver.WorkerStopped, driver.WorkerFaulted}
-	statusMarks = ".:sX"
+	statuses = []driver.WorkerStatus{
+		driver.WorkerIdle, driver.WorkerDone, driver.WorkerStopped, driver.WorkerFaulted, driver.WorkerUnknown,
+	}
+	statusMarks = ".:sX?"
 )
 
 // printTileOverview prints the vendor's grid, with a legend and the first workers that did not finish on stderr.
@@ -121,11 +123,16 @@ func printTileOverview(r *request, t tiles, out *bufio.Writer) error {
 		unfinished = append(unfinished[:listed], fmt.Sprintf("and %d more workers", len(unfinished)-listed))
 	}
 	err := out.Flush() // the grid comes first on a terminal
-	fmt.Fprintln(r.App.ErrWriter, "64 tiles a row, in order:  . idle   : done   s stopped part of the way   X faulted")
+	fmt.Fprintln(r.App.ErrWriter,
+		"64 tiles a row, in order:  . idle   : done   s stopped part of the way   X faulted   ? its run was killed")
 	for _, line := range unfinished {
 		fmt.Fprintln(r.App.ErrWriter, line)
 	}
 	return err
+}
+
+func hasRegisters(worker driver.Worker) bool {
+	return worker.Status != driver.WorkerIdle && worker.Status != driver.WorkerUnknown
 }
 
 func describeWorker(tile, id int, worker driver.Worker) string {
@@ -133,7 +140,7 @@ func describeWorker(tile, id int, worker driver.Worker) string {
 	if worker.Fault != "" {
 		text += " (" + worker.Fault + ")"
 	}
-	if worker.Status != driver.WorkerIdle {
+	if hasRegisters(worker) {
 		text += fmt.Sprintf(", vertex %s at %s", worker.Vertex, worker.Source)
 	}
 	return cli.PrintableLines(text)
@@ -215,13 +222,13 @@ func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
 
 // printWorker prints all of a worker's registers, or unless only is negative that one.
 func printWorker(out io.Writer, tile, id int, worker driver.Worker, only int) {
-	registers, idle := registersOf(worker), worker.Status == driver.WorkerIdle
+	registers := registersOf(worker)
 	switch {
-	case only >= 0 && idle:
-		fmt.Fprintf(out, "tile %d W%d: %s N/A (idle)\n", tile, id, registers[only].name)
+	case only >= 0 && !hasRegisters(worker):
+		fmt.Fprintf(out, "tile %d W%d: %s N/A (%s)\n", tile, id, registers[only].name, worker.Status)
 	case only >= 0:
 		fmt.Fprintf(out, "tile %d W%d: %s 0x%08x\n", tile, id, registers[only].name, registers[only].value)
-	case idle:
+	case !hasRegisters(worker):
 		fmt.Fprintln(out, describeWorker(tile, id, worker))
 	default:
 		fmt.Fprint(out, describeWorker(tile, id, worker))
