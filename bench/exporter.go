@@ -16,13 +16,12 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 
-	"example.com/gctools/pcie/holders"
 	"example.com/gctools/test/hosttree"
 )
 
 const (
 	scrapeInterval = 15 * time.Second
-	watchedScrapes = 6
+	watchedScrapes = 32 // eight minutes, since searches of all processes are some minutes apart
 	soakScrapes    = 100_000
 )
 
@@ -45,7 +44,7 @@ func benchExporter(b *bench) {
 	b.soak(b.tree(16, 0))
 
 	watching.Wait()
-	reportLimit("Processor when scraped every 15 s, with the searches' budget, 16 IPUs, 10,000 processes", smallLoad, 0.2)
+	reportLimit("Processor when scraped every 15 s, 16 IPUs, 10,000 processes", smallLoad, 0.2)
 	reportLimit("The same, 256 IPUs", largeLoad, 1)
 }
 
@@ -84,8 +83,7 @@ func (b *bench) soak(host *hosttree.Host) {
 		"after 30,000", figure{median(resident[fifth : 2*fifth]), "MiB"}, 1.05)
 }
 
-// exporterLoad returns the share of a core that the running exporter takes with its defaults. Its searches of all
-// processes are too many minutes apart to be measured here, so the share that they keep to is added.
+// exporterLoad returns the share of a core that the running exporter takes with its defaults.
 func (b *bench) exporterLoad(host *hosttree.Host) figure {
 	ours := b.startExporter(host, nil)
 	defer ours.stop()
@@ -97,7 +95,7 @@ func (b *bench) exporterLoad(host *hosttree.Host) figure {
 		ours.scrape(io.Discard)
 	}
 	measured := (ours.processorSeconds() - before) / time.Since(start).Seconds()
-	return figure{100 * (measured + 1.0/holders.RestWithoutCause), "% of a core"}
+	return figure{100 * measured, "% of a core"}
 }
 
 // An exporterProcess is a running exporter, ours or the peer.

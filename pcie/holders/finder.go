@@ -19,7 +19,7 @@ import (
 // of the processor time that it took.
 const (
 	restWithCause    = 30   // at most 3 % of a core while nodes are being opened
-	RestWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
+	restWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
 )
 
 // maxOverlook is how long Overlook may put off a search. It covers an SDK that works, and not one that hangs.
@@ -159,7 +159,7 @@ func (f *Finder) due() bool {
 		f.takeHints()
 	}
 	rested := time.Since(f.searched)
-	return rested > RestWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
+	return rested > restWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
 }
 
 func (f *Finder) takeHints() {
