@@ -26,8 +26,10 @@ demo: build
 	@if [ -t 0 ] && [ -t 1 ] && [ -z "$$CI$$JPY_PARENT_PID" ] && [ "$$TERM" != dumb ]; then mode=--live; else mode=--once; fi; \
 	bin/gc-monitor --sim demo $$mode
 
+# On Linux the race detector needs a C compiler.
+RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race,$(warning no C compiler, so no race detector))
 test:
-	go test -race -timeout 30m ./...
+	go test $(RACE) -timeout 30m ./...
 
 test-kernel:
 	go test -tags kernel -count 1 -v ./test/kernel

@@ -155,11 +155,15 @@ func (w *watcher) add(name string, value float64) { w.series[name] = append(w.se
 
 // finish stops both commands, and compares their second tenth of the run with their last.
 func (w *watcher) finish() {
-	for _, p := range []*process{w.exporter, w.monitor} {
+	// The monitor must own up to the snapshots that the full disk cost.
+	for p, wantCode := range map[*process]int{w.exporter: 0, w.monitor: 1} {
 		must(p.Process.Signal(syscall.SIGTERM))
-		if err := p.Wait(); err != nil {
+		if err := p.Wait(); p.ProcessState.ExitCode() != wantCode {
 			w.Errorf("%q ended with %v: %s", p.Args, err, &p.stderr)
 		}
+	}
+	if said := w.monitor.stderr.String(); !strings.HasSuffix(said, "recording again\n") {
+		w.Errorf("the monitor said: %s", said)
 	}
 	w.Logf("%d scrapes, which showed %d holders", len(w.series["exporter MiB"]), w.holdersSeen)
 	if w.holdersSeen == 0 {

@@ -62,7 +62,8 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	}
 }
 
-// follow prints what the hosts answer, or only records it. It fails if any of them failed to answer.
+// follow prints what the hosts answer, or only records it. A host that does not answer and a disk that is
+// full may both recover, so it goes on, and fails at the end.
 func (p *printer) follow(w *watcher) error {
 	c, names := p.c, w.names()
 	quiet := c.IsSet("record") && !c.Bool("once") && !slices.ContainsFunc(formatFlags, c.IsSet)
@@ -75,18 +76,27 @@ func (p *printer) follow(w *watcher) error {
 			cli.PrintableLines(c.String("record")), w.interval)
 	}
 
-	var unanswered error
+	var outcome error
+	notRecording := false
 	silent := make([]bool, len(names))
 	take := func(answer dashboard.Answer) error {
 		name, wasSilent := names[answer.Host], silent[answer.Host]
 		if silent[answer.Host] = answer.Err != nil; answer.Err != nil {
-			if unanswered = cli.ExitFailed; !wasSilent {
+			if outcome = cli.ExitFailed; !wasSilent {
 				fmt.Fprintf(c.App.ErrWriter, "gc-monitor: %s: %v\n", name, answer.Err)
 			}
 			return nil
-		} else if answer.RecordErr != nil || quiet {
+		}
+		if failing := answer.RecordErr != nil; failing && !notRecording {
+			outcome, notRecording = cli.ExitFailed, true
+			fmt.Fprintf(c.App.ErrWriter, "gc-monitor: %s\n", cli.PrintableLines(answer.RecordErr.Error()))
+		} else if !failing && notRecording {
+			notRecording = false
+			fmt.Fprintln(c.App.ErrWriter, "gc-monitor: recording again")
+		}
+		if quiet {
 			p.note(name, answer.Snapshot)
-			return answer.RecordErr
+			return nil
 		} else if len(names) > 1 {
 			return p.print(name, "Host "+name, answer.Snapshot)
 		}
@@ -116,5 +126,5 @@ func (p *printer) follow(w *watcher) error {
 	} else if answered == 0 || count == 1 && answered < len(names) { // later, an interrupt is the way to stop
 		return c.Err()
 	}
-	return unanswered
+	return outcome
 }

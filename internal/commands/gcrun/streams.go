@@ -56,6 +56,10 @@ func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
 		return errors.New("this stream goes to the device; feed it with --in or --fill")
 	case !info.ToDevice && flag != "out":
 		return errors.New("this stream comes from the device; take it with --out")
+	case flag != "fill" && hasExtension(value, ".txt", ".csv", ".tsv", ".json", ".npz"):
+		// Taken for raw elements, a file of just the right size would give nonsense without a word.
+		return fmt.Errorf("a stream's file is .npy or raw, not %s; NumPy converts it, and --out NAME=- prints text",
+			filepath.Ext(value))
 	case flag == "out":
 		return s.addOutput(stream, value, program)
 	case s.inputs[name] != nil:
