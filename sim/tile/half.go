@@ -7,59 +7,82 @@ import (
 )
 
 // A half's bits, moved to their places in a float32, make a number 2^112 times too small. That holds for subnormal
-// halves too, so sums and products need no other conversion.
+// halves too, so sums and products need no other conversion. Two such floats are converted at once, in a uint64.
 const (
-	everyHalf = 0x0001_0001_0001_0001
-	halfScale = 0x1p112
+	everyHalf  = 0x0001_0001_0001_0001
+	everyFloat = 0x0000_0001_0000_0001
+	halfScale  = 0x1p112
 	// halfOverflow is the first scaled float32 that rounds to no half.
 	halfOverflow = halfMax<<13 + 0x1000
 )
 
 // quickHalves is a short cut for the sums and products of finite halves. Anything else is left to general.
+// It always works on four lanes; of a result of two, the others are dropped.
 type quickHalves struct {
-	general  function
-	bits     int // of all lanes
-	multiply bool
-	negate   uint64
+	general function
+	negate  uint64
 }
 
 func withQuickHalves(op *tileasm.Op, general function) function {
-	q := &quickHalves{general: general, bits: 16 * op.Lanes, multiply: op.Operation == "mul"}
 	switch op.Operation {
+	case "add":
+		return (&quickHalves{general: general}).add
 	case "sub":
-		q.negate = halfSign * everyHalf
-	case "add", "mul":
-	default:
-		return general
+		return (&quickHalves{general: general, negate: halfSign * everyHalf}).add
+	case "mul":
+		return (&quickHalves{general: general}).multiply
 	}
-	return q.apply
+	return general
 }
 
-func (q *quickHalves) apply(u *floatUnit, x, y uint64) (value uint64) {
-	if !allFinite(x) || !allFinite(y) {
+func (q *quickHalves) add(u *floatUnit, x, y uint64) uint64 {
+	addend := y ^ q.negate
+	even, odd := sums(scaled(x), scaled(addend)), sums(scaled(x>>16), scaled(addend>>16))
+	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd) != 0 {
 		return q.general(u, x, y)
 	}
-	for shift := 0; shift < q.bits; shift += 16 {
-		a, b := scaled(x>>(shift&63)), scaled((y^q.negate)>>(shift&63))
-		result := math.Float32bits(a + b)
-		if q.multiply {
-			// A subnormal float32 has been rounded once already.
-			if result = math.Float32bits(a * (b * halfScale)); result&exponentMask == 0 && result<<1 != 0 {
-				return q.general(u, x, y)
-			}
-		}
-		magnitude := result &^ signBit
-		if magnitude >= halfOverflow {
-			return q.general(u, x, y)
-		}
-		nearestEven := (magnitude + 0xfff + magnitude>>13&1) >> 13
-		value |= uint64(result>>16&halfSign|nearestEven) << (shift & 63)
+	return nearestHalves(even) | nearestHalves(odd)<<16
+}
+
+func (q *quickHalves) multiply(u *floatUnit, x, y uint64) uint64 {
+	even, odd := products(scaled(x), scaled(y)), products(scaled(x>>16), scaled(y>>16))
+	// A subnormal float32 has been rounded once already.
+	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd)|subnormal(even)|subnormal(odd) != 0 {
+		return q.general(u, x, y)
 	}
-	return value
+	return nearestHalves(even) | nearestHalves(odd)<<16
 }
 
-func allFinite(halves uint64) bool {
-	return (halves&(0x7c00*everyHalf)+0x400*everyHalf)&(halfSign*everyHalf) == 0
+// scaled makes two floats of lanes 0 and 2.
+func scaled(halves uint64) uint64 {
+	return halves&((halfSign-1)*everyFloat)<<13 | halves&(halfSign*everyFloat)<<16
 }
 
-func scaled(half uint64) float32 { return single(uint32(int16(half)) << 13 & 0x8fffe000) }
+// nearestHalves undoes scaled, with ties to even.
+func nearestHalves(floats uint64) uint64 {
+	rounded := floats + 0xfff*everyFloat + floats>>13&everyFloat
+	return rounded>>13&((halfSign-1)*everyFloat) | floats>>16&(halfSign*everyFloat)
+}
+
+func sums(x, y uint64) uint64 {
+	return uint64(math.Float32bits(single(uint32(x))+single(uint32(y)))) |
+		uint64(math.Float32bits(single(uint32(x>>32))+single(uint32(y>>32))))<<32
+}
+
+func products(x, y uint64) uint64 {
+	return uint64(math.Float32bits(single(uint32(x))*(single(uint32(y))*halfScale))) |
+		uint64(math.Float32bits(single(uint32(x>>32))*(single(uint32(y>>32))*halfScale)))<<32
+}
+
+// Each of these tests adds to a lane's magnitude just enough to carry into its sign, and returns the signs.
+
+func notFinite(halves uint64) uint64 {
+	return (halves&(0x7c00*everyHalf) + 0x400*everyHalf) & (halfSign * everyHalf)
+}
+
+func overflows(floats uint64) uint64 { return atLeast(floats, halfOverflow) }
+func subnormal(floats uint64) uint64 { return atLeast(floats, 1) &^ atLeast(floats, exponentOne) }
+
+func atLeast(floats, magnitude uint64) uint64 {
+	return (floats&^(signBit*everyFloat) + (signBit-magnitude)*everyFloat) & (signBit * everyFloat)
+}
