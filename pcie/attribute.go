@@ -40,12 +40,13 @@ type attribute struct {
 	readOnce  bool
 	isOpen    bool
 	fd        int
+	inSysfs   bool
 	changed   unix.Timespec // the file's, when it was opened
 }
 
 // read fills buffer from the start of the file and returns the part filled. It blocks as long as the kernel does.
 func (a *attribute) read(buffer []byte) ([]byte, error) {
-	if a.isOpen && a.unchanged() {
+	if a.isOpen && (a.inSysfs || a.unchanged()) {
 		n, err := unix.Pread(a.fd, buffer, 0)
 		if err == nil {
 			return buffer[:n], nil
@@ -76,7 +77,10 @@ func (a *attribute) unchanged() bool {
 func (a *attribute) keepOrClose(fd int) {
 	var status unix.Stat_t
 	if a.readOnce && unix.Fstat(fd, &status) == nil && status.Mode&unix.S_IFMT == unix.S_IFREG {
+		const sysfsMagic = 0x62656572
+		var system unix.Statfs_t
 		a.isOpen, a.fd, a.changed = true, fd, status.Ctim
+		a.inSysfs = unix.Fstatfs(fd, &system) == nil && system.Type == sysfsMagic
 		return
 	}
 	a.readOnce = true
