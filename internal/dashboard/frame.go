@@ -92,9 +92,8 @@ func (m *model) drawTabs(a area) {
 func (m *model) drawKeys(a area) {
 	hint := func(key, what string) line { return line{bold.of(key), grey.of(" " + what)} }
 	a = a.after(1)
-	if m.typing {
-		a = a.write(bold.of("/"), plain.of(m.cursor().filter), reverse.of(" "))
-		writeWhatFits(a.after(2), hint("Enter", "keep"), hint("Esc", "clear"))
+	if m.typing != nil {
+		writeWhatFits(m.drawFilter(a).after(2), hint("Enter", "keep"), hint("Esc", "clear"))
 		return
 	}
 	a = writeWhatFits(a, hint("q", "quit"), hint("?", "keys"))

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"slices"
 
+	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"example.com/gctools/driver"
@@ -38,11 +39,9 @@ type model struct {
 
 	trail   []place // Esc goes back along it
 	cursors map[place]*cursor
-	typing  bool           // a filter
-	open    func() tea.Cmd // what Enter does on the row under the cursor; set by draw
+	typing  *textinput.Model // the filter, while it is being typed
+	open    func() tea.Cmd   // what Enter does on the row under the cursor; set by draw
 }
-
-const maxFilter = 100
 
 func newModel(f *fleet) *model {
 	return &model{fleet: f, trail: []place{{}}, cursors: map[place]*cursor{}}
@@ -121,7 +120,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 		key.Alt = false
 		m.press(tea.KeyMsg{Type: tea.KeyEsc})
 	}
-	if m.typing && m.typeFilter(key) {
+	if m.typing != nil && m.typeFilter(key) {
 		return nil
 	}
 	const everything = 1 << 20
@@ -169,7 +168,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 		c.reversed = !c.reversed && m.onTable()
 		c.move(-everything)
 	case "/":
-		m.typing = m.onTable()
+		m.startFilter()
 	default:
 		if m.playback != nil {
 			return m.playback.press(name)
@@ -192,29 +191,6 @@ func (m *model) pressLive(key string) {
 	case "right":
 		m.stepDevice(1)
 	}
-}
-
-// typeFilter reports whether it took the key.
-func (m *model) typeFilter(key tea.KeyMsg) bool {
-	c := m.cursor()
-	switch filter := []rune(c.filter); key.Type {
-	case tea.KeyRunes, tea.KeySpace:
-		if len(filter) < maxFilter {
-			c.filter += driver.Printable(string(key.Runes))
-		}
-	case tea.KeyBackspace, tea.KeyCtrlH:
-		c.filter = string(filter[:max(len(filter)-1, 0)])
-	case tea.KeyCtrlU:
-		c.filter = ""
-	case tea.KeyEsc:
-		c.filter, m.typing = "", false
-	case tea.KeyEnter:
-		m.typing = false
-	default:
-		m.typing = false
-		return false
-	}
-	return true
 }
 
 func (m *model) onTable() bool { return m.place().device == "" && !m.place().help }

@@ -56,6 +56,8 @@ func TestFilter(t *testing.T) {
 	r.shows("3 ● busy ▲ link", "13 - down ✗ lost", "!0 ● busy")
 	r.keys("Esc / z z")
 	r.shows("Nothing matches zz")
+	r.keys("Left y")
+	r.shows("Nothing matches zyz")
 	r.keys("Esc")
 	r.shows("└15 ○ free")
 
