@@ -14,25 +14,25 @@ linters:
       rules:
         userfile:
           list-mode: lax
-          files: ["**/userfile/**", "!$test"]
+          files: ["${base-path}/userfile/**", "!$test"]
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         tileasm:
           list-mode: lax
-          files: ["**/tileasm/**", "!$test"]
+          files: ["${base-path}/tileasm/**", "!$test"]
           allow:
             - example.com/gctools/tileasm
             - example.com/gctools/userfile
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         driver:
           list-mode: lax
-          files: ["**/driver/**", "!$test"]
+          files: ["${base-path}/driver/**", "!$test"]
           allow:
             - example.com/gctools/driver
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         pcie:
           list-mode: lax
-          files: ["**/pcie/**", "!$test"]
+          files: ["${base-path}/pcie/**", "!$test"]
           allow:
             - example.com/gctools/driver
             - example.com/gctools/pcie
@@ -40,7 +40,7 @@ linters:
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         sim:
           list-mode: lax
-          files: ["**/sim/**", "!$test"]
+          files: ["${base-path}/sim/**", "!$test"]
           allow:
             - example.com/gctools/driver
             - example.com/gctools/sim
@@ -49,14 +49,14 @@ linters:
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         devicemgr:
           list-mode: lax
-          files: ["**/devicemgr/**", "!$test"]
+          files: ["${base-path}/devicemgr/**", "!$test"]
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         telemetry:
           list-mode: lax
-          files: ["**/telemetry/**", "!$test"]
+          files: ["${base-path}/telemetry/**", "!$test"]
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
@@ -64,7 +64,7 @@ linters:
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         engine:
           list-mode: lax
-          files: ["**/engine/**", "!$test"]
+          files: ["${base-path}/engine/**", "!$test"]
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
@@ -74,25 +74,25 @@ linters:
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         cmd:
           list-mode: lax
-          files: ["**/cmd/gc-*/**", "!$test"]
+          files: ["${base-path}/cmd/gc-*/**", "!$test"]
           allow:
             - example.com/gctools/internal
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         backends:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/commands/gcsim/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!${base-path}/internal/commands/gcsim/**", "!$test"]
           deny:
             - {pkg: example.com/gctools/pcie$, desc: internal/cli alone chooses the backend}
             - {pkg: example.com/gctools/sim, desc: internal/cli alone chooses the backend}
         dashboard:
           list-mode: lax
-          files: ["$all", "!**/internal/dashboard/**", "!**/internal/commands/gcmonitor/**", "!**/test/**", "!**/bench/**"]
+          files: ["$all", "!${base-path}/internal/dashboard/**", "!${base-path}/internal/commands/gcmonitor/**", "!${base-path}/test/**", "!${base-path}/bench/**"]
           deny:
             - {pkg: github.com/charmbracelet, desc: only gc-monitor links bubbletea}
             - {pkg: example.com/gctools/internal/dashboard, desc: only gc-monitor links bubbletea}
         prometheus:
           list-mode: lax
-          files: ["$all", "!**/telemetry/metrics/**", "!**/internal/commands/gcexporter/**", "!**/test/**", "!**/bench/**", "!$test"]
+          files: ["$all", "!${base-path}/telemetry/metrics/**", "!${base-path}/internal/commands/gcexporter/**", "!${base-path}/test/**", "!${base-path}/bench/**", "!$test"]
           deny:
             - {pkg: github.com/prometheus, desc: only gc-exporter links client_golang}
             - {pkg: example.com/gctools/telemetry/metrics, desc: only gc-exporter links client_golang}

@@ -64,6 +64,11 @@ dist/share: $(SOURCES)
 	mkdir -p $@.new/doc/gctools $@.new/gctools
 	cp -R README.md CHANGELOG.md LICENSE docs examples $@.new/doc/gctools
 	cp -R deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@.new/gctools
+	GOOS=linux go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/... | sort -u | \
+		while read -r module dir; do \
+			printf '\n==== %s\n\n' "$$module"; \
+			find "$$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +; \
+		done >$@.new/doc/gctools/LICENSES-OF-LIBRARIES
 	find $@.new -name '*.go' -delete
 	mv $@.new $@
 

@@ -14,6 +14,8 @@ description: |-
 contents:
   - {src: "${STAGE}/usr/", dst: /usr, type: tree, expand: true}
   - {src: deploy/package/config.yaml, dst: /etc/gctools/config.yaml, type: config|noreplace, file_info: {mode: 0644}}
+  # Debian's zsh does not look in site-functions below /usr/share.
+  - {src: dist/share/zsh/site-functions/*, dst: /usr/share/zsh/vendor-completions/, packager: deb}
 scripts:
   postinstall: deploy/package/postinstall.sh
   preremove: deploy/package/preremove.sh

@@ -40,6 +40,8 @@ expect '^ipu_up.* 1$' "${inside[@]}" /usr/bin/gc-exporter --sim demo --textfile 
 expect '0000:10:00.0' "${inside[@]}" /usr/bin/gc-reset --sim demo -d 0
 expect '^11$' "${inside[@]}" /usr/bin/gc-run --sim demo /usr/share/doc/gctools/examples/skeleton/skeleton.yaml \
 	--fill TO_IPU=1 --out FROM_IPU=-
+expect '^#compdef gc-run$' cat "$root/usr/share/zsh/vendor-completions/_gc-run"
+expect '^==== github.com/urfave/cli/v2$' cat "$root/usr/share/doc/gctools/LICENSES-OF-LIBRARIES"
 expect 'GC-RESET' man -l "$root/usr/share/man/man1/gc-reset.1"
 
 echo 'expect: 8' >>"$root/etc/gctools/config.yaml"

@@ -23,7 +23,7 @@ func manPage(app *urfave.App) string {
 .SH FILES
 /etc/gctools/config.yaml
 .SH SEE ALSO
-%s.md and the rest of the manual, in share/doc/gctools.
+%s.md and the rest of the manual, in share/doc/gctools/docs.
 `, roff(app.Name))
 	return page.String()
 }

@@ -50,9 +50,9 @@ func withSDK(t *testing.T) {
 	t.Setenv("GC_CONFIG", "/tmp/config.yaml")
 }
 
-func snapshot(t *testing.T, as *syscall.SysProcAttr, args ...string) (s telemetry.Snapshot) {
+func snapshot(t *testing.T, as *syscall.SysProcAttr) (s telemetry.Snapshot) {
 	t.Helper()
-	must(json.Unmarshal([]byte(run(t, as, 0, "gc-info", append(args, "--json")...)), &s))
+	must(json.Unmarshal([]byte(run(t, as, 0, "gc-info", "--json")), &s))
 	return s
 }
 
