@@ -1,7 +1,6 @@
 package holders
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -90,7 +89,7 @@ func scan(ctx context.Context, root string, known nodes, pids []int) (held map[i
 				if len(found) > 0 {
 					held[pids[i]] = found
 				} else {
-					denied = explain(err)
+					denied = explain(pids[i], err)
 				}
 				mu.Unlock()
 			}
@@ -100,8 +99,11 @@ func scan(ctx context.Context, root string, known nodes, pids []int) (held map[i
 	return held, denied
 }
 
-func explain(err error) string {
-	if errors.Is(err, fs.ErrPermission) {
+func explain(pid int, err error) string {
+	if errors.Is(err, fs.ErrPermission) && os.Geteuid() == 0 {
+		return fmt.Sprintf("the open files of pid %d are hidden even from root; "+
+			"a container needs CAP_SYS_PTRACE, and a security module may forbid it too", pid)
+	} else if errors.Is(err, fs.ErrPermission) {
 		return "other users' open files are hidden; run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"
 	}
 	return fmt.Sprintf("not every process could be looked at: %v", err)
@@ -109,11 +111,12 @@ func explain(err error) string {
 
 // A scanner looks at one process after another, with bare system calls and one set of buffers.
 type scanner struct {
-	proc   int
-	known  nodes
-	names  []string
-	buffer [32 << 10]byte
-	target [unix.PathMax]byte
+	proc    int
+	known   nodes
+	names   []string
+	noQuery bool // the kernel cannot be asked for mappings, so they are read
+	buffer  [32 << 10]byte
+	target  [unix.PathMax]byte
 }
 
 // process returns the nodes that pid holds. That it has ended meanwhile is no error.
@@ -195,41 +198,6 @@ func (s *scanner) openFiles(pid string) (found []string, hasFiles bool, err erro
 			}
 		}
 	}
-}
-
-// mappings finds a node that was mapped and then closed, which keeps the device just as well.
-func (s *scanner) mappings(pid string) (found []string, err error) {
-	file, err := unix.Openat(s.proc, pid+"/maps", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(file)
-	for kept := 0; ; {
-		n, err := unix.Read(file, s.buffer[kept:])
-		if n <= 0 {
-			return found, err
-		}
-		text := s.buffer[:kept+n]
-		whole := bytes.LastIndexByte(text, '\n') + 1
-		for line := range bytes.Lines(text[:whole]) {
-			if name, ok := sharedFile(line); ok {
-				if node, ok := s.known.match(s.proc, pid+"/root"+name, name); ok {
-					found = append(found, node)
-				}
-			}
-		}
-		kept = copy(s.buffer[:], text[whole:])
-	}
-}
-
-// sharedFile returns the path in a line of /proc/PID/maps, if the mapping is shared, as one of registers must be.
-func sharedFile(line []byte) (string, bool) {
-	_, rest, _ := bytes.Cut(line, []byte(" "))
-	if len(rest) < len("rw-s") || rest[3] != 's' {
-		return "", false
-	}
-	_, name, ok := bytes.Cut(rest, []byte(" /"))
-	return "/" + string(bytes.TrimSpace(name)), ok
 }
 
 func processorTime() time.Duration {

@@ -2,9 +2,13 @@
 
 package holders
 
+import "syscall"
+
 // Elsewhere there is only ever a copy of a Linux host's files to search, and nothing to watch.
 
 func identify(dir int, path string) (identity, error) { return identifyByStat(dir, path) }
+
+func querySharedFiles(int, []byte, func(string)) error { return syscall.ENOTTY }
 
 type watcher struct{}
 
