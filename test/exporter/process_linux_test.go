@@ -45,9 +45,11 @@ func TestAHungDeviceLeaksNothing(t *testing.T) {
 	}
 	// Go adds a thread now and then when the machine is loaded, and never ends one.
 	const spareThreads = 4
-	if after := least(); after[0] > before[0] || after[1] > before[1]+spareThreads || after[2] > before[2] {
-		t.Errorf("goroutines, threads and descriptors went from %v to %v", before, after)
-	}
+	// A goroutine that is merely ending is gone at a later look; one that has leaked never is.
+	await(t, fmt.Sprint("goroutines, threads and descriptors to be back at ", before), func() bool {
+		after := least()
+		return after[0] <= before[0] && after[1] <= before[1]+spareThreads && after[2] <= before[2]
+	})
 
 	release()
 	await(t, "it to recover", func() bool {

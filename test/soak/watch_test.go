@@ -145,10 +145,11 @@ func (w *watcher) measure(name string, p *process) {
 	dir := fmt.Sprint("/proc/", p.Process.Pid)
 	files, _ := os.ReadDir(dir + "/fd") // if it has died, finish says so
 	statm, _ := os.ReadFile(dir + "/statm")
-	var size, resident float64
-	_, _ = fmt.Sscan(string(statm), &size, &resident)
+	var size, resident, ofFiles float64
+	_, _ = fmt.Sscan(string(statm), &size, &resident, &ofFiles)
 	w.add(name+" descriptors", float64(len(files)))
-	w.add(name+" MiB", resident*float64(os.Getpagesize())/(1<<20))
+	// The kernel drops the program's own pages at will, which could hide growth.
+	w.add(name+" MiB", (resident-ofFiles)*float64(os.Getpagesize())/(1<<20))
 }
 
 func (w *watcher) add(name string, value float64) { w.series[name] = append(w.series[name], value) }
@@ -177,7 +178,7 @@ func (w *watcher) finish() {
 		w.Logf("%s: %.3g early, %.3g late", name, early, late)
 		slack := 4.0 // a few devices hang at any time
 		if strings.HasSuffix(name, "MiB") {
-			slack = early / 10
+			slack = 1
 		}
 		if late > early+slack {
 			w.Errorf("%s grew", name)
