@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -189,8 +188,8 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) error {
 	named := setting(c, "sdk-bin", "GC_SDK_BIN")
 	if !trusted {
 		if named == "" && h.Settings.SDKBin != "" {
-			fmt.Fprintf(c.App.ErrWriter, "%s: not running the SDK that a file below the root names; "+
-				"name it with --sdk-bin, or the file with GC_CONFIG\n", c.App.Name)
+			Note(c, "not running the SDK that a file below the root names; "+
+				"name it with --sdk-bin, or the file with GC_CONFIG")
 		}
 		h.Settings.SDKBin, h.Settings.SDKEnv = "", nil
 	}

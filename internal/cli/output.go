@@ -3,8 +3,11 @@ package cli
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"text/tabwriter"
+
+	urfave "github.com/urfave/cli/v2"
 )
 
 // PrintJSON writes a value as indented JSON.
@@ -24,3 +27,11 @@ func PrintTable(w io.Writer, write func(io.Writer)) error {
 	_ = table.Flush() // the buffer remembers its error
 	return buffered.Flush()
 }
+
+// Note tells the user, on stderr and under the command's name, something that is not a result.
+func Note(c *urfave.Context, format string, args ...any) {
+	fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", c.App.Name, PrintableLines(fmt.Sprintf(format, args...)))
+}
+
+// NoteSimulated says that the output is made up, for a format that has no place to say so.
+func NoteSimulated(c *urfave.Context, hostName string) { Note(c, "simulated host %s", hostName) }

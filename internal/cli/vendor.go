@@ -39,9 +39,9 @@ func PrintVendorVersion(c *urfave.Context) error {
 // the findings of the host as a whole, which mean that the output lacks something.
 func NoteHost(c *urfave.Context, snapshot *telemetry.Snapshot) {
 	if snapshot.Simulated() {
-		fmt.Fprintf(c.App.ErrWriter, "%s: simulated host %s\n", c.App.Name, snapshot.HostName)
+		NoteSimulated(c, snapshot.HostName)
 	}
 	for _, finding := range snapshot.Findings {
-		fmt.Fprintf(c.App.ErrWriter, "%s: %s: %s\n", c.App.Name, finding.Code, finding.Message)
+		Note(c, "%s: %s", finding.Code, finding.Message)
 	}
 }

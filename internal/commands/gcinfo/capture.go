@@ -1,7 +1,6 @@
 package gcinfo
 
 import (
-	"fmt"
 	"io"
 
 	"example.com/gctools/internal/cli"
@@ -21,7 +20,7 @@ func saveCapture(r *request) error {
 	}
 	err = userfile.Write(path, func(w io.Writer) error { return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host) })
 	if err == nil {
-		fmt.Fprintf(r.App.ErrWriter, "gc-info: saved %s to %s; users, hosts, partitions and serials in it are replaced\n",
+		cli.Note(r.Context, "saved %s to %s; users, hosts, partitions and serials in it are replaced",
 			countIPUs(len(snapshot.Present())), path)
 	}
 	return err

@@ -26,7 +26,7 @@ func printHealth(r *request) error {
 		_, err = fmt.Fprint(r.out, findings)
 	}
 	if snapshot.Simulated() && !r.Bool("json") {
-		cli.NoteHost(r.Context, &telemetry.Snapshot{HostName: snapshot.HostName, Backend: snapshot.Backend})
+		cli.NoteSimulated(r.Context, snapshot.HostName)
 	}
 	if err == nil && findings != "" {
 		return cli.ExitFailed

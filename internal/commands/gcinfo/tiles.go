@@ -41,7 +41,7 @@ func (r *request) askTiles(show func(*request, tiles, *bufio.Writer) error, sdkA
 		}
 		chosen.chips = append(chosen.chips, chip)
 	}
-	fmt.Fprintf(r.App.ErrWriter, "%s: simulated host %s\n", r.App.Name, r.host.Name)
+	cli.NoteSimulated(r.Context, r.host.Name)
 	out := bufio.NewWriter(r.out)
 	return cmp.Or(show(r, chosen, out), out.Flush())
 }

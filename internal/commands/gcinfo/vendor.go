@@ -47,7 +47,7 @@ func (r *request) allPartitions() []byte {
 	defer cancel()
 	listing, err := r.host.SDK.Query(ctx, "gc-info", "-l", "--all-partitions")
 	if err != nil || !bytes.Contains(listing, []byte(vendorfmt.ListingHeading)) {
-		fmt.Fprintln(r.App.ErrWriter, "gc-info: the SDK's gc-info gave no listing, so this is only the active partition")
+		cli.Note(r.Context, "the SDK's gc-info gave no listing, so this is only the active partition")
 		return nil
 	}
 	return listing
@@ -104,7 +104,7 @@ func printArch(r *request) error {
 func printClock(r *request) error {
 	return r.eachDevice(func(d *devicemgr.Device) error {
 		if reason := d.Missing[driver.ClockHertz]; reason != "" {
-			fmt.Fprintf(r.App.ErrWriter, "gc-info: no clock for %s: %s\n", d, reason)
+			cli.Note(r.Context, "no clock for %s: %s", d, reason)
 		}
 		_, err := fmt.Fprintln(r.out, fields.Must(string(driver.ClockHertz)).Styled(d))
 		return err

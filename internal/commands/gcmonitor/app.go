@@ -4,7 +4,6 @@ package gcmonitor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -113,7 +112,7 @@ func run(c *urfave.Context) (err error) {
 	}
 	err = printer.follow(w)
 	if err == nil && !asksForOutput(c) && !c.IsSet("record") && !c.IsSet("interval") && isTerminal(os.Stdout) {
-		fmt.Fprintln(c.App.ErrWriter, "gc-monitor: add --live for a dashboard that keeps itself up to date")
+		cli.Note(c, "add --live for a dashboard that keeps itself up to date")
 	}
 	return err
 }

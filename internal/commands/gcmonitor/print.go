@@ -57,8 +57,7 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	p.noted[host] = true
 	cli.NoteHost(p.c, s)
 	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
-		fmt.Fprintln(p.c.App.ErrWriter,
-			"gc-monitor: only the active partition is shown; the SDK's gc-monitor shows the others")
+		cli.Note(p.c, "only the active partition is shown; the SDK's gc-monitor shows the others")
 	}
 }
 
@@ -72,8 +71,7 @@ func (p *printer) follow(w *watcher) error {
 		count = c.Int("count")
 	}
 	if quiet && count == forever {
-		fmt.Fprintf(c.App.ErrWriter, "gc-monitor: recording to %s every %v until stopped\n",
-			cli.PrintableLines(c.String("record")), w.interval)
+		cli.Note(c, "recording to %s every %v until stopped", c.String("record"), w.interval)
 	}
 
 	var outcome error
@@ -83,16 +81,16 @@ func (p *printer) follow(w *watcher) error {
 		name, wasSilent := names[answer.Host], silent[answer.Host]
 		if silent[answer.Host] = answer.Err != nil; answer.Err != nil {
 			if outcome = cli.ExitFailed; !wasSilent {
-				fmt.Fprintf(c.App.ErrWriter, "gc-monitor: %s: %v\n", name, answer.Err)
+				cli.Note(c, "%s: %v", name, answer.Err)
 			}
 			return nil
 		}
 		if failing := answer.RecordErr != nil; failing && !notRecording {
 			outcome, notRecording = cli.ExitFailed, true
-			fmt.Fprintf(c.App.ErrWriter, "gc-monitor: %s\n", cli.PrintableLines(answer.RecordErr.Error()))
+			cli.Note(c, "%v", answer.RecordErr)
 		} else if !failing && notRecording {
 			notRecording = false
-			fmt.Fprintln(c.App.ErrWriter, "gc-monitor: recording again")
+			cli.Note(c, "recording again")
 		}
 		if quiet {
 			p.note(name, answer.Snapshot)

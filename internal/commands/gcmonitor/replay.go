@@ -50,7 +50,7 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 		}
 	}
 	if r.Damaged > 0 {
-		fmt.Fprintf(c.App.ErrWriter, "gc-monitor: passed over what was cut off or damaged, in %d of the lines\n", r.Damaged)
+		cli.Note(c, "passed over what was cut off or damaged, in %d of the lines", r.Damaged)
 	}
 	return errors.Join(r.Err, c.Err())
 }

@@ -131,7 +131,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	warned := false
 	request.OnUnlogged = func(entry resetlog.Entry, err error) {
 		if !warned {
-			warn(c, "the log cannot be written (%v), so its entries follow here; GC_STATE_DIR names another folder", err)
+			cli.Note(c, "the log cannot be written (%v), so its entries follow here; GC_STATE_DIR names another folder", err)
 		}
 		warned = true
 		_, _ = c.App.ErrWriter.Write(entry.Line()) // there is nowhere else
@@ -154,7 +154,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	} else {
 		ctx, stop := outlastTerminal(c.Context)
 		defer stop()
-		cancelNote := context.AfterFunc(ctx, func() { warn(c, "interrupted; finishing the resets that have begun") })
+		cancelNote := context.AfterFunc(ctx, func() { cli.Note(c, "interrupted; finishing the resets that have begun") })
 		out.Devices = plan.Run(ctx)
 		cancelNote()
 	}
@@ -168,8 +168,4 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 func outlastTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return cli.EndAtHangUp(ctx)
-}
-
-func warn(c *urfave.Context, format string, args ...any) {
-	fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", c.App.Name, cli.PrintableLines(fmt.Sprintf(format, args...)))
 }

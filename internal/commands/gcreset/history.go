@@ -29,17 +29,17 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !wanted[e.Address] })
 	}
 	if host.Sim != nil {
-		warn(c, "simulated host %s", host.Name)
+		cli.NoteSimulated(c, host.Name)
 	}
 	if damaged > 0 {
-		warn(c, "damaged lines passed over in %s/%s: %d", host.StateDir, resetlog.FileName, damaged)
+		cli.Note(c, "damaged lines passed over in %s/%s: %d", host.StateDir, resetlog.FileName, damaged)
 	}
 
 	switch {
 	case c.Bool("json"):
 		return cli.PrintJSON(c.App.Writer, append([]resetlog.Entry{}, entries...))
 	case len(entries) == 0:
-		warn(c, "no resets are logged in %s", host.StateDir)
+		cli.Note(c, "no resets are logged in %s", host.StateDir)
 		return nil
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {

@@ -30,14 +30,14 @@ type report struct {
 // printNotes says what the results will not.
 func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
 	if r.Backend == "sim" {
-		warn(c, "simulated host %s", r.HostName)
+		cli.NoteSimulated(c, r.HostName)
 	}
 	for _, finding := range r.Findings {
-		warn(c, "%s: %s; %s", finding.Code, finding.Message, finding.Remedy)
+		cli.Note(c, "%s: %s; %s", finding.Code, finding.Message, finding.Remedy)
 	}
 	for i := range plan.Unhelped {
 		d := &plan.Unhelped[i]
-		warn(c, "%s is left alone, since a reset would not help: %s; %s", d, d.Findings[0].Message, d.Findings[0].Remedy)
+		cli.Note(c, "%s is left alone, since a reset would not help: %s; %s", d, d.Findings[0].Message, d.Findings[0].Remedy)
 	}
 }
 
@@ -125,9 +125,9 @@ func (r *report) printTrouble(c *urfave.Context) {
 			ids = append(ids, d.ID)
 		}
 		if len(ids) == 1 {
-			warn(c, "IPU %d (%s) %s", ids[0], having[trouble][0].Address, trouble)
+			cli.Note(c, "IPU %d (%s) %s", ids[0], having[trouble][0].Address, trouble)
 		} else {
-			warn(c, "IPUs %s %s", devicemgr.FormatIDs(ids), trouble)
+			cli.Note(c, "IPUs %s %s", devicemgr.FormatIDs(ids), trouble)
 		}
 	}
 }

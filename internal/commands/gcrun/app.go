@@ -3,7 +3,6 @@ package gcrun
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,9 +108,4 @@ func unlessInterrupted(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-// note tells the user something that is not a result.
-func note(c *urfave.Context, format string, args ...any) {
-	fmt.Fprintf(c.App.ErrWriter, "%s: %s\n", c.App.Name, cli.PrintableLines(fmt.Sprintf(format, args...)))
 }

@@ -87,7 +87,7 @@ func build(c *urfave.Context) error {
 	if err := userfile.Write(output, executable.Save); err != nil {
 		return err
 	}
-	note(c, "built %s for %d x %s", output, executable.IPUs(), executable.Target().Name)
+	cli.Note(c, "built %s for %d x %s", output, executable.IPUs(), executable.Target().Name)
 	return nil
 }
 

@@ -101,7 +101,7 @@ func (ch *choice) attach(c *urfave.Context, host *cli.Host, executable *engine.E
 	wait := cli.Duration(c, "wait")
 	return host.Manager.Attach(c.Context, devicemgr.Request{
 		Devices: ch.list, IPUs: executable.IPUs(), Arch: executable.Target().Name, Wait: wait,
-		OnWait: func(busy error) { note(c, "waiting for up to %v: %v", wait, busy) },
+		OnWait: func(busy error) { cli.Note(c, "waiting for up to %v: %v", wait, busy) },
 	})
 }
 

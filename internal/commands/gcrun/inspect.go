@@ -178,10 +178,10 @@ func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspec
 	report = inspect.Analyze(listing)
 	const shown = 5
 	for _, warning := range report.Warnings[:min(shown, len(report.Warnings))] {
-		note(c, "warning: %s", printable(warning))
+		cli.Note(c, "warning: %s", printable(warning))
 	}
 	if len(report.Warnings) > shown {
-		note(c, "warning: and %d more, which --json lists", len(report.Warnings)-shown)
+		cli.Note(c, "warning: and %d more, which --json lists", len(report.Warnings)-shown)
 	}
 	return text, report, nil
 }

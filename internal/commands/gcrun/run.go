@@ -79,7 +79,7 @@ func run(c *urfave.Context) error {
 		runErr = j.streams.outputs.commit(c.Context, c.App.Writer)
 	}
 	if runErr == nil {
-		note(c, "ran %s on %s of simulated host %s: %d cycles",
+		cli.Note(c, "ran %s on %s of simulated host %s: %d cycles",
 			strings.Join(j.programs, ", "), describeDevices(lease.Devices), host.Name, j.cycles)
 	}
 	return errors.Join(runErr, closeErr, j.report(c))
@@ -183,7 +183,7 @@ func (j *job) report(c *urfave.Context) error {
 		if err := j.profile.WriteDir(dir); err != nil {
 			return err
 		}
-		defer note(c, "the profile is in %s; open %s in a browser", dir, filepath.Join(dir, "report.html"))
+		defer cli.Note(c, "the profile is in %s; open %s in a browser", dir, filepath.Join(dir, "report.html"))
 	}
 	if j.streams.outputs.anyPrinted() { // what reads the numbers expects nothing else
 		return j.profile.WriteSummary(c.App.ErrWriter)

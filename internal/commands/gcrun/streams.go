@@ -65,7 +65,7 @@ func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
 	case s.inputs[name] != nil:
 		return errors.New("this stream is fed twice")
 	case stream.transfers == 0:
-		note(c, "the programs that run never copy stream %s", name)
+		cli.Note(c, "the programs that run never copy stream %s", name)
 	}
 	if flag == "fill" {
 		s.inputs[name], err = stream.fill(value)
