@@ -91,13 +91,6 @@ func (e energy) amount() span {
 
 func (e energy) period() string { return brief(time.Duration(min(e.seconds, 1e9)) * time.Second) }
 
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(count) + " " + noun + "s"
-}
-
 // Each state has a shape of its own, so that it reads without colour.
 var (
 	freeMark     = green.of("○")

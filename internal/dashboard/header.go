@@ -9,6 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/fields"
 )
 
 func (m *model) drawTitle(a area) {
@@ -25,7 +26,7 @@ func (m *model) drawTitle(a area) {
 	} else if m.frozen != nil {
 		state = append(state, (bold | reverse).of(" PAUSED "), plain.of("  "))
 	}
-	name := plural(len(f.hosts), "host")
+	name := fields.Count(len(f.hosts), "host")
 	if h != nil {
 		name = cmp.Or(h.name, "gc-monitor")
 	}
@@ -61,7 +62,7 @@ func (m *model) drawTitle(a area) {
 
 // boardsOf says what a host has, as in "8 C2, 16 IPUs".
 func boardsOf(h *host) string {
-	ipus, cards := plural(len(h.devices()), "IPU"), h.snapshot.Cards
+	ipus, cards := fields.Count(len(h.devices()), "IPU"), h.snapshot.Cards
 	for _, card := range cards {
 		if card.Board == "" || card.Board != cards[0].Board || h.snapshot.Device(card.Devices[0]).CardShare < 1 {
 			return ipus
@@ -133,7 +134,7 @@ func (m *model) drawCounts(a area) {
 		items = append(items, count(unknownMark, c.unknown, "unknown"))
 	}
 	if c.unreachable > 0 && m.host() == nil {
-		items = append(items, line{failedMark.with(plural(c.unreachable, "host") + " unreachable")})
+		items = append(items, line{failedMark.with(fields.Count(c.unreachable, "host") + " unreachable")})
 	}
 	watts := reading(power, c.watts.total())
 	if c.watts.count == 0 {

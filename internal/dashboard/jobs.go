@@ -10,6 +10,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/fields"
 )
 
 // A job is the holders that belong together, on all of their IPUs.
@@ -92,7 +93,7 @@ func (j *job) label() string {
 func (j *job) ipus() line {
 	text := line{plain.of(devicemgr.FormatIDs(j.ids))}
 	if len(j.hosts) > 1 {
-		text[0].text = plural(len(j.ids), "IPU")
+		text[0].text = fields.Count(len(j.ids), "IPU")
 	}
 	if j.unwell != devicemgr.OK {
 		text = append(text, plain.of(" "), healthMark(j.unwell))

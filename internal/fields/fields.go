@@ -147,6 +147,14 @@ func Codes(d *device) string {
 	return strings.Join(codes, " ")
 }
 
+// Count writes a number of things, as in "1 IPU" and "8 IPUs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
 // Cell keeps a spreadsheet from taking other people's text for a formula.
 func Cell(text string) string {
 	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/userfile"
 )
 
@@ -21,7 +22,7 @@ func saveCapture(r *request) error {
 	err = userfile.Write(path, func(w io.Writer) error { return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host) })
 	if err == nil {
 		cli.Note(r.Context, "saved %s to %s; users, hosts, partitions and serials in it are replaced",
-			countIPUs(len(snapshot.Present())), path)
+			fields.Count(len(snapshot.Present()), "IPU"), path)
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/telemetry"
 )
 
@@ -199,7 +200,7 @@ func (d doctor) checkSettings() verdict {
 		return note("no IPUs are expected, so one that is lost across a reboot goes unnoticed",
 			"save the output of gc-info --print-config as "+cli.SettingsPath)
 	}
-	return fine("expecting %s", countIPUs(d.snapshot.Expected))
+	return fine("expecting %s", fields.Count(d.snapshot.Expected, "IPU"))
 }
 
 func (d doctor) checkResetLog() verdict {

@@ -7,6 +7,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/telemetry"
 )
 
@@ -21,7 +22,7 @@ func printHealth(r *request) error {
 	case r.Bool("json"):
 		err = cli.PrintJSON(r.out, narrowed(snapshot, devices))
 	case findings == "":
-		_, err = fmt.Fprintf(r.out, "ok: no findings on %s\n", countIPUs(len(devices)))
+		_, err = fmt.Fprintf(r.out, "ok: no findings on %s\n", fields.Count(len(devices), "IPU"))
 	default:
 		_, err = fmt.Fprint(r.out, findings)
 	}

@@ -45,14 +45,7 @@ func heading(s *telemetry.Snapshot) string {
 	if s.Simulated() {
 		name += " (simulated)"
 	}
-	return fmt.Sprintf("%s: %s, driver %s", name, countIPUs(len(s.Present())), cmp.Or(s.DriverVersion(), fields.Missing))
-}
-
-func countIPUs(count int) string {
-	if count == 1 {
-		return "1 IPU"
-	}
-	return fmt.Sprintf("%d IPUs", count)
+	return fmt.Sprintf("%s: %s, driver %s", name, fields.Count(len(s.Present()), "IPU"), cmp.Or(s.DriverVersion(), fields.Missing))
 }
 
 // boardOf names an unknown model by its PCI device id.

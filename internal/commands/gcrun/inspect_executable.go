@@ -15,6 +15,7 @@ import (
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/tileasm/poplarexec"
 	"example.com/gctools/userfile"
 )
@@ -48,7 +49,7 @@ func inspectExecutable(c *urfave.Context, path string) error {
 		}{inspectVersion, path, len(executable.Tiles), executable})
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		fmt.Fprintf(w, "%s: Poplar executable, %s\n\n", printable(path), counted(len(executable.Tiles), "tile"))
+		fmt.Fprintf(w, "%s: Poplar executable, %s\n\n", printable(path), fields.Count(len(executable.Tiles), "tile"))
 		writeTiles(w, executable.Tiles, c.Bool("verbose"))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
 )
@@ -21,13 +22,6 @@ func printable(text string) string {
 		return text
 	}
 	return cli.PrintableLines(strings.NewReplacer("\n", "?", "\t", " ").Replace(text))
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func printReport(out io.Writer, report *inspect.Report) error {
@@ -46,7 +40,7 @@ func printReport(out io.Writer, report *inspect.Report) error {
 		loops += len(function.Loops)
 	}
 	fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied\n", printable(report.File),
-		counted(len(report.Functions), "function"), counted(loops, "loop"), verdicts[inspect.Missed], verdicts[inspect.Applied])
+		fields.Count(len(report.Functions), "function"), fields.Count(loops, "loop"), verdicts[inspect.Missed], verdicts[inspect.Applied])
 	return w.Flush()
 }
 
