@@ -15,10 +15,13 @@ func Printable(s string) string {
 	if len(s) > maxText {
 		s = s[:maxText]
 	}
-	return strings.Map(func(r rune) rune {
-		if r == utf8.RuneError || !unicode.IsPrint(r) {
-			return '?'
-		}
+	return strings.Map(PrintableRune, s)
+}
+
+// PrintableRune is Printable's rule for one character, for strings.Map.
+func PrintableRune(r rune) rune {
+	if ' ' <= r && r <= '~' || r != utf8.RuneError && unicode.IsPrint(r) { // nearly all text is ASCII
 		return r
-	}, s)
+	}
+	return '?'
 }

@@ -154,6 +154,6 @@ func PrintableLines(message string) string {
 		if r == '\n' || r == '\t' {
 			return r
 		}
-		return []rune(driver.Printable(string(r)))[0]
+		return driver.PrintableRune(r)
 	}, message)
 }

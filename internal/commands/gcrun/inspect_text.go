@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
 	"example.com/gctools/tileasm"
@@ -18,10 +19,7 @@ import (
 // printable makes a listing's text safe for one cell or line. Unlike driver.Printable it keeps the whole of it, since
 // C++ names are long, and a remark ends with its advice.
 func printable(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return text
-	}
-	return cli.PrintableLines(strings.NewReplacer("\n", "?", "\t", " ").Replace(text))
+	return strings.Map(driver.PrintableRune, strings.ReplaceAll(text, "\t", " "))
 }
 
 func printReport(out io.Writer, report *inspect.Report) error {
@@ -101,10 +99,7 @@ func printAnnotated(out io.Writer, text string, report *inspect.Report) error {
 		for _, note := range notes[number] {
 			fmt.Fprintf(w, "# >>> %s\n", printable(note))
 		}
-		if strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' }) {
-			line = cli.PrintableLines(line)
-		}
-		fmt.Fprintln(w, line)
+		fmt.Fprintln(w, cli.PrintableLines(line))
 	}
 	return w.Flush()
 }
