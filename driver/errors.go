@@ -12,4 +12,6 @@ var (
 	ErrUnsupported = errors.New("unsupported")
 	// ErrNotPermitted means that this user may not do what was asked.
 	ErrNotPermitted = errors.New("not permitted")
+	// ErrEmptyList means that the SDK ran without complaint, and listed no IPU.
+	ErrEmptyList = errors.New("the SDK lists no IPU")
 )

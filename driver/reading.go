@@ -70,4 +70,7 @@ type Report struct {
 	ID      int // the vendor's numbering
 	Device  Device
 	Reading Reading
+
+	// Warning is any error text that the SDK printed although it answered. All reports of one answer have the same.
+	Warning string
 }

@@ -24,6 +24,10 @@ type Usage struct {
 
 	// AttachedFrom names the host or namespace whose process has an IPU of a Pod, when that is all that is known.
 	AttachedFrom string `json:"attached_from,omitempty"`
+
+	// Unconfirmed is set on an Idle card whose only evidence is that the SDK names no process. It says why the search
+	// for holders could not confirm that. Such a card is reset only after a successful attach.
+	Unconfirmed string `json:"-"`
 }
 
 // Holder is a process that has a device. Its arguments are never read, since they can hold secrets.
