@@ -56,9 +56,12 @@ type Attachment interface {
 type Search int
 
 const (
-	// Afresh looks at every process. Use it before acting on the answer.
+	// Afresh looks at every process. Use it for a command that answers once.
 	Afresh Search = iota
 	// Changes checks the known holders again, and looks further only when there is cause or time to spare.
 	// Use it for watching.
 	Changes
+	// Thorough is like Afresh, and also looks at every thread, since a thread can have a file table of its own.
+	// It is the most expensive search. Use it before a reset.
+	Thorough
 )

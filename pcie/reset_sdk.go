@@ -86,7 +86,7 @@ func (b *Backend) resetWithSDK(
 
 // checkStillFree is for a device that nothing kept free while the SDK was asked, such as one of a Pod.
 func (b *Backend) checkStillFree(ctx context.Context, address driver.Address) error {
-	all, err := b.Holders(ctx, driver.Afresh)
+	all, err := b.Holders(ctx, driver.Thorough)
 	usage := all[address]
 	onlyUs := len(usage.Holders) == 1 && usage.Holders[0].PID == os.Getpid() && !usage.Holders[0].Foreign // a hung attach
 	if usage.Use == driver.Busy && !onlyUs {

@@ -31,7 +31,7 @@ func (b *Backend) Holders(ctx context.Context, search driver.Search) (map[driver
 	}
 	usage := make(map[driver.Address]driver.Usage, len(listed))
 	for address, listedNode := range listed {
-		if search == driver.Afresh {
+		if search != driver.Changes {
 			listedNode = ""
 		}
 		usage[address] = b.cardUsage(ctx, address, listedNode, found, claims)

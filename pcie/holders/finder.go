@@ -74,7 +74,7 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int)
 		f.recheck(ctx, suspects)
 	}
 	f.suspects = suspects
-	if search == driver.Afresh || f.due() {
+	if search != driver.Changes || f.due() {
 		f.searchAll(ctx, search == driver.Changes)
 	}
 
