@@ -51,6 +51,9 @@ type PCIeErrors struct {
 	NonFatal    *int `json:"pcie_errors_nonfatal"`
 	Fatal       *int `json:"pcie_errors_fatal"`
 
+	// HostLinkCorrectable is the SDK's "host link correctable error count". It is not part of Total.
+	HostLinkCorrectable *int `json:"host_link_errors_correctable,omitempty"`
+
 	// ErrorsRose is when a total last rose, if that is known.
 	ErrorsRose time.Time `json:"pcie_errors_rose,omitzero"`
 }
