@@ -39,14 +39,15 @@ var sensors = []struct {
 func (a Attributes) entry() (Entry, bool) {
 	id := a.takeNumber("id")
 	place := a.take("pci id")
-	if machine := a.take("ipuof host"); machine != "" {
+	machine := a.take("ipuof host")
+	if machine != "" {
 		place = machine + ":" + place
 	}
 	address, ok := driver.ParseAddress(place)
 	if id == nil || !ok {
 		return Entry{}, false
 	}
-	a.take("target") // the address tells
+	a.take("target") // The address says whether it is PCIe or Fabric.
 	report := driver.Report{ID: *id, Device: a.device(address), Reading: a.reading()}
 	return Entry{Report: report, Holder: a.holder()}, true
 }
@@ -68,7 +69,8 @@ func (a Attributes) device(address driver.Address) driver.Device {
 	if major := a["firmware major version"]; device.Firmware == "" && major != "" {
 		device.Firmware = major + "." + a["firmware minor version"] + "." + a["firmware patch version"]
 	}
-	if node := a.takeNumber("sysfs file id"); node != nil {
+	node := a.takeNumber("sysfs file id")
+	if node != nil {
 		device.Node = "/dev/ipu" + strconv.Itoa(*node)
 	}
 	return device
@@ -81,20 +83,27 @@ func (a Attributes) reading() driver.Reading {
 		if !offered {
 			continue
 		}
-		if a.take(sensor.name) == "" {
+		delete(a, sensor.name)
+		value, ok := measure(text, sensor.units)
+		switch {
+		case text == "" || unread(text):
 			reading.Withhold(sensor.quantity, "the SDK samples it only for jobs run with GCDA_MONITOR=1")
-		} else if value, ok := measure(text, sensor.units); ok {
+		case ok:
 			*sensor.quantity.In(&reading.Sensors) = &value
-		} else {
+		default:
 			reading.Withhold(sensor.quantity, fmt.Sprintf("the SDK says %q, which is in no unit known here", text))
 		}
 	}
-	if speed, ok := measure(a.take("link speed"), map[string]float64{"GT/s": 1, "GT/s PCIe": 1}); ok && speed > 0 {
+	speed, ok := measure(a.take("link speed"), map[string]float64{"GT/s": 1, "GT/s PCIe": 1})
+	if ok && speed > 0 {
 		reading.LinkSpeed = &speed
 	}
-	if width := a.takeNumber("link width"); width != nil && *width >= 1 && *width <= 32 {
+	width := a.takeNumber("link width")
+	if width != nil && *width >= 1 && *width <= 32 {
 		reading.LinkWidth = width
 	}
+	reading.Correctable = a.count("link correctable error count")
+	reading.HostLinkCorrectable = a.count("host link correctable error count")
 	if state := a["ipu error state"]; !unread(state) && !strings.EqualFold(state, "no errors") {
 		reading.Fault = state
 	}
@@ -104,13 +113,14 @@ func (a Attributes) reading() driver.Reading {
 
 func (a Attributes) holder() *driver.Holder {
 	pid, err := strconv.ParseInt(a.take("user process id"), 10, 32)
-	user, executable := a.take("user name"), a.take("user executable")
-	started, _ := time.Parse("20060102T150405Z", a.take("process start time")) // zero if absent
+	user := a.take("user name")
+	executable := a.take("user executable")
+	started, _ := time.Parse("20060102T150405Z", a.take("process start time")) // It is zero if absent.
 	if err != nil || pid <= 0 {
 		return nil
 	}
 	holder := &driver.Holder{PID: int(pid), User: user, Started: started}
-	if words := strings.Fields(executable); len(words) > 0 { // never its arguments
+	if words := strings.Fields(executable); len(words) > 0 { // The arguments are dropped.
 		holder.Command = path.Base(words[0])
 	}
 	return holder
@@ -131,6 +141,15 @@ func unread(value string) bool { return strings.EqualFold(value, "N/A") }
 func (a Attributes) takeNumber(name string) *int {
 	n, err := strconv.Atoi(a.take(name))
 	if err != nil || n < 0 || n >= maxID {
+		return nil
+	}
+	return &n
+}
+
+// count reads a counter. It leaves the attribute in place, so that gc-info -i shows it as the SDK does.
+func (a Attributes) count(name string) *int {
+	n, err := strconv.Atoi(a[name])
+	if err != nil || n < 0 {
 		return nil
 	}
 	return &n

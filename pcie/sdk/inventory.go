@@ -12,7 +12,7 @@ import (
 	"example.com/gctools/driver"
 )
 
-// maxID is far above the largest Pod, and keeps a wild id from sizing anything.
+// maxID is far above the largest IPU-POD, and keeps a wild id from sizing anything.
 const maxID = 1 << 16
 
 // Entry is one IPU of the inventory.
@@ -31,31 +31,53 @@ var renamed = map[string]string{
 	"remote buffers": "remote buffers supported",
 }
 
-// Inventory runs gc-inventory.
+// Inventory runs gc-inventory. If that lists no IPU and complains of nothing, the error wraps driver.ErrEmptyList.
+// Error text beside a good list is in each entry's Warning.
 func (t *Tools) Inventory(ctx context.Context) ([]Entry, error) {
-	output, err := t.Query(ctx, "gc-inventory", "-j")
+	answer, err := t.ask(ctx, inventoryTool, "-j")
 	if err != nil {
 		return nil, err
 	}
-	return ParseInventory(output)
+	entries, err := ParseInventory(answer.stdout)
+	if errors.Is(err, driver.ErrEmptyList) {
+		if answer.messages.complaint() == "" {
+			return nil, answer.restricted.explain(err)
+		}
+		err = errors.New("gc-inventory listed no IPU")
+	}
+	if err != nil {
+		return nil, answer.explain(err)
+	}
+	warning := answer.messages.warning()
+	for i := range entries {
+		entries[i].Warning = warning
+	}
+	return entries, nil
 }
 
-// ParseInventory reads the output of gc-inventory -j. It passes over a device that has no id or address, or
-// those of an earlier one, rather than lose the rest.
+// ParseInventory reads the output of gc-inventory -j. It skips a device that has no id or address, or those of an
+// earlier one, so that the rest are not lost. An empty list is driver.ErrEmptyList.
 func ParseInventory(output []byte) ([]Entry, error) {
 	devices, err := ParseAttributes(output)
 	if err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	ids, addresses := map[int]bool{}, map[driver.Address]bool{}
-	for _, device := range devices {
-		if entry, ok := device.entry(); ok && !ids[entry.ID] && !addresses[entry.Device.Address] {
-			ids[entry.ID], addresses[entry.Device.Address] = true, true
-			entries = append(entries, entry)
-		}
+	if len(devices) == 0 {
+		return nil, driver.ErrEmptyList
 	}
-	if len(entries) == 0 && len(devices) > 0 {
+	var entries []Entry
+	ids := map[int]bool{}
+	addresses := map[driver.Address]bool{}
+	for _, device := range devices {
+		entry, ok := device.entry()
+		if !ok || ids[entry.ID] || addresses[entry.Device.Address] {
+			continue
+		}
+		ids[entry.ID] = true
+		addresses[entry.Device.Address] = true
+		entries = append(entries, entry)
+	}
+	if len(entries) == 0 {
 		return nil, errors.New("gc-inventory gave no device an id and an address")
 	}
 	return entries, nil
@@ -63,30 +85,47 @@ func ParseInventory(output []byte) ([]Entry, error) {
 
 // ParseAttributes finds the JSON among any log lines, and returns each device's attributes by their current names.
 func ParseAttributes(output []byte) ([]Attributes, error) {
-	var document struct {
-		Devices []json.RawMessage `json:"devices"`
+	list, found := findDeviceList(output)
+	if !found {
+		return nil, errors.New("gc-inventory printed no list of devices")
 	}
+	devices := make([]Attributes, len(list.Devices))
+	for i, raw := range list.Devices {
+		devices[i] = decodeAttributes(raw)
+	}
+	return devices, nil
+}
+
+// A deviceList is gc-inventory's JSON document, and its place in the output.
+type deviceList struct {
+	Devices    []json.RawMessage `json:"devices"`
+	start, end int
+}
+
+func findDeviceList(output []byte) (deviceList, bool) {
 	const maxStarts = 1000
+	start := 0
 	for range maxStarts {
-		start := bytes.IndexByte(output, '{')
-		if start < 0 {
+		skipped := bytes.IndexByte(output[start:], '{')
+		if skipped < 0 {
 			break
 		}
-		if json.NewDecoder(bytes.NewReader(output[start:])).Decode(&document) == nil && document.Devices != nil {
-			devices := make([]Attributes, len(document.Devices))
-			for i, raw := range document.Devices {
-				devices[i] = decodeAttributes(raw)
-			}
-			return devices, nil
+		start += skipped
+		list := deviceList{start: start}
+		decoder := json.NewDecoder(bytes.NewReader(output[start:]))
+		err := decoder.Decode(&list)
+		if err == nil && list.Devices != nil {
+			list.end = start + int(decoder.InputOffset())
+			return list, true
 		}
-		output = output[start+1:]
+		start++
 	}
-	return nil, errors.New("gc-inventory printed no list of devices")
+	return deviceList{}, false
 }
 
 func decodeAttributes(raw json.RawMessage) Attributes {
 	var values map[string]scalar
-	_ = json.Unmarshal(raw, &values) // what is no object has no attributes
+	_ = json.Unmarshal(raw, &values) // A value that is not an object has no attributes.
 	attributes := make(Attributes, len(values))
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		name := driver.Printable(strings.ToLower(strings.TrimSpace(key)))

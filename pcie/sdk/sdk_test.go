@@ -91,14 +91,14 @@ func TestNoValueBreaksTheSnapshot(t *testing.T) {
 }
 
 func toolsRunning(t *testing.T, script string) *Tools {
-	stand := hosttree.WriteSDK(t.TempDir(), nil)
+	stand := hosttree.WriteSDK(t.TempDir(), hosttree.PodInventory(1))
 	stand.SetTool("gc-inventory", script)
 	return New(stand.Dir, []string{"EXTRA=given"})
 }
 
 func TestFailuresSayWhy(t *testing.T) {
 	for script, want := range map[string]string{
-		`echo first >&2; echo "$EXTRA $GCTOOLS_CALLED_AS_SDK" >&2; exit 3`: "gc-inventory failed: exit status 3: given 1",
+		`echo first >&2; echo "$EXTRA $GCTOOLS_CALLED_AS_SDK" >&2; exit 3`: "gc-inventory failed: exit status 3: first; given 1",
 		`kill -SEGV $$`: "gc-inventory failed: signal: segmentation fault",
 		`exec yes`:      "gc-inventory printed more than 16 MiB",
 	} {
@@ -110,7 +110,7 @@ func TestFailuresSayWhy(t *testing.T) {
 
 // Each script's child holds a pipe open, so that the pipe's end shows that it is gone.
 func TestChildrenAreKilled(t *testing.T) {
-	for name, ending := range map[string]string{"hangs": "wait", "exits": `echo '{"devices": []}'`} {
+	for name, ending := range map[string]string{"hangs": "wait", "exits": `echo '{"devices": [{"id": 0, "pci id": "1a:00.0"}]}'`} {
 		t.Run(name, func(t *testing.T) {
 			fifo := filepath.Join(t.TempDir(), "fifo")
 			if err := syscall.Mkfifo(fifo, 0o600); err != nil {

@@ -3,15 +3,13 @@
 package sdk
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
+	"sync"
 	"time"
 
 	"example.com/gctools/driver"
@@ -25,21 +23,30 @@ const (
 	maxOutput = 16 << 20
 	// exitGrace is how long a tool may take to die, or its children to let go of its output.
 	exitGrace = 300 * time.Millisecond
+	// stuckAfter is how long a query waits for a tool that has been killed.
+	stuckAfter = 3 * exitGrace
+
+	inventoryTool = "gc-inventory"
 )
 
 // Tools are the programs in an SDK's bin folder.
 type Tools struct {
 	Dir string
 	Env []string // NAME=VALUE pairs, added to our own environment
-	// SkipMonitor spares a caller that only lists a Pod the wait for gc-monitor. No IPU of it is then known to be idle.
+	// SkipMonitor spares a caller that only lists an IPU-POD the wait for gc-monitor. No IPU of it is then known to be idle.
 	SkipMonitor bool
+	// Warn, if it is set, gets the error text of a tool that succeeded all the same. Inventory does not call it,
+	// since its reports carry that text.
+	Warn func(text string)
 
-	turn chan struct{} // held from the start of a query until its process is reaped
+	accounts accountCache
+	turn     chan struct{} // held from the start of a query until its process is reaped
 }
 
 // New returns the tools in dir.
 func New(dir string, env []string) *Tools {
-	if absolute, err := filepath.Abs(dir); err == nil {
+	absolute, err := filepath.Abs(dir)
+	if err == nil {
 		dir = absolute
 	}
 	return &Tools{Dir: dir, Env: env, turn: make(chan struct{}, 1)}
@@ -47,68 +54,61 @@ func New(dir string, env []string) *Tools {
 
 // DirOnPath returns the folder on PATH that holds gc-inventory, the one tool whose name we do not share, or "".
 func DirOnPath() string {
-	path, err := exec.LookPath("gc-inventory")
+	path, err := exec.LookPath(inventoryTool)
 	if err != nil {
 		return ""
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil && filepath.Base(target) == filepath.Base(path) {
-		path = target // a link in /usr/local/bin would otherwise lead to our own tools
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil && filepath.Base(target) == filepath.Base(path) {
+		path = target // A link in /usr/local/bin would otherwise lead to our own tools.
 	}
 	return filepath.Dir(path)
 }
 
-// Command prepares a tool to run in a process group of its own, which is killed when the context ends.
-// Run it with Run.
-func (t *Tools) Command(ctx context.Context, tool string, args ...string) (*exec.Cmd, error) {
-	path := filepath.Join(t.Dir, tool)
-	if isOurs(path) {
-		return nil, fmt.Errorf("%w: %s belongs to gctools, not the SDK; name the SDK's own bin folder with --sdk-bin",
-			driver.ErrUnsupported, path)
-	}
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Env = append(append(os.Environ(), t.Env...), CalledMarker+"=1")
-	cmd.SysProcAttr = ownGroup()
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = exitGrace
-	return cmd, nil
-}
-
-// Run runs a command from Command, and leaves none of its children behind.
-func Run(cmd *exec.Cmd) error {
-	err := cmd.Run()
-	if cmd.Process != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // usually nobody is left
-		reapGroup(cmd.Process.Pid)
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // it succeeded, and only a child held its output open
-	}
-	return err
-}
-
-// reapGroup waits for a tool's orphans, which are ours when we are a container's init.
-func reapGroup(leader int) {
-	for {
-		if _, err := syscall.Wait4(-leader, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
-			return
-		}
-	}
-}
-
-// Query runs a tool and returns its standard output. Queries take turns, and one whose process cannot be killed
-// keeps its turn, so that a stuck driver collects one such process rather than one per query.
+// Query runs a tool as Command does, and returns its standard output. If the tool fails, the error has its own
+// error text. Queries take turns, and one whose process cannot be killed keeps its turn, so that a stuck driver
+// collects one such process rather than one per query.
 func (t *Tools) Query(ctx context.Context, tool string, args ...string) ([]byte, error) {
-	cmd, err := t.Command(ctx, tool, args...)
+	answer, err := t.ask(ctx, tool, args...)
 	if err != nil {
 		return nil, err
+	}
+	t.warn(tool, answer)
+	return answer.stdout, nil
+}
+
+// An answer is what a tool printed.
+type answer struct {
+	stdout     []byte
+	messages   messages
+	restricted restriction
+}
+
+// explain adds the tool's own words to an error, and how it was run if that may be the cause.
+func (a answer) explain(err error) error {
+	return a.restricted.explain(fmt.Errorf("%w%s", err, a.messages.suffix()))
+}
+
+func (t *Tools) warn(tool string, a answer) {
+	warning := a.messages.warning()
+	if warning != "" && t.Warn != nil {
+		t.Warn(fmt.Sprintf("the SDK's %s says: %s", tool, warning))
+	}
+}
+
+func (t *Tools) ask(ctx context.Context, tool string, args ...string) (answer, error) {
+	cmd, err := t.newCmd(ctx, tool, args)
+	if err != nil {
+		return answer{}, err
 	}
 	select {
 	case t.turn <- struct{}{}:
 	case <-ctx.Done():
-		return nil, fmt.Errorf("%s was not run, since an earlier call is stuck: %w", tool, ctx.Err())
+		return answer{}, fmt.Errorf("%s was not run, since an earlier call is stuck: %w", tool, ctx.Err())
 	}
 	var stdout, stderr boundedBuffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	done := make(chan error, 1)
 	go func() {
 		err := Run(cmd)
@@ -116,73 +116,71 @@ func (t *Tools) Query(ctx context.Context, tool string, args ...string) ([]byte,
 		done <- err
 	}()
 
+	var result answer
 	select {
 	case err = <-done:
+		result.restricted = cmd.restricted
 	case <-ctx.Done():
 		select {
 		case err = <-done:
-		case <-time.After(exitGrace):
+		case <-time.After(stuckAfter):
 			err = ctx.Err()
 		}
 	}
+	output, stdoutFull := stdout.contents()
+	errorOutput, stderrFull := stderr.contents()
+	result.stdout = output
+	result.messages = findMessages(output, errorOutput)
 	switch {
+	case stdoutFull || stderrFull:
+		err = fmt.Errorf("%s printed more than %d MiB", tool, maxOutput>>20)
 	case err == nil:
-		return stdout.data, nil
+		return result, nil
+	case errors.Is(err, driver.ErrNotPermitted):
+		return answer{}, err
 	case ctx.Err() != nil:
-		return nil, fmt.Errorf("%s did not answer in time: %w", tool, ctx.Err())
-	case stdout.full || stderr.full:
-		return nil, fmt.Errorf("%s printed more than %d MiB", tool, maxOutput>>20)
+		err = fmt.Errorf("%s did not answer in time: %w", tool, ctx.Err())
+	default:
+		err = fmt.Errorf("%s failed: %w", tool, err)
 	}
-	// Which stream the tools complain on is not known. Their JSON and tables may hold a process's arguments.
-	complaint := lastLine(stderr.data)
-	if complaint == "" && !bytes.ContainsAny(stdout.data, "{|") {
-		complaint = lastLine(stdout.data)
-	}
-	return nil, fmt.Errorf("%s failed: %w%s", tool, err, complaint)
+	return answer{}, result.explain(err)
 }
 
 // Version returns the SDK's "Poplar version: 3.1.0" line.
 func (t *Tools) Version(ctx context.Context) (string, error) {
-	output, err := t.Query(ctx, "gc-info", "--version")
+	answer, err := t.ask(ctx, "gc-info", "--version")
 	if err != nil {
 		return "", err
 	}
-	for line := range strings.Lines(string(output)) {
+	for line := range strings.Lines(string(answer.stdout)) {
 		if strings.HasPrefix(line, "Poplar version:") {
+			t.warn("gc-info", answer)
 			return driver.Printable(strings.TrimSpace(line)), nil
 		}
 	}
-	return "", errors.New("the SDK's gc-info printed no Poplar version")
+	return "", answer.explain(errors.New("the SDK's gc-info printed no Poplar version"))
 }
 
-// isOurs reports whether path is this very program. Another copy of it stops at CalledMarker.
-func isOurs(path string) bool {
-	self, err := os.Executable()
-	if err != nil {
-		return false
-	}
-	tool, toolErr := os.Stat(path)
-	running, runningErr := os.Stat(self)
-	return toolErr == nil && runningErr == nil && os.SameFile(tool, running)
-}
-
-func lastLine(output []byte) string {
-	output = bytes.TrimSpace(output)
-	if len(output) == 0 {
-		return ""
-	}
-	return ": " + driver.Printable(string(output[bytes.LastIndexByte(output, '\n')+1:]))
-}
-
+// A boundedBuffer may be read while a tool that cannot be killed still writes to it.
 type boundedBuffer struct {
+	mu   sync.Mutex
 	data []byte
 	full bool
 }
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.full = len(b.data)+len(p) > maxOutput; b.full {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.data)+len(p) > maxOutput {
+		b.full = true
 		return 0, errors.New("too much output")
 	}
 	b.data = append(b.data, p...)
 	return len(p), nil
+}
+
+func (b *boundedBuffer) contents() (data []byte, full bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.data, b.full
 }
