@@ -3,6 +3,8 @@ package driver
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
+	"strconv"
 	"strings"
 )
 
@@ -13,7 +15,7 @@ type Address string
 func ParseAddress(text string) (Address, bool) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if machine, place, ok := Address(text).Fabric(); ok {
-		return Address(text), machine != "" && place != "" && strings.Trim(place, "0123456789") == ""
+		return Address(text), isMachine(machine) && isPlace(place)
 	}
 	if strings.Count(text, ":") == 1 {
 		text = "0000:" + text
@@ -22,6 +24,26 @@ func ParseAddress(text string) (Address, bool) {
 	_, err := fmt.Sscanf(text+"\n", "%x:%x:%x.%d\n", &domain, &bus, &device, &function)
 	address := Address(fmt.Sprintf("%04x:%02x:%02x.%d", domain, bus, device, function))
 	return address, err == nil && bus <= 0xff && device <= 0x1f && function <= 7
+}
+
+// isMachine accepts an IP address or a host's name. It refuses what is left of a PCI address that lacks a part,
+// such as the 0000:1a of 0000:1a:00, the 1a of 1a:0, or a domain alone.
+func isMachine(text string) bool {
+	_, err := netip.ParseAddr(strings.Trim(text, "[]"))
+	if err == nil {
+		return true
+	}
+	const digits = "0123456789"
+	isName := strings.Trim(text, digits+"abcdefghijklmnopqrstuvwxyz.-_") == ""
+	isNumbers := strings.Trim(text, digits+".") == ""
+	isBus := len(text) <= 2 && strings.Trim(text, digits+"abcdef") == ""
+	return isName && !isNumbers && !isBus
+}
+
+// isPlace accepts a number as the SDK writes it, with no leading zero.
+func isPlace(text string) bool {
+	number, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && strconv.FormatUint(number, 10) == text
 }
 
 // Compare orders addresses as numbers, which matters since a PCI domain can have more than four digits.

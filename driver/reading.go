@@ -9,9 +9,18 @@ type Reading struct {
 	Link
 	PCIeErrors
 
+	// SwitchLinks are the links above the IPU's own, up to the root port, that are below their best.
+	SwitchLinks []PortLink `json:"degraded_switch_links,omitempty"`
+	// Suspended means that the card is saving power, which explains a slow link. It is read only if a link is slow.
+	Suspended bool `json:"suspended,omitempty"`
+
 	NoDriver        bool   `json:"no_driver,omitempty"`    // on the bus, and no kernel driver has it
+	InVM            bool   `json:"-"`                      // handed to a virtual machine
 	Fault           string `json:"device_error,omitempty"` // the device's own word for what is wrong with it
 	NeedsParityInit bool   `json:"needs_parity_init,omitempty"`
+
+	// FaultUnread and ParityUnread mean that the SDK gave no value for Fault or for NeedsParityInit.
+	FaultUnread, ParityUnread bool `json:"-"`
 
 	// Missing says why a sensor has no value.
 	Missing map[Quantity]string `json:"missing,omitempty"`
@@ -45,6 +54,28 @@ type Link struct {
 	BestLinkSpeed *float64 `json:"link_best_gts"`
 }
 
+// Degraded reports whether the link is known to be slower or narrower than its best.
+func (l Link) Degraded() bool {
+	return isBelow(l.LinkWidth, l.BestLinkWidth) || isBelow(l.LinkSpeed, l.BestLinkSpeed)
+}
+
+func isBelow[T int | float64](value, best *T) bool {
+	return value != nil && best != nil && *value < *best
+}
+
+// PortLink is the link between a port and the PCIe switch below it.
+type PortLink struct {
+	Port   Address `json:"port"`
+	Switch Address `json:"switch"`
+	Link
+}
+
+// PortErrors are the errors that one PCI function has counted. It may be the IPU itself.
+type PortErrors struct {
+	Port  Address `json:"port"`
+	Count int     `json:"count"`
+}
+
 // PCIeErrors are totals since the device was found, those counted at its upstream port included.
 type PCIeErrors struct {
 	Correctable *int `json:"pcie_errors_correctable"`
@@ -53,6 +84,11 @@ type PCIeErrors struct {
 
 	// HostLinkCorrectable is the SDK's "host link correctable error count". It is not part of Total.
 	HostLinkCorrectable *int `json:"host_link_errors_correctable,omitempty"`
+
+	// FatalOnPath lists each function from the IPU to the root port that has counted fatal errors.
+	// If there is any, BootID names the boot since which they count.
+	FatalOnPath []PortErrors `json:"pcie_fatal_on_path,omitempty"`
+	BootID      string       `json:"-"`
 
 	// ErrorsRose is when a total last rose, if that is known.
 	ErrorsRose time.Time `json:"pcie_errors_rose,omitzero"`

@@ -66,7 +66,7 @@ func (b *Backend) attachableNode(address driver.Address) (string, error) {
 	if address.Remote() {
 		return "", fmt.Errorf("%w: only the SDK can attach to an IPU over the network", driver.ErrUnsupported)
 	}
-	m := newMonitor(b.deviceDir(address))
+	m := b.newMonitor(address)
 	bound := boundDriver(m.dir)
 	if err := m.checkAlive(bound); err != nil {
 		return "", err

@@ -32,6 +32,9 @@ func readText(dir int, name string) string {
 	return driver.Printable(string(bytes.Trim(buffer[:n], " \t\r\n\x00")))
 }
 
+// readTextAt is readText for a whole path.
+func readTextAt(path string) string { return readText(unix.AT_FDCWD, path) }
+
 // An attribute is a file that is read again and again. Opening one costs several times as much as reading it,
 // so it stays open from its second read on. A command that reads once thus never grows its descriptor table,
 // which takes the kernel milliseconds.
@@ -95,7 +98,7 @@ func (a *attribute) close() {
 }
 
 // filesPerDevice is about how many attributes a monitor keeps open.
-const filesPerDevice = 15
+const filesPerDevice = 24
 
 // reserveDescriptors grows the descriptor table in one step. Left to the reads, each doubling would stall them all
 // for milliseconds, which looks like slow devices and calls a thread for each.

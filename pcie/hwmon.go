@@ -37,7 +37,7 @@ func findSensors(dir string) []*sensor {
 			}
 		}
 		for _, channel := range channelsOf(names) {
-			label := strings.ToLower(readText(unix.AT_FDCWD, chipDir+"/"+channel+"_label"))
+			label := strings.ToLower(readTextAt(chipDir + "/" + channel + "_label"))
 			onBoard := containsAny(label, "board", "card", "pcb", "total")
 			onDie := !onBoard && containsAny(label, "die", "ipu", "chip", "core", "tile", "junction")
 			kind := strings.TrimRight(channel, "0123456789")

@@ -45,7 +45,7 @@ func (b *Backend) List(context.Context) ([]driver.Device, error) {
 		return nil, err
 	}
 	slices.SortFunc(devices, func(a, b driver.Device) int { return a.Address.Compare(b.Address) })
-	version := readText(unix.AT_FDCWD, b.path(versionFile))
+	version := readTextAt(b.path(versionFile))
 	listed := make(map[driver.Address]string, len(devices))
 	for i := range devices {
 		listed[devices[i].Address], devices[i].DriverVersion = devices[i].Node, version
@@ -138,7 +138,7 @@ func (b *Backend) slots() map[string]string {
 	entries, _ := os.ReadDir(b.path(slotsDir)) // many hosts describe no slots
 	slots := make(map[string]string, len(entries))
 	for _, entry := range entries {
-		address := readText(unix.AT_FDCWD, filepath.Join(b.path(slotsDir), entry.Name(), "address"))
+		address := readTextAt(filepath.Join(b.path(slotsDir), entry.Name(), "address"))
 		if address != "" {
 			slots[address] = driver.Printable(entry.Name())
 		}

@@ -2,16 +2,14 @@ package pcie
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
 )
@@ -19,29 +17,26 @@ import (
 // probePeriod is how long a monitor trusts what it learned of a device's files, unless one of them goes away.
 const probePeriod = time.Minute
 
-var errorFiles = [3]string{"aer_dev_correctable", "aer_dev_nonfatal", "aer_dev_fatal"}
+const bootIDFile = "proc/sys/kernel/random/boot_id"
 
 // A monitor reads one device's changing attributes.
 type monitor struct {
-	dir                  string
-	mu                   sync.Mutex
-	config, speed, width attribute
+	dir        string
+	bootIDFile string
+	mu         sync.Mutex
+	config     attribute
 
 	// What probe learns.
-	probed   time.Time
-	driver   string
-	best     driver.Link
-	counters [len(errorFiles)][]*attribute // the device's own, then its upstream port's
-	sensors  []*sensor
+	probed  time.Time
+	driver  string
+	path    []*function // the IPU first, and the root port last
+	links   []link      // the IPU's own first
+	sensors []*sensor
 }
 
-func newMonitor(dir string) *monitor {
-	return &monitor{
-		dir:    dir,
-		config: attribute{dir: dir, name: "config"},
-		speed:  attribute{dir: dir, name: "current_link_speed"},
-		width:  attribute{dir: dir, name: "current_link_width"},
-	}
+func (b *Backend) newMonitor(address driver.Address) *monitor {
+	dir := b.deviceDir(address)
+	return &monitor{dir: dir, bootIDFile: b.path(bootIDFile), config: attribute{dir: dir, name: "config"}}
 }
 
 func (m *monitor) read() (driver.Reading, error) {
@@ -49,7 +44,8 @@ func (m *monitor) read() (driver.Reading, error) {
 	defer m.mu.Unlock()
 
 	bound := boundDriver(m.dir)
-	if err := m.checkAlive(bound); err != nil {
+	err := m.checkAlive(bound)
+	if err != nil {
 		m.forget()
 		return driver.Reading{}, err
 	}
@@ -60,16 +56,46 @@ func (m *monitor) read() (driver.Reading, error) {
 		m.sensors = findSensors(m.dir)
 	}
 
-	reading := driver.Reading{NoDriver: bound == "", Link: m.best}
-	reading.LinkSpeed = parseSpeed(textOf(&m.speed))
-	reading.LinkWidth = parseWidth(textOf(&m.width))
-	reading.Correctable = countErrors(m.counters[0])
-	reading.NonFatal = countErrors(m.counters[1])
-	reading.Fatal = countErrors(m.counters[2])
-	if gone := readSensors(m.sensors, &reading); gone {
+	reading := driver.Reading{NoDriver: bound == "", InVM: servesVM(bound), PCIeErrors: m.readErrors()}
+	reading.Link = m.links[0].readAt(m.path[0])
+	reading.SwitchLinks = degradedLinks(m.links[1:])
+	if reading.Link.Degraded() || len(reading.SwitchLinks) > 0 {
+		reading.Suspended = m.isSuspended()
+	}
+	gone := readSensors(m.sensors, &reading)
+	if gone {
 		m.probed = time.Time{}
 	}
 	return reading, nil
+}
+
+// readErrors adds up the counters of the IPU and its own port, since a faulty card's errors may be counted only at
+// the port. Further up, where a port may serve other cards too, only fatal errors are read.
+func (m *monitor) readErrors() driver.PCIeErrors {
+	var counts driver.PCIeErrors
+	buffer := make([]byte, attributeSize)
+	for i, f := range m.path {
+		fatal := countErrors(&f.errors[fatalErrors], buffer)
+		if fatal != nil && *fatal > 0 {
+			counts.FatalOnPath = append(counts.FatalOnPath, driver.PortErrors{Port: f.address, Count: *fatal})
+		}
+		if i < 2 {
+			counts.Correctable = sum(counts.Correctable, countErrors(&f.errors[correctableErrors], buffer))
+			counts.NonFatal = sum(counts.NonFatal, countErrors(&f.errors[nonFatalErrors], buffer))
+			counts.Fatal = sum(counts.Fatal, fatal)
+		}
+	}
+	if len(counts.FatalOnPath) > 0 {
+		counts.BootID = readTextAt(m.bootIDFile)
+	}
+	return counts
+}
+
+// isSuspended asks two attributes, because power_state exists only since Linux 5.11.
+func (m *monitor) isSuspended() bool {
+	ipu := m.path[0]
+	return slices.Contains([]string{"D1", "D2", "D3hot", "D3cold"}, ipu.fact("power_state")) ||
+		slices.Contains([]string{"suspending", "suspended", "resuming"}, ipu.fact("power/runtime_status"))
 }
 
 // checkAlive reads the vendor id from the card itself; the vendor attribute is the kernel's copy and proves nothing.
@@ -87,57 +113,25 @@ func (m *monitor) checkAlive(bound string) error {
 
 func (m *monitor) probe(bound string) {
 	m.forget()
-	m.probed, m.driver = time.Now(), bound
-
-	ends := []string{m.dir}
-	if port, ok := upstreamPort(m.dir); ok {
-		ends = append(ends, port)
-	}
-	var widths []*int
-	var speeds []*float64
-	for _, end := range ends {
-		widths = append(widths, parseWidth(readText(unix.AT_FDCWD, end+"/max_link_width")))
-		speeds = append(speeds, parseSpeed(readText(unix.AT_FDCWD, end+"/max_link_speed")))
-		for i, name := range errorFiles {
-			m.counters[i] = append(m.counters[i], &attribute{dir: end, name: name})
-		}
-	}
-	m.best = driver.Link{BestLinkWidth: least(widths), BestLinkSpeed: least(speeds)}
+	m.probed = time.Now()
+	m.driver = bound
+	m.path = pathToRoot(m.dir)
+	m.links = linksOf(m.path)
 }
 
 // forget closes all files, so that the next read starts afresh.
 func (m *monitor) forget() {
-	for _, file := range slices.Concat(m.counters[0], m.counters[1], m.counters[2]) {
-		file.close()
+	for _, f := range m.path {
+		f.close()
 	}
 	for _, s := range m.sensors {
 		s.file.close()
 	}
 	m.config.close()
-	m.speed.close()
-	m.width.close()
-	m.probed, m.sensors, m.counters = time.Time{}, nil, [len(errorFiles)][]*attribute{}
-}
-
-// upstreamPort returns the folder of the bridge at the other end of the link, if sysfs shows one.
-func upstreamPort(dir string) (string, bool) {
-	target, err := os.Readlink(dir)
-	if err != nil {
-		return "", false
-	}
-	name := filepath.Base(filepath.Dir(target))
-	if !strings.Contains(name, ".") || !strings.Contains(name, ":") { // a root bus, such as pci0000:17
-		return "", false
-	}
-	return dir + "/..", true
-}
-
-// least is what both ends of a link can do, which is unknown if either end's limit is.
-func least[T int | float64](ends []*T) *T {
-	if slices.Contains(ends, nil) {
-		return nil
-	}
-	return new(min(*ends[0], *ends[len(ends)-1]))
+	m.probed = time.Time{}
+	m.path = nil
+	m.links = nil
+	m.sensors = nil
 }
 
 func textOf(file *attribute) string {
@@ -145,22 +139,25 @@ func textOf(file *attribute) string {
 	return string(bytes.TrimSpace(content))
 }
 
-// countErrors adds up the TOTAL_ERR_ lines of error counter files. The total need not be the sum of the lines above it.
-func countErrors(files []*attribute) *int {
-	total, known, buffer := 0, false, make([]byte, attributeSize)
-	for _, file := range files {
-		content, _ := file.read(buffer) // absent without AER
-		_, line, _ := bytes.Cut(content, []byte("TOTAL_ERR_"))
-		line, _, _ = bytes.Cut(line, []byte("\n"))
-		_, number, _ := bytes.Cut(line, []byte(" "))
-		if n, err := strconv.ParseUint(string(bytes.TrimSpace(number)), 10, 52); err == nil {
-			total, known = total+int(n), true
-		}
-	}
-	if !known {
+// countErrors reads the TOTAL_ERR_ line of a file of error counters. It need not be the sum of the lines above it.
+func countErrors(file *attribute, buffer []byte) *int {
+	content, _ := file.read(buffer) // absent without AER
+	_, line, _ := bytes.Cut(content, []byte("TOTAL_ERR_"))
+	line, _, _ = bytes.Cut(line, []byte("\n"))
+	_, number, _ := bytes.Cut(line, []byte(" "))
+	count, err := strconv.ParseUint(string(bytes.TrimSpace(number)), 10, 52)
+	if err != nil {
 		return nil
 	}
-	return new(total)
+	return new(int(count))
+}
+
+// sum is unknown only if both counts are.
+func sum(a, b *int) *int {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(*a + *b)
 }
 
 // parseSpeed reads "8 GT/s" and "8.0 GT/s PCIe", the spellings before and after Linux 5.7.

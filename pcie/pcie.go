@@ -76,7 +76,7 @@ func (b *Backend) monitorOf(address driver.Address) (*monitor, error) {
 		if parsed, ok := driver.ParseAddress(string(address)); !ok || parsed != address {
 			return nil, fmt.Errorf("%w: %q is no PCI address", driver.ErrLost, address)
 		}
-		b.monitors[address] = newMonitor(b.deviceDir(address))
+		b.monitors[address] = b.newMonitor(address)
 	}
 	return b.monitors[address], nil
 }

@@ -148,6 +148,8 @@ func TestCardMapping(t *testing.T) {
 	for content, want := range map[string]string{
 		"\ufeff{\"IPU_card_mapping\": [\"0000:8C:00.0\",\r\n \"8a:00.0\"]}\r\n": "0000:8c:00.0 0000:8a:00.0 ",
 		"{\"ipu_card_mapping\": [\n\"0000:8c:00.0\",\n]}":                       "map.json:3: invalid character",
+		`{"ipu_card_maping": ["8c:00.0"]}`:                                      `unknown key "ipu_card_maping"`,
+		`{"ipu_card_mapping": ["8c:00.0"], "note": 1}`:                          "0000:8c:00.0 ",
 		`{"ipu_card_mapping": ["8c:00"]}`:                                       `"8c:00" is not a PCI address`,
 		`{"ipu_card_mapping": ["8c:00.0", "0000:8c:00.0"]}`:                     "0000:8c:00.0 is listed twice",
 	} {

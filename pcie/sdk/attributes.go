@@ -107,6 +107,8 @@ func (a Attributes) reading() driver.Reading {
 	if state := a["ipu error state"]; !unread(state) && !strings.EqualFold(state, "no errors") {
 		reading.Fault = state
 	}
+	reading.FaultUnread = a["ipu error state"] == "" || unread(a["ipu error state"])
+	reading.ParityUnread = a["parity initialised"] == "" || unread(a["parity initialised"])
 	reading.NeedsParityInit = a["parity initialised"] == "0" || a["parity initialised"] == "false"
 	return reading
 }
