@@ -5,9 +5,6 @@ package engine
 const (
 	maxGraphBytes      = 16 << 20
 	maxExecutableBytes = 256 << 20
-	maxYAMLNodes       = 4_000_000 // with every alias written out
-	maxYAMLKeys        = 10_000    // in one mapping; the library compares each pair
-	maxYAMLDepth       = 300
 	maxNesting         = 100 // of programs
 	maxNameBytes       = 200
 	maxFields          = 256 // of a vertex

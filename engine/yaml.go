@@ -23,6 +23,8 @@ func ReadGraph(path string) (*Graph, error) {
 	for _, name := range file.Run {
 		graph.Run, graph.runLine = append(graph.Run, name.text), name.line
 	}
+	listed := map[string]bool{}
+	codeletBytes := 0
 	for _, name := range file.Codelets {
 		listing := name.text
 		if !filepath.IsAbs(listing) {
@@ -31,11 +33,21 @@ func ReadGraph(path string) (*Graph, error) {
 		if err := checkPath(listing); err != nil {
 			return nil, graph.errorf(name.line, "codelet: %w", err)
 		}
+		if listed[listing] {
+			return nil, graph.errorf(name.line, "codelet %s: the listing is given twice", name.text)
+		}
+		listed[listing] = true
 		if err := graph.AddCodelet(listing); err != nil {
 			return nil, graph.errorf(name.line, "codelet %w", err)
 		}
 		// An executable holds the name as written, and so does not depend on where it was built.
-		graph.Codelets[len(graph.Codelets)-1].Name = name.text
+		codelet := &graph.Codelets[len(graph.Codelets)-1]
+		codelet.Name = name.text
+		codeletBytes += len(codelet.Text)
+		if codeletBytes > maxExecutableBytes {
+			return nil, graph.errorf(name.line, "the codelets together are larger than the limit of %d bytes; "+
+				"list only those that the program uses", maxExecutableBytes)
+		}
 	}
 	return graph, nil
 }
@@ -52,34 +64,21 @@ type graphFile struct {
 }
 
 func (f *graphFile) UnmarshalYAML(node *yaml.Node) error {
-	budget := maxYAMLNodes
-	if err := checkExtent(node, 0, &budget); err != nil {
+	if err := refuseEmptyItems(node); err != nil {
 		return err
 	}
 	type plain graphFile
 	return userfile.DecodeNode(node, (*plain)(f))
 }
 
-// checkExtent bounds the document as it would be with its aliases written out. The library's own guard starts
-// afresh in each UnmarshalYAML method, so it would miss a program that contains itself.
-func checkExtent(node *yaml.Node, depth int, budget *int) error {
-	*budget--
-	switch {
-	case *budget < 0:
-		return userfile.NodeErrorf(node, "with its aliases written out, the file has over %d values", maxYAMLNodes)
-	case depth > maxYAMLDepth:
-		return userfile.NodeErrorf(node, "nested over %d levels deep; does an alias stand inside its anchor?", maxYAMLDepth)
-	case node.Kind == yaml.MappingNode && len(node.Content) > 2*maxYAMLKeys:
-		return userfile.NodeErrorf(node, "over %d names in one section", maxYAMLKeys)
-	case node.Kind == yaml.AliasNode:
-		return checkExtent(node.Alias, depth+1, budget)
-	}
+// refuseEmptyItems finds the items of lists that the library would drop silently, which would make every later field
+// of a vertex move up.
+func refuseEmptyItems(node *yaml.Node) error {
 	for _, child := range node.Content {
-		// The library would drop an empty item silently, and every later field of a vertex would move up.
 		if node.Kind == yaml.SequenceNode && child.Tag == "!!null" {
 			return userfile.NodeErrorf(child, "an item of this list is empty")
 		}
-		if err := checkExtent(child, depth+1, budget); err != nil {
+		if err := refuseEmptyItems(child); err != nil {
 			return err
 		}
 	}

@@ -21,16 +21,22 @@ type document struct {
 	Count int `yaml:"ipu_count"`
 	Jobs  []job
 	Env   map[string]string
+	Loads map[string][]float64
 }
 
 func read(t *testing.T, text string) (document, error) {
+	t.Helper()
+	return readUpTo(t, 1000, text)
+}
+
+func readUpTo(t *testing.T, limit int64, text string) (document, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "f.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	var got document
-	err := ReadYAML(path, 1000, &got)
+	err := ReadYAML(path, limit, &got)
 	return got, err
 }
 

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/userfile"
 )
 
 // normalize rewrites a command line as people type it into the one form that urfave/cli reads: the app's flags,
@@ -72,10 +75,28 @@ func (l *commandLine) addFlag(arg string, rest []string) ([]string, error) {
 	// Always its first name, since the library refuses two spellings of one flag.
 	normal := "--" + flag.Names()[0]
 	if hasValue {
-		normal += "=" + value
+		plain, err := plainValue(flag, value)
+		if err != nil {
+			return nil, ExitUsage.Errorf("%s: %w; see %s --help", normal, err, l.name())
+		}
+		normal += "=" + plain
 	}
 	*into = append(*into, normal)
 	return rest, nil
+}
+
+// plainValue reads the value of a numeric flag as the YAML files do, and writes it in decimal. The library would
+// take 010 for octal, and refuse 08.
+func plainValue(flag urfave.Flag, value string) (string, error) {
+	switch flag.(type) {
+	case *urfave.IntFlag, *urfave.Int64Flag, *urfave.UintFlag, *urfave.Uint64Flag:
+		number, err := userfile.ParseInt(value)
+		return strconv.Itoa(number), err
+	case *urfave.Float64Flag:
+		number, err := userfile.ParseFloat(value)
+		return strconv.FormatFloat(number, 'g', -1, 64), err
+	}
+	return value, nil
 }
 
 // find returns the flag of that name, and the part of the line that it belongs in.

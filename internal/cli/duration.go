@@ -26,8 +26,8 @@ func Duration(c *urfave.Context, name string) time.Duration {
 }
 
 func (d *duration) Set(text string) error {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
+	if seconds, err := userfile.ParseFloat(text); err == nil {
+		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
 	}
 	value, err := time.ParseDuration(text)
 	if err != nil || value < 0 {

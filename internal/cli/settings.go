@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -70,7 +69,7 @@ func (e Expect) MarshalYAML() (any, error) {
 }
 
 func parseCount(text string) (int, bool) {
-	count, err := strconv.Atoi(text)
+	count, err := userfile.ParseInt(text)
 	return count, err == nil && count >= 0 && count <= maxExpected
 }
 

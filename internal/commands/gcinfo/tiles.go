@@ -14,6 +14,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/tileasm"
+	"example.com/gctools/userfile"
 )
 
 // tiles are those of the chosen IPUs, numbered through them all as gc-run numbers them.
@@ -68,7 +69,7 @@ func (t tiles) workers(tile int) ([tileasm.Workers]driver.Worker, error) {
 }
 
 func (t tiles) parse(text string) (int, error) {
-	tile, err := strconv.Atoi(text)
+	tile, err := userfile.ParseInt(text)
 	if err != nil || tile < 0 || tile >= t.count() {
 		return 0, cli.ExitUsage.Errorf("there is no tile %q; the tiles are 0 to %d", text, t.count()-1)
 	}
@@ -253,12 +254,12 @@ func printTileMemory(r *request, t tiles, out *bufio.Writer) error {
 	}
 	chip, tile := t.find(tile)
 	target := chip.Spec().Target
-	address, addressErr := strconv.ParseUint(r.Args().Get(1), 0, 32)
-	length, lengthErr := strconv.ParseUint(r.Args().Get(2), 0, 32)
+	address, addressErr := userfile.ParseInt(r.Args().Get(1))
+	length, lengthErr := userfile.ParseInt(r.Args().Get(2))
 	switch {
-	case addressErr != nil || lengthErr != nil || length == 0 || address%4 != 0:
+	case addressErr != nil || lengthErr != nil || length <= 0 || address%4 != 0:
 		return cli.ExitUsage.Errorf("--dump-mem takes an address that is a multiple of 4, and a length above 0")
-	case address < uint64(target.MemoryBase) || address+length > uint64(target.MemoryEnd()):
+	case address < int(target.MemoryBase) || length > int(target.MemoryEnd())-address:
 		return cli.ExitUsage.Errorf("%d bytes at %#x are outside the memory of an %s tile, which is %#x to %#x",
 			length, address, target.Name, target.MemoryBase, target.MemoryEnd()-1)
 	}
