@@ -82,10 +82,10 @@ func (c *compiler) mapTensors() error {
 			}
 		}
 	}
+	if err := c.checkTensors(usedAsRows); err != nil {
+		return err
+	}
 	for name, declared := range byName(c.graph.Tensors) {
-		if err := checkName(name); err != nil {
-			return c.graph.locate(declared.line, "tensor", err)
-		}
 		t := &tensor{Tensor: declared, name: name}
 		if err := c.mapTensor(t, usedAsRows[name]); err != nil {
 			return c.graph.locate(declared.line, "tensor "+name, err)
@@ -96,6 +96,25 @@ func (c *compiler) mapTensors() error {
 		}
 		c.tensors[name] = t
 		c.log.printf(levelDebug, "Mapped tensor %s, %s%v, in %d pieces", name, t.Type, t.Shape, len(t.pieces))
+	}
+	return nil
+}
+
+// checkTensors maps each tensor and keeps nothing, so that a graph with too many pieces is refused before they take
+// memory.
+func (c *compiler) checkTensors(usedAsRows map[string]bool) error {
+	for name, declared := range byName(c.graph.Tensors) {
+		if err := checkName(name); err != nil {
+			return c.graph.locate(declared.line, "tensor", err)
+		}
+		t := &tensor{Tensor: declared, name: name}
+		err := c.mapTensor(t, usedAsRows[name])
+		if err == nil {
+			err = c.spend(len(t.pieces))
+		}
+		if err != nil {
+			return c.graph.locate(declared.line, "tensor "+name, err)
+		}
 	}
 	return nil
 }
@@ -139,7 +158,7 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 			t.pieces[i].tile = i/perIPU*c.target.Tiles + i%perIPU
 		}
 	}
-	return cmp.Or(err, c.spend(len(t.pieces)))
+	return err
 }
 
 func countElements(shape []int) (int, error) {

@@ -46,8 +46,12 @@ func (f Field) unit(t *tensor) int {
 
 // placeVertices turns each Vertex of the graph into vertices on tiles.
 func (c *compiler) placeVertices() error {
+	counts, err := c.countVertices()
+	if err != nil {
+		return err
+	}
 	for name, declared := range byName(c.graph.ComputeSets) {
-		set := &computeSet{name: name}
+		set := &computeSet{name: name, vertices: make([]vertex, 0, counts[name])}
 		for i := range declared {
 			vertices, err := c.expand(&declared[i])
 			if err != nil {
@@ -62,19 +66,44 @@ func (c *compiler) placeVertices() error {
 	return nil
 }
 
-func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
+// countVertices returns the number in each compute set. It refuses a graph that has too many before any takes memory.
+func (c *compiler) countVertices() (map[string]int, error) {
+	counts := map[string]int{}
+	for name, declared := range byName(c.graph.ComputeSets) {
+		for i := range declared {
+			views, shares, err := c.divide(&declared[i])
+			if err == nil {
+				err = c.spend(len(shares) * (1 + len(views)))
+			}
+			if err != nil {
+				return nil, c.graph.locate(declared[i].line, "vertex "+declared[i].Name, err)
+			}
+			counts[name] += len(shares)
+		}
+	}
+	return counts, nil
+}
+
+// divide returns all of what each field of a Vertex names, and the shares that its vertices get.
+func (c *compiler) divide(declared *Vertex) ([]view, []share, error) {
 	if len(declared.Fields) > maxFields {
-		return nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
+		return nil, nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
 	}
 	views := make([]view, len(declared.Fields))
 	for i, field := range declared.Fields {
 		var err error
-		if views[i], err = c.resolve(field, declared.Fields); err != nil {
-			return nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
+		views[i], err = c.resolve(field, declared.Fields)
+		if err != nil {
+			return nil, nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
 		}
 	}
 	shares, err := c.share(declared, views)
-	if err = cmp.Or(err, c.spend(len(shares)*(1+len(views)))); err != nil {
+	return views, shares, err
+}
+
+func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
+	views, shares, err := c.divide(declared)
+	if err != nil {
 		return nil, err
 	}
 	vertices := make([]vertex, len(shares))
@@ -133,6 +162,7 @@ func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
 	var shares []share
 	i := leadField(declared.Fields, views)
 	if i < 0 {
+		shares = make([]share, 0, c.Tiles())
 		for tile := range c.Tiles() {
 			shares = append(shares, share{tile: tile})
 		}
