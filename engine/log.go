@@ -32,7 +32,7 @@ type logger struct {
 	out   io.Writer
 }
 
-// processLog is set up once, since a log file is emptied when it is opened.
+// processLog is set up once, so that a log file is opened once.
 var processLog = sync.OnceValues(func() (logger, error) { return newLogger(os.Getenv) })
 
 // CheckLogging reports a fault in the POPLAR_LOG variables, which would make Compile and Load fail.
@@ -61,7 +61,7 @@ func newLogger(getenv func(string) string) (logger, error) {
 	case destination == "stdout":
 		log.out = os.Stdout
 	default:
-		file, err := os.OpenFile(destination, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
+		file, err := os.OpenFile(destination, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 		if err != nil {
 			return logger{}, fmt.Errorf("POPLAR_LOG_DEST: %w", err)
 		}

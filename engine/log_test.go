@@ -32,3 +32,19 @@ func TestLogLevelsAndFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestALogFileKeepsWhatItHeld(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	variables := map[string]string{"POPLAR_LOG_LEVEL": "INFO", "POPLAR_LOG_DEST": path}
+	for _, message := range []string{"first", "second"} {
+		log, err := newLogger(func(name string) string { return variables[name] })
+		if err != nil {
+			t.Fatal(err)
+		}
+		log.printf(levelInfo, "%s", message)
+	}
+	text, _ := os.ReadFile(path)
+	if !regexp.MustCompile(`first\n.*second\n`).Match(text) {
+		t.Errorf("the log holds %q", text)
+	}
+}
