@@ -2,7 +2,6 @@ package userfile
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -12,34 +11,43 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Output is a file that the user asked for. It appears whole, at Commit, or not at all.
+// Output is a file that the user asked for. It appears whole, at Commit, or not at all. Until Stage or Commit its
+// bytes are in a Spool, so a process that is killed leaves nothing behind.
 type Output struct {
 	*bufio.Writer
-	path    string
-	pending *renameio.PendingFile
-	held    *bytes.Buffer // instead, for a pipe or a device, which must be written to and not replaced
+	path   string
+	stream bool // the path is a pipe or a device, which must be written to and not replaced
+	spool  Spool
+	staged *renameio.PendingFile
 }
 
 // Create starts an output, and fails at once if its folder cannot take it. Call Discard when done with it.
 func Create(path string) (*Output, error) {
+	o := &Output{path: path}
+	o.Writer = bufio.NewWriterSize(&o.spool, 64<<10)
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
 		return nil, Errorf(path, 0, "is a folder; name a file")
 	case err == nil && (!info.Mode().IsRegular() || namesDescriptor(path)):
-		held := new(bytes.Buffer)
-		return &Output{Writer: bufio.NewWriter(held), path: path, held: held}, nil
+		o.stream = true
+		return o, nil
 	}
-	target := path
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
+		o.path = resolved
 	}
-	pending, err := renameio.NewPendingFile(target,
-		renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	o.spool.Dir = filepath.Dir(o.path)
+	trial, err := o.createHidden()
 	if err != nil {
 		return nil, readError(path, err)
 	}
-	return &Output{Writer: bufio.NewWriterSize(pending, 64<<10), path: path, pending: pending}, nil
+	return o, trial.Cleanup()
+}
+
+// createHidden makes the file that will be renamed to the output's path.
+func (o *Output) createHidden() (*renameio.PendingFile, error) {
+	return renameio.NewPendingFile(o.path,
+		renameio.WithTempDir(filepath.Dir(o.path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 }
 
 // namesDescriptor says whether a path such as /dev/stdout stands for a file that the shell has opened already.
@@ -50,28 +58,50 @@ func namesDescriptor(path string) bool {
 }
 
 // IsStream says whether the path is a pipe or a device, whose reader can hold up Commit.
-func (o *Output) IsStream() bool { return o.held != nil }
+func (o *Output) IsStream() bool { return o.stream }
 
-// Commit puts the file in place.
-func (o *Output) Commit() error {
+// Stage does the part of Commit that needs room on the disk, for a caller who wants several outputs or none.
+// Nothing may be written after it.
+func (o *Output) Stage() error {
 	if err := o.Flush(); err != nil {
 		return err
 	}
-	if o.pending != nil {
-		return o.pending.CloseAtomicallyReplace()
+	if o.stream || o.staged != nil {
+		return nil
+	}
+	hidden, err := o.createHidden()
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(hidden, o.spool.Reader()); err != nil {
+		_ = hidden.Cleanup()
+		return err
+	}
+	o.staged = hidden
+	return o.spool.Close()
+}
+
+// Commit puts the file in place.
+func (o *Output) Commit() error {
+	if err := o.Stage(); err != nil {
+		return err
+	}
+	if !o.stream {
+		return o.staged.CloseAtomicallyReplace()
 	}
 	file, err := os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = o.held.WriteTo(file)
+	_, err = io.Copy(file, o.spool.Reader())
 	return errors.Join(err, file.Close())
 }
 
 // Discard drops what was written, unless it has been committed.
 func (o *Output) Discard() {
-	if o.pending != nil {
-		_ = o.pending.Cleanup()
+	_ = o.spool.Close()
+	if o.staged != nil {
+		_ = o.staged.Cleanup()
 	}
 }
 

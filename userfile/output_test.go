@@ -1,11 +1,14 @@
 package userfile_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -74,5 +77,37 @@ func TestOutputToAnOpenFileAddsToIt(t *testing.T) {
 	}
 	if text, _ := os.ReadFile(path); string(text) != "old new" {
 		t.Errorf("the file holds %q", text)
+	}
+}
+
+func TestALargeOutputHasNoNameUntilItIsWhole(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "result")
+	want := bytes.Repeat([]byte("0123456"), userfile.SpoolMemory/6)
+	err := userfile.Write(path, func(w io.Writer) error {
+		for part := range slices.Chunk(want, 1_000_000) {
+			if _, err := w.Write(part); err != nil {
+				return err
+			}
+		}
+		entries, err := os.ReadDir(dir)
+		if len(entries) > 0 {
+			t.Errorf("a kill would leave %v", entries)
+		}
+		return err
+	})
+	got, _ := os.ReadFile(path)
+	if err != nil || !bytes.Equal(got, want) {
+		t.Errorf("got %d of %d bytes, %v", len(got), len(want), err)
+	}
+}
+
+func TestASpoolWithNoRoomNamesTheWayOut(t *testing.T) {
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	var spool userfile.Spool
+	defer spool.Close()
+	_, err := spool.Write(make([]byte, userfile.SpoolMemory+1))
+	if err == nil || !strings.Contains(err.Error(), "set TMPDIR") {
+		t.Errorf("got %v", err)
 	}
 }

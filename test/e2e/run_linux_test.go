@@ -104,9 +104,9 @@ func TestOneInterruptEndsARunThatWaitsForAPipe(t *testing.T) {
 	}
 }
 
-// TestASignalLeavesNoPartOfAnOutput kills a run before its first transfer, and hangs up on one after it.
+// TestASignalLeavesNoPartOfAnOutput kills a run after its first transfer, and hangs up on another.
 func TestASignalLeavesNoPartOfAnOutput(t *testing.T) {
-	for sent, programs := range map[syscall.Signal]string{syscall.SIGKILL: "spin,save", syscall.SIGHUP: "save,spin"} {
+	for sent, programs := range map[syscall.Signal]string{syscall.SIGKILL: "save,spin", syscall.SIGHUP: "save,spin"} {
 		if signal.Ignored(sent) {
 			continue // as under nohup, and gc-run would inherit that
 		}

@@ -1,16 +1,14 @@
 package gcrun
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
-
-	"codeberg.org/sbinet/npyio/npy"
 
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
@@ -33,6 +31,18 @@ func (s stream) allShape() []int {
 	return append([]int{int(s.transfers)}, s.Shape...)
 }
 
+// allBytes is the size of all the run's transfers together, or some size too large for any file.
+func (s stream) allBytes() int64 { return byteCount(s.allShape(), s.Type) }
+
+// byteCount is the size of an array. It stops at 2^62, so that it cannot overflow.
+func byteCount(shape []int, t engine.Type) int64 {
+	size := float64(t.Size())
+	for _, length := range shape {
+		size = min(size*float64(length), 1<<62)
+	}
+	return int64(size)
+}
+
 // takes says whether that many bytes are one transfer, to be used each time, or one for each time.
 func (s stream) takes(size int64) bool {
 	count := size / int64(s.Bytes)
@@ -48,88 +58,181 @@ func (s stream) describeSize() string {
 	return text
 }
 
-func (s stream) rawMismatch(size int64) error {
-	return fmt.Errorf("it has %d bytes, and %s; a file that is not .npy must hold just the elements, little-endian",
-		size, s.describeSize())
+// input feeds a stream, a block at a time. After the last block it starts again.
+type input struct {
+	array
+	block  []byte
+	unsent []byte // the end of block
+	offset int64  // of the next block
+
+	// A large file is read where it lies. The bytes of anything else are in spool.
+	file    *os.File
+	checked os.FileInfo // of file, before the run
+	spool   userfile.Spool
 }
 
-// fill returns one transfer in which every element is the number.
-func (s stream) fill(text string) ([]byte, error) {
-	text = strings.TrimSpace(text)
-	number, err := strconv.ParseFloat(text, 64)
-	if whole, wholeErr := strconv.ParseInt(text, 0, 64); err != nil && wholeErr == nil { // such as 0xff
-		number, err = float64(whole), nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%.40q is not a number", text)
-	}
-	value, err := s.Type.Scalar(number)
-	return bytes.Repeat(value.Append(nil), s.elements()), err
-}
-
-// read returns the transfers in a file, which for "-" is stdin.
-func (s stream) read(path string, stdin io.Reader) ([]byte, error) {
-	data, err := s.readFile(path, stdin)
-	if err == nil {
-		data, err = s.decode(path, data)
-	}
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		err = pathErr.Err
-	}
-	if err != nil {
-		return nil, &userfile.Error{Path: path, Err: err}
-	}
-	return data, nil
-}
-
-// readFile reads no more than could be right, so that a wrong file of any size is refused quickly.
-func (s stream) readFile(path string, source io.Reader) ([]byte, error) {
-	const largestElement = 8 // so that a .npy file of float64 is read, and refused for its type
-	limit := int64(min(float64(max(s.transfers, 1))*float64(s.elements())*largestElement+maxNPYHeader, 1<<62))
-	var content bytes.Buffer
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
-			return nil, fmt.Errorf("it has %d bytes, and %s", info.Size(), s.describeSize())
-		} else if err == nil {
-			content.Grow(int(info.Size()) + bytes.MinRead)
-		}
-		source = file
-	}
-	size, err := content.ReadFrom(io.LimitReader(source, limit+1))
-	if size > limit {
-		return nil, fmt.Errorf("it has over %d bytes, and %s", limit, s.describeSize())
-	}
-	return content.Bytes(), err
-}
-
-func (s stream) decode(path string, file []byte) ([]byte, error) {
-	if !bytes.HasPrefix(file, npy.Magic[:]) {
-		if hasExtension(path, ".npy") {
-			return nil, errors.New("it does not start as a .npy file does; save it with numpy.save")
-		}
-		if !s.takes(int64(len(file))) {
-			return nil, s.rawMismatch(int64(len(file)))
-		}
-		return file, nil
-	}
-	content, err := readNPY(file, s.Type)
+// fill returns an input in which every element is the number.
+func (s stream) fill(text string) (*input, error) {
+	number, err := userfile.ParseFloat(text)
 	if err != nil {
 		return nil, err
 	}
+	value, err := s.Type.Scalar(number)
+	if err != nil {
+		return nil, err
+	}
+	run := bytes.Repeat(value.Append(nil), 4096)
+	return &input{array: array{data: io.NewSectionReader(bytes.NewReader(run), 0, int64(len(run)))}}, nil
+}
+
+// open checks a file, which for "-" is stdin, and returns the input that feeds the stream from it.
+func (s stream) open(path string, stdin io.Reader) (*input, error) {
+	in := new(input)
+	err := in.open(s, path, stdin)
+	if err == nil {
+		return in, nil
+	}
+	in.close()
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return nil, &userfile.Error{Path: path, Err: err}
+}
+
+func (in *input) open(s stream, path string, source io.Reader) error {
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		source = file
+	}
+	in.file, _ = source.(*os.File)
+	in.elementSize = s.Type.Size()
+
+	buffered := bufio.NewReader(source)
+	start, err := buffered.Peek(len(npyMagic))
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case string(start) == npyMagic:
+		return in.openNPY(s, buffered)
+	case hasExtension(path, ".npy"):
+		return errors.New("it does not start as a .npy file does; save it with numpy.save")
+	}
+	size, err := in.takeRest(buffered, s.allBytes())
+	if err != nil {
+		return err
+	}
+	if !s.takes(in.data.Size()) {
+		return fmt.Errorf("it has %s bytes, and %s; a file that is not .npy must hold just the elements, little-endian",
+			size, s.describeSize())
+	}
+	return nil
+}
+
+func (in *input) openNPY(s stream, source *bufio.Reader) error {
+	layout, err := readNPYHeader(source)
+	if err != nil {
+		return err
+	}
+	if layout.typeName() != string(s.Type) {
+		return fmt.Errorf("it holds %.40s, and the stream carries %s; save it with array.astype(%[2]q)",
+			layout.typeName(), s.Type)
+	}
 	// Flat data fits any shape, but a matrix with its sides swapped is a mistake.
-	have := squeeze(content.shape)
+	have := squeeze(layout.shape)
 	fits := len(have) < 2 || len(squeeze(s.allShape())) < 2 ||
 		slices.Equal(have, squeeze(s.Shape)) || slices.Equal(have, squeeze(s.allShape()))
-	if !fits || !s.takes(int64(len(content.data))) {
-		return nil, fmt.Errorf("it holds %s: %d elements, %d bytes; %s",
-			profile.Elements(s.Type, content.shape), len(content.data)/s.Type.Size(), len(content.data), s.describeSize())
+	promised := byteCount(layout.shape, s.Type)
+	if !fits || !s.takes(promised) {
+		return fmt.Errorf("it holds %s: %d elements, %d bytes; %s",
+			profile.Elements(s.Type, layout.shape), promised/int64(s.Type.Size()), promised, s.describeSize())
 	}
-	return content.data, nil
+	size, err := in.takeRest(source, promised)
+	if err != nil {
+		return err
+	}
+	if in.data.Size() != promised {
+		return fmt.Errorf("its header promises %d bytes of data, and it has %s", promised, size)
+	}
+	in.bigEndian = strings.HasPrefix(layout.descr, ">")
+	if layout.fortranOrder && len(have) > 1 {
+		in.columnShape = have
+	}
+	return nil
+}
+
+// takeRest makes the rest of the source the input's data, and returns its size for a message. It reads at most one
+// byte more than limit, so that a wrong file of any size is refused quickly.
+func (in *input) takeRest(source *bufio.Reader, limit int64) (size string, err error) {
+	info, err := in.file.Stat() // an error if the source is no file
+	if err == nil && info.Mode().IsRegular() {
+		position, err := in.file.Seek(0, io.SeekCurrent)
+		if err != nil {
+			return "", err
+		}
+		position -= int64(source.Buffered())
+		rest := info.Size() - position
+		if rest > min(limit, blockBytes) {
+			in.checked = info
+			in.data = io.NewSectionReader(in.file, position, rest)
+			return fmt.Sprint(rest), nil
+		}
+	}
+	copied, err := io.Copy(&in.spool, io.LimitReader(source, limit+1))
+	in.data = in.spool.Reader()
+	if copied > limit {
+		return fmt.Sprint("over ", limit), err
+	}
+	return fmt.Sprint(copied), err
+}
+
+// send fills in the next transfer.
+func (in *input) send(transfer []byte) error {
+	for len(transfer) > 0 {
+		if len(in.unsent) == 0 {
+			if err := in.nextBlock(); err != nil {
+				return err
+			}
+		}
+		copied := copy(transfer, in.unsent)
+		transfer = transfer[copied:]
+		in.unsent = in.unsent[copied:]
+	}
+	return nil
+}
+
+func (in *input) nextBlock() error {
+	if int64(len(in.block)) < in.data.Size() {
+		block, err := in.readBlock(in.block, in.offset, blockBytes)
+		if in.changed() {
+			return fmt.Errorf("%s has changed since the run started; run again when it is complete", in.file.Name())
+		}
+		if err != nil {
+			return err
+		}
+		in.block = block
+		in.offset = (in.offset + int64(len(block))) % in.data.Size()
+	}
+	in.unsent = in.block
+	return nil
+}
+
+// changed says whether a file that is read where it lies has been written to since it was checked.
+func (in *input) changed() bool {
+	if in.checked == nil {
+		return false
+	}
+	now, err := in.file.Stat()
+	return err != nil || now.Size() != in.checked.Size() || !now.ModTime().Equal(in.checked.ModTime())
+}
+
+func (in *input) close() {
+	_ = in.spool.Close()
+	if in.file != nil && in.file != os.Stdin {
+		_ = in.file.Close()
+	}
 }
 
 // squeeze leaves out the dimensions of length 1.

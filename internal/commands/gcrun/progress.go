@@ -16,10 +16,15 @@ const (
 	barWidth       = 24
 )
 
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // showProgress keeps a line up to date on a terminal, until the function that it returns wipes it.
 func showProgress(stderr io.Writer, line func(elapsed time.Duration) string) (stop func()) {
 	terminal, ok := stderr.(*os.File)
-	if !ok || !term.IsTerminal(int(terminal.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !ok || !isTerminal(terminal) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
 	done, wiped := make(chan struct{}), make(chan struct{})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"time"
@@ -65,7 +66,7 @@ func run(c *urfave.Context) error {
 	if err := unlessInterrupted(c.Context, func() error { return j.prepare(c, path) }); err != nil {
 		return err
 	}
-	defer j.streams.outputs.discard()
+	defer j.streams.close()
 
 	endAttach := engine.StartPhase("attach")
 	lease, err := devices.attach(c, host, j.executable)
@@ -73,10 +74,12 @@ func run(c *urfave.Context) error {
 		return err
 	}
 	runErr := j.run(c, lease, endAttach())
-	// The devices are free before anything is printed, which a pager could hold up.
+	// The devices are free before what was held back is printed, which a pager could hold up.
 	closeErr := lease.Close()
 	if runErr == nil {
 		runErr = j.streams.outputs.commit(c.Context, c.App.Writer)
+	} else {
+		runErr = j.streams.outputs.abandon(runErr)
 	}
 	if runErr == nil {
 		cli.Note(c, "ran %s on %s of simulated host %s: %d cycles",
@@ -139,7 +142,11 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 	if err := j.streams.connect(e); err != nil {
 		return err
 	}
-	stop := showProgress(c.App.ErrWriter, func(elapsed time.Duration) string {
+	terminal := c.App.ErrWriter
+	if j.streams.outputs.live() && isTerminal(c.App.Writer) && j.streams.outputs.useStdout() {
+		terminal = io.Discard // the bar would overwrite the numbers
+	}
+	stop := showProgress(terminal, func(elapsed time.Duration) string {
 		return progressLine(e.StepsDone(), j.streams.work.Steps, elapsed)
 	})
 	for _, program := range j.programs {
@@ -185,7 +192,7 @@ func (j *job) report(c *urfave.Context) error {
 		}
 		defer cli.Note(c, "the profile is in %s; open %s in a browser", dir, filepath.Join(dir, "report.html"))
 	}
-	if j.streams.outputs.anyPrinted() { // what reads the numbers expects nothing else
+	if j.streams.outputs.useStdout() { // what reads the numbers expects nothing else
 		return j.profile.WriteSummary(c.App.ErrWriter)
 	}
 	return j.profile.WriteSummary(c.App.Writer)

@@ -3,6 +3,7 @@ package gcrun
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -12,18 +13,18 @@ import (
 	"example.com/gctools/internal/cli"
 )
 
-// streams is the host's end of each stream. All of it is checked and read before a device is taken.
+// streams is the host's end of each stream. All of it is checked before a device is taken.
 type streams struct {
 	executable *engine.Executable
 	work       engine.Work
-	inputs     map[string][]byte
+	inputs     map[string]*input
 	outputs    outputs
 	stdinTaken bool
 }
 
 // open follows --in, --fill and --out.
 func (s *streams) open(c *urfave.Context, program string) error {
-	s.inputs = map[string][]byte{}
+	s.inputs = map[string]*input{}
 	for _, flag := range []string{"in", "fill", "out"} {
 		for _, setting := range c.StringSlice(flag) {
 			if err := s.add(c, flag, setting, program); err != nil {
@@ -36,7 +37,14 @@ func (s *streams) open(c *urfave.Context, program string) error {
 			return cli.ExitUsage.Errorf("nothing feeds stream %s; add --in %[1]s=FILE or --fill %[1]s=VALUE", info.Name)
 		}
 	}
-	return nil
+	return s.outputs.start(c.Context, c.App.Writer)
+}
+
+func (s *streams) close() {
+	for _, in := range s.inputs {
+		in.close()
+	}
+	s.outputs.close()
 }
 
 func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
@@ -67,16 +75,23 @@ func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
 	case stream.transfers == 0:
 		cli.Note(c, "the programs that run never copy stream %s", name)
 	}
-	if flag == "fill" {
-		s.inputs[name], err = stream.fill(value)
+	in, err := s.newInput(c, stream, flag, value)
+	if err != nil {
 		return err
 	}
+	s.inputs[name] = in
+	return nil
+}
+
+func (s *streams) newInput(c *urfave.Context, stream stream, flag, value string) (*input, error) {
+	if flag == "fill" {
+		return stream.fill(value)
+	}
 	if value == "-" && s.stdinTaken {
-		return errors.New("stdin can feed only one stream")
+		return nil, errors.New("stdin can feed only one stream")
 	}
 	s.stdinTaken = s.stdinTaken || value == "-"
-	s.inputs[name], err = stream.read(value, c.App.Reader)
-	return err
+	return stream.open(value, c.App.Reader)
 }
 
 func (s *streams) addOutput(stream stream, path, program string) error {
@@ -100,18 +115,29 @@ func (s *streams) addOutput(stream stream, path, program string) error {
 	return err
 }
 
-func samePath(a, b string) bool {
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b
+// samePath says whether two outputs would replace one file, also through symbolic links.
+func samePath(a, b string) bool { return resolvePath(a) == resolvePath(b) }
+
+func resolvePath(path string) string {
+	path, _ = filepath.Abs(path)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return path // /dev/stdout and /dev/stderr may be one terminal
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(folder, filepath.Base(path))
+	}
+	return path
 }
 
 // connect joins every stream to its end. What comes from the device and has no --out is dropped.
 func (s *streams) connect(e *engine.Engine) error {
 	var errs []error
 	for _, info := range s.executable.Streams() {
-		if data := s.inputs[info.Name]; data != nil {
-			errs = append(errs, e.ConnectStream(info.Name, data))
+		if in := s.inputs[info.Name]; in != nil {
+			errs = append(errs, e.ConnectCallback(info.Name, in.send))
 		} else if !info.ToDevice {
 			take := func(transfer []byte) error { return s.outputs.take(info.Name, transfer) }
 			errs = append(errs, e.ConnectCallback(info.Name, take))
