@@ -11,8 +11,8 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has left the bus or its Pod.
-          remedy: Look for {{ $labels.address }} in dmesg, then power-cycle the host. On a Pod, check the partition.
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has left the bus or its IPU-POD.
+          remedy: Look for {{ $labels.address }} in dmesg, then power-cycle the host. On an IPU-POD, check the partition.
 
       - alert: IPUUnresponsive
         expr: ipu_finding{code="unresponsive"}
@@ -22,14 +22,22 @@ groups:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} does not answer in time.
           remedy: Run gc-reset -d {{ $labels.address }}. If that fails, power-cycle the host.
 
-      # It waits longer, since the driver may load some time after the exporter starts.
+      - alert: IPUSDKLost
+        expr: ipu_finding{code="sdk-lost"} unless on (instance, address) ipu_finding{code="resetting"}
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} is on the bus, but the SDK does not list it.
+          remedy: Run gc-info --health, and look for {{ $labels.address }} in dmesg. If no reset helps, power-cycle the host.
+
+      # This is one alert for the host. It waits longer, since the driver may load some time after the exporter starts.
       - alert: IPUNoDriver
-        expr: ipu_finding{code="no-driver"}
+        expr: count without (id, address) (ipu_finding{code="no-driver"})
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has no kernel driver.
-          remedy: Run sudo modprobe ipu_driver. If that is loaded already, look for {{ $labels.address }} in dmesg.
+          summary: The kernel driver is missing for {{ $value }} of the IPUs of {{ $labels.instance }}.
+          remedy: Run sudo modprobe ipu_driver. If that is loaded already, see gc-info --health and dmesg.
 
       - alert: IPUDeviceError
         expr: ipu_finding{code="device-error"} unless on (instance, address) ipu_finding{code="resetting"}
@@ -55,6 +63,14 @@ groups:
           summary: The PCIe link of IPU {{ $labels.id }} of {{ $labels.instance }} is slower than it could be.
           remedy: With the host off, reseat the card at {{ $labels.address }}, and check its riser.
 
+      - alert: IPUPCIeFatal
+        expr: ipu_finding{code="pcie-fatal"} unless on (instance, address) ipu_finding{code="resetting"}
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has had a fatal PCIe error, and no reset since.
+          remedy: See at which port with gc-info --health, then run gc-reset -d {{ $labels.address }}.
+
       - alert: IPUNeedsParityInit
         expr: ipu_finding{code="needs-parity-init"}
         for: 15m
@@ -63,6 +79,7 @@ groups:
           summary: The tile memory of IPU {{ $labels.id }} of {{ $labels.instance }} has no parity yet.
           remedy: Run gc-reset -p -d {{ $labels.address }}.
 
+      # The limit is the one that the device states, or else the setting hot_celsius (95 by default).
       # A die that throttles dips below its limit again and again, which must not restart the wait.
       - alert: IPUHot
         expr: max_over_time(ipu_finding{code="hot"}[2m])
@@ -72,7 +89,7 @@ groups:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} is at its temperature limit.
           remedy: Check the fans, and the airflow to the card at {{ $labels.address }}.
 
-      # One burst of corrected errors is no cause; their coming back is.
+      # One burst of corrected errors raises no alert. Errors that come back do.
       - alert: IPUPCIeErrors
         expr: max_over_time(ipu_finding{code="pcie-errors"}[10m])
         for: 15m
@@ -81,7 +98,7 @@ groups:
           summary: The PCIe errors of IPU {{ $labels.id }} of {{ $labels.instance }} keep rising.
           remedy: Look for AER reports on {{ $labels.address }} in dmesg. If they go on, reseat the card.
 
-      # One of these is cause enough, unless it came of a reset, which takes the link down.
+      # A single one of these raises the alert, unless it came from a reset, which takes the link down.
       - alert: IPUPCIeUncorrectedError
         expr: |
           sum without (severity) (increase(ipu_pcie_errors_total{severity!="correctable"}[15m])) > 0
@@ -109,8 +126,11 @@ groups:
           summary: "{{ $labels.instance }} has fewer IPUs than it should."
           remedy: Look in dmesg, then power-cycle the host. If a card was taken out, change expect in the settings.
 
+      # A missing driver explains a failing SDK, unless another IPU of the host is up.
       - alert: IPUSDKUnavailable
-        expr: ipu_finding{code="sdk-unavailable"}
+        expr: |
+          ipu_finding{code="sdk-unavailable"}
+          unless on (instance) (ipu_finding{code="no-driver"} unless on (instance) ipu_up == 1)
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -122,7 +142,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A reset of IPU {{ $labels.id }} of {{ $labels.instance }} failed.
-          remedy: See why with gc-reset --history -d {{ $labels.address }}. If the IPU is still unwell, power-cycle the host.
+          remedy: See why with gc-reset --history -d {{ $labels.address }}. If the IPU is still unhealthy, power-cycle the host.
 
   - name: ipu-exporters
     rules:

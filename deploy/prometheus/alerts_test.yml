@@ -15,6 +15,9 @@ tests:
       - {series: 'ipu_finding{instance="a", id="6", address="p6", code="hot"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", id="7", address="p7", code="pcie-errors"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", id="8", address="p8", code="resetting"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="9", address="p9", code="sdk-lost"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="10", address="p10", code="pcie-fatal"}', values: 1x20 stale}
+      - {series: 'ipu_up{instance="a", id="4", address="p4"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", code="missing-devices"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", code="sdk-unavailable"}', values: 1x20 stale}
     alert_rule_test:
@@ -40,15 +43,42 @@ tests:
           - {labels: '{alertname="IPUHot", code="hot", severity="warning"}', value: 1}
           - {labels: '{alertname="IPUPCIeErrors", code="pcie-errors", severity="warning"}', value: 1}
           - {labels: '{alertname="IPUResetStuck", code="resetting", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUSDKLost", code="sdk-lost", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPUPCIeFatal", code="pcie-fatal", severity="warning"}', value: 1}
           - {labels: '{alertname="IPUsMissing", code="missing-devices", severity="critical"}', value: 1}
           - {labels: '{alertname="IPUSDKUnavailable", code="sdk-unavailable", severity="warning"}', value: 1}
       - {expr: *firing, eval_time: 32m}
+
+  - name: a missing driver is one alert for its host, and hides no other host's failing SDK
+    interval: 1m
+    input_series:
+      - {series: 'ipu_finding{instance="a", id="0", address="p0", code="no-driver"}', values: 1x20}
+      - {series: 'ipu_finding{instance="a", id="1", address="p1", code="no-driver"}', values: 1x20}
+      - {series: 'ipu_up{instance="a", id="0", address="p0"}', values: 0x20}
+      - {series: 'ipu_finding{instance="a", code="sdk-unavailable"}', values: 1x20}
+      - {series: 'ipu_finding{instance="b", code="sdk-unavailable"}', values: 1x20}
+    alert_rule_test:
+      - alertname: IPUNoDriver
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {instance: a, code: no-driver, severity: critical}
+            exp_annotations:
+              summary: The kernel driver is missing for 2 of the IPUs of a.
+              remedy: Run sudo modprobe ipu_driver. If that is loaded already, see gc-info --health and dmesg.
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS)
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="IPUNoDriver", instance="a"}', value: 1}
+          - {labels: '{alertname="IPUSDKUnavailable", instance="b"}', value: 1}
 
   - name: a reset pages nobody, for the error that it is curing or the link that it takes down
     interval: 1m
     input_series:
       - {series: 'ipu_finding{instance="a", address="p0", code="resetting"}', values: 1x10 stale}
       - {series: 'ipu_finding{instance="a", address="p0", code="device-error"}', values: 1x10 stale}
+      - {series: 'ipu_finding{instance="a", address="p0", code="sdk-lost"}', values: 1x10 stale}
+      - {series: 'ipu_finding{instance="a", address="p0", code="pcie-fatal"}', values: 1x10 stale}
       - {series: 'ipu_pcie_errors_total{instance="a", address="p0", severity="fatal"}', values: 0x9 1x40}
       - {series: 'ipu_resets_total{instance="a", address="p0", result="ok"}', values: 0x10 1x40}
       - {series: 'ipu_resets_total{instance="a", address="p0", result="failed"}', values: 3x50}

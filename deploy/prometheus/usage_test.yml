@@ -133,3 +133,228 @@ tests:
       - expr: user:ipu_attached_hours:sum1d
         eval_time: 24h5m
         exp_samples: [{labels: 'user:ipu_attached_hours:sum1d{user="ml"}', value: 24}]
+
+  # The cases below last from minute 1 to minute 20, at 100 W. They check IPU-minutes, joules and the percentage measured.
+  - name: missed scrapes lose nothing
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 stale _x3 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 120000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}]
+
+  - name: after a gap a new holder gets only their own minutes, even one who had the IPU earlier
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 stale _x3 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _x3 1 1 stale}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="nlp"}', values: _ 1 1 stale _x5 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 2}, {labels: '{user="nlp"}', value: 14}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 12000}, {labels: '{user="nlp"}', value: 84000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}, {labels: '{user="nlp"}', value: 100}]
+
+  - name: a gap with no stale markers is a gap too
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x4 _x4 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x4 _x4 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 _x4 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 _x4 540+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x3 _x4 stale}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="nlp"}', values: _x9 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 4}, {labels: '{user="nlp"}', value: 12}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 24000}, {labels: '{user="nlp"}', value: 72000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}, {labels: '{user="nlp"}', value: 100}]
+
+  - name: a neighbour who leaves during a gap leaves none of their energy to the holder who stays
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_info{instance="a", address="0000:11:00.0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:11:00.0"}', values: 1x4 stale _x3 0x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 stale _x3 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:11:00.0", user="nlp"}', values: _ 1x3 stale}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}, {labels: '{user="nlp"}', value: 4}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 96000}, {labels: '{user="nlp"}', value: 12000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}, {labels: '{user="nlp"}', value: 100}]
+
+  - name: an exporter that restarts during a gap loses only what it did not measure
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 stale _x3 6000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 60+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 96000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 80}]
+
+  - name: a restart shows in the seconds even if the energy is higher than before
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+600x4 stale _x3 6000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 60+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 74400}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 80}]
+
+  - name: a restart between two evaluations keeps what was scraped before it
+    interval: 15s
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x80}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x80}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+1500x22 1500+1500x57}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+15x22 15+15x57}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x79}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 120000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}]
+
+  - name: counters that start with a job count from 0
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x20}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x20}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: _x11 6000+6000x9}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: _x11 60+60x9}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x19}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 60000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 50}]
+
+  - name: counters that are first seen with a history do not
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="x"}', values: 1x20}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x20}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: _x10 900000+6000x10}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: _x10 9000+60x10}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x19}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 60000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 50}]
+
+  - name: minutes that another host of the IPU-POD has counted are not counted again
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="192.0.2.1:0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 stale _x3 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="192.0.2.1:0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:0", card="x"}', values: 1x20}
+      - {series: 'ipu_attached{instance="b", address="192.0.2.1:0"}', values: 1x20}
+      - {series: 'ipu_board_energy_joules_total{instance="b", card="x"}', values: 0+6000x20}
+      - {series: 'ipu_board_measured_seconds_total{instance="b", card="x"}', values: 0+60x20}
+      - {series: 'ipu_holder_info{instance="b", address="192.0.2.1:0", user="ml", attached_from="a"}', values: _ 1x19}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 120000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}]
+
+  - name: minutes that all hosts of the IPU-POD missed are counted once
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="192.0.2.1:0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x4 stale _x3 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="192.0.2.1:0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="b", address="192.0.2.1:0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_board_energy_joules_total{instance="b", card="x"}', values: 0+6000x4 stale _x3 54000+6000x11}
+      - {series: 'ipu_board_measured_seconds_total{instance="b", card="x"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_holder_info{instance="b", address="192.0.2.1:0", user="ml", attached_from="a"}', values: _ 1x3 stale _x3 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 120000}]
+      - expr: round(user:ipu_power_measured:ratio1d * 100)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 100}]

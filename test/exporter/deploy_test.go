@@ -48,7 +48,7 @@ func TestEveryFindingHasAnAlertAndEveryAlertARemedyAndATest(t *testing.T) {
 		t.Fatal("found no findings, or no rules")
 	}
 	for _, code := range codes {
-		if !regexp.MustCompile(`expr: (max_over_time\()?ipu_finding\{code=` + code[1]).MatchString(alerts) {
+		if !regexp.MustCompile(`expr: [|\w\s(),]*ipu_finding\{code=` + code[1]).MatchString(alerts) {
 			t.Errorf("no alert is for the finding %s", code[1])
 		}
 	}
