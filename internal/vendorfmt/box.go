@@ -43,7 +43,8 @@ func (b *box) fit() (titles []string, titleWidths []int) {
 		first += t.columns
 		lacking := max(uniseg.StringWidth(t.text)-width, 0)
 		b.widths[first-1] += lacking
-		titles, titleWidths = append(titles, t.text), append(titleWidths, width+lacking)
+		titles = append(titles, t.text)
+		titleWidths = append(titleWidths, width+lacking)
 	}
 	return titles, titleWidths
 }

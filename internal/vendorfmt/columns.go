@@ -38,7 +38,8 @@ func ParseColumns(list string) ([]Column, error) {
 	var columns []Column
 	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
 		name = strings.TrimSpace(name)
-		if cell := snapshotFields[name]; cell != nil {
+		cell := snapshotFields[name]
+		if cell != nil {
 			columns = append(columns, Column{name, cell})
 			continue
 		}
@@ -78,10 +79,10 @@ func defaultColumns() []Column {
 		styled("Link width", fields.Must("link_width")),
 		plain("Health", "health"),
 		Column{"Host", func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.HostName }},
-		styled("IPU utilisation", usage),
 		styled("IPU utilisation session", session),
+		styled("IPU utilisation", usage),
 		Column{"IPU Power", func(_ *telemetry.Snapshot, d *devicemgr.Device) string {
-			if d.Use == driver.Idle { // a script takes a number here to mean that the IPU is in use
+			if d.Use == driver.Idle { // A script takes a number here to mean that the IPU is in use.
 				return fields.Missing
 			}
 			return ipuPower.Styled(d)

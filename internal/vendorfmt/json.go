@@ -30,7 +30,7 @@ type (
 		Serial  string `json:"Serial"`
 		Health  string `json:"Health"`
 		Use     string `json:"Use"`
-		PID     string `json:"PID,omitempty"` // any value at all counts as busy
+		PID     string `json:"PID,omitempty"` // Scripts count any value as busy.
 		Command string `json:"Command,omitempty"`
 		User    string `json:"User,omitempty"`
 		Time    string `json:"Time,omitempty"`
@@ -64,7 +64,10 @@ func JSON(w io.Writer, s *telemetry.Snapshot) error {
 			}
 			if len(d.Holders) > 0 {
 				holder := d.Holders[0]
-				ipu.PID, ipu.Command, ipu.User, ipu.Time = strconv.Itoa(holder.PID), holder.Command, holder.User, age(holder, s.Time)
+				ipu.PID = strconv.Itoa(holder.PID)
+				ipu.Command = holder.Command
+				ipu.User = holder.User
+				ipu.Time = age(holder, s.Time)
 			}
 			card.IPUs = append(card.IPUs, ipu)
 		}

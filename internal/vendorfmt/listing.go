@@ -26,7 +26,8 @@ func Listing(w io.Writer, targets []devicemgr.Target) error {
 		idWidth = max(idWidth, len(bracket(target.ID)))
 		hasGroups = hasGroups || len(target.Devices) > 1
 		machine, _, remote := target.Devices[0].Address.Fabric()
-		placeWidth, onPod = max(placeWidth, len(machine)+len("[]")), onPod || remote
+		placeWidth = max(placeWidth, len(machine)+len("[]"))
+		onPod = onPod || remote
 	}
 	where := func(d *devicemgr.Device) string {
 		if machine, place, remote := d.Address.Fabric(); remote {
@@ -90,7 +91,8 @@ func Attributes(d *devicemgr.Device) map[string]string {
 		}
 	}
 	if machine, place, remote := d.Address.Fabric(); remote {
-		attributes["ipuof host"], attributes["pci id"] = machine, place
+		attributes["ipuof host"] = machine
+		attributes["pci id"] = place
 	}
 	if d.Node != "" {
 		attributes["sysfs file id"] = strings.TrimPrefix(d.Node, "/dev/ipu")

@@ -56,7 +56,8 @@ func byCard(devices []devicemgr.Device) [][]*devicemgr.Device {
 func partitionOf(s *telemetry.Snapshot) (name string, onPod bool) {
 	for i := range s.Devices {
 		if s.Devices[i].Address.Remote() {
-			name, onPod = cmp.Or(name, s.Devices[i].Partition), true
+			name = cmp.Or(name, s.Devices[i].Partition)
+			onPod = true
 		}
 	}
 	return name, onPod
@@ -176,7 +177,8 @@ func unknownUse(s *telemetry.Snapshot) string {
 	var reason string
 	for _, d := range s.Present() {
 		if d.Use == driver.Unknown {
-			ids, reason = append(ids, d.ID), cmp.Or(reason, d.Reason)
+			ids = append(ids, d.ID)
+			reason = cmp.Or(reason, d.Reason)
 		}
 	}
 	if len(ids) == 0 {
@@ -201,7 +203,8 @@ func processTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device, heading st
 	}
 	shared := len(cards) < len(s.Devices)
 	for _, card := range cards {
-		board, first := withPower(card), true
+		board := withPower(card)
+		first := true
 		for _, d := range card {
 			for _, holder := range d.Holders {
 				cells := []string{

@@ -1,6 +1,7 @@
 package gcmonitor
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -21,19 +22,31 @@ type printer struct {
 	noted   map[string]bool // the hosts of which stderr has been told
 }
 
-func newPrinter(c *urfave.Context) (p *printer, err error) {
-	p = &printer{c: c, noted: map[string]bool{}}
+// A noIPUsError ends the watch of a host that has no IPUs. It has the snapshot, which -j prints all the same.
+type noIPUsError struct {
+	error
+	snapshot *telemetry.Snapshot
+}
+
+func (e *noIPUsError) Unwrap() error { return e.error }
+
+func newPrinter(c *urfave.Context) (*printer, error) {
+	p := &printer{c: c, noted: map[string]bool{}}
 	if c.IsSet("fields") {
-		if p.columns, err = vendorfmt.ParseColumns(c.String("fields")); err != nil {
+		columns, err := vendorfmt.ParseColumns(c.String("fields"))
+		if err != nil {
 			return nil, cli.ExitUsage.Errorf("%w", err)
 		}
+		p.columns = columns
 	}
 	return p, nil
 }
 
 // print writes one snapshot of the named host. A table gets the heading, if there is one.
 func (p *printer) print(host, heading string, s *telemetry.Snapshot) error {
-	c, out, first := p.c, p.c.App.Writer, !p.printed
+	c := p.c
+	out := c.App.Writer
+	first := !p.printed
 	p.printed = true
 	p.note(host, s)
 	switch {
@@ -64,7 +77,8 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 // follow prints what the hosts answer, or only records it. A host that does not answer and a disk that is
 // full may both recover, so it goes on, and fails at the end.
 func (p *printer) follow(w *watcher) error {
-	c, names := p.c, w.names()
+	c := p.c
+	names := w.names()
 	quiet := c.IsSet("record") && !c.Bool("once") && !slices.ContainsFunc(formatFlags, c.IsSet)
 	count := 1
 	if c.IsSet("count") || !c.Bool("once") && (c.IsSet("interval") || quiet) {
@@ -78,15 +92,20 @@ func (p *printer) follow(w *watcher) error {
 	notRecording := false
 	silent := make([]bool, len(names))
 	take := func(answer dashboard.Answer) error {
-		name, wasSilent := names[answer.Host], silent[answer.Host]
-		if silent[answer.Host] = answer.Err != nil; answer.Err != nil {
-			if outcome = cli.ExitFailed; !wasSilent {
+		name := names[answer.Host]
+		wasSilent := silent[answer.Host]
+		silent[answer.Host] = answer.Err != nil
+		if answer.Err != nil {
+			outcome = cli.ExitFailed
+			if !wasSilent {
 				cli.Note(c, "%s: %v", name, answer.Err)
 			}
 			return nil
 		}
-		if failing := answer.RecordErr != nil; failing && !notRecording {
-			outcome, notRecording = cli.ExitFailed, true
+		failing := answer.RecordErr != nil
+		if failing && !notRecording {
+			outcome = cli.ExitFailed
+			notRecording = true
 			cli.Note(c, "%v", answer.RecordErr)
 		} else if !failing && notRecording {
 			notRecording = false
@@ -95,7 +114,8 @@ func (p *printer) follow(w *watcher) error {
 		if quiet {
 			p.note(name, answer.Snapshot)
 			return nil
-		} else if len(names) > 1 {
+		}
+		if len(names) > 1 {
 			return p.print(name, "Host "+name, answer.Snapshot)
 		}
 		return p.print(name, "", answer.Snapshot)
@@ -112,16 +132,24 @@ func (p *printer) follow(w *watcher) error {
 			return take(answer)
 		}
 		// One round comes in the order of the hosts.
-		for waiting[answer.Host] = &answer; answered < len(names) && waiting[answered] != nil; answered++ {
-			if err := take(*waiting[answered]); err != nil {
+		waiting[answer.Host] = &answer
+		for answered < len(names) && waiting[answered] != nil {
+			err := take(*waiting[answered])
+			if err != nil {
 				return err
 			}
+			answered++
 		}
 		return nil
 	})
+	empty, isEmpty := errors.AsType[*noIPUsError](err)
+	if isEmpty && c.Bool("json") {
+		return errors.Join(err, vendorfmt.JSON(c.App.Writer, empty.snapshot))
+	}
 	if err != nil {
 		return err
-	} else if answered == 0 || count == 1 && answered < len(names) { // later, an interrupt is the way to stop
+	}
+	if answered == 0 || count == 1 && answered < len(names) { // After the first round, an interrupt is the way to stop.
 		return c.Err()
 	}
 	return outcome

@@ -145,7 +145,7 @@ func (w *watcher) watchHost(ctx context.Context, host, count int, deliver func(d
 		case w.local != nil && answer.Err != nil:
 			return answer.Err
 		case w.local != nil && len(answer.Snapshot.Devices) == 0:
-			return w.local.NoIPUs(&answer.Snapshot.Host)
+			return &noIPUsError{w.local.NoIPUs(&answer.Snapshot.Host), answer.Snapshot}
 		case w.recording != nil && answer.Err == nil:
 			answer.RecordErr = w.record(host, answer.Snapshot)
 		}
