@@ -16,6 +16,10 @@ linters:
           list-mode: lax
           files: ["${base-path}/userfile/**", "!$test"]
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
+        linelog:
+          list-mode: lax
+          files: ["${base-path}/internal/linelog/**", "!$test"]
+          deny: [{pkg: example.com/gctools, desc: imports point one way}]
         tileasm:
           list-mode: lax
           files: ["${base-path}/tileasm/**", "!$test"]
@@ -53,6 +57,7 @@ linters:
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
+            - example.com/gctools/internal/linelog
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         telemetry:
           list-mode: lax
