@@ -2,18 +2,17 @@
 package resetlog
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/linelog"
 )
 
 const (
@@ -22,9 +21,12 @@ const (
 	// FileName is the log's name in the state folder.
 	FileName = "resets.jsonl"
 
-	// maxLine is far above any entry's length. A longer line counts as damaged.
+	// maxLine is the length of the longest line that is written, which every release can read.
 	maxLine = 256 << 10
 )
+
+// format allows for the longest entry that release 0.1.0 could write.
+var format = linelog.Format{ThirdKey: `"run"`, MaxLine: 2 << 20}
 
 // Result says how far a reset came.
 type Result string
@@ -88,10 +90,16 @@ func (e *Entry) Details() string {
 // parse reads one line. Other users write the log, so none of its text is trusted.
 func parse(line []byte) (Entry, bool) {
 	var e Entry
-	if json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &e) != nil || e.Version < 1 || e.Result == "" {
+	if json.Unmarshal(line, &e) != nil || e.Version < 1 || e.Result == "" || e.Address == "" {
 		return Entry{}, false
 	}
+	return e.printable(), true
+}
+
+// printable returns the entry with its text safe to show, and of a bounded length.
+func (e Entry) printable() Entry {
 	texts := []*string{&e.Run, (*string)(&e.Address), (*string)(&e.Result), &e.Method, &e.User, &e.SudoUser, &e.Message}
+	e.Killed = slices.Clone(e.Killed)
 	for i := range e.Killed {
 		h := &e.Killed[i]
 		texts = append(texts, &h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID)
@@ -99,30 +107,35 @@ func parse(line []byte) (Entry, bool) {
 	for _, text := range texts {
 		*text = driver.Printable(*text)
 	}
-	return e, e.Address != ""
+	return e
 }
 
-// scan visits the entries of r's whole lines, and returns the length of those lines. A last line without its
-// newline may still be being written, and is left for the next time.
-func scan(r io.Reader, visit func(Entry)) (length int64, damaged int, err error) {
-	reader := bufio.NewReaderSize(r, maxLine)
-	for skipped := 0; ; {
-		line, err := reader.ReadSlice('\n')
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			skipped += len(line)
-			continue
-		case errors.Is(err, io.EOF):
-			return length, damaged, nil
-		case err != nil:
-			return length, damaged, err
+// within returns the entry with as many of its killed holders left out as it takes for its line to fit a length.
+// The message then says how many there were.
+func (e Entry) within(length int) Entry {
+	short := e
+	for len(short.Killed) > 0 && len(short.Line()) > length {
+		short.Killed = e.Killed[:len(short.Killed)/2]
+		note := fmt.Sprintf("%d of %d killed holders are listed; %s", len(short.Killed), len(e.Killed), e.Message)
+		short.Message = driver.Printable(strings.TrimSuffix(note, "; "))
+	}
+	return short
+}
+
+// scan visits each entry of input, whose first byte is at the given offset, with the offset of the entry's end.
+func scan(input io.Reader, offset int64, visit func(e Entry, end int64)) (damaged int, err error) {
+	var entry Entry
+	accept := func(line []byte) (ok bool) {
+		entry, ok = parse(line)
+		return ok
+	}
+	reader := format.NewReader(input, offset)
+	for {
+		span, ok := reader.Next(accept)
+		if !ok {
+			return reader.Damaged(), reader.Err()
 		}
-		if entry, ok := parse(line); ok && skipped == 0 {
-			visit(entry)
-		} else if skipped > 0 || len(bytes.TrimSpace(line)) > 0 {
-			damaged++
-		}
-		length, skipped = length+int64(skipped+len(line)), 0
+		visit(entry, span.End)
 	}
 }
 

@@ -2,24 +2,25 @@ package resetlog
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"example.com/gctools/driver"
 )
 
 const (
-	// summaryName is the file that saves a reader the log up to some point. Writers keep it up to date.
-	summaryName    = "resets.summary.json"
-	maxSummarySize = 16 << 20
-	maxRecent      = 32
+	maxRecent = 32
+	// maxRecentLine keeps the recent entries within half of what a snapshot may hold.
+	maxRecentLine = 64 << 10
+	// maxCounted is how many of the last outcomes are recognised in a log that was rotated or edited.
+	maxCounted = 1024
 )
 
 // Summary is what watchers show of the log. It is shared between readers: do not change it.
@@ -50,92 +51,123 @@ func (s *Summary) find(address driver.Address, result Result) (int, bool) {
 	})
 }
 
-func (s *Summary) add(e Entry) {
+// A position is how much of the log a tally covers.
+type position struct {
+	Offset   int64  `json:"offset"`
+	Checksum uint32 `json:"checksum"` // of the bytes just before Offset, which tells a log that was replaced
+}
+
+// isIn reports whether the file is the one in which the position was taken.
+func (p position) isIn(file *os.File) bool {
+	return p.Offset > 0 && checksumBefore(file, p.Offset) == p.Checksum
+}
+
+// A tally is a summary, and what is needed to go on counting from it.
+type tally struct {
+	summary Summary
+	at      position
+	// counted has the fingerprints of the last outcomes, oldest first. They tell old entries from new ones once the
+	// position is lost. Times cannot do that, since the clock may have been wrong.
+	counted []uint64
+}
+
+func newTally() tally { return tally{summary: Summary{Recent: []Entry{}, Totals: []Total{}}} }
+
+func fingerprint(e Entry) uint64 {
+	hash := fnv.New64a()
+	fmt.Fprintln(hash, e.Time.UnixNano(), e.Run, e.Address, e.Result)
+	return hash.Sum64()
+}
+
+// clone returns a copy that can be added to, without a change to a summary that was handed out.
+func (t tally) clone() tally {
+	t.summary.Recent = slices.Clone(t.summary.Recent)
+	t.summary.Totals = slices.Clone(t.summary.Totals)
+	t.counted = slices.Clone(t.counted)
+	return t
+}
+
+func (t *tally) add(e Entry) {
 	if !slices.Contains(Outcomes, e.Result) {
 		return
 	}
+	s := &t.summary
 	i, found := s.find(e.Address, e.Result)
 	if !found {
 		s.Totals = slices.Insert(s.Totals, i, Total{Address: e.Address, Result: e.Result})
 	}
 	s.Totals[i].Count++
-	s.Recent = append(s.Recent[max(0, len(s.Recent)+1-maxRecent):], e)
+	s.Recent = append(s.Recent[max(0, len(s.Recent)+1-maxRecent):], e.within(maxRecentLine))
+	t.counted = append(t.counted[max(0, len(t.counted)+1-maxCounted):], fingerprint(e))
 }
 
-// A position is how much of the log a summary covers.
-type position struct {
-	Offset   int64     `json:"offset"`
-	Checksum uint32    `json:"checksum"` // of the bytes just before Offset, which tells a log that was replaced
-	Newest   time.Time `json:"newest"`   // of the entries so far
+// isAheadOf reports whether t has counted all that the other has, and more.
+func (t *tally) isAheadOf(other *tally) bool {
+	for _, total := range other.summary.Totals {
+		if t.summary.Count(total.Address, total.Result) < total.Count {
+			return false
+		}
+	}
+	return !slices.Equal(t.summary.Totals, other.summary.Totals)
 }
 
-// savedSummary is the content of the summary file. The entries are raw so that they pass through parse.
-type savedSummary struct {
-	Version int `json:"version"`
-	position
-	Totals []Total           `json:"totals"`
-	Recent []json.RawMessage `json:"recent"`
+// endOfCounted returns the offset after the last entry of input that was counted, or 0 if it has none.
+func (t *tally) endOfCounted(input io.Reader) (offset int64, err error) {
+	counted := make(map[uint64]bool, len(t.counted))
+	for _, mark := range t.counted {
+		counted[mark] = true
+	}
+	if len(counted) == 0 {
+		return 0, nil
+	}
+	_, err = scan(input, 0, func(e Entry, end int64) {
+		if counted[fingerprint(e)] {
+			offset = end
+		}
+	})
+	return offset, err
 }
 
 // Follower keeps a Summary up to date, at the cost of one stat while nothing is logged. It takes no lock and
 // writes nothing. It is not safe for concurrent use.
 type Follower struct {
-	dir     string
-	summary Summary
-	at      position
-	seen    fs.FileInfo // the log, when it was last read
+	dir string
+	tally
+	started bool        // the summary file has been read
+	seen    fs.FileInfo // the log when it was last read, or nil if there was none
 }
 
 // Follow follows the log in a state folder, neither of which need exist yet. With "" there is none.
-func Follow(dir string) *Follower {
-	return &Follower{dir: dir, summary: Summary{Recent: []Entry{}, Totals: []Total{}}}
-}
+func Follow(dir string) *Follower { return &Follower{dir: dir, tally: newTally()} }
 
 // Summary reads what has been logged since the last call.
 func (f *Follower) Summary() Summary {
 	if f.dir == "" {
 		return f.summary
 	}
-	if f.at == (position{}) {
-		f.load()
-	}
+	err := f.catchUp()
 	f.summary.Error = ""
-	if err := f.catchUp(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		f.summary.Error = driver.Printable(err.Error())
 	}
 	return f.summary
 }
 
-// load starts from the summary file. Without a sound one, the whole log is read instead.
-func (f *Follower) load() {
-	file, err := open(filepath.Join(f.dir, summaryName), os.O_RDONLY)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	var saved savedSummary
-	err = json.NewDecoder(io.LimitReader(file, maxSummarySize)).Decode(&saved)
-	if err != nil || saved.Version != Version || saved.Offset < 0 {
-		return
-	}
-	summary := Summary{Recent: []Entry{}, Totals: []Total{}}
-	for _, total := range saved.Totals {
-		total.Address = driver.Address(driver.Printable(string(total.Address)))
-		if i, twice := summary.find(total.Address, total.Result); !twice && slices.Contains(Outcomes, total.Result) {
-			summary.Totals = slices.Insert(summary.Totals, i, total)
-		}
-	}
-	for _, line := range saved.Recent {
-		if entry, ok := parse(line); ok {
-			summary.Recent = append(summary.Recent, entry)
-		}
-	}
-	f.summary, f.at = summary, saved.position
-}
-
 func (f *Follower) catchUp() error {
+	first := !f.started
+	if first {
+		f.start()
+	}
 	path := filepath.Join(f.dir, FileName)
 	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if first || f.seen != nil {
+			f.adoptSaved()
+			f.addRotated()
+		}
+		f.seen = nil
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -148,27 +180,63 @@ func (f *Follower) catchUp() error {
 	}
 	defer file.Close()
 
-	var counted time.Time
-	if info.Size() < f.at.Offset || checksumBefore(file, f.at.Offset) != f.at.Checksum {
-		f.at.Offset, counted = 0, f.at.Newest // it was rotated or trimmed, and old entries may still be there
+	offset, err := f.firstUncounted(file, info.Size())
+	if err != nil {
+		return err
 	}
-	if info.Size() > f.at.Offset {
-		f.summary.Recent, f.summary.Totals = slices.Clone(f.summary.Recent), slices.Clone(f.summary.Totals)
-		var length int64
-		length, _, err = scan(io.NewSectionReader(file, f.at.Offset, info.Size()-f.at.Offset), func(e Entry) {
-			if e.Time.After(counted) {
-				f.summary.add(e)
-			}
-			if e.Time.After(f.at.Newest) {
-				f.at.Newest = e.Time
-			}
-		})
-		f.at.Offset += length
-	}
-	if f.at.Checksum = checksumBefore(file, f.at.Offset); err == nil {
+	// The position stays at the end of the last entry, since what follows may be a line that is still being written.
+	f.tally = f.clone()
+	_, err = scan(io.NewSectionReader(file, offset, max(info.Size()-offset, 0)), offset, func(e Entry, end int64) {
+		f.add(e)
+		offset = end
+	})
+	f.at = position{offset, checksumBefore(file, offset)}
+	if err == nil {
 		f.seen = info
 	}
 	return err
+}
+
+// start reads the summary file. If that is damaged beyond repair, the rotated logs give what is left of its totals.
+func (f *Follower) start() {
+	f.started = true
+	saved, err := loadTally(f.dir)
+	if err == nil {
+		f.tally = saved
+	}
+	if errors.Is(err, errDamagedSummary) {
+		for _, path := range slices.Backward(rotatedLogs(f.dir)) {
+			f.addFile(path, 0)
+		}
+	}
+}
+
+// firstUncounted returns the offset in the log from which its entries are new. If the log was rotated, it first
+// counts what went with the old one.
+func (f *Follower) firstUncounted(log *os.File, size int64) (int64, error) {
+	if !f.at.isIn(log) {
+		f.adoptSaved()
+	}
+	if f.at.isIn(log) {
+		return f.at.Offset, nil
+	}
+	offset, err := f.endOfCounted(io.NewSectionReader(log, 0, size))
+	if err != nil || offset > 0 {
+		return offset, err
+	}
+	if !f.addRotated() {
+		return 0, nil
+	}
+	// A log that was copied and then trimmed shares entries with its copy.
+	return f.endOfCounted(io.NewSectionReader(log, 0, size))
+}
+
+// adoptSaved goes on from the summary file if a writer has counted entries that are no longer in the log.
+func (f *Follower) adoptSaved() {
+	saved, err := loadTally(f.dir)
+	if err == nil && saved.isAheadOf(&f.tally) {
+		f.tally = saved
+	}
 }
 
 func checksumBefore(file *os.File, offset int64) uint32 {

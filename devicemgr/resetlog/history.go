@@ -2,11 +2,9 @@ package resetlog
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"example.com/gctools/driver"
 )
@@ -17,7 +15,8 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	defer file.Close()
@@ -27,15 +26,16 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 		address driver.Address
 	}
 	unfinished := map[reset]int{}
-	// The last line counts even without its newline, since there is no next time.
-	_, damaged, err = scan(io.MultiReader(file, strings.NewReader("\n")), func(e Entry) {
+	damaged, err = scan(file, 0, func(e Entry, _ int64) {
 		key := reset{e.Run, e.Address}
 		i, begun := unfinished[key]
 		if !begun {
-			i, entries = len(entries), append(entries, e)
+			i = len(entries)
+			entries = append(entries, e)
 		}
 		entries[i] = e
-		if delete(unfinished, key); e.Result == Started {
+		delete(unfinished, key)
+		if e.Result == Started {
 			unfinished[key] = i
 		}
 	})

@@ -88,7 +88,7 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 	for name, damage := range map[string][]byte{
 		"cut short": whole[:40],
 		"zeros":     make([]byte, 4096),
-		"too long":  append(bytes.Repeat([]byte(" "), 2*maxLine), whole...),
+		"too long":  append(bytes.Clone(whole[:len(whole)-3]), bytes.Repeat([]byte("x"), 3*format.MaxLine)...),
 		"no entry":  []byte("{}\n"),
 		"deep":      bytes.Repeat([]byte("["), 100_000),
 	} {

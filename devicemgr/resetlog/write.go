@@ -6,10 +6,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+
+	"example.com/gctools/internal/linelog"
 )
 
 const (
@@ -21,14 +23,19 @@ const (
 
 // Line returns the entry as the log holds it.
 func (e Entry) Line() []byte {
-	e.Version, e.Time = Version, e.Time.UTC()
-	line, _ := json.Marshal(e) // fails only for a year past 9999
+	e.Version = Version
+	e.Time = e.Time.UTC()
+	line, _ := json.Marshal(e) // Append refuses an entry for which this fails
 	return append(line, '\n')
 }
 
 // Append adds an entry to the log in dir, making both if need be. Any number of processes may append at once.
 // Unless the entry is of a refusal that touched nothing, it is on the disk when Append returns.
 func Append(dir string, entry Entry) error {
+	line := entry.printable().within(maxLine).Line()
+	if _, readable := parse(line); !readable {
+		return errors.New("the entry lacks an address, a result, or a possible time and duration")
+	}
 	if _, err := os.Stat(dir); err != nil {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
@@ -40,7 +47,6 @@ func Append(dir string, entry Entry) error {
 	if err != nil {
 		return err
 	}
-	line := entry.Line()
 	before, err := appendLine(file, line)
 	if before == 0 {
 		_ = file.Chmod(fileMode(dir)) // only its owner can
@@ -48,7 +54,10 @@ func Append(dir string, entry Entry) error {
 	if err == nil && (entry.Result != Refused || len(entry.Killed) > 0) {
 		err = file.Sync()
 	}
-	if before/summaryLag != (before+int64(len(line)))/summaryLag {
+	// Without a summary, nothing would carry the first outcomes over a rotation.
+	_, noSummary := os.Lstat(filepath.Join(dir, summaryName))
+	lagging := before/summaryLag != (before+int64(len(line)))/summaryLag
+	if lagging || noSummary != nil && slices.Contains(Outcomes, entry.Result) {
 		SaveSummary(dir)
 	}
 	return errors.Join(err, file.Close())
@@ -63,33 +72,7 @@ func appendLine(file *os.File, line []byte) (before int64, err error) {
 	_, _ = turn.TryLockContext(ctx, time.Millisecond)
 	defer turn.Close()
 
-	info, err := file.Stat()
-	if err != nil {
-		return 0, err
-	}
-	var last [1]byte
-	if n, _ := file.ReadAt(last[:], info.Size()-1); n == 1 && last[0] != '\n' {
-		line = append([]byte{'\n'}, line...)
-	}
-	_, err = file.Write(line)
-	return info.Size(), err
-}
-
-// SaveSummary spares later readers the log so far. If it cannot, they are only slower.
-func SaveSummary(dir string) {
-	f := Follow(dir)
-	summary := f.Summary()
-	if summary.Error != "" || f.at.Offset == 0 {
-		return
-	}
-	saved := savedSummary{Version: Version, position: f.at, Totals: summary.Totals}
-	for _, entry := range summary.Recent {
-		saved.Recent = append(saved.Recent, entry.Line())
-	}
-	if content, err := json.Marshal(saved); err == nil {
-		_ = renameio.WriteFile(filepath.Join(dir, summaryName), content, 0,
-			renameio.WithStaticPermissions(fileMode(dir)), renameio.WithTempDir(dir))
-	}
+	return linelog.Append(file, line)
 }
 
 // fileMode lets those read and write a file who may read and write its folder, whatever its maker's umask.
