@@ -30,13 +30,13 @@ func (m *model) events() []event {
 func (m *model) eventsSoFar(most int) []event {
 	events := m.events()
 	if m.playback != nil {
-		events = events[:firstAfter(events, m.fleet.now)]
+		events = events[:firstAfter(events, m.playback.offset)]
 	}
 	return events[max(len(events)-most, 0):]
 }
 
-func firstAfter(events []event, t time.Time) int {
-	return sort.Search(len(events), func(i int) bool { return events[i].Time.After(t) })
+func firstAfter(events []event, offset int64) int {
+	return sort.Search(len(events), func(i int) bool { return events[i].offset > offset })
 }
 
 func (e *event) mark() span {
@@ -101,7 +101,7 @@ func (m *model) eventTable(events []event) *table[*event] {
 		columns: columns, rows: rows, empty: empty,
 		key:   func(e *event) string { return strconv.Itoa(e.number) },
 		words: func(e *event) string { return fmt.Sprint(e.host, " ", e.Address, " ", e.Kind, " ", e.Message) },
-		faded: func(e *event) bool { return m.playback != nil && e.Time.After(m.fleet.now) },
+		faded: func(e *event) bool { return m.playback != nil && e.offset > m.playback.offset },
 	}
 }
 
@@ -121,7 +121,7 @@ func (m *model) drawEvents(a area) {
 		rest.fill('─', grey)
 		rest.below(1).after(1).writeLines(line{plain.of(e.Message)}.wrap(a.width-1, 0))
 	}
-	to, when := place{tab: eventsTab, host: e.host, device: e.Address}, e.Time
+	to := place{tab: eventsTab, host: e.host, device: e.Address}
 	if e.Address == "" {
 		to.tab = overviewTab
 	}
@@ -130,6 +130,6 @@ func (m *model) drawEvents(a area) {
 			return nil
 		}
 		m.playback.paused = true
-		return m.playback.seek(when)
+		return m.playback.seek(e.offset)
 	}
 }

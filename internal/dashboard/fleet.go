@@ -181,10 +181,11 @@ func (h *host) staleness(d *devicemgr.Device, now time.Time) time.Duration {
 type event struct {
 	telemetry.Event
 	host   string
-	number int // tells it from all others
+	number int   // tells it from all others
+	offset int64 // in a replay, of the snapshot that shows it
 }
 
-// An eventLog holds the latest events, in time order.
+// An eventLog holds the latest events, in time order unless they are of a replay.
 type eventLog struct {
 	list  []event
 	total int
@@ -192,13 +193,18 @@ type eventLog struct {
 
 func (l *eventLog) add(host string, events ...telemetry.Event) {
 	for _, e := range events {
-		l.total++
-		e.Message = strings.Clone(driver.Printable(e.Message)) // for its bound on the length
 		at := len(l.list)
 		for at > 0 && l.list[at-1].Time.After(e.Time) {
 			at--
 		}
-		l.list = slices.Insert(l.list, at, event{e, host, l.total})
+		l.insert(at, event{Event: e, host: host})
 	}
+}
+
+func (l *eventLog) insert(at int, e event) {
+	l.total++
+	e.number = l.total
+	e.Message = strings.Clone(driver.Printable(e.Message)) // for its bound on the length
+	l.list = slices.Insert(l.list, at, e)
 	l.list = l.list[max(len(l.list)-maxEvents, 0):]
 }

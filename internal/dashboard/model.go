@@ -51,7 +51,7 @@ func (m *model) start() tea.Cmd {
 	if m.playback == nil {
 		return nil
 	}
-	return m.playback.seek(m.playback.position)
+	return m.playback.seek(m.playback.offset)
 }
 
 func (m *model) shown() *fleet {

@@ -7,7 +7,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"example.com/gctools/internal/recording"
-	"example.com/gctools/telemetry"
 )
 
 const (
@@ -21,14 +20,18 @@ var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 3000}
 
 const normalSpeed = 2 // its index
 
-// Replay plays a recording from a time in it, until the user quits or the context ends.
-func Replay(ctx context.Context, file *recording.File, from time.Time) error {
-	return run(ctx, newReplay(file, from), func(ctx context.Context, send func(tea.Msg)) { searchEvents(ctx, file, send) })
+// Replay plays a recording from an offset in it, until the user quits or the context ends.
+func Replay(ctx context.Context, file *recording.File, offset int64) error {
+	return run(ctx, newReplay(file, offset), func(ctx context.Context, send func(tea.Msg)) { searchEvents(ctx, file, send) })
 }
 
-func newReplay(file *recording.File, from time.Time) *model {
-	m := newModel(newFleet(nil, 0, from))
-	m.playback = &playback{file: file, position: from, speed: normalSpeed}
+func newReplay(file *recording.File, offset int64) *model {
+	start, ok := file.From(offset).Next()
+	if !ok {
+		start = file.Last
+	}
+	m := newModel(newFleet(nil, 0, start.Time))
+	m.playback = &playback{file: file, shown: start, offset: start.Start, position: start.Time, speed: normalSpeed}
 	return m
 }
 
@@ -37,46 +40,59 @@ func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg))
 	var found []recording.Step
 	sent := time.Now()
 	for step := range file.Events() {
-		if found = append(found, step); ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return
-		} else if time.Since(sent) > framePeriod {
+		}
+		found = append(found, step)
+		if time.Since(sent) > framePeriod {
 			send(found)
-			found, sent = nil, time.Now()
+			found = nil
+			sent = time.Now()
 		}
 	}
-	send(append(found, recording.Step{Done: 1}))
+	send(found)
 }
 
 // A playback is the place in a recording. It reads only in commands, so that keys never wait for the file.
+// The place is an offset and not a time, since a time occurs twice where a clock was set back.
 type playback struct {
 	file     *recording.File
-	position time.Time       // of the last snapshot shown, or where a seek is going
+	shown    recording.Entry // the last snapshot shown
+	offset   int64           // of that snapshot, or where a seek is going
+	position time.Time       // the present of the replay
 	next     recording.Entry // empty at the end
 	speed    int
 	paused   bool
 	err      error
 
-	turn     int  // a command's result counts only if no key has changed the plan since it began
-	seeking  bool // one at a time, however long a key is held down
-	events   eventLog
+	turn    int    // a command's result counts only if no key has changed the plan since it began
+	seeking bool   // one at a time, however long a key is held down
+	moves   []move // that were asked for during the seek
+
+	events   eventLog // in the order of the file
 	searched float64
+	setBack  bool // a clock went back somewhere in the recording
+	damaged  bool // a line was skipped
 }
+
+// A move gives the offset to go to from a snapshot. The last snapshot that starts at or before it is shown.
+type move func(from recording.Entry) int64
 
 // The results of a playback's commands.
 type (
-	// sought is the state at another time.
+	// sought is the state at another place.
 	sought struct {
-		turn  int
-		fleet *fleet
-		next  recording.Entry
-		err   error
+		fleet       *fleet
+		shown, next recording.Entry
+		err         error
 	}
 	// played is the snapshots that have become due.
 	played struct {
 		due
-		snapshots []*telemetry.Snapshot
-		next      recording.Entry
-		err       error
+		entries []recording.Entry
+		next    recording.Entry
+		damaged bool
+		err     error
 	}
 	// due says that it is time to read them.
 	due struct {
@@ -89,15 +105,16 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 	switch msg := msg.(type) {
 	case []recording.Step:
 		for _, step := range msg {
-			p.events.add(step.Host, step.Events...)
-			p.searched = step.Done
+			p.addStep(step)
 		}
 	case sought:
-		if p.seeking = false; msg.turn != p.turn {
-			return p.seek(p.position)
+		p.seeking = false
+		p.shown = msg.shown
+		if len(p.moves) > 0 {
+			return p.startSeek()
 		}
 		*f = *msg.fleet
-		p.position, p.next, p.err = f.now, msg.next, msg.err
+		p.arrive(f, msg.next, msg.err)
 		return p.play(0)
 	case due:
 		if msg.turn == p.turn {
@@ -105,17 +122,49 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 		}
 	case played:
 		if msg.turn == p.turn {
-			for _, s := range msg.snapshots {
-				f.replay(s)
-			}
-			p.position, p.next, p.err = f.now, msg.next, msg.err
-			if p.next.Snapshot != nil && !p.next.Time.After(msg.until) {
-				return p.read(msg.due)
-			}
-			return p.play(time.Since(msg.began))
+			return p.show(msg, f)
 		}
 	}
 	return nil
+}
+
+func (p *playback) addStep(step recording.Step) {
+	p.searched = step.Done
+	p.setBack = step.SetBack
+	p.damaged = p.damaged || step.Damaged
+	for _, e := range step.Events {
+		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset})
+	}
+}
+
+func (p *playback) arrive(f *fleet, next recording.Entry, err error) {
+	p.offset = p.shown.Start
+	p.position = f.now
+	p.next = next
+	p.err = err
+}
+
+// show takes in the snapshots that are due. One at which a clock was set back is shown by itself, since all of the
+// time that is repeated would otherwise be due at once.
+func (p *playback) show(msg played, f *fleet) tea.Cmd {
+	p.damaged = p.damaged || msg.damaged
+	next := msg.next
+	setBack := false
+	for i, entry := range msg.entries {
+		h := f.host(entry.HostName)
+		setBack = setBack || h != nil && entry.Time.Before(h.snapshot.Time)
+		if setBack && i > 0 {
+			next = entry
+			break
+		}
+		f.replay(entry.Snapshot)
+		p.shown = entry
+	}
+	p.arrive(f, next, msg.err)
+	if !setBack && p.next.Snapshot != nil && !p.next.Time.After(msg.until) {
+		return p.read(msg.due)
+	}
+	return p.play(time.Since(msg.began))
 }
 
 var jumps = map[string]time.Duration{
@@ -133,38 +182,36 @@ func (p *playback) press(key string) tea.Cmd {
 	case "-", "_":
 		p.speed = max(p.speed-1, 0)
 	case "<":
-		return p.seek(p.file.First.Time)
+		return p.seek(p.file.First.Start)
 	case ">":
-		return p.seek(p.file.Last.Time)
+		return p.seek(p.file.Last.Start)
 	case ",":
 		p.paused = true
-		return p.seek(p.position.Add(-1))
+		return p.move(func(from recording.Entry) int64 { return from.Start - 1 })
 	case ".":
-		if p.paused = true; p.next.Snapshot != nil && !p.seeking {
+		p.paused = true
+		if p.next.Snapshot != nil && !p.seeking {
 			p.turn++
 			return p.read(due{p.turn, time.Now(), p.next.Time})
 		}
 	case "n":
-		if i := firstAfter(events, p.position); i < len(events) {
+		if i := firstAfter(events, p.offset); i < len(events) {
 			p.paused = true
-			return p.seek(events[i].Time)
+			return p.seek(events[i].offset)
 		}
 		return nil
 	case "N":
-		if i := firstAfter(events, p.position.Add(-1)); i > 0 {
+		if i := firstAfter(events, p.offset-1); i > 0 {
 			p.paused = true
-			return p.seek(events[i-1].Time)
+			return p.seek(events[i-1].offset)
 		}
 		return nil
 	default:
 		if jumps[key] == 0 {
 			return nil
 		}
-		to := p.position.Add(jumps[key])
-		if jumps[key] > 0 && p.next.Snapshot != nil && p.next.Time.After(to) { // across a gap
-			to = p.next.Time
-		}
-		return p.seek(to)
+		file := p.file
+		return p.move(func(from recording.Entry) int64 { return file.Jump(from, jumps[key]) })
 	}
 	return p.play(0)
 }
@@ -196,34 +243,47 @@ func (p *playback) read(d due) tea.Cmd {
 	return func() tea.Msg {
 		start, r := result.next.Start, file.From(result.next.End)
 		for result.next.Snapshot != nil && !result.next.Time.After(d.until) && result.next.Start-start < mostBytes {
-			result.snapshots = append(result.snapshots, result.next.Snapshot)
+			result.entries = append(result.entries, result.next)
 			result.next, _ = r.Next()
 		}
-		result.err = r.Err
+		result.damaged = r.Damaged() > 0
+		result.err = r.Err()
 		return result
 	}
 }
 
-// seek returns a command that goes to the last snapshot that is not after a time, by way of its history.
-func (p *playback) seek(to time.Time) tea.Cmd {
-	if to.After(p.file.Last.Time) {
-		to = p.file.Last.Time
-	}
-	if to.Before(p.file.First.Time) {
-		to = p.file.First.Time
-	}
+// seek returns a command that goes to the snapshot at an offset.
+func (p *playback) seek(offset int64) tea.Cmd {
+	p.offset = offset
+	p.moves = nil
+	return p.move(func(recording.Entry) int64 { return offset })
+}
+
+// move returns a command that makes a move. During a seek, the move waits for its end instead.
+func (p *playback) move(m move) tea.Cmd {
 	p.turn++
-	if p.position = to; p.seeking {
+	p.moves = append(p.moves, m)
+	if p.seeking {
 		return nil
 	}
+	return p.startSeek()
+}
+
+// startSeek returns a command that makes the moves that are waiting, and reads the history of the place it reaches.
+func (p *playback) startSeek() tea.Cmd {
+	file := p.file
+	moves := p.moves
+	result := sought{shown: p.shown}
+	p.moves = nil
 	p.seeking = true
-	result, file := sought{turn: p.turn, fleet: newFleet(nil, 0, to)}, p.file
 	return func() tea.Msg {
-		end := file.First.End // whatever the clock did later
-		if to.After(file.First.Time) {
-			end = file.Find(to.Add(1))
+		for _, m := range moves {
+			result.shown = file.At(m(result.shown))
 		}
-		result.next, result.err = file.Before(end, historyLength, result.fleet.replay)
+		result.fleet = newFleet(nil, 0, result.shown.Time)
+		result.next, result.err = file.Before(result.shown.End, historyLength, func(entry recording.Entry) {
+			result.fleet.replay(entry.Snapshot)
+		})
 		return result
 	}
 }

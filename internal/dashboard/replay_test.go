@@ -26,7 +26,7 @@ func replayOf(t *testing.T, width, height int, snapshots []*telemetry.Snapshot) 
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { file.Close() })
-	r := newRig(t, newReplay(file, file.First.Time), width, height)
+	r := newRig(t, newReplay(file, 0), width, height)
 	r.playback.paused = true
 	searchEvents(t.Context(), file, func(msg tea.Msg) { r.update(msg) })
 	r.finish(r.start())
@@ -107,5 +107,41 @@ func TestReplayOfHostsWhoseClocksDiffer(t *testing.T) {
 		r := replayOf(t, 80, 24, snapshots)
 		r.finish(r.keys("Space"))
 		r.shows("2 hosts", "09:00:04", "○ 4 free", "!slow")
+	})
+}
+
+// setBackRig has a minute, then the same minute again, and then two snapshots from an hour before.
+func setBackRig(t *testing.T) *rig {
+	var snapshots []*telemetry.Snapshot
+	for range 2 {
+		for second := 0; second <= 60; second += 2 {
+			snapshots = append(snapshots, eventful(t, second))
+		}
+	}
+	return replayOf(t, 80, 24, append(snapshots, eventful(t, -3600), eventful(t, -3598)))
+}
+
+func TestKeysReachBothSidesOfAClockStep(t *testing.T) {
+	r := setBackRig(t)
+	for _, step := range [][2]string{
+		{"Right", "09:00:10"}, {"n", "09:00:20"}, {"Right", "09:00:30"}, {"Right", "09:00:40"}, {"Right", "09:00:50"},
+		{"Right", "09:01:00"}, {"Right", "09:00:00"}, {",", "09:01:00"}, {".", "09:00:00"}, {"n", "09:00:20"},
+		{"]", "09:01:00"}, {"]", "08:00:00"}, {">", "08:00:02"}, {"Left", "09:01:00"}, {"<", "09:00:00"},
+	} {
+		r.finish(r.keys(step[0]))
+		r.shows("2027-01-02 " + step[1])
+	}
+}
+
+func TestARepeatedMinuteIsPlayedAtItsOwnPace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := setBackRig(t)
+		began := time.Now()
+		r.finish(r.keys("Space"))
+		r.shows("END", "08:00:02")
+		want := 2*time.Minute + 2*framePeriod + 2*time.Second
+		if time.Since(began) != want {
+			t.Errorf("it played for %v of made-up time, want %v", time.Since(began), want)
+		}
 	})
 }

@@ -22,7 +22,7 @@ func (p *playback) drawTimeline(a area) {
 	}
 	first, last := p.file.First.Time, p.file.Last.Time
 	layout := time.TimeOnly
-	if last.Sub(first) > 12*time.Hour {
+	if last.Sub(first).Abs() > 12*time.Hour {
 		layout = "Jan 2 15:04"
 	}
 	a.write((bold | reverse).of(state))
@@ -30,13 +30,19 @@ func (p *playback) drawTimeline(a area) {
 	if p.searched < 1 {
 		a = a.writeRight(grey.of(" events " + whole(100*p.searched) + "%"))
 	}
+	if p.damaged {
+		a = a.writeRight(healthMark(devicemgr.Degraded).style.of(" damaged lines skipped"))
+	}
 	a = a.writeRight(grey.of(" " + last.Local().Format(layout)))
 
-	column := func(t time.Time) int {
+	column := func(t time.Time, offset int64) int {
 		share := float64(t.Sub(first)) / float64(max(last.Sub(first), 1))
+		if p.setBack || last.Before(first) { // times are then no measure of the place
+			share = float64(offset) / float64(max(p.file.Last.Start, 1))
+		}
 		return int(min(max(share, 0), 1) * float64(a.width-1))
 	}
-	head := column(p.position)
+	head := column(p.position, p.offset)
 	a.fill('┈', grey)
 	a.columns(0, head).fill('━', blue)
 	worst := make([]int, a.width+1)
@@ -45,7 +51,7 @@ func (p *playback) drawTimeline(a area) {
 		if e.Kind == telemetry.HealthChanged && e.Health != devicemgr.OK {
 			mark, s, rank = []rune(healthMark(e.Health).text)[0], healthMark(e.Health).style, 1+severity(e.Health)
 		}
-		if x := max(column(e.Time), 0); rank > worst[x] {
+		if x := max(column(e.Time, e.offset), 0); rank > worst[x] {
 			worst[x] = rank
 			a.set(x, 0, mark, s)
 		}

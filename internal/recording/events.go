@@ -3,6 +3,7 @@ package recording
 import (
 	"bytes"
 	"iter"
+	"time"
 
 	"example.com/gctools/telemetry"
 )
@@ -11,7 +12,11 @@ import (
 type Step struct {
 	Host   string
 	Events []telemetry.Event // may be empty
+	Offset int64             // of the snapshot that shows them
 	Done   float64           // the share of the file that is behind
+
+	// SetBack says that a host's clock has gone back so far, and Damaged that a line was skipped.
+	SetBack, Damaged bool
 }
 
 const (
@@ -22,37 +27,81 @@ const (
 )
 
 // Events searches the whole recording. It decodes only the lines between which something can have happened,
-// which makes a day's search a matter of seconds.
+// which makes a day's search a matter of seconds. The last step has a Done of 1.
 func (f *File) Events() iter.Seq[Step] {
-	type seen struct {
-		gist     string
-		snapshot *telemetry.Snapshot
-	}
 	return func(yield func(Step) bool) {
-		hosts := map[string]seen{}
-		var gist []byte
+		search := eventSearch{hosts: map[string]*searchedHost{}}
+		lines := f.lines(0)
 		var reported int64
-		r := f.From(0)
-		for line, start, ok := r.nextLine(); ok; line, start, ok = r.nextLine() {
-			step := Step{Done: float64(start) / float64(f.size)}
-			host, _ := valueAfter(line, `"host":`, ",}")
-			gist = appendGist(gist[:0], line)
-			if before, known := hosts[string(host)]; before.gist != string(gist) && (known || len(hosts) < maxHosts) {
-				snapshot, err := telemetry.Decode(line)
-				if err != nil {
-					continue
-				} else if known {
-					step.Host, step.Events = snapshot.HostName, telemetry.Events(before.snapshot, snapshot)
-				}
-				hosts[string(host)] = seen{string(gist), snapshot}
+		for {
+			span, ok := lines.Next(search.take)
+			step := Step{Done: 1, SetBack: search.setBack, Damaged: lines.Damaged() > 0}
+			if !ok {
+				yield(step)
+				return
 			}
-			if len(step.Events) > 0 || start-reported > stepSize {
-				if reported = start; !yield(step) {
-					return
-				}
+			if len(search.events) == 0 && span.Start-reported <= stepSize {
+				continue
+			}
+			reported = span.Start
+			step.Host = search.host
+			step.Events = search.events
+			step.Offset = span.Start
+			step.Done = float64(span.Start) / float64(f.size)
+			if !yield(step) {
+				return
 			}
 		}
 	}
+}
+
+// An eventSearch compares each line with the last of its host.
+type eventSearch struct {
+	hosts   map[string]*searchedHost
+	gist    []byte
+	setBack bool
+
+	// These are of the last line that was taken.
+	host   string
+	events []telemetry.Event
+}
+
+type searchedHost struct {
+	gist     string
+	snapshot *telemetry.Snapshot // the first with that gist
+	time     time.Time           // of its last line
+}
+
+// take reports whether the line is a snapshot, as far as it had to be read.
+func (s *eventSearch) take(line []byte) bool {
+	s.events = nil
+	head, ok := markOf(line)
+	if !ok {
+		return false
+	}
+	s.host = head.host
+	h := s.hosts[head.host]
+	if h == nil && len(s.hosts) == maxHosts {
+		return true
+	}
+	s.gist = appendGist(s.gist[:0], line)
+	if h == nil || h.gist != string(s.gist) {
+		snapshot, err := telemetry.Decode(line)
+		if err != nil {
+			return false
+		}
+		if h == nil {
+			h = &searchedHost{}
+			s.hosts[head.host] = h
+		} else {
+			s.events = telemetry.Events(h.snapshot, snapshot)
+		}
+		h.gist = string(s.gist)
+		h.snapshot = snapshot
+	}
+	s.setBack = s.setBack || head.time.Before(h.time)
+	h.time = head.time
+	return true
 }
 
 // eventKeys are the ends of the keys on whose values telemetry.Events depends, and what ends each value.

@@ -1,5 +1,5 @@
 // Package recording stores snapshots in a file, one JSON document on each line, and finds them again by time.
-// There is no index: a reader can start at any byte, so it bisects the file, and opens one of any size at once.
+// There is no index: a reader can start at any byte, so it samples the file, and opens one of any size at once.
 //
 // In a compressed recording each line is a gzip member of its own, which keeps that true, and which zcat reads.
 package recording
@@ -12,21 +12,24 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sort"
-	"time"
+	"sync"
 
+	"example.com/gctools/internal/linelog"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/userfile"
 )
 
 // File is a recording as it was when it was opened. It is safe for concurrent use.
 type File struct {
-	// First and Last are its first and last whole snapshots.
+	// First and Last are its first and last whole snapshots. If a clock was wrong, others may be earlier or later.
 	First, Last Entry
 
 	file       *os.File
 	size       int64
 	compressed bool
+
+	indexed sync.Once
+	index   index
 }
 
 // Entry is a snapshot, and the bytes of the file that hold it.
@@ -35,7 +38,10 @@ type Entry struct {
 	Start, End int64
 }
 
-var errEmpty = errors.New("it holds no whole snapshot")
+var (
+	errEmpty    = errors.New("it holds no whole snapshot")
+	errOnePiece = errors.New("it was compressed in one piece, in which one cannot seek; gunzip it first")
+)
 
 // Open opens a recording to be read. Its errors are of type *userfile.Error.
 func Open(path string) (*File, error) {
@@ -73,56 +79,116 @@ func inspect(file *os.File) (*File, error) {
 		return nil, err
 	}
 	f := &File{file: file, size: size}
-	f.compressed = bytes.Equal(f.peek(0, 1), memberStart[:1])
-
-	r := f.From(0)
-	line, err := r.firstLine()
-	if err == nil {
-		f.First.Snapshot, err = telemetry.Decode(line)
+	err = f.findFirst()
+	if err != nil {
+		return f, err
 	}
-	switch {
-	case err == nil:
-		f.First.End = r.offset()
-	case f.isCutOff(0):
-		return f, errEmpty
-	case errors.Is(err, telemetry.ErrVersion), errors.Is(err, errOnePiece):
-		return nil, err
-	default:
-		return nil, fmt.Errorf("not a recording, by its first line (%w)", err)
+	f.Last, err = f.lastBefore(size)
+	if err == nil && f.Last.Snapshot == nil {
+		err = errors.New("it changed while it was read")
 	}
-
-	for back := f.First.End; f.Last.Snapshot == nil; back *= 2 {
-		r := f.From(max(size-back, 0))
-		for entry, ok := r.Next(); ok; entry, ok = r.Next() {
-			f.Last = entry
-		}
-		if r.Err != nil {
-			return nil, r.Err
-		} else if f.Last.Snapshot == nil && back >= size {
-			return nil, errors.New("it changed while it was read")
-		}
-	}
-	return f, nil
+	return f, err
 }
 
-// isCutOff reports whether the file from this offset on is no more than the start of one snapshot.
-func (f *File) isCutOff(offset int64) bool {
-	if f.size-offset > telemetry.MaxDocument {
+// findFirst tells the kind of the file, and finds its first whole snapshot.
+func (f *File) findFirst() error {
+	compressed, marked := f.sniff()
+	f.compressed = compressed
+	if f.compressed && f.isOnePiece() {
+		return errOnePiece
+	}
+
+	// A file of another kind or version is refused without decoding all of it. One line of a later version is not
+	// enough for that, since a damaged digit gives one too.
+	const mostLaterLines = 16
+	searched := &File{file: f.file, size: f.size, compressed: f.compressed}
+	if !marked {
+		searched.size = min(f.size, telemetry.MaxDocument)
+	}
+	var snapshot *telemetry.Snapshot
+	var firstErr error
+	laterLines := 0
+	lines := searched.lines(0)
+	span, _ := lines.Next(func(line []byte) bool {
+		var err error
+		snapshot, err = telemetry.Decode(line)
+		if firstErr == nil {
+			firstErr = err
+		}
+		if errors.Is(err, telemetry.ErrVersion) {
+			laterLines++
+			firstErr = err
+		}
+		return err == nil || laterLines == mostLaterLines
+	})
+	switch {
+	case snapshot != nil:
+		f.First = Entry{snapshot, span.Start, span.End}
+		return nil
+	case lines.Err() != nil:
+		return lines.Err()
+	case laterLines > 0:
+		return firstErr
+	case f.startsLikeRecording():
+		return errEmpty
+	case firstErr != nil:
+		return fmt.Errorf("not a recording, or one with no whole line (%w)", firstErr)
+	}
+	return errors.New("not a recording, or one with no whole line")
+}
+
+// sniff tells a compressed recording from a plain one by whether the start of a member or of a line comes first,
+// since the first bytes may be damaged. If the file has neither, marked is false and the first byte decides.
+func (f *File) sniff() (compressed, marked bool) {
+	const block, overlap = 64 << 10, 256
+	for offset := int64(0); offset < f.size; offset += block {
+		content := f.peek(offset, block+overlap)
+		member := bytes.Index(content, memberStart)
+		line := format.Index(content)
+		if member >= 0 || line >= 0 {
+			return line < 0 || member >= 0 && member < line, true
+		}
+	}
+	return bytes.HasPrefix(f.peek(0, 1), memberStart[:1]), false
+}
+
+// isOnePiece reports whether the first member holds several snapshots, as after gzip was run on a plain recording.
+func (f *File) isOnePiece() bool {
+	text, err := newMemberReader(f.file, 0, f.size).member()
+	if err != nil && !errors.Is(err, errTooLong) {
 		return false
 	}
-	rest := bytes.TrimRight(f.peek(offset, f.size-offset), "\x00") // a crash can leave zeros after what was written
-	if len(rest) == 0 {
-		return offset > 0 || f.size == 0 // a file of nothing but zeros could be anything
-	}
-	agree := func(a, b []byte) bool { return bytes.HasPrefix(a, b) || bytes.HasPrefix(b, a) }
-	start := []byte(`{"version":1,"time":"`)
-	if f.compressed {
-		text, err := f.From(offset).member()
-		return agree(rest, memberStart) && err != nil && !errors.Is(err, errOnePiece) && agree(text, start)
-	}
-	err := json.NewDecoder(bytes.NewReader(rest)).Decode(&json.RawMessage{})
-	return agree(rest, start) && !bytes.ContainsRune(rest, '\n') && errors.Is(err, io.ErrUnexpectedEOF)
+	first, rest, _ := bytes.Cut(linelog.Trim(text), []byte("\n"))
+	return len(rest) > 0 && format.Index(first) == 0
 }
+
+// startsLikeRecording reports whether a file with no whole snapshot is empty, or starts with a damaged one.
+func (f *File) startsLikeRecording() bool {
+	if f.size == 0 {
+		return true
+	}
+	content := bytes.TrimRight(f.peek(0, min(f.size, telemetry.MaxDocument)), "\x00") // a crash can leave zeros
+	if len(content) == 0 {
+		return false // a file of nothing but zeros could be anything
+	}
+	if !f.compressed {
+		return format.Index(content) == 0 || isTornLine(content)
+	}
+	if !agree(content, memberStart) {
+		return false
+	}
+	text, err := newMemberReader(bytes.NewReader(content), 0, int64(len(content))).member()
+	return format.Index(text) == 0 || errors.Is(err, io.ErrUnexpectedEOF) && (len(text) == 0 || isTornLine(text))
+}
+
+// isTornLine reports whether the text is the start of a snapshot's line, and no more.
+func isTornLine(text []byte) bool {
+	err := json.NewDecoder(bytes.NewReader(text)).Decode(&json.RawMessage{})
+	return agree(text, []byte(lineStart)) && errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// agree reports whether one is the start of the other.
+func agree(a, b []byte) bool { return bytes.HasPrefix(a, b) || bytes.HasPrefix(b, a) }
 
 func (f *File) peek(offset, length int64) []byte {
 	content := make([]byte, length)
@@ -130,37 +196,50 @@ func (f *File) peek(offset, length int64) []byte {
 	return content[:n]
 }
 
-// Find returns an offset from which the next snapshot is the first that is not before t, if there is one.
-func (f *File) Find(t time.Time) int64 {
-	// What one probe finds holds for every offset up to that snapshot's start, which spares most of the last ones.
-	var known Entry
-	var knownFrom int64
-	return int64(sort.Search(int(f.Last.Start)+1, func(i int) bool {
-		if offset := int64(i); known.Snapshot == nil || offset < knownFrom || offset > known.Start {
-			known, _ = f.From(offset).Next()
-			knownFrom = offset
+// At returns the last snapshot that starts at or before an offset, or else the first.
+func (f *File) At(offset int64) Entry {
+	entry, _ := f.lastBefore(offset + 1) // a reader meets the same error, and reports it
+	if entry.Snapshot == nil {
+		return f.First
+	}
+	return entry
+}
+
+// lastBefore returns the last snapshot that starts before an offset, which is empty if there is none.
+func (f *File) lastBefore(offset int64) (Entry, error) {
+	var last Entry
+	from := offset
+	for back := f.First.End - f.First.Start; last.Snapshot == nil && from > 0; back *= 2 {
+		from = max(offset-back, 0)
+		r := f.From(from)
+		for entry, ok := r.Next(); ok && entry.Start < offset; entry, ok = r.Next() {
+			last = entry
 		}
-		return known.Snapshot == nil || !known.Time.Before(t)
-	}))
+		if r.Err() != nil {
+			return Entry{}, r.Err()
+		}
+	}
+	return last, nil
 }
 
 // Before visits about so many of the snapshots that start before an offset, in order, and at least one if there
 // is one. It returns the snapshot after them, which is empty at the end.
-func (f *File) Before(offset int64, count int, visit func(*telemetry.Snapshot)) (Entry, error) {
+func (f *File) Before(offset int64, count int, visit func(Entry)) (Entry, error) {
 	const mostBytes = 32 << 20 // which makes the history of a very large host shorter, rather than a seek slow
 	sample, ok := f.From(offset).Next()
 	if !ok {
 		sample = f.Last
 	}
 	for back := min(int64(count)*(sample.End-sample.Start), mostBytes); ; back *= 2 {
-		r, visited := f.From(max(offset-back, 0)), false
+		r := f.From(max(offset-back, 0))
+		visited := false
 		entry, ok := r.Next()
 		for ; ok && entry.Start < offset; entry, ok = r.Next() {
-			visit(entry.Snapshot)
+			visit(entry)
 			visited = true
 		}
-		if visited || back >= offset || r.Err != nil {
-			return entry, r.Err
+		if visited || back >= offset || r.Err() != nil {
+			return entry, r.Err()
 		}
 	}
 }

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"example.com/gctools/internal/linelog"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/userfile"
 )
@@ -22,11 +24,18 @@ const syncDelay = time.Second
 
 // Writer appends to a recording. It is safe for concurrent use.
 type Writer struct {
-	mu      sync.Mutex
-	file    *os.File
-	zip     *gzip.Writer // nil unless compressed
-	line    bytes.Buffer
-	syncing bool
+	// FoundDamage says that the file started or ended with something other than a whole snapshot.
+	FoundDamage bool
+
+	mu        sync.Mutex
+	file      *os.File
+	zip       *gzip.Writer // nil unless compressed
+	text      bytes.Buffer
+	member    bytes.Buffer
+	shortened int
+	syncing   bool
+
+	countsLinks bool // which some network file systems do not
 }
 
 // Append opens a recording to be added to, or starts one, compressed if its name ends in .gz. It leaves a file of
@@ -35,7 +44,7 @@ func Append(path string) (*Writer, error) {
 	if info, err := os.Stat(path); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return nil, userfile.Errorf(path, 0, "it belongs to another user, who could read it; give --record another name")
 	}
-	file, err := openRegular(path, os.O_RDWR|os.O_CREATE|os.O_APPEND)
+	file, err := openRegular(path, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
@@ -65,39 +74,91 @@ func (w *Writer) takeOver() error {
 			return err
 		}
 	}
-	if f.Last.Snapshot == nil {
+	if f.size == 0 {
 		f.compressed = strings.HasSuffix(strings.ToLower(w.file.Name()), ".gz")
 	}
-	if f.compressed {
-		w.zip = gzip.NewWriter(nil)
+	w.countsLinks = isLinked(info)
+	w.FoundDamage = f.hasDamagedEnd()
+	if !f.compressed {
+		return nil
 	}
-
-	end := f.size
-	if f.Last.Snapshot == nil || f.isCutOff(f.Last.End) {
-		end = f.Last.End
-		if err := w.file.Truncate(end); err != nil {
-			return err
-		}
-	}
-	if !f.compressed && end > 0 && string(f.peek(end-1, 1)) != "\n" {
-		_, err = w.file.WriteString("\n")
-		return err
-	}
-	return nil
+	w.zip = gzip.NewWriter(nil)
+	return w.finishTornMember(f)
 }
 
-// Write adds a snapshot, whole or not at all.
+func (f *File) hasDamagedEnd() bool {
+	head := f.From(0)
+	head.Next()
+	tail := f.From(f.Last.End)
+	tail.Next()
+	return head.Damaged() > 0 || tail.Damaged() > 0
+}
+
+// finishTornMember turns what a crash left after the last snapshot into a whole member with the same text. Our own
+// reader does not need that, but zcat would stop there and miss every later line. Any other damage stays as it is.
+func (w *Writer) finishTornMember(f *File) error {
+	length := f.size - f.Last.End
+	if length == 0 || length > telemetry.MaxDocument {
+		return nil
+	}
+	text, torn := tornText(f.peek(f.Last.End, length))
+	if !torn {
+		return nil
+	}
+	w.member.Reset()
+	w.zip.Reset(&w.member)
+	_, err := w.zip.Write(text)
+	for err == nil && int64(w.member.Len()) < length {
+		err = w.zip.Flush() // this adds an empty block, so that the member covers all of the remains
+	}
+	if err := errors.Join(err, w.zip.Close()); err != nil {
+		return err
+	}
+	_, err = w.file.WriteAt(w.member.Bytes(), f.Last.End)
+	return err
+}
+
+// tornText returns the line that the remains of a crash hold: the start of one member, zeros, or both in that order.
+func tornText(remains []byte) (text []byte, torn bool) {
+	written := bytes.TrimRight(remains, "\x00")
+	if len(written) == 0 {
+		return nil, true
+	}
+	if !agree(written, memberStart) || bytes.Contains(written[1:], memberStart) {
+		return nil, false
+	}
+	text, err := newMemberReader(bytes.NewReader(written), 0, int64(len(written))).member()
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, false
+	}
+	if len(text) == 0 {
+		const longestTables = 256 // a longer member that gives no text is damaged, and not torn
+		return nil, len(written) <= longestTables
+	}
+	// A member ends in zeros of its own, so a whole one with a wrong checksum looks torn without them.
+	const ownZeros = 3
+	padded := remains[:min(len(remains), len(written)+ownZeros)]
+	_, err = newMemberReader(bytes.NewReader(padded), 0, int64(len(padded))).member()
+	if errors.Is(err, gzip.ErrChecksum) || !isTornLine(text) && !json.Valid(text) {
+		return nil, false
+	}
+	return append(bytes.TrimSuffix(text, []byte("\n")), '\n'), true
+}
+
+// Write adds a snapshot, whole or not at all. One that a reader would refuse for its size is written with fewer
+// holders, and one that it would refuse for another reason is an error.
 func (w *Writer) Write(s *telemetry.Snapshot) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err := w.encode(s); err != nil {
-		return err
+	shortened, err := w.encode(s)
+	if err == nil {
+		err = w.appendText()
 	}
-	if n, err := w.file.Write(w.line.Bytes()); err != nil {
-		if end, err := w.file.Seek(0, io.SeekEnd); err == nil {
-			_ = w.file.Truncate(end - int64(n)) // if this fails too, readers pass over the piece
-		}
+	if err != nil {
 		return fmt.Errorf("cannot record: %w", err)
+	}
+	if shortened {
+		w.shortened++
 	}
 	if !w.syncing {
 		w.syncing = true
@@ -106,13 +167,94 @@ func (w *Writer) Write(s *telemetry.Snapshot) error {
 	return nil
 }
 
-func (w *Writer) encode(s *telemetry.Snapshot) error {
-	w.line.Reset()
-	if w.zip == nil {
-		return json.NewEncoder(&w.line).Encode(s)
+// Shortened returns how many snapshots were written without some of their holders.
+func (w *Writer) Shortened() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.shortened
+}
+
+// encode puts a line that the reader accepts in w.text.
+func (w *Writer) encode(s *telemetry.Snapshot) (shortened bool, err error) {
+	most := mostHolders(s)
+	for written := s; ; written = withHolders(s, most) {
+		w.text.Reset()
+		if err := json.NewEncoder(&w.text).Encode(written); err != nil {
+			return false, err
+		}
+		_, err := telemetry.Decode(w.text.Bytes())
+		if err == nil {
+			return written != s, nil
+		}
+		if most <= 1 {
+			return false, fmt.Errorf("a replay would refuse the snapshot of %s (%w)", s.Time.Format(time.RFC3339), err)
+		}
+		most = most * 3 / 4
 	}
-	w.zip.Reset(&w.line)
-	return errors.Join(json.NewEncoder(w.zip).Encode(s), w.zip.Close())
+}
+
+// mostHolders returns the length of the snapshot's longest list of holders.
+func mostHolders(s *telemetry.Snapshot) int {
+	most := 0
+	for i := range s.Devices {
+		most = max(most, len(s.Devices[i].Holders))
+	}
+	for _, reset := range s.Resets.Recent {
+		most = max(most, len(reset.Killed))
+	}
+	return most
+}
+
+// withHolders returns a copy of the snapshot with at most so many holders in each list.
+func withHolders(s *telemetry.Snapshot, most int) *telemetry.Snapshot {
+	short := *s
+	short.Devices = slices.Clone(s.Devices)
+	for i := range short.Devices {
+		d := &short.Devices[i]
+		if len(d.Holders) > most {
+			d.Reason = fmt.Sprintf("only %d of its %d holders were recorded", most, len(d.Holders))
+			d.Holders = d.Holders[:most]
+		}
+	}
+	short.Resets.Recent = slices.Clone(s.Resets.Recent)
+	for i := range short.Resets.Recent {
+		reset := &short.Resets.Recent[i]
+		reset.Killed = reset.Killed[:min(len(reset.Killed), most)]
+	}
+	return &short
+}
+
+// appendText adds w.text to the file. If that fails, as on a full disk, it takes back the part that was written.
+func (w *Writer) appendText() error {
+	info, err := w.file.Stat()
+	if err != nil {
+		return err
+	}
+	if w.countsLinks && !isLinked(info) {
+		return fmt.Errorf("%s was removed or replaced", w.file.Name())
+	}
+	if w.zip == nil {
+		_, err = linelog.Append(w.file, w.text.Bytes())
+	} else {
+		err = w.appendMember(info.Size())
+	}
+	if err != nil {
+		_ = w.file.Truncate(info.Size()) // if this fails too, readers skip the piece
+	}
+	return err
+}
+
+func isLinked(info os.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 0 }
+
+func (w *Writer) appendMember(end int64) error {
+	w.member.Reset()
+	w.zip.Reset(&w.member)
+	_, err := w.zip.Write(w.text.Bytes())
+	if err := errors.Join(err, w.zip.Close()); err != nil {
+		return err
+	}
+	_, err = w.file.WriteAt(w.member.Bytes(), end)
+	return err
 }
 
 // sync runs by itself, so that a slow disk delays no snapshot.

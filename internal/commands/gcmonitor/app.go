@@ -106,7 +106,7 @@ func run(c *urfave.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.close()) }()
+	defer func() { err = errors.Join(err, w.close(c)) }()
 	if live {
 		return showLive(c, w)
 	}

@@ -3,6 +3,7 @@ package gcmonitor
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,16 +21,16 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 		return err
 	}
 	defer file.Close()
-	from, offset := file.First.Time, int64(0)
+	var offset int64
 	if c.IsSet("from") {
-		if from, err = parseFrom(c.String("from"), file.First.Time.Local(), file.Last.Time.Local()); err != nil {
+		offset, err = findFrom(c.String("from"), file)
+		if err != nil {
 			return cli.ExitUsage.Errorf("--from: %w", err)
 		}
-		offset = file.Find(from)
 	}
 	if live {
 		useProcessors(fewProcessors)
-		return dashboard.Replay(c.Context, file, from)
+		return dashboard.Replay(c.Context, file, offset)
 	}
 
 	count := c.Int("count")
@@ -41,40 +42,74 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 		entry, ok := r.Next()
 		if !ok {
 			break
-		} else if printed == 0 && offset > 0 {
-			r.Damaged = 0 // it began within a line
 		}
 		heading := fmt.Sprintf("Host %s at %s", entry.HostName, entry.Time.Local().Format(time.DateTime))
 		if err := p.print(entry.HostName, heading, entry.Snapshot); err != nil {
 			return err
 		}
 	}
-	if r.Damaged > 0 {
-		cli.Note(c, "passed over what was cut off or damaged, in %d of the lines", r.Damaged)
+	if r.Damaged() > 0 {
+		cli.Note(c, "passed over what was cut off or damaged, in %d of the lines", r.Damaged())
 	}
-	return errors.Join(r.Err, c.Err())
+	return errors.Join(r.Err(), c.Err())
 }
 
 var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "15:04:05", "15:04"}
 
-// parseFrom reads a time within a recording. A time of day means its last occurrence there.
-func parseFrom(text string, first, last time.Time) (time.Time, error) {
+// parseFrom reads a local time. For a time of day, the year is 0.
+func parseFrom(text string) (t time.Time, layout string, ok bool) {
 	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	for _, layout := range timeLayouts {
-		t, err := time.ParseInLocation(layout, text, last.Location())
-		if err != nil {
-			continue
+		t, err := time.ParseInLocation(layout, text, time.Local)
+		if err == nil {
+			return t, layout, true
 		}
-		if t.Year() == 0 {
-			t = time.Date(last.Year(), last.Month(), last.Day(), t.Hour(), t.Minute(), t.Second(), 0, last.Location())
-			if t.After(last) {
-				t = t.AddDate(0, 0, -1)
+	}
+	return time.Time{}, "", false
+}
+
+// findFrom returns the offset of a time in a recording. A time of day means the last day that has it.
+func findFrom(text string, file *recording.File) (int64, error) {
+	given, layout, ok := parseFrom(text)
+	if !ok {
+		example := file.First.Time.Local().Format("2006-01-02 15:04")
+		return 0, fmt.Errorf("give a time such as 03:10, 03:10:30 or '%s'", example)
+	}
+	timeOfDay := given.Year() == 0
+	from := given
+	if timeOfDay {
+		from = lastOccurrence(given, file.Last.Time)
+	}
+	if offset, ok := file.FindQuickly(from); ok {
+		return offset, nil
+	}
+
+	// The first and the last snapshot need not be the earliest and the latest, since a clock may have been wrong.
+	days := file.Days()
+	earliest := slices.MinFunc(days, func(a, b recording.Period) int { return a.Earliest.Compare(b.Earliest) }).Earliest
+	latest := slices.MaxFunc(days, func(a, b recording.Period) int { return a.Latest.Compare(b.Latest) }).Latest
+	if timeOfDay {
+		for _, day := range days {
+			t := lastOccurrence(given, day.Latest)
+			if !t.Before(day.Earliest.Truncate(time.Minute)) {
+				from = t
 			}
 		}
-		if t.After(last) || t.Before(first.Truncate(time.Minute)) && layout != time.DateOnly {
-			return t, fmt.Errorf("the recording runs from %s to %s", first.Format(time.DateTime), last.Format(time.DateTime))
-		}
-		return t, nil
 	}
-	return time.Time{}, fmt.Errorf("give a time such as 03:10, 03:10:30 or '%s'", first.Format("2006-01-02 15:04"))
+	offset, ok := file.Find(from)
+	if !ok || from.Before(earliest.Truncate(time.Minute)) && layout != time.DateOnly {
+		return 0, fmt.Errorf("the recording runs from %s to %s",
+			earliest.Local().Format(time.DateTime), latest.Local().Format(time.DateTime))
+	}
+	return offset, nil
+}
+
+// lastOccurrence returns the last moment with a local time of day that is not after a limit.
+func lastOccurrence(clock, limit time.Time) time.Time {
+	year, month, day := limit.Local().Date()
+	t := time.Date(year, month, day, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.Local)
+	if t.After(limit) {
+		return t.AddDate(0, 0, -1)
+	}
+	return t
 }

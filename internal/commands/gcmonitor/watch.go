@@ -48,12 +48,17 @@ func newWatcher(c *urfave.Context) (w *watcher, err error) {
 	} else {
 		w.local, err = cli.OpenHost(c)
 	}
-	if err == nil && c.IsSet("record") {
-		if w.recording, err = recording.Append(c.String("record")); err != nil {
-			err = errors.Join(err, w.close())
-		}
+	if err != nil || !c.IsSet("record") {
+		return w, err
 	}
-	return w, err
+	w.recording, err = recording.Append(c.String("record"))
+	if err != nil {
+		return w, errors.Join(err, w.close(c))
+	}
+	if w.recording.FoundDamage {
+		cli.Note(c, "%s has a line that is cut off or damaged; it is kept, and a replay skips it", c.String("record"))
+	}
+	return w, nil
 }
 
 func (w *watcher) openOthers(c *urfave.Context) (err error) {
@@ -93,8 +98,11 @@ func (w *watcher) openOthers(c *urfave.Context) (err error) {
 	return err
 }
 
-func (w *watcher) close() (err error) {
+func (w *watcher) close(c *urfave.Context) (err error) {
 	if w.recording != nil {
+		if count := w.recording.Shortened(); count > 0 {
+			cli.Note(c, "too many holders for one line: some are left out of %d of the recorded snapshots", count)
+		}
 		err = w.recording.Close()
 	}
 	if w.local != nil {

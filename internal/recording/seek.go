@@ -1,0 +1,281 @@
+package recording
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"sort"
+	"time"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+)
+
+// Nothing here takes it for granted that times rise along the file, since a clock may have been set either way.
+
+const (
+	// lineStart is how every line that is written begins.
+	lineStart = `{"version":1,"time":"`
+
+	// sameMoment is how long after a time a snapshot is still of that time, so that no closer one is looked for.
+	sameMoment = time.Second
+	// nearEnough is how long after a time a snapshot may be, for the rest of the file not to be searched.
+	nearEnough = time.Minute
+)
+
+// stretchSize is the distance between the samples that a search takes. Tests make it smaller.
+var stretchSize int64 = 4 << 20
+
+// A mark is what the start of a line says. The rest of the line may be damaged.
+type mark struct {
+	start int64
+	time  time.Time
+	host  string
+}
+
+// parseHead reads a mark from the start of a line in the form that Writer gives it.
+func parseHead(head []byte) (mark, bool) {
+	rest, hasStart := bytes.CutPrefix(head, []byte(lineStart))
+	stamp, rest, _ := bytes.Cut(rest, []byte(`"`))
+	rest, hasHost := bytes.CutPrefix(rest, []byte(`,"host":"`))
+	host, _, hasEnd := bytes.Cut(rest, []byte(`"`))
+	var t time.Time
+	if !hasStart || !hasHost || !hasEnd || bytes.ContainsRune(host, '\\') || t.UnmarshalText(stamp) != nil {
+		return mark{}, false
+	}
+	return mark{time: t, host: driver.Printable(string(host))}, true
+}
+
+// markOf reads the mark of a whole line in any form.
+func markOf(line []byte) (mark, bool) {
+	if m, ok := parseHead(line); ok {
+		return m, true
+	}
+	s, err := telemetry.Decode(line)
+	if err != nil {
+		return mark{}, false
+	}
+	return mark{time: s.Time, host: s.HostName}, true
+}
+
+// marks returns those of the lines that start from one offset up to another.
+func (f *File) marks(from, to int64) iter.Seq[mark] {
+	from = max(from, f.First.Start)
+	to = min(to, f.Last.Start+1)
+	if f.compressed {
+		return f.memberMarks(from, to)
+	}
+	return func(yield func(mark) bool) {
+		var m mark
+		accept := func(line []byte) (ok bool) {
+			m, ok = markOf(line)
+			return ok
+		}
+		lines := f.lines(from)
+		for {
+			span, ok := lines.Next(accept)
+			m.start = span.Start
+			if !ok || m.start >= to || !yield(m) {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) memberMarks(from, to int64) iter.Seq[mark] {
+	return func(yield func(mark) bool) {
+		members := newMemberReader(f.file, from, f.size)
+		for {
+			start, head, ok := members.nextHead()
+			if !ok || start >= to {
+				return
+			}
+			m, ok := parseHead(head)
+			if !ok {
+				text, err := newMemberReader(f.file, start, f.size).member()
+				m, ok = markOf(text)
+				ok = ok && err == nil
+			}
+			m.start = start
+			if ok && !yield(m) {
+				return
+			}
+		}
+	}
+}
+
+// A search looks for the first snapshot of a time, or else for the one that follows that time most closely.
+type search struct {
+	file  *File
+	time  time.Time
+	best  mark
+	found bool
+}
+
+func (s *search) within(limit time.Duration) bool { return s.found && s.best.time.Sub(s.time) < limit }
+
+func (s *search) scan(from, to int64) {
+	for m := range s.file.marks(from, to) {
+		if s.within(sameMoment) {
+			return
+		}
+		if !m.time.Before(s.time) && (!s.found || m.time.Before(s.best.time)) {
+			s.best = m
+			s.found = true
+		}
+	}
+}
+
+// scanLikely samples the file, and scans between two samples where the time passes the wanted one, or goes back.
+func (s *search) scanLikely() {
+	f := s.file
+	before := mark{start: f.First.Start, time: f.First.Time}
+	var scanned int64
+	for before.start <= f.Last.Start && !s.within(sameMoment) {
+		after := mark{start: f.Last.Start + 1, time: f.Last.Time}
+		for m := range f.marks(before.start+stretchSize, f.size) {
+			after = m
+			break
+		}
+		passes := !s.time.Before(before.time) && !s.time.After(after.time)
+		if passes || after.time.Before(before.time) || scanned == 0 {
+			s.scan(max(before.start-stretchSize, scanned), after.start+1)
+			scanned = after.start + 1
+		}
+		before = after
+	}
+}
+
+// FindQuickly is Find without its search of the whole file. It returns false unless it finds a snapshot of the time
+// or shortly after it.
+func (f *File) FindQuickly(t time.Time) (offset int64, ok bool) {
+	s := search{file: f, time: t}
+	s.scanLikely()
+	return s.best.start, s.within(nearEnough)
+}
+
+// Find returns the offset of the first snapshot of a time, or else of the one that follows that time most closely.
+// It returns false if all are earlier.
+func (f *File) Find(t time.Time) (offset int64, ok bool) {
+	if offset, ok := f.FindQuickly(t); ok {
+		return offset, true
+	}
+	s := search{file: f, time: t}
+	for _, part := range f.wholeIndex().stretches {
+		if !part.Latest.Before(t) && (!s.found || part.Earliest.Before(s.best.time)) {
+			s.scan(part.start, part.start+stretchSize)
+		}
+	}
+	return s.best.start, s.found
+}
+
+// Period is the earliest and the latest time of some snapshots.
+type Period struct{ Earliest, Latest time.Time }
+
+func (p *Period) add(t time.Time) {
+	if t.Before(p.Earliest) {
+		p.Earliest = t
+	}
+	if t.After(p.Latest) {
+		p.Latest = t
+	}
+}
+
+// An index is what one pass over the times of the whole file learns.
+type index struct {
+	stretches []stretch
+	days      []Period
+}
+
+// A stretch is the lines that start within stretchSize of an offset.
+type stretch struct {
+	start int64
+	Period
+}
+
+func (f *File) wholeIndex() *index {
+	f.indexed.Do(func() {
+		type date struct{ year, day int }
+		days := map[date]*stretch{} // whose start is that of the day's last line
+		var stretches []stretch
+		add := func(m mark) {
+			if len(stretches) == 0 || m.start >= stretches[len(stretches)-1].start+stretchSize {
+				stretches = append(stretches, stretch{m.start, Period{m.time, m.time}})
+			}
+			stretches[len(stretches)-1].add(m.time)
+			local := m.time.Local()
+			key := date{local.Year(), local.YearDay()}
+			if days[key] == nil {
+				days[key] = &stretch{Period: Period{m.time, m.time}}
+			}
+			days[key].start = m.start
+			days[key].add(m.time)
+		}
+		add(mark{start: f.First.Start, time: f.First.Time})
+		for m := range f.marks(f.First.End, f.size) {
+			add(m)
+		}
+
+		f.index.stretches = stretches
+		byEnd := func(a, b *stretch) int { return cmp.Compare(a.start, b.start) }
+		for _, day := range slices.SortedFunc(maps.Values(days), byEnd) {
+			f.index.days = append(f.index.days, day.Period)
+		}
+	})
+	return &f.index
+}
+
+// Days returns the period that is recorded of each local day, in the order of the days' last lines. It reads the
+// times of the whole file, once.
+func (f *File) Days() []Period { return f.wholeIndex().days }
+
+// Jump returns the offset of the snapshot that lies a duration after an entry, or before it if that is negative. It
+// goes along the file by the clock of the entry's host. Forwards it stops before a gap or a step of that clock,
+// unless it is there already. Backwards it stops on the other side of one.
+func (f *File) Jump(from Entry, by time.Duration) int64 {
+	target := from.Time.Add(by)
+	if by < 0 {
+		distance := gallop(from.Start-f.First.Start, func(distance int64) bool {
+			m, ok := f.nextOfHost(from.HostName, from.Start-distance)
+			return !ok || !m.time.After(target) || m.time.After(from.Time)
+		})
+		return from.Start - min(distance, from.Start-f.First.Start)
+	}
+	distance := gallop(f.Last.Start-from.Start, func(distance int64) bool {
+		m, ok := f.nextOfHost(from.HostName, from.Start+distance)
+		return !ok || m.time.After(target) || m.time.Before(from.Time)
+	})
+	next, ok := f.From(from.End).Next()
+	if !ok {
+		return from.Start
+	}
+	return max(from.Start+distance-1, next.Start)
+}
+
+// gallop returns a least distance from 1 to most at which reached is true, or most+1. It tries near ones first.
+func gallop(most int64, reached func(distance int64) bool) int64 {
+	var near int64
+	far := min(1, most)
+	for far < most && !reached(far) {
+		near = far
+		far = min(2*far, most)
+	}
+	return near + 1 + int64(sort.Search(int(far-near), func(i int) bool { return reached(near + 1 + int64(i)) }))
+}
+
+// nextOfHost returns a host's first mark from an offset on, unless the host is absent for a whole round of hosts.
+func (f *File) nextOfHost(host string, offset int64) (mark, bool) {
+	others := 0
+	for m := range f.marks(offset, f.size) {
+		if m.host == host {
+			return m, true
+		}
+		others++
+		if others > maxHosts {
+			break
+		}
+	}
+	return mark{}, false
+}
