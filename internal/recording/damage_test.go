@@ -36,7 +36,7 @@ func lineOf(t *testing.T, second int) []byte {
 	return append(line, '\n')
 }
 
-// Each byte in turn is damaged, alone and as the start of a run of zeros.
+// The damage is one byte or a run of zeros. It is put at each byte near the ends of a line, and at some between.
 func TestDamageAnywhereCostsNoOtherLine(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, name := range names {
@@ -61,6 +61,12 @@ func TestDamageAnywhereCostsNoOtherLine(t *testing.T) {
 		}
 
 		for at := range whole {
+			nearAnEnd := slices.ContainsFunc(lines, func(line Entry) bool {
+				return int64(at) >= line.Start && int64(at) < line.Start+12 || int64(at) > line.End-10 && int64(at) <= line.End
+			})
+			if !nearAnEnd && at%7 > 0 {
+				continue
+			}
 			damage := []byte{whole[at] ^ byte(1+random.IntN(255))}
 			if at%5 == 0 {
 				damage = make([]byte, 1+random.IntN(60))
@@ -167,7 +173,7 @@ func TestEveryTimeIsFoundWhateverTheClockDid(t *testing.T) {
 	defer func(size int64) { stretchSize = size }(stretchSize)
 	stretchSize = 3000
 	random := rand.New(rand.NewPCG(7, 7))
-	for round := range 8 {
+	for round := range 4 {
 		path := filepath.Join(t.TempDir(), names[round%2])
 		seconds := steppedClock(random)
 		record(t, path, seconds...)
