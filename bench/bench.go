@@ -38,6 +38,7 @@ func (b *bench) tree(ipus, processes int) *hosttree.Host {
 			b.trees = map[hosttree.Options]*hosttree.Host{}
 		}
 		host := hosttree.Write(b.dir(), options)
+		host.CountReferences()
 		for id := 0; id < ipus; id += 2 {
 			host.IPUs[id].Hold(hosttree.Process{PID: 5000 + id, Cgroup: "/slurmstepd.scope/job_77/step_0"})
 		}

@@ -26,13 +26,16 @@ const (
 )
 
 func benchExporter(b *bench) {
-	small, large := b.tree(16, 10_000), b.tree(256, 10_000)
-	// Processor time depends little on what else runs, so these two are watched meanwhile.
+	small := b.tree(16, 10_000)
+	large := b.tree(256, 10_000)
+	uncounted := b.treeWithoutReferenceCount(16, 10_000)
+	// Processor time depends little on what else runs, so these three are watched meanwhile.
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	var smallLoad, largeLoad figure
+	var smallLoad, largeLoad, uncountedLoad figure
 	watching.Go(func() { smallLoad = b.exporterLoad(small) })
 	watching.Go(func() { largeLoad = b.exporterLoad(large) })
+	watching.Go(func() { uncountedLoad = b.exporterLoad(uncounted) })
 
 	b.compareScrapes("16 IPUs", b.tree(16, 0), 1001)
 	b.compareScrapes("16 IPUs, 10,000 processes", small, 1001)
@@ -46,6 +49,16 @@ func benchExporter(b *bench) {
 	watching.Wait()
 	reportLimit("Processor when scraped every 15 s, 16 IPUs, 10,000 processes", smallLoad, 0.2)
 	reportLimit("The same, 256 IPUs", largeLoad, 1)
+	// This row has no target: an idle IPU is searched for holders within 15 s, whatever that costs.
+	fmt.Printf("| The same, 16 IPUs, with no reference count and no SDK | %s |  |  |  |  |\n", uncountedLoad)
+}
+
+// treeWithoutReferenceCount returns a host of its own, on which only a search of all processes reveals a new holder.
+func (b *bench) treeWithoutReferenceCount(ipus, processes int) *hosttree.Host {
+	unshared := &bench{scratch: b.scratch}
+	host := unshared.tree(ipus, processes)
+	check(os.Remove(filepath.Join(host.Root, hosttree.ReferenceCount)))
+	return host
 }
 
 // compareScrapes reports the median time of a scrape that reads afresh, and the memory after all of them.
@@ -60,7 +73,8 @@ func (b *bench) compareScrapes(measure string, host *hosttree.Host, scrapes int,
 	defer theirs.stop()
 	var ourTimes, theirTimes []time.Duration
 	for range scrapes {
-		ourTimes, theirTimes = append(ourTimes, ours.scrape(io.Discard)), append(theirTimes, theirs.scrape(io.Discard))
+		ourTimes = append(ourTimes, ours.scrape(io.Discard))
+		theirTimes = append(theirTimes, theirs.scrape(io.Discard))
 	}
 	if len(env) == 0 {
 		reportRatio("Scrape, "+measure, milliseconds(median(ourTimes)), "node_exporter", milliseconds(median(theirTimes)), 0.4)
@@ -74,7 +88,8 @@ func (b *bench) soak(host *hosttree.Host) {
 	defer ours.stop()
 	var resident []float64
 	for n := range soakScrapes {
-		if ours.scrape(io.Discard); n%1000 == 0 {
+		ours.scrape(io.Discard)
+		if n%1000 == 0 {
 			resident = append(resident, ours.resident().value)
 		}
 	}
@@ -87,7 +102,8 @@ func (b *bench) soak(host *hosttree.Host) {
 func (b *bench) exporterLoad(host *hosttree.Host) figure {
 	ours := b.startExporter(host, nil)
 	defer ours.stop()
-	start, before := time.Now(), ours.processorSeconds()
+	start := time.Now()
+	before := ours.processorSeconds()
 	ticker := time.NewTicker(scrapeInterval)
 	defer ticker.Stop()
 	for range watchedScrapes {
@@ -117,10 +133,12 @@ func (b *bench) startServer(host *hosttree.Host, series string, env, command []s
 	check(err)
 	defer log.Close()
 	e := &exporterProcess{cmd: exec.Command(command[0], append(command[1:], "--web.listen-address=127.0.0.1:0")...)}
-	e.cmd.Env, e.cmd.Stderr = append(os.Environ(), env...), log
+	e.cmd.Env = append(os.Environ(), env...)
+	e.cmd.Stderr = log
 	check(e.cmd.Start())
 	defer func() {
-		if failure := recover(); failure != nil {
+		failure := recover()
+		if failure != nil {
 			e.stop()
 			panic(failure)
 		}
