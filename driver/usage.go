@@ -28,6 +28,10 @@ type Usage struct {
 	// Unconfirmed is set on an Idle card whose only evidence is that the SDK names no process. It says why the search
 	// for holders could not confirm that. Such a card is reset only after a successful attach.
 	Unconfirmed string `json:"-"`
+
+	// Expires is when an Idle that a search for Changes gave becomes too old to show, should no newer answer have
+	// come by then. The zero time sets no limit.
+	Expires time.Time `json:"-"`
 }
 
 // Holder is a process that has a device. Its arguments are never read, since they can hold secrets.

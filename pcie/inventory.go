@@ -3,33 +3,43 @@ package pcie
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/pcie/holders"
 	"example.com/gctools/pcie/sdk"
 )
 
 // A claim is what the SDK says of a device's use.
 type claim struct {
-	node   string
-	holder *driver.Holder // as the SDK names it, unchecked; nil if it names none
-	local  *driver.Holder // the process of this host that matched it when the SDK answered
+	node string
+	// named is the holder as the SDK names it, unchecked. It is nil if the SDK names none.
+	named *driver.Holder
+	// candidate is the process of this host that had that pid and start time when the SDK answered, if one had.
+	candidate *holders.Process
 
-	attachedFrom string // on a Pod
-	doubt        string // why the SDK's naming no holder proves nothing
+	// attachedFrom is the host under which the SDK's gc-monitor lists an IPU of an IPU-POD.
+	attachedFrom string
+	// whyUnknown says why it proves nothing that the SDK names no holder.
+	whyUnknown string
 }
 
 // Inventory runs the SDK's gc-inventory, and remembers for Holders which processes it names.
 func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
+	asked := time.Now()
 	entries, err := b.inventory(ctx)
 	var claims map[driver.Address]claim
 	if err == nil {
 		claims = b.claimsOf(ctx, entries)
 	}
+
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.claims = claims
-	b.mu.Unlock()
+	if err == nil {
+		b.use.lastClaims = claims
+		b.use.sdkAsked = asked
+	}
 	return sdk.Reports(entries), err
 }
 
@@ -37,7 +47,7 @@ func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {
 	if b.sdk == nil {
 		return nil, fmt.Errorf("%w: no SDK", driver.ErrUnsupported)
 	}
-	ended := b.finder.Overlook()
+	ended := b.finder.SuppressRescan()
 	entries, err := b.sdk.Inventory(ctx)
 	ended(err == nil)
 	return entries, err
@@ -45,37 +55,41 @@ func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {
 
 func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.Address]claim {
 	var elsewhere map[int]string
-	var doubt string
+	var whyUnknown string
 	if sdk.HasPod(entries) {
 		var err error
-		if elsewhere, err = b.sdk.AttachedElsewhere(ctx); err != nil {
-			doubt = fmt.Sprintf("another host may have it: %v", err)
+		elsewhere, err = b.sdk.AttachedElsewhere(ctx)
+		if err != nil {
+			whyUnknown = fmt.Sprintf("another host may have it: %v", err)
 		}
 	}
 	claims := make(map[driver.Address]claim, len(entries))
 	for _, entry := range entries {
-		c := claim{node: entry.Device.Node, holder: entry.Holder}
+		c := claim{node: entry.Device.Node, named: entry.Holder}
 		if entry.Device.Address.Remote() {
-			c.attachedFrom, c.doubt = elsewhere[entry.ID], doubt
+			c.attachedFrom = elsewhere[entry.ID]
+			c.whyUnknown = whyUnknown
 		}
-		if c.holder != nil && c.attachedFrom == "" {
-			if process, ok := b.finder.Process(ctx, c.holder.PID); ok && matches(*c.holder, process) {
-				c.local = &process
-			}
-		}
+		c.candidate = b.candidateFor(ctx, c)
 		claims[entry.Device.Address] = c
 	}
 	return claims
 }
 
-// matches reports whether a process of this host is the one that the SDK names, and not one with the same pid.
-func matches(named, process driver.Holder) bool {
-	const slack = time.Minute // for a clock that was set meanwhile
-	sameCommand := named.Command != "" && process.Command != "" &&
-		(strings.HasPrefix(named.Command, process.Command) || strings.HasPrefix(process.Command, named.Command))
-	sameUser := named.User == "" || named.User == process.User
-	startedInTime := named.Started.IsZero() || process.Started.Before(named.Started.Add(slack))
-	return sameCommand && sameUser && startedInTime
+// candidateFor returns the process of this host that the SDK may mean, or nil. The process's name plays no part,
+// since a job can change it, and the SDK may give that of a script or of its interpreter.
+func (b *Backend) candidateFor(ctx context.Context, c claim) *holders.Process {
+	if c.named == nil {
+		return nil
+	}
+	process, running := b.finder.Process(ctx, c.named.PID)
+	if !running || !b.finder.MayHaveStartedAt(process, c.named.Started) {
+		return nil
+	}
+	if c.attachedFrom != "" && !b.finder.RunsOn(process, c.attachedFrom) {
+		return nil
+	}
+	return &process
 }
 
 func (b *Backend) currentClaims() map[driver.Address]claim {

@@ -37,6 +37,7 @@ type Backend struct {
 	listed   map[driver.Address]string // by the last List, with their nodes
 	monitors map[driver.Address]*monitor
 	claims   map[driver.Address]claim // by the last Inventory; nil if that failed
+	use      useHistory
 }
 
 // New touches nothing yet, so it succeeds on a host whose driver is still to be loaded.

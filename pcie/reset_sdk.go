@@ -1,6 +1,7 @@
 package pcie
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -27,36 +28,37 @@ func (b *Backend) planSDKReset(address driver.Address, options driver.ResetOptio
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.Access(tool.Path, unix.X_OK); err != nil {
+	err = unix.Access(tool.Path, unix.X_OK)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w; check --sdk-bin, or %s",
 			driver.ErrUnsupported, tool.Path, err, driver.OtherMethods)
 	}
-	if claims := b.currentClaims(); claims != nil {
-		if _, listed := claims[address]; !listed {
-			return nil, errNotInSDK
-		}
+	claims := b.currentClaims()
+	_, listed := claims[address]
+	if claims != nil && !listed {
+		return nil, errNotInSDK
 	}
+	whenPlanned, _ := b.lastUsageOf(address)
 	return func(ctx context.Context, attached driver.Attachment) error {
-		return b.resetWithSDK(ctx, address, options, attached)
+		overridden := b.overriddenUncertainty(address, whenPlanned)
+		return b.resetWithSDK(ctx, address, options, attached, overridden)
 	}, nil
 }
 
 // resetWithSDK asks for the vendor's id at the last moment, since it shifts whenever a card comes or goes.
 func (b *Backend) resetWithSDK(
 	ctx context.Context, address driver.Address, options driver.ResetOptions, attached driver.Attachment,
+	overridden uncertainty,
 ) error {
-	doubted := b.currentClaims()[address].doubt != "" // which the caller has then chosen to override
 	reports, err := b.Inventory(ctx)
 	if err != nil {
-		return fmt.Errorf("%w: the SDK gave no id for it: %s; mend the SDK, or %s",
-			driver.ErrUnsupported, err.Error(), driver.OtherMethods) // unwrapped, lest its deadline pass for the reset's
+		// The error is not wrapped, so that the SDK's deadline is not taken for the reset's.
+		return fmt.Errorf("%w: the SDK gave no id for it: %s; fix the SDK, or %s",
+			driver.ErrUnsupported, err.Error(), driver.OtherMethods)
 	}
 	i := slices.IndexFunc(reports, func(r driver.Report) bool { return r.Device.Address == address })
 	if i < 0 {
 		return errNotInSDK
-	}
-	if doubt := b.currentClaims()[address].doubt; doubt != "" && !doubted {
-		return fmt.Errorf("%w, or may be: %s", driver.ErrBusy, doubt)
 	}
 	args := []string{"-d", strconv.Itoa(reports[i].ID)}
 	if options.Parity {
@@ -69,7 +71,7 @@ func (b *Backend) resetWithSDK(
 	if attached != nil {
 		err = attached.Close() // the tool attaches by itself
 	} else {
-		err = b.checkStillFree(ctx, address)
+		err = b.checkStillFree(ctx, address, overridden)
 	}
 	if err != nil {
 		return err
@@ -84,13 +86,53 @@ func (b *Backend) resetWithSDK(
 	return fmt.Errorf("the SDK's %w", err)
 }
 
-// checkStillFree is for a device that nothing kept free while the SDK was asked, such as one of a Pod.
-func (b *Backend) checkStillFree(ctx context.Context, address driver.Address) error {
-	all, err := b.Holders(ctx, driver.Thorough)
-	usage := all[address]
-	onlyUs := len(usage.Holders) == 1 && usage.Holders[0].PID == os.Getpid() && !usage.Holders[0].Foreign // a hung attach
+// An uncertainty says how far a device is from being known to be free.
+type uncertainty int
+
+const (
+	certain uncertainty = iota
+	unconfirmed
+	unknown
+)
+
+func uncertaintyOf(usage driver.Usage) uncertainty {
+	switch {
+	case usage.Use != driver.Idle && usage.Use != driver.Busy:
+		return unknown
+	case usage.Unconfirmed != "":
+		return unconfirmed
+	}
+	return certain
+}
+
+// overriddenUncertainty returns the uncertainty that the caller knew of, and so has chosen to override. That is what
+// its last search gave. But it may have made that search for another device's sake, after it had checked this one,
+// so a device that was idle when the reset was planned must not have become less certain since.
+func (b *Backend) overriddenUncertainty(address driver.Address, whenPlanned driver.Usage) uncertainty {
+	usage, searched := b.lastUsageOf(address)
+	if !searched {
+		return certain
+	}
+	if whenPlanned.Use == driver.Idle {
+		return min(uncertaintyOf(usage), uncertaintyOf(whenPlanned))
+	}
+	return uncertaintyOf(usage)
+}
+
+// checkStillFree is for a device that nothing kept free while the SDK was asked, such as one of an IPU-POD.
+func (b *Backend) checkStillFree(ctx context.Context, address driver.Address, overridden uncertainty) error {
+	usage := b.findUsage(ctx, driver.Thorough)[address]
+	// An attach of ours that hangs makes us a holder.
+	onlyUs := len(usage.Holders) == 1 && usage.Holders[0].PID == os.Getpid() && !usage.Holders[0].Foreign
 	if usage.Use == driver.Busy && !onlyUs {
 		return fmt.Errorf("%w: %s", driver.ErrBusy, usage.Who())
 	}
-	return err
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if uncertaintyOf(usage) > overridden {
+		reason := cmp.Or(usage.Reason, usage.Unconfirmed, "the device was not there to look at")
+		return fmt.Errorf("%w, or may be: %s", driver.ErrBusy, reason)
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/pcie/holders"
 )
 
 // Signal goes through the holder's open folder in ROOT/proc, never by number: under a root or in a container the
@@ -24,25 +25,41 @@ func (b *Backend) Signal(holder driver.Holder, signal syscall.Signal) error {
 	dir, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return explainSignal(path, err)
 	}
 	defer dir.Close()
 	// Only now is it checked, so that the folder is known to be that of the very process.
-	if process, running := b.finder.Process(context.Background(), holder.PID); !running || !process.Same(holder) {
+	ctx := context.Background()
+	process, running := b.finder.Process(ctx, holder.PID)
+	if !running || !process.Same(holder) {
 		return nil
 	}
+	// The SDK's word makes a card busy, but may be stale, so it is not enough to end a process.
+	unverified := !b.holdsRemoteIPU(holder) && b.finder.FilesHidden(ctx, holder.PID)
+	if unverified {
+		signal = 0 // the kernel's refusal, if there is one, is the plainer reason
+	}
 	err = signalThrough(dir, signal)
-	if errors.Is(err, unix.ENOSYS) && b.numbersAreOurs() { // before Linux 5.1
+	if errors.Is(err, unix.ENOSYS) && b.root == "/" && holders.PIDsAreOurs(b.root) { // before Linux 5.1
 		err = unix.Kill(holder.PID, signal)
+	}
+	if err == nil && unverified {
+		return fmt.Errorf("%w: its open files are hidden, so only the SDK says that it has the IPU; "+
+			"run as root, with CAP_SYS_PTRACE", driver.ErrNotPermitted)
 	}
 	return explainSignal(path, err)
 }
 
-// numbersAreOurs reports whether a pid in /proc means the same process to kill(2).
-func (b *Backend) numbersAreOurs() bool {
-	self, _ := os.Readlink("/proc/self")
-	return b.root == "/" && self == strconv.Itoa(os.Getpid())
+// holdsRemoteIPU reports whether the SDK names the process for an IPU of an IPU-POD, which has no node to check.
+func (b *Backend) holdsRemoteIPU(holder driver.Holder) bool {
+	for address, c := range b.currentClaims() {
+		if address.Remote() && c.candidate != nil && c.candidate.Same(holder) {
+			return true
+		}
+	}
+	return false
 }
 
 func explainSignal(path string, err error) error {

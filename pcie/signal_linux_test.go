@@ -21,8 +21,8 @@ func TestSignalGoesThroughProc(t *testing.T) {
 	pid := child.Process.Pid
 	host, backend := newHost(t, hosttree.Options{IPUs: 1})
 	describe := func() driver.Holder {
-		holder, _ := backend.finder.Process(t.Context(), pid)
-		return holder
+		process, _ := backend.finder.Process(t.Context(), pid)
+		return process.Holder
 	}
 
 	host.Start(hosttree.Process{PID: pid})

@@ -6,181 +6,385 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/gctools/driver"
 )
 
-// A search of every process costs over 100 ms among 10,000. A watcher therefore rests after each, for a multiple
-// of the processor time that it took.
-const (
-	restWithCause    = 30   // at most 3 % of a core while nodes are being opened
-	restWithoutCause = 1500 // a container's own node raises no event, so there is no doing without
-)
+// mappingsTimeout is how long a thorough search waits for the mappings of the processes that have a node open.
+const mappingsTimeout = time.Second
 
-// maxOverlook is how long Overlook may put off a search. It covers an SDK that works, and not one that hangs.
-const maxOverlook = 2 * time.Second
+// SDK is what a search needs to know of the vendor's SDK. The zero value is a host without one.
+type SDK struct {
+	// Inventory is the path of its gc-inventory, which may open nodes but does not attach.
+	Inventory string
+	// Named has an entry for the node of each card in its last answer. It is empty if the last call failed.
+	Named map[string]NamedProcess
+	// Asked is when the call began that gave that answer.
+	Asked time.Time
+}
+
+// NamedProcess is the process that the SDK names as a card's holder. PID is 0 if it names none.
+type NamedProcess struct {
+	PID  int
+	User string
+}
+
+func (s SDK) pids() []int {
+	var pids []int
+	for _, named := range s.Named {
+		if named.PID != 0 {
+			pids = append(pids, named.PID)
+		}
+	}
+	return sortedSet(pids)
+}
 
 // Found is the outcome of a search.
 type Found struct {
-	ByNode map[string][]driver.Holder // by the host's name for the node, such as /dev/ipu3
-	Blind  string                     // why a holder may have been missed; empty if every process was seen
+	// ByNode is keyed by the host's name for the node, such as /dev/ipu3.
+	ByNode map[string][]driver.Holder
+	// Blind says why a holder may have been missed. It is empty if every process was seen.
+	Blind string
+	// Expires is when a watcher may no longer call a node idle on the strength of this outcome.
+	Expires time.Time
 
 	present map[string]bool
 }
 
-// Doubt says why a holder of the node may have been missed, or "" if none can have been.
-func (f Found) Doubt(node string) string {
+// WhyIncomplete says why a holder of the node may have been missed, or returns "" if none can have been.
+func (f Found) WhyIncomplete(node string) string {
 	if f.Blind == "" && !f.present[node] {
 		return node + " is not here to tell its holders by; a container needs the host's /dev"
 	}
 	return f.Blind
 }
 
+// holdings maps a pid to the nodes that it holds, sorted, with one entry for each descriptor or mapping.
+type holdings map[int][]string
+
+// nodes returns the nodes that any process holds.
+func (h holdings) nodes() map[string]bool {
+	held := map[string]bool{}
+	for _, nodes := range h {
+		for _, node := range nodes {
+			held[node] = true
+		}
+	}
+	return held
+}
+
+// A knownHolder is what a Finder remembers of a holder from one call to the next.
+type knownHolder struct {
+	Process
+	isInventory bool   // it is the SDK's gc-inventory
+	sdkUser     string // the SDK's name for its user, which is kept while the SDK fails
+}
+
 // Finder searches the processes of one host.
 type Finder struct {
-	root      string
-	processes *processes
+	root            string
+	processes       *processes
+	users           *users
+	processorTime   func() time.Duration
+	readingMappings atomic.Bool // a call of addMappings has not ended
 
-	mu         sync.Mutex // held throughout a search
-	nodes      nodes
-	held       map[int][]string      // pid to nodes
-	described  map[int]driver.Holder // by the last Find, unless there has been a search since
-	blind      string
-	searched   time.Time
-	cost       time.Duration
-	cause      bool // something has happened since
-	watcher    *watcher
-	references string
-	suspects   []int
-	overlook   time.Time // until when hints are left unread
+	mu        sync.Mutex // held throughout a search
+	nodes     nodes
+	held      holdings
+	known     map[int]knownHolder
+	blind     string
+	namedPIDs []int // that the SDK named at the last call
+	schedule  schedule
 }
 
 // NewFinder searches the host whose proc, dev, sys and etc are in root.
 func NewFinder(root string) *Finder {
-	return &Finder{root: root, processes: &processes{root: root}}
+	return &Finder{
+		root:          root,
+		processes:     &processes{root: root},
+		users:         newUsers(root),
+		processorTime: processorTime,
+		schedule:      schedule{references: referenceCount{path: filepath.Join(root, referenceCountFile)}},
+	}
 }
 
-// Find returns the holders of every node. The suspects are pids that are looked at in any case.
-func (f *Finder) Find(ctx context.Context, search driver.Search, suspects []int) Found {
+// Find returns the holders of every node. The processes that the SDK names are looked at in any case.
+func (f *Finder) Find(ctx context.Context, search driver.Search, sdk SDK) Found {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	if search == driver.Changes && !f.searched.IsZero() {
-		f.recheck(ctx, suspects)
+	namedPIDs := sdk.pids()
+	due := true
+	if search == driver.Changes {
+		f.recheck(ctx, namedPIDs)
+		f.schedule.readHints()
+		due = f.schedule.due(f.sdkEvidence(sdk))
 	}
-	f.suspects = suspects
-	if search != driver.Changes || f.due() {
-		f.searchAll(ctx, search == driver.Changes)
+	f.namedPIDs = namedPIDs
+	if due {
+		f.searchAll(ctx, search)
 	}
+	f.describeHolders(ctx, sdk, due)
 
-	found := Found{ByNode: map[string][]driver.Holder{}, Blind: f.blind, present: f.nodes.present}
-	earlier := f.described
-	f.described = make(map[int]driver.Holder, len(f.held))
-	for _, pid := range slices.Sorted(maps.Keys(f.held)) {
-		holder, ok := f.processes.describe(ctx, pid, earlier[pid])
-		if ok {
-			f.described[pid] = holder
-		} else {
-			if _, err := os.Stat(f.processes.dir(pid)); err != nil {
-				continue // it has just ended
-			}
-			holder = driver.Holder{PID: pid}
-		}
-		// The SDK's inventory may open nodes, but does not attach, and exporters run it all the time.
-		if holder.Command != "gc-inventory" {
-			for _, node := range f.held[pid] {
-				found.ByNode[node] = append(found.ByNode[node], holder)
-			}
-		}
-	}
-	for _, holders := range found.ByNode { // a job's first process before those that it forked
-		slices.SortStableFunc(holders, func(a, b driver.Holder) int { return a.Started.Compare(b.Started) })
+	found := Found{ByNode: f.holdersByNode(ctx), Blind: f.blind, present: f.nodes.present}
+	if search == driver.Changes {
+		found.Expires = f.schedule.lastEvidence(f.sdkEvidence(sdk)).Add(maxIdleAge)
 	}
 	return found
 }
 
-// Overlook is for running the SDK's inventory, which may open every node, and would then bring on a search of all
-// processes each time. Call the result when it has ended. If it answered, and exactly that was seen, it is no
-// cause: a job that began meanwhile is among the suspects that the SDK names.
-func (f *Finder) Overlook() (ended func(answered bool)) {
+// Process describes a running process, whatever it holds. It does not wait for the name of the user.
+func (f *Finder) Process(ctx context.Context, pid int) (Process, bool) {
+	process, running := f.processes.describe(ctx, pid, Process{})
+	if running {
+		f.users.name(&process)
+	}
+	return process, running
+}
+
+// WaitForUsers gives the lookups of user names that have just begun a moment to end.
+func (f *Finder) WaitForUsers(ctx context.Context) { f.users.wait(ctx) }
+
+// FilesHidden reports whether the caller is denied a look at the open files of a process.
+func (f *Finder) FilesHidden(ctx context.Context, pid int) bool {
+	_, denied := scan(ctx, f.root, nodes{}, []int{pid}, openFilesOnly)
+	return denied != ""
+}
+
+// Close ends the lookups of user names. It also ends the watching of nodes, unless a search hangs.
+func (f *Finder) Close() {
+	f.users.close()
 	if !f.mu.TryLock() {
-		return func(bool) {}
+		return
 	}
 	defer f.mu.Unlock()
-	f.takeHints()
-	f.overlook = time.Now().Add(maxOverlook)
-	return func(answered bool) {
-		if f.mu.TryLock() {
-			defer f.mu.Unlock()
-			touched := f.watcher.fired()
-			f.cause = f.cause || touched > 0 && (touched != len(f.nodes.paths) || !answered)
-			f.overlook = time.Time{}
+	f.schedule.close()
+}
+
+// recheck looks only at the known holders and at the processes that the SDK names.
+func (f *Finder) recheck(ctx context.Context, namedPIDs []int) {
+	if f.schedule.searched.IsZero() {
+		return
+	}
+	pids := sortedSet(slices.AppendSeq(slices.Clone(namedPIDs), maps.Keys(f.held)))
+	held, _ := scan(ctx, f.root, f.nodes, pids, firstThread)
+	f.addThreads(ctx, held, namedPIDs)
+
+	// A holder that has gone may have left its descriptor to a child, or made way for another job.
+	if !maps.EqualFunc(held, f.held, slices.Equal) {
+		f.schedule.changed = true
+	}
+	// A newly named process that holds nothing may go by another pid here than in its container.
+	for _, pid := range namedPIDs {
+		if held[pid] == nil && !slices.Contains(f.namedPIDs, pid) {
+			f.schedule.changed = true
 		}
-	}
-}
-
-// Process describes a running process, whatever it holds.
-func (f *Finder) Process(ctx context.Context, pid int) (driver.Holder, bool) {
-	return f.processes.describe(ctx, pid, driver.Holder{})
-}
-
-// Close ends the watching of nodes, unless a search hangs.
-func (f *Finder) Close() {
-	if f.mu.TryLock() {
-		f.watcher.close()
-		f.watcher = nil
-		f.mu.Unlock()
-	}
-}
-
-func (f *Finder) recheck(ctx context.Context, suspects []int) {
-	pids := slices.AppendSeq(slices.Clone(suspects), maps.Keys(f.held))
-	slices.Sort(pids)
-	held, _ := scan(ctx, f.root, f.nodes, slices.Compact(pids))
-	// A holder that has gone may have left its descriptor to a child.
-	f.cause = f.cause || !maps.EqualFunc(held, f.held, slices.Equal)
-	// A new suspect that holds nothing may go by another pid here than in its container.
-	for _, pid := range suspects {
-		f.cause = f.cause || held[pid] == nil && !slices.Contains(f.suspects, pid)
 	}
 	f.held = held
 }
 
-func (f *Finder) due() bool {
-	if f.watcher == nil { // nothing before now was watched
-		f.watcher, f.cause = newWatcher(), true
-	}
-	if time.Now().After(f.overlook) {
-		f.takeHints()
-	}
-	rested := time.Since(f.searched)
-	return rested > restWithoutCause*f.cost || f.cause && rested > restWithCause*f.cost
-}
-
-func (f *Finder) takeHints() {
-	// An open node usually counts as a reference to its driver, in whichever container it was opened.
-	references := readFile(filepath.Join(f.root, "sys/module/ipu_driver/refcnt"))
-	if f.watcher.fired() > 0 || references != f.references {
-		f.cause, f.references = true, references
-	}
-}
-
-func (f *Finder) searchAll(ctx context.Context, watch bool) {
+func (f *Finder) searchAll(ctx context.Context, search driver.Search) {
 	f.nodes = findNodes(f.root)
-	if watch {
-		f.watcher.watch(filepath.Join(f.root, "dev"), f.nodes.paths)
+	if search == driver.Changes {
+		f.schedule.watch(filepath.Join(f.root, "dev"), f.nodes.paths)
 	}
-	start, startCPU := time.Now(), processorTime()
-	pids, err := listProcesses(f.root)
-	held, denied := scan(ctx, f.root, f.nodes, pids)
-	f.held, f.cause = held, ctx.Err() != nil
-	f.blind = cmp.Or(hidden(f.root, err), denied)
-	f.searched, f.cost = start, processorTime()-startCPU
-	f.described = nil
-	f.processes.forget()
+	start := time.Now()
+	startCPU := f.processorTime()
+	references := f.schedule.references.read()
+
+	extent := firstThread
+	if search == driver.Thorough {
+		extent = everyThread
+	}
+	pids, listErr := listProcesses(f.root)
+	held, denied := scan(ctx, f.root, f.nodes, pids, extent)
+	if search == driver.Thorough {
+		// A holder may have forked and ended since the listing.
+		late, lateDenied := scan(ctx, f.root, f.nodes, processesOtherThan(f.root, pids), extent)
+		maps.Copy(held, late)
+		denied = cmp.Or(denied, lateDenied)
+		f.addMappings(ctx, held)
+	} else {
+		f.addThreads(ctx, held, f.namedPIDs)
+	}
+
+	f.held = held
+	f.blind = cmp.Or(whyHidden(f.root, listErr), denied)
+	f.schedule.searched = start
+	f.schedule.duration = time.Since(start)
+	f.schedule.cost = f.processorTime() - startCPU
+	f.schedule.changed = ctx.Err() != nil
+	if ctx.Err() == nil {
+		f.schedule.references.compare(references, held)
+	}
+}
+
+// addThreads looks at every thread of the processes that hold less than expected. Those are the ones that held more
+// at the last look, and the ones that hold nothing though the SDK names them.
+func (f *Finder) addThreads(ctx context.Context, held holdings, namedPIDs []int) {
+	var pids []int
+	for pid, before := range f.held {
+		if len(held[pid]) < len(before) {
+			pids = append(pids, pid)
+		}
+	}
+	for _, pid := range namedPIDs {
+		if held[pid] == nil {
+			pids = append(pids, pid)
+		}
+	}
+	if len(pids) > 0 {
+		inThreads, _ := scan(ctx, f.root, f.nodes, sortedSet(pids), everyThread)
+		maps.Copy(held, inThreads)
+	}
+}
+
+// addMappings finds the nodes that a holder of one node has only mapped. A holder that is stuck in the driver can
+// block that for good, and must still be found so that it can be killed. The wait is therefore limited, and no
+// second attempt is made while one is blocked.
+func (f *Finder) addMappings(ctx context.Context, held holdings) {
+	if len(held) == 0 || !f.readingMappings.CompareAndSwap(false, true) {
+		return
+	}
+	pids := slices.Collect(maps.Keys(held))
+	known := f.nodes
+	done := make(chan holdings, 1)
+	go func() {
+		mapped, _ := scan(ctx, f.root, known, pids, mappingsOnly)
+		f.readingMappings.Store(false)
+		done <- mapped
+	}()
+	select {
+	case mapped := <-done:
+		for pid, nodes := range mapped {
+			held[pid] = addMissing(held[pid], nodes)
+		}
+	case <-time.After(mappingsTimeout):
+	}
+}
+
+// sdkEvidence returns the time up to which the SDK would have revealed a new holder of any free node. It returns
+// the zero time if the SDK is failing, leaves out a free node, or is seen to miss a holder. So it does if the SDK
+// names a process for a free node, since the next job may have the same pid in its container.
+func (f *Finder) sdkEvidence(sdk SDK) time.Time {
+	held := map[string]bool{}
+	for pid, nodes := range f.held {
+		if f.known[pid].isInventory {
+			continue
+		}
+		for _, node := range nodes {
+			held[node] = true
+		}
+	}
+	for node := range f.nodes.present {
+		named, listed := sdk.Named[node]
+		if !listed && !held[node] {
+			return time.Time{}
+		}
+		namesAHolder := named.PID != 0
+		if listed && namesAHolder != held[node] {
+			return time.Time{}
+		}
+	}
+	return sdk.Asked
+}
+
+// describeHolders brings f.known up to date with f.held. What rarely changes is read again only if reread is set.
+func (f *Finder) describeHolders(ctx context.Context, sdk SDK, reread bool) {
+	tool := sync.OnceValue(func() inventoryTool { return findInventoryTool(sdk.Inventory) })
+	known := make(map[int]knownHolder, len(f.held))
+	for pid := range f.held {
+		earlier := f.known[pid]
+		reusable := earlier.Process
+		if reread {
+			reusable = Process{}
+		}
+		process, running := f.processes.describe(ctx, pid, reusable)
+		if !running {
+			continue
+		}
+		holder := knownHolder{Process: process}
+		same := process.Same(earlier.Holder)
+		if same && process.UID == earlier.UID {
+			holder.sdkUser = earlier.sdkUser
+		}
+		// A job does not turn into gc-inventory without changing its name, which spares a watcher the check.
+		stillAJob := same && !earlier.isInventory && process.Command == reusable.Command
+		if !stillAJob && !slices.Contains(f.namedPIDs, pid) {
+			holder.isInventory = tool().isRunBy(f.processes, pid)
+		}
+		known[pid] = holder
+	}
+	f.known = known
+	f.takeSDKUsers(sdk)
+}
+
+// takeSDKUsers notes the SDK's name for the user of each holder that it names, and lends that name to other holders
+// with the same uid, such as the workers that a job has forked.
+func (f *Finder) takeSDKUsers(sdk SDK) {
+	byUID := map[string]string{}
+	for node, named := range sdk.Named {
+		holder, found := f.known[named.PID]
+		if !found || named.User == "" || !slices.Contains(f.held[named.PID], node) {
+			continue
+		}
+		holder.sdkUser = named.User
+		f.known[named.PID] = holder
+		byUID[holder.UID] = named.User
+	}
+	for pid, holder := range f.known {
+		if holder.sdkUser == "" && holder.UID != "" {
+			holder.sdkUser = byUID[holder.UID]
+			f.known[pid] = holder
+		}
+	}
+}
+
+func (f *Finder) holdersByNode(ctx context.Context) map[string][]driver.Holder {
+	for _, holder := range f.known {
+		if !holder.isInventory {
+			f.users.name(&holder.Process) // starts every lookup, so that they run side by side
+		}
+	}
+	f.users.wait(ctx)
+
+	byNode := map[string][]driver.Holder{}
+	for pid, holder := range f.known {
+		if holder.isInventory {
+			continue
+		}
+		f.users.name(&holder.Process)
+		for _, node := range sortedSet(slices.Clone(f.held[pid])) {
+			byNode[node] = append(byNode[node], holder.WithFallbackUser(holder.sdkUser))
+		}
+	}
+	// A job's first process comes before those that it forked.
+	for _, holders := range byNode {
+		slices.SortFunc(holders, func(a, b driver.Holder) int {
+			return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.PID, b.PID))
+		})
+	}
+	return byNode
+}
+
+// sortedSet sorts the values in place, and drops the repeats.
+func sortedSet[T cmp.Ordered](values []T) []T {
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// addMissing returns the nodes, sorted, with those of the others that are not among them yet.
+func addMissing(nodes, others []string) []string {
+	for _, node := range others {
+		if !slices.Contains(nodes, node) {
+			nodes = append(nodes, node)
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
 }

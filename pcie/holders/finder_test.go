@@ -35,7 +35,7 @@ func symlink(t *testing.T, target, at string) {
 func TestFindDescribesTheHolder(t *testing.T) {
 	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1, Processes: 450})
 	host.IPUs[0].Hold(hosttree.Process{PID: 42, Command: "a) (\x1b[2J\xff", Cgroup: "/slurmstepd.scope/job_7/step_0"})
-	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)
+	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})
 	if pidsOf(found) != "map[/dev/ipu0:[42]]" || found.Blind != "" {
 		t.Fatalf("found %s, blind %q", pidsOf(found), found.Blind)
 	}
@@ -58,8 +58,8 @@ func TestWhatCountsAsHolding(t *testing.T) {
 	} {
 		host.Start(p)
 	}
-	const want = "map[/dev/ipu0:[10] /dev/ipu2:[11] /dev/ipu3:[12]]"
-	if got := pidsOf(NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)); got != want {
+	const want = "map[/dev/ipu0:[10] /dev/ipu1:[21] /dev/ipu2:[11] /dev/ipu3:[12]]"
+	if got := pidsOf(NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -75,7 +75,7 @@ func TestDeviceNumbersBeatNames(t *testing.T) {
 	host.Start(hosttree.Process{PID: 10, Files: []string{host.Root + "/container/dev/ipu0"}})
 	host.Start(hosttree.Process{PID: 11, Files: []string{host.Root + "/container/accelerator"}})
 	host.Start(hosttree.Process{PID: 12, Files: []string{host.Root + "/container/dev/ipu1"}})
-	if got := pidsOf(NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)); got != "map[/dev/ipu1:[10 11]]" {
+	if got := pidsOf(NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})); got != "map[/dev/ipu1:[10 11]]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -86,7 +86,7 @@ func TestAHolderWithBrokenFilesStillHolds(t *testing.T) {
 		for _, content := range []string{"", "42", ")(", "42 (x) S", "42 (x)" + strings.Repeat(" -9", 60), "\nUid:"} {
 			host.IPUs[0].Hold(hosttree.Process{PID: 42})
 			host.Put("proc/42/"+file, content)
-			if got := pidsOf(NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)); got != "map[/dev/ipu0:[42]]" {
+			if got := pidsOf(NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})); got != "map[/dev/ipu0:[42]]" {
 				t.Errorf("with %q in %s: %s", content, file, got)
 			}
 		}
@@ -105,7 +105,7 @@ func TestProcessesThatEndDuringTheSearch(t *testing.T) {
 	})
 	finder := NewFinder(host.Root)
 	for range 500 {
-		if found := finder.Find(t.Context(), driver.Afresh, nil); len(found.ByNode["/dev/ipu1"]) != 1 || found.Blind != "" {
+		if found := finder.Find(t.Context(), driver.Afresh, SDK{}); len(found.ByNode["/dev/ipu1"]) != 1 || found.Blind != "" {
 			t.Errorf("found %s, blind %q", pidsOf(found), found.Blind)
 			break
 		}
@@ -116,7 +116,7 @@ func TestProcessesThatEndDuringTheSearch(t *testing.T) {
 func TestHidepidIsNotMistakenForIdle(t *testing.T) {
 	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1, Processes: 1})
 	symlink(t, "200000", host.Root+"/proc/self")
-	if found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil); !strings.Contains(found.Blind, "hidepid") {
+	if found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{}); !strings.Contains(found.Blind, "hidepid") {
 		t.Errorf("with no pid 1 in sight, blind is %q", found.Blind)
 	}
 }
@@ -128,9 +128,9 @@ func TestANodeThatIsNotPassedIn(t *testing.T) {
 	host.Put("outside/dev/ipu1", "")
 	symlink(t, "/dev/random", host.Root+"/outside/dev/ipu1")
 	host.Start(hosttree.Process{PID: 10, Files: []string{host.Root + "/outside/dev/ipu1"}})
-	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)
-	if pidsOf(found) != "map[/dev/ipu1:[10]]" || found.Doubt("/dev/ipu0") != "" || found.Doubt("/dev/ipu2") == "" {
-		t.Errorf("found %s, and of a missing node the doubt %q", pidsOf(found), found.Doubt("/dev/ipu2"))
+	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})
+	if pidsOf(found) != "map[/dev/ipu1:[10]]" || found.WhyIncomplete("/dev/ipu0") != "" || found.WhyIncomplete("/dev/ipu2") == "" {
+		t.Errorf("found %s, and of a missing node the doubt %q", pidsOf(found), found.WhyIncomplete("/dev/ipu2"))
 	}
 }
 
@@ -139,7 +139,7 @@ func TestAnEmptyProcIsNotMistakenForIdle(t *testing.T) {
 	if err := os.Mkdir(root+"/proc", 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if found := NewFinder(root).Find(t.Context(), driver.Afresh, nil); !strings.Contains(found.Blind, "nothing is mounted") {
+	if found := NewFinder(root).Find(t.Context(), driver.Afresh, SDK{}); !strings.Contains(found.Blind, "nothing is mounted") {
 		t.Errorf("blind is %q", found.Blind)
 	}
 }
@@ -151,8 +151,34 @@ func TestAHolderWhoseFirstThreadHasEnded(t *testing.T) {
 	host.Put("proc/42/task/43/maps", "") // this one has ended too
 	host.Put("proc/42/task/44/fd/3", "")
 	symlink(t, "/dev/ipu0", host.Root+"/proc/42/task/44/fd/3")
-	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, nil)
+	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})
 	if pidsOf(found) != "map[/dev/ipu0:[42]]" || found.ByNode["/dev/ipu0"][0].Command != "job" {
 		t.Errorf("found %+v", found)
+	}
+}
+
+func TestThreadsWithTheirOwnFiles(t *testing.T) {
+	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 4})
+	host.Start(hosttree.Process{PID: 10, Files: []string{"/dev/null"}, ThreadFiles: []string{"/dev/ipu0"}})
+	host.Start(hosttree.Process{
+		PID: 20, Files: []string{"/dev/ipu1"}, ThreadFiles: []string{"/dev/ipu2"}, Mapped: []string{"/dev/ipu3"},
+	})
+	finder := NewFinder(host.Root)
+	defer finder.Close()
+	for _, step := range []struct {
+		search driver.Search
+		sdk    SDK
+		want   string
+	}{
+		{driver.Afresh, SDK{}, "map[/dev/ipu1:[20]]"},
+		{driver.Afresh, SDK{Named: map[string]NamedProcess{"/dev/ipu0": {PID: 10}}}, "map[/dev/ipu0:[10] /dev/ipu1:[20]]"},
+		{driver.Thorough, SDK{}, "map[/dev/ipu0:[10] /dev/ipu1:[20] /dev/ipu2:[20] /dev/ipu3:[20]]"},
+		// A reset that waits for these holders to end does not lose sight of their threads.
+		{driver.Changes, SDK{}, "map[/dev/ipu0:[10] /dev/ipu1:[20] /dev/ipu2:[20]]"},
+	} {
+		got := pidsOf(finder.Find(t.Context(), step.search, step.sdk))
+		if got != step.want {
+			t.Errorf("search %d found %s, want %s", step.search, got, step.want)
+		}
 	}
 }

@@ -16,12 +16,14 @@ func (s *scanner) mappings(pid string) (found []string, err error) {
 	}
 	defer unix.Close(maps)
 	consider := func(name string) {
-		if node, ok := s.known.match(s.proc, pid+"/root"+name, name); ok {
+		node, ok := s.known.match(s.proc, pid+"/root"+name, name)
+		if ok {
 			found = append(found, node)
 		}
 	}
 	if !s.noQuery {
-		if err = querySharedFiles(maps, s.target[:], consider); err == nil || ended(err) {
+		err = querySharedFiles(maps, s.target[:], consider)
+		if err == nil || ended(err) {
 			return found, nil
 		}
 		s.noQuery = errors.Is(err, unix.ENOTTY)
@@ -40,10 +42,13 @@ func readSharedFiles(maps int, buffer []byte, each func(name string)) error {
 		text := buffer[:kept+n]
 		whole := bytes.LastIndexByte(text, '\n') + 1
 		for line := range bytes.Lines(text[:whole]) {
-			if _, rest, _ := bytes.Cut(line, []byte(" ")); len(rest) >= len("rw-s") && rest[3] == 's' {
-				if _, name, ok := bytes.Cut(rest, []byte(" /")); ok {
-					each("/" + string(bytes.TrimSpace(name)))
-				}
+			_, rest, _ := bytes.Cut(line, []byte(" "))
+			if len(rest) < len("rw-s") || rest[3] != 's' {
+				continue
+			}
+			_, name, hasName := bytes.Cut(rest, []byte(" /"))
+			if hasName {
+				each("/" + string(bytes.TrimSpace(name)))
 			}
 		}
 		kept = copy(buffer, text[whole:])

@@ -19,8 +19,10 @@ type mappingQuery struct {
 // much as all the rest of a search.
 func querySharedFiles(maps int, buffer []byte, each func(name string)) error {
 	const (
-		procmapQuery             = 0xC0686611
-		shared, orNext, withFile = 0x08, 0x10, 0x20
+		procmapQuery = 0xC0686611
+		shared       = 0x08
+		orNext       = 0x10
+		withFile     = 0x20
 	)
 	for from := uint64(0); ; {
 		query := mappingQuery{flags: shared | orNext | withFile, from: from, name: &buffer[0], nameSize: uint32(len(buffer))}
@@ -28,7 +30,8 @@ func querySharedFiles(maps int, buffer []byte, each func(name string)) error {
 		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(maps), procmapQuery, uintptr(unsafe.Pointer(&query)))
 		if errno == unix.ENOENT { // there are no more
 			return nil
-		} else if errno != 0 {
+		}
+		if errno != 0 {
 			return errno
 		}
 		if buffer[0] == '/' && query.nameSize > 0 {

@@ -32,12 +32,15 @@ func findNodes(root string) nodes {
 			continue
 		}
 		file := filepath.Join(root, "dev", entry.Name())
-		if id, err := identify(unix.AT_FDCWD, file); err == nil {
-			found.byIdentity[id] = node
-			found.haveDevice = found.haveDevice || id.isDevice
-			if path.Base(node) == entry.Name() {
-				found.paths, found.present[node] = append(found.paths, file), true
-			}
+		id, err := identify(unix.AT_FDCWD, file)
+		if err != nil {
+			continue
+		}
+		found.byIdentity[id] = node
+		found.haveDevice = found.haveDevice || id.isDevice
+		if path.Base(node) == entry.Name() {
+			found.paths = append(found.paths, file)
+			found.present[node] = true
 		}
 	}
 	return found

@@ -3,7 +3,6 @@ package holders
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,122 +19,183 @@ const (
 	tick          = time.Second / 100 // USER_HZ, on every architecture that Go supports
 	commandLength = 15                // at which the kernel cuts a process's name
 	maxFileSize   = 4 << 20
-	lookupTimeout = time.Second
+	// startSlack is how far two accounts of one process's start may differ, as when the clock was adjusted.
+	startSlack = time.Minute
 )
+
+// The fields of /proc/PID/stat, counted from the one after the name.
+const (
+	stateField      = 0
+	parentField     = 1
+	userTimeField   = 11
+	systemTimeField = 12
+	threadsField    = 17
+	startTimeField  = 19
+)
+
+// Process is a running process of this host.
+type Process struct {
+	driver.Holder
+	// UID is "" if it cannot be read.
+	UID string
+	// UserKnown says that User is a name. Otherwise it is the uid.
+	UserKnown bool
+}
+
+// MayBelongTo reports whether the process is the named user's, or whether that cannot be told.
+func (p Process) MayBelongTo(user string) bool {
+	return user == "" || !p.UserKnown || user == p.User || user == p.UID
+}
+
+// WithFallbackUser returns the process as a holder, with the given name if its user could not be looked up.
+func (p Process) WithFallbackUser(user string) driver.Holder {
+	holder := p.Holder
+	if !p.UserKnown && user != "" {
+		holder.User = user
+	}
+	return holder
+}
+
+// MayHaveStartedAt reports whether the process started at that time, or whether that cannot be told.
+func (f *Finder) MayHaveStartedAt(process Process, started time.Time) bool {
+	if started.IsZero() || process.Started.IsZero() {
+		return true
+	}
+	difference := started.Sub(process.Started)
+	if difference.Abs() <= startSlack {
+		return true
+	}
+	// Our start times go by the clock as it was when we first read it, and it may have been set since.
+	clockStep := f.processes.readBootTime().Sub(f.processes.bootTime())
+	return started.Sub(process.Started.Add(clockStep)).Abs() <= startSlack
+}
+
+// RunsOn reports whether the process can know its host by that name. The name is this host's, or the start of the
+// id of the process's container, which is what Docker and Podman call a container's host.
+func (f *Finder) RunsOn(process Process, host string) bool {
+	const shortContainerID = 12
+	if len(host) >= shortContainerID && strings.HasPrefix(process.Container, host) {
+		return true
+	}
+	ours := strings.TrimSpace(readFile(filepath.Join(f.root, "proc/sys/kernel/hostname")))
+	if ours == "" {
+		ours = strings.TrimSpace(readFile(filepath.Join(f.root, "etc/hostname")))
+	}
+	// Either name may lack the domain.
+	ourShortName, _, _ := strings.Cut(ours, ".")
+	shortName, _, _ := strings.Cut(host, ".")
+	return strings.EqualFold(host, ours) || strings.EqualFold(host, ourShortName) || strings.EqualFold(shortName, ours)
+}
 
 // processes describes the processes of one host. The times are our own reading: gopsutil reads the whole
 // machine's statistics again for each process, and derives from them a start that differs from call to call.
 type processes struct {
 	root string
 
-	mu    sync.Mutex
-	boot  time.Time
-	users map[string]string // by uid
+	mu   sync.Mutex
+	boot time.Time
 }
 
 func (p *processes) dir(pid int) string { return filepath.Join(p.root, "proc", strconv.Itoa(pid)) }
 
-// describe takes whose the process is from an earlier description, if that is of the same one and the same program.
-func (p *processes) describe(ctx context.Context, pid int, earlier driver.Holder) (driver.Holder, bool) {
+// describe leaves the user's name to the caller. It takes the uid and the job from an earlier description, if that
+// is of the same process and the same program. A process whose files make no sense is still running.
+func (p *processes) describe(ctx context.Context, pid int, earlier Process) (process Process, running bool) {
 	dir := p.dir(pid)
+	process.PID = pid
+	name, fields := readStat(dir)
+	if fields == nil {
+		_, err := os.Stat(dir)
+		return process, err == nil
+	}
+	// The state is only that of the first thread.
+	if fields[stateField] == "Z" && fields[threadsField] == "1" {
+		return process, false
+	}
+	process.Command = driver.Printable(fullName(dir, name))
+	process.Started = p.startTime(fields[startTimeField])
+
+	if process.Same(earlier.Holder) && process.Command == earlier.Command {
+		process = earlier
+	} else {
+		process.UID = uidIn(readFile(dir + "/status"))
+		process.SlurmJob, process.Container, process.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
+	}
+	user, userErr := strconv.ParseUint(fields[userTimeField], 10, 52)
+	system, systemErr := strconv.ParseUint(fields[systemTimeField], 10, 52)
+	if userErr == nil && systemErr == nil {
+		process.CPUSeconds = new(float64(user+system) / float64(time.Second/tick))
+	}
+	process.MemoryBytes = hostproc.Memory(hostproc.Under(ctx, p.root), pid)
+	return process, true
+}
+
+// parent returns 0 if it cannot be read.
+func (p *processes) parent(pid int) int {
+	_, fields := readStat(p.dir(pid))
+	if fields == nil {
+		return 0
+	}
+	parent, _ := strconv.Atoi(fields[parentField])
+	return parent
+}
+
+// readStat returns a process's name and the fields after it, or no fields if some are missing.
+func readStat(dir string) (name string, fields []string) {
 	// The name stands in brackets and may hold anything, brackets too.
 	stat := readFile(dir + "/stat")
-	opening, closing := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
-	fields := strings.Fields(stat[closing+1:])
-	const state, userTime, systemTime, threads, startTime = 0, 11, 12, 17, 19
-	if opening < 0 || closing < opening || len(fields) <= startTime {
-		return driver.Holder{}, false
-	} else if fields[state] == "Z" && fields[threads] == "1" { // the state is only the first thread's
-		return driver.Holder{}, false
+	opening := strings.IndexByte(stat, '(')
+	closing := strings.LastIndexByte(stat, ')')
+	fields = strings.Fields(stat[closing+1:])
+	if opening < 0 || closing < opening || len(fields) <= startTimeField {
+		return "", nil
 	}
-	holder := driver.Holder{PID: pid, Command: driver.Printable(fullName(dir, stat[opening+1:closing]))}
-
-	p.mu.Lock()
-	if ticks, err := strconv.ParseUint(fields[startTime], 10, 38); err == nil && !p.bootTime().IsZero() {
-		holder.Started = p.boot.Add(time.Duration(ticks) * tick)
-	}
-	p.mu.Unlock()
-
-	if holder.Same(earlier) && holder.Command == earlier.Command {
-		holder = earlier
-	} else {
-		holder.User = p.userName(ctx, valueAfter(readFile(dir+"/status"), "\nUid:"))
-		holder.SlurmJob, holder.Container, holder.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
-	}
-	user, userErr := strconv.ParseUint(fields[userTime], 10, 52)
-	if system, err := strconv.ParseUint(fields[systemTime], 10, 52); err == nil && userErr == nil {
-		holder.CPUSeconds = new(float64(user+system) / float64(time.Second/tick))
-	}
-	holder.MemoryBytes = hostproc.Memory(hostproc.Under(ctx, p.root), pid)
-	return holder, true
+	return stat[opening+1 : closing], fields
 }
 
 // fullName completes a name that the kernel cut, from the executable rather than the command line.
 func fullName(dir, name string) string {
-	if len(name) == commandLength {
-		if executable, err := os.Readlink(dir + "/exe"); err == nil {
-			if base := filepath.Base(strings.TrimSuffix(executable, " (deleted)")); strings.HasPrefix(base, name) {
-				return base
-			}
-		}
+	if len(name) != commandLength {
+		return name
 	}
-	return name
+	executable, err := os.Readlink(dir + "/exe")
+	if err != nil {
+		return name
+	}
+	base := filepath.Base(strings.TrimSuffix(executable, " (deleted)"))
+	if !strings.HasPrefix(base, name) {
+		return name
+	}
+	return base
+}
+
+// startTime takes the ticks since the boot. It returns the zero time if either is unknown.
+func (p *processes) startTime(field string) time.Time {
+	boot := p.bootTime()
+	ticks, err := strconv.ParseUint(field, 10, 38)
+	if err != nil || boot.IsZero() {
+		return time.Time{}
+	}
+	return boot.Add(time.Duration(ticks) * tick)
 }
 
 // bootTime is read once, so that setting the clock does not turn a holder into another.
 func (p *processes) bootTime() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.boot.IsZero() {
-		stat := readFile(filepath.Join(p.root, "proc/stat"))
-		if seconds, err := strconv.ParseUint(valueAfter(stat, "\nbtime "), 10, 34); err == nil {
-			p.boot = time.Unix(int64(seconds), 0).UTC()
-		}
+		p.boot = p.readBootTime()
 	}
 	return p.boot
 }
 
-// userName falls back on the number, as ls and ps do.
-func (p *processes) userName(ctx context.Context, uid string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if name, ok := p.users[uid]; ok || uid == "" {
-		return name
+func (p *processes) readBootTime() time.Time {
+	stat := readFile(filepath.Join(p.root, "proc/stat"))
+	seconds, err := strconv.ParseUint(valueAfter(stat, "\nbtime "), 10, 34)
+	if err != nil {
+		return time.Time{}
 	}
-	name := nameIn(readFile(filepath.Join(p.root, "etc/passwd")), uid)
-	if _, err := strconv.ParseUint(uid, 10, 32); name == "" && p.root == "/" && err == nil {
-		// A cluster keeps its users in a directory, which a program without cgo reaches only this way.
-		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-		defer cancel()
-		entry, _ := exec.CommandContext(ctx, "/usr/bin/getent", "passwd", uid).Output()
-		name = nameIn(string(entry), uid)
-	}
-	if name == "" {
-		name = uid
-	}
-	if p.users == nil {
-		p.users = map[string]string{}
-	}
-	p.users[uid] = driver.Printable(name)
-	return p.users[uid]
-}
-
-// forget drops the users that had no name, so that they are looked up again.
-func (p *processes) forget() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for uid, name := range p.users {
-		if uid == name {
-			delete(p.users, uid)
-		}
-	}
-}
-
-func nameIn(passwd, uid string) string {
-	for line := range strings.Lines(passwd) {
-		if fields := strings.SplitN(line, ":", 4); len(fields) == 4 && fields[2] == uid {
-			return fields[0]
-		}
-	}
-	return ""
+	return time.Unix(int64(seconds), 0).UTC()
 }
 
 // valueAfter returns the first word after key.
@@ -149,7 +209,10 @@ func valueAfter(text, key string) string {
 
 // readFile returns "" for a file that cannot be read, as when its process has just ended. A watcher reads several
 // for each holder, for which the os package would make twice the system calls.
-func readFile(path string) string {
+func readFile(path string) string { return readFileStart(path, maxFileSize) }
+
+// readFileStart is like readFile, and stops once it has limit bytes.
+func readFileStart(path string, limit int) string {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return ""
@@ -157,7 +220,7 @@ func readFile(path string) string {
 	defer unix.Close(fd)
 	var content strings.Builder
 	var buffer [4096]byte
-	for content.Len() < maxFileSize {
+	for content.Len() < limit {
 		n, _ := unix.Read(fd, buffer[:])
 		if n <= 0 {
 			break

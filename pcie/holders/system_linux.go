@@ -3,6 +3,8 @@ package holders
 import (
 	"encoding/binary"
 	"errors"
+	"strconv"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,6 +21,21 @@ func identify(dir int, path string) (identity, error) {
 	}
 	return identity{device: unix.Mkdev(status.Dev_major, status.Dev_minor), inode: status.Ino}, err
 }
+
+// shareFiles reports whether two threads are known to have the same table of open files.
+func shareFiles(thread, other string) bool {
+	const kcmpFiles = 2
+	first, firstErr := strconv.Atoi(thread)
+	second, secondErr := strconv.Atoi(other)
+	if firstErr != nil || secondErr != nil {
+		return false
+	}
+	order, _, errno := unix.Syscall6(unix.SYS_KCMP, uintptr(first), uintptr(second), kcmpFiles, 0, 0, 0)
+	return errno == 0 && order == 0
+}
+
+// endWithParent has the kernel kill a child that is still running when we exit.
+func endWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 
 // A watcher learns from inotify that a node was opened, closed, made or removed. It is only ever a hint to
 // search sooner, so its errors are of no consequence.

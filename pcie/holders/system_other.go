@@ -10,6 +10,10 @@ func identify(dir int, path string) (identity, error) { return identifyByStat(di
 
 func querySharedFiles(int, []byte, func(string)) error { return syscall.ENOTTY }
 
+func shareFiles(string, string) bool { return false }
+
+func endWithParent() *syscall.SysProcAttr { return nil }
+
 type watcher struct{}
 
 func newWatcher() *watcher              { return &watcher{} }

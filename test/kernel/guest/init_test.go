@@ -71,7 +71,10 @@ func boot() {
 		must(os.MkdirAll(dir, 0o755))
 	}
 	must(os.WriteFile("/etc/passwd", fmt.Appendf(nil, "root:x:0:0:::\nml:x:%d:%[1]d:::\n", userID), 0o644))
-	must(os.Symlink("/init", "/sdk/gc-inventory"))
+	// The SDK's tool is recognised by its executable, so it must not share that with the holders.
+	program, err := os.ReadFile("/init")
+	must(err)
+	must(os.WriteFile("/sdk/gc-inventory", program, 0o755))
 	must(os.Symlink("/init", "/bin/holder"))
 	must(os.Symlink("/init", "/bin/contained"))
 	must(os.Setenv("PATH", "/bin"))
