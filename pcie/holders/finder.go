@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -317,11 +318,25 @@ func (f *Finder) describeHolders(ctx context.Context, sdk SDK, reread bool) {
 		stillAJob := same && !earlier.isInventory && process.Command == reusable.Command
 		if !stillAJob && !slices.Contains(f.namedPIDs, pid) {
 			holder.isInventory = tool().isRunBy(f.processes, pid)
+			if !holder.isInventory && sdk.Inventory != "" && f.hasLetGo(ctx, pid) {
+				continue
+			}
 		}
 		known[pid] = holder
 	}
 	f.known = known
 	f.takeSDKUsers(sdk)
+}
+
+// hasLetGo reports whether a process is exiting, and has closed its nodes since the search. It has no executable by
+// then, so a gc-inventory would be taken for a job.
+func (f *Finder) hasLetGo(ctx context.Context, pid int) bool {
+	_, err := os.Readlink(f.processes.dir(pid) + "/exe")
+	if err == nil {
+		return false
+	}
+	held, denied := scan(ctx, f.root, f.nodes, []int{pid}, everyThread)
+	return len(held) == 0 && denied == ""
 }
 
 // takeSDKUsers notes the SDK's name for the user of each holder that it names, and lends that name to other holders

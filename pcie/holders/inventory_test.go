@@ -3,6 +3,7 @@ package holders
 import (
 	"os"
 	"testing"
+	"time"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/test/hosttree"
@@ -75,5 +76,26 @@ func TestWhatOurWatchersStartIsTheSDK(t *testing.T) {
 		if got != want {
 			t.Errorf("pid %d is recognised: %v", pid, got)
 		}
+	}
+}
+
+func TestAnInventoryThatIsExitingIsNoHolder(t *testing.T) {
+	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1})
+	host.Put("sdk/gc-inventory", "a program")
+	tool := host.Root + "/sdk/gc-inventory"
+	host.IPUs[0].Hold(hosttree.Process{PID: 42, Executable: tool})
+	finder := NewFinder(host.Root)
+	// The clock is read before and after the search. The process loses its files and its executable after it.
+	reads := 0
+	finder.processorTime = func() time.Duration {
+		reads++
+		if reads == 2 {
+			host.Start(hosttree.Process{PID: 42})
+		}
+		return 0
+	}
+	found := finder.Find(t.Context(), driver.Afresh, SDK{Inventory: tool})
+	if len(found.ByNode) > 0 {
+		t.Errorf("found %s", pidsOf(found))
 	}
 }
