@@ -56,49 +56,13 @@ func (m *Manager) number() {
 	slices.SortFunc(m.entries, func(a, b *entry) int { return a.id - b.id })
 }
 
-// assignCards tells which IPUs share a board: by their machine in a Pod, else by serial, slot or card mapping.
-func (m *Manager) assignCards() {
-	position := positions(m.options.Order)
-	boards := map[string][]*entry{}
-	for _, e := range m.entries {
-		facts := e.facts()
-		machine, _, remote := e.address.Fabric()
-		place, mapped := position[e.address]
-		key := "address " + string(e.address)
-		switch ipus := driver.ModelOf(facts.Board).IPUs; {
-		case remote:
-			key = "machine " + machine
-		case facts.Serial != "":
-			key = "serial " + facts.Serial
-		case ipus > 1 && mapped:
-			key = "place " + strconv.Itoa(place/ipus)
-		case ipus > 1 && facts.Slot != "":
-			key = "slot " + facts.Slot
-		}
-		boards[key] = append(boards[key], e)
-	}
-	for key, members := range boards {
-		first := members[0].facts()
-		ipus := driver.ModelOf(first.Board).IPUs
-		// More IPUs than a board has: a serial that is no serial, or a switch for several cards in one slot.
-		alone := strings.HasPrefix(key, "address ") || ipus > 0 && len(members) > ipus
-		for _, e := range members {
-			if alone {
-				e.card, e.share = string(e.address), 1/float64(max(ipus, 1))
-			} else {
-				e.card, e.share = cmp.Or(first.Serial, string(first.Address)), 1
-			}
-		}
-	}
-}
-
 // physicalOrder returns the IPUs from one side of the chassis to the other, or why that is not known.
 func (m *Manager) physicalOrder() ([]*entry, string) {
 	order := slices.Clone(m.entries)
-	absent := func(e *entry) bool { return !e.listed && e.report == nil }
+	absent := func(e *entry) bool { return !e.listed && e.report == nil || e.missedBySDK }
 	outsidePartition := func(e *entry) bool { return !e.address.Remote() || e.fromSDK.Partition != order[0].fromSDK.Partition }
 	switch {
-	case len(order) < m.options.Expect || slices.ContainsFunc(order, absent):
+	case len(order) < m.expectedIPUs() || slices.ContainsFunc(order, absent):
 		return nil, "an IPU is missing"
 	case !slices.ContainsFunc(order, outsidePartition):
 		return order, "" // a partition's IPUs are linked in the order of their ids

@@ -100,8 +100,11 @@ func (m *Manager) attachOnce(ctx context.Context, host *Host, request Request) (
 	if len(candidates) == 0 {
 		return nil, fmt.Errorf("%w: none of %s; %s", ErrNoDevice, kind, host.describeIDs())
 	}
-	// A healthy device before a degraded one.
-	slices.SortStableFunc(candidates, func(a, b Target) int { return countUnwell(a) - countUnwell(b) })
+	// Available devices come first, and of those the healthy ones. One whose use is unknown is still worth a try,
+	// since the driver's attach decides.
+	slices.SortStableFunc(candidates, func(a, b Target) int {
+		return cmp.Or(a.count(isUnavailable)-b.count(isUnavailable), a.count(isUnhealthy)-b.count(isUnhealthy))
+	})
 	var refusals []error
 	for _, candidate := range candidates {
 		var lease *Lease
@@ -116,9 +119,14 @@ func (m *Manager) attachOnce(ctx context.Context, host *Host, request Request) (
 	return nil, fmt.Errorf("no device of %s is free:\n%w", kind, errors.Join(refusals...))
 }
 
-func countUnwell(target Target) (count int) {
-	for i := range target.Devices {
-		if target.Devices[i].Health != OK {
+func isUnavailable(d *Device) bool { return !d.Available }
+func isUnhealthy(d *Device) bool   { return d.Health != OK }
+
+// count returns how many of the target's devices pass the test.
+func (t Target) count(test func(*Device) bool) int {
+	count := 0
+	for i := range t.Devices {
+		if test(&t.Devices[i]) {
 			count++
 		}
 	}

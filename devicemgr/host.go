@@ -1,6 +1,7 @@
 package devicemgr
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,6 +17,9 @@ type Host struct {
 	Expected int       `json:"expected,omitempty"`  // how many IPUs there should be; 0 if nobody has said
 	Findings []Finding `json:"findings"`            // those of the host as a whole
 	Sources  Sources   `json:"sources"`
+
+	// SecondFunctions are the PCI functions of two-function cards that the SDK shows to be no IPUs.
+	SecondFunctions []driver.Address `json:"second_functions,omitempty"`
 }
 
 // Device is one IPU: what it is, how it is, and who has it.
@@ -30,16 +34,41 @@ type Device struct {
 	CardShare float64 `json:"card_share"`
 	// InSDK is whether the SDK answers, and lists the device. If not, its tools know nothing by this ID.
 	InSDK bool `json:"-"`
+	// MissedBySDK means that the card is on the bus, and that the SDK had access to it but did not list it.
+	MissedBySDK bool `json:"-"`
+	// HotCelsius is the host's setting, which counts unless the device states a limit. It is 0 for the default.
+	HotCelsius float64 `json:"hot_celsius,omitempty"`
 
 	Contact       Contact   `json:"contact"`
 	ContactReason string    `json:"contact_reason,omitempty"` // why it is not Answering
 	ReadAt        time.Time `json:"read_at,omitzero"`         // when the oldest of its values was read
 	Resetting     bool      `json:"resetting,omitempty"`      // gc-reset is at work on it
 	driver.Reading
+	// FatalSinceReset is FatalOnPath, less what had been counted at the device's last successful reset.
+	FatalSinceReset []driver.PortErrors `json:"-"`
 	driver.Usage
 
 	Health   Health    `json:"health"`
 	Findings []Finding `json:"findings"`
+	// Available is the result of IsAvailable.
+	Available bool `json:"available"`
+}
+
+// IsAvailable reports whether a job could have the device now: it is idle, not failed and not being reset.
+// Attach, the dashboard and the schedulers all go by this.
+func (d *Device) IsAvailable() bool {
+	return d.Use == driver.Idle && d.Contact == Answering && d.Health != Failed && !d.Has(Resetting)
+}
+
+// Has reports whether the device has such a finding.
+func (d *Device) Has(code Code) bool { return hasFinding(d.Findings, code) }
+
+// HeatLimit returns the temperature at which the die is hot.
+func (d *Device) HeatLimit() float64 {
+	if d.DieLimitCelsius != nil {
+		return *d.DieLimitCelsius
+	}
+	return cmp.Or(d.HotCelsius, DefaultHotCelsius)
 }
 
 // Contact says whether a device answered when it was last asked.
@@ -81,6 +110,13 @@ type Source struct {
 	Time     time.Time `json:"time,omitzero"`   // of its last answer
 	Error    string    `json:"error,omitempty"` // if it has failed since
 	Failures int       `json:"failures"`        // in all
+
+	// Seconds is how long the SDK took for its last answer.
+	Seconds float64 `json:"seconds,omitempty"`
+	// Warning is error text that the SDK printed beside its last answer.
+	Warning string `json:"warning,omitempty"`
+	// Empty means that the SDK's error is only that it lists no IPU.
+	Empty bool `json:"-"`
 }
 
 // Device returns the IPU with this id, or nil.
@@ -95,6 +131,25 @@ func (h *Host) Device(id int) *Device {
 // Present returns the devices that the vendor's tools would list too: all but the absent ones.
 func (h *Host) Present() []Device {
 	return slices.DeleteFunc(slices.Clone(h.Devices), func(d Device) bool { return d.Contact == Absent })
+}
+
+// Has reports whether the host as a whole has such a finding.
+func (h *Host) Has(code Code) bool { return hasFinding(h.Findings, code) }
+
+// OwnFindings returns a device's findings, without any that the host has already reported for several devices.
+func (h *Host) OwnFindings(d *Device) []Finding {
+	if !d.Has(NoDriver) || !h.Has(NoDriver) {
+		return d.Findings
+	}
+	return slices.DeleteFunc(slices.Clone(d.Findings), func(f Finding) bool { return f.Code == NoDriver })
+}
+
+// SDKError says why the SDK's last call failed. It is "" if the SDK answered, or if there is none.
+func (h *Host) SDKError() string {
+	if h.Sources.SDK == nil {
+		return ""
+	}
+	return h.Sources.SDK.Error
 }
 
 // Healthy reports whether there is no finding at all.

@@ -8,12 +8,13 @@ package devicemgr
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/reset/lock"
 )
 
 const (
@@ -23,9 +24,6 @@ const (
 	MaxAge = 15 * time.Second
 
 	holdersTimeout = 10 * time.Second
-	sdkTimeout     = 10 * time.Second
-	// firstSDKTimeout is shorter, since someone is waiting, and there are cards to show without the SDK.
-	firstSDKTimeout = 2 * time.Second
 )
 
 // Options say what the backend cannot know. The zero value serves.
@@ -36,38 +34,54 @@ type Options struct {
 	ExpectAddresses []driver.Address
 	// Order is the IPUs' physical order, for groups. Without it, slot numbers decide.
 	Order []driver.Address
-	// SDKTimeout replaces the deadlines for the SDK.
+	// HotCelsius is the limit of a die that states none itself; DefaultHotCelsius if zero.
+	HotCelsius float64
+	// SDKTimeout is how long the SDK may take to answer; DefaultSDKTimeout if zero.
 	SDKTimeout time.Duration
+	// OnFirstSDKCall, if set, is called before the call that everything else waits for. Its result is called after it.
+	OnFirstSDKCall func() (ended func())
+
 	// StateDir is the folder of the reset log.
 	StateDir string
-	// LockDir is a folder that every user of the host can open, such as /sys. Resets lock parts of it and of
+	// LockDir is a folder for lock files that all users share, such as /run/lock. Resets put such files there and in
 	// StateDir, so at least one of the two is needed to reset, or to see that another process is resetting.
 	LockDir string
+	// LockName tells this host's lock files from those of another that shares LockDir. It is usually empty.
+	LockName string
 }
 
 // Manager is safe for concurrent use.
 type Manager struct {
 	backend driver.Backend
 	options Options
+	locker  *lock.Locker
+	serial  serialResets
 
 	starting  sync.Mutex    // held through the first listing
 	searching chan struct{} // held through a search for holders, however long it hangs
 
-	mu        sync.Mutex
-	started   bool // the first listing is done, and devices have ids
-	entries   []*entry
-	byAddress map[driver.Address]*entry
-	groups    []Group
-	noGroups  string
-	sources   Sources
-	usage     map[driver.Address]driver.Usage
+	mu              sync.Mutex
+	started         bool // the first listing is done, and devices have ids; it changes only under both locks
+	entries         []*entry
+	byAddress       map[driver.Address]*entry
+	groups          []Group
+	noGroups        string
+	sources         Sources
+	sdkAsked        time.Time        // when the latest call of the SDK began
+	secondFunctions []driver.Address // replaced, never changed
+	usage           map[driver.Address]driver.Usage
 }
 
 // New returns a manager that has asked the backend nothing yet.
 func New(backend driver.Backend, options Options) *Manager {
 	options.Expect = max(options.Expect, len(options.ExpectAddresses))
+	options.SDKTimeout = cmp.Or(options.SDKTimeout, DefaultSDKTimeout)
 	m := &Manager{
-		backend: backend, options: options, searching: make(chan struct{}, 1), byAddress: map[driver.Address]*entry{},
+		backend:   backend,
+		options:   options,
+		locker:    newLocker(backend, options),
+		searching: make(chan struct{}, 1),
+		byAddress: map[driver.Address]*entry{},
 	}
 	for _, address := range options.ExpectAddresses {
 		m.entry(address)
@@ -87,16 +101,26 @@ func (m *Manager) Survey(ctx context.Context) (Host, error) { return m.SurveyWit
 // SurveyWith is Survey with a choice of search. A program that will go on watching starts with driver.Changes, which
 // saves it a second search of all processes.
 func (m *Manager) SurveyWith(ctx context.Context, search driver.Search) (Host, error) {
-	if err := m.scanBus(ctx); err != nil {
+	return m.survey(ctx, search, true)
+}
+
+func (m *Manager) survey(ctx context.Context, search driver.Search, withSDK bool) (Host, error) {
+	err := m.scanBus(ctx)
+	if err != nil {
 		return Host{}, err
 	}
+	began := time.Now()
 	var reading sync.WaitGroup
 	reading.Go(func() { m.Read(ctx) })
-	if !m.start(ctx, firstSDKTimeout) {
+	if withSDK && !m.start(ctx) {
 		m.Inventory(ctx)
 	}
-	m.FindHolders(ctx, search)
 	reading.Wait()
+	if time.Since(began) > 2*ReadTimeout { // the SDK was slow, so the readings are old by now
+		_ = m.scanBus(ctx) // a failure shows in the host's sources
+		m.Read(ctx)
+	}
+	m.FindHolders(ctx, search) // last, so that it is the freshest
 	return m.Host(), ctx.Err()
 }
 
@@ -105,7 +129,7 @@ func (m *Manager) List(ctx context.Context) error {
 	if err := m.scanBus(ctx); err != nil {
 		return err
 	}
-	m.start(ctx, firstSDKTimeout)
+	m.start(ctx)
 	return ctx.Err()
 }
 
@@ -121,29 +145,31 @@ func (m *Manager) scanBus(ctx context.Context) error {
 	}
 	for _, device := range devices {
 		e := m.entry(device.Address)
-		e.listed, e.fromBus = true, complete(device, e.fromBus)
+		if m.started && !e.onBus() {
+			e.cameBack = time.Now()
+		}
+		e.listed = true
+		e.fromBus = complete(device, e.fromBus)
 	}
 	m.arrange()
 	return nil
 }
 
-// start asks the SDK and numbers the devices, unless that is done. It reports whether it did.
-// The SDK has withCards to answer in if the bus has any.
-func (m *Manager) start(ctx context.Context, withCards time.Duration) bool {
+// start asks the SDK and numbers the devices, unless that is done. It reports whether it asked.
+// If the context ends first, it numbers nothing, because ids are given for good.
+func (m *Manager) start(ctx context.Context) bool {
 	m.starting.Lock()
 	defer m.starting.Unlock()
-	m.mu.Lock()
-	started, timeout := m.started, sdkTimeout
-	for _, e := range m.entries {
-		if e.listed {
-			timeout = withCards
-		}
-	}
-	m.mu.Unlock()
-	if started {
+	if m.started {
 		return false
 	}
-	m.inventory(ctx, timeout)
+	if m.options.OnFirstSDKCall != nil {
+		defer m.options.OnFirstSDKCall()()
+	}
+	m.Inventory(ctx)
+	if ctx.Err() != nil {
+		return true
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.started = true
@@ -151,41 +177,9 @@ func (m *Manager) start(ctx context.Context, withCards time.Duration) bool {
 	return true
 }
 
-// Inventory asks the SDK, if there is one. If it fails, its values are withheld and the host has a finding.
-func (m *Manager) Inventory(ctx context.Context) { m.inventory(ctx, sdkTimeout) }
-
-func (m *Manager) inventory(ctx context.Context, timeout time.Duration) {
-	timeout = cmp.Or(m.options.SDKTimeout, timeout)
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	reports, err := m.backend.Inventory(limited)
-	if errors.Is(err, driver.ErrUnsupported) || ctx.Err() != nil {
-		return
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("the SDK did not answer within %v", timeout)
-	}
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.sources.SDK == nil {
-		m.sources.SDK = &Source{}
-	}
-	if m.sources.SDK.record(err); err != nil {
-		return
-	}
-	for _, e := range m.entries {
-		e.report = nil
-	}
-	for _, report := range reports {
-		e := m.entry(report.Device.Address)
-		e.report, e.fromSDK = &report, complete(report.Device, e.fromSDK)
-	}
-	m.arrange()
-}
-
 // FindHolders asks who has each device. If that fails or hangs, their use is unknown.
 func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
-	limited, cancel := context.WithTimeout(ctx, holdersTimeout)
+	limited, cancel := deadline.WithTimeout(ctx, holdersTimeout)
 	defer cancel()
 	usage, err := m.holders(limited, search)
 	if ctx.Err() != nil {

@@ -19,23 +19,33 @@ type entry struct {
 	// Facts outlast their source, so that a lost device keeps its labels.
 	fromBus, fromSDK driver.Device
 
-	listed bool           // by the last listing
-	report *driver.Report // in the SDK's last answer
+	listed bool // by the last listing
 
-	pending *read
-	contact Contact
-	reason  string
-	reading driver.Reading
-	readAt  time.Time
+	report         *driver.Report // in the SDK's last answer
+	previousReport *driver.Report // in the one before
+	missedBySDK    bool
+	secondFunction bool // it is no IPU, and so not among the manager's entries
 
-	midReset bool // the last read failed during a reset, so it says nothing even once that has ended
+	pending         *read
+	contact         Contact
+	reason          string
+	reading         driver.Reading
+	readAt          time.Time
+	fatalSinceReset []driver.PortErrors
+	cameBack        time.Time // when it was last seen to return to the bus or to its driver
+	midReset        bool      // the last read failed during a reset, so it says nothing even once that has ended
+
+	findings []Finding // as last diagnosed
+	lastHot  time.Time
 }
+
+func (e *entry) everInSDK() bool { return e.fromSDK.Address != "" }
 
 // onBus includes a card that left the bus since the last listing, or came back; reading it tells.
 func (e *entry) onBus() bool { return e.fromBus.Address != "" }
 
 // sdkOnly is a device that only the SDK has ever shown: one of a Pod, or a card where sysfs is hidden.
-func (e *entry) sdkOnly() bool { return !e.onBus() && (e.address.Remote() || e.fromSDK.Address != "") }
+func (e *entry) sdkOnly() bool { return !e.onBus() && (e.address.Remote() || e.everInSDK()) }
 
 func (e *entry) facts() driver.Device {
 	facts := complete(e.fromSDK, e.fromBus)
@@ -66,8 +76,7 @@ func complete(newer, older driver.Device) driver.Device {
 // Host merges what the sources last said, withholds what is too old, and diagnoses the result. It asks the backend
 // nothing.
 func (m *Manager) Host() Host {
-	resetting, done := m.watchResets()
-	defer done()
+	resetting := m.locker.Resetting()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
@@ -75,15 +84,16 @@ func (m *Manager) Host() Host {
 		Devices:  make([]Device, 0, len(m.entries)),
 		Groups:   append([]Group{}, m.groups...),
 		NoGroups: m.noGroups,
-		Expected: m.options.Expect,
+		Expected: m.expectedIPUs(),
 		Sources:  m.sources,
 	}
+	host.SecondFunctions = m.secondFunctions
 	if m.sources.SDK != nil {
 		host.Sources.SDK = new(*m.sources.SDK)
 	}
 	for _, e := range m.entries {
 		if e.id != noID {
-			host.Devices = append(host.Devices, m.merge(e, now, e.midReset || resetting(e.address)))
+			host.Devices = append(host.Devices, m.merge(e, now, e.midReset || resetting.Has(e.address)))
 		}
 	}
 	host.Findings = diagnoseHost(&host)
@@ -92,10 +102,8 @@ func (m *Manager) Host() Host {
 
 func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	d := Device{ID: e.id, Device: e.facts(), Card: e.card, CardShare: e.share, Resetting: resetting}
-	sdkTrouble := ""
-	if m.sources.SDK != nil {
-		sdkTrouble = m.sources.SDK.stale(now)
-	}
+	d.HotCelsius = m.options.HotCelsius
+	sdkTrouble := m.sdkTrouble(now)
 	var reported driver.Reading
 	if d.InSDK = e.report != nil && sdkTrouble == ""; d.InSDK {
 		reported = e.report.Reading
@@ -103,9 +111,10 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 		d.Attributes = e.fromBus.Attributes
 	}
 
-	d.Contact, d.ContactReason = e.contactAt(now, m.sources.SDK != nil, sdkTrouble)
+	d.Contact, d.ContactReason = e.contactAt(now, m.sources.SDK, sdkTrouble)
 	if d.Contact == Answering {
 		d.ReadAt = e.readAt
+		d.FatalSinceReset = e.fatalSinceReset
 		if usedSDK := mergeReadings(&d.Reading, e.reading, reported); usedSDK || e.sdkOnly() {
 			if sdkTime := m.sources.SDK.Time; e.sdkOnly() || sdkTime.Before(d.ReadAt) {
 				d.ReadAt = sdkTime
@@ -114,18 +123,22 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	}
 	d.Missing = explainMissing(&d, e.reading, reported, m.sources.SDK != nil, sdkTrouble)
 	d.Usage = m.usageOf(e, now, sdkTrouble)
+	// A card that is lost, or has no driver of ours, has a better explanation already.
+	d.MissedBySDK = e.missedBySDK && d.Contact != Absent && d.Contact != Silent && !d.NoDriver && !d.InVM
 	d.Health, d.Findings = Diagnose(&d, now)
+	e.keepUnresolved(&d, now)
+	d.Available = d.IsAvailable()
 	return d
 }
 
-func (e *entry) contactAt(now time.Time, haveSDK bool, sdkTrouble string) (Contact, string) {
+func (e *entry) contactAt(now time.Time, sdk *Source, sdkTrouble string) (Contact, string) {
 	switch {
-	case e.sdkOnly() && !haveSDK:
+	case e.sdkOnly() && sdk == nil:
 		return Absent, "only the SDK can see it, and there is none (--sdk-bin)"
+	case e.sdkOnly() && e.report == nil && !sdk.Time.IsZero():
+		return Absent, "the SDK does not list it"
 	case e.sdkOnly() && sdkTrouble != "":
 		return Unasked, sdkTrouble
-	case e.sdkOnly() && e.report == nil:
-		return Absent, "the SDK does not list it"
 	case e.sdkOnly():
 		return Answering, ""
 	case !e.listed && (e.contact != Answering || now.Sub(e.readAt) > ReadTimeout):
@@ -154,7 +167,14 @@ func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK 
 	into.LinkWidth = cmp.Or(own.LinkWidth, reported.LinkWidth)
 	into.LinkSpeed = cmp.Or(own.LinkSpeed, reported.LinkSpeed)
 	into.Fault = cmp.Or(own.Fault, reported.Fault)
+	into.FaultUnread = reported.FaultUnread
 	into.NeedsParityInit = own.NeedsParityInit || reported.NeedsParityInit
+	into.ParityUnread = reported.ParityUnread
+	into.HostLinkCorrectable = reported.HostLinkCorrectable
+	if own.Correctable == nil && reported.Correctable != nil { // an IPU-POD, or a kernel without AER
+		into.Correctable = reported.Correctable
+		into.ErrorsRose = reported.ErrorsRose
+	}
 	return usedSDK
 }
 

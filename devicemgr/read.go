@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 )
 
 // retryPatience is how long Read waits for a device that was overdue last time. One that has recovered answers
@@ -25,20 +26,6 @@ type read struct {
 	limit   context.Context // ends when the read is overdue
 }
 
-// withReadLimit is context.WithTimeout for ReadTimeout, but that time in which this process could not run counts for
-// little. A program that was suspended, or starved on a crowded host, must not find every device unresponsive.
-func withReadLimit(ctx context.Context) (context.Context, context.CancelFunc) {
-	const steps = 10
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		defer cancel()
-		for step := 0; step < steps && ctx.Err() == nil; step++ {
-			sleep(ctx, ReadTimeout/steps)
-		}
-	}()
-	return ctx, cancel
-}
-
 // Read reads every device on the bus, and waits for each until it is overdue.
 func (m *Manager) Read(ctx context.Context) {
 	type wait struct {
@@ -47,7 +34,7 @@ func (m *Manager) Read(ctx context.Context) {
 	}
 	now := time.Now()
 	// The reads outlive a caller that gives up, since others may be waiting for them too.
-	limited, cancel := withReadLimit(context.WithoutCancel(ctx))
+	limited, cancel := deadline.WithTimeout(context.WithoutCancel(ctx), ReadTimeout)
 	var reads sync.WaitGroup
 
 	m.mu.Lock()
@@ -109,12 +96,8 @@ func (m *Manager) read(r *read) {
 	e := r.entry
 	reading, err := m.backend.Read(r.limit, e.address)
 	late := r.limit.Err() != nil
-	midReset := false
-	if err != nil {
-		resetting, done := m.watchResets()
-		midReset = resetting(e.address)
-		done()
-	}
+	midReset := err != nil && m.locker.Resetting().Has(e.address)
+	fatalSinceReset := m.fatalSinceReset(e.address, reading.PCIeErrors)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -128,15 +111,26 @@ func (m *Manager) read(r *read) {
 	case err != nil:
 		e.contact, e.reason = Overdue, fmt.Sprintf("it cannot be read: %v", err)
 	default:
-		before, known := e.reading.Total()
-		if after, _ := reading.Total(); known && after > before {
-			reading.ErrorsRose = r.started
-		} else if reading.ErrorsRose.IsZero() && e.contact == Answering {
-			reading.ErrorsRose = e.reading.ErrorsRose
+		noteRise(&reading, e.reading, r.started)
+		if e.contact != Unasked && (e.contact != Answering || e.reading.NoDriver || e.reading.InVM) {
+			e.cameBack = time.Now()
 		}
 		e.contact = Answering
 	}
 	e.reading = reading
+	e.fatalSinceReset = fatalSinceReset
+}
+
+// noteRise sets a reading's ErrorsRose by comparing it with the one before, from the same source.
+func noteRise(reading *driver.Reading, previous driver.Reading, now time.Time) {
+	before, known := previous.Total()
+	after, _ := reading.Total()
+	switch {
+	case known && after > before:
+		reading.ErrorsRose = now
+	case reading.ErrorsRose.IsZero():
+		reading.ErrorsRose = previous.ErrorsRose
+	}
 }
 
 var overdueReason = fmt.Sprintf("it did not answer within %v", ReadTimeout)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
@@ -30,8 +31,9 @@ type ResetRequest struct {
 
 	// Wait is how long to wait for holders to leave.
 	Wait time.Duration
-	// Kill ends those that are still there then, with Grace between SIGTERM and SIGKILL. It needs Devices.
-	Kill  bool
+	// Kill ends those that are still there then. It needs Devices.
+	Kill bool
+	// Grace is the time between SIGTERM and SIGKILL; DefaultGrace if zero, and none if negative.
 	Grace time.Duration
 	// Force resets a device whose use is unknown. It never overrides a holder.
 	Force bool
@@ -89,8 +91,13 @@ type ResetPlan struct {
 	batches  []*batch
 	notices  notices
 
-	turn      chan struct{} // held by the batch that is at work, where the method is serial
 	reporting sync.Mutex
+}
+
+// serialResets keeps apart the resets whose method allows only one at a time.
+type serialResets struct {
+	turn    sync.Mutex             // held by the batch that is at work
+	running atomic.Pointer[Device] // stays set while a reset that has timed out goes on in the kernel
 }
 
 // PlanReset works out what a request would do. An error means that the request as a whole is wrong; what is in the
@@ -104,10 +111,8 @@ func (m *Manager) PlanReset(ctx context.Context, request ResetRequest) (*ResetPl
 			ErrSelection)
 	}
 	request.Timeout = cmp.Or(request.Timeout, DefaultResetTimeout)
-	p := &ResetPlan{
-		manager: m, request: request, run: rand.Text()[:12], turn: make(chan struct{}, 1),
-		observer: &observer{manager: m, sdkTimeout: min(sdkTimeout, request.Timeout)},
-	}
+	request.Grace = cmp.Or(request.Grace, DefaultGrace)
+	p := &ResetPlan{manager: m, request: request, run: rand.Text()[:12], observer: &observer{manager: m}}
 	seen, err := p.observer.first(ctx)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,8 @@ import (
 
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/reset/lock"
 )
 
 const (
@@ -26,7 +28,7 @@ type batch struct {
 	foreseen obstacles        // by the plan
 
 	// What an attempt holds.
-	locks      lockFolders
+	held       *lock.Lock
 	attached   map[driver.Address]driver.Attachment
 	unattached map[driver.Address]error // why not
 	evicted    map[driver.Address]bool  // its holders were killed
@@ -42,9 +44,9 @@ func (b *batch) task(address driver.Address) *task {
 
 // run brings every task to an end, waiting for holders until the deadline. It calls queued once later batches can
 // no longer get ahead of it by chance.
-func (b *batch) run(ctx context.Context, deadline time.Time, queued func()) {
+func (b *batch) run(ctx context.Context, until time.Time, queued func()) {
 	request := &b.plan.request
-	patient := func() bool { return time.Now().Before(deadline) && ctx.Err() == nil }
+	patient := func() bool { return time.Now().Before(until) && ctx.Err() == nil }
 
 	inTheWay := b.foreseen
 	if len(inTheWay) == 0 {
@@ -55,7 +57,7 @@ func (b *batch) run(ctx context.Context, deadline time.Time, queued func()) {
 		b.plan.report(inTheWay[0].device, "waiting up to %v; %v", request.Wait, inTheWay[0].err)
 	}
 	for last := request.Wait == 0; inTheWay.mayPass() && !last && ctx.Err() == nil; {
-		pauseToRetry(ctx, deadline)
+		pauseToRetry(ctx, until)
 		if last = !patient(); last || len(b.check(b.plan.observer.glance(), false)) == 0 {
 			inTheWay = b.attempt(ctx, request.Kill && last, queued)
 		}
@@ -80,11 +82,14 @@ var errInterrupted = errors.New("interrupted")
 func (b *batch) attempt(ctx context.Context, kill bool, queued func()) obstacles {
 	serial := b.tasks[0].reset.Serial
 	if serial {
-		b.plan.turn <- struct{}{}
-		defer func() { <-b.plan.turn }()
+		b.plan.manager.serial.turn.Lock()
+		defer b.plan.manager.serial.turn.Unlock()
 	}
 	if queued(); ctx.Err() != nil {
 		return nil
+	}
+	if inTheWay := b.stuckReset(b.tasks[0]); inTheWay != nil {
+		return inTheWay
 	}
 	defer b.release()
 	if inTheWay := b.lock(); inTheWay != nil {
@@ -117,19 +122,28 @@ func (b *batch) attempt(ctx context.Context, kill bool, queued func()) obstacles
 	return nil
 }
 
-func (b *batch) lock() obstacles {
-	folders, err := b.plan.manager.openLockFolders()
-	var taken driver.Address
-	if b.locks = folders; len(folders) > 0 {
-		taken, err = folders.claim(b.reaches)
-	} else {
-		err = cmp.Or(err, errors.New("no folder is named for it"))
+// stuckReset keeps a serial reset from overlapping one that has timed out, and is still running in the kernel.
+func (b *batch) stuckReset(t *task) obstacles {
+	stuck := b.plan.manager.serial.running.Load()
+	if stuck == nil || !t.reset.Serial {
+		return nil
 	}
-	switch {
-	case err != nil:
-		return obstacles{{&b.tasks[0].device, fmt.Errorf("%w: the reset cannot be locked: %w", driver.ErrUnsupported, err)}}
-	case taken != "":
-		return obstacles{{b.plan.observer.glance().byAddress[taken], errOtherReset}}
+	err := fmt.Errorf("%w: the reset of %s has not ended, and cards are reset one at a time", driver.ErrBusy, stuck)
+	var all obstacles
+	for _, t := range b.tasks {
+		all = append(all, obstacle{&t.device, err})
+	}
+	return all
+}
+
+func (b *batch) lock() obstacles {
+	var err error
+	b.held, err = b.plan.manager.locker.Take(b.reaches)
+	if taken, ok := errors.AsType[*lock.TakenError](err); ok {
+		return obstacles{{b.plan.observer.glance().byAddress[taken.Address], errOtherReset}}
+	}
+	if err != nil {
+		return obstacles{{&b.tasks[0].device, err}}
 	}
 	return nil
 }
@@ -163,13 +177,16 @@ func (b *batch) lookAndCheck(kill bool) (*view, obstacles) {
 
 // recheck is for a task that has waited for others of its batch, while a device that is not attached could be taken.
 func (b *batch) recheck(t *task) (v *view, inTheWay obstacles) {
+	if inTheWay := b.stuckReset(t); inTheWay != nil {
+		return nil, inTheWay
+	}
 	v, err := b.plan.observer.look()
 	if err != nil {
 		return nil, obstacles{{&t.device, err}}
 	}
 	for _, address := range t.reaches {
 		if d := v.byAddress[address]; b.attached[address] == nil && d.Contact != Absent {
-			if err := b.checkUse(d, nil); err != nil {
+			if err := cmp.Or(b.checkUse(d, nil), b.checkEvidence(d)); err != nil {
 				inTheWay = append(inTheWay, obstacle{d, err})
 			}
 		}
@@ -191,8 +208,8 @@ func (b *batch) attach(v *view) obstacles {
 		case errors.Is(err, driver.ErrBusy), errors.Is(err, driver.ErrNotPermitted):
 		case t != nil && t.reset.NeedsAttach:
 			err = fmt.Errorf("%w; --method %s needs it attached, which --method pci does not", err, t.reset.Method)
-		case b.evicted[address] && d.Use != driver.Idle && !b.plan.request.Force:
-			err = doubt{d.Reason} // only the attach could have shown that the killed holder was the last
+		case d.Contact != Absent && b.checkEvidence(d) != nil:
+			err = b.checkEvidence(d)
 		default:
 			b.unattached[address] = err
 			continue
@@ -211,7 +228,7 @@ func (p *ResetPlan) attachWithin(address driver.Address) (driver.Attachment, err
 		err        error
 	}
 	timeout := min(attachTimeout, p.request.Timeout)
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	ctx, cancel := deadline.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	done := make(chan outcome)
 	go func() {
@@ -244,15 +261,16 @@ func detach(attached map[driver.Address]driver.Attachment) {
 // release detaches before it unlocks, or another reset could take this one for a holder to kill. While a reset is
 // stuck in the kernel, both stay.
 func (b *batch) release() {
-	attached, locks := b.attached, b.locks
-	b.attached, b.locks, b.evicted = nil, nil, nil
+	attached, held := b.attached, b.held
+	b.attached, b.held, b.evicted = nil, nil, nil
 	released, done := context.WithCancel(context.Background())
 	go func() {
 		defer done()
 		b.underWay.Wait()
 		detach(attached)
-		locks.unlock()
-		locks.close()
+		if held != nil {
+			held.Release()
+		}
 	}()
 	if !slices.ContainsFunc(b.tasks, func(t *task) bool { return errors.Is(t.result.Err, errOverdue) }) {
 		sleep(released, attachTimeout) // closing a node can hang, as opening it can

@@ -52,7 +52,7 @@ func (b *batch) check(v *view, kill bool) (found obstacles) {
 		switch {
 		case t != nil && t.unfit != nil:
 			err = t.unfit
-		case d.Resetting && b.locks == nil:
+		case d.Resetting && b.held == nil:
 			err = errOtherReset
 		case d.Contact == Absent && t != nil:
 			err = absentError(d)
@@ -88,6 +88,19 @@ func (b *batch) checkUse(d *Device, victims []driver.Holder) error {
 		} else if err := b.plan.manager.backend.Signal(holder, 0); err != nil {
 			return cannotKill(holder, err)
 		}
+	}
+	return nil
+}
+
+// checkEvidence is for a device that is not attached, so that only the search for holders can show it to be free.
+func (b *batch) checkEvidence(d *Device) error {
+	switch {
+	case b.plan.request.Force:
+		return nil
+	case d.Use != driver.Idle:
+		return doubt{d.Reason}
+	case d.Unconfirmed != "":
+		return doubt{"it could not be attached, and " + d.Unconfirmed}
 	}
 	return nil
 }

@@ -35,13 +35,15 @@ func (v *view) resetTargets(list string) ([]Target, error) {
 }
 
 func (v *view) doubtAboutIDs() string {
-	if len(v.Findings) > 0 { // an expected card is missing, or the SDK does not answer
-		return v.Findings[0].Message
+	for _, finding := range v.Findings {
+		if finding.Code == MissingDevices || finding.Code == SDKUnavailable {
+			return finding.Message
+		}
 	}
 	for i := range v.Devices {
 		if d := &v.Devices[i]; d.Contact == Absent {
 			return string(d.Address) + " is missing"
-		} else if v.Sources.SDK != nil && !d.InSDK && !d.Up() {
+		} else if v.Sources.SDK != nil && !d.InSDK && (!d.Up() || d.MissedBySDK) {
 			return "the SDK has lost " + string(d.Address)
 		}
 	}
@@ -97,11 +99,15 @@ func (p *ResetPlan) optionsFor(d *Device) (driver.ResetOptions, bool) {
 	if !p.request.Unhealthy {
 		return options, true
 	}
-	if d.Has(NeedsParityInit) && cmp.Or(options.Method, driver.MethodSDK) == driver.MethodSDK {
+	bySDK := cmp.Or(options.Method, driver.MethodSDK) == driver.MethodSDK
+	if d.Has(SDKLost) {
+		return options, !bySDK // the SDK's tool has no id for it
+	}
+	if d.Has(NeedsParityInit) && bySDK {
 		options.Parity = true
 		return options, true
 	}
-	return options, d.Has(DeviceError) || d.Has(Unresponsive)
+	return options, d.Has(DeviceError) || d.Has(Unresponsive) || d.Has(PCIeFatal)
 }
 
 func (p *ResetPlan) newTask(d Device, options driver.ResetOptions) *task {
@@ -114,6 +120,9 @@ func (p *ResetPlan) newTask(d Device, options driver.ResetOptions) *task {
 	if sdk := p.Host.Sources.SDK; t.unfit == nil && t.reset.Method == driver.MethodSDK && sdk != nil && sdk.Error != "" {
 		t.unfit = fmt.Errorf("%w: %s, so its id for the device is not known; mend the SDK, or %s",
 			driver.ErrUnsupported, sdk.Error, driver.OtherMethods)
+	}
+	if t.unfit == nil {
+		t.unfit = p.manager.locker.Check(d.Address)
 	}
 	if t.unfit == nil && t.reset.WholeCard {
 		t.reaches = append(t.reaches, p.Host.cardMates(&d)...)
@@ -140,8 +149,7 @@ func (h *Host) cardMates(d *Device) (mates []driver.Address) {
 
 // matesUnknown reports whether the IPU shares its board with one that cannot be told from the rest.
 func (d *Device) matesUnknown() bool {
-	const twoToACard = "0x0003" // the PCI device id of a board whose model is not known
-	return d.CardShare < 1 || d.PCIDevice == twoToACard && d.Card == string(d.Address)
+	return d.CardShare < 1 || d.PCIDevice == twoFunctionID && d.Card == string(d.Address)
 }
 
 func absentError(d *Device) error {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 )
 
 const (
@@ -23,14 +25,17 @@ const (
 func (t *task) run(before *view) {
 	b, p := t.batch, t.batch.plan
 	t.begin()
-	b.locks.showResetting(t.reaches, true)
-	defer b.locks.showResetting(t.reaches, false)
+	defer b.held.ShowResetting(t.reaches)()
 
 	p.report(&t.device, "resetting (%s)", t.reset.Method)
 	attachment := b.attached[t.device.Address]
 	b.underWay.Add(1)
+	if t.reset.Serial {
+		p.manager.serial.running.Store(&t.device)
+	}
 	err := within(p.request.Timeout, func(ctx context.Context) error {
 		defer b.underWay.Done()
+		defer p.manager.serial.running.CompareAndSwap(&t.device, nil)
 		return t.reset.Run(ctx, attachment)
 	})
 	switch {
@@ -49,7 +54,7 @@ func (t *task) run(before *view) {
 		t.finish(resetlog.Failed, err)
 		return
 	}
-	if !t.device.Address.Remote() && b.unattached[t.device.Address] != nil {
+	if t.result.Message == "" && !t.device.Address.Remote() && b.unattached[t.device.Address] != nil {
 		t.result.Message = "it could not be attached first: " + oneLine(b.unattached[t.device.Address])
 	}
 	t.finish(resetlog.OK, nil)
@@ -65,17 +70,20 @@ func (t *task) nextStep() string {
 // verify waits for all that the reset reached to be back, and says what is wrong if they are not.
 func (t *task) verify(before *view) error {
 	p := t.batch.plan
-	deadline := time.Now().Add(min(settleTime, p.request.Timeout))
+	settling, cancel := deadline.WithTimeout(context.Background(), min(settleTime, p.request.Timeout))
+	defer cancel()
 	for {
+		lastLook := settling.Err() != nil // a slow SDK must not use up the time that the device has
 		after, err := p.observer.look()
 		found := &defect{message: fmt.Sprint(err), mayPass: true}
 		if err == nil {
 			found = t.inspect(before, after)
 		}
 		if found == nil {
+			t.forgiveFatalErrors(after.byAddress[t.device.Address])
 			return nil
 		}
-		if !found.mayPass || time.Now().After(deadline) {
+		if !found.mayPass || lastLook {
 			if t.result.Remedy = found.remedy; found.remedy == "" {
 				t.result.Remedy = t.nextStep()
 			}
@@ -83,6 +91,16 @@ func (t *task) verify(before *view) error {
 		}
 		time.Sleep(settlePeriod)
 	}
+}
+
+// forgiveFatalErrors ends the finding pcie-fatal of a device that has been reset with success.
+func (t *task) forgiveFatalErrors(d *Device) {
+	err := t.batch.plan.manager.saveBaseline(d)
+	if err != nil {
+		t.result.Message = "its fatal PCIe errors still count, since the reset could not be recorded: " + oneLine(err)
+		return
+	}
+	t.result.Findings = slices.DeleteFunc(t.result.Findings, func(f Finding) bool { return f.Code == PCIeFatal })
 }
 
 // A defect is what is wrong with a device after a reset.
@@ -97,6 +115,7 @@ func (t *task) inspect(before, after *view) *defect {
 		was, is := *before.byAddress[address], *after.byAddress[address]
 		was.Resetting, is.Resetting = false, false // it is our own reset that the findings must not excuse
 		was.Health, was.Findings = Diagnose(&was, time.Now())
+		is.MissedBySDK = false // compared below with how it was before
 		is.Health, is.Findings = Diagnose(&is, time.Now())
 		own := address == t.device.Address
 		if own {
@@ -112,6 +131,8 @@ func (t *task) inspect(before, after *view) *defect {
 			found = &defect{"it cannot be checked, since " + sdk.Error, "run gc-info --health once the SDK answers", true}
 		case was.InSDK && !is.InSDK:
 			found = &defect{message: "the SDK no longer lists it", mayPass: true}
+		case was.MissedBySDK && !is.InSDK:
+			found = &defect{message: "the SDK still does not list it", mayPass: true}
 		case own && t.result.Parity && is.NeedsParityInit:
 			found = &defect{message: "its tile memory still has no parity"}
 		default:
@@ -136,7 +157,7 @@ func compare(was, is *Device) *defect {
 		return &defect{is.Findings[0].Message, is.Findings[0].Remedy, !was.NoDriver}
 	case is.Health == Failed:
 		return &defect{message: is.Findings[0].Message}
-	case shrank(was.LinkWidth, is.LinkWidth) || shrank(was.LinkSpeed, is.LinkSpeed):
+	case !is.Suspended && (shrank(was.LinkWidth, is.LinkWidth) || shrank(was.LinkSpeed, is.LinkSpeed)):
 		message := strings.TrimSpace("its link is down from " + DescribeLink(was.LinkSpeed, was.LinkWidth))
 		if now := DescribeLink(is.LinkSpeed, is.LinkWidth); now != "" {
 			message += " to " + now

@@ -17,8 +17,7 @@ type view struct {
 // An observer looks at the host for all the batches of a plan. Those that ask at once share one look, so that
 // resetting many devices costs a few surveys rather than one each.
 type observer struct {
-	manager    *Manager
-	sdkTimeout time.Duration
+	manager *Manager
 
 	mu                     sync.Mutex
 	last                   *view
@@ -28,10 +27,10 @@ type observer struct {
 
 // first is the only look that an interrupt cuts short. The later ones must be right for whoever shares them.
 func (o *observer) first(ctx context.Context) (*view, error) {
-	if err := o.survey(ctx, driver.Afresh, true); err != nil {
+	if err := o.survey(ctx, driver.Thorough, true); err != nil {
 		return nil, err
 	}
-	o.sdkFailing = o.last.Sources.SDK != nil && o.last.Sources.SDK.Error != ""
+	o.sdkFailing = o.last.SDKError() != ""
 	return o.last, ctx.Err()
 }
 
@@ -41,7 +40,7 @@ func (o *observer) look() (*view, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if began := time.Now(); !o.looked.After(called) {
-		if err := o.survey(context.Background(), driver.Afresh, true); err != nil {
+		if err := o.survey(context.Background(), driver.Thorough, true); err != nil {
 			return nil, err
 		}
 		o.looked = began
@@ -60,22 +59,15 @@ func (o *observer) glance() *view {
 }
 
 func (o *observer) survey(ctx context.Context, search driver.Search, askSDK bool) error {
-	m := o.manager
 	o.glanced = time.Now()
-	if err := m.scanBus(ctx); err != nil {
+	host, err := o.manager.survey(ctx, search, askSDK && !o.sdkFailing)
+	if err != nil {
 		return err
 	}
-	var reading sync.WaitGroup
-	reading.Go(func() { m.Read(ctx) })
-	if askSDK && !o.sdkFailing {
-		if o.asked = o.glanced; !m.start(ctx, o.sdkTimeout) {
-			m.inventory(ctx, o.sdkTimeout)
-		}
+	if askSDK {
+		o.asked = time.Now()
 	}
-	reading.Wait()
-	m.FindHolders(ctx, search) // last, so that it is the freshest
-
-	v := &view{Host: m.Host(), byAddress: map[driver.Address]*Device{}}
+	v := &view{Host: host, byAddress: map[driver.Address]*Device{}}
 	for i := range v.Devices {
 		v.byAddress[v.Devices[i].Address] = &v.Devices[i]
 	}

@@ -183,6 +183,7 @@ func reconcileDevice(d *devicemgr.Device) {
 	if d.Health != devicemgr.Failed && (d.Health != devicemgr.OK || len(d.Findings) > 0) {
 		d.Health = devicemgr.Degraded
 	}
+	d.Available = d.IsAvailable() // release 0.1.0 did not write it
 }
 
 func within(value *float64, most float64) bool { return value != nil && *value >= 0 && *value <= most }

@@ -36,7 +36,10 @@ func Events(before, after *Snapshot) []Event {
 	var events []Event
 	if !sameCodes(before.Findings, after.Findings) {
 		health := devicemgr.OK
-		if len(after.Findings) > 0 {
+		switch {
+		case after.Has(devicemgr.NoDriver):
+			health = devicemgr.Failed
+		case len(after.Findings) > 0:
 			health = devicemgr.Degraded
 		}
 		events = append(events, Event{
@@ -66,7 +69,9 @@ func Events(before, after *Snapshot) []Event {
 				add(Attached, who)
 			}
 		}
-		if !sameCodes(then.Findings, now.Findings) {
+		toldByHost := before.Has(devicemgr.NoDriver) != after.Has(devicemgr.NoDriver) &&
+			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
+		if !sameCodes(then.Findings, now.Findings) && !toldByHost {
 			add(HealthChanged, describeHealth(now.Health, now.Findings))
 		}
 	}

@@ -18,6 +18,7 @@ const (
 	// BusPeriod is how often the bus is listed, and the devices are read for their energy if nobody else has.
 	BusPeriod = 5 * time.Second
 	// stuckAfter is well over what a round takes when every device and source runs into its deadline.
+	// The first round waits for the SDK as well.
 	stuckAfter = time.Minute
 )
 
@@ -111,7 +112,7 @@ func (s *Sampler) Start(ctx context.Context) (stop func()) {
 // that hangs does not stop them. It never waits.
 func (s *Sampler) Stuck() bool {
 	round := s.round.Load()
-	return round != nil && time.Since(*round) > stuckAfter
+	return round != nil && time.Since(*round) > stuckAfter+s.manager.SDKTimeout()
 }
 
 func (s *Sampler) run(ctx context.Context) {

@@ -7,7 +7,10 @@
 #  LD_LIBRARY_PATH: /opt/poplar/lib
 
 # How long the SDK may take to answer:
-#sdk_timeout: 10s
+#sdk_timeout: 20s
+
+# The temperature at which a die is hot, unless the device states its own limit:
+#hot_celsius: 95
 
 # The IPUs that this host should have, as a number or a list of addresses:
 #expect: 8

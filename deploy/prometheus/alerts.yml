@@ -32,7 +32,7 @@ groups:
 
       # This is one alert for the host. It waits longer, since the driver may load some time after the exporter starts.
       - alert: IPUNoDriver
-        expr: count without (id, address) (ipu_finding{code="no-driver"})
+        expr: count without (id, address) (ipu_finding{code="no-driver", address!=""})
         for: 5m
         labels: {severity: critical}
         annotations:

@@ -15,8 +15,14 @@ func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemg
 		HostName: h.Name, Root: h.Root, SDK: h.SDK, Version: Version(), Usage: map[driver.Address]driver.Usage{},
 		Setup: capture.Setup{Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses, Order: h.order},
 	}
+	source.HotCelsius = float64(h.Settings.HotCelsius)
+	source.SDKTimeout = h.Manager.SDKTimeout()
+	source.Devices = surveyed.SecondFunctions
 	for _, device := range surveyed.Present() {
 		source.Usage[device.Address] = device.Usage
+		if device.MissedBySDK {
+			source.SDKLost = append(source.SDKLost, device.Address)
+		}
 		if !device.Address.Remote() {
 			source.Devices = append(source.Devices, device.Address)
 		}
@@ -37,7 +43,10 @@ func (h *Host) openCapture() error {
 	if h.Settings.Expect.Count == 0 {
 		h.Settings.Expect = Expect{Count: setup.Expect, Addresses: setup.ExpectAddresses}
 	}
-	h.Backend, h.order, h.Settings = captured, setup.Order, Settings{Expect: h.Settings.Expect}
+	if h.Settings.HotCelsius == 0 {
+		h.Settings.HotCelsius = Celsius(setup.HotCelsius)
+	}
+	h.Backend, h.order, h.Settings = captured, setup.Order, h.Settings.forAnyHost()
 	h.Captured = true
 	return nil
 }

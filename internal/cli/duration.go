@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"strconv"
 	"time"
@@ -52,6 +51,3 @@ func (t *Timeout) UnmarshalYAML(node *yaml.Node) error {
 
 // MarshalYAML writes it with its unit.
 func (t Timeout) MarshalYAML() (any, error) { return time.Duration(t).String(), nil }
-
-// Or returns the timeout, or fallback if none is set.
-func (t Timeout) Or(fallback time.Duration) time.Duration { return cmp.Or(time.Duration(t), fallback) }

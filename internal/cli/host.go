@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -64,6 +65,8 @@ type Host struct {
 
 	// HasChips says that the backend's attachments give a driver.Chip, which spares attaching just to find out.
 	HasChips bool
+	// OwnsTerminal keeps notes about a slow SDK off the screen of a command that draws on it.
+	OwnsTerminal bool
 
 	order []driver.Address // the cards' physical one, if a mapping gives it
 }
@@ -88,11 +91,14 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 	}
 
 	host := &Host{Root: root, Settings: settings}
-	options := devicemgr.Options{SDKTimeout: settings.SDKTimeout.Or(0)}
+	options := devicemgr.Options{
+		SDKTimeout:     time.Duration(settings.SDKTimeout),
+		OnFirstSDKCall: func() func() { return host.announceWait(c, "gc-inventory") },
+	}
 	if simulated != "" {
 		err = host.openSim(simulated)
 	} else {
-		options.LockDir = filepath.Join("/", root, "sys")
+		options.LockDir, options.LockName = lockFolder(root)
 		err = host.openLinux(c, trusted)
 	}
 	if err != nil {
@@ -101,9 +107,21 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 	host.Name, options.StateDir = driver.Printable(host.Name), host.StateDir
 	options.Expect, options.ExpectAddresses = host.Settings.Expect.Count, host.Settings.Expect.Addresses
 	options.Order = host.order
+	options.HotCelsius = float64(host.Settings.HotCelsius)
 	host.Manager = devicemgr.New(host.Backend, options)
 	host.Sampler = telemetry.NewSampler(host.Manager, telemetry.Options{HostName: host.Name, Root: root})
 	return host, nil
+}
+
+// lockFolder returns where all users keep the locks of resets. A root that has no such folder uses ours, under its
+// own name, so that resets there still keep apart.
+func lockFolder(root string) (dir, name string) {
+	const shared = "/run/lock"
+	_, err := os.Stat(root + shared)
+	if err == nil || root == "" {
+		return root + shared, ""
+	}
+	return shared, root
 }
 
 // Close releases the backend.
@@ -168,7 +186,7 @@ func (h *Host) openSim(name string) error {
 		return err
 	}
 	h.Name, h.Backend, h.StateDir = description.Name, h.Sim, h.Sim.Dir()
-	h.Settings, h.HasChips = Settings{Expect: h.Settings.Expect}, true
+	h.Settings, h.HasChips = h.Settings.forAnyHost(), true
 	return nil
 }
 
@@ -209,6 +227,7 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) error {
 			env = append(env, name+"="+h.Settings.sdkVariable(name))
 		}
 		h.SDK = sdk.New(h.Settings.SDKBin, env)
+		h.SDK.Warn = func(text string) { Note(c, "%s", text) }
 		h.Settings.SDKBin = h.SDK.Dir
 	}
 

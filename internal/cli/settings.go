@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -29,7 +28,24 @@ type Settings struct {
 	SDKEnv     map[string]string `yaml:"sdk_env,omitempty"`
 	SDKTimeout Timeout           `yaml:"sdk_timeout,omitempty"`
 	Expect     Expect            `yaml:"expect,omitempty"`
+	HotCelsius Celsius           `yaml:"hot_celsius,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
+}
+
+// forAnyHost keeps the settings that apply to a simulated or captured host too.
+func (s *Settings) forAnyHost() Settings { return Settings{Expect: s.Expect, HotCelsius: s.HotCelsius} }
+
+// Celsius is a temperature limit.
+type Celsius float64
+
+// UnmarshalYAML refuses a limit that no sensor could reach, or that every die is above.
+func (c *Celsius) UnmarshalYAML(node *yaml.Node) error {
+	value, err := userfile.ParseFloat(node.Value)
+	if err != nil || !driver.DieLimitCelsius.Possible(value) {
+		return userfile.NodeErrorf(node, "hot_celsius takes degrees Celsius above 0 and up to 200, such as 95")
+	}
+	*c = Celsius(value)
+	return nil
 }
 
 // Expect is how many IPUs a host should have. The file gives a number, or a list of their addresses.
@@ -47,13 +63,17 @@ func (e *Expect) UnmarshalYAML(node *yaml.Node) error {
 		}
 		return nil
 	}
+	seen := map[driver.Address]bool{}
 	for _, item := range node.Content {
 		address, ok := driver.ParseAddress(item.Value)
 		if !ok {
-			return userfile.NodeErrorf(item, "%q is not an address such as 0000:24:00.0", item.Value)
-		} else if slices.Contains(e.Addresses, address) {
+			return userfile.NodeErrorf(item, "%q is not an address such as 0000:24:00.0 or, on an IPU-POD, 192.0.2.1:3",
+				item.Value)
+		}
+		if seen[address] {
 			return userfile.NodeErrorf(item, "%s is listed twice", address)
 		}
+		seen[address] = true
 		e.Addresses = append(e.Addresses, address)
 	}
 	e.Count = len(e.Addresses)

@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/telemetry"
 )
-
-const versionTimeout = 2 * time.Second
 
 // PrintVendorVersion is the version of a command that shares its name with one of the SDK's. Scripts take all of
 // its output for the Poplar version, so where there is an SDK that is all that goes to stdout.
@@ -26,8 +23,8 @@ func PrintVendorVersion(c *urfave.Context) error {
 		return err
 	}
 	fmt.Fprintln(c.App.ErrWriter, ours)
-	ctx, cancel := context.WithTimeout(c.Context, host.Settings.SDKTimeout.Or(versionTimeout))
-	defer cancel()
+	ctx, ended := host.WaitForSDK(c, "gc-info")
+	defer ended()
 	line, err := host.SDK.Version(ctx)
 	if err == nil {
 		_, err = fmt.Fprintln(c.App.Writer, line)
@@ -41,7 +38,20 @@ func NoteHost(c *urfave.Context, snapshot *telemetry.Snapshot) {
 	if snapshot.Simulated() {
 		NoteSimulated(c, snapshot.HostName)
 	}
-	for _, finding := range snapshot.Findings {
+	NoteFindings(c, &snapshot.Host)
+}
+
+// NoteFindings is NoteHost for output that says by itself whether the host is simulated.
+func NoteFindings(c *urfave.Context, host *devicemgr.Host) {
+	for _, finding := range host.Findings {
 		Note(c, "%s: %s", finding.Code, finding.Message)
+	}
+	NoteSDKWarning(c, host)
+}
+
+// NoteSDKWarning passes on any error text that the SDK printed beside its answer.
+func NoteSDKWarning(c *urfave.Context, host *devicemgr.Host) {
+	if sdk := host.Sources.SDK; sdk != nil && sdk.Error == "" && sdk.Warning != "" {
+		Note(c, "the SDK's gc-inventory says: %s", sdk.Warning)
 	}
 }

@@ -139,11 +139,11 @@ func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 	return words
 }
 
-// heat warns of a die near the limit that it states.
+// heat warns of a die near its limit.
 func (r deviceRow) heat() line {
 	text := reading(temperature, r.values.get(temperature))
 	const margin = 5
-	if r.DieCelsius != nil && r.DieLimitCelsius != nil && *r.DieCelsius >= *r.DieLimitCelsius-margin {
+	if r.DieCelsius != nil && *r.DieCelsius >= r.HeatLimit()-margin {
 		text[0].style, text[1].style = amber|bold, amber
 	}
 	return text

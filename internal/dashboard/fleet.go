@@ -171,10 +171,18 @@ func (h *host) staleness(d *devicemgr.Device, now time.Time) time.Duration {
 		return now.Sub(h.heard)
 	case !h.current(now):
 		return max(age, 0) + now.Sub(h.heard)
-	case !answered.IsZero() && (age > staleAfter || d.Contact != devicemgr.Answering):
+	case !answered.IsZero() && (age > staleAfter+sdkTime(h.snapshot) || d.Contact != devicemgr.Answering):
 		return age
 	}
 	return 0
+}
+
+// sdkTime is how long the host's SDK takes to answer. Its values get that much older before the next ones come.
+func sdkTime(s *telemetry.Snapshot) time.Duration {
+	if s.Sources.SDK == nil {
+		return 0
+	}
+	return time.Duration(s.Sources.SDK.Seconds * float64(time.Second))
 }
 
 // An event is one of telemetry's, on a host.

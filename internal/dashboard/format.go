@@ -110,18 +110,12 @@ func healthMark(health devicemgr.Health) span {
 	return degradedMark
 }
 
-// isFree reports whether a job could have the device.
-func isFree(d *devicemgr.Device) bool {
-	return d.Use == driver.Idle && d.Health != devicemgr.Failed && d.Contact == devicemgr.Answering &&
-		!d.Has(devicemgr.Resetting)
-}
-
 // useOf returns a device's mark and word for whether it is taken.
 func useOf(d *devicemgr.Device) (mark span, word string) {
 	switch {
 	case d.Use == driver.Busy:
 		return busyMark, "busy"
-	case isFree(d):
+	case d.IsAvailable():
 		return freeMark, "free"
 	case d.Health == devicemgr.Failed || d.Has(devicemgr.Resetting):
 		return grey.of("-"), "down"

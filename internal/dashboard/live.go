@@ -28,6 +28,9 @@ type Answer struct {
 
 // Live is a dashboard of hosts that someone else asks.
 type Live struct {
+	// SDKTimeout is how long this host's first snapshot may wait for its SDK. It is 0 if there is no such wait.
+	SDKTimeout time.Duration
+
 	hosts     []string // their names; "" for this one, which is named by its snapshots
 	interval  time.Duration
 	recording string // the file's name, if there is one
@@ -57,6 +60,7 @@ func (l *Live) Deliver(answer Answer) {
 func (l *Live) Run(ctx context.Context) error {
 	m := newModel(newFleet(l.hosts, l.interval, time.Now()))
 	m.recording = l.recording
+	m.sdkTimeout = l.SDKTimeout
 	return run(ctx, m, l.feed)
 }
 

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"slices"
+	"time"
 
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
@@ -33,6 +34,8 @@ type model struct {
 	fleet    *fleet
 	frozen   *fleet    // shown instead while a live dashboard is paused
 	playback *playback // nil unless it is a replay
+
+	sdkTimeout time.Duration // as in Live
 
 	recording string
 	recordErr error

@@ -34,7 +34,7 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 		return wrapAll(ofHost, width)
 	}
 	for _, finding := range h.snapshot.Findings {
-		ofHost = append(ofHost, findingNote(degradedMark, "", finding))
+		ofHost = append(ofHost, findingNote(hostMark(finding), "", finding))
 	}
 	for _, why := range fields.WhyMissing(h.devices()) {
 		gaps = append(gaps, line{grey.of(why)})
@@ -42,14 +42,14 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 
 	var unwell []*devicemgr.Device
 	for i := range h.devices() {
-		if d := &h.snapshot.Devices[i]; len(d.Findings) > 0 {
+		if d := &h.snapshot.Devices[i]; len(h.snapshot.OwnFindings(d)) > 0 {
 			unwell = append(unwell, d)
 		}
 	}
 	slices.SortStableFunc(unwell, func(a, b *devicemgr.Device) int { return severity(b.Health) - severity(a.Health) })
 	var ofDevices []line
 	for _, d := range unwell {
-		for _, finding := range d.Findings {
+		for _, finding := range h.snapshot.OwnFindings(d) {
 			ofDevices = append(ofDevices, findingNote(healthMark(d.Health), fmt.Sprintf("IPU %d ", d.ID), finding))
 		}
 	}
@@ -74,6 +74,13 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 	}
 	notes := slices.Concat(ofHost, ofDevices, gaps)
 	return notes[:min(len(notes), most)]
+}
+
+func hostMark(finding devicemgr.Finding) span {
+	if finding.Code == devicemgr.NoDriver {
+		return failedMark
+	}
+	return degradedMark
 }
 
 func findingNote(mark span, subject string, f devicemgr.Finding) line {

@@ -1,13 +1,19 @@
 package dashboard
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // drawDevices draws a host's overview: its IPUs, what is wrong, and in any room that is left, charts, jobs and events.
 func (m *model) drawDevices(a area, h *host) {
 	now := m.shown().now
 	if h.snapshot == nil {
 		status := contactNote(h, now)
-		if status == nil {
+		switch {
+		case m.sdkTimeout > 0 && h.err == nil:
+			status = line{grey.of(fmt.Sprintf("Waiting up to %v (sdk_timeout) for the SDK's gc-inventory…", m.sdkTimeout))}
+		case status == nil:
 			status = line{grey.of("Reading the IPUs…")}
 		}
 		a.after(1).writeLines(status.wrap(a.width-1, 2))

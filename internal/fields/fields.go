@@ -24,6 +24,8 @@ type Field struct {
 	text   func(*device) string
 	number func(*device) *float64
 	style  func(float64) string
+	// boolean marks a text that is true or false.
+	boolean bool
 }
 
 type device = devicemgr.Device
@@ -67,6 +69,7 @@ var All = []Field{
 	text("health", "", func(d *device) string { return string(d.Health) }),
 	text("findings", "", Codes),
 	text("use", "", func(d *device) string { return string(d.Use) }),
+	{Key: "available", boolean: true, text: func(d *device) string { return strconv.FormatBool(d.Available) }},
 
 	// Of the first holder.
 	whole("pid", "user process id", func(d *device) *int {
@@ -120,8 +123,8 @@ func (f Field) Plain(d *device) (string, bool) {
 	return "", false
 }
 
-// IsNumber reports whether Plain gives one.
-func (f Field) IsNumber() bool { return f.number != nil }
+// IsText reports whether Plain gives free text, which may need quoting, rather than a number, true or false.
+func (f Field) IsText() bool { return f.number == nil && !f.boolean }
 
 // IsSensor reports whether the vendor prints the field even when it is N/A.
 func (f Field) IsSensor() bool { return slices.Contains(driver.Quantities, driver.Quantity(f.Key)) }

@@ -36,6 +36,7 @@ type record struct {
 	SDKFailed bool                            `json:"sdk_failed,omitempty"`
 	Usage     map[driver.Address]driver.Usage `json:"usage"`
 	Hung      []driver.Address                `json:"hung,omitempty"`
+	SDKLost   []driver.Address                `json:"sdk_lost,omitempty"`
 }
 
 // Setup is what the host's settings told the manager.
@@ -43,6 +44,7 @@ type Setup struct {
 	Expect          int              `json:"expect,omitempty"`
 	ExpectAddresses []driver.Address `json:"expect_addresses,omitempty"`
 	Order           []driver.Address `json:"order,omitempty"`
+	HotCelsius      float64          `json:"hot_celsius,omitempty"`
 }
 
 // Backend is a captured host. It reads the copy of sysfs with the real backend, and runs and changes nothing.
@@ -126,6 +128,12 @@ func (b *Backend) Holders(context.Context, driver.Search) (map[driver.Address]dr
 	}
 	return usage, nil
 }
+
+// MissedBySDK returns what was found on the captured host, since a capture has no nodes to go by.
+func (b *Backend) MissedBySDK([]driver.Report) []driver.Address { return b.record.SDKLost }
+
+// MayReset is false for everyone.
+func (*Backend) MayReset(driver.Address, int, int) bool { return false }
 
 var errOnlyData = fmt.Errorf("%w: a capture is only data", driver.ErrUnsupported)
 

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,11 +15,14 @@ import (
 // The files that the backend reads. No other is copied; of config, only the vendor id.
 var (
 	// These the kernel answers from memory, so they come first, and are there even if the device then hangs.
-	identityFiles = []string{"vendor", "device", "numa_node", "local_cpulist", "file_name"}
-	portFiles     = []string{"max_link_speed", "max_link_width", "aer_dev_correctable", "aer_dev_nonfatal", "aer_dev_fatal"}
-	linkFiles     = []string{"current_link_speed", "current_link_width"}
-	sensorKinds   = []string{"temp", "power", "freq"}
-	sensorItems   = []string{"label", "input", "average", "max", "crit"}
+	identityFiles = []string{"vendor", "device", "numa_node", "local_cpulist", "file_name", "power_state", "power/runtime_status"}
+	// These are read of the IPU, and of every bridge up to the root port.
+	linkFiles = []string{
+		"max_link_speed", "max_link_width", "aer_dev_correctable", "aer_dev_nonfatal", "aer_dev_fatal",
+		"current_link_speed", "current_link_width",
+	}
+	sensorKinds = []string{"temp", "power", "freq"}
+	sensorItems = []string{"label", "input", "average", "max", "crit"}
 )
 
 const maxAttribute = 1024
@@ -57,12 +59,14 @@ func (t *tree) copyHost() {
 func (t *tree) copyDevice(address driver.Address) {
 	dir := "sys/bus/pci/devices/" + string(address)
 	if target, err := os.Readlink(filepath.Join(t.root, dir)); err == nil {
-		// The real folder tells the upstream port and the slot.
+		// The real folder tells the bridges above it, and the slot.
 		_, below, _ := strings.Cut(path.Clean(target), "devices/")
 		t.add(dir, entry{link: "../../../devices/" + below})
 		dir = "sys/devices/" + below
-		for _, name := range portFiles {
-			t.copyFile(path.Join(dir, "..", name), maxAttribute)
+		for bridge := path.Dir(dir); strings.Contains(path.Base(bridge), ":"); bridge = path.Dir(bridge) {
+			for _, name := range linkFiles {
+				t.copyFile(path.Join(bridge, name), maxAttribute)
+			}
 		}
 	}
 	if target, err := os.Readlink(filepath.Join(t.root, dir, "driver")); err == nil {
@@ -72,7 +76,7 @@ func (t *tree) copyDevice(address driver.Address) {
 		t.copyFact(dir + "/" + name)
 	}
 	t.copyFile(dir+"/config", 2)
-	for _, name := range slices.Concat(portFiles, linkFiles) {
+	for _, name := range linkFiles {
 		t.copyFile(dir+"/"+name, maxAttribute)
 	}
 	for _, kind := range sensorKinds {

@@ -14,23 +14,23 @@ import (
 	"github.com/shirou/gopsutil/v3/host"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 	"example.com/gctools/pcie/sdk"
 )
 
-const (
-	deviceTimeout = 2 * time.Second
-	sdkTimeout    = 10 * time.Second
-)
+const deviceTimeout = 2 * time.Second
 
 // Source is the host to capture.
 type Source struct {
-	HostName string
-	Root     string
-	SDK      *sdk.Tools // nil if there is none
-	Version  string     // of gctools
+	HostName   string
+	Root       string
+	SDK        *sdk.Tools // nil if there is none
+	SDKTimeout time.Duration
+	Version    string // of gctools
 	Setup
 
 	Devices []driver.Address                // on the bus
+	SDKLost []driver.Address                // those with the finding sdk-lost
 	Usage   map[driver.Address]driver.Usage // as a search for holders has just found it
 }
 
@@ -40,9 +40,11 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	r := record{Version: version, Software: map[string]string{"gctools": source.Version}}
 	r.Software["kernel"], _ = host.KernelVersion() // only ever a help to the reader
 	if source.SDK != nil {
-		r.askSDK(ctx, source.SDK, names)
+		r.askSDK(ctx, source, names)
 	}
 	r.Expect, r.ExpectAddresses, r.Order = source.Expect, names.addresses(source.ExpectAddresses), source.Order
+	r.HotCelsius = source.HotCelsius
+	r.SDKLost = source.SDKLost
 	r.Usage = map[driver.Address]driver.Usage{}
 	for _, address := range slices.Sorted(maps.Keys(source.Usage)) {
 		r.Usage[names.address(address)] = names.usage(source.Usage[address])
@@ -69,10 +71,10 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	return copied.archive(w)
 }
 
-func (r *record) askSDK(ctx context.Context, tools *sdk.Tools, names pseudonyms) {
-	ctx, cancel := context.WithTimeout(ctx, sdkTimeout)
+func (r *record) askSDK(ctx context.Context, source Source, names pseudonyms) {
+	inventoryCtx, cancel := deadline.WithTimeout(ctx, source.SDKTimeout)
 	defer cancel()
-	output, err := tools.Query(ctx, "gc-inventory", "-j")
+	output, err := source.SDK.Query(inventoryCtx, "gc-inventory", "-j")
 	if err == nil {
 		r.Inventory, err = sdk.ParseAttributes(output)
 	}
@@ -80,7 +82,9 @@ func (r *record) askSDK(ctx context.Context, tools *sdk.Tools, names pseudonyms)
 	for i, attributes := range r.Inventory {
 		r.Inventory[i] = names.attributes(attributes)
 	}
-	r.Software["sdk"], _ = tools.Version(ctx)
+	versionCtx, cancel := deadline.WithTimeout(ctx, source.SDKTimeout)
+	defer cancel()
+	r.Software["sdk"], _ = source.SDK.Version(versionCtx)
 }
 
 // copyDevices copies each device apart from the others, and returns those whose files did not answer.

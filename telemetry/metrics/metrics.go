@@ -62,8 +62,11 @@ func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Ti
 	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
 		p.label("driver_version", d.DriverVersion), p.label("firmware", d.Firmware), p.label("serial", d.Serial))
 
-	if d.Contact != devicemgr.Unasked { // or else it is neither up nor down
+	asked := d.Contact != devicemgr.Unasked
+	if asked { // or else it is neither up nor down
 		p.add(up, oneIf(d.Up()), device)
+	}
+	if asked || d.Health != devicemgr.OK {
 		for _, state := range healthStates {
 			p.add(health, oneIf(string(d.Health) == *state.Value), device, state)
 		}
@@ -82,6 +85,7 @@ func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Ti
 	addKnown(p, linkErrors, d.Correctable, device, correctable)
 	addKnown(p, linkErrors, d.NonFatal, device, nonFatal)
 	addKnown(p, linkErrors, d.Fatal, device, fatal)
+	addKnown(p, hostLinkErrors, d.HostLinkCorrectable, device, correctable)
 
 	if d.Use != driver.Unknown {
 		p.add(attached, oneIf(d.Use == driver.Busy), device)

@@ -1,7 +1,10 @@
 package gcinfo
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os/exec"
 	"strconv"
 
@@ -93,15 +96,43 @@ func (r *request) askSDK(args ...string) error {
 	return nil
 }
 
+// runSDK passes the tool's output on as it comes. Only the wait for its first output has a deadline, since a long
+// dump may be going to a pager.
 func (r *request) runSDK(args []string) error {
-	cmd, err := r.host.SDK.Command(r.Context.Context, "gc-info", args...)
+	ctx, cancel := context.WithCancel(r.Context.Context)
+	defer cancel()
+	waiting, ended := r.host.WaitForSDK(r.Context, "gc-info")
+	defer ended()
+	timedOut := func() bool { return errors.Is(waiting.Err(), context.DeadlineExceeded) }
+	context.AfterFunc(waiting, func() {
+		if timedOut() {
+			cancel()
+		}
+	})
+
+	cmd, err := r.host.SDK.Command(ctx, "gc-info", args...)
 	if err != nil {
 		return err
 	}
-	cmd.Stdout, cmd.Stderr = r.out, r.App.ErrWriter
+	cmd.Stdout = notifyingWriter{r.out, ended}
+	cmd.Stderr = r.App.ErrWriter
 	err = sdk.Run(cmd)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 		return cli.Exit(exit.ExitCode()) // it has said why
 	}
+	if err != nil && timedOut() {
+		return fmt.Errorf("the SDK's gc-info did not answer within %v (sdk_timeout)", r.host.Manager.SDKTimeout())
+	}
 	return errors.Join(err, r.Err())
+}
+
+// A notifyingWriter calls a function before each write.
+type notifyingWriter struct {
+	io.Writer
+	notify func()
+}
+
+func (w notifyingWriter) Write(p []byte) (int, error) {
+	w.notify()
+	return w.Writer.Write(p)
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,14 +15,7 @@ import (
 // sdkVariables are the names, or their beginnings, of what the SDK's tools need from the environment.
 var sdkVariables = []string{"LD_LIBRARY_PATH", "GCDA_CONFIG_FILE", "GCDA_OPTIONS", "IPUOF_"}
 
-// An SDK that takes slowSDK to answer would at times miss the usual deadline, and so is given patientTimeout.
-const (
-	slowSDK        = time.Second
-	patientTimeout = cli.Timeout(20 * time.Second)
-)
-
 func printConfig(r *request) error {
-	start := time.Now()
 	snapshot, err := r.listing()
 	if err != nil {
 		return err
@@ -34,10 +26,11 @@ func printConfig(r *request) error {
 		return r.host.NoIPUs(&snapshot.Host)
 	}
 
-	settings := r.host.Settings
-	if r.host.SDK != nil && settings.SDKTimeout == 0 && time.Since(start) >= slowSDK {
-		settings.SDKTimeout = patientTimeout
+	if snapshot.SDKError() != "" { // a file with a wrong list of IPUs must not be saved
+		return cli.ExitFailed.Errorf("the settings cannot be written until the SDK answers")
 	}
+
+	settings := r.host.Settings
 	settings.Expect = cli.Expect{}
 	for _, device := range present {
 		settings.Expect.Addresses = append(settings.Expect.Addresses, device.Address)

@@ -2,7 +2,6 @@ package gcinfo
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,6 +17,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/statedir"
 	"example.com/gctools/telemetry"
 )
 
@@ -167,9 +167,15 @@ func (d doctor) checkSDK() verdict {
 	case source.Error != "":
 		return problem(source.Error, d.snapshot.Findings[len(d.snapshot.Findings)-1].Remedy)
 	}
+	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return d.Has(devicemgr.SDKLost) }); first != nil {
+		return problem("it does not list "+names+", although it has access", "gc-info --health gives the remedy")
+	}
 	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return !d.InSDK }); first != nil {
 		return note("it does not list "+names+", so neither can its tools use that",
 			"unless the card is a virtual machine's, check its driver, and that this user or container may open its node")
+	}
+	if warning := d.snapshot.Sources.SDK.Warning; warning != "" {
+		return note("it answers, and says: "+warning, "run the SDK's gc-inventory by hand to see all of its output")
 	}
 	return fine("%s answers", filepath.Join(d.host.Settings.SDKBin, "gc-inventory"))
 }
@@ -204,12 +210,7 @@ func (d doctor) checkSettings() verdict {
 }
 
 func (d doctor) checkResetLog() verdict {
-	dir := d.host.StateDir
-	err := unix.Access(dir, unix.W_OK)
-	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) { // the first reset makes it
-		dir = filepath.Dir(dir)
-		err = unix.Access(dir, unix.W_OK)
-	}
+	err := statedir.CheckWritable(d.host.StateDir)
 	if err != nil {
 		return note(fmt.Sprintf("this user cannot write %s: %v", d.host.StateDir, err),
 			"run gc-reset with sudo, or join the group gctools, for which the packages make that folder")

@@ -26,6 +26,7 @@ func printHealth(r *request) error {
 	default:
 		_, err = fmt.Fprint(r.out, findings)
 	}
+	cli.NoteSDKWarning(r.Context, &snapshot.Host)
 	if snapshot.Simulated() && !r.Bool("json") {
 		cli.NoteSimulated(r.Context, snapshot.HostName)
 	}
@@ -47,7 +48,7 @@ func describeFindings(snapshot *telemetry.Snapshot, devices []devicemgr.Device) 
 	describeAll := func(health devicemgr.Health) {
 		for i := range devices {
 			if d := &devices[i]; d.Health == health {
-				describe(fmt.Sprintf("%s %s", d, health), d.Findings)
+				describe(fmt.Sprintf("%s %s", d, health), snapshot.OwnFindings(d))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"example.com/gctools/devicemgr"
@@ -34,7 +35,26 @@ func printQuery(r *request) error {
 		return err
 	}
 	cli.NoteHost(r.Context, snapshot)
-	return write(r.out, chosen, devices)
+	err = write(r.out, chosen, devices)
+	if err == nil && needsSDK(chosen, devices) {
+		return cli.RequireSDK(&snapshot.Host)
+	}
+	return err
+}
+
+// needsSDK reports whether the SDK could have filled in or changed any of the values.
+func needsSDK(chosen []fields.Field, devices []devicemgr.Device) bool {
+	for _, field := range chosen {
+		if slices.Contains([]string{"card", "health", "findings", "available"}, field.Key) {
+			return true
+		}
+		for i := range devices {
+			if _, known := field.Plain(&devices[i]); !known {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func writeCSV(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) error {
@@ -45,7 +65,7 @@ func writeCSV(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) er
 			cell, known := field.Plain(&devices[i])
 			if !known {
 				cell = fields.Missing
-			} else if !field.IsNumber() {
+			} else if field.IsText() {
 				cell = fields.Cell(cell)
 			}
 			rows[1+i] = append(rows[1+i], cell)
@@ -63,7 +83,7 @@ func writeJSON(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) e
 			value, known := field.Plain(&devices[i])
 			if !known {
 				value = "null"
-			} else if !field.IsNumber() {
+			} else if field.IsText() {
 				quoted, _ := json.Marshal(value) // a string always encodes
 				value = string(quoted)
 			}

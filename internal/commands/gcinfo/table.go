@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"example.com/gctools/devicemgr"
@@ -18,14 +19,23 @@ func printTable(r *request) error {
 	if err != nil {
 		return err
 	}
+	cli.NoteSDKWarning(r.Context, &snapshot.Host)
+	hasErrors := slices.ContainsFunc(devices, func(d devicemgr.Device) bool { return describeErrors(&d) != "" })
+	errorColumn := func(cell string) string {
+		if !hasErrors {
+			return ""
+		}
+		return cell + "\t"
+	}
 	return cli.PrintTable(r.out, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n\n", heading(snapshot))
-		fmt.Fprintln(w, "ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\tHEALTH\tUSE")
+		fmt.Fprintf(w, "ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t%sHEALTH\tUSE\n", errorColumn("PCIE ERRORS"))
 		for i := range devices {
 			d := &devices[i]
-			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", d.ID, d.Address, boardOf(d), cmp.Or(d.Serial, fields.Missing),
+			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\n", d.ID, d.Address, boardOf(d), cmp.Or(d.Serial, fields.Missing),
 				cmp.Or(devicemgr.DescribeLink(d.LinkSpeed, d.LinkWidth), fields.Missing),
-				styled(d, "die_celsius", "board_watts", "clock_hertz", "utilization"), d.Health, useOf(d))
+				styled(d, "die_celsius", "board_watts", "clock_hertz", "utilization"),
+				errorColumn(cmp.Or(describeErrors(d), "-")), d.Health, useOf(d))
 		}
 		notes := fields.WhyMissing(devices)
 		if len(snapshot.Cards) < len(snapshot.Devices) || devices[0].CardShare < 1 {
@@ -38,6 +48,20 @@ func printTable(r *request) error {
 			fmt.Fprint(w, "\n", findings)
 		}
 	})
+}
+
+// describeErrors lists the device's PCIe error totals that are not zero, such as "2 fatal, 31 correctable".
+func describeErrors(d *devicemgr.Device) string {
+	var parts []string
+	add := func(count *int, severity string) {
+		if count != nil && *count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", *count, severity))
+		}
+	}
+	add(d.Fatal, "fatal")
+	add(d.NonFatal, "nonfatal")
+	add(d.Correctable, "correctable")
+	return strings.Join(parts, ", ")
 }
 
 func heading(s *telemetry.Snapshot) string {

@@ -15,7 +15,8 @@ func printTopology(r *request) error {
 		return err
 	}
 	part := narrowed(snapshot, devices)
-	return cli.PrintTable(r.out, func(w io.Writer) {
+	cli.NoteFindings(r.Context, &snapshot.Host)
+	err = cli.PrintTable(r.out, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n\n", heading(snapshot))
 		fmt.Fprintln(w, "CARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
@@ -40,4 +41,5 @@ func printTopology(r *request) error {
 			fmt.Fprintf(w, "%d\t%d\t%s\n", group.ID, len(group.Members), devicemgr.FormatIDs(group.Members))
 		}
 	})
+	return cmp.Or(err, cli.RequireSDK(&snapshot.Host))
 }

@@ -2,10 +2,10 @@ package gcinfo
 
 import (
 	"bytes"
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -13,8 +13,6 @@ import (
 	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/vendorfmt"
 )
-
-const partitionsTimeout = 10 * time.Second
 
 func printListing(r *request) error {
 	snapshot, err := r.listing()
@@ -27,10 +25,7 @@ func printListing(r *request) error {
 		return r.host.NoIPUs(&present)
 	}
 	if r.Bool("all-partitions") && present.Devices[0].Partition != "" && r.host.SDK != nil && r.devices == "" {
-		if listing := r.allPartitions(); listing != nil {
-			_, err := fmt.Fprint(r.out, cli.PrintableLines(string(listing)))
-			return err
-		}
+		return r.printAllPartitions(present.Targets())
 	}
 	targets := present.Targets()
 	if r.devices != "" {
@@ -41,16 +36,21 @@ func printListing(r *request) error {
 	return vendorfmt.Listing(r.out, targets)
 }
 
-// allPartitions returns the SDK's own listing, or nil. gc-inventory is only known to show the active partition.
-func (r *request) allPartitions() []byte {
-	ctx, cancel := context.WithTimeout(r.Context.Context, r.host.Settings.SDKTimeout.Or(partitionsTimeout))
-	defer cancel()
+// printAllPartitions prints the SDK's own listing, since gc-inventory is only known to show the active partition.
+// If the SDK gives none, it prints the active partition and fails.
+func (r *request) printAllPartitions(active []devicemgr.Target) error {
+	ctx, ended := r.host.WaitForSDK(r.Context, "gc-info")
 	listing, err := r.host.SDK.Query(ctx, "gc-info", "-l", "--all-partitions")
-	if err != nil || !bytes.Contains(listing, []byte(vendorfmt.ListingHeading)) {
-		cli.Note(r.Context, "the SDK's gc-info gave no listing, so this is only the active partition")
-		return nil
+	ended()
+	if err == nil && !bytes.Contains(listing, []byte(vendorfmt.ListingHeading)) {
+		err = errors.New("gc-info printed no listing")
 	}
-	return listing
+	if err != nil {
+		incomplete := cli.ExitFailed.Errorf("this is only the active partition, since the SDK's %w", err)
+		return errors.Join(vendorfmt.Listing(r.out, active), incomplete)
+	}
+	_, err = fmt.Fprint(r.out, cli.PrintableLines(string(listing)))
+	return err
 }
 
 func printCount(r *request) error {
@@ -65,7 +65,7 @@ func printCount(r *request) error {
 			return err
 		}
 	}
-	if sdk := snapshot.Sources.SDK; len(devices) == 0 && sdk != nil && sdk.Error != "" {
+	if sdk := snapshot.Sources.SDK; len(devices) == 0 && sdk != nil && sdk.Error != "" && !sdk.Empty {
 		return cli.ExitFailed // a Pod's IPUs were not counted, which is not the same as none; NoteHost has said why
 	}
 	_, err = fmt.Fprintln(r.out, len(devices))
@@ -85,7 +85,9 @@ func printArch(r *request) error {
 	var archs []string
 	for i := range devices {
 		if d := &devices[i]; d.Arch == "" && d.Contact != devicemgr.Absent {
-			return cli.ExitUnsupported.Errorf("the model of %s (PCI device %s) is known only to the SDK; see --sdk-bin", d, d.PCIDevice)
+			unknown := cli.ExitUnsupported.Errorf("the model of %s (PCI device %s) is known only to the SDK; see --sdk-bin",
+				d, d.PCIDevice)
+			return cmp.Or(cli.RequireSDK(&snapshot.Host), unknown)
 		} else if d.Arch != "" && !slices.Contains(archs, d.Arch) {
 			archs = append(archs, d.Arch)
 		}
@@ -126,5 +128,5 @@ func (r *request) eachDevice(show func(*devicemgr.Device) error) error {
 			return err
 		}
 	}
-	return nil
+	return cli.RequireSDK(&snapshot.Host)
 }

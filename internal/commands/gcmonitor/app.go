@@ -122,6 +122,10 @@ func showLive(c *urfave.Context, w *watcher) error {
 	ctx, stop := context.WithCancel(c.Context)
 	defer stop()
 	live := dashboard.NewLive(w.names(), w.interval, c.String("record"))
+	if w.local != nil && w.local.SDK != nil {
+		w.local.OwnsTerminal = true
+		live.SDKTimeout = w.local.Manager.SDKTimeout()
+	}
 	watched := make(chan error)
 	go func() {
 		err := w.watch(ctx, forever, func(answer dashboard.Answer) error {

@@ -1,6 +1,7 @@
 package gcmonitor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +20,7 @@ type printer struct {
 	c       *urfave.Context
 	columns []vendorfmt.Column
 	printed bool
-	noted   map[string]bool // the hosts of which stderr has been told
+	noted   map[string]string // the hosts of which stderr has been told, each with its SDK's last error
 }
 
 // A noIPUsError ends the watch of a host that has no IPUs. It has the snapshot, which -j prints all the same.
@@ -31,7 +32,7 @@ type noIPUsError struct {
 func (e *noIPUsError) Unwrap() error { return e.error }
 
 func newPrinter(c *urfave.Context) (*printer, error) {
-	p := &printer{c: c, noted: map[string]bool{}}
+	p := &printer{c: c, noted: map[string]string{}}
 	if c.IsSet("fields") {
 		columns, err := vendorfmt.ParseColumns(c.String("fields"))
 		if err != nil {
@@ -64,10 +65,14 @@ func (p *printer) print(host, heading string, s *telemetry.Snapshot) error {
 }
 
 func (p *printer) note(host string, s *telemetry.Snapshot) {
-	if p.noted[host] {
+	lastSDKError, noted := p.noted[host]
+	p.noted[host] = s.SDKError()
+	if noted {
+		if lastSDKError == "" && s.SDKError() != "" {
+			cli.NoteFindings(p.c, &s.Host)
+		}
 		return
 	}
-	p.noted[host] = true
 	cli.NoteHost(p.c, s)
 	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
 		cli.Note(p.c, "only the active partition is shown; the SDK's gc-monitor shows the others")
@@ -115,6 +120,7 @@ func (p *printer) follow(w *watcher) error {
 			p.note(name, answer.Snapshot)
 			return nil
 		}
+		outcome = cmp.Or(outcome, cli.RequireSDK(&answer.Snapshot.Host))
 		if len(names) > 1 {
 			return p.print(name, "Host "+name, answer.Snapshot)
 		}

@@ -95,6 +95,9 @@ func readRequest(c *urfave.Context) (devicemgr.ResetRequest, error) {
 		Wait: cli.Duration(c, "wait"), Grace: cli.Duration(c, "grace"), Timeout: cli.Duration(c, "timeout"),
 		User: userName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
 	}
+	if request.Grace == 0 {
+		request.Grace = -1 // to the device manager, zero means the default
+	}
 	if err := cli.NoOperands(c); err != nil { // "gc-reset 3" must not reset every IPU
 		return request, err
 	}
@@ -158,6 +161,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 		out.Devices = plan.Run(ctx)
 		cancelNote()
 	}
+	out.addUnhelped(plan)
 	if err := out.print(c, request); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package gcreset
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,6 +17,9 @@ import (
 )
 
 const reportVersion = 1
+
+// unhelped is the result of a failed IPU that --unhealthy leaves alone, since a reset would not help it.
+const unhelped resetlog.Result = "unhelped"
 
 // A report is what --json prints.
 type report struct {
@@ -35,18 +39,37 @@ func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
 	for _, finding := range r.Findings {
 		cli.Note(c, "%s: %s; %s", finding.Code, finding.Message, finding.Remedy)
 	}
+	cli.NoteSDKWarning(c, &plan.Host)
 	for i := range plan.Unhelped {
 		d := &plan.Unhelped[i]
-		cli.Note(c, "%s is left alone, since a reset would not help: %s; %s", d, d.Findings[0].Message, d.Findings[0].Remedy)
+		if findings := plan.Host.OwnFindings(d); len(findings) > 0 {
+			cli.Note(c, "%s is left alone, since a reset would not help: %s; %s", d, findings[0].Message, findings[0].Remedy)
+		}
 	}
 }
 
+// addUnhelped gives a result to each failed IPU that the plan left out.
+func (r *report) addUnhelped(plan *devicemgr.ResetPlan) {
+	for _, d := range plan.Unhelped {
+		if d.Health != devicemgr.Failed {
+			continue
+		}
+		r.Devices = append(r.Devices, devicemgr.ResetResult{
+			ID: d.ID, Address: d.Address, Result: unhelped, Findings: d.Findings,
+			Message: "a reset would not help: " + d.Findings[0].Message, Remedy: d.Findings[0].Remedy,
+			Affects: []driver.Address{}, Holders: d.Holders, Killed: []driver.Holder{},
+		})
+	}
+	slices.SortFunc(r.Devices, func(a, b devicemgr.ResetResult) int { return a.ID - b.ID })
+}
+
 func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err error) {
+	nothingToReset := !slices.ContainsFunc(r.Devices, func(d devicemgr.ResetResult) bool { return d.Result != unhelped })
 	switch {
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, r)
-	case len(r.Devices) == 0 && r.has(devicemgr.SDKUnavailable): // exit says why nothing is known
-	case len(r.Devices) == 0:
+	case nothingToReset && r.has(devicemgr.SDKUnavailable): // exit says why nothing is known
+	case nothingToReset:
 		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could cure.")
 	case r.DryRun:
 		return cli.PrintTable(c.App.Writer, func(w io.Writer) { r.printPlan(w, request) })
@@ -62,6 +85,8 @@ func (r *report) printPlan(w io.Writer, request devicemgr.ResetRequest) {
 	for _, d := range r.Devices {
 		plan := "reset"
 		switch {
+		case d.Result == unhelped:
+			continue
 		case d.Result == resetlog.Refused && request.Wait > 0 && cli.ExitCode(d.Err) == cli.ExitBusy:
 			plan = fmt.Sprintf("wait up to %v: %s", request.Wait, d.Message)
 		case d.Result == resetlog.Refused:
@@ -132,17 +157,17 @@ func (r *report) printTrouble(c *urfave.Context) {
 	}
 }
 
-// exit returns the code of the gravest result, so that 4 promises that trying again later is all it takes.
+// exit returns the code of the worst result, so that 4 promises that trying again later is all it takes.
 func (r *report) exit(request devicemgr.ResetRequest) error {
 	var codes []cli.Exit
 	for _, d := range r.Devices {
-		if d.Result == resetlog.Failed {
+		if d.Result == resetlog.Failed || request.Unhealthy && r.staysFailed(d) {
 			codes = append(codes, cli.ExitFailed)
 		} else {
 			codes = append(codes, cli.ExitCode(d.Err))
 		}
 	}
-	if r.has(devicemgr.MissingDevices) && request.Devices == "" && !request.Unhealthy { // every IPU was asked for
+	if r.has(devicemgr.MissingDevices) && request.Devices == "" { // every IPU was asked for
 		return cli.ExitFailed
 	}
 	if r.has(devicemgr.SDKUnavailable) && request.Unhealthy { // only the SDK shows a device's error
@@ -154,6 +179,15 @@ func (r *report) exit(request devicemgr.ResetRequest) error {
 		}
 	}
 	return nil
+}
+
+// staysFailed reports whether an IPU is still failed. After a dry run, it reports whether a real run could not help
+// the IPU, even once it is free.
+func (r *report) staysFailed(d devicemgr.ResetResult) bool {
+	if r.DryRun && (d.Result == devicemgr.Planned || errors.Is(d.Err, driver.ErrBusy)) {
+		return false
+	}
+	return devicemgr.HealthOf(d.Findings) == devicemgr.Failed
 }
 
 func (r *report) has(code devicemgr.Code) bool {

@@ -7,7 +7,6 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/driver"
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/tileasm"
@@ -50,7 +49,7 @@ func (ch *choice) options(ipus int) engine.Options {
 	if ch.named != nil {
 		return engine.Options{Target: targetOf(ch.named), IPUs: cmp.Or(ipus, len(ch.named))}
 	}
-	taken := func(d devicemgr.Device) bool { return d.Use == driver.Busy || d.Health == devicemgr.Failed }
+	taken := func(d devicemgr.Device) bool { return !d.Available }
 	var likely []devicemgr.Device
 	for _, target := range ch.host.Targets() {
 		if len(target.Devices) != cmp.Or(ipus, 1) {

@@ -1,4 +1,4 @@
-package devicemgr
+package lock
 
 // F_OFD_GETLK and F_OFD_SETLK of sys/fcntl.h, which package unix lacks.
 const (

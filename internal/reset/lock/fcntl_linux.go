@@ -1,4 +1,4 @@
-package devicemgr
+package lock
 
 import "golang.org/x/sys/unix"
 

@@ -1,0 +1,72 @@
+package devicemgr
+
+import (
+	"fmt"
+	"strings"
+)
+
+// diagnoseHost says what is wrong with the host as a whole. Its devices have been diagnosed already.
+func diagnoseHost(h *Host) []Finding {
+	findings := []Finding{}
+	for _, check := range []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK} {
+		finding := check(h)
+		if finding.Code != "" {
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// checkHostDriver says once what would otherwise be said of every IPU.
+func checkHostDriver(h *Host) Finding {
+	var ids []int
+	var example *Device
+	for i := range h.Devices {
+		if d := &h.Devices[i]; d.Has(NoDriver) {
+			ids = append(ids, d.ID)
+			example = d
+		}
+	}
+	if len(ids) < 2 {
+		return Finding{}
+	}
+	return Finding{
+		Code:    NoDriver,
+		Message: fmt.Sprintf("no kernel driver has IPUs %s, so they are failed", FormatIDs(ids)),
+		Remedy:  fmt.Sprintf("run sudo modprobe ipu_driver; if that is loaded already, look for %s in dmesg", example.Address),
+	}
+}
+
+func checkDeviceCount(h *Host) Finding {
+	var absent []string
+	for i := range h.Devices {
+		if d := &h.Devices[i]; d.Contact == Absent && !d.Resetting {
+			absent = append(absent, string(d.Address))
+		}
+	}
+	present := len(h.Devices) - len(absent)
+	if present >= h.Expected {
+		return Finding{}
+	}
+	message := fmt.Sprintf("%d of the %d expected IPUs are present", present, h.Expected)
+	if len(absent) > 0 {
+		message += "; absent: " + strings.Join(absent, ", ")
+	}
+	return Finding{
+		Code:    MissingDevices,
+		Message: message,
+		Remedy:  "look in dmesg, then power-cycle the host; if a card was taken out, update expect (gc-info --print-config)",
+	}
+}
+
+func checkSDK(h *Host) Finding {
+	if h.SDKError() == "" {
+		return Finding{}
+	}
+	return Finding{
+		Code:    SDKUnavailable,
+		Message: h.SDKError(),
+		Remedy: "run the SDK's gc-inventory by hand to see why; sdk_env and sdk_timeout in the settings file give it " +
+			"its environment and more time",
+	}
+}

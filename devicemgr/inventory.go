@@ -1,0 +1,150 @@
+package devicemgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/reset/lock"
+)
+
+// DefaultSDKTimeout is how long the SDK may take to answer.
+const DefaultSDKTimeout = 20 * time.Second
+
+// SDKTimeout returns how long the SDK may take to answer.
+func (m *Manager) SDKTimeout() time.Duration { return m.options.SDKTimeout }
+
+// Inventory asks the SDK, if there is one. If it fails, its values are withheld and the host has a finding.
+func (m *Manager) Inventory(ctx context.Context) {
+	asked := time.Now()
+	resettingBefore := m.resettingNow()
+	reports, err := m.askSDK(ctx)
+	if errors.Is(err, driver.ErrUnsupported) && !m.hasSDK() || ctx.Err() != nil {
+		return
+	}
+	if errors.Is(err, driver.ErrEmptyList) && m.allCardsInVMs(ctx) {
+		err = nil
+	}
+	var missed []driver.Address
+	if checker, ok := m.backend.(driver.AccessChecker); ok && err == nil {
+		missed = checker.MissedBySDK(reports)
+	}
+	resettingAfter := m.resettingNow()
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.sources.SDK == nil {
+		m.sources.SDK = &Source{}
+	}
+	m.sources.SDK.record(err)
+	m.sources.SDK.Empty = errors.Is(err, driver.ErrEmptyList)
+	if err != nil {
+		return
+	}
+	m.sources.SDK.Seconds = time.Since(asked).Round(time.Millisecond).Seconds()
+	m.takeReports(reports)
+	for _, e := range m.entries {
+		// A card that was being reset, or came back while the SDK was looking, keeps its last verdict.
+		unsettled := resettingBefore[e.address] || resettingAfter[e.address] || e.cameBack.After(asked)
+		if e.report != nil || !unsettled {
+			e.missedBySDK = slices.Contains(missed, e.address)
+		}
+	}
+	m.dropSecondFunctions()
+	m.arrange()
+}
+
+func (m *Manager) askSDK(ctx context.Context) ([]driver.Report, error) {
+	limited, cancel := deadline.WithTimeout(ctx, m.options.SDKTimeout)
+	defer cancel()
+	m.mu.Lock()
+	m.sdkAsked = time.Now()
+	m.mu.Unlock()
+
+	reports, err := m.backend.Inventory(limited)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("the SDK did not answer within %v: %w", m.options.SDKTimeout, err)
+	}
+	return reports, err
+}
+
+func (m *Manager) hasSDK() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.sources.SDK != nil
+}
+
+// allCardsInVMs reports whether the SDK is right to list nothing. It may have to wait for the cards to be read.
+func (m *Manager) allCardsInVMs(ctx context.Context) bool {
+	m.Read(ctx)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.entries) > 0 && !slices.ContainsFunc(m.entries, func(e *entry) bool { return !e.reading.InVM })
+}
+
+// resettingNow returns the devices that any process is resetting.
+func (m *Manager) resettingNow() map[driver.Address]bool {
+	markers := m.locker.Resetting()
+	resetting := map[driver.Address]bool{}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, e := range m.entries {
+		if markers.Has(e.address) {
+			resetting[e.address] = true
+		}
+	}
+	return resetting
+}
+
+func (m *Manager) takeReports(reports []driver.Report) {
+	for _, e := range m.entries {
+		e.previousReport = e.report
+		e.report = nil
+	}
+	m.sources.SDK.Warning = ""
+	for _, report := range reports {
+		e := m.entry(report.Device.Address)
+		if e.secondFunction {
+			e.secondFunction = false
+			e.id = noID
+			m.entries = append(m.entries, e)
+		}
+		if e.previousReport != nil {
+			noteRise(&report.Reading, e.previousReport.Reading, time.Now())
+		}
+		e.report = &report
+		e.fromSDK = complete(report.Device, e.fromSDK)
+		m.sources.SDK.Warning = report.Warning
+	}
+}
+
+// sdkTrouble says why the SDK's last answer no longer counts, or returns "" if it does or there is no SDK.
+// An answer does not grow too old while the next one is on its way, however slow the SDK is.
+func (m *Manager) sdkTrouble(now time.Time) string {
+	sdk := m.sources.SDK
+	if sdk == nil {
+		return ""
+	}
+	if m.sdkAsked.After(sdk.Time) && now.Sub(m.sdkAsked) < m.options.SDKTimeout+MaxAge {
+		return sdk.stale(m.sdkAsked)
+	}
+	return sdk.stale(now)
+}
+
+func newLocker(backend driver.Backend, options Options) *lock.Locker {
+	locker := &lock.Locker{MayReset: func(driver.Address, int, int) bool { return true }}
+	if checker, ok := backend.(driver.AccessChecker); ok {
+		locker.MayReset = checker.MayReset
+	}
+	if options.LockDir != "" {
+		locker.Folders = append(locker.Folders, lock.Folder{Path: options.LockDir, Host: options.LockName})
+	}
+	if options.StateDir != "" {
+		locker.Folders = append(locker.Folders, lock.Folder{Path: options.StateDir})
+	}
+	return locker
+}

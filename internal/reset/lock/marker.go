@@ -1,0 +1,184 @@
+package lock
+
+import (
+	"crypto/rand"
+	"errors"
+	"hash/fnv"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/statedir"
+)
+
+// A kind is what a marker says of its IPU. It starts the marker's name.
+type kind string
+
+const (
+	claimed   kind = "gctools-claimed-"   // one reset alone may touch the IPU
+	resetting kind = "gctools-resetting-" // the reset has begun, and is not verified yet
+)
+
+// anyGroup leaves a file's group as it is.
+const anyGroup = -1
+
+// A marker is a file that this process has locked.
+type marker struct {
+	path string
+	file *os.File
+}
+
+// markerPrefix is how the names of an IPU's markers start. Each name ends with some random letters.
+func markerPrefix(folder Folder, kind kind, address driver.Address) string {
+	hash := fnv.New64a()
+	hash.Write([]byte(folder.Host + " " + string(address)))
+	return string(kind) + strconv.FormatUint(hash.Sum64(), 16) + "-"
+}
+
+// newMarker locks the file before anyone else can open it, because a reader's lock would get in the way of ours.
+func newMarker(dir, prefix string, group int) (marker, error) {
+	err := statedir.Make(dir)
+	if err != nil {
+		return marker{}, err
+	}
+	file, err := os.CreateTemp(dir, ".gctools-")
+	if err != nil {
+		return marker{}, err
+	}
+	path := filepath.Join(dir, prefix+rand.Text())
+	err = errors.Join(
+		unix.FcntlFlock(file.Fd(), setLock, &unix.Flock_t{Type: unix.F_WRLCK}),
+		file.Chown(-1, group),
+		file.Chmod(0o444),
+	)
+	if err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		remove([]marker{{file.Name(), file}})
+		return marker{}, err
+	}
+	return marker{path, file}, nil
+}
+
+// remove unlocks the markers and deletes them. Closing alone would not unlock a file while a child process that is
+// being started shares its descriptor.
+func remove(markers []marker) {
+	for _, m := range markers {
+		_ = os.Remove(m.path) // a marker that stays means nothing without its lock
+		_ = unix.FcntlFlock(m.file.Fd(), setLock, &unix.Flock_t{Type: unix.F_UNLCK})
+		_ = m.file.Close()
+	}
+}
+
+// Listing is the markers of one kind that were in the folders at one moment.
+type Listing struct {
+	locker *Locker
+	kind   kind
+	names  [][]string // for each of the locker's folders
+}
+
+// list leaves out the markers that are ours.
+func (l *Locker) list(kind kind, ours []marker) Listing {
+	listing := Listing{locker: l, kind: kind}
+	for _, folder := range l.Folders {
+		names := slices.DeleteFunc(markerNames(folder.Path, kind), func(name string) bool {
+			return slices.ContainsFunc(ours, func(m marker) bool { return filepath.Base(m.path) == name })
+		})
+		listing.names = append(listing.names, names)
+	}
+	return listing
+}
+
+// Has reports whether the IPU has a marker that counts.
+func (l Listing) Has(address driver.Address) bool {
+	for i, names := range l.names {
+		if len(names) == 0 {
+			continue
+		}
+		folder := l.locker.Folders[i]
+		prefix := markerPrefix(folder, l.kind, address)
+		for _, name := range names {
+			if strings.HasPrefix(name, prefix) && l.locker.counts(folder, name, address) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (l *Locker) counts(folder Folder, name string, address driver.Address) bool {
+	status, locked, err := probe(filepath.Join(folder.Path, name))
+	if err != nil || !locked {
+		return false
+	}
+	return !isPublic(folder.Path) || l.MayReset(address, int(status.Uid), int(status.Gid))
+}
+
+// probe reports whether a file has a write lock. It takes no lock itself, and read locks are invisible to it.
+func probe(path string) (status unix.Stat_t, locked bool, err error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return status, false, err
+	}
+	defer unix.Close(fd)
+	query := unix.Flock_t{Type: unix.F_RDLCK}
+	err = errors.Join(unix.Fstat(fd, &status), unix.FcntlFlock(uintptr(fd), getLock, &query))
+	// A second name would be a link that someone has made to another user's file.
+	return status, query.Type == unix.F_WRLCK && status.Nlink == 1, err
+}
+
+// removeAbandoned deletes the markers of resets that were killed, as far as this user may.
+func (l *Locker) removeAbandoned() {
+	for _, folder := range l.Folders {
+		for _, name := range markerNames(folder.Path, claimed, resetting) {
+			path := filepath.Join(folder.Path, name)
+			_, locked, err := probe(path)
+			if err == nil && !locked {
+				_ = os.Remove(path)
+			}
+		}
+	}
+}
+
+// markerNames returns none for a folder that cannot be read. Watchers call it for every snapshot, so it uses bare
+// system calls.
+func markerNames(dir string, kinds ...kind) []string {
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	var names []string
+	var buffer [4096]byte
+	for {
+		n, _ := unix.ReadDirent(fd, buffer[:])
+		if n <= 0 {
+			break
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(kinds, func(k kind) bool { return strings.HasPrefix(name, string(k)) })
+	})
+}
+
+// isPublic reports whether every user can write in the folder.
+func isPublic(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&0o002 != 0
+}
+
+func checkWritable(dir string) error {
+	err := statedir.CheckWritable(dir)
+	if err != nil {
+		return &fs.PathError{Op: "write in", Path: dir, Err: err}
+	}
+	return nil
+}
