@@ -39,6 +39,7 @@ linters:
           files: ["${base-path}/pcie/**", "!$test"]
           allow:
             - example.com/gctools/driver
+            - example.com/gctools/internal/deadline
             - example.com/gctools/pcie
             - example.com/gctools/userfile
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
@@ -57,7 +58,10 @@ linters:
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
+            - example.com/gctools/internal/deadline
             - example.com/gctools/internal/linelog
+            - example.com/gctools/internal/reset
+            - example.com/gctools/internal/statedir
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         telemetry:
           list-mode: lax

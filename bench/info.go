@@ -27,16 +27,19 @@ func benchInfo(b *bench) {
 		reportRatio("`"+args[0]+" "+args[1]+"`, 256 IPUs", milliseconds(times[0]), "16 IPUs", milliseconds(times[1]), 16)
 	}
 
-	hung := hosttree.Write(b.dir(), hosttree.Options{IPUs: 16, Others: 200, Hwmon: true})
+	hung := hosttree.Write(b.dir(), hosttree.Options{Simple: true, IPUs: 16, Others: 200, Hwmon: true})
 	defer hung.IPUs[3].Hang("config")()
 	sdk := hosttree.WriteSDK(b.dir(), nil)
 	sdk.SetTool("gc-inventory", "exec sleep 60")
-	slowest := func(args ...string) (worst time.Duration) {
-		for _, command := range [][]string{{"gc-info"}, {"gc-info", "--json"}, {"gc-info", "-i"}, {"gc-monitor", "-j"}} {
-			worst = max(worst, timeCommand(append(b.command(command[0], command[1:]...), args...), 0))
+	hung.Put("etc/gctools/config.yaml", "sdk_timeout: 2s")
+	// slowest takes the exit code of the commands whose answer has no place for a finding.
+	slowest := func(code int, flags ...string) time.Duration {
+		run := func(wantCode int, name string, args ...string) time.Duration {
+			return timeCommand(append(b.command(name, args...), flags...), wantCode)
 		}
-		return worst
+		return max(run(0, "gc-info"), run(0, "gc-info", "--json"), run(code, "gc-info", "-i"), run(code, "gc-monitor", "-j"))
 	}
-	reportLimit("Slowest one-shot command, one IPU hung", milliseconds(slowest("--root", hung.Root)), 3000)
-	reportLimit("The same, the SDK hung too", milliseconds(slowest("--root", hung.Root, "--sdk-bin", sdk.Dir)), 3000)
+	reportLimit("Slowest one-shot command, one IPU hung", milliseconds(slowest(0, "--root", hung.Root)), 3000)
+	reportLimit("The same, the SDK hung too, with `sdk_timeout: 2s`",
+		milliseconds(slowest(1, "--root", hung.Root, "--sdk-bin", sdk.Dir)), 3000)
 }

@@ -122,7 +122,7 @@ func benchDashboardBesideBtop(b *bench) {
 }
 
 func benchDashboardKeys(b *bench) {
-	hung := hosttree.Write(b.dir(), hosttree.Options{IPUs: 16, Hwmon: true})
+	hung := hosttree.Write(b.dir(), hosttree.Options{Simple: true, IPUs: 16, Hwmon: true})
 	defer hung.IPUs[3].Hang("config")()
 	start := time.Now()
 	d := openDisplay(b, 200, 50, b.command("gc-monitor", "--root", hung.Root))

@@ -47,7 +47,7 @@ func TestAnyFreeDeviceSkipsTheFailedAndPrefersTheWell(t *testing.T) {
 }
 
 func TestAGroupIsAllOrNothingAndHeldNodesAreNotOpened(t *testing.T) {
-	tree := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 4})
+	tree := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 4})
 	tree.IPUs[0].Hold(hosttree.Process{PID: 42})
 	var opened []*os.File
 	backend := pcie.New(pcie.Options{Root: tree.Root, Kernel: func(node *os.File, _ uint, _ unsafe.Pointer) error {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"example.com/gctools/driver"
 )
 
 // Each cause gives its finding whatever else is wrong, and no finding comes without its cause.
@@ -17,17 +19,19 @@ func TestDiagnose(t *testing.T) {
 	}{
 		{Lost, Failed, func(d *Device) { d.Contact = Silent }},
 		{NoDriver, Failed, func(d *Device) { d.NoDriver = true }},
+		{SDKLost, Failed, func(d *Device) { d.MissedBySDK = true }},
 		{DeviceError, Failed, func(d *Device) { d.Fault = "parity" }},
+		{PCIeFatal, Degraded, func(d *Device) { d.FatalSinceReset = []driver.PortErrors{{Port: "0000:00:01.0", Count: 1}} }},
 		{LinkDegraded, Degraded, func(d *Device) { d.LinkSpeed, d.BestLinkSpeed = new(8.0), new(16.0) }},
 		{NeedsParityInit, Degraded, func(d *Device) { d.NeedsParityInit = true }},
-		{Hot, Degraded, func(d *Device) { d.DieLimitCelsius = new(120.0) }},
+		{Hot, Degraded, func(d *Device) { d.DieLimitCelsius = new(90.0) }},
 		{PCIeErrors, Degraded, func(d *Device) { d.ErrorsRose = now.Add(-time.Second) }},
 	}
 	random := rand.New(rand.NewSource(1))
 	for range 500 {
-		// None of this is a cause: a heat with no stated limit, a link with no known best, errors of long ago.
+		// None of this is a cause: a heat just below the default limit, a link with no known best, errors of long ago.
 		d := Device{Contact: Answering}
-		d.Address, d.DieCelsius, d.LinkWidth, d.ErrorsRose = "0000:24:00.0", new(120.0), new(1), now.Add(-time.Hour)
+		d.Address, d.DieCelsius, d.LinkWidth, d.ErrorsRose = "0000:24:00.0", new(94.9), new(1), now.Add(-time.Hour)
 		want, wantHealth := []Code{}, OK
 		for _, cause := range causes {
 			if random.Intn(3) == 0 {

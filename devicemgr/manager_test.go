@@ -112,7 +112,7 @@ func TestCardsWithOneSerialStayApart(t *testing.T) {
 }
 
 func TestIDsAreTheSDKsAndNeverChange(t *testing.T) {
-	tree := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 4})
+	tree := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 4})
 	tree.IPUs[0].Remove()
 	inventory := tree.Inventory()[1:]
 	inventory[0]["id"], inventory[1]["id"], inventory[2]["id"] = "2", "1", "0"
@@ -145,7 +145,7 @@ func TestExpectedDevicesKeepTheirRows(t *testing.T) {
 }
 
 func TestAFailingSDKFailsNoDevice(t *testing.T) {
-	tree := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1})
+	tree := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 1})
 	pod := hosttree.PodInventory(2)[1:]
 	tools := hosttree.WriteSDK(t.TempDir(), append(tree.Inventory(), pod...))
 	manager := onLinux(t, tree, tools, devicemgr.Options{})
@@ -197,7 +197,7 @@ func TestOldErrorTotalsAreNoFinding(t *testing.T) {
 	tree.IPUs[0].Set("aer_dev_correctable", "TOTAL_ERR_COR 900")
 	manager := onLinux(t, tree, nil, devicemgr.Options{})
 	expectSurvey(t, manager, "0@20")
-	tree.IPUs[0].Set("aer_dev_fatal", "TOTAL_ERR_FATAL 1")
+	tree.IPUs[0].Set("aer_dev_nonfatal", "TOTAL_ERR_NONFATAL 1")
 	expectSurvey(t, manager, "0@20:pcie-errors")
 	expectSurvey(t, manager, "0@20:pcie-errors")
 }

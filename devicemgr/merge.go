@@ -214,6 +214,8 @@ func (m *Manager) usageOf(e *entry, now time.Time, sdkTrouble string) driver.Usa
 		usage = driver.Usage{Use: driver.Unknown, Reason: "holders: " + trouble}
 	case e.sdkOnly() && sdkTrouble != "":
 		usage = driver.Usage{Use: driver.Unknown, Reason: sdkTrouble}
+	case usage.Use == driver.Idle && !usage.Expires.IsZero() && now.After(usage.Expires):
+		usage = driver.Usage{Use: driver.Unknown, Reason: "the search for holders is overdue"}
 	case !known:
 		usage = driver.Usage{Use: driver.Unknown, Reason: "the device was not there to look at"}
 	}

@@ -19,6 +19,7 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/test/hosttree"
 )
 
@@ -58,7 +59,7 @@ func newRig(t *testing.T, ipus int) *rig {
 func (r *rig) manager() *devicemgr.Manager {
 	backend := pcie.New(pcie.Options{Root: r.Root, Kernel: r.kernel})
 	r.t.Cleanup(func() { backend.Close() })
-	return devicemgr.New(backend, devicemgr.Options{LockDir: r.Root + "/sys", StateDir: r.stateDir})
+	return devicemgr.New(backend, devicemgr.Options{LockDir: r.Root + "/run/lock", StateDir: r.stateDir})
 }
 
 func (r *rig) plan(request devicemgr.ResetRequest) *devicemgr.ResetPlan {
@@ -275,11 +276,91 @@ func TestKill(t *testing.T) {
 	r.IPUs[1].Bind("vfio-pci")
 	order := []driver.Address{r.IPUs[1].Address, r.IPUs[2].Address, r.IPUs[0].Address}
 	backend := pcie.New(pcie.Options{Root: r.Root, Kernel: r.kernel})
-	manager := devicemgr.New(backend, devicemgr.Options{LockDir: r.Root + "/sys", Order: order})
+	manager := devicemgr.New(backend, devicemgr.Options{LockDir: r.Root + "/run/lock", Order: order})
 	request := devicemgr.ResetRequest{Devices: "3", Kill: true, ResetOptions: driver.ResetOptions{Method: driver.MethodPCI}}
 	plan := must(manager.PlanReset(t.Context(), request))
 	expectResults(t, plan.Run(t.Context()), "refused: virtual machine", "refused: includes IPU 1")
 	if err := bystander.Process.Signal(syscall.SIGHUP); err != nil || fmt.Sprint(bystander.Wait()) != "signal: hangup" {
 		t.Errorf("the bystander ended with %v", bystander.ProcessState)
 	}
+}
+
+// withSDK returns a new manager that asks the host's SDK.
+func (r *rig) withSDK() *devicemgr.Manager {
+	backend := pcie.New(pcie.Options{Root: r.Root, Kernel: r.kernel, SDK: sdk.New(r.SDK.Dir, nil)})
+	r.t.Cleanup(func() { backend.Close() })
+	return devicemgr.New(backend, devicemgr.Options{StateDir: r.stateDir, SDKTimeout: time.Minute})
+}
+
+func TestTheSDKsSilenceIsNoEvidence(t *testing.T) {
+	for _, c := range []struct {
+		attach error
+		force  bool
+		want   string
+	}{
+		{nil, false, "ok"},
+		{syscall.EIO, false, "refused: not known to be idle: it could not be attached"},
+		{syscall.EIO, true, "ok"},
+	} {
+		r := newRig(t, 1)
+		r.Put("proc/self", "") // with no pid 1 beside it, this is how hidepid looks
+		r.onCall = func(uint) error { return c.attach }
+		plan := must(r.withSDK().PlanReset(t.Context(), devicemgr.ResetRequest{Devices: "0", Force: c.force}))
+		if use := plan.Host.Devices[0].Use; use != driver.Idle {
+			t.Errorf("it shows as %s", use)
+		}
+		expectResults(t, plan.Run(t.Context()), c.want)
+	}
+}
+
+func TestACardThatIsBeingResetIsNotLostToTheSDK(t *testing.T) {
+	r := newRig(t, 2)
+	watcher := r.withSDK()
+	r.mailbox = func() {
+		r.IPUs[1].SetListed(false)
+		expectSurvey(t, watcher, "0@20 1@21:resetting")
+		r.IPUs[1].SetListed(true)
+	}
+	expectResults(t, r.reset(devicemgr.ResetRequest{Devices: "1"}), "ok")
+	if got := summary(watcher.Host()); got != "0@20 1@21" {
+		t.Errorf("before the SDK is asked again, the host is %q", got)
+	}
+}
+
+func TestANeighboursErrorFailsNoReset(t *testing.T) {
+	r := newRig(t, 1)
+	r.mailbox = func() {
+		r.IPUs[0].SetAtRootPort("aer_dev_fatal", "TOTAL_ERR_FATAL 1")
+		r.IPUs[0].SetAtRootPort("current_link_width", "4")
+	}
+	expectResults(t, r.reset(devicemgr.ResetRequest{Devices: "0"}), "ok")
+}
+
+func TestNoSerialResetOverlapsOneThatHangs(t *testing.T) {
+	t.Parallel()
+	for _, devices := range []string{"0-3", "6"} { // one by one, and as a group
+		r := newRig(t, 4)
+		unstick := make(chan struct{})
+		defer close(unstick)
+		r.mailbox = func() { <-unstick }
+		const refused = "refused: the reset of IPU 0 (0000:20:00.0) has not ended"
+		results := r.reset(devicemgr.ResetRequest{Devices: devices, Timeout: 2 * time.Second})
+		expectResults(t, results, "failed: did not end", refused, refused, refused)
+	}
+}
+
+func TestKillWithNoGraceGivesTheDefault(t *testing.T) {
+	r := newRig(t, 1)
+	holder := r.startHolder("trap 'sleep 0.5; exit 0' TERM", r.IPUs[0]) // it needs a while to save its work
+	expectResults(t, r.reset(devicemgr.ResetRequest{Devices: "0", Kill: true}), "ok")
+	if err := holder.Wait(); err != nil {
+		t.Errorf("the holder ended with %v", err)
+	}
+}
+
+func TestPreviewRefusesWhatRunWould(t *testing.T) {
+	_, manager := onSim(t, "c600x1") // with no folder for the lock
+	plan := must(manager.PlanReset(t.Context(), devicemgr.ResetRequest{}))
+	expectResults(t, plan.Preview(), "refused: cannot be locked")
+	expectResults(t, plan.Run(t.Context()), "refused: cannot be locked")
 }

@@ -59,7 +59,7 @@ func (m *monitor) read() (driver.Reading, error) {
 	reading := driver.Reading{NoDriver: bound == "", InVM: servesVM(bound), PCIeErrors: m.readErrors()}
 	reading.Link = m.links[0].readAt(m.path[0])
 	reading.SwitchLinks = degradedLinks(m.links[1:])
-	if reading.Link.Degraded() || len(reading.SwitchLinks) > 0 {
+	if reading.Degraded() || len(reading.SwitchLinks) > 0 {
 		reading.Suspended = m.isSuspended()
 	}
 	gone := readSensors(m.sensors, &reading)

@@ -124,7 +124,7 @@ func TestUsageInAContainer(t *testing.T) {
 }
 
 func TestUsageOnAPod(t *testing.T) {
-	host := hosttree.Write(t.TempDir(), hosttree.Options{})
+	host := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true})
 	host.Start(hosttree.Process{PID: 42})
 	host.Start(hosttree.Process{PID: 43})
 	inventory := hosttree.PodInventory(8)
@@ -174,7 +174,7 @@ func TestAProcessThatTheSDKNames(t *testing.T) {
 		"a later process":     {hosttree.Process{PID: 42}, "ml", startedAfter(time.Hour), "idle", "busy foreign 42"},
 	} {
 		t.Run(title, func(t *testing.T) {
-			host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1})
+			host := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 1})
 			host.Start(test.process)
 			inventory := append(host.Inventory(), hosttree.PodInventory(2)[1])
 			for _, device := range inventory {
@@ -215,7 +215,7 @@ func TestANamedProcessCountsUntilItEnds(t *testing.T) {
 
 func TestOurOwnProcessUnderOtherNamespaces(t *testing.T) {
 	container := strings.Repeat("4f3c2b1a", 8)
-	host := hosttree.Write(t.TempDir(), hosttree.Options{})
+	host := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true})
 	host.Start(hosttree.Process{PID: 42, Cgroup: "/docker/" + container})
 	inventory := hosttree.PodInventory(1)
 	name(inventory[0], "42", "python3")

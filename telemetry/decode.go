@@ -13,14 +13,17 @@ import (
 	"example.com/gctools/driver"
 )
 
-// The limits of a document. That of 1,024 IPUs with all of the SDK's attributes stays below each.
+// The limits of a document. That of 1,024 IPUs with all of the SDK's attributes stays below each, and so does that
+// of 16 IPUs with 4,000 holders each.
 const (
 	// MaxDocument is its size in bytes.
-	MaxDocument = 4 << 20
+	MaxDocument = 32 << 20
 
 	maxDepth      = 16
 	maxListLength = 4096
-	maxValues     = 250_000
+	// A document may have minValues values, or if that is more, one for every bytesPerValue bytes.
+	minValues     = 250_000
+	bytesPerValue = 16
 )
 
 // ErrVersion means that a document is of a later format than this program reads.
@@ -55,6 +58,7 @@ func checkLimits(document []byte) error {
 	if len(document) > MaxDocument {
 		return fmt.Errorf("not a snapshot: larger than %d MiB", MaxDocument>>20)
 	}
+	maxValues := max(minValues, len(document)/bytesPerValue)
 	var lengths [maxDepth + 1]int
 	depth, values := 0, 0
 	for i := 0; i < len(document); i++ {

@@ -70,7 +70,7 @@ func TestDecodeRefuses(t *testing.T) {
 		documentWith(strings.Repeat("0,", 5000) + "0"):                          "4096 in one list",
 		documentWith(strings.Repeat("["+strings.Repeat("0,", 4000)+"0],", 100)): "250000 values",
 		strings.Repeat("[", 1e6):                                                "nested",
-		strings.Repeat(" ", telemetry.MaxDocument+1):                            "larger than 4 MiB",
+		strings.Repeat(" ", telemetry.MaxDocument+1):                            "larger than 32 MiB",
 	} {
 		_, err := telemetry.Decode([]byte(document))
 		if err == nil || !strings.Contains(err.Error(), want) || driver.Printable(err.Error()) != err.Error() {

@@ -60,9 +60,28 @@ spec:
             - {name: dev, mountPath: /host/dev, readOnly: true} # for the nodes' numbers; none is opened
             - {name: etc, mountPath: /host/etc, readOnly: true} # user names, the host's name and the settings
             - {name: state, mountPath: /host/var/lib/gctools, readOnly: true} # the reset log
+            - {name: locks, mountPath: /host/run/lock, readOnly: true} # which IPUs are being reset
       volumes:
         - {name: sys, hostPath: {path: /sys}}
         - {name: proc, hostPath: {path: /proc}}
         - {name: dev, hostPath: {path: /dev}}
         - {name: etc, hostPath: {path: /etc}}
         - {name: state, hostPath: {path: /var/lib/gctools, type: DirectoryOrCreate}}
+        - {name: locks, hostPath: {path: /run/lock, type: DirectoryOrCreate}}
+---
+# The metrics name users and their jobs, so only pods of this namespace may read them.
+# If Prometheus runs in another, add a namespaceSelector for it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: gc-exporter
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: gc-exporter
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - podSelector: {}
+      ports:
+        - {port: 9855}

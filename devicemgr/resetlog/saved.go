@@ -11,9 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/statedir"
 )
 
 const (
@@ -62,8 +61,7 @@ func SaveSummary(dir string) {
 	}
 	for _, name := range []string{spareName, summaryName} {
 		// If this fails, readers go on from the older summary.
-		_ = renameio.WriteFile(filepath.Join(dir, name), content, 0,
-			renameio.WithStaticPermissions(fileMode(dir)), renameio.WithTempDir(dir))
+		_ = statedir.Replace(dir, name, content)
 	}
 }
 

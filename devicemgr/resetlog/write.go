@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"example.com/gctools/internal/linelog"
+	"example.com/gctools/internal/statedir"
 )
 
 const (
@@ -36,11 +37,8 @@ func Append(dir string, entry Entry) error {
 	if _, readable := parse(line); !readable {
 		return errors.New("the entry lacks an address, a result, or a possible time and duration")
 	}
-	if _, err := os.Stat(dir); err != nil {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return err
-		}
-		_ = os.Chmod(dir, 0o755) // root's umask must not hide the log from an exporter
+	if err := statedir.Make(dir); err != nil {
+		return err
 	}
 	path := filepath.Join(dir, FileName)
 	file, err := open(path, os.O_RDWR|os.O_APPEND|os.O_CREATE)
@@ -49,7 +47,7 @@ func Append(dir string, entry Entry) error {
 	}
 	before, err := appendLine(file, line)
 	if before == 0 {
-		_ = file.Chmod(fileMode(dir)) // only its owner can
+		_ = file.Chmod(statedir.FileMode(dir)) // only its owner can
 	}
 	if err == nil && (entry.Result != Refused || len(entry.Killed) > 0) {
 		err = file.Sync()
@@ -73,13 +71,4 @@ func appendLine(file *os.File, line []byte) (before int64, err error) {
 	defer turn.Close()
 
 	return linelog.Append(file, line)
-}
-
-// fileMode lets those read and write a file who may read and write its folder, whatever its maker's umask.
-func fileMode(dir string) os.FileMode {
-	info, err := os.Stat(dir)
-	if err != nil {
-		return 0o644
-	}
-	return info.Mode() & 0o666
 }

@@ -20,18 +20,18 @@ const (
 func WithTimeout(parent context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(parent)
 	go func() {
-		count(ctx, timeout)
+		count(timeout, func(period time.Duration) bool { return Sleep(ctx, period) })
 		cancel(context.DeadlineExceeded)
 	}()
 	return timeoutContext{ctx}, func() { cancel(nil) }
 }
 
-// count waits until this process has been able to run for the whole timeout, or until the context ends.
-func count(ctx context.Context, timeout time.Duration) {
+// count waits until this process has been able to run for the whole timeout, or until sleep returns false.
+func count(timeout time.Duration, sleep func(time.Duration) bool) {
 	step := min(timeout/minSteps+1, maxStep)
 	for left := timeout; left > 0; {
 		began := time.Now()
-		if !Sleep(ctx, min(step, left)) {
+		if !sleep(min(step, left)) {
 			return
 		}
 		elapsed := time.Since(began)

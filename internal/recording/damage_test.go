@@ -122,7 +122,7 @@ func TestADamagedVersionIsOnlyDamage(t *testing.T) {
 }
 
 func TestEveryWrittenLineCanBeRead(t *testing.T) {
-	for _, size := range []struct{ devices, holders int }{{16, 1100}, {1, 5000}} {
+	for _, size := range []struct{ devices, holders, recorded int }{{16, 1100, 1100}, {1, 5000, 3750}} {
 		s := snapshotAt(0)
 		for id := range size.devices {
 			d := devicemgr.Device{ID: id}
@@ -136,8 +136,12 @@ func TestEveryWrittenLineCanBeRead(t *testing.T) {
 		check(t, w.Write(s))
 		check(t, w.Close())
 		d := open(t, path).First.Device(0)
-		want := fmt.Sprintf("only %d of its %d holders were recorded", len(d.Holders), size.holders)
-		if d.Reason != want || d.Use != driver.Busy || w.Shortened() != 1 || len(s.Devices[0].Holders) != size.holders {
+		reason, shortened := "", 0
+		if size.recorded < size.holders {
+			reason, shortened = fmt.Sprintf("only %d of its %d holders were recorded", size.recorded, size.holders), 1
+		}
+		if len(d.Holders) != size.recorded || d.Reason != reason || d.Use != driver.Busy || w.Shortened() != shortened ||
+			len(s.Devices[0].Holders) != size.holders {
 			t.Errorf("%+v is recorded as %s, %q", size, d.Use, d.Reason)
 		}
 	}

@@ -22,6 +22,9 @@ import (
 	"example.com/gctools/userfile"
 )
 
+// maxAnswer is lower than the limit of a recorded snapshot, because thousands of hosts may answer at once.
+const maxAnswer = 4 << 20
+
 const (
 	// Timeout is how long a host has for its whole answer. An exporter with a hung device needs a second or two.
 	Timeout = 5 * time.Second
@@ -89,9 +92,12 @@ func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
 	}
 	defer response.Body.Close()
 	// The transport has undone any gzip, so this limit is on what it grows to.
-	document, err := io.ReadAll(io.LimitReader(response.Body, telemetry.MaxDocument+1))
+	document, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if response.StatusCode != http.StatusOK {
 		return nil, c.refusal(request.URL, response.StatusCode, document)
+	}
+	if len(document) > maxAnswer {
+		return nil, fmt.Errorf("its answer is larger than %d MiB", maxAnswer>>20)
 	}
 	return document, err
 }

@@ -33,7 +33,7 @@ func symlink(t *testing.T, target, at string) {
 }
 
 func TestFindDescribesTheHolder(t *testing.T) {
-	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1, Processes: 450})
+	host := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 1, Processes: 450})
 	host.IPUs[0].Hold(hosttree.Process{PID: 42, Command: "a) (\x1b[2J\xff", Cgroup: "/slurmstepd.scope/job_7/step_0"})
 	found := NewFinder(host.Root).Find(t.Context(), driver.Afresh, SDK{})
 	if pidsOf(found) != "map[/dev/ipu0:[42]]" || found.Blind != "" {

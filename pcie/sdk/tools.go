@@ -139,12 +139,21 @@ func (t *Tools) ask(ctx context.Context, tool string, args ...string) (answer, e
 	case errors.Is(err, driver.ErrNotPermitted):
 		return answer{}, err
 	case ctx.Err() != nil:
-		err = fmt.Errorf("%s did not answer in time: %w", tool, ctx.Err())
+		err = stoppedError{tool, ctx.Err()}
 	default:
 		err = fmt.Errorf("%s failed: %w", tool, err)
 	}
 	return answer{}, result.explain(err)
 }
+
+// A stoppedError is that of a tool that we killed, because its context had ended.
+type stoppedError struct {
+	tool  string
+	cause error
+}
+
+func (e stoppedError) Error() string { return e.tool + " had not finished, and was stopped" }
+func (e stoppedError) Unwrap() error { return e.cause }
 
 // Version returns the SDK's "Poplar version: 3.1.0" line.
 func (t *Tools) Version(ctx context.Context) (string, error) {

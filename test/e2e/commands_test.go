@@ -90,29 +90,37 @@ func jsonIs(ts *testscript.TestScript, negated bool, args []string) {
 // hosts holds each running script's host.
 var hosts sync.Map
 
-// host [-board C2] [-ipus N] [-hwmon] [-sdk] [-pod N] writes a Linux host and sets GC_ROOT. With -sdk or -pod it
-// also writes stand-ins for the SDK to $WORK/sdk, and sets GC_SDK_BIN.
+// host [-board C2] [-ipus N] [-hwmon] writes a Linux host like a real one, and sets GC_ROOT. Its SDK is in root/sdk,
+// and GC_SDK_BIN names it.
+//
+// host -simple takes the same flags, and writes a simple host with no SDK. With -sdk or -pod N it also writes
+// stand-ins for the SDK to $WORK/sdk, which do not follow changes to the host.
 func writeHost(ts *testscript.TestScript, _ bool, args []string) {
 	options := hosttree.Options{Others: 3, Processes: 3}
 	flags := flag.NewFlagSet("host", flag.ContinueOnError)
 	flags.StringVar(&options.Board, "board", "", "")
 	flags.IntVar(&options.IPUs, "ipus", 0, "")
 	flags.BoolVar(&options.Hwmon, "hwmon", false, "")
+	flags.BoolVar(&options.Simple, "simple", false, "")
 	withSDK, podIPUs := flags.Bool("sdk", false, ""), flags.Int("pod", 0, "")
 	ts.Check(flags.Parse(args))
 
 	host := hosttree.Write(ts.MkAbs("root"), options)
 	hosts.Store(ts, host)
 	ts.Setenv("GC_ROOT", host.Root)
+	sdk := host.SDK
 	if *withSDK || *podIPUs > 0 {
-		sdk := hosttree.WriteSDK(ts.MkAbs("sdk"), append(host.Inventory(), hosttree.PodInventory(*podIPUs)...))
+		sdk = hosttree.WriteSDK(ts.MkAbs("sdk"), append(host.Inventory(), hosttree.PodInventory(*podIPUs)...))
+	}
+	if sdk != nil {
 		ts.Setenv("GC_SDK_BIN", sdk.Dir)
 		host.WaitForSDK()
 	}
 }
 
 // ipu ID CHANGE changes an IPU of the script's host. CHANGE is one of: set FILE VALUE, sensor FILE VALUE,
-// hold PID [CGROUP [COMMAND]], end PID, bind [DRIVER], remove, insert, silence, hang.
+// hold PID [CGROUP [COMMAND]], end PID, bind [DRIVER], remove, insert, silence, hang,
+// port FILE VALUE (of its root port), report ATTRIBUTE VALUE (of the SDK), unlist, list.
 func changeIPU(ts *testscript.TestScript, _ bool, args []string) {
 	stored, _ := hosts.Load(ts)
 	host := stored.(*hosttree.Host)
@@ -135,6 +143,14 @@ func changeIPU(ts *testscript.TestScript, _ bool, args []string) {
 		ipu.Set(arg(2), arg(3))
 	case "sensor":
 		ipu.Set(ipu.Sensor(arg(2)), arg(3))
+	case "port":
+		ipu.SetAtRootPort(arg(2), arg(3))
+	case "report":
+		ipu.Report(arg(2), arg(3))
+	case "unlist":
+		ipu.SetListed(false)
+	case "list":
+		ipu.SetListed(true)
 	case "hold":
 		ipu.Hold(hosttree.Process{PID: number(arg(2)), Cgroup: arg(3), Command: arg(4)})
 	case "end":

@@ -92,7 +92,7 @@ func TestTheDaemonSetMountsAllThatTheExporterReads(t *testing.T) {
 	}
 	check(t, yaml.Unmarshal([]byte(readDeployed("kubernetes/daemonset.yaml")), &daemonSet))
 	pod := daemonSet.Spec.Template.Spec
-	host, container := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 2, Hwmon: true}), t.TempDir()
+	host, container := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 2, Hwmon: true}), t.TempDir()
 	cgroup := "/kubepods/pod7c9e6679-7425-40de-944b-e07fc1f90ae7/" + strings.Repeat("ab", 32)
 	host.IPUs[1].Hold(hosttree.Process{PID: 42, Cgroup: cgroup})
 	host.Put("etc/gctools/config.yaml", "expect: 2")

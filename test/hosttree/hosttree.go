@@ -1,6 +1,12 @@
 // Package hosttree writes the /sys, /proc, /dev and /etc of a made-up Linux host into a folder, for tests and
-// benchmarks of the real Linux backend. lspci and node_exporter can read it too. Every value in it is invented,
-// and so are the hwmon sensors, which real cards are not known to have. It panics if it cannot write.
+// benchmarks of the real Linux backend. lspci and node_exporter can read it too. Every value in it is invented.
+// It panics if it cannot write.
+//
+// By default the host is as hard to observe as a real one:
+//   - every sensor comes from the SDK, and no device states a temperature limit;
+//   - power and temperature are missing unless the IPU's job is monitored;
+//   - the N of /dev/ipuN is not the id, a C2's IPUs are not neighbours, and each card sits behind a PCIe switch;
+//   - users are not in /etc/passwd, so only the SDK knows their names.
 package hosttree
 
 import (
@@ -20,13 +26,22 @@ type Options struct {
 	IPUs      int
 	Others    int // PCI functions that are no IPU, besides each IPU's root port
 	Processes int // that hold nothing, with eight open files each
-	Hwmon     bool
+
+	// Hwmon adds sensors to sysfs, which real cards are not known to have.
+	Hwmon bool
+	// Simple makes a host for a test that is about something else. Each IPU has a root port of its own, a C2's IPUs
+	// are neighbours, the user is in /etc/passwd, and Inventory always has every sensor and names no process.
+	Simple bool
 }
 
 // Host is a written host.
 type Host struct {
 	Root string
 	IPUs []*IPU // by id
+	// SDK follows every change to the host. It is nil on a simple host.
+	SDK *SDK
+
+	simple bool
 }
 
 // IPU is one PCI function. Its node's number is the reverse of its id, so that nothing can confuse the two.
@@ -37,7 +52,17 @@ type IPU struct {
 	Node    string // such as /dev/ipu3
 	Model   driver.Model
 	Dir     string // its folder in sysfs
-	hwmon   bool
+
+	// Card is the number of the IPU's board, and Index its place there. Both start at 0.
+	Card, Index int
+	// RootPort is at the top of the IPU's path.
+	RootPort driver.Address
+
+	hwmon      bool
+	bound      string
+	unlisted   bool
+	holder     *Process
+	attributes map[string]string // what the SDK says in place of the usual
 }
 
 // The readings of the IPU with id 0. Each later IPU is a degree warmer, and each later board draws a watt more.
@@ -51,8 +76,15 @@ const (
 
 // Write makes a host in root.
 func Write(root string, options Options) *Host {
-	h := &Host{Root: root}
-	h.Put("etc/passwd", "root:x:0:0::/root:/bin/sh\nml:x:1200:1200::/home/ml:/bin/sh")
+	h := &Host{Root: root, simple: options.Simple}
+	passwd := "root:x:0:0::/root:/bin/sh"
+	if options.Simple {
+		passwd += "\nml:x:1200:1200::/home/ml:/bin/sh"
+	}
+	h.Put("etc/passwd", passwd)
+	h.Put("proc/sys/kernel/random/boot_id", "first-boot")
+	must(os.MkdirAll(filepath.Join(root, "run/lock"), 0o755))
+	must(os.Chmod(filepath.Join(root, "run/lock"), 0o777|os.ModeSticky))
 	h.Put("etc/hostname", "ipu-host")
 	h.Put("proc/stat", fmt.Sprintf("cpu  900 0 300 8800 0 0 0 0 0 0\nbtime %d", BootTime))
 	h.Put("proc/uptime", "86400.00 80000.00")
@@ -65,16 +97,19 @@ func Write(root string, options Options) *Host {
 	if options.Board != "" {
 		model = driver.ModelOf(options.Board)
 	}
+	cards := (options.IPUs + model.IPUs - 1) / model.IPUs
 	for id := range options.IPUs {
-		domain, bus := id/100, 0x20+id%100
-		port := fmt.Sprintf("%04x:00:%02x.%d", domain, id%100/8, id%100%8)
-		address := fmt.Sprintf("%04x:%02x:00.0", domain, bus)
-		portDir := filepath.Join(root, "sys/devices", fmt.Sprintf("pci%04x:00", domain), port)
-		h.writeFunction(portDir, 0x8086, 0x347a, 0x060400)
 		ipu := &IPU{
-			host: h, ID: id, Address: driver.Address(address), Node: fmt.Sprintf("/dev/ipu%d", options.IPUs-1-id),
-			Model: model, Dir: filepath.Join(portDir, address), hwmon: options.Hwmon,
+			host: h, ID: id, Model: model, hwmon: options.Hwmon, attributes: map[string]string{},
+			Address: driver.Address(fmt.Sprintf("%04x:%02x:00.0", id/100, 0x20+id%100)),
+			Node:    fmt.Sprintf("/dev/ipu%d", options.IPUs-1-id),
 		}
+		if options.Simple {
+			ipu.Card, ipu.Index = id/model.IPUs, id%model.IPUs
+		} else {
+			ipu.Card, ipu.Index = id%cards, id/cards
+		}
+		ipu.Dir = filepath.Join(ipu.writeBridges(), string(ipu.Address))
 		h.IPUs = append(h.IPUs, ipu)
 		ipu.Insert()
 	}
@@ -85,7 +120,37 @@ func Write(root string, options Options) *Host {
 	for n := range options.Processes {
 		h.Start(Process{PID: 200_000 + n, Command: "worker", Files: idleFiles})
 	}
+	if !options.Simple {
+		h.SDK = WriteSDK(filepath.Join(root, "sdk"), h.Inventory())
+	}
 	return h
+}
+
+// writeBridges writes the bridges above the IPU, and returns the folder of the last.
+func (i *IPU) writeBridges() string {
+	place := i.Card
+	if i.host.simple {
+		place = i.ID
+	}
+	domain := place / 100
+	i.RootPort = driver.Address(fmt.Sprintf("%04x:00:%02x.%d", domain, place%100/8, place%100%8))
+	bridges := []string{string(i.RootPort)}
+	if !i.host.simple { // the switch's upstream port, and one of its downstream ports
+		bridges = append(bridges,
+			fmt.Sprintf("%04x:01:%02x.%d", domain, place%100/8, place%100%8),
+			fmt.Sprintf("%04x:%02x:%02x.%d", domain, 2+i.Index, place%100/8, place%100%8))
+	}
+	dir := filepath.Join(i.host.Root, "sys/devices", fmt.Sprintf("pci%04x:00", domain))
+	for _, bridge := range bridges {
+		dir = filepath.Join(dir, bridge)
+		i.host.writeFunction(dir, 0x8086, 0x347a, 0x060400)
+	}
+	return dir
+}
+
+// SetAtRootPort writes one of the attributes of the IPU's root port.
+func (i *IPU) SetAtRootPort(name, content string) {
+	i.host.Put(filepath.Join("sys/bus/pci/devices", string(i.RootPort), name), content)
 }
 
 // Put writes a file below the root, with a newline at its end.
@@ -96,9 +161,6 @@ func (i *IPU) Set(name, content string) { put(filepath.Join(i.Dir, name), conten
 
 // Sensor returns the name for Set of a hwmon file, such as "temp1_input".
 func (i *IPU) Sensor(name string) string { return fmt.Sprintf("hwmon/hwmon%d/%s", i.ID, name) }
-
-// Card is the number of the IPU's board, from 0.
-func (i *IPU) Card() int { return i.ID / i.Model.IPUs }
 
 // Insert puts the IPU on the bus, with its driver.
 func (i *IPU) Insert() {
@@ -122,6 +184,8 @@ func (i *IPU) Remove() {
 
 // Bind gives the IPU to a kernel driver, such as "ipu_driver" or "vfio-pci", or with "" to none.
 func (i *IPU) Bind(name string) {
+	i.bound = name
+	defer i.host.updateSDK()
 	root, class := i.host.Root, fmt.Sprintf("sys/class/hwmon/hwmon%d", i.ID)
 	for _, path := range []string{
 		i.Dir + "/driver", i.Dir + "/hwmon", i.Dir + "/file_name", root + "/" + class, root + i.Node, root + i.Node + "_ex",
@@ -148,7 +212,7 @@ func (i *IPU) Bind(name string) {
 		"temp1_input":  fmt.Sprintf("%.0f", (DieCelsius+float64(i.ID%100))*1e3),
 		"temp1_crit":   fmt.Sprintf("%.0f", LimitCelsius*1e3),
 		"temp2_input":  fmt.Sprintf("%.0f", BoardCelsius*1e3),
-		"power1_input": fmt.Sprintf("%.0f", (BoardWatts+float64(i.Card()))*1e6),
+		"power1_input": fmt.Sprintf("%.0f", (BoardWatts+float64(i.Card))*1e6),
 		"freq1_input":  fmt.Sprintf("%.0f", ClockHertz),
 	} {
 		i.Set(i.Sensor(file), content)

@@ -23,6 +23,7 @@ type Process struct {
 	Files   []string // what its descriptors lead to
 	Mapped  []string // the files that it has mapped, shared
 
+	Unmonitored bool     // it was started without GCDA_MONITOR=1
 	UID         int      // ml's if 0
 	Parent      int      // 1 if 0
 	Executable  string   // what its exe link leads to; it has none if this is empty
@@ -77,6 +78,8 @@ func writeDescriptors(dir string, targets []string) {
 func (i *IPU) Hold(p Process) {
 	p.Files = append(p.Files, "/dev/null", i.Node, i.Node+"_ex")
 	i.host.Start(p)
+	i.holder = &p
+	i.host.updateSDK()
 	node, err := os.Open(i.host.Root + i.Node)
 	if err == nil {
 		must(node.Close())
@@ -89,4 +92,10 @@ func (h *Host) End(pid int) {
 	must(os.Rename(filepath.Join(h.Root, "proc", strconv.Itoa(pid)), gone))
 	h.addReferences(gone, -1)
 	must(os.RemoveAll(gone))
+	for _, ipu := range h.IPUs {
+		if ipu.holder != nil && ipu.holder.PID == pid {
+			ipu.holder = nil
+			h.updateSDK()
+		}
+	}
 }

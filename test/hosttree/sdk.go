@@ -1,6 +1,7 @@
 package hosttree
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -55,19 +56,61 @@ func (s *SDK) Calls() []string {
 // WaitForSDK writes a settings file that gives the SDK all the time that it may need on a loaded machine.
 func (h *Host) WaitForSDK() { h.Put("etc/gctools/config.yaml", "sdk_timeout: 1m") }
 
-// Inventory returns what an SDK would report of the host's IPUs.
+// Report makes the SDK give this value for one of the IPU's attributes from now on. "" restores the usual value.
+func (i *IPU) Report(attribute, value string) {
+	i.attributes[attribute] = value
+	i.host.updateSDK()
+}
+
+// SetListed says whether the SDK lists the IPU.
+func (i *IPU) SetListed(listed bool) {
+	i.unlisted = !listed
+	i.host.updateSDK()
+}
+
+func (h *Host) updateSDK() {
+	if h.SDK != nil {
+		h.SDK.SetDevices(h.Inventory())
+	}
+}
+
+// Inventory returns what an SDK would report of the host's IPUs. As with the vendor's, the ids close up when an IPU
+// is missing.
 func (h *Host) Inventory() []map[string]string {
 	var devices []map[string]string
 	for _, ipu := range h.IPUs {
-		device := attributes(ipu.ID, ipu.Card(), ipu.Model.Board, ipu.Model.Arch)
-		device["target"], device["pci id"] = "PCIe", string(ipu.Address)
-		device["board ipu index"] = strconv.Itoa(ipu.ID % ipu.Model.IPUs)
-		device["pcie physical slot"] = strconv.Itoa(ipu.Card() + 1)
-		device["sysfs file id"] = strings.TrimPrefix(ipu.Node, "/dev/ipu")
-		device["parity initialised"] = "1"
-		devices = append(devices, device)
+		if h.simple || ipu.bound == "ipu_driver" && !ipu.unlisted {
+			devices = append(devices, ipu.describe(len(devices)))
+		}
 	}
 	return devices
+}
+
+func (i *IPU) describe(id int) map[string]string {
+	device := attributes(i.ID, i.Card, i.Model.Board, i.Model.Arch)
+	device["id"] = strconv.Itoa(id)
+	device["target"] = "PCIe"
+	device["pci id"] = string(i.Address)
+	device["board ipu index"] = strconv.Itoa(i.Index)
+	device["pcie physical slot"] = strconv.Itoa(i.Card + 1)
+	device["sysfs file id"] = strings.TrimPrefix(i.Node, "/dev/ipu")
+	device["parity initialised"] = "1"
+	if i.holder != nil && !i.host.simple {
+		device["user process id"] = strconv.Itoa(i.holder.PID)
+		device["user name"] = "ml"
+		device["user executable"] = cmp.Or(i.holder.Command, "python3")
+	}
+	if !i.host.simple && (i.holder == nil || i.holder.Unmonitored) {
+		for _, sensor := range []string{"average die temp", "average board temp", "total board power"} {
+			device[sensor] = "N/A"
+		}
+	}
+	for name, value := range i.attributes {
+		if value != "" {
+			device[name] = value
+		}
+	}
+	return device
 }
 
 // PodInventory returns what an SDK would report of a Pod's partition, with four IPUs to a machine.

@@ -13,7 +13,7 @@ import (
 	"example.com/gctools/test/hosttree"
 )
 
-var threeCards = hosttree.Options{IPUs: 3, Hwmon: true, Processes: 3}
+var threeCards = hosttree.Options{Simple: true, IPUs: 3, Hwmon: true, Processes: 3}
 
 // Series of the IPU with id 1 and of its card, which has no serial without an SDK.
 const (
@@ -155,7 +155,7 @@ func TestAFailingSDKFailsNoCard(t *testing.T) {
 				healthy.Expect(t, `^ipu_up|^gc_exporter_source_up.*sdk`, 1, 1, 1, 1)
 
 				fail(e)
-				for range 20 {
+				for range 30 { // the pause between two calls, and then the deadline
 					pass(time.Second)
 					e.scrape().Expect(t, `^ipu_finding.*address`)
 				}
@@ -171,7 +171,7 @@ func TestAFailingSDKFailsNoCard(t *testing.T) {
 
 				e.backend.sdk.Store(0)
 				e.tools.SetTool("gc-inventory", `cat "${0%/*}/inventory.json"`)
-				pass(20 * time.Second)
+				pass(30 * time.Second)
 				if got := e.scrape().Names(); !slices.Equal(got, healthy.Names()) {
 					t.Errorf("after it recovered: %q", got)
 				}
@@ -232,7 +232,7 @@ func TestStartingBeforeTheCardsAndTheirDriver(t *testing.T) {
 			ipu.Bind("")
 		}
 		pass(telemetry.BusPeriod)
-		e.scrape().Expect(t, `^ipu_finding|^ipu_up`, 1, 1, 1, 0, 0, 0)
+		e.scrape().Expect(t, `^ipu_finding|^ipu_up`, 1, 1, 1, 1, 0, 0, 0) // the host has the finding too
 
 		for _, ipu := range e.host.IPUs {
 			ipu.Bind("ipu_driver")
