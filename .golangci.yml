@@ -3,54 +3,81 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [depguard, errorlint, misspell, nolintlint, unconvert, unparam, usestdlibvars]
+  # test/style holds the rules of plain Go that these linters have no check for.
+  enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
-    # The import direction of docs/architecture.md: each layer lists the project's packages that it may use.
+    gocritic:
+      disable-all: true
+      enabled-checks: [elseif, initClause]
+    revive:
+      rules:
+        - name: indent-error-flow
+        - name: superfluous-else
+        - name: redefines-builtin-id
+    # Imports point one way, as docs/architecture.md shows. Each layer lists the project's packages that it may use.
     depguard:
       rules:
-        userfile:
+        leaves:
           list-mode: lax
-          files: ["${base-path}/userfile/**", "!$test"]
+          files:
+            - ${base-path}/driver/**
+            - ${base-path}/internal/deadline/**
+            - ${base-path}/internal/linelog/**
+            - ${base-path}/internal/statedir/**
+            - ${base-path}/internal/terminal/**
+            - ${base-path}/internal/userfile/**
+            - "!$test"
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
-        linelog:
+        above-the-driver:
           list-mode: lax
-          files: ["${base-path}/internal/linelog/**", "!$test"]
+          files: ["${base-path}/internal/hostproc/**", "${base-path}/internal/reset/lock/**", "!$test"]
+          allow:
+            - example.com/gctools/driver
+            - example.com/gctools/internal/statedir
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         tileasm:
           list-mode: lax
-          files: ["${base-path}/tileasm/**", "!$test"]
+          files: ["${base-path}/tileasm/**", "${base-path}/internal/poplarexec/**", "!$test"]
           allow:
-            - example.com/gctools/tileasm
-            - example.com/gctools/userfile
-          deny: [{pkg: example.com/gctools, desc: imports point one way}]
-        driver:
-          list-mode: lax
-          files: ["${base-path}/driver/**", "!$test"]
-          allow:
-            - example.com/gctools/driver
+            - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         pcie:
           list-mode: lax
-          files: ["${base-path}/pcie/**", "!$test"]
+          files: ["${base-path}/pcie/**", "${base-path}/internal/holders/**", "${base-path}/internal/capture/**", "!$test"]
           allow:
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/holders
+            - example.com/gctools/internal/hostproc
+            - example.com/gctools/internal/userfile
             - example.com/gctools/pcie
-            - example.com/gctools/userfile
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         sim:
           list-mode: lax
-          files: ["${base-path}/sim/**", "!$test"]
+          files: ["${base-path}/sim/**", "${base-path}/internal/ipuchip/**", "${base-path}/internal/tile/**", "!$test"]
           allow:
             - example.com/gctools/driver
-            - example.com/gctools/sim
+            - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/hostproc
+            - example.com/gctools/internal/ipuchip
+            - example.com/gctools/internal/tile
+            - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
-            - example.com/gctools/userfile
+          deny: [{pkg: example.com/gctools, desc: imports point one way}]
+        reset:
+          list-mode: lax
+          files: ["${base-path}/internal/reset/**", "!$test"]
+          allow:
+            - example.com/gctools/devicemgr/resetlog
+            - example.com/gctools/driver
+            - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/reset
+            - example.com/gctools/internal/state
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         devicemgr:
           list-mode: lax
@@ -69,6 +96,8 @@ linters:
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
+            - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/hostproc
             - example.com/gctools/telemetry
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         engine:
@@ -78,8 +107,9 @@ linters:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
             - example.com/gctools/engine
+            - example.com/gctools/internal/ipuchip
+            - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
-            - example.com/gctools/userfile
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         cmd:
           list-mode: lax
@@ -87,21 +117,45 @@ linters:
           allow:
             - example.com/gctools/internal
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
+        flags:
+          list-mode: lax
+          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!${base-path}/internal/commands/**", "!$test"]
+          deny:
+            - {pkg: github.com/urfave, desc: only the commands read a command line}
+            - {pkg: example.com/gctools/internal/cli, desc: only the commands read a command line}
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
         backends:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!${base-path}/internal/commands/gcsim/**", "!$test"]
+          files:
+            - ${base-path}/internal/**
+            - "!${base-path}/internal/capture/**"
+            - "!${base-path}/internal/commands/gcsim/**"
+            - "!${base-path}/internal/host/**"
+            - "!$test"
           deny:
-            - {pkg: example.com/gctools/pcie$, desc: internal/cli alone chooses the backend}
-            - {pkg: example.com/gctools/sim, desc: internal/cli alone chooses the backend}
+            - {pkg: example.com/gctools/pcie$, desc: internal/host alone chooses the backend}
+            - {pkg: example.com/gctools/sim, desc: internal/host alone chooses the backend}
         dashboard:
           list-mode: lax
-          files: ["$all", "!${base-path}/internal/dashboard/**", "!${base-path}/internal/commands/gcmonitor/**", "!${base-path}/test/**", "!${base-path}/bench/**"]
+          files:
+            - $all
+            - "!${base-path}/bench/**"
+            - "!${base-path}/internal/commands/gcmonitor/**"
+            - "!${base-path}/internal/dashboard/**"
+            - "!${base-path}/internal/terminal/**"
+            - "!${base-path}/test/**"
           deny:
             - {pkg: github.com/charmbracelet, desc: only gc-monitor links bubbletea}
             - {pkg: example.com/gctools/internal/dashboard, desc: only gc-monitor links bubbletea}
         prometheus:
           list-mode: lax
-          files: ["$all", "!${base-path}/telemetry/metrics/**", "!${base-path}/internal/commands/gcexporter/**", "!${base-path}/test/**", "!${base-path}/bench/**", "!$test"]
+          files:
+            - $all
+            - "!${base-path}/bench/**"
+            - "!${base-path}/internal/commands/gcexporter/**"
+            - "!${base-path}/telemetry/metrics/**"
+            - "!${base-path}/test/**"
+            - "!$test"
           deny:
             - {pkg: github.com/prometheus, desc: only gc-exporter links client_golang}
             - {pkg: example.com/gctools/telemetry/metrics, desc: only gc-exporter links client_golang}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/tile"
 	"example.com/gctools/tileasm"
 )
 

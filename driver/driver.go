@@ -44,12 +44,9 @@ type Backend interface {
 	PlanReset(Device, ResetOptions) (Reset, error)
 }
 
-// Attachment is the exclusive use of one device.
+// Attachment is the exclusive use of one device. Closing it detaches.
 type Attachment interface {
 	io.Closer
-
-	// Chip returns the device's tiles, the same each time, or fails with ErrUnsupported.
-	Chip() (Chip, error)
 }
 
 // Search says how hard Backend.Holders looks.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"example.com/gctools/engine"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 func TestFaultsInAProgramFileNameTheirLine(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
@@ -23,11 +24,11 @@ type LoadOptions struct {
 // closing, and is of no more use once the attachments are closed.
 type Engine struct {
 	executable *Executable
-	chips      []driver.Chip
+	chips      []ipuchip.Chip
 	log        logger
 	maxCycles  int64
 
-	tasks    map[*computeSet][][]driver.Task // by chip
+	tasks    map[*computeSet][][]ipuchip.Task // by chip
 	streams  map[*stream]func([]byte) error
 	transfer []byte // room for one copy
 
@@ -50,11 +51,11 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 	end := log.startPhase("load")
 	e := &Engine{
 		executable: executable, log: log, maxCycles: options.MaxCycles,
-		tasks: map[*computeSet][][]driver.Task{}, streams: map[*stream]func([]byte) error{},
+		tasks: map[*computeSet][][]ipuchip.Task{}, streams: map[*stream]func([]byte) error{},
 	}
 	// No chip is touched until all are known to be right.
 	for _, device := range devices {
-		chip, err := device.Chip()
+		chip, err := ipuchip.Of(device)
 		if err != nil {
 			return nil, err
 		}
@@ -79,8 +80,8 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 	return e, nil
 }
 
-func (e *Executable) image(count bool) driver.Image {
-	image := driver.Image{Program: e.code, Count: count}
+func (e *Executable) image(count bool) ipuchip.Image {
+	image := ipuchip.Image{Program: e.code, Count: count}
 	for worker := range image.StackTops {
 		image.StackTops[worker] = e.code.End() + uint32(worker)*(e.code.StackBytes+tileasm.ScratchBytes) + e.code.StackBytes
 	}
@@ -89,7 +90,7 @@ func (e *Executable) image(count bool) driver.Image {
 
 // loadVertices writes the state of a compute set's vertices, and makes the tasks that run them.
 func (e *Engine) loadVertices(set *computeSet) error {
-	tasks := make([][]driver.Task, len(e.chips))
+	tasks := make([][]ipuchip.Task, len(e.chips))
 	var state []byte
 	for i := range set.vertices {
 		v := &set.vertices[i]
@@ -99,11 +100,11 @@ func (e *Engine) loadVertices(set *computeSet) error {
 		}
 		ipu, tile := e.split(v.tile)
 		if i == 0 || v.tile != set.vertices[i-1].tile {
-			tasks[ipu] = append(tasks[ipu], driver.Task{Tile: tile})
+			tasks[ipu] = append(tasks[ipu], ipuchip.Task{Tile: tile})
 		}
 		task := &tasks[ipu][len(tasks[ipu])-1]
 		task.Vertices = append(task.Vertices,
-			driver.Vertex{Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state), Multi: v.Multi})
+			ipuchip.Vertex{Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state), Multi: v.Multi})
 	}
 	e.tasks[set] = tasks
 	return nil

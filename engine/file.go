@@ -15,8 +15,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 // An executable file is magic, a 32-bit version, the 64-bit length of the body, the body, and the SHA-256 of all

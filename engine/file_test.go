@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"example.com/gctools/engine"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // version1 was built from version1.yaml by the first release. It must run in every later one: never rebuild it.

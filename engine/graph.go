@@ -9,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 // Graph is a program for IPUs. Its JSON form is the body of an executable file, so the keys are fixed.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/gctools/driver"
+	"example.com/gctools/internal/ipuchip"
 )
 
 // Totals are exact however long a run is. These bound the rest of a record, which lists things one by one.
@@ -33,12 +33,12 @@ func (c *Cycles) Add(other Cycles) {
 
 // Record is where the time of an engine's runs went. Package profile makes reports of it.
 type Record struct {
-	Chip         driver.ChipSpec
-	Phases       []Phase                   // on the host: compiling, loading, runs and transfers
-	Runs         []RunSpan                 // on the chips
-	Totals       []Total                   // in the order in which they first ran
-	Events       []Event                   // in order; they cover all the cycles
-	Instructions []driver.InstructionCount // for each of the executable's Code
+	Chip         ipuchip.ChipSpec
+	Phases       []Phase                    // on the host: compiling, loading, runs and transfers
+	Runs         []RunSpan                  // on the chips
+	Totals       []Total                    // in the order in which they first ran
+	Events       []Event                    // in order; they cover all the cycles
+	Instructions []ipuchip.InstructionCount // for each of the executable's Code
 }
 
 // RunSpan is one call of Engine.Run.
@@ -153,7 +153,7 @@ func (r *recorder) addStep(s *step, start, spent int64) {
 	}
 }
 
-func (r *recorder) addTasks(s *step, ipu int, tasks []driver.Task) {
+func (r *recorder) addTasks(s *step, ipu int, tasks []ipuchip.Task) {
 	if r == nil || len(tasks) == 0 {
 		return
 	}
@@ -207,7 +207,7 @@ func (e *Engine) Record() (Record, error) {
 	}
 	record := Record{
 		Chip: e.chips[0].Spec(), Phases: slices.Clone(r.phases), Runs: slices.Clone(r.runs), Events: slices.Clone(r.events),
-		Instructions: make([]driver.InstructionCount, len(e.executable.code.Code)),
+		Instructions: make([]ipuchip.InstructionCount, len(e.executable.code.Code)),
 	}
 	for _, t := range r.totals {
 		total := t.Total

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/gctools/driver"
+	"example.com/gctools/internal/ipuchip"
 )
 
 // Fault is a vertex that stopped a run.
@@ -14,7 +14,7 @@ type Fault struct {
 	ComputeSet string
 	Tile       int // numbered through all the IPUs, as in the graph
 	IPU        int // the index of its attachment
-	OnChip     *driver.Fault
+	OnChip     *ipuchip.Fault
 }
 
 // Error has the tile, worker, vertex and source line, and on further lines the registers.
@@ -121,10 +121,10 @@ func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
 	for ipu, tasks := range e.tasks[s.set] {
 		first := ipu * e.executable.target.Tiles
 		err := e.chips[ipu].Execute(ctx, tasks, allowed)
-		if fault, ok := errors.AsType[*driver.Fault](err); ok {
+		if fault, ok := errors.AsType[*ipuchip.Fault](err); ok {
 			err = &Fault{ComputeSet: s.name, Tile: first + fault.Tile, IPU: ipu, OnChip: fault}
 			// What the tiles after it did depends on the host's threads.
-			tasks = tasks[:1+slices.IndexFunc(tasks, func(t driver.Task) bool { return t.Tile == fault.Tile })]
+			tasks = tasks[:1+slices.IndexFunc(tasks, func(t ipuchip.Task) bool { return t.Tile == fault.Tile })]
 		}
 		for i := range tasks {
 			slowest = max(slowest, tasks[i].Cycles)

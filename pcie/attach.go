@@ -37,12 +37,6 @@ type attachment struct {
 
 func (a *attachment) Close() error { return a.node.Close() }
 
-// Chip fails: nothing public says how to reach a card's tiles, and a guess could harm it.
-func (*attachment) Chip() (driver.Chip, error) {
-	return nil, fmt.Errorf("%w: how to load a real IPU is not public; the simulator runs programs (--sim c600x8)",
-		driver.ErrUnsupported)
-}
-
 // Attach opens the card's node and asks the driver for it.
 func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Attachment, error) {
 	name, err := b.attachableNode(address)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/driver/drivertest"
+	"example.com/gctools/test/drivertest"
 	"example.com/gctools/test/hosttree"
 )
 

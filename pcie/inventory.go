@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/pcie/holders"
+	"example.com/gctools/internal/holders"
 	"example.com/gctools/pcie/sdk"
 )
 

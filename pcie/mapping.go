@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 const (

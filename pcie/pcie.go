@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/pcie/holders"
+	"example.com/gctools/internal/holders"
 	"example.com/gctools/pcie/sdk"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/pcie/holders"
+	"example.com/gctools/internal/holders"
 )
 
 // Signal goes through the holder's open folder in ROOT/proc, never by number: under a root or in a container the

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/pcie/holders"
+	"example.com/gctools/internal/holders"
 )
 
 // useHistory is what the backend remembers of its devices' use. Backend.mu guards it.

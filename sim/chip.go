@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/tile"
 	"example.com/gctools/tileasm"
 )
 
@@ -16,14 +17,14 @@ import (
 // at each step would cost more than most steps do.
 const watchPeriod = 50 * time.Millisecond
 
-// chip implements driver.Chip. Until the first Load it shows what an earlier attachment left.
+// chip implements ipuchip.Chip. Until the first Load it shows what an earlier attachment left.
 type chip struct {
 	device *Attachment
-	spec   driver.ChipSpec
+	spec   ipuchip.ChipSpec
 	path   string // of the tile state
 	left   *leftTiles
 
-	image   driver.Image
+	image   ipuchip.Image
 	program *tile.Program
 	tiles   []*tile.Tile // nil where nothing has touched one
 	runners []*runner
@@ -34,7 +35,7 @@ type chip struct {
 }
 
 // Chip returns the device's tiles.
-func (a *Attachment) Chip() (driver.Chip, error) {
+func (a *Attachment) Chip() (ipuchip.Chip, error) {
 	if a.chip != nil {
 		return a.chip, nil
 	}
@@ -44,7 +45,7 @@ func (a *Attachment) Chip() (driver.Chip, error) {
 	}
 	a.chip = &chip{
 		device: a,
-		spec: driver.ChipSpec{
+		spec: ipuchip.ChipSpec{
 			Target: target, Hertz: a.unit.model.fullHertz, IdleWatts: a.unit.watts(0), FullWatts: a.unit.watts(1),
 		},
 		path: a.backend.file(a.unit, tilesFile), stop: make(chan struct{}), stopped: make(chan struct{}),
@@ -105,9 +106,9 @@ func (c *chip) close() error {
 	return stateError(c.save())
 }
 
-func (c *chip) Spec() driver.ChipSpec { return c.spec }
+func (c *chip) Spec() ipuchip.ChipSpec { return c.spec }
 
-func (c *chip) Load(image driver.Image) error {
+func (c *chip) Load(image ipuchip.Image) error {
 	if built := image.Program.Target; built != c.spec.Target {
 		return fmt.Errorf("the program is for %s, and the chip is %s", built.Name, c.spec.Target.Name)
 	}
@@ -149,9 +150,9 @@ func (c *chip) Write(index int, address uint32, data []byte) error {
 	return c.tile(index).Write(address, data)
 }
 
-func (c *chip) Workers(index int) (workers [tileasm.Workers]driver.Worker, err error) {
+func (c *chip) Workers(index int) (workers [tileasm.Workers]ipuchip.Worker, err error) {
 	for i := range workers {
-		workers[i].Status = driver.WorkerIdle
+		workers[i].Status = ipuchip.WorkerIdle
 	}
 	if err := c.checkTile(index); err != nil {
 		return workers, err
@@ -165,21 +166,21 @@ func (c *chip) Workers(index int) (workers [tileasm.Workers]driver.Worker, err e
 	return workers, nil
 }
 
-var workerStatuses = map[tile.Status]driver.WorkerStatus{
-	tile.Done: driver.WorkerDone, tile.Running: driver.WorkerStopped, tile.Faulted: driver.WorkerFaulted,
+var workerStatuses = map[tile.Status]ipuchip.WorkerStatus{
+	tile.Done: ipuchip.WorkerDone, tile.Running: ipuchip.WorkerStopped, tile.Faulted: ipuchip.WorkerFaulted,
 }
 
 // busyWorkers returns, by number, the workers of a loaded tile that have run something.
-func (c *chip) busyWorkers(index int) map[int]driver.Worker {
+func (c *chip) busyWorkers(index int) map[int]ipuchip.Worker {
 	if c.tiles[index] == nil {
 		return nil
 	}
-	workers := map[int]driver.Worker{}
+	workers := map[int]ipuchip.Worker{}
 	for i, state := range c.tiles[index].Workers() {
 		if state.Status == tile.Idle {
 			continue
 		}
-		worker := driver.Worker{
+		worker := ipuchip.Worker{
 			Status: workerStatuses[state.Status], Fault: string(state.Kind), Vertex: driver.Printable(state.Vertex),
 			PC: state.PC, M: state.M, A: state.A,
 		}
@@ -191,7 +192,7 @@ func (c *chip) busyWorkers(index int) map[int]driver.Worker {
 	return workers
 }
 
-func (c *chip) Counts() []driver.InstructionCount {
+func (c *chip) Counts() []ipuchip.InstructionCount {
 	if !c.image.Count {
 		return nil
 	}
@@ -199,9 +200,9 @@ func (c *chip) Counts() []driver.InstructionCount {
 	for _, r := range c.runners {
 		total.Add(r.profile)
 	}
-	counts := make([]driver.InstructionCount, len(c.image.Program.Code))
+	counts := make([]ipuchip.InstructionCount, len(c.image.Program.Code))
 	for i, count := range total.Counts() {
-		counts[i] = driver.InstructionCount(count)
+		counts[i] = ipuchip.InstructionCount(count)
 	}
 	return counts
 }

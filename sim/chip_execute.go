@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/gctools/driver"
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/tile"
 )
 
 const (
@@ -27,7 +27,7 @@ type runner struct {
 	_ [64]byte // keeps the next runner off this one's cache line
 }
 
-func (c *chip) Execute(ctx context.Context, tasks []driver.Task, maxCycles uint64) error {
+func (c *chip) Execute(ctx context.Context, tasks []ipuchip.Task, maxCycles uint64) error {
 	var lastTime uint64
 	for i := range tasks {
 		if err := c.checkLoaded(tasks[i].Tile); err != nil {
@@ -53,7 +53,7 @@ func (c *chip) Execute(ctx context.Context, tasks []driver.Task, maxCycles uint6
 
 // executeInParallel ends as running the tasks in order would: a fault stops the tiles after its own, which might
 // never end, and waits for those before it, which might have a fault too.
-func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks []driver.Task, maxCycles uint64) error {
+func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks []ipuchip.Task, maxCycles uint64) error {
 	var (
 		next, end atomic.Int64
 		failing   sync.Mutex
@@ -103,7 +103,7 @@ func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks [
 	return first
 }
 
-func (c *chip) run(ctx context.Context, r *runner, task *driver.Task, maxCycles uint64) (err error) {
+func (c *chip) run(ctx context.Context, r *runner, task *ipuchip.Task, maxCycles uint64) (err error) {
 	r.vertices = r.vertices[:0]
 	for _, vertex := range task.Vertices {
 		r.vertices = append(r.vertices, tile.Vertex(vertex))
@@ -111,7 +111,7 @@ func (c *chip) run(ctx context.Context, r *runner, task *driver.Task, maxCycles 
 	job := tile.Job{Vertices: r.vertices, StackTops: c.image.StackTops, MaxCycles: maxCycles, Profile: r.profile}
 	task.Cycles, err = c.tile(task.Tile).Run(ctx, job)
 	if fault, ok := errors.AsType[*tile.Fault](err); ok {
-		return &driver.Fault{
+		return &ipuchip.Fault{
 			Tile: task.Tile, Cause: fault, Registers: fault.Registers.String(),
 			OutOfStack: fault.Kind == tile.StackOverflow, OutOfCycles: fault.Kind == tile.CycleLimit,
 		}

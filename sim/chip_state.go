@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 
-	"example.com/gctools/driver"
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/tile"
 	"example.com/gctools/tileasm"
 )
 
@@ -25,8 +25,8 @@ type savedChip struct {
 }
 
 type savedTile struct {
-	Workers map[int]driver.Worker `json:"workers,omitempty"`
-	Memory  []extent              `json:"memory,omitempty"`
+	Workers map[int]ipuchip.Worker `json:"workers,omitempty"`
+	Memory  []extent               `json:"memory,omitempty"`
 }
 
 // extent is a stretch of tile memory. All that lies in none is zero.
@@ -126,7 +126,7 @@ func (c *chip) forgetLeft() error {
 	return stateError(errors.Join(err, os.RemoveAll(c.path), os.WriteFile(c.path, nil, 0o666)))
 }
 
-func (c *chip) leftWorkers(index int, workers *[tileasm.Workers]driver.Worker) error {
+func (c *chip) leftWorkers(index int, workers *[tileasm.Workers]ipuchip.Worker) error {
 	if err := c.openLeft(); err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (c *chip) leftWorkers(index int, workers *[tileasm.Workers]driver.Worker) e
 		if worker, ok := c.left.Tiles[index].Workers[i]; ok {
 			workers[i] = worker
 		} else if c.left.lost {
-			workers[i].Status = driver.WorkerUnknown
+			workers[i].Status = ipuchip.WorkerUnknown
 		}
 	}
 	return nil

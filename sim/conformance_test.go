@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/driver/drivertest"
+	"example.com/gctools/test/drivertest"
 )
 
 func TestConformance(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/shirou/gopsutil/v3/host"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/driver/hostproc"
+	"example.com/gctools/internal/hostproc"
 )
 
 // Holders returns the made-up jobs, and the processes that are really attached.

@@ -6,7 +6,7 @@ import (
 	"github.com/shirou/gopsutil/v3/cpu"
 	"github.com/shirou/gopsutil/v3/mem"
 
-	"example.com/gctools/driver/hostproc"
+	"example.com/gctools/internal/hostproc"
 )
 
 // A machineReader remembers the processors' totals, since their load is a difference of two.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 const maxAlignment = 1 << 15

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // Options say what to link for.

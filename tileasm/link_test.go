@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 // link links the vertex V from listings named a.S, b.S and so on.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 func parse(t testing.TB, name, text string) *tileasm.Listing {

@@ -3,7 +3,7 @@ package tileasm
 import (
 	"errors"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // reach marks all that a vertex can get to: what follows each instruction, and whatever its operands name. Code

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"example.com/gctools/engine"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 // Profile is a program and what its runs did.

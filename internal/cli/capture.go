@@ -6,7 +6,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/pcie/capture"
+	"example.com/gctools/internal/capture"
 )
 
 // WriteCapture saves what is read of the host, which has just been surveyed.

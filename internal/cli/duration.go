@@ -8,7 +8,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 	"go.yaml.in/yaml/v3"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // A duration is a flag's value such as 90s or 2m. A bare number is seconds, as for watch and sleep.

@@ -13,12 +13,12 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/capture"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/pcie"
-	"example.com/gctools/pcie/capture"
 	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/sim"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/userfile"
 )
 
 const hostCategory = "Which host:"
@@ -63,7 +63,7 @@ type Host struct {
 	SDK     *sdk.Tools   // nil if there is none
 	Sim     *sim.Backend // nil unless simulated; for gc-sim
 
-	// HasChips says that the backend's attachments give a driver.Chip, which spares attaching just to find out.
+	// HasChips says that the backend's attachments give a ipuchip.Chip, which spares attaching just to find out.
 	HasChips bool
 	// OwnsTerminal keeps notes about a slow SDK off the screen of a command that draws on it.
 	OwnsTerminal bool

@@ -17,8 +17,8 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/pcie/sdk"
-	"example.com/gctools/userfile"
 )
 
 // Exit is an exit code. As an error it ends the command with no message; wrap it to add one.

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"example.com/gctools/internal/linelog"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/userfile"
 )
 
 // File is a recording as it was when it was opened. It is safe for concurrent use.

@@ -19,8 +19,8 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/userfile"
 )
 
 var (

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"example.com/gctools/internal/linelog"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/userfile"
 )
 
 // syncDelay is the most that a crash of the host costs. Its last seconds are the ones that people will want.

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/userfile"
 )
 
 // maxAnswer is lower than the limit of a recorded snapshot, because thousands of hosts may answer at once.

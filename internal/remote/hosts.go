@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 const (

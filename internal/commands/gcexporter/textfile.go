@@ -9,9 +9,9 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/metrics"
-	"example.com/gctools/userfile"
 )
 
 func writeTextfile(c *urfave.Context) error {

@@ -5,7 +5,7 @@ import (
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 func saveCapture(r *request) error {

@@ -11,16 +11,16 @@ import (
 	"strings"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 // tiles are those of the chosen IPUs, numbered through them all as gc-run numbers them.
 type tiles struct {
 	devices []devicemgr.Device
-	chips   []driver.Chip
+	chips   []ipuchip.Chip
 }
 
 // askTiles shows what a program left in the tiles of the IPUs after -d, or of the first. Only the SDK can ask a
@@ -36,7 +36,7 @@ func (r *request) askTiles(show func(*request, tiles, *bufio.Writer) error, sdkA
 	defer lease.Close()
 	chosen := tiles{devices: lease.Devices}
 	for _, attachment := range lease.Attachments {
-		chip, err := attachment.Chip()
+		chip, err := ipuchip.Of(attachment)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (t tiles) count() (count int) {
 }
 
 // find returns the chip of a tile that exists, and the tile's number there.
-func (t tiles) find(tile int) (driver.Chip, int) {
+func (t tiles) find(tile int) (ipuchip.Chip, int) {
 	i := 0
 	for ; tile >= t.chips[i].Spec().Target.Tiles; i++ {
 		tile -= t.chips[i].Spec().Target.Tiles
@@ -63,7 +63,7 @@ func (t tiles) find(tile int) (driver.Chip, int) {
 	return t.chips[i], tile
 }
 
-func (t tiles) workers(tile int) ([tileasm.Workers]driver.Worker, error) {
+func (t tiles) workers(tile int) ([tileasm.Workers]ipuchip.Worker, error) {
 	chip, onChip := t.find(tile)
 	return chip.Workers(onChip)
 }
@@ -78,8 +78,8 @@ func (t tiles) parse(text string) (int, error) {
 
 // A tile shows as the last of these that any of its workers is.
 var (
-	statuses = []driver.WorkerStatus{
-		driver.WorkerIdle, driver.WorkerDone, driver.WorkerStopped, driver.WorkerFaulted, driver.WorkerUnknown,
+	statuses = []ipuchip.WorkerStatus{
+		ipuchip.WorkerIdle, ipuchip.WorkerDone, ipuchip.WorkerStopped, ipuchip.WorkerFaulted, ipuchip.WorkerUnknown,
 	}
 	statusMarks = ".:sX?"
 )
@@ -111,7 +111,7 @@ func printTileOverview(r *request, t tiles, out *bufio.Writer) error {
 			worst := 0
 			for id, worker := range workers {
 				worst = max(worst, slices.Index(statuses, worker.Status))
-				if worker.Status == driver.WorkerFaulted || worker.Status == driver.WorkerStopped {
+				if worker.Status == ipuchip.WorkerFaulted || worker.Status == ipuchip.WorkerStopped {
 					unfinished = append(unfinished, describeWorker(first+tile, id, worker))
 				}
 			}
@@ -132,11 +132,11 @@ func printTileOverview(r *request, t tiles, out *bufio.Writer) error {
 	return err
 }
 
-func hasRegisters(worker driver.Worker) bool {
-	return worker.Status != driver.WorkerIdle && worker.Status != driver.WorkerUnknown
+func hasRegisters(worker ipuchip.Worker) bool {
+	return worker.Status != ipuchip.WorkerIdle && worker.Status != ipuchip.WorkerUnknown
 }
 
-func describeWorker(tile, id int, worker driver.Worker) string {
+func describeWorker(tile, id int, worker ipuchip.Worker) string {
 	text := fmt.Sprintf("tile %d W%d: %s", tile, id, worker.Status)
 	if worker.Fault != "" {
 		text += " (" + worker.Fault + ")"
@@ -152,7 +152,7 @@ type register struct {
 	value uint32
 }
 
-func registersOf(worker driver.Worker) []register {
+func registersOf(worker ipuchip.Worker) []register {
 	all := []register{{"PC", worker.PC}}
 	for i, value := range worker.M {
 		all = append(all, register{tileasm.Register(i).String(), value})
@@ -167,7 +167,7 @@ func registersOf(worker driver.Worker) []register {
 func findRegister(name string) (int, error) {
 	plain := strings.ToLower(strings.TrimPrefix(name, "$"))
 	plain = cmp.Or(map[string]string{"bp": "m8", "fp": "m9", "lr": "m10", "sp": "m11"}[plain], plain)
-	i := slices.IndexFunc(registersOf(driver.Worker{}), func(r register) bool {
+	i := slices.IndexFunc(registersOf(ipuchip.Worker{}), func(r register) bool {
 		return strings.EqualFold(strings.TrimPrefix(r.name, "$"), plain)
 	})
 	if i < 0 {
@@ -222,7 +222,7 @@ func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
 }
 
 // printWorker prints all of a worker's registers, or unless only is negative that one.
-func printWorker(out io.Writer, tile, id int, worker driver.Worker, only int) {
+func printWorker(out io.Writer, tile, id int, worker ipuchip.Worker, only int) {
 	registers := registersOf(worker)
 	switch {
 	case only >= 0 && !hasRegisters(worker):

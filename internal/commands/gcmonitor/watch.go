@@ -17,8 +17,8 @@ import (
 	"example.com/gctools/internal/dashboard"
 	"example.com/gctools/internal/recording"
 	"example.com/gctools/internal/remote"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/userfile"
 )
 
 const (

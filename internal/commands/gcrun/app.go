@@ -11,7 +11,7 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // App returns the command.

@@ -4,7 +4,7 @@ import (
 	"io"
 	"slices"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // blockBytes is how much of an input is in memory at a time.

@@ -13,8 +13,8 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 func buildCommand() *urfave.Command {

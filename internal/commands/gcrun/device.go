@@ -9,8 +9,8 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
-	"example.com/gctools/userfile"
 )
 
 // choice is the devices that a run may use: those that -d names, or else any of the host's.

@@ -12,7 +12,7 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // stream is a stream of the executable, and how many transfers this run makes on it.

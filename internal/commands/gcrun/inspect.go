@@ -9,9 +9,9 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
-	"example.com/gctools/userfile"
 )
 
 // inspectVersion is that of the JSON documents.

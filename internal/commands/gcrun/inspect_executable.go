@@ -16,8 +16,8 @@ import (
 	"example.com/gctools/engine/profile"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
-	"example.com/gctools/tileasm/poplarexec"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/poplarexec"
+	"example.com/gctools/internal/userfile"
 )
 
 func inspectExecutable(c *urfave.Context, path string) error {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"syscall"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 const writeBufferBytes = 64 << 10

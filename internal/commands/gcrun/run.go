@@ -16,7 +16,7 @@ import (
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
 	"example.com/gctools/internal/cli"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // job is a run of which everything that can be checked without a device has been.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
@@ -23,10 +24,10 @@ __runCodelet_Fail:
 
 // testChip accepts a backend that says it has no chip. One that has must run code, and keep what that leaves.
 func testChip(t *testing.T, f fixture) {
-	attach := func() (driver.Attachment, driver.Chip, error) {
+	attach := func() (driver.Attachment, ipuchip.Chip, error) {
 		attachment, err := f.open(t).Attach(t.Context(), f.first)
 		succeeds(t, "Attach", err)
-		chip, err := attachment.Chip()
+		chip, err := ipuchip.Of(attachment)
 		return attachment, chip, err
 	}
 	attachment, chip, err := attach()
@@ -45,17 +46,17 @@ func testChip(t *testing.T, f fixture) {
 	const tile = 5
 	state := target.MemoryEnd() - 20_000
 	stored := bytes.Repeat(append(make([]byte, 3000), bytes.Repeat([]byte{9}, 7000)...), 2)
-	succeeds(t, "Load", chip.Load(driver.Image{Program: program}))
+	succeeds(t, "Load", chip.Load(ipuchip.Image{Program: program}))
 	succeeds(t, "Write", chip.Write(tile, state, stored))
-	vertex := driver.Vertex{Name: "Fail", Entry: program.Entries["Fail"], State: state}
-	tasks := []driver.Task{{Tile: tile, Vertices: []driver.Vertex{vertex}}}
-	fault, ok := errors.AsType[*driver.Fault](chip.Execute(t.Context(), tasks, 0))
+	vertex := ipuchip.Vertex{Name: "Fail", Entry: program.Entries["Fail"], State: state}
+	tasks := []ipuchip.Task{{Tile: tile, Vertices: []ipuchip.Vertex{vertex}}}
+	fault, ok := errors.AsType[*ipuchip.Fault](chip.Execute(t.Context(), tasks, 0))
 	if !ok || fault.Tile != tile || tasks[0].Cycles != 24 {
 		t.Errorf("Execute gave the fault %v after %d cycles", fault, tasks[0].Cycles)
 	}
 	stored[0] = 7
 
-	expect := func(when string, memory []byte, status driver.WorkerStatus, source string) {
+	expect := func(when string, memory []byte, status ipuchip.WorkerStatus, source string) {
 		t.Helper()
 		got, data := make([]byte, len(memory)), make([]byte, 4)
 		succeeds(t, "Read", errors.Join(chip.Read(tile, state, got), chip.Read(tile+1, program.DataAddress, data)))
@@ -64,21 +65,21 @@ func testChip(t *testing.T, f fixture) {
 		if !bytes.Equal(got, memory) || !bytes.Equal(data, []byte{0x44, 0x33, 0x22, 0x11}) {
 			t.Errorf("%s: the memory differs", when)
 		}
-		if workers[0].Status != status || workers[0].Source != source || workers[1].Status != driver.WorkerIdle {
+		if workers[0].Status != status || workers[0].Source != source || workers[1].Status != ipuchip.WorkerIdle {
 			t.Errorf("%s: the workers are %+v", when, workers)
 		}
 		if chip.Read(target.Tiles, state, data) == nil || chip.Read(tile, target.MemoryEnd()-3, data) == nil {
 			t.Errorf("%s: a read outside the chip succeeded", when)
 		}
 	}
-	expect("after the run", stored, driver.WorkerFaulted, "fail.S:9")
+	expect("after the run", stored, ipuchip.WorkerFaulted, "fail.S:9")
 	for _, when := range []string{"after detaching", "after a look at it"} {
 		succeeds(t, "detaching", attachment.Close())
 		attachment, chip, err = attach()
 		succeeds(t, "Chip", err)
-		expect(when, stored, driver.WorkerFaulted, "fail.S:9")
+		expect(when, stored, ipuchip.WorkerFaulted, "fail.S:9")
 	}
-	succeeds(t, "Load", chip.Load(driver.Image{Program: program}))
-	expect("after the next load", make([]byte, len(stored)), driver.WorkerIdle, "")
+	succeeds(t, "Load", chip.Load(ipuchip.Image{Program: program}))
+	expect("after the next load", make([]byte, len(stored)), ipuchip.WorkerIdle, "")
 	succeeds(t, "detaching", attachment.Close())
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/driver/hostproc"
+	"example.com/gctools/internal/hostproc"
 )
 
 const (

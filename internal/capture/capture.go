@@ -13,9 +13,9 @@ import (
 	"syscall"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/pcie"
 	"example.com/gctools/pcie/sdk"
-	"example.com/gctools/userfile"
 )
 
 // RecordName is the file that makes a folder a capture.

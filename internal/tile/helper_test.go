@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/tile"
 	"example.com/gctools/tileasm"
 )
 

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 func writing(text string, outcome error) func(io.Writer) error {

@@ -20,7 +20,7 @@ import (
 
 	"github.com/pierrec/lz4/v4"
 
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/userfile"
 )
 
 // Magic starts such a file. The digit of its version follows.

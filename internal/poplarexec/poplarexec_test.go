@@ -13,8 +13,8 @@ import (
 
 	"github.com/pierrec/lz4/v4"
 
-	"example.com/gctools/tileasm/poplarexec"
-	"example.com/gctools/userfile"
+	"example.com/gctools/internal/poplarexec"
+	"example.com/gctools/internal/userfile"
 )
 
 // tileELF has 96 bytes of code section and 16 of zeroed memory. With sizes, it states its code, data and stack too.

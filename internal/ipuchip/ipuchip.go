@@ -1,11 +1,29 @@
-package driver
+// Package ipuchip says how a program reaches the tiles of an attached IPU. Only the simulator offers that.
+package ipuchip
 
 import (
 	"context"
 	"fmt"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/tileasm"
 )
+
+// Provider is an attachment whose tiles can be reached.
+type Provider interface {
+	// Chip returns the device's tiles, the same each time.
+	Chip() (Chip, error)
+}
+
+// Of returns the tiles of an attached IPU. For a real card, the error wraps driver.ErrUnsupported.
+func Of(attachment driver.Attachment) (Chip, error) {
+	provider, ok := attachment.(Provider)
+	if !ok {
+		return nil, driver.WithHint(driver.HintSimulator, fmt.Errorf(
+			"%w: gctools does not load a real IPU, because that cannot be checked without a card", driver.ErrUnsupported))
+	}
+	return provider.Chip()
+}
 
 // Chip is the tiles of an attached IPU. One goroutine uses it at a time, and not after its attachment is closed.
 // What a program leaves in the tiles stays there, for any later attachment to see, until a reset or the next Load.

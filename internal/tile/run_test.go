@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/tile"
 	"example.com/gctools/tileasm"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/gctools/sim/tile"
+	"example.com/gctools/internal/tile"
 )
 
 const incrementLoop = `
