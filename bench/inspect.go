@@ -29,7 +29,8 @@ func benchInspect(b *bench) {
 		piece func(int) string
 		times int // as large, for the test of linearity
 	}{{"many functions", manyFunctions, 10}, {"one function of many loops", oneFunction, 3}} {
-		usual, large := b.listing(10_000_000, shape.piece), b.listing(shape.times*10_000_000, shape.piece)
+		usual := b.listing(10_000_000, shape.piece)
+		large := b.listing(shape.times*10_000_000, shape.piece)
 		inspect := func(args ...string) []string { return b.command("gc-run", append([]string{"inspect"}, args...)...) }
 		times := timeCommands(3, inspect(usual), inspect(usual, "--json"), inspect(large))
 		reportLimit("`gc-run inspect`, 10 MB, "+shape.name, milliseconds(times[0]), 1000)

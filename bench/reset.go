@@ -24,7 +24,8 @@ func benchReset(b *bench) {
 	b.compareRefusal("A refusal, 16 IPUs", 101, "-d0", "--root", b.tree(16, 0).Root)
 	b.compareRefusal("A refusal, 10,000 processes", 15, "-d0", "--root", b.tree(16, 10_000).Root)
 
-	short, long := hosttree.Write(b.dir(), hosttree.Options{Simple: true, IPUs: 16}), hosttree.Write(b.dir(), hosttree.Options{IPUs: 16})
+	short := hosttree.Write(b.dir(), hosttree.Options{Simple: true, IPUs: 16})
+	long := hosttree.Write(b.dir(), hosttree.Options{IPUs: 16})
 	writeResetLog(short, 100)
 	writeResetLog(long, 200_000)
 	check(os.Unsetenv("GC_STATE_DIR"))

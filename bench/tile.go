@@ -108,7 +108,8 @@ func newKernel(name, loop string) *kernel {
 	k := &kernel{name: name, program: tile.Prepare(linked)}
 	k.tile = tile.New(k.program)
 
-	state, vector := linked.End(), linked.End()+8
+	state := linked.End()
+	vector := linked.End() + 8
 	fields, err := binary.Append(nil, binary.LittleEndian, []uint32{vector, kernelWords})
 	check(err)
 	check(k.tile.Write(state, fields))

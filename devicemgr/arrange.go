@@ -41,7 +41,8 @@ func (m *Manager) number() {
 	}
 	for _, e := range fresh {
 		if e.report != nil && !taken[e.report.ID] {
-			e.id, taken[e.report.ID] = e.report.ID, true
+			e.id = e.report.ID
+			taken[e.report.ID] = true
 		}
 	}
 	slices.SortFunc(fresh, func(a, b *entry) int { return a.address.Compare(b.address) })
@@ -78,7 +79,8 @@ func (m *Manager) physicalOrder() ([]*entry, string) {
 	}
 
 	const unknown = "the cards' physical order is not known; name a card mapping in GCDA_CONFIG_FILE"
-	places, seen := map[*entry][2]int{}, map[[2]int]bool{}
+	places := map[*entry][2]int{}
+	seen := map[[2]int]bool{}
 	for _, e := range order {
 		facts := e.facts()
 		slot, err := strconv.Atoi(strings.TrimLeftFunc(facts.Slot, func(r rune) bool { return r < '0' || r > '9' }))
@@ -86,7 +88,8 @@ func (m *Manager) physicalOrder() ([]*entry, string) {
 		if err != nil || seen[place] || e.address.Remote() {
 			return nil, unknown
 		}
-		places[e], seen[place] = place, true
+		places[e] = place
+		seen[place] = true
 	}
 	slices.SortFunc(order, func(a, b *entry) int {
 		return cmp.Or(places[a][0]-places[b][0], places[a][1]-places[b][1])

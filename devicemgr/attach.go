@@ -64,7 +64,8 @@ func (m *Manager) Attach(ctx context.Context, request Request) (*Lease, error) {
 			request.OnWait(err)
 			request.OnWait = nil
 		}
-		if pauseToRetry(ctx, deadline); ctx.Err() != nil {
+		pauseToRetry(ctx, deadline)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if time.Since(asked) > InventoryPeriod {
@@ -110,7 +111,8 @@ func (m *Manager) attachOnce(ctx context.Context, host *Host, request Request) (
 		var lease *Lease
 		err := firstFailure(candidate.Devices)
 		if err == nil {
-			if lease, err = m.attachAll(ctx, candidate.Devices); err == nil {
+			lease, err = m.attachAll(ctx, candidate.Devices)
+			if err == nil {
 				return lease, nil
 			}
 		}

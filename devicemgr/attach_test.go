@@ -51,7 +51,8 @@ func TestAGroupIsAllOrNothingAndHeldNodesAreNotOpened(t *testing.T) {
 	tree.IPUs[0].Hold(hosttree.Process{PID: 42})
 	var opened []*os.File
 	backend := pcie.New(pcie.Options{Root: tree.Root, Kernel: func(node *os.File, _ uint, _ unsafe.Pointer) error {
-		if opened = append(opened, node); node.Name() == tree.Root+tree.IPUs[3].Node {
+		opened = append(opened, node)
+		if node.Name() == tree.Root+tree.IPUs[3].Node {
 			return syscall.EBUSY // a holder that nobody can see
 		}
 		return nil
@@ -62,7 +63,8 @@ func TestAGroupIsAllOrNothingAndHeldNodesAreNotOpened(t *testing.T) {
 	if !errors.Is(err, driver.ErrBusy) || !strings.Contains(err.Error(), "python3 (pid 42, user ml)") || len(opened) > 0 {
 		t.Errorf("got %v after %d calls", err, len(opened))
 	}
-	if _, err = manager.Attach(t.Context(), devicemgr.Request{Devices: "5"}); !errors.Is(err, driver.ErrBusy) || len(opened) == 0 {
+	_, err = manager.Attach(t.Context(), devicemgr.Request{Devices: "5"})
+	if !errors.Is(err, driver.ErrBusy) || len(opened) == 0 {
 		t.Errorf("got %v after %d calls", err, len(opened))
 	}
 	for _, node := range opened {

@@ -22,7 +22,10 @@ func TestDiagnose(t *testing.T) {
 		{SDKLost, Failed, func(d *Device) { d.MissedBySDK = true }},
 		{DeviceError, Failed, func(d *Device) { d.Fault = "parity" }},
 		{PCIeFatal, Degraded, func(d *Device) { d.FatalSinceReset = []driver.PortErrors{{Port: "0000:00:01.0", Count: 1}} }},
-		{LinkDegraded, Degraded, func(d *Device) { d.LinkSpeed, d.BestLinkSpeed = new(8.0), new(16.0) }},
+		{LinkDegraded, Degraded, func(d *Device) {
+			d.LinkSpeed = new(8.0)
+			d.BestLinkSpeed = new(16.0)
+		}},
 		{NeedsParityInit, Degraded, func(d *Device) { d.NeedsParityInit = true }},
 		{Hot, Degraded, func(d *Device) { d.DieLimitCelsius = new(90.0) }},
 		{PCIeErrors, Degraded, func(d *Device) { d.ErrorsRose = now.Add(-time.Second) }},
@@ -31,12 +34,17 @@ func TestDiagnose(t *testing.T) {
 	for range 500 {
 		// None of this is a cause: a heat just below the default limit, a link with no known best, errors of long ago.
 		d := Device{Contact: Answering}
-		d.Address, d.DieCelsius, d.LinkWidth, d.ErrorsRose = "0000:24:00.0", new(94.9), new(1), now.Add(-time.Hour)
-		want, wantHealth := []Code{}, OK
+		d.Address = "0000:24:00.0"
+		d.DieCelsius = new(94.9)
+		d.LinkWidth = new(1)
+		d.ErrorsRose = now.Add(-time.Hour)
+		want := []Code{}
+		wantHealth := OK
 		for _, cause := range causes {
 			if random.Intn(3) == 0 {
 				cause.apply(&d)
-				if want = append(want, cause.code); wantHealth != Failed {
+				want = append(want, cause.code)
+				if wantHealth != Failed {
 					wantHealth = cause.health
 				}
 			}

@@ -22,7 +22,8 @@ func demoHost() (backend driver.Backend, remove func()) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if backend, err = sim.Open(host, dir); err != nil {
+	backend, err = sim.Open(host, dir)
+	if err != nil {
 		log.Fatal(err)
 	}
 	return backend, func() { os.RemoveAll(dir) }

@@ -55,7 +55,8 @@ func onOneCard(first, second *entry) bool {
 	if firstDevice == secondDevice {
 		return true
 	}
-	a, b := first.fromBus, second.fromBus
+	a := first.fromBus
+	b := second.fromBus
 	differentSlots := a.Slot != "" && b.Slot != "" && a.Slot != b.Slot
 	return a.PCIDevice == twoFunctionID && b.PCIDevice == twoFunctionID && !differentSlots
 }

@@ -137,7 +137,8 @@ func (m *Manager) scanBus(ctx context.Context) error {
 	devices, err := m.backend.List(ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.sources.Bus.record(err); err != nil {
+	m.sources.Bus.record(err)
+	if err != nil {
 		return err
 	}
 	for _, e := range m.entries {
@@ -229,7 +230,8 @@ func (s *Source) record(err error) {
 		s.Failures++
 		return
 	}
-	s.Time, s.Error = time.Now(), ""
+	s.Time = time.Now()
+	s.Error = ""
 }
 
 // stale says why the source's last answer no longer counts, or "" if it does.

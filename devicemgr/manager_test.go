@@ -115,7 +115,9 @@ func TestIDsAreTheSDKsAndNeverChange(t *testing.T) {
 	tree := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 4})
 	tree.IPUs[0].Remove()
 	inventory := tree.Inventory()[1:]
-	inventory[0]["id"], inventory[1]["id"], inventory[2]["id"] = "2", "1", "0"
+	inventory[0]["id"] = "2"
+	inventory[1]["id"] = "1"
+	inventory[2]["id"] = "0"
 	tools := hosttree.WriteSDK(t.TempDir(), inventory)
 	manager := onLinux(t, tree, tools, devicemgr.Options{})
 	expectSurvey(t, manager, "0@23 1@22 2@21")
@@ -154,7 +156,8 @@ func TestAFailingSDKFailsNoDevice(t *testing.T) {
 	}
 	tools.SetTool("gc-inventory", "exit 1")
 	host := expectSurvey(t, manager, "0@20 1@192.0.2.1:2 !sdk-unavailable")
-	card, remote := host.Devices[0], host.Devices[1]
+	card := host.Devices[0]
+	remote := host.Devices[1]
 	if card.DieCelsius != nil || !strings.Contains(card.Missing[driver.DieCelsius], "exit status 1") || *card.LinkWidth != 8 || card.Use != driver.Idle {
 		t.Errorf("the card is %+v", card)
 	}

@@ -105,7 +105,8 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	d.HotCelsius = m.options.HotCelsius
 	sdkTrouble := m.sdkTrouble(now)
 	var reported driver.Reading
-	if d.InSDK = e.report != nil && sdkTrouble == ""; d.InSDK {
+	d.InSDK = e.report != nil && sdkTrouble == ""
+	if d.InSDK {
 		reported = e.report.Reading
 	} else {
 		d.Attributes = e.fromBus.Attributes
@@ -161,7 +162,8 @@ func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK 
 		}
 		*field = nil
 		if value := *quantity.In(&reported.Sensors); value != nil && quantity.Possible(*value) && !own.NoDriver {
-			*field, usedSDK = value, true
+			*field = value
+			usedSDK = true
 		}
 	}
 	into.LinkWidth = cmp.Or(own.LinkWidth, reported.LinkWidth)
@@ -219,7 +221,8 @@ func (m *Manager) usageOf(e *entry, now time.Time, sdkTrouble string) driver.Usa
 	case !known:
 		usage = driver.Usage{Use: driver.Unknown, Reason: "the device was not there to look at"}
 	}
-	if usage.Holders = slices.Clone(usage.Holders); usage.Holders == nil {
+	usage.Holders = slices.Clone(usage.Holders)
+	if usage.Holders == nil {
 		usage.Holders = []driver.Holder{}
 	}
 	return usage

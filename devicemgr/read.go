@@ -45,7 +45,8 @@ func (m *Manager) Read(ctx context.Context) {
 			continue
 		}
 		if e.pending == nil {
-			e.pending, e.midReset = &read{entry: e, started: now, done: make(chan struct{}), limit: limited}, false
+			e.pending = &read{entry: e, started: now, done: make(chan struct{}), limit: limited}
+			e.midReset = false
 			queue <- e.pending
 		}
 		waits = append(waits, wait{e.pending, e.contact == Overdue})
@@ -102,14 +103,20 @@ func (m *Manager) read(r *read) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer close(r.done)
-	e.pending, e.readAt, e.reason, e.midReset = nil, r.started, "", midReset
+	e.pending = nil
+	e.readAt = r.started
+	e.reason = ""
+	e.midReset = midReset
 	switch {
 	case late:
-		e.contact, e.reason = Overdue, overdueReason
+		e.contact = Overdue
+		e.reason = overdueReason
 	case errors.Is(err, driver.ErrLost):
-		e.contact, e.reason = Silent, err.Error()
+		e.contact = Silent
+		e.reason = err.Error()
 	case err != nil:
-		e.contact, e.reason = Overdue, fmt.Sprintf("it cannot be read: %v", err)
+		e.contact = Overdue
+		e.reason = fmt.Sprintf("it cannot be read: %v", err)
 	default:
 		noteRise(&reading, e.reading, r.started)
 		if e.contact != Unasked && (e.contact != Answering || e.reading.NoDriver || e.reading.InVM) {

@@ -175,7 +175,8 @@ func (p *ResetPlan) results(of func(*task) ResetResult) []ResetResult {
 }
 
 func (r *ResetResult) end(result resetlog.Result, err error) {
-	r.Result, r.Err = result, err
+	r.Result = result
+	r.Err = err
 	if err != nil {
 		r.Message = oneLine(err)
 	}

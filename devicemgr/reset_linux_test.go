@@ -46,7 +46,8 @@ func newRig(t *testing.T, ipus int) *rig {
 			}
 		}
 		if request == callMailbox {
-			if (*[2]*[5]uint32)(argument)[1][0] = 0x40780000; r.mailbox != nil {
+			(*[2]*[5]uint32)(argument)[1][0] = 0x40780000
+			if r.mailbox != nil {
 				r.mailbox()
 			}
 		}
@@ -114,7 +115,8 @@ func TestOneOfManyResetsWins(t *testing.T) {
 	for range rivals {
 		plans = append(plans, r.plan(devicemgr.ResetRequest{Devices: "0"}))
 	}
-	results, proceed := make(chan []devicemgr.ResetResult), make(chan struct{})
+	results := make(chan []devicemgr.ResetResult)
+	proceed := make(chan struct{})
 	r.mailbox = func() { <-proceed }
 	for _, plan := range plans {
 		go func() { results <- plan.Run(t.Context()) }()
@@ -190,7 +192,8 @@ func TestVerification(t *testing.T) {
 			r.IPUs[0].Set("aer_dev_correctable", "TOTAL_ERR_COR 7")
 			r.mailbox = func() { change(r.IPUs[0]) }
 			results := r.reset(devicemgr.ResetRequest{Devices: "0", Timeout: 2 * time.Second})
-			if expectResults(t, results, want); (results[0].Remedy == "") != (want == "ok") {
+			expectResults(t, results, want)
+			if (results[0].Remedy == "") != (want == "ok") {
 				t.Errorf("the next step is %q", results[0].Remedy)
 			}
 		})
@@ -254,7 +257,8 @@ func (r *rig) startHolder(script string, ipus ...*hosttree.IPU) *exec.Cmd {
 
 func TestKill(t *testing.T) {
 	r := newRig(t, 3)
-	meek, stubborn := r.startHolder(":", r.IPUs[0]), r.startHolder("trap '' TERM", r.IPUs[1])
+	meek := r.startHolder(":", r.IPUs[0])
+	stubborn := r.startHolder("trap '' TERM", r.IPUs[1])
 	bystander := r.startHolder(":", r.IPUs[2])
 	for id, c := range []struct {
 		holder *exec.Cmd

@@ -58,7 +58,8 @@ func (b *batch) run(ctx context.Context, until time.Time, queued func()) {
 	}
 	for last := request.Wait == 0; inTheWay.mayPass() && !last && ctx.Err() == nil; {
 		pauseToRetry(ctx, until)
-		if last = !patient(); last || len(b.check(b.plan.observer.glance(), false)) == 0 {
+		last = !patient()
+		if last || len(b.check(b.plan.observer.glance(), false)) == 0 {
 			inTheWay = b.attempt(ctx, request.Kill && last, queued)
 		}
 	}
@@ -85,7 +86,8 @@ func (b *batch) attempt(ctx context.Context, kill bool, queued func()) obstacles
 		b.plan.manager.serial.turn.Lock()
 		defer b.plan.manager.serial.turn.Unlock()
 	}
-	if queued(); ctx.Err() != nil {
+	queued()
+	if ctx.Err() != nil {
 		return nil
 	}
 	if inTheWay := b.stuckReset(b.tasks[0]); inTheWay != nil {
@@ -157,7 +159,8 @@ func (b *batch) acquire(ctx context.Context, kill bool) (*view, obstacles) {
 	if len(b.victims(v)) > 0 {
 		return b.evict(ctx, v)
 	}
-	if inTheWay = b.attach(v); inTheWay.mayPass() { // a holder has come since the look, and is to be named or killed
+	inTheWay = b.attach(v)
+	if inTheWay.mayPass() { // a holder has come since the look, and is to be named or killed
 		if v, seen := b.lookAndCheck(kill); seen != nil {
 			return nil, seen
 		} else if len(b.victims(v)) > 0 {
@@ -197,9 +200,11 @@ func (b *batch) recheck(t *task) (v *view, inTheWay obstacles) {
 // attach takes all of the devices that can be taken, or none. A card that is unwell, has no driver or is on the
 // network cannot be, and then the search for holders is all that there is to go by.
 func (b *batch) attach(v *view) obstacles {
-	b.attached, b.unattached = map[driver.Address]driver.Attachment{}, map[driver.Address]error{}
+	b.attached = map[driver.Address]driver.Attachment{}
+	b.unattached = map[driver.Address]error{}
 	for _, address := range b.reaches {
-		d, t := v.byAddress[address], b.task(address)
+		d := v.byAddress[address]
+		t := b.task(address)
 		attachment, err := b.plan.attachWithin(address)
 		switch {
 		case err == nil:
@@ -261,8 +266,11 @@ func detach(attached map[driver.Address]driver.Attachment) {
 // release detaches before it unlocks, or another reset could take this one for a holder to kill. While a reset is
 // stuck in the kernel, both stay.
 func (b *batch) release() {
-	attached, held := b.attached, b.held
-	b.attached, b.held, b.evicted = nil, nil, nil
+	attached := b.attached
+	held := b.held
+	b.attached = nil
+	b.held = nil
+	b.evicted = nil
 	released, done := context.WithCancel(context.Background())
 	go func() {
 		defer done()

@@ -47,7 +47,8 @@ func (b *batch) check(v *view, kill bool) (found obstacles) {
 		victims = b.victims(v)
 	}
 	for _, address := range b.reaches {
-		d, t := v.byAddress[address], b.task(address)
+		d := v.byAddress[address]
+		t := b.task(address)
 		var err error
 		switch {
 		case t != nil && t.unfit != nil:
@@ -83,9 +84,11 @@ func (b *batch) checkUse(d *Device, victims []driver.Holder) error {
 	for _, holder := range d.Holders {
 		if holder.Foreign {
 			return fmt.Errorf("%w, which --kill leaves alone, since it is no process of this host", busy)
-		} else if holder.PID == os.Getpid() {
+		}
+		if holder.PID == os.Getpid() {
 			return fmt.Errorf("%w, of which this very process is one", busy)
-		} else if err := b.plan.manager.backend.Signal(holder, 0); err != nil {
+		}
+		if err := b.plan.manager.backend.Signal(holder, 0); err != nil {
 			return cannotKill(holder, err)
 		}
 	}

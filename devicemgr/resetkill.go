@@ -35,7 +35,8 @@ func (b *batch) evict(ctx context.Context, v *view) (*view, obstacles) {
 		sleep(ctx, evictPeriod)
 
 		var inTheWay obstacles
-		if v, inTheWay = b.lookAndCheck(false); inTheWay == nil {
+		v, inTheWay = b.lookAndCheck(false)
+		if inTheWay == nil {
 			inTheWay = b.attach(v) // the driver may need a moment more than /proc
 		}
 		if !inTheWay.mayPass() {
@@ -61,7 +62,8 @@ func (t *task) signalHolders(d *Device) error {
 	for _, holder := range holders {
 		t.batch.evicted[d.Address] = true
 		if !slices.ContainsFunc(t.result.Killed, holder.Same) {
-			holder.CPUSeconds, holder.MemoryBytes = nil, nil
+			holder.CPUSeconds = nil
+			holder.MemoryBytes = nil
 			t.result.Killed = append(t.result.Killed, holder)
 		}
 	}

@@ -77,7 +77,8 @@ func (p *ResetPlan) gather(targets []Target) {
 			}
 			return overlaps
 		})
-		if slices.SortFunc(set, driver.Address.Compare); len(set) > 0 {
+		slices.SortFunc(set, driver.Address.Compare)
+		if len(set) > 0 {
 			sets = append(sets, slices.Compact(set))
 		}
 	}
@@ -86,7 +87,8 @@ func (p *ResetPlan) gather(targets []Target) {
 		b := &batch{plan: p, reaches: set}
 		for _, address := range set {
 			if t := tasks[address]; t != nil {
-				t.batch, b.tasks = b, append(b.tasks, t)
+				t.batch = b
+				b.tasks = append(b.tasks, t)
 			}
 		}
 		p.batches = append(p.batches, b)

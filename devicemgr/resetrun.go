@@ -23,7 +23,8 @@ const (
 
 // run resets the device, verifies it against how it was before, and logs that.
 func (t *task) run(before *view) {
-	b, p := t.batch, t.batch.plan
+	b := t.batch
+	p := t.batch.plan
 	t.begin()
 	defer b.held.ShowResetting(t.reaches)()
 
@@ -84,7 +85,8 @@ func (t *task) verify(before *view) error {
 			return nil
 		}
 		if !found.mayPass || lastLook {
-			if t.result.Remedy = found.remedy; found.remedy == "" {
+			t.result.Remedy = found.remedy
+			if found.remedy == "" {
 				t.result.Remedy = t.nextStep()
 			}
 			return errors.New("after the reset, " + found.message)
@@ -112,8 +114,10 @@ type defect struct {
 
 func (t *task) inspect(before, after *view) *defect {
 	for _, address := range t.reaches {
-		was, is := *before.byAddress[address], *after.byAddress[address]
-		was.Resetting, is.Resetting = false, false // it is our own reset that the findings must not excuse
+		was := *before.byAddress[address]
+		is := *after.byAddress[address]
+		was.Resetting = false
+		is.Resetting = false // it is our own reset that the findings must not excuse
 		was.Health, was.Findings = Diagnose(&was, time.Now())
 		is.MissedBySDK = false // compared below with how it was before
 		is.Health, is.Findings = Diagnose(&is, time.Now())
@@ -185,14 +189,16 @@ func (t *task) begin() {
 }
 
 func (t *task) finish(result resetlog.Result, err error) {
-	if t.result.end(result, err); !t.begun.IsZero() {
+	t.result.end(result, err)
+	if !t.begun.IsZero() {
 		t.result.Seconds = float64(time.Since(t.begun).Milliseconds()) / 1e3
 	}
 	t.log(result)
 }
 
 func (t *task) log(result resetlog.Result) {
-	p, r := t.batch.plan, &t.result
+	p := t.batch.plan
+	r := &t.result
 	entry := resetlog.Entry{
 		Time: time.Now(), Run: p.run, Address: r.Address, ID: r.ID, Result: result,
 		Method: string(r.Method), Parity: r.Parity, Memory: r.Memory, Force: p.request.Force,

@@ -115,7 +115,8 @@ func (h *Host) selectByID(id int) (Target, error) {
 func (h *Host) selectByName(name string) (Target, error) {
 	nameOf := func(d *Device) string { return d.Node }
 	if address, ok := driver.ParseAddress(name); ok {
-		name, nameOf = string(address), func(d *Device) string { return string(d.Address) }
+		name = string(address)
+		nameOf = func(d *Device) string { return string(d.Address) }
 	} else if !strings.HasPrefix(name, "/dev/") {
 		return Target{}, fmt.Errorf("%w: %q; %s", ErrSelection, name, selectionForms)
 	}
@@ -136,7 +137,8 @@ func (h *Host) selectByName(name string) (Target, error) {
 	const most = 16
 	if len(known) == 0 {
 		return Target{}, fmt.Errorf("%w: %s; %s", ErrNoDevice, name, h.describeIDs())
-	} else if len(known) > most {
+	}
+	if len(known) > most {
 		known = append(known[:most], "and more (see gc-info)")
 	}
 	return Target{}, fmt.Errorf("%w: %s; there are %s", ErrNoDevice, name, strings.Join(known, ", "))
@@ -156,7 +158,8 @@ func (h *Host) describeIDs() string {
 	description := "the IPUs are " + FormatIDs(ids)
 	if len(groups) > 0 {
 		return description + " and the groups " + FormatIDs(groups)
-	} else if h.NoGroups != "" {
+	}
+	if h.NoGroups != "" {
 		return description + ", and there are no groups since " + h.NoGroups
 	}
 	return description

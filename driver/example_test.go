@@ -17,7 +17,8 @@ func ExampleBackend() {
 	}
 	defer os.RemoveAll(dir)
 	var backend driver.Backend // for real cards: pcie.New(pcie.Options{})
-	if backend, err = sim.Open(sim.Host{Cards: []sim.Cards{{Board: "C600"}}}, dir); err != nil {
+	backend, err = sim.Open(sim.Host{Cards: []sim.Cards{{Board: "C600"}}}, dir)
+	if err != nil {
 		log.Fatal(err)
 	}
 	defer backend.Close()

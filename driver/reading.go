@@ -98,7 +98,8 @@ type PCIeErrors struct {
 func (e PCIeErrors) Total() (total int, known bool) {
 	for _, count := range []*int{e.Correctable, e.NonFatal, e.Fatal} {
 		if count != nil {
-			total, known = total+*count, true
+			total = total + *count
+			known = true
 		}
 	}
 	return total, known

@@ -106,7 +106,8 @@ func Compile(ctx context.Context, graph *Graph, options Options) (*Executable, e
 
 // spend counts what the compiler is about to make against maxParts.
 func (c *compiler) spend(parts int) error {
-	if c.parts += parts; c.parts > maxParts {
+	c.parts += parts
+	if c.parts > maxParts {
 		return fmt.Errorf("the graph needs over %d vertices, fields, rows and copies; use fewer, larger ones", maxParts)
 	}
 	return nil

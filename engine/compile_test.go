@@ -143,7 +143,8 @@ func TestCompileReportsItsPhasesAndStopsWhenCancelled(t *testing.T) {
 	defer cancel()
 	var seen []string
 	_, err := engine.Compile(ctx, graph, engine.Options{Progress: func(phase string, done, total int) {
-		if seen = append(seen, fmt.Sprint(phase, " ", done, "/", total)); phase == "mapTensors" {
+		seen = append(seen, fmt.Sprint(phase, " ", done, "/", total))
+		if phase == "mapTensors" {
 			cancel()
 		}
 	}})

@@ -32,7 +32,11 @@ func (t traffic) cycles(bytesPerCycle int) int64 {
 
 // cost is the time of the busiest tile or link. Data that goes to many tiles is sent once.
 func (moves exchange) cost(tilesPerIPU int) cost {
-	local, sent, received, linkOut, linkIn := traffic{}, traffic{}, traffic{}, traffic{}, traffic{}
+	local := traffic{}
+	sent := traffic{}
+	received := traffic{}
+	linkOut := traffic{}
+	linkIn := traffic{}
 	type message struct {
 		from         location
 		bytes, toIPU uint32
@@ -50,7 +54,8 @@ func (moves exchange) cost(tilesPerIPU int) cost {
 			continue
 		}
 		received[m.to.tile] += int(m.bytes)
-		fromIPU, toIPU := m.from.tile/uint32(tilesPerIPU), m.to.tile/uint32(tilesPerIPU)
+		fromIPU := m.from.tile / uint32(tilesPerIPU)
+		toIPU := m.to.tile / uint32(tilesPerIPU)
 		if seen[message{m.from, m.bytes, toIPU}] {
 			continue
 		}
@@ -70,7 +75,8 @@ func (moves exchange) cost(tilesPerIPU int) cost {
 
 // streamCost is the time of the busiest tile or host link.
 func streamCost(v view, tilesPerIPU int) cost {
-	tiles, ipus := traffic{}, traffic{}
+	tiles := traffic{}
+	ipus := traffic{}
 	for piece := range v.pieces() {
 		bytes := piece.Len() * v.tensor.Type.Size()
 		tiles[uint32(piece.tile)] += bytes

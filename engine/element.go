@@ -84,9 +84,11 @@ func (t Type) Scalar(number float64) (Scalar, error) {
 	case Float16:
 		scalar.Bits = uint32(float16.Fromfloat32(roundToOdd(number)).Bits())
 	default:
-		lowest, highest := int64(0), int64(1)<<(8*t.Size())-1
+		lowest := int64(0)
+		highest := int64(1)<<(8*t.Size()) - 1
 		if t.Signed() {
-			lowest, highest = -highest/2-1, highest/2
+			lowest = -highest/2 - 1
+			highest = highest / 2
 		}
 		if number != math.Trunc(number) || number < float64(lowest) || number > float64(highest) {
 			return Scalar{}, fmt.Errorf("%s holds whole numbers from %d to %d, not %s",

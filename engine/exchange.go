@@ -84,7 +84,8 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 	for name, all := range byName(writes) {
 		slices.SortStableFunc(all, func(a, b write) int { return cmp.Compare(a.From, b.From) })
 		for i := 1; i < len(all); i++ {
-			first, second := all[i-1], all[i]
+			first := all[i-1]
+			second := all[i]
 			switch {
 			case second.From >= first.To:
 			case first.by == second.by:
@@ -109,7 +110,8 @@ func (c *compiler) connect(set *computeSet, v *vertex, writes map[string][]write
 		if operand.tensor == nil {
 			continue
 		}
-		runs, length := 1, operand.Len()
+		runs := 1
+		length := operand.Len()
 		if field.Layout == Rows {
 			length = operand.tensor.rowLength()
 			runs = operand.Len() / length
@@ -154,7 +156,8 @@ func (c *compiler) addBuffer(s *computeSet, b buffer, field Field) int {
 	s.buffers = append(s.buffers, b)
 	// If every tile fetched a whole input from every other, the copies would go by the square of the tiles.
 	if field.Whole && !field.writes() {
-		key, here := gathering{b.view, b.tile / c.target.Tiles}, at(b.tile, b.address)
+		key := gathering{b.view, b.tile / c.target.Tiles}
+		here := at(b.tile, b.address)
 		if first, ok := c.gathered[key]; ok {
 			s.before = append(s.before, move{from: first, to: here, bytes: uint32(b.bytes())})
 			return 1
@@ -164,7 +167,8 @@ func (c *compiler) addBuffer(s *computeSet, b buffer, field Field) int {
 	before := len(s.before) + len(s.after)
 	size := b.tensor.Type.Size()
 	for piece := range b.pieces() {
-		home, away := at(piece.tile, piece.address), at(b.tile, b.address+(piece.From-b.From)*size)
+		home := at(piece.tile, piece.address)
+		away := at(b.tile, b.address+(piece.From-b.From)*size)
 		bytes := uint32(piece.Len() * size)
 		s.before = append(s.before, move{from: home, to: away, bytes: bytes, free: field.Out != ""})
 		if field.writes() {

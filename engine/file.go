@@ -61,7 +61,8 @@ func (c *Codelet) UnmarshalJSON(data []byte) error {
 // Save writes the executable. The same graph and options always give the same bytes.
 func (e *Executable) Save(w io.Writer) error {
 	graph := *e.graph
-	graph.IPUs, graph.Stack = e.ipus, int(e.code.StackBytes)
+	graph.IPUs = e.ipus
+	graph.Stack = int(e.code.StackBytes)
 	body, err := json.Marshal(fileBody{Target: e.target.Name, Graph: graph})
 	if err != nil {
 		return err

@@ -29,7 +29,8 @@ func TestVersion1StillRuns(t *testing.T) {
 	e, err := engine.Load(t.Context(), executable, attach(t, "c600x2", 2), engine.LoadOptions{})
 	check(t, err)
 	connect(t, e, "IN", counting(12))
-	sums, state := connect(t, e, "SUMS", make([]int32, 4)), connect(t, e, "STATE", make([]int32, 2))
+	sums := connect(t, e, "SUMS", make([]int32, 4))
+	state := connect(t, e, "STATE", make([]int32, 2))
 	for _, program := range executable.DefaultRun() {
 		check(t, e.Run(t.Context(), program))
 	}
@@ -55,7 +56,8 @@ func TestSavingIsRepeatableAndLosesNothing(t *testing.T) {
 	}
 	read, err := engine.ReadExecutable(t.Context(), bytes.NewReader(file), "a.gcx")
 	check(t, err)
-	before, after := original.Describe(), read.Describe()
+	before := original.Describe()
+	after := read.Describe()
 	if !bytes.Equal(file, saved(t, read)) || !reflect.DeepEqual(before.Programs, after.Programs) ||
 		!slices.Equal(before.Memory, after.Memory) {
 		t.Error("reading the executable changed it")

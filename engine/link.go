@@ -60,7 +60,8 @@ func (c *compiler) linkCodelets() (err error) {
 	}
 	// Which frames matter is known only now, and the code's own checks of the stack depend on its size.
 	if frames := c.deepestCalls(); c.graph.Stack == 0 && frames > 0 {
-		if c.code, err = link(names, min(tileasm.DefaultStackBytes+frames, tileasm.MaxStackBytes)); err != nil {
+		c.code, err = link(names, min(tileasm.DefaultStackBytes+frames, tileasm.MaxStackBytes))
+		if err != nil {
 			return err
 		}
 	}
@@ -75,7 +76,8 @@ func (c *compiler) linkCodelets() (err error) {
 // recursion counts once.
 func (c *compiler) deepestCalls() (deepest int) {
 	type function struct{ file, name string }
-	frames, callees := map[function]int{}, map[function][]function{}
+	frames := map[function]int{}
+	callees := map[function][]function{}
 	for _, listing := range c.listings {
 		for _, f := range listing.Functions {
 			frames[function{listing.Name, f.Name}] = max(f.FrameBytes, 0)

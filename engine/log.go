@@ -49,7 +49,8 @@ func newLogger(getenv func(string) string) (logger, error) {
 			continue
 		}
 		name = cmp.Or(map[string]string{"ERROR": "ERR", "WARNING": "WARN"}[name], name)
-		if log.level = level(slices.Index(levelNames, name)); log.level < 0 {
+		log.level = level(slices.Index(levelNames, name))
+		if log.level < 0 {
 			return logger{}, fmt.Errorf("%s is %.40q; the levels are %s",
 				variable, getenv(variable), strings.Join(levelNames, ", "))
 		}
@@ -101,7 +102,8 @@ func (l logger) startPhase(name string) (end func() Phase) {
 	l.printf(levelInfo, "Starting phase: %s", name)
 	before := residentMB()
 	return func() Phase {
-		phase, after := span(), residentMB()
+		phase := span()
+		after := residentMB()
 		l.printf(levelInfo, "Ending phase: %s (duration %d ms; diff RSS: %.6g MB; total RSS: %.6g MB)",
 			name, phase.Duration.Milliseconds(), after-before, after)
 		return phase

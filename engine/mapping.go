@@ -123,7 +123,8 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 	if err := t.Type.check(); err != nil {
 		return err
 	}
-	if t.elements, err = countElements(t.Shape); err != nil {
+	t.elements, err = countElements(t.Shape)
+	if err != nil {
 		return err
 	}
 	grain := t.Grain

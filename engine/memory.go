@@ -52,7 +52,8 @@ func (c *compiler) allocateMemory() error {
 			v.state, v.stateBytes = c.allocate(v.tile, &c.memory[v.tile].State, len(state)), len(state)
 		}
 	}
-	fullest, over := fullestTile(c.memory), 0
+	fullest := fullestTile(c.memory)
+	over := 0
 	for _, memory := range c.memory {
 		over += countTrue(memory.Total() > int(c.target.MemoryBytes))
 	}
@@ -76,7 +77,8 @@ func fullestTile(memory []TileMemory) int {
 }
 
 func (c *compiler) outOfMemory(tile, others int) error {
-	needed, room := c.memory[tile].Total(), int(c.target.MemoryBytes)
+	needed := c.memory[tile].Total()
+	room := int(c.target.MemoryBytes)
 	message := fmt.Sprintf("tile %d is out of memory by %d bytes: it needs %d, and a tile of %s has %d",
 		tile, needed-room, needed, c.target.Name, room)
 	if others > 0 {

@@ -119,17 +119,20 @@ func (c *compiler) lower(name string, p Program, depth int) (steps []*step, err 
 		err = fmt.Errorf("repeat %d needs a count of 0 or more and a body", p.Repeat)
 	case p.Body != nil:
 		var body []*step
-		if body, err = c.lower(name, *p.Body, depth+1); len(body) > 0 && p.Repeat > 0 {
+		body, err = c.lower(name, *p.Body, depth+1)
+		if len(body) > 0 && p.Repeat > 0 {
 			steps = []*step{{kind: repeatStep, body: body, times: p.Repeat}}
 		}
 	case p.Execute != "":
 		var set *computeSet
-		if set, err = lookUp(c.computeSets, "compute set", p.Execute); err == nil {
+		set, err = lookUp(c.computeSets, "compute set", p.Execute)
+		if err == nil {
 			steps = set.steps
 		}
 	case p.Copy != "":
 		var s *stream
-		if s, err = lookUp(c.streams, "stream", p.Copy); err == nil {
+		s, err = lookUp(c.streams, "stream", p.Copy)
+		if err == nil {
 			steps = []*step{s.step}
 		}
 	case p.From != View{} || p.To != View{}:
@@ -147,7 +150,8 @@ func (c *compiler) lowerSequence(name string, programs []Program, depth int) ([]
 	var steps []*step
 	for _, p := range programs {
 		next, err := c.lower(name, p, depth+1)
-		if err = cmp.Or(err, c.spend(1)); err != nil {
+		err = cmp.Or(err, c.spend(1))
+		if err != nil {
 			return nil, err
 		}
 		steps = append(steps, next...)

@@ -46,7 +46,8 @@ func (e *Engine) Run(ctx context.Context, program string) error {
 			return fmt.Errorf("program %s copies stream %s, which is not connected", program, name)
 		}
 	}
-	end, start := e.log.startPhase("run "+program), e.cycles
+	end := e.log.startPhase("run " + program)
+	start := e.cycles
 	err = e.runSteps(ctx, e.executable.programs[program])
 	if errors.Is(err, ctx.Err()) && err != nil {
 		err = context.Cause(ctx)
@@ -90,7 +91,8 @@ func (e *Engine) repeat(ctx context.Context, s *step) error {
 }
 
 func (e *Engine) runStep(ctx context.Context, s *step) (err error) {
-	start, cycles := e.cycles, s.cycles
+	start := e.cycles
+	cycles := s.cycles
 	switch s.kind {
 	case ComputeStep:
 		cycles, err = e.compute(ctx, s)
@@ -155,7 +157,8 @@ func (e *Engine) exchange(ctx context.Context, moves exchange) error {
 
 func (e *Engine) copyStream(s *stream) error {
 	defer e.recorder.startTransfer(s)()
-	data, size := e.room(s.bytes()), s.tensor.Type.Size()
+	data := e.room(s.bytes())
+	size := s.tensor.Type.Size()
 	eachPiece := func(move func(location, []byte) error) error {
 		for p := range s.pieces() {
 			if err := move(at(p.tile, p.address), data[(p.From-s.From)*size:(p.To-s.From)*size]); err != nil {

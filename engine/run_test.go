@@ -45,12 +45,15 @@ func TestResultsDoNotDependOnTheMapping(t *testing.T) {
 			ComputeSets: map[string][]engine.Vertex{},
 		}
 		check(t, graph.AddCodelet("testdata/vertices.S"))
-		start, want := map[string][]int32{}, map[string][]int32{}
+		start := map[string][]int32{}
+		want := map[string][]int32{}
 		var first, middle, last []engine.Program
 		for _, name := range names {
 			graph.Tensors[name] = randomTensor(random, length)
-			graph.Streams["in "+name], graph.Streams["out "+name] = engine.Stream{To: name}, engine.Stream{From: name}
-			first, last = append(first, engine.Copy("in "+name)), append(last, engine.Copy("out "+name))
+			graph.Streams["in "+name] = engine.Stream{To: name}
+			graph.Streams["out "+name] = engine.Stream{From: name}
+			first = append(first, engine.Copy("in "+name))
+			last = append(last, engine.Copy("out "+name))
 			for range length {
 				start[name] = append(start[name], random.Int32N(1000))
 			}
@@ -59,7 +62,8 @@ func TestResultsDoNotDependOnTheMapping(t *testing.T) {
 		for n := range 6 {
 			size := 1 + random.IntN(length)
 			pick := func() (engine.View, []int32) {
-				name, from := names[random.IntN(len(names))], random.IntN(length-size+1)
+				name := names[random.IntN(len(names))]
+				from := random.IntN(length - size + 1)
 				return engine.View{Tensor: name, Slice: &engine.Range{From: from, To: from + size}},
 					want[name][from : from+size]
 			}
@@ -122,7 +126,8 @@ programs:
   main: [{copy: IN}, {execute: byRow}, {execute: gather}, {execute: broadcast}, {execute: whole}, {copy: ROWS}, {copy: TOTAL}]`,
 		engine.LoadOptions{})
 	connect(t, e, "IN", counting(210))
-	rows, total := connect(t, e, "ROWS", make([]int32, 30)), connect(t, e, "TOTAL", make([]int32, 3))
+	rows := connect(t, e, "ROWS", make([]int32, 30))
+	total := connect(t, e, "TOTAL", make([]int32, 3))
 	check(t, e.Run(t.Context(), "main"))
 	for i, sum := range rows {
 		if want := int32(49*i + 21); sum != want {
@@ -149,7 +154,8 @@ compute_sets:
 programs: {main: [{execute: show}, {copy: OUT}]}`, engine.LoadOptions{})
 	got := connect(t, e, "OUT", make([]uint32, 14))
 	check(t, e.Run(t.Context(), "main"))
-	x, descriptors := got[3], got[5]
+	x := got[3]
+	descriptors := got[5]
 	want := []uint32{0x3c00_00fe, 7, 0x3f00_0000, x, 8, descriptors, 2, x + 8, 4, 0xffff, x, 4, x + 8, 4}
 	// The tensors are 56 and 16 bytes, and the state, which follows them, has 48 before its descriptors.
 	if !slices.Equal(got, want) || x%8 != 0 || descriptors != x+16+48 {
@@ -163,8 +169,10 @@ tensors: {x: {type: int32, shape: [9]}}
 streams: {IN: {to: x}, OUT: {from: x}}
 compute_sets: {idle: [{vertex: Nothing, tile: 77, fields: [{out: x}]}]}
 programs: {main: [{copy: IN}, {execute: idle}, {copy: OUT}]}`, engine.LoadOptions{})
-	in, out := connect(t, e, "IN", counting(9)), connect(t, e, "OUT", make([]int32, 9))
-	if check(t, e.Run(t.Context(), "main")); !slices.Equal(in, out) {
+	in := connect(t, e, "IN", counting(9))
+	out := connect(t, e, "OUT", make([]int32, 9))
+	check(t, e.Run(t.Context(), "main"))
+	if !slices.Equal(in, out) {
 		t.Errorf("got %v, want %v", out, in)
 	}
 }
@@ -178,7 +186,8 @@ func TestStreamsGoRoundTheirMemory(t *testing.T) {
 	e := loadFile(t, echo, engine.LoadOptions{})
 	connect(t, e, "IN", []int16{1, 2, 3, -4})
 	out := connect(t, e, "OUT", make([]int16, 6))
-	if check(t, e.Run(t.Context(), "main")); !slices.Equal(out, []int16{1, 2, 3, -4, 1, 2}) {
+	check(t, e.Run(t.Context(), "main"))
+	if !slices.Equal(out, []int16{1, 2, 3, -4, 1, 2}) {
 		t.Errorf("got %v", out)
 	}
 }
@@ -221,7 +230,10 @@ func TestTheLowestFaultIsReportedWithAnyNumberOfThreads(t *testing.T) {
 		runtime.GOMAXPROCS(threads)
 		e := loadFile(t, obey, engine.LoadOptions{})
 		orders := connect(t, e, "IN", make([]int32, 2944))
-		orders[1500], orders[1501], orders[1502], orders[2000] = returnFalse, neverEnd, returnFalse, neverEnd
+		orders[1500] = returnFalse
+		orders[1501] = neverEnd
+		orders[1502] = returnFalse
+		orders[2000] = neverEnd
 		err := e.Run(t.Context(), "main")
 		wantError(t, err, "compute set step, tile 1500 (tile 28 of", `worker 0, vertex "Obey": returned false`,
 			"vertices.S:", "$m0  0x00000001")

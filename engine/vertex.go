@@ -110,7 +110,8 @@ func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
 	for n, share := range shares {
 		vertices[n] = vertex{Vertex: declared, tile: share.tile, operands: make([]operand, len(views))}
 		for i, field := range declared.Fields {
-			if vertices[n].operands[i].view, err = share.of(field, views[i]); err != nil {
+			vertices[n].operands[i].view, err = share.of(field, views[i])
+			if err != nil {
 				return nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
 			}
 		}
@@ -168,7 +169,8 @@ func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
 		}
 		return shares, nil
 	}
-	lead, unit := views[i], declared.Fields[i].unit(views[i].tensor)
+	lead := views[i]
+	unit := declared.Fields[i].unit(views[i].tensor)
 	for piece := range lead.pieces() {
 		// A row goes to the tile that holds its first element.
 		units := Range{ceilDiv(piece.From-lead.From, unit), ceilDiv(piece.To-lead.From, unit)}
@@ -182,7 +184,8 @@ func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
 // leadField picks the field whose mapping places the vertices, or -1 if none is shared out. Of those that are
 // written or taken in rows it is the one with the fewest parts, as the others can follow it; else the longest input.
 func leadField(fields []Field, views []view) int {
-	lead, best := -1, [2]int{}
+	lead := -1
+	best := [2]int{}
 	for i, field := range fields {
 		if field.tensor() == "" || field.Whole {
 			continue
@@ -193,7 +196,8 @@ func leadField(fields []Field, views []view) int {
 			rank = [2]int{0, units}
 		}
 		if lead < 0 || slices.Compare(rank[:], best[:]) < 0 || rank == best && field.writes() && !fields[lead].writes() {
-			lead, best = i, rank
+			lead = i
+			best = rank
 		}
 	}
 	return lead

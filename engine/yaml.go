@@ -21,7 +21,8 @@ func ReadGraph(path string) (*Graph, error) {
 		ComputeSets: file.ComputeSets, Programs: file.Programs, path: path,
 	}
 	for _, name := range file.Run {
-		graph.Run, graph.runLine = append(graph.Run, name.text), name.line
+		graph.Run = append(graph.Run, name.text)
+		graph.runLine = name.line
 	}
 	listed := map[string]bool{}
 	codeletBytes := 0
@@ -118,7 +119,8 @@ func (r *Range) UnmarshalYAML(node *yaml.Node) error {
 	if len(ends) != 2 {
 		return userfile.NodeErrorf(node, "expected two numbers, [from, to], found %d", len(ends))
 	}
-	r.From, r.To = ends[0], ends[1]
+	r.From = ends[0]
+	r.To = ends[1]
 	return nil
 }
 
@@ -220,7 +222,9 @@ func (p *Program) UnmarshalYAML(node *yaml.Node) error {
 	if (written.Repeat == nil) != (written.Body == nil) {
 		return userfile.NodeErrorf(node, "repeat and body go together, as in {repeat: 10, body: {execute: step}}")
 	}
-	p.Execute, p.Sequence, p.Body = written.Execute, written.Sequence, written.Body
+	p.Execute = written.Execute
+	p.Sequence = written.Sequence
+	p.Body = written.Body
 	p.Copy, p.From, p.To = written.Copy.stream, written.Copy.From, written.Copy.To
 	if written.Repeat != nil {
 		p.Repeat = *written.Repeat

@@ -21,7 +21,8 @@ func TestAttachMakesOnlyTheKnownCalls(t *testing.T) {
 		if argument != nil {
 			t.Errorf("call %#x has an argument", request)
 		}
-		requests, opened = append(requests, request), node
+		requests = append(requests, request)
+		opened = node
 		return nil
 	}})
 	attachment := must(backend.Attach(t.Context(), host.IPUs[0].Address))
@@ -45,7 +46,8 @@ func TestKernelErrorsGetTheirTypes(t *testing.T) {
 		for _, failing := range []uint{callAttach, callSetID} {
 			var opened *os.File
 			backend := New(Options{Root: host.Root, Kernel: func(node *os.File, request uint, _ unsafe.Pointer) error {
-				if opened = node; request == failing {
+				opened = node
+				if request == failing {
 					return errno
 				}
 				return nil

@@ -82,7 +82,9 @@ func (a *attribute) keepOrClose(fd int) {
 	if a.readOnce && unix.Fstat(fd, &status) == nil && status.Mode&unix.S_IFMT == unix.S_IFREG {
 		const sysfsMagic = 0x62656572
 		var system unix.Statfs_t
-		a.isOpen, a.fd, a.changed = true, fd, status.Ctim
+		a.isOpen = true
+		a.fd = fd
+		a.changed = status.Ctim
 		a.inSysfs = unix.Fstatfs(fd, &system) == nil && system.Type == sysfsMagic
 		return
 	}

@@ -48,7 +48,8 @@ func (b *Backend) List(context.Context) ([]driver.Device, error) {
 	version := readTextAt(b.path(versionFile))
 	listed := make(map[driver.Address]string, len(devices))
 	for i := range devices {
-		listed[devices[i].Address], devices[i].DriverVersion = devices[i].Node, version
+		listed[devices[i].Address] = devices[i].Node
+		devices[i].DriverVersion = version
 	}
 	b.mu.Lock()
 	b.listed = listed
@@ -60,7 +61,8 @@ func (b *Backend) scanBus() ([]driver.Device, error) {
 	dir, err := os.OpenFile(b.path(devicesDir), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil // no PCI bus, as in some VMs; a Pod's host may be one
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("listing PCI devices: %w", err)
 	}
 	defer dir.Close()
@@ -73,16 +75,19 @@ func (b *Backend) scanBus() ([]driver.Device, error) {
 	defer b.bus.mu.Unlock()
 	known := b.bus.functions
 	if time.Since(b.bus.since) > probePeriod {
-		known, b.bus.since = nil, time.Now()
+		known = nil
+		b.bus.since = time.Now()
 	}
 	b.bus.functions = make(map[string]*driver.Device, len(names))
 	var devices []driver.Device
-	fd, slots := int(dir.Fd()), sync.OnceValue(b.slots)
+	fd := int(dir.Fd())
+	slots := sync.OnceValue(b.slots)
 	for _, name := range names {
 		device, seen := known[name]
 		if !seen {
 			vendor := readText(fd, name+"/vendor")
-			if seen = vendor != ""; vendor == vendorID {
+			seen = vendor != ""
+			if vendor == vendorID {
 				device = b.describe(name, slots())
 			}
 		}
@@ -113,7 +118,8 @@ func (b *Backend) describe(name string, slots map[string]string) *driver.Device 
 
 	device.PCIDevice = readText(dir, "device")
 	model := driver.ModelOf(boards[device.PCIDevice])
-	device.Board, device.Arch = model.Board, model.Arch
+	device.Board = model.Board
+	device.Arch = model.Arch
 	device.CPUs = readText(dir, "local_cpulist")
 	if node, err := strconv.Atoi(readText(dir, "numa_node")); err == nil && node >= 0 {
 		device.NUMANode = &node

@@ -21,7 +21,8 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 	var err error
 	switch options.Method {
 	case driver.MethodC600:
-		reset.NeedsAttach, reset.Run = true, b.resetC600
+		reset.NeedsAttach = true
+		reset.Run = b.resetC600
 		if bound := boundDriver(b.deviceDir(device.Address)); bound == "" {
 			err = fmt.Errorf("%w: --method c600 needs the driver, and none has the card; load it, or use --method pci",
 				driver.ErrUnsupported)

@@ -37,7 +37,8 @@ func (b *Backend) resetC600(_ context.Context, attached driver.Attachment) error
 		err = b.sendResetWord(a.node)
 	}
 	// Whatever went wrong, the driver must watch the card again.
-	if err = errors.Join(err, b.call(a.node, "start monitoring", callStartMonitoring, nil)); err != nil {
+	err = errors.Join(err, b.call(a.node, "start monitoring", callStartMonitoring, nil))
+	if err != nil {
 		return err
 	}
 	if err := b.call(a.node, "accumulate errors", callAccumulateErrors, nil); err != nil {

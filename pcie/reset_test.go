@@ -34,7 +34,8 @@ func (d *c600Driver) ioctl(_ *os.File, request uint, argument unsafe.Pointer) er
 	default:
 		call += fmt.Sprint(*(*[2]uint32)(argument))
 	}
-	if d.calls = append(d.calls, call); request == d.failing {
+	d.calls = append(d.calls, call)
+	if request == d.failing {
 		return syscall.EBUSY // which here must not pass for a card that was left untouched
 	}
 	return nil
@@ -132,7 +133,8 @@ func TestSDKResetTakesTheIDOfTheMoment(t *testing.T) {
 	device := must(backend.Inventory(t.Context()))[2].Device
 	reset := must(backend.PlanReset(device, driver.ResetOptions{Parity: true, Memory: true}))
 
-	inventory[1]["id"], inventory[2]["id"] = "0", "1"
+	inventory[1]["id"] = "0"
+	inventory[2]["id"] = "1"
 	tools.SetDevices(inventory[1:])
 	var beforeDetach []string
 	if err := reset.Run(t.Context(), noteClosing{nil, tools, &beforeDetach}); err != nil {

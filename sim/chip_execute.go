@@ -86,7 +86,8 @@ func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks [
 		for r := runners[i]; ; {
 			past := next.Add(batch)
 			for task := past - batch; task < past; task++ {
-				if r.current.Store(task); task >= end.Load() {
+				r.current.Store(task)
+				if task >= end.Load() {
 					return
 				}
 				if err := c.run(contexts[i], r, &tasks[task], maxCycles); err != nil {

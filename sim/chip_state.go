@@ -41,7 +41,8 @@ func (c *chip) save() error {
 	var contents [][]byte
 	var offset int64
 	add := func(address uint32, data []byte) extent {
-		contents, offset = append(contents, data), offset+int64(len(data))
+		contents = append(contents, data)
+		offset = offset + int64(len(data))
 		return extent{address, uint32(len(data)), offset - int64(len(data))}
 	}
 	saved := savedChip{Data: add(c.image.Program.DataAddress, c.image.Program.Data), Tiles: map[int]savedTile{}}
@@ -102,16 +103,19 @@ func (c *chip) openLeft() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		c.left = &leftTiles{}
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return stateError(err)
 	}
 	left := &leftTiles{file: file}
 	decoder := json.NewDecoder(file)
 	err = decoder.Decode(&left.savedChip)
-	if left.lost = errors.Is(err, io.EOF); err != nil && !left.lost {
+	left.lost = errors.Is(err, io.EOF)
+	if err != nil && !left.lost {
 		return errors.Join(c.damaged(err), file.Close())
 	}
-	left.start, c.left = decoder.InputOffset()+1, left
+	left.start = decoder.InputOffset() + 1
+	c.left = left
 	return nil
 }
 
@@ -153,7 +157,8 @@ func (c *chip) readLeft(index int, address uint32, data []byte) error {
 		extents = saved.Memory
 	}
 	for _, e := range extents {
-		from, to := max(e.Address, address), min(e.end(), address+uint32(len(data)))
+		from := max(e.Address, address)
+		to := min(e.end(), address+uint32(len(data)))
 		if from >= to {
 			continue
 		}

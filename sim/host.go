@@ -104,7 +104,8 @@ func LoadHost(name string) (Host, error) {
 		err := userfile.ReadYAML(name, maxHostFileSize, &host)
 		if errors.Is(err, fs.ErrNotExist) {
 			return Host{}, userfile.Errorf(name, 0, "neither a host file nor a preset (%s)", presetNames)
-		} else if err != nil {
+		}
+		if err != nil {
 			return Host{}, err
 		}
 		path, _ := filepath.Abs(name) // it was just opened

@@ -48,7 +48,8 @@ func TestBrokenHostFilesNameTheLine(t *testing.T) {
 
 func TestTheDefaultFolderIsPrivate(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	one, other := open(t, "c2x1", ""), open(t, "C600X1", "")
+	one := open(t, "c2x1", "")
+	other := open(t, "C600X1", "")
 	if one.Dir() == other.Dir() {
 		t.Errorf("two hosts share %s", one.Dir())
 	}

@@ -79,7 +79,9 @@ func layOut(host *Host) []*unit {
 			u.Address = driver.Address(fmt.Sprintf("0000:%02x:00.0", c2x8Buses[u.id]))
 		}
 		node := 2 * (place - *u.BoardIndex) / len(physical) // the same for a whole card
-		u.Node, u.NUMANode, u.CPUs = "/dev/ipu"+strconv.Itoa(u.id), &node, fmt.Sprintf("%d-%d", 32*node, 32*node+31)
+		u.Node = "/dev/ipu" + strconv.Itoa(u.id)
+		u.NUMANode = &node
+		u.CPUs = fmt.Sprintf("%d-%d", 32*node, 32*node+31)
 		var number int
 		u.job, number = host.jobOn(u.id)
 		u.jobPID = firstJobPID + number

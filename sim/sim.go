@@ -66,7 +66,8 @@ func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Read
 	now := time.Now()
 	board := make([]state, len(u.board))
 	for i, other := range u.board {
-		if board[i], err = b.load(other, now); err != nil && other == u {
+		board[i], err = b.load(other, now)
+		if err != nil && other == u {
 			return driver.Reading{}, err
 		}
 	}

@@ -125,7 +125,8 @@ func (b *Backend) checkPrivate() error {
 	info, err := os.Lstat(b.private)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return stateError(err)
 	}
 	if owner := info.Sys().(*syscall.Stat_t).Uid; !info.IsDir() || int(owner) != os.Getuid() || info.Mode()&0o077 != 0 {

@@ -60,7 +60,8 @@ func checkLimits(document []byte) error {
 	}
 	maxValues := max(minValues, len(document)/bytesPerValue)
 	var lengths [maxDepth + 1]int
-	depth, values := 0, 0
+	depth := 0
+	values := 0
 	for i := 0; i < len(document); i++ {
 		switch document[i] {
 		case '"':
@@ -70,7 +71,8 @@ func checkLimits(document []byte) error {
 				}
 			}
 		case '[', '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return fmt.Errorf("not a snapshot: nested more than %d deep", maxDepth)
 			}
 			lengths[depth] = 0
@@ -78,7 +80,8 @@ func checkLimits(document []byte) error {
 			depth = max(depth-1, 0)
 		case ',':
 			lengths[depth]++
-			if values++; values >= maxValues || lengths[depth] >= maxListLength {
+			values++
+			if values >= maxValues || lengths[depth] >= maxListLength {
 				return fmt.Errorf("not a snapshot: more than %d values, or %d in one list", maxValues, maxListLength)
 			}
 		}
@@ -99,7 +102,8 @@ func clean(v reflect.Value) {
 			clean(v.Index(i))
 		}
 	case reflect.Map:
-		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		key := reflect.New(v.Type().Key()).Elem()
+		value := reflect.New(v.Type().Elem()).Elem()
 		for _, raw := range v.MapKeys() {
 			key.Set(raw)
 			value.Set(v.MapIndex(raw))
@@ -110,7 +114,8 @@ func clean(v reflect.Value) {
 		}
 	case reflect.Struct:
 		if t, ok := reflect.TypeAssert[*time.Time](v.Addr()); ok {
-			if *t = t.UTC(); t.Year() < 1970 || t.Year() > 2200 { // so that any two are a Duration apart
+			*t = t.UTC()
+			if t.Year() < 1970 || t.Year() > 2200 { // so that any two are a Duration apart
 				*t = time.Time{}
 			}
 			return
@@ -148,7 +153,8 @@ func (s *Snapshot) reconcile() error {
 	const mostJoules = 1e15
 	for i := range s.Cards {
 		if card := stated[s.Cards[i].Name]; within(card.EnergyJoules, mostJoules) {
-			s.Cards[i].EnergyJoules, s.Cards[i].MeasuredSeconds = card.EnergyJoules, card.MeasuredSeconds
+			s.Cards[i].EnergyJoules = card.EnergyJoules
+			s.Cards[i].MeasuredSeconds = card.MeasuredSeconds
 		}
 	}
 
@@ -157,7 +163,8 @@ func (s *Snapshot) reconcile() error {
 		m.CPUUtilization = nil
 	}
 	if m.MemoryUsedBytes == nil || m.MemoryTotalBytes == nil || *m.MemoryTotalBytes < max(*m.MemoryUsedBytes, 1) {
-		m.MemoryUsedBytes, m.MemoryTotalBytes = nil, nil
+		m.MemoryUsedBytes = nil
+		m.MemoryTotalBytes = nil
 	}
 	return nil
 }

@@ -105,7 +105,8 @@ func TestDecodeMakesThePartsAgree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, b := s.Device(2), s.Device(5)
+	a := s.Device(2)
+	b := s.Device(5)
 	for what, holds := range map[string]bool{
 		"an unknown use is not idle":        a.Use == driver.Unknown,
 		"an unknown health is not ok":       a.Health == devicemgr.Degraded,

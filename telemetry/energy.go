@@ -23,7 +23,8 @@ func (m meters) integrate(cards []Card, now time.Time) {
 		used := m[card.Name]
 		if used == nil && card.Watts == nil {
 			continue
-		} else if used == nil {
+		}
+		if used == nil {
 			used = &meter{}
 			m[card.Name] = used
 		}
@@ -31,7 +32,9 @@ func (m meters) integrate(cards []Card, now time.Time) {
 			used.joules += (*used.watts + *card.Watts) / 2 * elapsed.Seconds()
 			used.seconds += elapsed.Seconds()
 		}
-		used.watts, used.at = card.Watts, now
-		card.EnergyJoules, card.MeasuredSeconds = new(used.joules), used.seconds
+		used.watts = card.Watts
+		used.at = now
+		card.EnergyJoules = new(used.joules)
+		card.MeasuredSeconds = used.seconds
 	}
 }

@@ -91,7 +91,8 @@ func resetEvents(before, after *Snapshot) []Event {
 		event := Event{Time: after.Time, Kind: Reset, ID: entry.ID, Address: entry.Address, Health: devicemgr.OK}
 		for i := range after.Devices {
 			if d := &after.Devices[i]; d.Address == entry.Address {
-				event.ID, event.Health = d.ID, d.Health
+				event.ID = d.ID
+				event.Health = d.Health
 			}
 		}
 		event.Message = fmt.Sprintf("%s, by %s", entry.Result, entry.Who())

@@ -18,7 +18,8 @@ func (r *machineReader) read(ctx context.Context, root string) (machine Machine)
 	ctx = hostproc.Under(ctx, root)
 	hostproc.Guard(func() {
 		if memory, err := mem.VirtualMemoryWithContext(ctx); err == nil && memory.Total >= max(memory.Available, 1) {
-			machine.MemoryUsedBytes, machine.MemoryTotalBytes = new(memory.Total-memory.Available), new(memory.Total)
+			machine.MemoryUsedBytes = new(memory.Total - memory.Available)
+			machine.MemoryTotalBytes = new(memory.Total)
 		}
 		times, err := cpu.TimesWithContext(ctx, false)
 		if err != nil || len(times) == 0 {
@@ -30,7 +31,8 @@ func (r *machineReader) read(ctx context.Context, root string) (machine Machine)
 		if load := (busy - r.busy) / (total - r.total); r.total > 0 && load >= 0 && load <= 1 {
 			machine.CPUUtilization = &load
 		}
-		r.busy, r.total = busy, total
+		r.busy = busy
+		r.total = total
 	})
 	return machine
 }

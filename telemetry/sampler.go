@@ -91,7 +91,8 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 	}
 	snapshot.Cards = cardsOf(snapshot.Devices)
 	s.meters.integrate(snapshot.Cards, now)
-	s.last, s.readAt = snapshot, started
+	s.last = snapshot
+	s.readAt = started
 	return snapshot, nil
 }
 
@@ -119,7 +120,8 @@ func (s *Sampler) run(ctx context.Context) {
 	for { // the first snapshot fails only while the bus cannot be listed
 		if _, err := s.Snapshot(ctx, BusPeriod); err == nil {
 			break
-		} else if !pause(ctx, BusPeriod) {
+		}
+		if !pause(ctx, BusPeriod) {
 			return
 		}
 	}

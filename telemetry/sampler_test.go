@@ -118,7 +118,8 @@ func TestEvents(t *testing.T) {
 			for _, event := range telemetry.Events(last, next) {
 				got = append(got, fmt.Sprint(event.ID, " ", event.Kind, " ", event.Health))
 			}
-			if last = next; !slices.Equal(got, want) {
+			last = next
+			if !slices.Equal(got, want) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		}

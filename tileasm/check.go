@@ -113,11 +113,13 @@ func checkCSR(in *Instruction) error {
 	case in.Op.Name == "trap":
 		return nil
 	case in.Op.Name == "put":
-		if csr = in.Operands[0].Value; in.IsAux() {
+		csr = in.Operands[0].Value
+		if in.IsAux() {
 			simulated = []uint32{CSRFloatClear, CSRFloatControl}
 		}
 	case in.IsAux():
-		csr, simulated = in.Operands[1].Value, []uint32{CSRFloatStatus, CSRFloatControl}
+		csr = in.Operands[1].Value
+		simulated = []uint32{CSRFloatStatus, CSRFloatControl}
 	default:
 		csr = in.Operands[1].Value
 		simulated = []uint32{CSRPC, CSRWorkerStatus, CSRVertexBase, CSRWorkerBase, CSRRepeatCount, CSRCountLow, CSRCountHigh}

@@ -66,7 +66,8 @@ func (p *parser) directive(name, rest string, line int) error {
 	case ".globl", ".global", ".weak":
 		for _, argument := range arguments {
 			symbol := p.symbol(strings.Trim(argument, `"`))
-			symbol.global, symbol.weak = true, symbol.weak || name == ".weak"
+			symbol.global = true
+			symbol.weak = symbol.weak || name == ".weak"
 		}
 	case ".type":
 		p.symbol(first).function = strings.Contains(rest, "function") || strings.HasSuffix(rest, "STT_FUNC")
@@ -109,7 +110,9 @@ func (p *parser) enterSection(name string) {
 		p.sections[name] = s
 		p.listing.sections = append(p.listing.sections, s)
 	}
-	p.previous, p.section, p.loc = p.section, s, nil
+	p.previous = p.section
+	p.section = s
+	p.loc = nil
 }
 
 // nameFile reads .file N ["DIRECTORY"] "NAME". Without a number it names a temporary file, which is of no use.
@@ -137,7 +140,8 @@ func (p *parser) setLocation(text string) {
 	loc := &Location{File: p.files[file]}
 	loc.Line, _ = strconv.Atoi(line)
 	loc.Column, _ = strconv.Atoi(column)
-	if p.loc = loc; loc.Line == 0 || loc.File == "" {
+	p.loc = loc
+	if loc.Line == 0 || loc.File == "" {
 		p.loc = nil
 	}
 }
@@ -147,8 +151,14 @@ func (p *parser) common(name string, arguments []string, line int) error {
 	if name == "" || len(arguments) < 2 {
 		return errors.New(".comm takes a name and a size")
 	}
-	section, previous, loc := p.section, p.previous, p.loc
-	defer func() { p.section, p.previous, p.loc = section, previous, loc }()
+	section := p.section
+	previous := p.previous
+	loc := p.loc
+	defer func() {
+		p.section = section
+		p.previous = previous
+		p.loc = loc
+	}()
 	p.enterSection(".bss." + name)
 	if len(arguments) > 2 {
 		if err := p.align(".align", arguments[2:], line); err != nil {
@@ -246,7 +256,8 @@ func (p *parser) constants(name string, arguments []string, defaults ...int64) (
 			continue
 		}
 		var err error
-		if defaults[i], err = p.constant(argument); err != nil {
+		defaults[i], err = p.constant(argument)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -306,7 +317,8 @@ func (p *parser) write(data []byte, line int) {
 }
 
 func (p *parser) reserve(bytes, line int) bool {
-	if p.dataBytes += bytes; p.dataBytes > maxDataBytes {
+	p.dataBytes += bytes
+	if p.dataBytes > maxDataBytes {
 		p.fail(line, "more than the limit of %d bytes of data, which is far more than a tile holds", maxDataBytes)
 	}
 	return p.fatal == nil

@@ -66,9 +66,13 @@ func apply(operator string, x, y int64) (int64, error) {
 		return truth(x != 0 || y != 0), nil
 	}
 	// A true comparison is all ones.
-	less, equal, greater := strings.Contains(operator, "<"), strings.Contains(operator, "="), strings.Contains(operator, ">")
+	less := strings.Contains(operator, "<")
+	equal := strings.Contains(operator, "=")
+	greater := strings.Contains(operator, ">")
 	if operator == "!=" {
-		less, equal, greater = true, false, true
+		less = true
+		equal = false
+		greater = true
 	}
 	return -truth(less && x < y || equal && x == y || greater && x > y), nil
 }
@@ -89,7 +93,8 @@ type evaluator struct {
 }
 
 func (v *evaluator) eval(e *expr) (int64, error) {
-	if v.terms++; v.terms > maxTerms {
+	v.terms++
+	if v.terms > maxTerms {
 		return 0, errTooLong
 	}
 	switch {
@@ -176,7 +181,8 @@ func (p *exprParser) binary(lowest int) (*expr, error) {
 		}
 		p.rest = p.rest[len(operator):]
 		var y *expr
-		if y, err = p.binary(precedence[operator] + 1); err == nil {
+		y, err = p.binary(precedence[operator] + 1)
+		if err == nil {
 			x, err = combine(operator, x, y)
 		}
 	}
@@ -192,10 +198,12 @@ func combine(operator string, x, y *expr) (*expr, error) {
 }
 
 func (p *exprParser) unary() (*expr, error) {
-	if p.terms++; p.terms > maxTerms {
+	p.terms++
+	if p.terms > maxTerms {
 		return nil, errTooLong
 	}
-	if p.rest = trim(p.rest); p.rest == "" {
+	p.rest = trim(p.rest)
+	if p.rest == "" {
 		return nil, errors.New("a value is missing")
 	}
 	if bits, length := floatLiteral(p.rest); length > 0 {
@@ -210,7 +218,8 @@ func (p *exprParser) unary() (*expr, error) {
 			return nil, err
 		}
 		var closed bool
-		if p.rest, closed = strings.CutPrefix(p.rest, ")"); !closed {
+		p.rest, closed = strings.CutPrefix(p.rest, ")")
+		if !closed {
 			return nil, errors.New("a closing parenthesis is missing")
 		}
 		return e, nil

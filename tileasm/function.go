@@ -24,9 +24,11 @@ func (l *Listing) findFunctions() {
 			continue
 		}
 		// Code before the first function symbol is a function too, named by its first label if it has one.
-		current, start := &Function{Line: s.code[0].Line, section: s}, 0
+		current := &Function{Line: s.code[0].Line, section: s}
+		start := 0
 		finish := func(end int) {
-			current.Code, current.FrameBytes = s.code[start:end], -1
+			current.Code = s.code[start:end]
+			current.FrameBytes = -1
 			if size, ok := frames[place{s, s.code[start].offset}]; ok {
 				current.FrameBytes = size
 			}
@@ -52,7 +54,9 @@ func (l *Listing) findFunctions() {
 			if i > start {
 				finish(i)
 			}
-			current, start, declared = &Function{Name: label.Name, Line: label.Line, section: s}, i, starts
+			current = &Function{Name: label.Name, Line: label.Line, section: s}
+			start = i
+			declared = starts
 		}
 		finish(len(s.code))
 		l.Functions = append(l.Functions, s.functions...)
@@ -99,7 +103,8 @@ func (l *Listing) frameSizes() map[place]int {
 			continue
 		}
 		for _, f := range s.fixups {
-			label, start := f.value.symbol, int(f.offset)+f.bytes
+			label := f.value.symbol
+			start := int(f.offset) + f.bytes
 			if label == nil || start >= int(s.size) {
 				continue
 			}

@@ -180,7 +180,9 @@ var table = sync.OnceValue(func() map[string]*Op {
 		forms := parseForms(row.forms)
 		for name := range strings.FieldsSeq(row.names) {
 			op := describe(name)
-			op.Class, op.Issues, op.forms = row.class, row.issues, forms
+			op.Class = row.class
+			op.Issues = row.issues
+			op.forms = forms
 			ops[name] = op
 		}
 	}
@@ -225,9 +227,12 @@ func describe(name string) *Op {
 			break
 		}
 		if lanes, tail := leadingNumber(strings.TrimPrefix(rest, "v")); lanes > 0 {
-			op.Lanes, rest = lanes, tail
+			op.Lanes = lanes
+			rest = tail
 		}
-		op.Class, op.FloatBits, op.Operation = Float, bits, rest
+		op.Class = Float
+		op.FloatBits = bits
+		op.Operation = rest
 		if strings.HasPrefix(rest, "to") || strings.HasPrefix(rest, "from") {
 			op.Class = Convert
 		}

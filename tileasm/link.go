@@ -54,7 +54,8 @@ func Link(listings []*Listing, vertices []string, options Options) (*Program, er
 	entries := make([]*Symbol, len(vertices))
 	for i, vertex := range vertices {
 		var err error
-		if entries[i], err = l.entry(vertex); err != nil {
+		entries[i], err = l.entry(vertex)
+		if err != nil {
 			return nil, err
 		}
 		if err := l.reach(vertex, entries[i]); err != nil {
@@ -226,7 +227,8 @@ func (l *linker) layOut() error {
 	if err != nil {
 		return err
 	}
-	p.CodeBytes, p.DataAddress = codeEnd-p.Base, codeEnd
+	p.CodeBytes = codeEnd - p.Base
+	p.DataAddress = codeEnd
 	// Hand-written code may keep constants among its instructions.
 	if i := slices.IndexFunc(code, func(s *section) bool { return len(s.data) > 0 || len(s.fixups) > 0 }); i >= 0 {
 		p.DataAddress = l.needed[code[i]].address
@@ -240,7 +242,8 @@ func (l *linker) place(sections []*section, start, limit uint32, what string) (u
 	for _, s := range sections {
 		address := alignUp(uint32(end), max(s.align, 8))
 		end += uint64(address-uint32(end)) + uint64(s.size)
-		l.needed[s].address, l.order = address, append(l.order, s)
+		l.needed[s].address = address
+		l.order = append(l.order, s)
 		l.program.Parts = append(l.program.Parts,
 			Part{Name: s.name, File: s.listing.Name, Address: address, Bytes: s.size, Code: len(s.code) > 0})
 	}
@@ -264,7 +267,8 @@ func (l *linker) fillIn() error {
 		for _, function := range s.functions {
 			for _, in := range function.Code {
 				placed := Placed{Instruction: in, Address: l.needed[s].address + in.offset}
-				placed.Function, placed.File = function.Name, s.listing.Name
+				placed.Function = function.Name
+				placed.File = s.listing.Name
 				placed.Operands, placed.Unrunnable = l.operands(&in)
 				p.Code = append(p.Code, placed)
 			}

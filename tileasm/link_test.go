@@ -171,7 +171,8 @@ func TestVertexNames(t *testing.T) {
 	if !errors.Is(err, tileasm.ErrNoVertex) || !strings.HasSuffix(err.Error(), `they define "ops__Scale___float_2", "Empty"`) {
 		t.Errorf("a missing vertex gives %v", err)
 	}
-	if _, err = tileasm.Link(listings, []string{"Empty"}, options); !strings.HasPrefix(fmt.Sprint(err), "a.S:2: no instruction") {
+	_, err = tileasm.Link(listings, []string{"Empty"}, options)
+	if !strings.HasPrefix(fmt.Sprint(err), "a.S:2: no instruction") {
 		t.Errorf("an empty vertex gives %v", err)
 	}
 }

@@ -137,7 +137,8 @@ func macroArguments(text string) []string {
 	const operators = "+-*/%&|^<>="
 	var arguments []string
 	for _, text := range appendArguments(nil, trim(text)) {
-		depth, start := 0, 0
+		depth := 0
+		start := 0
 		for i := 0; i < len(text); i++ {
 			switch text[i] {
 			case '"':
@@ -149,7 +150,8 @@ func macroArguments(text string) []string {
 			case ' ', '\t':
 				next := len(text) - len(strings.TrimLeft(text[i:], " \t"))
 				if depth == 0 && !strings.ContainsAny(text[i-1:i]+text[next:next+1], operators) {
-					arguments, start = append(arguments, text[start:i]), next
+					arguments = append(arguments, text[start:i])
+					start = next
 				}
 				i = next - 1
 			}
@@ -194,7 +196,8 @@ func (m *macro) use(p *parser, text string, line int) error {
 
 // expand assembles a body. A macro's statements count as being on the line that uses it.
 func (p *parser) expand(body []statement, values map[string]string, line int, isMacro bool) {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.fail(line, "macros are nested more than %d deep; does one use itself?", maxNesting)
 	}
 	p.charge(1, 0, line)
@@ -208,13 +211,15 @@ func (p *parser) expand(body []statement, values map[string]string, line int, is
 		}
 		// An argument may bring braces and semicolons with it.
 		for part := range scan(p.substitute(s.text, values, line)) {
-			if s.text = part.text; p.fatal == nil && s.text != "" {
+			s.text = part.text
+			if p.fatal == nil && s.text != "" {
 				p.statement(s)
 			}
 		}
 	}
 	if p.leaving {
-		p.conditions, p.leaving = p.conditions[:min(conditions, len(p.conditions))], false
+		p.conditions = p.conditions[:min(conditions, len(p.conditions))]
+		p.leaving = false
 	}
 	p.nesting--
 }
@@ -278,9 +283,11 @@ func (p *parser) conditional(word, rest string, line int) bool {
 		return true
 	}
 	c := &p.conditions[len(p.conditions)-1]
-	if c.active = false; !c.done {
+	c.active = false
+	if !c.done {
 		var err error
-		if c.active, err = p.holds(word, rest); err != nil {
+		c.active, err = p.holds(word, rest)
+		if err != nil {
 			p.problem(line, err)
 		}
 		c.done = c.active

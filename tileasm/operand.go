@@ -123,7 +123,8 @@ var broadcasts = map[string]Broadcast{"b": BroadcastWord, "bl": BroadcastLower, 
 func parseRegister(text string) (Operand, bool) {
 	plain := strings.TrimRight(text, "+=@>") // the packed loads mark what they step with ++, @ and >>
 	name, suffix, hasSuffix := strings.Cut(strings.ToLower(plain), ":")
-	name, suffix = strings.TrimSpace(name), strings.TrimSpace(suffix)
+	name = strings.TrimSpace(name)
+	suffix = strings.TrimSpace(suffix)
 	operand, ok := numberedRegister(name)
 	if !ok {
 		operand, ok = namedOperands[name]
@@ -135,7 +136,8 @@ func parseRegister(text string) (Operand, bool) {
 	if operand.Count != 1 {
 		return operand, false
 	}
-	if operand.Broadcast, ok = broadcasts[suffix]; ok {
+	operand.Broadcast, ok = broadcasts[suffix]
+	if ok {
 		return operand, true
 	}
 	last, err := strconv.ParseUint(suffix, 10, 4)
@@ -150,7 +152,8 @@ func numberedRegister(name string) (Operand, bool) {
 	if digits < 0 {
 		return Operand{}, false
 	}
-	file, count := A0, uint8(1)
+	file := A0
+	count := uint8(1)
 	switch name[:digits] {
 	case "m":
 		file = 0

@@ -41,7 +41,8 @@ func Parse(name string, text []byte) (*Listing, error) {
 	}
 	p.enterSection(".text")
 	for s := range scan(string(text)) {
-		if p.statement(s); p.fatal != nil {
+		p.statement(s)
+		if p.fatal != nil {
 			return nil, p.fatal
 		}
 	}
@@ -202,7 +203,8 @@ func (p *parser) reference(name string) *expr {
 
 func (p *parser) define(symbol *Symbol, line int) {
 	p.definitions++
-	symbol.Line, symbol.order = line, p.definitions
+	symbol.Line = line
+	symbol.order = p.definitions
 }
 
 func (p *parser) label(name string, line int) {
@@ -266,7 +268,8 @@ func (p *parser) closeBundle() error {
 	p.bundle = nil
 	switch {
 	case len(code) == 2 && code[1].offset == code[0].offset+code[0].Bytes():
-		code[0].Position, code[1].Position = First, Second
+		code[0].Position = First
+		code[1].Position = Second
 	case len(code) > 0:
 		code[0].Problem = fmt.Errorf("a bundle holds two instructions and nothing else, and this one has %d", len(code))
 	}
@@ -288,7 +291,8 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 	in.Operands = p.newOperands(len(p.arguments))
 	for i, text := range p.arguments {
 		var err error
-		if in.Operands[i], err = p.operand(text); err != nil && in.Problem == nil {
+		in.Operands[i], err = p.operand(text)
+		if err != nil && in.Problem == nil {
 			in.Problem = err
 		}
 	}
@@ -316,7 +320,8 @@ func (p *parser) operand(text string) (Operand, error) {
 	if name, ok := strings.CutPrefix(text, "$"); ok {
 		operand, ok := p.registers[name]
 		if !ok {
-			if operand, ok = parseRegister(name); !ok {
+			operand, ok = parseRegister(name)
+			if !ok {
 				return unreadable, fmt.Errorf("%s is not a known register", quote(text))
 			}
 			p.registers[name] = operand
@@ -341,14 +346,17 @@ func fits(n int64, bytes int) bool {
 }
 
 func (p *parser) emit(in Instruction) {
-	if p.instructions++; p.instructions > maxInstructions {
+	p.instructions++
+	if p.instructions > maxInstructions {
 		p.fail(in.Line, "more than the limit of %d instructions; split the listing", maxInstructions)
 		return
 	}
 	if p.section.size%4 != 0 && in.Problem == nil {
 		in.Problem = errors.New("it follows data and is not aligned; put .align 4 before it")
 	}
-	in.Loc, in.Supervisor, in.offset = p.loc, p.supervisor, p.section.size
+	in.Loc = p.loc
+	in.Supervisor = p.supervisor
+	in.offset = p.section.size
 	if code := p.section.code; len(code) == cap(code) {
 		p.section.code = slices.Grow(code, len(code)) // append grows a large slice by only a quarter, and so copies more
 	}

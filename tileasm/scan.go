@@ -31,7 +31,8 @@ func Lines(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for rest := text; rest != ""; {
 			var line string
-			if line, rest = cutLine(rest); !yield(line) {
+			line, rest = cutLine(rest)
+			if !yield(line) {
 				return
 			}
 		}
@@ -95,7 +96,9 @@ func (s *scanner) scanLine(line string) {
 			}
 			if strings.HasPrefix(line[i:], "/*") {
 				s.before.WriteString(line[start:i] + " ")
-				s.inComment, i, start = true, i+1, len(line)
+				s.inComment = true
+				i = i + 1
+				start = len(line)
 			}
 		}
 	}
@@ -107,7 +110,8 @@ func (s *scanner) emit(text, comment string) {
 		text = s.before.String() + text
 		s.before.Reset()
 	}
-	if text = trim(text); (text != "" || comment != "") && !s.stopped {
+	text = trim(text)
+	if (text != "" || comment != "") && !s.stopped {
 		s.stopped = !s.yield(statement{text: text, comment: trim(comment), line: s.line})
 	}
 }
@@ -147,7 +151,8 @@ func cutName(text string) (name, rest string) {
 // cutLabel splits off the first label of a statement.
 func cutLabel(text string) (label, rest string, found bool) {
 	label, rest = cutName(text)
-	if rest, found = strings.CutPrefix(trim(rest), ":"); !found || label == "" {
+	rest, found = strings.CutPrefix(trim(rest), ":")
+	if !found || label == "" {
 		return "", text, false
 	}
 	return label, trim(rest), true
@@ -158,7 +163,8 @@ func appendArguments(arguments []string, text string) []string {
 	if text == "" {
 		return arguments
 	}
-	depth, start := 0, 0
+	depth := 0
+	start := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
@@ -188,12 +194,14 @@ func unquote(literal string) (string, bool) {
 	}
 	var text []byte
 	for rest := literal[1 : len(literal)-1]; rest != ""; {
-		char, length := rest[0], 1
+		char := rest[0]
+		length := 1
 		if char == '\\' {
 			char, length = unescape(rest[1:])
 			length++
 		}
-		text, rest = append(text, char), rest[length:]
+		text = append(text, char)
+		rest = rest[length:]
 	}
 	return string(text), true
 }

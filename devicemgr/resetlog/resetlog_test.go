@@ -118,7 +118,9 @@ func TestALogSavedByAnEditor(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	dir := t.TempDir()
 	entry := numbered(0, card, Failed)
-	entry.SudoUser, entry.Message, entry.Killed = "\x1b[2J", "a\nb", []driver.Holder{{PID: 7, Command: "\x07"}}
+	entry.SudoUser = "\x1b[2J"
+	entry.Message = "a\nb"
+	entry.Killed = []driver.Holder{{PID: 7, Command: "\x07"}}
 	check(t, Append(dir, entry))
 	SaveSummary(dir)
 	got := Follow(dir).Summary().Recent[0]
@@ -133,7 +135,8 @@ func TestTotalsAreExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	dir := t.TempDir()
 	path := filepath.Join(dir, FileName)
-	watcher, want := Follow(dir), map[Total]int{}
+	watcher := Follow(dir)
+	want := map[Total]int{}
 	for n := range 400 {
 		entry := numbered(n, driver.Address(fmt.Sprintf("0000:%02x:00.0", random.IntN(3))), append(Outcomes, Started)[random.IntN(4)])
 		line := entry.Line()
@@ -227,7 +230,8 @@ func TestTheFolderDecidesWhoMayWrite(t *testing.T) {
 	SaveSummary(dir)
 	for _, name := range []string{FileName, summaryName} {
 		info, err := os.Stat(filepath.Join(dir, name))
-		if check(t, err); info.Mode() != 0o664 {
+		check(t, err)
+		if info.Mode() != 0o664 {
 			t.Errorf("%s has mode %v", name, info.Mode())
 		}
 	}

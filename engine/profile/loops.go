@@ -44,7 +44,8 @@ func (p *Profile) hotLoops() []hotLoop {
 	listings := map[string]bool{}
 	for i, count := range p.record.Instructions {
 		if key := [2]string{code[i].File, code[i].Function}; count.Runs > 0 {
-			ran[key], listings[code[i].File] = append(ran[key], i), true
+			ran[key] = append(ran[key], i)
+			listings[code[i].File] = true
 		}
 	}
 	var loops []hotLoop
@@ -80,7 +81,8 @@ func (p *Profile) measure(loop *inspect.Loop, instructions []int) (hot hotLoop) 
 				break
 			}
 			cycles := int64(p.record.Instructions[i].Cycles)
-			if hot.cycles += cycles; len(hot.Lines) < loopLines {
+			hot.cycles += cycles
+			if len(hot.Lines) < loopLines {
 				hot.Lines = append(hot.Lines, codeLine{code[i].Line, engine.FormatInstruction(&code[i]), cycles})
 			}
 		}
@@ -89,7 +91,8 @@ func (p *Profile) measure(loop *inspect.Loop, instructions []int) (hot hotLoop) 
 }
 
 func (h *hotLoop) describe(listing *tileasm.Listing, function *inspect.Function, loop *inspect.Loop) {
-	h.Function, h.Source = driver.Printable(function.Name), fmt.Sprintf("%s:%d", listing.Name, loop.Line)
+	h.Function = driver.Printable(function.Name)
+	h.Source = fmt.Sprintf("%s:%d", listing.Name, loop.Line)
 	if loop.Source != nil {
 		h.Source += " (" + driver.Printable(loop.Source.String()) + ")"
 	}

@@ -29,7 +29,8 @@ func (p *Profile) functions() []Function {
 		}
 		symbol := p.executable.Code().Code[i].Function
 		if _, seen := index[symbol]; !seen {
-			index[symbol], functions = len(functions), append(functions, Function{Name: readable(symbol)})
+			index[symbol] = len(functions)
+			functions = append(functions, Function{Name: readable(symbol)})
 		}
 		functions[index[symbol]].Cycles += int64(count.Cycles)
 	}
@@ -62,9 +63,11 @@ func (p *Profile) WritePprof(w io.Writer) error {
 			continue
 		}
 		in := &code.Code[i]
-		file, line := in.File, in.Line
+		file := in.File
+		line := in.Line
 		if in.Loc != nil {
-			file, line = in.Loc.File, in.Loc.Line
+			file = in.Loc.File
+			line = in.Loc.Line
 		}
 		key := [2]string{in.Function, file}
 		if functions[key] == nil {

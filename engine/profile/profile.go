@@ -117,7 +117,8 @@ func (x *Execution) addTotals(totals []engine.Total) {
 			used = append(used, engine.TileCycles{Tile: tile, Cycles: cycles})
 		}
 	}
-	x.TotalCycles, x.Balance = x.Cycles.Total(), balance(used, x.Cycles.Compute)
+	x.TotalCycles = x.Cycles.Total()
+	x.Balance = balance(used, x.Cycles.Compute)
 }
 
 func balance(tiles []engine.TileCycles, compute int64) Balance {
@@ -134,7 +135,8 @@ func balance(tiles []engine.TileCycles, compute int64) Balance {
 
 // estimate charges each chip its idle power for the whole run, and each tile its share of the rest while it computes.
 func (p *Profile) estimate() {
-	x, chip := &p.Execution, p.record.Chip
+	x := &p.Execution
+	chip := p.record.Chip
 	var tileCycles float64
 	for _, cycles := range x.TileCycles {
 		tileCycles += float64(cycles)

@@ -122,7 +122,8 @@ func TestFiguresAgreeWithArithmetic(t *testing.T) {
 	var inLoop, all int64
 	for _, sample := range samples.Sample {
 		line := sample.Location[0].Line[0]
-		if all += sample.Value[1]; line.Function.Name == "spin(int)" && line.Function.Filename == "count.cpp" &&
+		all += sample.Value[1]
+		if line.Function.Name == "spin(int)" && line.Function.Filename == "count.cpp" &&
 			line.Line == 7 {
 			inLoop += sample.Value[1]
 		}
@@ -142,9 +143,11 @@ func TestTraceHasBothSidesAndNothingOverlaps(t *testing.T) {
 		}
 	}
 	check(t, json.Unmarshal(read(t, dir, "trace.json"), &trace))
-	counts, end := map[string]int{}, 0.0
+	counts := map[string]int{}
+	end := 0.0
 	for _, event := range trace.TraceEvents {
-		if counts[event.Name]++; event.Ph == "X" && event.TID == 3 {
+		counts[event.Name]++
+		if event.Ph == "X" && event.TID == 3 {
 			if math.Abs(event.TS-end) > 1e-6 {
 				t.Errorf("%+v does not start at %g", event, end)
 			}

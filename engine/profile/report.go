@@ -92,7 +92,8 @@ func (p *Profile) lanes() []lane {
 		for n < len(steps) && steps[n].Start < run.Start+run.Cycles {
 			n++
 		}
-		lanes, steps = append(lanes, lane{run, bars(steps[:n])}), steps[n:]
+		lanes = append(lanes, lane{run, bars(steps[:n])})
+		steps = steps[n:]
 		if i == reportLanes {
 			break
 		}
@@ -111,13 +112,15 @@ func bars(steps []engine.Event) []bar {
 	}
 	bars := make([]bar, len(steps))
 	for i, step := range steps {
-		label, sync := clip(stepLabel(step), stepNameRunes), step.Cycles.Sync
+		label := clip(stepLabel(step), stepNameRunes)
+		sync := step.Cycles.Sync
 		bars[i] = bar{Kind: string(step.Kind), Label: label, Width: step.Cycles.Total() - sync, SyncWidth: sync}
 		bars[i].Title = fmt.Sprintf("%s cycles after %s of sync, from cycle %s",
 			grouped(bars[i].Width), grouped(sync), grouped(step.Start))
 		if step.Kind == engine.FoldedSteps {
 			// To scale, a long fold would squeeze the steps that can be seen into nothing.
-			bars[i].Width, bars[i].SyncWidth = min(step.Cycles.Total(), cmp.Or(detailed/4/folds, 1)), 0
+			bars[i].Width = min(step.Cycles.Total(), cmp.Or(detailed/4/folds, 1))
+			bars[i].SyncWidth = 0
 			bars[i].Title += "; not to scale"
 		}
 	}

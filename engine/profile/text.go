@@ -51,10 +51,14 @@ func WriteDescription(w io.Writer, d engine.Description) error {
 
 	fmt.Fprintln(out, "\nBytes per tile\tleast\tmean\tmost")
 	for _, use := range []memoryUse{codeMemory, stackMemory, tensorMemory, bufferMemory, stateMemory, totalMemory} {
-		least, most, sum := d.TileBytes, 0, 0
+		least := d.TileBytes
+		most := 0
+		sum := 0
 		for _, tile := range d.Memory {
 			bytes := use.of(tile)
-			least, most, sum = min(least, bytes), max(most, bytes), sum+bytes
+			least = min(least, bytes)
+			most = max(most, bytes)
+			sum = sum + bytes
 		}
 		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", use.name, grouped(least), grouped(sum/len(d.Memory)), grouped(most))
 	}

@@ -55,7 +55,8 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 	// Viewers count whole nanoseconds. Rounding the ends, not the lengths, keeps neighbours from overlapping there.
 	nanoseconds := func(cycle int64) int64 { return int64(float64(cycle) * 1e9 / x.ClockHertz) }
 	span := func(name, category string, thread int, start, cycles, steps int64) {
-		from, to := nanoseconds(start), nanoseconds(start+cycles)
+		from := nanoseconds(start)
+		to := nanoseconds(start + cycles)
 		events = append(events, traceEvent{
 			Name: name, Category: category, Phase: "X", Start: float64(from) / 1e3, Duration: float64(to-from) / 1e3,
 			Process: deviceProcess, Thread: thread, Args: traceArgs{Cycles: cycles, Steps: steps},

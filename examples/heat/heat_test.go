@@ -39,7 +39,8 @@ func TestHeatMatchesPlainGo(t *testing.T) {
 		}
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	plate, edge := make([]float32, rows*columns), slices.Repeat([]float32{100}, columns)
+	plate := make([]float32, rows*columns)
+	edge := slices.Repeat([]float32{100}, columns)
 	for i := range plate {
 		plate[i] = 10 + 20*random.Float32()
 	}

@@ -59,13 +59,15 @@ func Open(root string) (*Backend, error) {
 	text, err := userfile.Read(path, maxRecordSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	b := &Backend{sysfs: pcie.New(pcie.Options{Root: root})}
 	if err := json.Unmarshal(text, &b.record); err != nil {
 		return nil, userfile.Errorf(path, 0, "not as gc-info --capture wrote it: %w", err)
-	} else if b.record.Version != version {
+	}
+	if b.record.Version != version {
 		return nil, userfile.Errorf(path, 0, "version %d is not one that this gctools reads (%d)", b.record.Version, version)
 	}
 	for _, address := range slices.Concat(b.record.ExpectAddresses, b.record.Order) {
@@ -101,7 +103,8 @@ func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Read
 func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 	if b.record.SDKFailed {
 		return nil, errors.New("the SDK failed on the captured host")
-	} else if b.record.Inventory == nil {
+	}
+	if b.record.Inventory == nil {
 		return b.sysfs.Inventory(ctx)
 	}
 	output, err := json.Marshal(map[string][]sdk.Attributes{"devices": b.record.Inventory})
@@ -119,7 +122,9 @@ func (b *Backend) Holders(context.Context, driver.Search) (map[driver.Address]dr
 		if u.Use != driver.Idle && u.Use != driver.Busy {
 			u.Use = driver.Unknown
 		}
-		u.Reason, u.AttachedFrom, u.Holders = driver.Printable(u.Reason), driver.Printable(u.AttachedFrom), slices.Clone(u.Holders)
+		u.Reason = driver.Printable(u.Reason)
+		u.AttachedFrom = driver.Printable(u.AttachedFrom)
+		u.Holders = slices.Clone(u.Holders)
 		for i, holder := range u.Holders {
 			holder.Foreign = true
 			u.Holders[i] = holder.Printable()

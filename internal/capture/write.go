@@ -42,7 +42,9 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	if source.SDK != nil {
 		r.askSDK(ctx, source, names)
 	}
-	r.Expect, r.ExpectAddresses, r.Order = source.Expect, names.addresses(source.ExpectAddresses), source.Order
+	r.Expect = source.Expect
+	r.ExpectAddresses = names.addresses(source.ExpectAddresses)
+	r.Order = source.Order
 	r.HotCelsius = source.HotCelsius
 	r.SDKLost = source.SDKLost
 	r.Usage = map[driver.Address]driver.Usage{}

@@ -19,10 +19,12 @@ func normalize(app *urfave.App, args []string) ([]string, error) {
 		args = args[1:]
 		switch {
 		case arg == "--":
-			line.operands, args = append(line.operands, args...), nil
+			line.operands = append(line.operands, args...)
+			args = nil
 		case isFlag(arg):
 			var err error
-			if args, err = line.addFlag(arg, args); err != nil {
+			args, err = line.addFlag(arg, args)
+			if err != nil {
 				return nil, err
 			}
 		case line.command == nil && len(line.operands) == 0 && app.Command(arg) != nil:
@@ -55,9 +57,13 @@ func (l *commandLine) addFlag(arg string, rest []string) ([]string, error) {
 	name, value, hasValue := strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
 	flag, into := l.find(name)
 	if flag == nil && arg[1] != '-' { // -d0, or -pm
-		name, value, hasValue = arg[1:2], arg[2:], true
-		if flag, into = l.find(name); flag != nil && !takesValue(flag) {
-			rest, hasValue = append([]string{"-" + value}, rest...), false
+		name = arg[1:2]
+		value = arg[2:]
+		hasValue = true
+		flag, into = l.find(name)
+		if flag != nil && !takesValue(flag) {
+			rest = append([]string{"-" + value}, rest...)
+			hasValue = false
 			if !isFlag(rest[0]) || value[0] == '-' {
 				flag = nil
 			}
@@ -70,7 +76,9 @@ func (l *commandLine) addFlag(arg string, rest []string) ([]string, error) {
 		if len(rest) == 0 {
 			return nil, ExitUsage.Errorf("%s needs a value; see %s --help", arg, l.name())
 		}
-		value, hasValue, rest = rest[0], true, rest[1:]
+		value = rest[0]
+		hasValue = true
+		rest = rest[1:]
 	}
 	// Always its first name, since the library refuses two spellings of one flag.
 	normal := "--" + flag.Names()[0]

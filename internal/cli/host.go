@@ -85,7 +85,8 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 		count, ok := parseCount(text)
 		if !ok {
 			return nil, ExitUsage.Errorf("--expect and GC_EXPECT take a number of IPUs, not %q", text)
-		} else if count != settings.Expect.Count {
+		}
+		if count != settings.Expect.Count {
 			settings.Expect = Expect{Count: count}
 		}
 	}
@@ -104,7 +105,8 @@ func OpenHost(c *urfave.Context) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	host.Name, options.StateDir = driver.Printable(host.Name), host.StateDir
+	host.Name = driver.Printable(host.Name)
+	options.StateDir = host.StateDir
 	options.Expect, options.ExpectAddresses = host.Settings.Expect.Count, host.Settings.Expect.Addresses
 	options.Order = host.order
 	options.HotCelsius = float64(host.Settings.HotCelsius)
@@ -148,9 +150,11 @@ func setting(c *urfave.Context, flag, variable string) string {
 
 // chooseHost returns the simulated host or the root, never both. Either flag beats the other's variable.
 func chooseHost(c *urfave.Context) (simulated, root string, err error) {
-	simulated, root = os.Getenv("GC_SIM"), os.Getenv("GC_ROOT")
+	simulated = os.Getenv("GC_SIM")
+	root = os.Getenv("GC_ROOT")
 	if c.IsSet("sim") || c.IsSet("root") {
-		simulated, root = c.String("sim"), c.String("root")
+		simulated = c.String("sim")
+		root = c.String("root")
 		if simulated == "" && root == "" { // a script's unset variable must not mean the real host
 			return "", "", ExitUsage.Errorf("--sim or --root is empty; give a host, or leave the flag out")
 		}
@@ -171,7 +175,8 @@ func chooseHost(c *urfave.Context) (simulated, root string, err error) {
 			return "", "", ExitUsage.Errorf("%s is a pipe, where a host has a file; remove it", path)
 		}
 	}
-	if root, err = filepath.Abs(root); root == "/" {
+	root, err = filepath.Abs(root)
+	if root == "/" {
 		root = ""
 	}
 	return "", root, err
@@ -182,11 +187,13 @@ func (h *Host) openSim(name string) error {
 	if err != nil {
 		return err
 	}
-	if h.Sim, err = sim.Open(description, os.Getenv("GC_SIM_DIR")); err != nil {
+	h.Sim, err = sim.Open(description, os.Getenv("GC_SIM_DIR"))
+	if err != nil {
 		return err
 	}
 	h.Name, h.Backend, h.StateDir = description.Name, h.Sim, h.Sim.Dir()
-	h.Settings, h.HasChips = h.Settings.forAnyHost(), true
+	h.Settings = h.Settings.forAnyHost()
+	h.HasChips = true
 	return nil
 }
 
@@ -209,7 +216,8 @@ func (h *Host) openLinux(c *urfave.Context, trusted bool) error {
 			Note(c, "not running the SDK that a file below the root names; "+
 				"name it with --sdk-bin, or the file with GC_CONFIG")
 		}
-		h.Settings.SDKBin, h.Settings.SDKEnv = "", nil
+		h.Settings.SDKBin = ""
+		h.Settings.SDKEnv = nil
 	}
 	if named != "" {
 		if _, err := os.Stat(filepath.Join(named, "gc-inventory")); err != nil {

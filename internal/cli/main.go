@@ -68,7 +68,8 @@ var version string
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
-	} else if version == "" {
+	}
+	if version == "" {
 		return "devel"
 	}
 	return version
@@ -111,7 +112,8 @@ func run(ctx context.Context, app *urfave.App, args []string) error {
 
 // Prepare gives an app the behaviour that all six share. Main calls it.
 func Prepare(app *urfave.App) {
-	app.HelpName, app.HideHelpCommand = app.Name, len(app.Commands) == 0
+	app.HelpName = app.Name
+	app.HideHelpCommand = len(app.Commands) == 0
 	app.DisableSliceFlagSeparator = true // file names and addresses may hold commas
 	app.ExitErrHandler = func(*urfave.Context, error) {}
 	app.HideVersion = true // the library's flag would take -v, and cannot fail
@@ -130,7 +132,8 @@ func Prepare(app *urfave.App) {
 	app.OnUsageError = onUsageError
 	flags := app.Flags
 	for _, command := range app.Commands {
-		command.OnUsageError, command.HideHelpCommand = onUsageError, true
+		command.OnUsageError = onUsageError
+		command.HideHelpCommand = true
 		flags = append(flags[:len(flags):len(flags)], command.Flags...)
 	}
 	for _, flag := range flags {

@@ -58,7 +58,8 @@ type Expect struct {
 func (e *Expect) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.SequenceNode {
 		var ok bool
-		if e.Count, ok = parseCount(node.Value); !ok {
+		e.Count, ok = parseCount(node.Value)
+		if !ok {
 			return userfile.NodeErrorf(node, "expect takes a number of IPUs, or a list of their addresses")
 		}
 		return nil
@@ -101,7 +102,8 @@ func loadSettings(root string, simulated bool) (settings Settings, trusted bool,
 		err = userfile.ReadYAML(path, maxSettingsSize, &settings)
 		settings.resolve(filepath.Dir(path))
 		return settings, true, err
-	} else if simulated {
+	}
+	if simulated {
 		return settings, false, nil
 	}
 	err = userfile.ReadYAML(filepath.Join(root, SettingsPath), maxSettingsSize, &settings)
@@ -127,7 +129,8 @@ func (s *Settings) resolve(dir string) {
 // sdkVariable returns one of the SDK's variables. The environment beats the file; but the user's library path may
 // well be for something else, so the file's is searched after it.
 func (s *Settings) sdkVariable(name string) string {
-	own, saved := os.Getenv(name), s.SDKEnv[name]
+	own := os.Getenv(name)
+	saved := s.SDKEnv[name]
 	if name == "LD_LIBRARY_PATH" && own != "" && saved != "" && own != saved {
 		return own + ":" + saved
 	}

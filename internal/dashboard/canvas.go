@@ -66,11 +66,13 @@ func isDrawing(r rune) bool { return r >= '─' && r <= '●' || r == '°' }
 
 // wrap breaks a line at spaces, and indents all but the first of the pieces.
 func (l line) wrap(width, indent int) []line {
-	lines, used := []line{nil}, 0
+	lines := []line{nil}
+	used := 0
 	for _, s := range l {
 		for word := range strings.SplitAfterSeq(s.text, " ") {
 			if used > indent && word != "" && used+widthOf(strings.TrimRight(word, " ")) > width {
-				lines, used = append(lines, line{plain.of(strings.Repeat(" ", indent))}), indent
+				lines = append(lines, line{plain.of(strings.Repeat(" ", indent))})
+				used = indent
 			}
 			lines[len(lines)-1] = append(lines[len(lines)-1], s.style.of(word))
 			used += widthOf(word)
@@ -95,7 +97,8 @@ type canvas struct {
 
 // clear blanks the canvas at this size, and returns all of it.
 func (c *canvas) clear(width, height int) area {
-	c.width, c.height = width, height
+	c.width = width
+	c.height = height
 	c.cells = slices.Grow(c.cells[:0], width*height)[:width*height]
 	for x := range min(width, len(c.cells)) {
 		c.cells[x] = blank
@@ -117,8 +120,10 @@ type area struct {
 
 // rows returns some rows of the area. They may start above it, and then only the rest shows.
 func (a area) rows(y, height int) area {
-	a.y, a.height = a.y+y, max(height, 0)
-	a.top, a.bottom = max(a.top, a.y), min(a.bottom, a.y+a.height)
+	a.y = a.y + y
+	a.height = max(height, 0)
+	a.top = max(a.top, a.y)
+	a.bottom = min(a.bottom, a.y+a.height)
 	return a
 }
 
@@ -145,7 +150,8 @@ func (a area) part(i, parts int) area {
 
 // cellsAt returns a row's cells, or none if it does not show.
 func (a area) cellsAt(y int) []cell {
-	if y += a.y; y < a.top || y >= a.bottom {
+	y += a.y
+	if y < a.top || y >= a.bottom {
 		return nil
 	}
 	return a.canvas.row(y)[a.x : a.x+a.width]
@@ -167,7 +173,8 @@ func (a area) fill(r rune, s style) {
 
 // write draws on the first row, with an ellipsis if that is too short, and returns the area to the right of the text.
 func (a area) write(spans ...span) area {
-	cells, x := a.cellsAt(0), 0
+	cells := a.cellsAt(0)
+	x := 0
 	for _, s := range spans {
 		for _, r := range s.text {
 			if r < ' ' || r > '~' && !isDrawing(r) && !unicode.IsPrint(r) {

@@ -120,23 +120,29 @@ func (c chart) plot(a area, low, high float64, window time.Duration) {
 	// Each column of dots has the highest of its points, so that no spike is lost, or a value between its neighbours'.
 	heights := make([]int, 2*a.width)
 	times := c.times[len(c.times)-len(c.history):]
-	lastX, lastShare := 0, unknown
+	lastX := 0
+	lastShare := unknown
 	for i, p := range c.history {
 		age := float64(times[len(times)-1].Sub(times[i])) / float64(window)
-		x, share := int(math.Round((1-age)*float64(len(heights)-1))), (p.get(c.metric)-low)/(high-low)
+		x := int(math.Round((1 - age) * float64(len(heights)-1)))
+		share := (p.get(c.metric) - low) / (high - low)
 		if !known(lastShare) || x == lastX {
-			lastX, lastShare = x-1, share
+			lastX = x - 1
+			lastShare = share
 		}
 		for at := max(lastX+1, 0); at <= x && known(share); at++ {
 			between := lastShare + (share-lastShare)*float64(at-lastX)/float64(x-lastX)
 			heights[at] = max(heights[at], int(math.Round(between*float64(4*a.height))), 1)
 		}
-		lastX, lastShare = x, share
+		lastX = x
+		lastShare = share
 	}
 
-	left, right := [...]rune{0, 0x40, 0x44, 0x46, 0x47}, [...]rune{0, 0x80, 0xa0, 0xb0, 0xb8}
+	left := [...]rune{0, 0x40, 0x44, 0x46, 0x47}
+	right := [...]rune{0, 0x80, 0xa0, 0xb0, 0xb8}
 	for y := range a.height {
-		cells, below := a.cellsAt(y), 4*(a.height-1-y)
+		cells := a.cellsAt(y)
+		below := 4 * (a.height - 1 - y)
 		for x := range cells {
 			if dots := left[min(max(heights[2*x]-below, 0), 4)] | right[min(max(heights[2*x+1]-below, 0), 4)]; dots != 0 {
 				cells[x] = cell{'\u2800' | dots, looks[c.metric].colour}

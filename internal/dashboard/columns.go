@@ -13,7 +13,8 @@ func textColumn[Row any](title string, width, most, worth int, text func(Row) st
 		title: title, width: width, most: most, worth: worth,
 		text: func(row Row) line { return line{plain.of(text(row))} },
 		compare: func(a, b Row) int {
-			x, y := text(a), text(b)
+			x := text(a)
+			y := text(b)
 			if x == "" || y == "" {
 				return len(y) - len(x)
 			}

@@ -50,7 +50,8 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 // bracketCards joins the neighbours that are on one card.
 func bracketCards(rows []deviceRow) {
 	for i := range rows {
-		above, below := i > 0 && rows[i-1].Card == rows[i].Card, i+1 < len(rows) && rows[i+1].Card == rows[i].Card
+		above := i > 0 && rows[i-1].Card == rows[i].Card
+		below := i+1 < len(rows) && rows[i+1].Card == rows[i].Card
 		rows[i].repeatsPower = above && (rows[i-1].repeatsPower || rows[i-1].BoardWatts != nil)
 		switch {
 		case above && below:
@@ -82,7 +83,8 @@ var shortCodes = map[devicemgr.Code]string{
 func (r deviceRow) health(roomy bool) line {
 	if r.Health == devicemgr.OK {
 		return line{grey.of("ok")}
-	} else if len(r.Findings) == 0 {
+	}
+	if len(r.Findings) == 0 {
 		return line{healthMark(r.Health).with(string(r.Health))}
 	}
 	code := string(r.Findings[0].Code)
@@ -127,7 +129,8 @@ func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 	if !current {
 		use = "unknown"
 	}
-	if add(string(d.Address), d.Board, d.Card, use, string(d.Health)); d.Health != devicemgr.OK {
+	add(string(d.Address), d.Board, d.Card, use, string(d.Health))
+	if d.Health != devicemgr.OK {
 		add("unwell")
 	}
 	for _, finding := range d.Findings {
@@ -144,7 +147,8 @@ func (r deviceRow) heat() line {
 	text := reading(temperature, r.values.get(temperature))
 	const margin = 5
 	if r.DieCelsius != nil && *r.DieCelsius >= r.HeatLimit()-margin {
-		text[0].style, text[1].style = amber|bold, amber
+		text[0].style = amber | bold
+		text[1].style = amber
 	}
 	return text
 }
@@ -202,7 +206,8 @@ func sensorColumns(peaks point) []deviceColumn {
 
 	var columns []deviceColumn
 	add := func(m metric, number deviceColumn, pictures ...deviceColumn) {
-		if columns = append(columns, number); known(peaks.get(m)) {
+		columns = append(columns, number)
+		if known(peaks.get(m)) {
 			columns = append(columns, pictures...)
 		}
 	}

@@ -126,7 +126,8 @@ func (m *model) drawEvents(a area) {
 		to.tab = overviewTab
 	}
 	m.open = func() tea.Cmd {
-		if m.trail = append(m.trail, to); m.playback == nil {
+		m.trail = append(m.trail, to)
+		if m.playback == nil {
 			return nil
 		}
 		m.playback.paused = true

@@ -22,7 +22,8 @@ func (m *model) startFilter() {
 func (m *model) typeFilter(key tea.KeyMsg) bool {
 	switch key.Type {
 	case tea.KeyEsc:
-		m.cursor().filter, m.typing = "", nil
+		m.cursor().filter = ""
+		m.typing = nil
 	case tea.KeyEnter:
 		m.typing = nil
 	case tea.KeyCtrlC, tea.KeyUp, tea.KeyDown, tea.KeyPgUp, tea.KeyPgDown, tea.KeyTab, tea.KeyShiftTab, tea.KeyF1:
@@ -36,6 +37,7 @@ func (m *model) typeFilter(key tea.KeyMsg) bool {
 }
 
 func (m *model) drawFilter(a area) area {
-	text, at := []rune(driver.Printable(m.typing.Value())+" "), m.typing.Position()
+	text := []rune(driver.Printable(m.typing.Value()) + " ")
+	at := m.typing.Position()
 	return a.write(bold.of("/"), plain.of(string(text[:at])), reverse.of(string(text[at])), plain.of(string(text[at+1:])))
 }

@@ -61,11 +61,13 @@ func (f *fleet) hear(answer Answer) {
 	if (h.err == nil) != (answer.Err == nil) {
 		change := telemetry.Event{Time: f.now, Kind: contactChanged, Health: devicemgr.OK, Message: "it answers"}
 		if answer.Err != nil {
-			change.Health, change.Message = devicemgr.Failed, "unreachable: "+answer.Err.Error()
+			change.Health = devicemgr.Failed
+			change.Message = "unreachable: " + answer.Err.Error()
 		}
 		f.events.add(h.name, change)
 	}
-	h.err, h.took = answer.Err, answer.Took
+	h.err = answer.Err
+	h.took = answer.Took
 	s := answer.Snapshot
 	if s == nil || h.snapshot != nil && s.Time.Equal(h.snapshot.Time) { // one that repeats itself grows old
 		return
@@ -82,7 +84,8 @@ func (f *fleet) replay(s *telemetry.Snapshot) {
 	h := f.host(s.HostName)
 	if h == nil && len(f.hosts) == maxHosts {
 		return
-	} else if h == nil {
+	}
+	if h == nil {
 		h = &host{name: s.HostName}
 		f.hosts = append(f.hosts, h)
 		slices.SortFunc(f.hosts, func(a, b *host) int { return cmp.Compare(a.name, b.name) })
@@ -109,7 +112,9 @@ func (f *fleet) clone() *fleet {
 	frozen.events.list = slices.Clone(f.events.list)
 	for _, h := range f.hosts {
 		c := *h
-		c.times, c.overall, c.energy = slices.Clone(h.times), slices.Clone(h.overall), maps.Clone(h.energy)
+		c.times = slices.Clone(h.times)
+		c.overall = slices.Clone(h.overall)
+		c.energy = maps.Clone(h.energy)
 		c.tracks = maps.Clone(h.tracks)
 		for address, t := range c.tracks {
 			c.tracks[address] = &track{history: slices.Clone(t.history), answered: t.answered, holds: t.holds}
@@ -121,7 +126,8 @@ func (f *fleet) clone() *fleet {
 
 func (h *host) advance(s *telemetry.Snapshot, now time.Time) {
 	if h.tracks == nil {
-		h.tracks, h.peaks = map[driver.Address]*track{}, noPoint
+		h.tracks = map[driver.Address]*track{}
+		h.peaks = noPoint
 	}
 	for i := range s.Devices {
 		d := &s.Devices[i]
@@ -137,7 +143,8 @@ func (h *host) advance(s *telemetry.Snapshot, now time.Time) {
 	}
 	h.extendHistory(s)
 	h.followHolders(s)
-	h.snapshot, h.heard = s, now
+	h.snapshot = s
+	h.heard = now
 }
 
 func deviceAt(s *telemetry.Snapshot, address driver.Address) *devicemgr.Device {

@@ -11,7 +11,8 @@ func (m *model) draw(c *canvas) {
 	take := func(fromHeight int, top bool) area {
 		if m.height < fromHeight {
 			return body.rows(0, 0)
-		} else if top {
+		}
+		if top {
 			row := body.row(0)
 			body = body.below(1)
 			return row
@@ -20,7 +21,10 @@ func (m *model) draw(c *canvas) {
 		body = body.rows(0, body.height-1)
 		return row
 	}
-	title, counts, tabs, keys := take(5, true), take(3, true), take(9, true), take(7, false)
+	title := take(5, true)
+	counts := take(3, true)
+	tabs := take(9, true)
+	keys := take(7, false)
 	if m.playback != nil {
 		m.playback.drawTimeline(take(6, false))
 	}
@@ -51,7 +55,8 @@ func writeWhatFits(a area, items ...line) area {
 	for _, item := range items {
 		if item.width() > a.width {
 			break
-		} else if len(item) > 0 {
+		}
+		if len(item) > 0 {
 			a = a.write(item...).after(2)
 		}
 	}
@@ -126,7 +131,8 @@ func (m *model) drawKeys(a area) {
 
 // page scrolls a body over something taller, and returns all of that.
 func (c *cursor) page(body area, height int) area {
-	c.total, c.shown = height, min(height, body.height)
+	c.total = height
+	c.shown = min(height, body.height)
 	c.index = max(min(c.index, c.total-c.shown), 0)
 	c.top = c.index
 	return body.rows(-c.top, height)

@@ -13,7 +13,8 @@ import (
 )
 
 func (m *model) drawTitle(a area) {
-	f, h := m.shown(), m.host()
+	f := m.shown()
+	h := m.host()
 	var state line
 	if m.recordErr != nil {
 		state = append(state, failedMark.with("NOT RECORDING  "))
@@ -62,7 +63,8 @@ func (m *model) drawTitle(a area) {
 
 // boardsOf says what a host has, as in "8 C2, 16 IPUs".
 func boardsOf(h *host) string {
-	ipus, cards := fields.Count(len(h.devices()), "IPU"), h.snapshot.Cards
+	ipus := fields.Count(len(h.devices()), "IPU")
+	cards := h.snapshot.Cards
 	for _, card := range cards {
 		if card.Board == "" || card.Board != cards[0].Board || h.snapshot.Device(card.Devices[0]).CardShare < 1 {
 			return ipus
@@ -151,8 +153,11 @@ func (m *model) drawCounts(a area) {
 // drawMachine shows the host's own load, with bars if there is room.
 func drawMachine(a area, h *host) {
 	machine := h.snapshot.Machine
-	cpu, used, total := scaled(machine.CPUUtilization, 1), bytesOf(machine.MemoryUsedBytes), bytesOf(machine.MemoryTotalBytes)
-	cpuText, memoryText := reading(utilisation, 100*cpu), reading(utilisation, 100*used/total)
+	cpu := scaled(machine.CPUUtilization, 1)
+	used := bytesOf(machine.MemoryUsedBytes)
+	total := bytesOf(machine.MemoryTotalBytes)
+	cpuText := reading(utilisation, 100*cpu)
+	memoryText := reading(utilisation, 100*used/total)
 	if known(total) && a.width >= 50 {
 		memoryText = line{size(used), grey.of(" of " + size(total).text)}
 	}

@@ -34,14 +34,17 @@ type change func(*telemetry.Snapshot)
 func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.Snapshot {
 	now := at(second)
 	s := &telemetry.Snapshot{Version: telemetry.Version, Time: now, HostName: "ipu-07", Backend: "pcie"}
-	s.Devices, s.Sources.Holders.Time = []devicemgr.Device{}, now
+	s.Devices = []devicemgr.Device{}
+	s.Sources.Holders.Time = now
 	s.Machine = telemetry.Machine{
 		CPUUtilization: new(0.25), MemoryUsedBytes: new(uint64(96 << 30)), MemoryTotalBytes: new(uint64(256 << 30)),
 	}
 	for id := range ipus {
 		d := devicemgr.Device{ID: id, Card: fmt.Sprint("card-", id/2), CardShare: 1, ReadAt: now}
 		d.Contact = devicemgr.Answering
-		d.Address, d.Board, d.DriverVersion = driver.Address(fmt.Sprintf("0000:%02x:00.0", 0x10+id)), "C2", "1.0.56"
+		d.Address = driver.Address(fmt.Sprintf("0000:%02x:00.0", 0x10+id))
+		d.Board = "C2"
+		d.DriverVersion = "1.0.56"
 		load := 0.0
 		d.Use = driver.Idle
 		if id <= 4 {
@@ -50,17 +53,22 @@ func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.S
 				CPUSeconds: new(1.5 * float64(second)), MemoryBytes: new(uint64(6 << 30)),
 			}
 			if id == 4 {
-				holder.PID, holder.User, holder.Command = 5151, "serving", "tritonserver"
-				holder.SlurmJob, holder.PodUID = "", "7c9e6679-7425"
+				holder.PID = 5151
+				holder.User = "serving"
+				holder.Command = "tritonserver"
+				holder.SlurmJob = ""
+				holder.PodUID = "7c9e6679-7425"
 			}
-			d.Use, d.Holders = driver.Busy, []driver.Holder{holder}
+			d.Use = driver.Busy
+			d.Holders = []driver.Holder{holder}
 			load = math.Round(60+35*math.Sin(float64(second+3*id)/6)) / 100
 		}
 		d.Sensors = driver.Sensors{
 			Utilization: &load, DieCelsius: new(30 + 40*load), DieLimitCelsius: new(95.0), Watts: new(40.0),
 			BoardWatts: new(360.0), ClockHertz: new(1.3e9),
 		}
-		if s.Devices = append(s.Devices, d); id%2 == 0 {
+		s.Devices = append(s.Devices, d)
+		if id%2 == 0 {
 			s.Cards = append(s.Cards, telemetry.Card{
 				Name: d.Card, EnergyJoules: new(360 * float64(second)), MeasuredSeconds: float64(second),
 			})
@@ -85,18 +93,24 @@ func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.S
 func lost(id int) change {
 	return func(s *telemetry.Snapshot) {
 		d := &s.Devices[id]
-		d.Contact, d.ContactReason = devicemgr.Silent, "it does not answer on the PCI bus"
-		d.Reading, d.ReadAt = driver.Reading{}, time.Time{}
+		d.Contact = devicemgr.Silent
+		d.ContactReason = "it does not answer on the PCI bus"
+		d.Reading = driver.Reading{}
+		d.ReadAt = time.Time{}
 	}
 }
 
 func narrow(id int) change {
-	return func(s *telemetry.Snapshot) { s.Devices[id].LinkWidth, s.Devices[id].BestLinkWidth = new(4), new(8) }
+	return func(s *telemetry.Snapshot) {
+		s.Devices[id].LinkWidth = new(4)
+		s.Devices[id].BestLinkWidth = new(8)
+	}
 }
 
 func heldBy(id int, holders ...driver.Holder) change {
 	return func(s *telemetry.Snapshot) {
-		if s.Devices[id].Usage = (driver.Usage{Use: driver.Busy, Holders: holders}); len(holders) == 0 {
+		s.Devices[id].Usage = (driver.Usage{Use: driver.Busy, Holders: holders})
+		if len(holders) == 0 {
 			s.Devices[id].Use = driver.Idle
 		}
 	}
@@ -145,7 +159,8 @@ func (r *rig) hear(snapshots ...*telemetry.Snapshot) {
 	var msg news
 	for host, s := range snapshots {
 		if s != nil {
-			msg.now, msg.answers = s.Time, append(msg.answers, Answer{Host: host, Snapshot: s})
+			msg.now = s.Time
+			msg.answers = append(msg.answers, Answer{Host: host, Snapshot: s})
 		}
 	}
 	r.update(msg)
@@ -172,7 +187,8 @@ func (r *rig) keys(keys string) (cmd tea.Cmd) {
 func (r *rig) text() string {
 	r.Helper()
 	r.draw(&r.frame)
-	if _, _ = r.screen.Write(r.painter.paint(&r.frame)); r.screen.Err != nil {
+	_, _ = r.screen.Write(r.painter.paint(&r.frame))
+	if r.screen.Err != nil {
 		r.Fatalf("at %d×%d: %v", r.width, r.height, r.screen.Err)
 	}
 	return r.screen.String()

@@ -77,28 +77,33 @@ func overallOf(s *telemetry.Snapshot) point {
 func (h *host) extendHistory(s *telemetry.Snapshot) {
 	if n := len(h.times); n > 0 {
 		last := h.times[n-1]
-		gap, usual := s.Time.Sub(last), max(h.interval, time.Second)
+		gap := s.Time.Sub(last)
+		usual := max(h.interval, time.Second)
 		if n > 1 {
 			usual = max(last.Sub(h.times[n-2]), time.Second)
 		}
 		switch {
 		case gap < 0 || gap > historyLength*usual:
-			h.times, h.overall = nil, nil
+			h.times = nil
+			h.overall = nil
 			for _, t := range h.tracks {
 				t.history = nil
 			}
 		case gap < 750*time.Millisecond:
 			return
 		case gap > 2*usual+slowAfter:
-			h.times, h.overall = push(h.times, last.Add(gap/2)), push(h.overall, noPoint)
+			h.times = push(h.times, last.Add(gap/2))
+			h.overall = push(h.overall, noPoint)
 			for _, t := range h.tracks {
 				t.history = push(t.history, noPoint)
 			}
 		}
 	}
-	h.times, h.overall = push(h.times, s.Time), push(h.overall, overallOf(s))
+	h.times = push(h.times, s.Time)
+	h.overall = push(h.overall, overallOf(s))
 	for i := range s.Devices {
-		t, p := h.tracks[s.Devices[i].Address], pointOf(&s.Devices[i])
+		t := h.tracks[s.Devices[i].Address]
+		p := pointOf(&s.Devices[i])
 		t.history = push(t.history, p)
 		for m := range metrics {
 			if cmp.Less(h.peaks[m], p[m]) { // which NaN is of any number
@@ -132,10 +137,15 @@ func (t *tally) add(value float64) {
 	if !known(value) {
 		t.missing++
 		return
-	} else if t.count == 0 {
-		t.least, t.most = value, value
 	}
-	t.count, t.sum, t.least, t.most = t.count+1, t.sum+value, min(t.least, value), max(t.most, value)
+	if t.count == 0 {
+		t.least = value
+		t.most = value
+	}
+	t.count = t.count + 1
+	t.sum = t.sum + value
+	t.least = min(t.least, value)
+	t.most = max(t.most, value)
 }
 
 func (t tally) ifAny(value float64) float64 {

@@ -101,7 +101,9 @@ func (h *host) nextHolds(t *track, d *devicemgr.Device, s *telemetry.Snapshot) [
 	for i, holder := range holders {
 		next := hold{Holder: holder, since: holder.Started, cpu: unknown, measured: s.Sources.Holders.Time}
 		if last := earlier[holder.PID]; last != nil && last.Same(holder) {
-			next.since, next.energy, next.cpu = last.since, last.energy, last.cpu
+			next.since = last.since
+			next.energy = last.energy
+			next.cpu = last.cpu
 			if seconds := next.measured.Sub(last.measured).Seconds(); seconds > 0 {
 				next.cpu = max(scaled(holder.CPUSeconds, 100)-scaled(last.CPUSeconds, 100), 0) / seconds
 			}

@@ -43,7 +43,8 @@ func (r hostRow) cells() line {
 	cells := make(line, len(r.devices()))
 	current := r.current(r.now)
 	for i := range cells {
-		if cells[i] = unknownMark; current {
+		cells[i] = unknownMark
+		if current {
 			cells[i] = markOf(&r.snapshot.Devices[i])
 		}
 	}
@@ -54,14 +55,17 @@ func (r hostRow) cells() line {
 func (r hostRow) remark() line {
 	if r.err != nil && r.snapshot != nil {
 		return line{amber.of(brief(r.now.Sub(r.heard)) + " "), plain.of(r.err.Error())}
-	} else if r.err != nil {
+	}
+	if r.err != nil {
 		return line{plain.of(r.err.Error())}
-	} else if !r.current(r.now) {
+	}
+	if !r.current(r.now) {
 		return nil
 	}
 	var remark line
 	add := func(s span) {
-		if s.text += " "; !slices.Contains(remark, s) && len(remark) < 32 {
+		s.text += " "
+		if !slices.Contains(remark, s) && len(remark) < 32 {
 			remark = append(remark, s)
 		}
 	}
@@ -111,7 +115,8 @@ func hostColumns() []column[hostRow] {
 			text: func(r hostRow) line {
 				if !r.current(r.now) {
 					return line{notAvailable}
-				} else if r.free == 0 {
+				}
+				if r.free == 0 {
 					return line{grey.of("0")}
 				}
 				return line{green.of(strconv.Itoa(r.free))}
@@ -132,7 +137,8 @@ func (m *model) drawHosts(a area) {
 	f := m.shown()
 	rows := make([]hostRow, len(f.hosts))
 	for i, h := range f.hosts {
-		if rows[i] = (hostRow{h, censusOf(f.hosts[i:i+1], f.now), f.now, noPoint}); h.current(f.now) {
+		rows[i] = (hostRow{h, censusOf(f.hosts[i:i+1], f.now), f.now, noPoint})
+		if h.current(f.now) {
 			rows[i].overall = overallOf(h.snapshot)
 		}
 	}

@@ -45,7 +45,8 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 				if j == nil {
 					j = &job{key: key, first: hold.Holder, seconds: unknown, unwell: devicemgr.OK}
 					j.place = place{tab: jobsTab, host: h.name, device: d.Address}
-					byKey[key], jobs = j, append(jobs, j)
+					byKey[key] = j
+					jobs = append(jobs, j)
 				}
 				j.include(h, d, h.current(now))
 				if held := secondsSince(hold.since, h.snapshot.Time); !known(j.seconds) || held > j.seconds {
@@ -55,7 +56,8 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 					j.stale = true
 					continue
 				}
-				if j.watts.add(hold.watts); !counted[hold.PID] {
+				j.watts.add(hold.watts)
+				if !counted[hold.PID] {
 					counted[hold.PID] = true
 					j.cpu.add(hold.cpu)
 					j.memory.add(bytesOf(hold.MemoryBytes))
@@ -75,7 +77,8 @@ func (j *job) include(h *host, d *devicemgr.Device, current bool) {
 	} else if j.ids[len(j.ids)-1] == d.ID {
 		return
 	}
-	if j.ids = append(j.ids, d.ID); current {
+	j.ids = append(j.ids, d.ID)
+	if current {
 		j.percent.add(scaled(d.Utilization, 100))
 	}
 	if severity(d.Health) > severity(j.unwell) {

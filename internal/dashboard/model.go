@@ -106,7 +106,8 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case news:
 		m.fleet.now = msg.now
 		for _, answer := range msg.answers {
-			if m.fleet.hear(answer); answer.Snapshot != nil {
+			m.fleet.hear(answer)
+			if answer.Snapshot != nil {
 				m.recordErr = answer.RecordErr
 			}
 		}

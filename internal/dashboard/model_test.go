@@ -77,7 +77,8 @@ func TestPauseFreezesTheScreenAndLosesNothing(t *testing.T) {
 	frozen := r.text()
 	r.hear(snapshotAt(t, historyLength, 8, lost(5)))
 	r.hear(snapshotAt(t, historyLength+1, 8))
-	if r.shows("PAUSED"); r.text() != frozen {
+	r.shows("PAUSED")
+	if r.text() != frozen {
 		t.Errorf("it changed to:\n%s", r.text())
 	}
 	r.keys("Space")
@@ -137,7 +138,8 @@ func TestEnergyIsSharedOutAndAddsUp(t *testing.T) {
 
 	// The exporter starts again, and its meters with it.
 	r.hear(snapshotAt(t, 101, 6, func(s *telemetry.Snapshot) {
-		s.Cards[0].EnergyJoules, s.Cards[0].MeasuredSeconds = new(0.0), 0
+		s.Cards[0].EnergyJoules = new(0.0)
+		s.Cards[0].MeasuredSeconds = 0
 	}))
 	r.shows("energy 5.00 Wh over 1m40s")
 }
@@ -186,12 +188,15 @@ func TestRedIsForFaultsAlone(t *testing.T) {
 	r := liveRig(t, 200, 50)
 	r.hear(snapshotAt(t, 0, 8))
 	r.hear(snapshotAt(t, 1, 8, narrow(0), heldBy(1), func(s *telemetry.Snapshot) {
-		s.Devices[0].Utilization, s.Devices[0].DieCelsius, s.Machine.CPUUtilization = new(1.0), new(94.0), new(1.0)
+		s.Devices[0].Utilization = new(1.0)
+		s.Devices[0].DieCelsius = new(94.0)
+		s.Machine.CPUUtilization = new(1.0)
 	}))
 	if hasRed(r) {
 		t.Error("red for a host that is only working hard")
 	}
-	if r.hear(snapshotAt(t, 2, 8, lost(0))); !hasRed(r) {
+	r.hear(snapshotAt(t, 2, 8, lost(0)))
+	if !hasRed(r) {
 		t.Error("no red for a lost IPU")
 	}
 }
@@ -229,7 +234,8 @@ func TestChartsLeaveGapsOpen(t *testing.T) {
 func TestUnchangedFrameSendsNothing(t *testing.T) {
 	r := eventfulRig(t, 200, 50)
 	r.text()
-	if r.draw(&r.frame); len(r.painter.paint(&r.frame)) > 0 {
+	r.draw(&r.frame)
+	if len(r.painter.paint(&r.frame)) > 0 {
 		t.Error("it was painted again")
 	}
 }
@@ -242,13 +248,16 @@ func TestMemoryIsFlatOverADay(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int(stats.HeapAlloc)
 	}
-	r, first := liveRig(t, 80, 24), snapshotAt(t, 0, 2)
+	r := liveRig(t, 80, 24)
+	first := snapshotAt(t, 0, 2)
 	var early int
 	for second := range 24 * 3600 {
 		s := *first
-		s.Time, s.Devices = at(second), slices.Clone(first.Devices)
+		s.Time = at(second)
+		s.Devices = slices.Clone(first.Devices)
 		s.Devices[0].Holders = []driver.Holder{{PID: 1e6 + second, SlurmJob: fmt.Sprint(1e6 + second)}}
-		if r.hear(&s); second == 4*3600 {
+		r.hear(&s)
+		if second == 4*3600 {
 			early = heap()
 		}
 	}

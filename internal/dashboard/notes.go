@@ -99,7 +99,8 @@ func summarise(unwell []*devicemgr.Device) line {
 	for _, d := range unwell {
 		code := d.Findings[0].Code
 		if ids[code] == nil {
-			codes, summary = append(codes, code), append(summary, healthMark(d.Health))
+			codes = append(codes, code)
+			summary = append(summary, healthMark(d.Health))
 		}
 		ids[code] = append(ids[code], d.ID)
 	}

@@ -58,7 +58,8 @@ func (p *painter) paint(frame *canvas) []byte {
 
 // paintRow sends all from the first cell that changed to the last.
 func (p *painter) paintRow(y int, before, after []cell) {
-	first, end := 0, len(after)
+	first := 0
+	end := len(after)
 	for first < end && before[first] == after[first] {
 		first++
 	}
@@ -91,7 +92,8 @@ func (p *painter) setPen(s style) {
 	if s == p.pen {
 		return
 	}
-	p.pen, p.out = s, append(p.out, "\x1b[0"...)
+	p.pen = s
+	p.out = append(p.out, "\x1b[0"...)
 	if s&bold != 0 {
 		p.out = append(p.out, ";1"...)
 	}

@@ -92,7 +92,8 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 			changed := r.text()
 			if second%3 == 2 {
 				whole := screen.New(r.width, r.height)
-				if _, _ = whole.Write((&painter{}).paint(&r.frame)); whole.String() != changed {
+				_, _ = whole.Write((&painter{}).paint(&r.frame))
+				if whole.String() != changed {
 					t.Fatalf("seed %d: the changes add up to\n%s\nand not to\n%s", seed, changed, whole)
 				}
 			}
@@ -109,7 +110,8 @@ func TestEveryViewAtEveryWidthAndHeight(t *testing.T) {
 			r.keys(keys)
 			for n := range 120 {
 				for _, size := range [][2]int{{1 + n, 1 + n%13}, {1 + n%17, 1 + n}} {
-					r.width, r.height = size[0], size[1]
+					r.width = size[0]
+					r.height = size[1]
 					r.draw(&r.frame)
 				}
 			}

@@ -225,10 +225,13 @@ func (p *playback) play(spent time.Duration) tea.Cmd {
 	if p.paused || p.next.Snapshot == nil {
 		return nil
 	}
-	turn, speed := p.turn, speeds[p.speed]
-	wait, until := time.Duration(float64(p.next.Time.Sub(p.position))/speed), p.next.Time
+	turn := p.turn
+	speed := speeds[p.speed]
+	wait := time.Duration(float64(p.next.Time.Sub(p.position)) / speed)
+	until := p.next.Time
 	if wait < framePeriod {
-		wait, until = framePeriod, p.position.Add(time.Duration(float64(framePeriod)*speed))
+		wait = framePeriod
+		until = p.position.Add(time.Duration(float64(framePeriod) * speed))
 	}
 	if until.Before(p.next.Time) {
 		until = p.next.Time
@@ -239,9 +242,11 @@ func (p *playback) play(spent time.Duration) tea.Cmd {
 // read returns a command that reads on up to a time.
 func (p *playback) read(d due) tea.Cmd {
 	const mostBytes = 512 << 10 // at a time, which bounds the memory; the rest follows without a wait
-	result, file := played{due: d, next: p.next}, p.file
+	result := played{due: d, next: p.next}
+	file := p.file
 	return func() tea.Msg {
-		start, r := result.next.Start, file.From(result.next.End)
+		start := result.next.Start
+		r := file.From(result.next.End)
 		for result.next.Snapshot != nil && !result.next.Time.After(d.until) && result.next.Start-start < mostBytes {
 			result.entries = append(result.entries, result.next)
 			result.next, _ = r.Next()

@@ -90,7 +90,8 @@ func TestReplayKeepsItsSpeed(t *testing.T) {
 			r := replayRig(t, 80, 24)
 			began := time.Now()
 			r.finish(r.keys(keys))
-			if r.shows("END", "10:00:02"); time.Since(began) != want {
+			r.shows("END", "10:00:02")
+			if time.Since(began) != want {
 				t.Errorf("%s: it played for %v of made-up time, want %v", keys, time.Since(began), want)
 			}
 		})

@@ -50,13 +50,18 @@ type cursor struct {
 	sortable     []string
 }
 
-func (c *cursor) move(rows int) { c.index, c.key = c.index+rows, "" }
+func (c *cursor) move(rows int) {
+	c.index = c.index + rows
+	c.key = ""
+}
 
 // nextSort goes through the columns that show, and back to the table's own order.
 func (c *cursor) nextSort() {
 	choices := append([]string{""}, c.sortable...)
-	c.sortBy, c.reversed = choices[(slices.Index(choices, c.sortBy)+1)%len(choices)], false
-	c.index, c.key = 0, ""
+	c.sortBy = choices[(slices.Index(choices, c.sortBy)+1)%len(choices)]
+	c.reversed = false
+	c.index = 0
+	c.key = ""
 }
 
 // arrange filters and sorts the rows.
@@ -88,11 +93,13 @@ func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 			c.index = i
 		}
 	}
-	c.total, c.shown = len(t.rows), min(max(a.height-1, 1), len(t.rows))
+	c.total = len(t.rows)
+	c.shown = min(max(a.height-1, 1), len(t.rows))
 	c.index = max(min(c.index, c.total-1), 0)
 	c.top = max(min(c.top, c.index, c.total-c.shown), c.index-c.shown+1, 0)
 
-	if t.drawRows(a, c); len(t.rows) == 0 {
+	t.drawRows(a, c)
+	if len(t.rows) == 0 {
 		return chosen, false
 	}
 	row := a.row(1 + c.index - c.top)
@@ -138,7 +145,8 @@ func fade(s style) style {
 func (col *column[Row]) drawTitle(a area, c *cursor) {
 	title := grey.of(col.title)
 	if col.compare != nil {
-		if c.sortable = append(c.sortable, col.title); c.sortBy == col.title {
+		c.sortable = append(c.sortable, col.title)
+		if c.sortBy == col.title {
 			title.style = bold | reverse
 		}
 	}
@@ -170,11 +178,13 @@ func (t *table[Row]) fit(room int) []column[Row] {
 	}
 	slices.SortStableFunc(byWorth, func(a, b *column[Row]) int { return cmp.Compare(b.worth, a.worth) })
 
-	kept, gap := 0, 1
+	kept := 0
+	gap := 1
 	keep := func(leastWorth int) {
 		for ; kept < len(byWorth) && byWorth[kept].worth >= leastWorth; kept++ {
 			col := byWorth[kept]
-			if col.gap = gap; col.close {
+			col.gap = gap
+			if col.close {
 				col.gap = 1
 			}
 			if !col.elastic {
@@ -195,7 +205,9 @@ func (t *table[Row]) fit(room int) []column[Row] {
 			grew = false
 			for _, col := range byWorth[:kept] {
 				if col.elastic == elastic && col.width < col.most && room > 0 {
-					col.width, room, grew = col.width+1, room-1, true
+					col.width = col.width + 1
+					room = room - 1
+					grew = true
 				}
 			}
 		}
@@ -207,7 +219,8 @@ func (t *table[Row]) fit(room int) []column[Row] {
 		gap = 2
 		for _, col := range byWorth[:kept] {
 			if !col.close && col != &columns[0] {
-				col.gap, room = gap, room-1
+				col.gap = gap
+				room = room - 1
 			}
 		}
 		keep(math.MinInt)

@@ -102,14 +102,17 @@ func (t *terminal) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (t *terminal) measure() {
 	width, height, err := term.GetSize(int(t.out.Fd()))
 	if err != nil || width == 0 || height == 0 { // as on a serial line
-		width, height = 80, 24
+		width = 80
+		height = 24
 	}
-	t.model.width, t.model.height = min(width, maxScreenSide), min(height, maxScreenSide)
+	t.model.width = min(width, maxScreenSide)
+	t.model.height = min(height, maxScreenSide)
 	t.painter.forget()
 }
 
 func (t *terminal) enter() (err error) {
-	if t.cooked, err = term.MakeRaw(int(t.in.Fd())); err != nil {
+	t.cooked, err = term.MakeRaw(int(t.in.Fd()))
+	if err != nil {
 		return err
 	}
 	t.measure()

@@ -20,7 +20,8 @@ func (p *playback) drawTimeline(a area) {
 	case p.paused:
 		state = fmt.Sprintf(" PAUSED %g× ", speeds[p.speed])
 	}
-	first, last := p.file.First.Time, p.file.Last.Time
+	first := p.file.First.Time
+	last := p.file.Last.Time
 	layout := time.TimeOnly
 	if last.Sub(first).Abs() > 12*time.Hour {
 		layout = "Jan 2 15:04"
@@ -47,9 +48,13 @@ func (p *playback) drawTimeline(a area) {
 	a.columns(0, head).fill('━', blue)
 	worst := make([]int, a.width+1)
 	for _, e := range p.events.list {
-		mark, s, rank := '┊', plain, 1
+		mark := '┊'
+		s := plain
+		rank := 1
 		if e.Kind == telemetry.HealthChanged && e.Health != devicemgr.OK {
-			mark, s, rank = []rune(healthMark(e.Health).text)[0], healthMark(e.Health).style, 1+severity(e.Health)
+			mark = []rune(healthMark(e.Health).text)[0]
+			s = healthMark(e.Health).style
+			rank = 1 + severity(e.Health)
 		}
 		if x := max(column(e.Time, e.offset), 0); rank > worst[x] {
 			worst[x] = rank

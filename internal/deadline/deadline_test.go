@@ -12,10 +12,12 @@ func TestTheErrorTellsATimeoutFromACancel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if Sleep(ctx, 59*time.Second); ctx.Err() != nil {
+		Sleep(ctx, 59*time.Second)
+		if ctx.Err() != nil {
 			t.Fatalf("it ended early: %v", ctx.Err())
 		}
-		if Sleep(ctx, 2*time.Second); !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		Sleep(ctx, 2*time.Second)
+		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			t.Errorf("after the timeout: %v", ctx.Err())
 		}
 		ctx, cancel = WithTimeout(t.Context(), time.Minute)

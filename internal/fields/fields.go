@@ -117,7 +117,8 @@ func (f Field) Plain(d *device) (string, bool) {
 	if f.text != nil {
 		value := f.text(d)
 		return value, value != ""
-	} else if value := f.number(d); value != nil {
+	}
+	if value := f.number(d); value != nil {
 		return plainNumber(*value), true
 	}
 	return "", false

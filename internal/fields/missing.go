@@ -34,7 +34,8 @@ func WhyMissing(devices []devicemgr.Device) []string {
 		names := map[string][]string{}
 		for _, quantity := range driver.Quantities {
 			if reason := d.Missing[quantity]; reason != "" && spoken[quantity] != "" {
-				if names[reason] = append(names[reason], spoken[quantity]); !slices.Contains(reasons, reason) {
+				names[reason] = append(names[reason], spoken[quantity])
+				if !slices.Contains(reasons, reason) {
 					reasons = append(reasons, reason)
 				}
 			}

@@ -7,7 +7,8 @@ import (
 )
 
 func TestParseCgroup(t *testing.T) {
-	id, uid := strings.Repeat("0f", 32), "11111111-2222-3333-4444-55555555555a"
+	id := strings.Repeat("0f", 32)
+	uid := "11111111-2222-3333-4444-55555555555a"
 	expand := strings.NewReplacer("ID", id, "U_D", strings.ReplaceAll(uid, "-", "_"), "U-D", uid)
 	for text, want := range map[string][3]string{
 		"0::/user.slice/user-1000.slice/session-4.scope":                     {},

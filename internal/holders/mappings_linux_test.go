@@ -22,7 +22,8 @@ func TestBothWaysFindTheSharedMappings(t *testing.T) {
 			t.Fatal(err)
 		}
 		mapped, err := unix.Mmap(int(file.Fd()), 0, 1, unix.PROT_READ, kind)
-		if err = errors.Join(err, file.Close()); err != nil {
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = unix.Munmap(mapped) })
@@ -43,7 +44,8 @@ func TestBothWaysFindTheSharedMappings(t *testing.T) {
 			if errors.Is(err, unix.ENOTTY) {
 				t.Skip("this kernel is older than 6.11")
 			}
-			if slices.Sort(found); err != nil || !slices.Equal(found, []string{"and two", "one"}) {
+			slices.Sort(found)
+			if err != nil || !slices.Equal(found, []string{"and two", "one"}) {
 				t.Errorf("found %q, %v", found, err)
 			}
 		})

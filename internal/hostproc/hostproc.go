@@ -30,7 +30,8 @@ func Guard(read func()) {
 
 // Measure fills in the holder's CPU time and memory, as far as they can be read.
 func Measure(ctx context.Context, holder *driver.Holder) {
-	holder.CPUSeconds, holder.MemoryBytes = nil, Memory(ctx, holder.PID)
+	holder.CPUSeconds = nil
+	holder.MemoryBytes = Memory(ctx, holder.PID)
 	Guard(func() {
 		if times, err := byPID(holder.PID).TimesWithContext(ctx); err == nil {
 			holder.CPUSeconds = new(times.User + times.System)

@@ -39,7 +39,8 @@ func measure(file []byte) (Tile, error) {
 		"info_code_size\x00": &tile.CodeBytes, "info_data_size\x00": &tile.DataBytes, "info_stack_size\x00": &tile.StackBytes,
 	}
 	for _, s := range sections {
-		name, value := from(sections[h.Shstrndx].Off+s.Name), from(s.Off)
+		name := from(sections[h.Shstrndx].Off + s.Name)
+		value := from(s.Off)
 		for wanted, size := range stated {
 			if s.Size == 4 && len(value) >= 4 && bytes.HasPrefix(name, []byte(wanted)) {
 				*size = int64(binary.LittleEndian.Uint32(value))

@@ -154,8 +154,10 @@ func readArchive(ctx context.Context, r io.Reader) ([]Tile, error) {
 		}
 		number, isTile := tileNumber(string(h.Name[:]))
 		into := io.Discard
-		if contents.Reset(); isTile {
-			if into = &contents; size > maxTileBytes {
+		contents.Reset()
+		if isTile {
+			into = &contents
+			if size > maxTileBytes {
 				return nil, fmt.Errorf("the program of tile %d has %d bytes, past the limit of %d", number, size, maxTileBytes)
 			}
 		}

@@ -136,9 +136,11 @@ func TestEveryWrittenLineCanBeRead(t *testing.T) {
 		check(t, w.Write(s))
 		check(t, w.Close())
 		d := open(t, path).First.Device(0)
-		reason, shortened := "", 0
+		reason := ""
+		shortened := 0
 		if size.recorded < size.holders {
-			reason, shortened = fmt.Sprintf("only %d of its %d holders were recorded", size.recorded, size.holders), 1
+			reason = fmt.Sprintf("only %d of its %d holders were recorded", size.recorded, size.holders)
+			shortened = 1
 		}
 		if len(d.Holders) != size.recorded || d.Reason != reason || d.Use != driver.Busy || w.Shortened() != shortened ||
 			len(s.Devices[0].Holders) != size.holders {

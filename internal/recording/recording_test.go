@@ -30,7 +30,8 @@ var (
 
 func snapshotAt(second int) *telemetry.Snapshot {
 	s := &telemetry.Snapshot{Version: 1, Time: start.Add(time.Duration(second) * time.Second), Backend: "sim"}
-	s.Devices, s.NoGroups = []devicemgr.Device{}, strings.Repeat("x", second%7*50) // lines of several lengths
+	s.Devices = []devicemgr.Device{}
+	s.NoGroups = strings.Repeat("x", second%7*50) // lines of several lengths
 	return s
 }
 
@@ -96,7 +97,8 @@ func TestCompressedIsWhatZcatExpects(t *testing.T) {
 func TestCutAnywherePlaysUpToTheCutAndGoesOn(t *testing.T) {
 	for _, name := range names {
 		path := filepath.Join(t.TempDir(), name)
-		one, two := len(record(t, path, 0)), record(t, path, 1)
+		one := len(record(t, path, 0))
+		two := record(t, path, 1)
 		for size := range len(two) + 1 {
 			if size%11 > 0 && size > 24 && (size-one < -3 || size-one > 24) && size < len(two)-10 {
 				continue // the ends of a line are where the cases are
@@ -204,7 +206,8 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 }
 
 func TestOnlyItsOwnerReadsItAndOnlyOneWrites(t *testing.T) {
-	fresh, touched := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
+	fresh := filepath.Join(t.TempDir(), "a")
+	touched := filepath.Join(t.TempDir(), "b")
 	check(t, os.WriteFile(touched, nil, 0o644))
 	for _, path := range []string{fresh, touched} {
 		w, err := Append(path)
@@ -259,10 +262,12 @@ func TestEventsMissNothing(t *testing.T) {
 	hosts := []*telemetry.Snapshot{snapshotAt(0), snapshotAt(0)}
 	for second := range 1000 {
 		s := hosts[second%2]
-		s.HostName, s.Time = fmt.Sprint("host-", second%2), snapshotAt(second).Time
+		s.HostName = fmt.Sprint("host-", second%2)
+		s.Time = snapshotAt(second).Time
 		if len(s.Devices) < 3 && (len(s.Devices) == 0 || random.IntN(20) == 0) {
 			d := devicemgr.Device{ID: len(s.Devices), Health: devicemgr.OK}
-			d.Address, d.Use = driver.Address(fmt.Sprint(d.ID)), driver.Idle
+			d.Address = driver.Address(fmt.Sprint(d.ID))
+			d.Use = driver.Idle
 			s.Devices = append(s.Devices, d)
 		}
 		d := &s.Devices[random.IntN(len(s.Devices))]

@@ -53,7 +53,8 @@ func NewClient(options Options) (*Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, userfile.Errorf(options.CAFile, 0, "it holds no certificate; --ca-file takes them in PEM form")
 		}
 	}
@@ -72,7 +73,8 @@ func (c *Client) Snapshot(ctx context.Context, host Host) (*telemetry.Snapshot, 
 	document, err := c.get(limited, host.URL)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errors.New(driver.Printable(explain(err)))
 	}
 	return telemetry.Decode(document)

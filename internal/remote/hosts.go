@@ -36,7 +36,9 @@ func ParseHost(text string, secure bool) (Host, error) {
 	}
 	scheme, name, hasScheme := strings.Cut(text, "://")
 	if !hasScheme {
-		if scheme, name = "http", text; secure {
+		scheme = "http"
+		name = text
+		if secure {
 			scheme = "https"
 		}
 	}
@@ -77,7 +79,8 @@ func ReadHosts(path string, secure bool) ([]Host, error) {
 	var hosts []Host
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	for i, line := range strings.Split(lines, "\n") {
-		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) == "" {
+		line, _, _ = strings.Cut(line, "#")
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		host, err := ParseHost(line, secure)
@@ -95,14 +98,17 @@ func ReadHosts(path string, secure bool) ([]Host, error) {
 // Distinct drops repeats, whose IPUs would count twice, and gives each of the rest a name of its own.
 func Distinct(hosts []Host) []Host {
 	var distinct []Host
-	urls, names := map[string]bool{}, map[string]bool{}
+	urls := map[string]bool{}
+	names := map[string]bool{}
 	for _, host := range hosts {
 		if urls[host.URL] {
 			continue
-		} else if names[host.Name] {
+		}
+		if names[host.Name] {
 			host.Name = host.URL
 		}
-		urls[host.URL], names[host.Name] = true, true
+		urls[host.URL] = true
+		names[host.Name] = true
 		distinct = append(distinct, host)
 	}
 	return distinct

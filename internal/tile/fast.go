@@ -7,7 +7,9 @@ import "math"
 //
 // It is one long function that calls next to nothing, so that its variables stay in the host's registers.
 func (w *worker) runFast() (stuck bool) {
-	next, pages, r := w.tile.program.ops[w.pc], w.tile.pages, &w.r
+	next := w.tile.program.ops[w.pc]
+	pages := w.tile.pages
+	r := &w.r
 	_ = pages[0] // one check for nil, in place of one for each access
 	// The turn is over at the op that has this many issues before it. Each jump moves the mark.
 	mark := w.until - w.clock + int64(next.before)
@@ -196,7 +198,8 @@ func (w *worker) runFast() (stuck bool) {
 
 		case compute:
 			if value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z)); w.raised == 0 {
-				r[o.d], r[o.e] = uint32(value), uint32(value>>32)
+				r[o.d] = uint32(value)
+				r[o.e] = uint32(value >> 32)
 				continue
 			}
 		case compareFloat:
@@ -215,13 +218,15 @@ func (w *worker) runFast() (stuck bool) {
 				continue
 			}
 		case mulFloat:
-			x, y := r[o.x], r[o.y]
+			x := r[o.x]
+			y := r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isPlainProduct(product, x, y) {
 				r[o.d] = product
 				continue
 			}
 		case divFloat:
-			x, y := r[o.x], r[o.y]
+			x := r[o.x]
+			y := r[o.y]
 			if quotient := math.Float32bits(single(x) / single(y)); isPlainProduct(quotient, x, y) && y&exponentMask != 0 {
 				r[o.d] = quotient
 				continue
@@ -229,35 +234,42 @@ func (w *worker) runFast() (stuck bool) {
 		case extremeFloats:
 			if low, ok := lesser(r[o.x]^o.imm, r[o.y]^o.imm); ok {
 				if high, ok := lesser(r[o.w]^o.imm, r[o.z]^o.imm); ok {
-					r[o.d], r[o.e] = low^o.imm, high^o.imm
+					r[o.d] = low ^ o.imm
+					r[o.e] = high ^ o.imm
 					continue
 				}
 			}
 		case addFloats:
 			if low := math.Float32bits(single(r[o.x]) + single(r[o.y])); isPlainSum(low) {
 				if high := math.Float32bits(single(r[o.w]) + single(r[o.z])); isPlainSum(high) {
-					r[o.d], r[o.e] = low, high
+					r[o.d] = low
+					r[o.e] = high
 					continue
 				}
 			}
 		case subFloats:
 			if low := math.Float32bits(single(r[o.x]) - single(r[o.y])); isPlainSum(low) {
 				if high := math.Float32bits(single(r[o.w]) - single(r[o.z])); isPlainSum(high) {
-					r[o.d], r[o.e] = low, high
+					r[o.d] = low
+					r[o.e] = high
 					continue
 				}
 			}
 		case mulFloats:
-			x, y := r[o.x], r[o.y]
+			x := r[o.x]
+			y := r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isPlainProduct(low, x, y) {
-				x, y = r[o.w], r[o.z]
+				x = r[o.w]
+				y = r[o.z]
 				if high := math.Float32bits(single(x) * single(y)); isPlainProduct(high, x, y) {
-					r[o.d], r[o.e] = low, high
+					r[o.d] = low
+					r[o.e] = high
 					continue
 				}
 			}
 		}
-		w.pc, w.clock = int(o.index), w.until-mark+int64(o.before)
+		w.pc = int(o.index)
+		w.clock = w.until - mark + int64(o.before)
 		return true
 
 	taken:
@@ -269,7 +281,8 @@ func (w *worker) runFast() (stuck bool) {
 		}
 		left := mark - int64(o.after)
 		if left <= 0 {
-			w.pc, w.clock = int(next.index), w.until-left
+			w.pc = int(next.index)
+			w.clock = w.until - left
 			return false
 		}
 		mark = left + int64(next.before)

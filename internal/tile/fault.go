@@ -63,14 +63,16 @@ func (r Registers) String() string {
 	for i, value := range r.M[:tileasm.VertexBase+1] {
 		line += fmt.Sprintf("%-4v 0x%08x  ", tileasm.Register(i), value)
 		if i%4 == 3 || i == int(tileasm.VertexBase) {
-			lines, line = append(lines, strings.TrimSpace(line)), ""
+			lines = append(lines, strings.TrimSpace(line))
+			line = ""
 		}
 	}
 	for i, value := range r.A {
 		line += fmt.Sprintf("%-4v 0x%08x  %-17s", tileasm.A0+tileasm.Register(i), value,
 			fmt.Sprintf("(%g)", math.Float32frombits(value)))
 		if i%2 == 1 {
-			lines, line = append(lines, strings.TrimSpace(line)), ""
+			lines = append(lines, strings.TrimSpace(line))
+			line = ""
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -100,7 +100,8 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 	from := format(op.FloatBits)
 	if compute, ok := arithmetic[op.Operation]; ok {
 		return func(u *floatUnit, xs, ys uint64, lane int) uint64 {
-			x, y := from.lane(xs, lane), from.lane(ys, lane)
+			x := from.lane(xs, lane)
+			y := from.lane(ys, lane)
 			return u.round(from, u.note(compute(x, y), x, y))
 		}, from, op.Lanes
 	}
@@ -119,7 +120,8 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, whole(from.lane(x, 0))) }, from, 1
 	case "sum":
 		return func(u *floatUnit, xs, _ uint64, lane int) uint64 {
-			x, y := half.lane(xs, 2*lane), half.lane(xs, 2*lane+1)
+			x := half.lane(xs, 2*lane)
+			y := half.lane(xs, 2*lane+1)
 			return u.round(fullSingle, u.note(x+y, x, y))
 		}, fullSingle, op.Lanes / 2
 	case "tof32":
@@ -128,15 +130,18 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 		}, fullSingle, op.Lanes
 	case "tof16":
 		return func(u *floatUnit, x, y uint64, lane int) uint64 {
-			if lane %= op.Lanes; lane >= 2 { // one float goes to both halves
+			lane %= op.Lanes
+			if lane >= 2 { // one float goes to both halves
 				x = y
 			}
 			return u.round(half, fullSingle.lane(x, lane%2))
 		}, half, max(2, op.Lanes)
 	case "toi32", "toui32":
-		low, high := float64(math.MinInt32), float64(math.MaxInt32)
+		low := float64(math.MinInt32)
+		high := float64(math.MaxInt32)
 		if op.Operation == "toui32" {
-			low, high = 0, math.MaxUint32
+			low = 0
+			high = math.MaxUint32
 		}
 		return func(u *floatUnit, x, _ uint64, _ int) uint64 {
 			return u.saturate(roundings[u.control>>roundingShift&7](from.lane(x, 0)), low, high)
@@ -152,9 +157,11 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 // multiplyAccumulate adds each lane's product to the accumulator of twice its number.
 func multiplyAccumulate(in *tileasm.Placed) action {
 	return func(w *worker) *exception {
-		xs, ys := w.read(in.Operands[0]), w.read(in.Operands[1])
+		xs := w.read(in.Operands[0])
+		ys := w.read(in.Operands[1])
 		for lane := range in.Op.Lanes {
-			x, y := fullSingle.lane(xs, lane), fullSingle.lane(ys, lane)
+			x := fullSingle.lane(xs, lane)
+			y := fullSingle.lane(ys, lane)
 			product := fullSingle.lane(w.round(fullSingle, w.note(x*y, x, y)), 0)
 			sum := float64(single(w.accumulators[2*lane]))
 			w.accumulators[2*lane] = uint32(w.round(fullSingle, w.note(sum+product, sum, product)))
@@ -166,12 +173,14 @@ func multiplyAccumulate(in *tileasm.Placed) action {
 // shiftAccumulators returns accumulators 0 and 2, moves the even ones down, and feeds its source in at the top.
 func shiftAccumulators(in *tileasm.Placed) action {
 	return func(w *worker) *exception {
-		fed, a := w.read(in.Operands[1]), &w.accumulators
+		fed := w.read(in.Operands[1])
+		a := &w.accumulators
 		w.write(in.Operands[0], uint64(a[0])|uint64(a[2])<<32)
 		for i := 0; i+4 < accumCount; i += 2 {
 			a[i] = a[i+4]
 		}
-		a[12], a[14] = flush(uint32(fed)), flush(uint32(fed>>32))
+		a[12] = flush(uint32(fed))
+		a[14] = flush(uint32(fed >> 32))
 		return nil
 	}
 }

@@ -41,7 +41,8 @@ func TestSinglesAgainstTheHost(t *testing.T) {
 		return func(x, y float32) float32 {
 			if math.IsNaN(float64(x)) {
 				return y
-			} else if math.IsNaN(float64(y)) {
+			}
+			if math.IsNaN(float64(y)) {
 				return x
 			}
 			return pick(x, y)
@@ -61,7 +62,8 @@ func TestSinglesAgainstTheHost(t *testing.T) {
 		}
 		for _, form := range forms {
 			for i, got := range applyToPairs(t, form, input) {
-				x, y := input[i/2*4+i%2], input[i/2*4+i%2+2]
+				x := input[i/2*4+i%2]
+				y := input[i/2*4+i%2+2]
 				result := flush(reference(flush(math.Float32frombits(x)), flush(math.Float32frombits(y))))
 				want := math.Float32bits(result)
 				if math.IsNaN(float64(result)) {
@@ -79,7 +81,8 @@ func TestHalvesAgainstTheHost(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	input := make([]uint32, 80_000)
 	for i := range input {
-		if input[i] = random.Uint32(); i < len(input)/2 {
+		input[i] = random.Uint32()
+		if i < len(input)/2 {
 			input[i] &= 0xbfffbfff // below 2, so that sums cancel and products come out subnormal
 		}
 	}
@@ -93,7 +96,8 @@ func TestHalvesAgainstTheHost(t *testing.T) {
 		} {
 			for i, word := range applyToPairs(t, form, input) {
 				for _, shift := range []int{0, 16} {
-					x, y := float16.Float16(input[i/2*4+i%2]>>shift), float16.Float16(input[i/2*4+i%2+2]>>shift)
+					x := float16.Float16(input[i/2*4+i%2] >> shift)
+					y := float16.Float16(input[i/2*4+i%2+2] >> shift)
 					result := reference(x.Float32(), y.Float32())
 					want := toHalf(result)
 					if math.IsNaN(float64(result)) {

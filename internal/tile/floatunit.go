@@ -51,7 +51,8 @@ func (u *floatUnit) floatCSR(number uint32) uint32 {
 func (u *floatUnit) putCSR(number, value uint32) {
 	switch number {
 	case tileasm.CSRFloatClear:
-		if u.flags &^= value; value&clearAccumulators != 0 {
+		u.flags &^= value
+		if value&clearAccumulators != 0 {
 			clear(u.accumulators[:])
 		}
 	case tileasm.CSRFloatControl:
@@ -64,7 +65,8 @@ func (u *floatUnit) putCSR(number, value uint32) {
 // settle ends an instruction: it records the flags that were raised, and faults on those that $FP_CTL enables.
 func (u *floatUnit) settle() *exception {
 	trapped := u.raised & u.control & allFlags
-	u.flags, u.raised = u.flags|u.raised, 0
+	u.flags = u.flags | u.raised
+	u.raised = 0
 	if trapped == 0 {
 		return nil
 	}
@@ -125,7 +127,8 @@ func (u *floatUnit) roundHalf(x float64) uint16 {
 	case !h.IsInf(0) || math.IsInf(x, 0):
 		return h.Bits()
 	}
-	if u.raised |= flagOverflow; u.control&halfOverflowIsNaN != 0 {
+	u.raised |= flagOverflow
+	if u.control&halfOverflowIsNaN != 0 {
 		return halfNaN
 	}
 	return h.Bits()&halfSign | halfMax

@@ -37,7 +37,8 @@ func withQuickHalves(op *tileasm.Op, general function) function {
 
 func (q *quickHalves) add(u *floatUnit, x, y uint64) uint64 {
 	addend := y ^ q.negate
-	even, odd := sums(scaled(x), scaled(addend)), sums(scaled(x>>16), scaled(addend>>16))
+	even := sums(scaled(x), scaled(addend))
+	odd := sums(scaled(x>>16), scaled(addend>>16))
 	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd) != 0 {
 		return q.general(u, x, y)
 	}
@@ -45,7 +46,8 @@ func (q *quickHalves) add(u *floatUnit, x, y uint64) uint64 {
 }
 
 func (q *quickHalves) multiply(u *floatUnit, x, y uint64) uint64 {
-	even, odd := products(scaled(x), scaled(y)), products(scaled(x>>16), scaled(y>>16))
+	even := products(scaled(x), scaled(y))
+	odd := products(scaled(x>>16), scaled(y>>16))
 	// A subnormal float32 has been rounded once already.
 	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd)|subnormal(even)|subnormal(odd) != 0 {
 		return q.general(u, x, y)

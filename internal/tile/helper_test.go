@@ -58,7 +58,8 @@ func (r *rig) put(address uint32, words ...uint32) {
 
 func (r *rig) get(address uint32, count int) []uint32 {
 	r.tb.Helper()
-	data, words := make([]byte, 4*count), make([]uint32, count)
+	data := make([]byte, 4*count)
+	words := make([]uint32, count)
 	if err := r.Read(address, data); err != nil {
 		r.tb.Fatal(err)
 	}

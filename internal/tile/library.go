@@ -49,7 +49,8 @@ func mathRoutine(routine *tileasm.Op) action {
 	if routine.FloatBits == 64 {
 		return longRoutine(onDoubles(compute))
 	}
-	f, count := format(routine.FloatBits), uint8(max(1, routine.FloatBits*routine.Lanes/32))
+	f := format(routine.FloatBits)
+	count := uint8(max(1, routine.FloatBits*routine.Lanes/32))
 	first := tileasm.Operand{Register: tileasm.A0, Count: count}
 	second := tileasm.Operand{Register: tileasm.A0 + tileasm.Register(count), Count: count}
 	return func(w *worker) *exception {

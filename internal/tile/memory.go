@@ -41,7 +41,8 @@ func (m *Memory) Read(address uint32, data []byte) error {
 		} else {
 			clear(data[:n])
 		}
-		address, data = address+uint32(n), data[n:]
+		address = address + uint32(n)
+		data = data[n:]
 	}
 	return nil
 }
@@ -53,7 +54,8 @@ func (m *Memory) Write(address uint32, data []byte) error {
 	}
 	for len(data) > 0 {
 		n := copy(m.populate(address)[address%pageBytes:], data)
-		address, data = address+uint32(n), data[n:]
+		address = address + uint32(n)
+		data = data[n:]
 	}
 	return nil
 }

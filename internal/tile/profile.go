@@ -42,7 +42,8 @@ func (p *Profile) Counts() []Count {
 	counts := make([]Count, len(code))
 	var runs int64
 	for i, step := range p.program.steps {
-		if runs += p.flow[i]; step.helper {
+		runs += p.flow[i]
+		if step.helper {
 			continue
 		}
 		counts[step.source].Runs = uint64(runs)

@@ -52,13 +52,15 @@ func Prepare(linked *tileasm.Program) *Program {
 		sectionStarts[part.Address] = true
 	}
 	code := linked.Code
-	skips := make(map[int]int)  // from each rpt to the op after its body
-	repeat, repeatEnds := 0, -1 // the op of the rpt whose body this is, and the last instruction of that body
+	skips := make(map[int]int) // from each rpt to the op after its body
+	repeat := 0
+	repeatEnds := -1 // the op of the rpt whose body this is, and the last instruction of that body
 	for i := 0; i < len(code); i++ {
 		p.starts[(code[i].Address-p.base)/4] = int32(len(p.ops))
 		i = p.addIssue(i)
 		if last := len(p.ops) - 1; p.ops[last].code == repeatStart {
-			repeat, repeatEnds = last, i+2*int(code[p.steps[last].source].Operands[1].Value+1)
+			repeat = last
+			repeatEnds = i + 2*int(code[p.steps[last].source].Operands[1].Value+1)
 		}
 		if i == repeatEnds {
 			p.add(op{code: repeatEnd, target: p.ops[repeat+1]}, step{source: i, helper: true}, 0)
@@ -76,7 +78,8 @@ func Prepare(linked *tileasm.Program) *Program {
 	}
 	var next *op // an add whose result is dropped is what nop and fnop have become
 	for _, o := range slices.Backward(p.ops) {
-		if o.next = next; o.code != add || o.d != sink {
+		o.next = next
+		if o.code != add || o.d != sink {
 			next = o
 		}
 	}
@@ -84,11 +87,13 @@ func Prepare(linked *tileasm.Program) *Program {
 }
 
 func (p *Program) add(o op, s step, issues int) {
-	if o.index = int32(len(p.ops)); o.index > 0 {
+	o.index = int32(len(p.ops))
+	if o.index > 0 {
 		o.before = p.ops[o.index-1].after
 	}
 	o.after = o.before + int32(issues)
-	p.ops, p.steps = append(p.ops, &o), append(p.steps, s)
+	p.ops = append(p.ops, &o)
+	p.steps = append(p.steps, s)
 }
 
 func (p *Program) addFault(source int, stop *exception) {
@@ -122,7 +127,8 @@ func (p *Program) addIssue(first int) (last int) {
 // bundleOrder puts the halves of a bundle in an order in which neither sees the other's result. There always is one:
 // the auxiliary half never reads a main register, and no main instruction both reads and writes auxiliary ones.
 func bundleOrder(code []tileasm.Placed, first int) []int {
-	main, aux := first, first+1
+	main := first
+	aux := first + 1
 	if code[main].IsAux() {
 		main, aux = aux, main
 	}

@@ -84,7 +84,9 @@ var (
 
 // storeRoutine stores the low bytes of $m1, or of $a0 if its name has an f, at the address in $m0.
 func storeRoutine(routine *tileasm.Op) action {
-	register, size, alignment := uint8(1), routine.AccessBits/8, uint32(1)
+	register := uint8(1)
+	size := routine.AccessBits / 8
+	alignment := uint32(1)
 	if strings.Contains(routine.Name, "f") {
 		register = a0
 	}
@@ -112,11 +114,14 @@ func badAddress(err error) *exception {
 // blockRoutine is one of C's mem functions: $m0 and $m1 are its first two arguments, and $m2 the size.
 func blockRoutine(name string) action {
 	return func(w *worker) *exception {
-		to, from, size := w.r[0], w.r[1], w.r[2]
+		to := w.r[0]
+		from := w.r[1]
+		size := w.r[2]
 		if err := w.tile.check(to, uint64(size)); err != nil {
 			return badAddress(err)
 		}
-		data, issues := make([]byte, size), int64(size+3)/4
+		data := make([]byte, size)
+		issues := int64(size+3) / 4
 		if name == "memset" {
 			for i := range data {
 				data[i] = byte(from)
@@ -127,7 +132,8 @@ func blockRoutine(name string) action {
 		if name != "memset" {
 			issues *= 2 // a load for each word too
 		}
-		if w.clock += issues; w.profile != nil {
+		w.clock += issues
+		if w.profile != nil {
 			w.profile.extra[w.pc] += issues
 		}
 		if name != "memcmp" {
@@ -152,9 +158,11 @@ var divisions = map[string]func(x, y uint64) uint64{
 }
 
 func division(divide func(x, y uint64) uint64, long bool) action {
-	x, y := tileasm.Operand{Register: 0, Count: 1}, tileasm.Operand{Register: 1, Count: 1}
+	x := tileasm.Operand{Register: 0, Count: 1}
+	y := tileasm.Operand{Register: 1, Count: 1}
 	if long {
-		x, y = firstLong, secondLong
+		x = firstLong
+		y = secondLong
 	}
 	return func(w *worker) *exception {
 		if w.read(y) == 0 {

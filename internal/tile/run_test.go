@@ -198,7 +198,8 @@ func TestCycleLimit(t *testing.T) {
 	}
 
 	r = load(t, "nop\n1: bri 1b")
-	r.job.MaxCycles, r.job.Vertices[0].Multi = 100_000, true
+	r.job.MaxCycles = 100_000
+	r.job.Vertices[0].Multi = true
 	if fault := r.fault(); fault.Kind != tile.CycleLimit || fault.At.Line != 2 || r.Workers()[5].Status != tile.Running {
 		t.Errorf("got %v, and worker 5 is %v", fault, r.Workers()[5].Status)
 	}
@@ -211,7 +212,8 @@ type impatient struct {
 }
 
 func (c *impatient) Err() error {
-	if c.asked++; c.asked > 3 {
+	c.asked++
+	if c.asked > 3 {
 		return context.Canceled
 	}
 	return nil
@@ -261,7 +263,8 @@ func TestProfile(t *testing.T) {
 
 func TestMemoryIsSparse(t *testing.T) {
 	target := tileasm.IPU1
-	memory, mirror := tile.NewMemory(target), make([]byte, target.MemoryBytes)
+	memory := tile.NewMemory(target)
+	mirror := make([]byte, target.MemoryBytes)
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 10 {
 		data := bytes.Repeat([]byte{byte(1 + random.IntN(255))}, random.IntN(5000))
@@ -275,7 +278,8 @@ func TestMemoryIsSparse(t *testing.T) {
 	if err := memory.Read(target.MemoryBase, read); err != nil || !bytes.Equal(read, mirror) {
 		t.Errorf("memory does not read back as written: %v", err)
 	}
-	saved, size := make([]byte, len(mirror)), 0
+	saved := make([]byte, len(mirror))
+	size := 0
 	for address, data := range memory.Populated() {
 		size += copy(saved[address-target.MemoryBase:], data)
 	}
@@ -306,7 +310,8 @@ func FuzzRun(f *testing.F) {
 		var outcomes [2]string
 		for i := range outcomes {
 			r := newRig(t, linked, "V")
-			r.job.MaxCycles, r.job.Profile = 20_000, tile.NewProfile(r.program)
+			r.job.MaxCycles = 20_000
+			r.job.Profile = tile.NewProfile(r.program)
 			cycles, err := r.Run(t.Context(), r.job)
 			if _, isFault := errors.AsType[*tile.Fault](err); err != nil && !isFault {
 				t.Fatal(err)

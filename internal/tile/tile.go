@@ -78,11 +78,18 @@ type crew struct {
 var crews = sync.Pool{New: func() any { return new(crew) }}
 
 func (c *crew) begin(t *Tile, job Job) {
-	c.tile, c.job, c.next = t, job, 0
+	c.tile = t
+	c.job = job
+	c.next = 0
 	for i := range c.workers {
 		w := &c.workers[i]
-		w.tile, w.profile, w.id, w.stackTop = t, job.Profile, i, job.StackTops[i]
-		w.clock, w.vertex, w.status = 0, -1, Idle
+		w.tile = t
+		w.profile = job.Profile
+		w.id = i
+		w.stackTop = job.StackTops[i]
+		w.clock = 0
+		w.vertex = -1
+		w.status = Idle
 	}
 }
 
@@ -96,9 +103,11 @@ func (c *crew) end() {
 		if w.vertex >= 0 {
 			c.tile.workers[i] = w.state(c.job.Vertices[w.vertex].Name)
 		}
-		w.tile, w.profile = nil, nil
+		w.tile = nil
+		w.profile = nil
 	}
-	c.tile, c.job = nil, Job{}
+	c.tile = nil
+	c.job = Job{}
 }
 
 func (c *crew) latest() int64 {
@@ -155,9 +164,11 @@ func (c *crew) run(ctx context.Context) error {
 
 // synchronise has the idle workers wait for the last of them, and starts the next vertex if it needs them all.
 func (c *crew) synchronise() (multi bool) {
-	clock, vertex := c.latest(), c.job.Vertices[c.next]
+	clock := c.latest()
+	vertex := c.job.Vertices[c.next]
 	for i := range c.workers {
-		if c.workers[i].clock = clock; vertex.Multi {
+		c.workers[i].clock = clock
+		if vertex.Multi {
 			c.workers[i].start(c.next, vertex)
 		}
 	}

@@ -48,7 +48,8 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
 		o.x = source(in.Operands[0])
 		act = func(w *worker) *exception { return badJump(w.r[o.x]) }
 	case tileasm.Repeat:
-		o.x, o.imm = source(in.Operands[0]), in.Operands[0].Value
+		o.x = source(in.Operands[0])
+		o.imm = in.Operands[0].Value
 		act = func(w *worker) *exception {
 			return raise(BadOperand, "rpt counts to %d on %s, not %d", p.maxRepeat, p.linked.Target.Name, w.r[o.x])
 		}
@@ -103,7 +104,8 @@ func translateFloat(o *op, in *tileasm.Placed) action {
 	case "gina":
 		return shiftAccumulators(in)
 	}
-	if o.imm = orderings[in.Op.Name]; o.imm != 0 {
+	o.imm = orderings[in.Op.Name]
+	if o.imm != 0 {
 		o.code = compareFloat
 	} else if in.Op.Operation == "max" {
 		o.imm = signBit
@@ -114,13 +116,15 @@ func translateFloat(o *op, in *tileasm.Placed) action {
 // translateFunction has runFast call a function unless it has a quicker way, and returns the action for the cases
 // that it leaves. An instruction with one source passes it twice.
 func translateFunction(o *op, in *tileasm.Placed, f function) action {
-	x, y := in.Operands[1], in.Operands[len(in.Operands)-1]
+	x := in.Operands[1]
+	y := in.Operands[len(in.Operands)-1]
 	if x.Count == 4 { // a quad is read as two pairs
 		y.Register += 2
 	}
 	o.x, o.w = sources(x)
 	o.y, o.z = sources(y)
-	if o.function = f; o.code == slow {
+	o.function = f
+	if o.code == slow {
 		o.code = compute
 	}
 	return func(w *worker) *exception {
@@ -136,7 +140,9 @@ func translateFunction(o *op, in *tileasm.Placed, f function) action {
 func translateAccess(o *op, in *tileasm.Placed) {
 	operands := in.Operands
 	offset := operands[len(operands)-1]
-	o.y, o.z, o.imm = source(operands[len(operands)-2]), source(offset), offset.Value
+	o.y = source(operands[len(operands)-2])
+	o.z = source(offset)
+	o.imm = offset.Value
 	if len(operands) == 4 { // stm32 has one part fewer
 		o.x = source(operands[1])
 	}
@@ -159,22 +165,26 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 	}
 	operands := in.Operands
 	if len(operands) > 1 {
-		o.x, o.imm = source(operands[1]), operands[1].Value
+		o.x = source(operands[1])
+		o.imm = operands[1].Value
 	}
 	if len(operands) > 2 {
-		o.y, o.imm = source(operands[2]), o.imm+operands[2].Value
+		o.y = source(operands[2])
+		o.imm = o.imm + operands[2].Value
 	}
 	switch {
 	case len(operands) == 0:
 	case operands[0].Count == 2:
-		if o.code = move64; len(operands) == 1 {
+		o.code = move64
+		if len(operands) == 1 {
 			o.x = uint8(tileasm.AZeros)
 		}
 		o.w = o.x + 1
 	case o.code == sub && !operands[1].IsRegister():
 		o.code = subFrom
 	case in.StackGrowth() > 0:
-		o.code, o.imm = growStack, -in.StackGrowth()
+		o.code = growStack
+		o.imm = -in.StackGrowth()
 		return growStackAction(*o)
 	}
 	return nil
@@ -211,7 +221,8 @@ func exitAction(in *tileasm.Placed) action {
 }
 
 func systemAction(in *tileasm.Placed) action {
-	first, last := in.Operands[0], in.Operands[len(in.Operands)-1]
+	first := in.Operands[0]
+	last := in.Operands[len(in.Operands)-1]
 	return func(w *worker) *exception {
 		switch {
 		case in.Op.Name == "trap":

@@ -34,9 +34,13 @@ type worker struct {
 
 func (w *worker) start(index int, vertex Vertex) {
 	clear(w.r[:sink])
-	w.r[tileasm.WorkerBase], w.r[tileasm.VertexBase] = w.stackTop, vertex.State
-	w.repeat, w.floatUnit = 0, floatUnit{}
-	w.vertex, w.status, w.kind = index, Running, ""
+	w.r[tileasm.WorkerBase] = w.stackTop
+	w.r[tileasm.VertexBase] = vertex.State
+	w.repeat = 0
+	w.floatUnit = floatUnit{}
+	w.vertex = index
+	w.status = Running
+	w.kind = ""
 	w.pc = w.tile.program.find(vertex.Entry)
 	w.profile.enter(w.pc)
 }
@@ -123,7 +127,8 @@ func (w *worker) read(operand tileasm.Operand) uint64 { return w.pair(sources(op
 
 func (w *worker) write(operand tileasm.Operand, value uint64) {
 	low, high := destinations(operand)
-	w.r[low], w.r[high] = uint32(value), uint32(value>>32)
+	w.r[low] = uint32(value)
+	w.r[high] = uint32(value >> 32)
 }
 
 // at returns the instruction that the worker has got to, or nil. Within a runtime routine that is the call.
@@ -146,7 +151,8 @@ func (w *worker) at() *tileasm.Placed {
 
 func (w *worker) state(vertex string) WorkerState {
 	state := WorkerState{Status: w.status, Kind: w.kind, Vertex: vertex}
-	state.M, state.A = [16]uint32(w.r[:]), [8]uint32(w.r[a0:])
+	state.M = [16]uint32(w.r[:])
+	state.A = [8]uint32(w.r[a0:])
 	if in := w.at(); in != nil {
 		state.PC = in.Address
 	}
@@ -157,7 +163,8 @@ func (w *worker) fault(stop *exception, vertex string) *Fault {
 	if w.status == Running {
 		w.profile.leave(w.pc)
 	}
-	w.status, w.kind = Faulted, stop.kind
+	w.status = Faulted
+	w.kind = stop.kind
 	state := w.state(vertex)
 	return &Fault{
 		Kind: stop.kind, Detail: stop.detail, Worker: w.id, Vertex: vertex,

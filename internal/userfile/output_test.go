@@ -24,7 +24,8 @@ func writing(text string, outcome error) func(io.Writer) error {
 
 func TestOutputIsWholeOrAbsent(t *testing.T) {
 	dir := t.TempDir()
-	path, link := filepath.Join(dir, "result"), filepath.Join(dir, "link")
+	path := filepath.Join(dir, "result")
+	link := filepath.Join(dir, "link")
 	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o600), os.Symlink("result", link)); err != nil {
 		t.Fatal(err)
 	}

@@ -46,7 +46,8 @@ func byCard(devices []devicemgr.Device) [][]*devicemgr.Device {
 	for i := range devices {
 		d := &devices[i]
 		if _, seen := index[d.Card]; !seen {
-			index[d.Card], cards = len(cards), append(cards, nil)
+			index[d.Card] = len(cards)
+			cards = append(cards, nil)
 		}
 		cards[index[d.Card]] = append(cards[index[d.Card]], d)
 	}
@@ -212,7 +213,8 @@ func processTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device, heading st
 					strconv.Itoa(d.ID), clock.Styled(d), dieTemp.Styled(d), "", "",
 				}
 				if first {
-					cells[7], cells[8] = boardTemp.Styled(board), boardPower.Styled(board)
+					cells[7] = boardTemp.Styled(board)
+					cells[8] = boardPower.Styled(board)
 				}
 				if hasPower {
 					cells = slices.Insert(cells, powerColumn, ipuPower.Styled(d))

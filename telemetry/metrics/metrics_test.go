@@ -43,7 +43,9 @@ func randomSnapshot(random *rand.Rand) *telemetry.Snapshot {
 	s := &telemetry.Snapshot{Time: time.Unix(1e9, 0), HostName: text()}
 	for id := range random.IntN(9) {
 		d := devicemgr.Device{ID: id, Card: fmt.Sprint(id), Health: devicemgr.OK}
-		d.Address, d.Serial, d.Firmware = driver.Address(fmt.Sprintf("0000:%02x:00.0", id)), text(), text()
+		d.Address = driver.Address(fmt.Sprintf("0000:%02x:00.0", id))
+		d.Serial = text()
+		d.Firmware = text()
 		d.Contact = []devicemgr.Contact{devicemgr.Answering, devicemgr.Absent, devicemgr.Unasked}[random.IntN(3)]
 		d.Use = []driver.Use{driver.Idle, driver.Busy, driver.Unknown}[random.IntN(3)]
 		for _, quantity := range driver.Quantities {
@@ -64,7 +66,8 @@ func randomSnapshot(random *rand.Rand) *telemetry.Snapshot {
 
 // The Gatherer skips a Registry's checks, and fills its memory again. This makes up for the one and watches the other.
 func TestEveryScrapeIsValidAndOwesNothingToTheLast(t *testing.T) {
-	random, reused := rand.New(rand.NewPCG(1, 2)), &Gatherer{}
+	random := rand.New(rand.NewPCG(1, 2))
+	reused := &Gatherer{}
 	for range 200 {
 		snapshot := randomSnapshot(random)
 		text := textOf(t, reused, snapshot)
@@ -81,18 +84,23 @@ func TestAScrapeUnderWayIsLeftAlone(t *testing.T) {
 	families, done, _ := g.Gather()
 	defer done()
 	before := fmt.Sprint(families)
-	if textOf(t, g, &telemetry.Snapshot{HostName: "second"}); fmt.Sprint(families) != before {
+	textOf(t, g, &telemetry.Snapshot{HostName: "second"})
+	if fmt.Sprint(families) != before {
 		t.Errorf("it became %v", families)
 	}
 }
 
 func TestEachValueHasItsMetric(t *testing.T) {
 	d := devicemgr.Device{ID: 3, Contact: devicemgr.Answering, Health: devicemgr.Degraded}
-	d.Address, d.Use = "0000:24:00.0", driver.Busy
+	d.Address = "0000:24:00.0"
+	d.Use = driver.Busy
 	d.Sensors = driver.Sensors{
 		DieCelsius: new(1.0), DieLimitCelsius: new(2.0), ClockHertz: new(3.0), Utilization: new(0.4), Watts: new(5.0),
 	}
-	d.LinkWidth, d.Correctable, d.NonFatal, d.Fatal = new(6), new(7), new(8), new(9)
+	d.LinkWidth = new(6)
+	d.Correctable = new(7)
+	d.NonFatal = new(8)
+	d.Fatal = new(9)
 	d.Holders = []driver.Holder{{User: "u", Command: "c", SlurmJob: "j", Container: "k", PodUID: "p"}}
 	d.AttachedFrom = "h"
 	snapshot := &telemetry.Snapshot{

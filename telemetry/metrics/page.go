@@ -17,8 +17,11 @@ type page struct {
 func newPage() *page {
 	p := &page{families: make([]dto.MetricFamily, len(catalog))}
 	for i := range catalog {
-		family, described := &p.families[i], &catalog[i]
-		family.Name, family.Help, family.Type = &described.name, &described.help, &described.kind
+		family := &p.families[i]
+		described := &catalog[i]
+		family.Name = &described.name
+		family.Help = &described.help
+		family.Type = &described.kind
 	}
 	return p
 }
@@ -74,9 +77,11 @@ type labels []*dto.LabelPair
 func (p *page) label(name, value string) *dto.LabelPair {
 	pair := extend(&p.pairs)
 	if pair.Name == nil {
-		pair.Name, pair.Value = new(string), new(string)
+		pair.Name = new(string)
+		pair.Value = new(string)
 	}
-	*pair.Name, *pair.Value = name, value
+	*pair.Name = name
+	*pair.Value = value
 	return pair
 }
 

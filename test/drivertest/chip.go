@@ -58,7 +58,8 @@ func testChip(t *testing.T, f fixture) {
 
 	expect := func(when string, memory []byte, status ipuchip.WorkerStatus, source string) {
 		t.Helper()
-		got, data := make([]byte, len(memory)), make([]byte, 4)
+		got := make([]byte, len(memory))
+		data := make([]byte, 4)
 		succeeds(t, "Read", errors.Join(chip.Read(tile, state, got), chip.Read(tile+1, program.DataAddress, data)))
 		workers, err := chip.Workers(tile)
 		succeeds(t, "Workers", err)

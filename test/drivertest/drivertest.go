@@ -40,7 +40,8 @@ func Run(t *testing.T, newHost func(*testing.T) Host) {
 			if err != nil || len(devices) < 2 {
 				t.Fatalf("List gave %d devices, %v", len(devices), err)
 			}
-			f.first, f.second = devices[0].Address, devices[1].Address
+			f.first = devices[0].Address
+			f.second = devices[1].Address
 			test(t, f)
 		})
 	}
@@ -185,7 +186,8 @@ func testAttachRace(t *testing.T, f fixture) {
 }
 
 func testWatchingIsHarmless(t *testing.T, f fixture) {
-	stop, stopped := make(chan struct{}), make(chan struct{})
+	stop := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for {

@@ -102,7 +102,8 @@ func writeHost(ts *testscript.TestScript, _ bool, args []string) {
 	flags.IntVar(&options.IPUs, "ipus", 0, "")
 	flags.BoolVar(&options.Hwmon, "hwmon", false, "")
 	flags.BoolVar(&options.Simple, "simple", false, "")
-	withSDK, podIPUs := flags.Bool("sdk", false, ""), flags.Int("pod", 0, "")
+	withSDK := flags.Bool("sdk", false, "")
+	podIPUs := flags.Int("pod", 0, "")
 	ts.Check(flags.Parse(args))
 
 	host := hosttree.Write(ts.MkAbs("root"), options)

@@ -57,7 +57,8 @@ func TestDocsRun(t *testing.T) {
 				t.Fatal(err)
 			}
 			cmd := exec.CommandContext(t.Context(), "bash", "-exc", `trap 'kill $(jobs -p) 2>/dev/null || true' EXIT`+"\n"+script.String())
-			cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+dir, "GC_SIM_DIR=", "GC_SIM=", "GC_ROOT=")
+			cmd.Dir = dir
+			cmd.Env = append(os.Environ(), "TMPDIR="+dir, "GC_SIM_DIR=", "GC_SIM=", "GC_ROOT=")
 			if output, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("%v:\n%s", err, output[max(len(output)-3000, 0):])
 			}

@@ -114,7 +114,8 @@ func TestWhenThereIsNoDashboard(t *testing.T) {
 		t.Run(test.env+" "+test.line, func(t *testing.T) {
 			t.Parallel()
 			s := atPrompt(t, test.line, append(strings.Fields(test.env), "GC_SIM=demo")...)
-			err, output := s.Wait(), string(s.Take())
+			err := s.Wait()
+			output := string(s.Take())
 			if err != nil || !strings.Contains(output, "Attached processes") || strings.Contains(output, "\x1b") ||
 				strings.Contains(output, "--live") != test.hint {
 				t.Errorf("it ended with %v after:\n%s", err, output)
@@ -148,7 +149,8 @@ func TestLiveFromAScriptRecordsAndReplays(t *testing.T) {
 // The SDK never answers, and has all day to, so no snapshot ever comes.
 func TestKeysWorkBeforeTheFirstSnapshot(t *testing.T) {
 	t.Parallel()
-	host, sdk := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 2}), hosttree.WriteSDK(t.TempDir(), nil)
+	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 2})
+	sdk := hosttree.WriteSDK(t.TempDir(), nil)
 	sdk.SetTool("gc-inventory", "exec sleep 3600")
 	settings := filepath.Join(t.TempDir(), "config.yaml")
 	if err := os.WriteFile(settings, []byte("sdk_timeout: 24h\n"), 0o600); err != nil {
@@ -227,7 +229,8 @@ func TestDashboardOfManyHosts(t *testing.T) {
 
 func TestOneShotOutputOfOtherHosts(t *testing.T) {
 	t.Parallel()
-	server, dir := exportersAt(t, true), t.TempDir()
+	server := exportersAt(t, true)
+	dir := t.TempDir()
 	address := server.Listener.Addr().String() // with no scheme, which must not mean http here
 	for name, content := range map[string]string{
 		"ca":       string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
@@ -255,7 +258,9 @@ func TestOneShotOutputOfOtherHosts(t *testing.T) {
 	} {
 		var stdout, stderr bytes.Buffer
 		cmd := exec.Command("gc-monitor", strings.Fields(test.args)...)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+		cmd.Dir = dir
+		cmd.Stdout = &stdout
+		cmd.Stderr = &stderr
 		if err := cmd.Run(); cmd.ProcessState.ExitCode() != test.code ||
 			!regexp.MustCompile(test.stdout).Match(stdout.Bytes()) || !regexp.MustCompile(test.stderr).Match(stderr.Bytes()) {
 			t.Errorf("%s: %v\n%s%s", test.args, err, &stdout, &stderr)

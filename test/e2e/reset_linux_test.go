@@ -45,7 +45,8 @@ func TestResetsOfTwoUsers(t *testing.T) {
 	const root, member = 0, 1200
 	as := func(uid uint32, args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), dir+"/gc-reset", append(args, "--root", host.Root, "--sdk-bin", sdk.Dir)...)
-		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+		cmd.Dir = dir
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
 		return cmd
 	}
 	expect := func(cmd *exec.Cmd, code int, message string) {

@@ -30,7 +30,8 @@ func TestEveryFindingHasAnAlertAndEveryAlertARemedyAndATest(t *testing.T) {
 			}
 		}
 	}
-	alerts, tests := readDeployed("prometheus/alerts.yml"), readDeployed("prometheus/alerts_test.yml")
+	alerts := readDeployed("prometheus/alerts.yml")
+	tests := readDeployed("prometheus/alerts_test.yml")
 	manual := string(must(os.ReadFile("../../docs/metrics.md")))
 	check(t, yaml.Unmarshal([]byte(alerts), &file))
 	for _, group := range file.Groups {
@@ -92,7 +93,8 @@ func TestTheDaemonSetMountsAllThatTheExporterReads(t *testing.T) {
 	}
 	check(t, yaml.Unmarshal([]byte(readDeployed("kubernetes/daemonset.yaml")), &daemonSet))
 	pod := daemonSet.Spec.Template.Spec
-	host, container := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 2, Hwmon: true}), t.TempDir()
+	host := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 2, Hwmon: true})
+	container := t.TempDir()
 	cgroup := "/kubepods/pod7c9e6679-7425-40de-944b-e07fc1f90ae7/" + strings.Repeat("ab", 32)
 	host.IPUs[1].Hold(hosttree.Process{PID: 42, Cgroup: cgroup})
 	host.Put("etc/gctools/config.yaml", "expect: 2")
@@ -107,11 +109,13 @@ func TestTheDaemonSetMountsAllThatTheExporterReads(t *testing.T) {
 		}
 	}
 	args := slices.Clone(pod.Containers[0].Args)
-	root, listen := slices.Index(args, "--root=/host"), slices.Index(args, "--web.listen-address=:9855")
+	root := slices.Index(args, "--root=/host")
+	listen := slices.Index(args, "--web.listen-address=:9855")
 	if root < 0 || listen < 0 {
 		t.Fatalf("the arguments are %q", args)
 	}
-	args[root], args[listen] = "--root="+container+"/host", anyPort
+	args[root] = "--root=" + container + "/host"
+	args[listen] = anyPort
 
 	series := start(t, command("gc-exporter", args...)).scrape()
 	series.Expect(t, `^ipu_(devices_expected|die_temperature_celsius)`, 2, 40.5, 41.5)

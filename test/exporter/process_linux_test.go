@@ -21,7 +21,8 @@ func TestAHungDeviceLeaksNothing(t *testing.T) {
 	exporter := start(t, command("gc-exporter", anyPort, "--root", host.Root, "--max-age=0", "--web.runtime-metrics"))
 	healthy := exporter.scrape()
 
-	hung, other := host.IPUs[1], host.IPUs[2]
+	hung := host.IPUs[1]
+	other := host.IPUs[2]
 	release := hung.Hang(hung.Sensor("temp1_input"))
 	other.Set(other.Sensor("temp1_input"), "70000")
 	series := exporter.scrape()
@@ -96,9 +97,13 @@ func TestTheUnitsCapabilitiesReachHoldersAndTheSDK(t *testing.T) {
 	node := must(os.Open(host.Root + host.IPUs[0].Node))
 	defer node.Close()
 	holder := command("sleep", "600")
-	holder.Stdin, holder.SysProcAttr = node, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 1200, Gid: 1200}}
+	holder.Stdin = node
+	holder.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 1200, Gid: 1200}}
 	check(t, holder.Start())
-	defer func() { _, _ = holder.Process.Kill(), holder.Wait() }()
+	defer func() {
+		_ = holder.Process.Kill()
+		_ = holder.Wait()
+	}()
 	process := fmt.Sprint("/proc/", holder.Process.Pid)
 	check(t, os.Symlink(process, host.Root+process))
 

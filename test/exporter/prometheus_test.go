@@ -59,7 +59,8 @@ func (s *server) query(expression string) (values []float64) {
 	}
 	if status == 503 {
 		return nil
-	} else if err := json.Unmarshal(body, &answer); status != 200 || err != nil {
+	}
+	if err := json.Unmarshal(body, &answer); status != 200 || err != nil {
 		s.t.Fatalf("%s: status %d, %v: %s", expression, status, err, body)
 	}
 	for _, result := range answer.Data.Result {
@@ -77,7 +78,9 @@ func (s *server) awaitSeries(count int, expression string) {
 func TestAFleetInPrometheus(t *testing.T) {
 	t.Parallel()
 	need(t, "prometheus", "promtool")
-	demo, pairs, singles := startSimulated(t, "demo"), startSimulated(t, "c2x4"), startSimulated(t, "c600x8")
+	demo := startSimulated(t, "demo")
+	pairs := startSimulated(t, "c2x4")
+	singles := startSimulated(t, "c600x8")
 	prometheus := startPrometheus(t, demo, pairs, singles)
 	firing := func(alert string, host *simulatedHost) string {
 		return fmt.Sprintf(`ALERTS{alertstate="firing", alertname=%q, instance=%q}`, alert, host.address)
@@ -122,7 +125,10 @@ func TestNodeExporterServesTheTextfile(t *testing.T) {
 	run(t, write)
 	peer := start(t, command("prometheus-node-exporter", anyPort, "--web.disable-exporter-metrics",
 		"--collector.disable-defaults", "--collector.textfile", "--collector.textfile.directory", dir))
-	defer func() { _, _ = peer.cmd.Process.Kill(), peer.cmd.Wait() }() // it has no clean stop
+	defer func() {
+		_ = peer.cmd.Process.Kill()
+		_ = peer.cmd.Wait()
+	}() // it has no clean stop
 	series := peer.scrape()
 	series.Expect(t, `^node_textfile_scrape_error`, 0)
 	series.Expect(t, `^ipu_finding`, 1, 1) // an IPU's and the host's, whose labels differ

@@ -24,7 +24,8 @@ func TestTLSAndAPasswordGuardEveryPage(t *testing.T) {
 	t.Parallel()
 	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1, and a client that trusts it
 	defer lender.Close()
-	dir, certificate := t.TempDir(), lender.TLS.Certificates[0]
+	dir := t.TempDir()
+	certificate := lender.TLS.Certificates[0]
 	for name, block := range map[string]*pem.Block{
 		"cert.pem": {Type: "CERTIFICATE", Bytes: certificate.Certificate[0]},
 		"key.pem":  {Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(certificate.PrivateKey))},
@@ -40,7 +41,8 @@ func TestTLSAndAPasswordGuardEveryPage(t *testing.T) {
 		for user, want := range map[string]int{"": 401, "prometheus:wrong@": 401, "prometheus:right@": 200} {
 			response, err := lender.Client().Get("https://" + user + exporter.address + path)
 			check(t, err)
-			if check(t, response.Body.Close()); response.StatusCode != want {
+			check(t, response.Body.Close())
+			if response.StatusCode != want {
 				t.Errorf("%s as %q: status %d", path, user, response.StatusCode)
 			}
 		}
@@ -59,7 +61,8 @@ func TestSocketActivation(t *testing.T) {
 	cmd := command("sh", "-c", `LISTEN_PID=$$ LISTEN_FDS=1 exec gc-exporter --web.systemd-socket "$0"`, oneIPU(t))
 	cmd.ExtraFiles = []*os.File{socket}
 	exporter := start(t, cmd)
-	if exporter.scrape().Expect(t, `^ipu_up`, 1); exporter.address != listener.Addr().String() {
+	exporter.scrape().Expect(t, `^ipu_up`, 1)
+	if exporter.address != listener.Addr().String() {
 		t.Errorf("it listens on %s, not on the socket %s", exporter.address, listener.Addr())
 	}
 }

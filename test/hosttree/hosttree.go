@@ -105,9 +105,11 @@ func Write(root string, options Options) *Host {
 			Node:    fmt.Sprintf("/dev/ipu%d", options.IPUs-1-id),
 		}
 		if options.Simple {
-			ipu.Card, ipu.Index = id/model.IPUs, id%model.IPUs
+			ipu.Card = id / model.IPUs
+			ipu.Index = id % model.IPUs
 		} else {
-			ipu.Card, ipu.Index = id%cards, id/cards
+			ipu.Card = id % cards
+			ipu.Index = id / cards
 		}
 		ipu.Dir = filepath.Join(ipu.writeBridges(), string(ipu.Address))
 		h.IPUs = append(h.IPUs, ipu)
@@ -186,7 +188,8 @@ func (i *IPU) Remove() {
 func (i *IPU) Bind(name string) {
 	i.bound = name
 	defer i.host.updateSDK()
-	root, class := i.host.Root, fmt.Sprintf("sys/class/hwmon/hwmon%d", i.ID)
+	root := i.host.Root
+	class := fmt.Sprintf("sys/class/hwmon/hwmon%d", i.ID)
 	for _, path := range []string{
 		i.Dir + "/driver", i.Dir + "/hwmon", i.Dir + "/file_name", root + "/" + class, root + i.Node, root + i.Node + "_ex",
 	} {

@@ -118,9 +118,12 @@ func PodInventory(ipus int) []map[string]string {
 	var devices []map[string]string
 	for id := range ipus {
 		device := attributes(id, id/4, "M2000", "ipu2")
-		device["target"], device["pci id"] = "Fabric", strconv.Itoa(3-id%4)
-		device["ipuof host"], device["ipuof partition id"] = fmt.Sprintf("192.0.2.%d", id/4+1), "main"
-		device["ipuof server version"], device["ipuof routing type"] = "1.10.0", "DNC"
+		device["target"] = "Fabric"
+		device["pci id"] = strconv.Itoa(3 - id%4)
+		device["ipuof host"] = fmt.Sprintf("192.0.2.%d", id/4+1)
+		device["ipuof partition id"] = "main"
+		device["ipuof server version"] = "1.10.0"
+		device["ipuof routing type"] = "DNC"
 		device["reconfigurable partition"] = "true"
 		devices = append(devices, device)
 	}

@@ -83,7 +83,8 @@ func copyFile(t *testing.T, from, to string) {
 func run(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
 	var output bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	if err := cmd.Run(); err != nil {
 		t.Fatalf("%s: %v\n%s", cmd.Args[0], err, &output)
 	}

@@ -53,7 +53,8 @@ func Parse(t testing.TB, text []byte) Series {
 
 // Matching returns the series in which a regular expression matches.
 func (s Series) Matching(pattern string) Series {
-	expression, matching := regexp.MustCompile(pattern), maps.Clone(s)
+	expression := regexp.MustCompile(pattern)
+	matching := maps.Clone(s)
 	maps.DeleteFunc(matching, func(name string, _ float64) bool { return !expression.MatchString(name) })
 	return matching
 }

@@ -96,12 +96,14 @@ func (s *Screen) put(r rune) {
 	if !unicode.IsPrint(r) || r == utf8.RuneError || width == 0 {
 		s.fail("unprintable %q", r)
 		return
-	} else if s.y >= len(s.cells) || s.x+min(width, 2) > len(s.cells[s.y]) {
+	}
+	if s.y >= len(s.cells) || s.x+min(width, 2) > len(s.cells[s.y]) {
 		s.fail("%q is off the screen, at column %d of row %d", r, s.x, s.y)
 		return
 	}
 	s.cells[s.y][s.x] = Cell{string(r), s.pen}
-	if s.x++; width > 1 {
+	s.x++
+	if width > 1 {
 		s.cells[s.y][s.x] = Cell{"", s.pen}
 		s.x++
 	}
@@ -118,7 +120,8 @@ func (s *Screen) obey(parameters string, command byte) {
 		if _, err := fmt.Sscanf(parameters, "%d;%d", &s.y, &s.x); err != nil {
 			s.fail("bad position %q", parameters)
 		}
-		s.x, s.y = max(s.x-1, 0), max(s.y-1, 0)
+		s.x = max(s.x-1, 0)
+		s.y = max(s.y-1, 0)
 	case (command == 'h' || command == 'l') && notMode == nil:
 		s.Modes[mode] = command == 'h'
 	default:

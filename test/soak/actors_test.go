@@ -70,7 +70,8 @@ func (s *soak) hold(ctx context.Context, random *rand.Rand) {
 }
 
 func (s *soak) runProgram(ctx context.Context, random *rand.Rand) {
-	id, start := random.Intn(ipus), random.Intn(1000)
+	id := random.Intn(ipus)
+	start := random.Intn(1000)
 	p := command("gc-run", "-d", strconv.Itoa(id), "../../examples/skeleton/skeleton.yaml",
 		"--fill", fmt.Sprint("TO_IPU=", start), "--out", "FROM_IPU=-")
 	var output strings.Builder

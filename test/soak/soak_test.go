@@ -35,7 +35,9 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	again := exec.Command("/proc/self/exe", os.Args[1:]...)
-	again.Stdout, again.Stderr, again.Env = os.Stdout, os.Stderr, append(os.Environ(), "SOAK_NAMESPACE=1")
+	again.Stdout = os.Stdout
+	again.Stderr = os.Stderr
+	again.Env = append(os.Environ(), "SOAK_NAMESPACE=1")
 	again.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
@@ -135,7 +137,8 @@ type process struct {
 
 func command(name string, args ...string) *process {
 	p := &process{Cmd: exec.Command(filepath.Join(*bin, name), args...)}
-	p.Stderr, p.SysProcAttr = &p.stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	p.Stderr = &p.stderr
+	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return p
 }
 

@@ -174,7 +174,8 @@ func (w *watcher) finish() {
 	for _, name := range slices.Sorted(maps.Keys(w.series)) {
 		values := w.series[name]
 		tenth := len(values) / 10
-		early, late := median(values[tenth:2*tenth]), median(values[len(values)-tenth:])
+		early := median(values[tenth : 2*tenth])
+		late := median(values[len(values)-tenth:])
 		w.Logf("%s: %.3g early, %.3g late", name, early, late)
 		slack := 4.0 // a few devices hang at any time
 		if strings.HasSuffix(name, "MiB") {

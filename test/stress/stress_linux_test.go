@@ -74,7 +74,10 @@ func TestStress(t *testing.T) {
 
 	// Kills go by the work done, so that a slow machine sees as many as a fast one.
 	const operationsPerKill = 100
-	random, kills, scrapes, totals := rand.New(rand.NewPCG(5, 5)), 0, 0, map[string]float64{}
+	random := rand.New(rand.NewPCG(5, 5))
+	kills := 0
+	scrapes := 0
+	totals := map[string]float64{}
 	poll := time.NewTicker(50 * time.Millisecond)
 	defer poll.Stop()
 	for ; shared.operations() < operations && !t.Failed(); <-poll.C {
@@ -89,7 +92,8 @@ func TestStress(t *testing.T) {
 	stop()
 	running.Wait()
 
-	attaches, resets := shared.attaches.Load(), shared.resets.Load()
+	attaches := shared.attaches.Load()
+	resets := shared.resets.Load()
 	t.Logf("%d operations: %d attaches and %d resets of an IPU; %d kills, %d scrapes",
 		shared.operations(), attaches, resets, kills, scrapes)
 	if attaches < 500 || resets < 50 || len(totals) == 0 {
@@ -158,7 +162,8 @@ func scrape(t *testing.T, url string, totals map[string]float64) {
 	check(t, err)
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
-	if check(t, err); response.StatusCode != http.StatusOK {
+	check(t, err)
+	if response.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s", response.Status, page)
 	}
 	for line := range strings.Lines(string(page)) {
@@ -176,7 +181,9 @@ func scrape(t *testing.T, url string, totals map[string]float64) {
 func checkLog(t *testing.T, dir string, resets int) {
 	content, err := os.ReadFile(filepath.Join(dir, resetlog.FileName))
 	check(t, err)
-	counts, started, offset := map[resetlog.Result]int{}, map[string]bool{}, 0
+	counts := map[resetlog.Result]int{}
+	started := map[string]bool{}
+	offset := 0
 	for line := range bytes.Lines(content) {
 		offset += len(line)
 		var entry resetlog.Entry

@@ -112,7 +112,8 @@ func attach(manager *devicemgr.Manager, shared *witness, devices string) error {
 	lease, err := manager.Attach(context.Background(), devicemgr.Request{Devices: devices})
 	if errors.Is(err, driver.ErrBusy) || errors.Is(err, driver.ErrLost) { // on a loaded machine, a read can be overdue
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer lease.Close()

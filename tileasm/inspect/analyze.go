@@ -44,7 +44,8 @@ func unreadInstructions(listing *tileasm.Listing) (warnings []string) {
 	for _, function := range listing.Functions {
 		for i := range function.Code {
 			if in := &function.Code[i]; in.Op.Refusal == tileasm.UnknownInstruction || in.Problem != nil {
-				if count++; first == nil {
+				count++
+				if first == nil {
 					first = in
 				}
 			}
@@ -91,7 +92,9 @@ func (a *analyzer) function(function *tileasm.Function) *Function {
 	if result.Name == "" {
 		result.Name = "(fragment)"
 	}
-	a.flow, a.stack, a.sourceFile = newFlow(function), findStackUse(function.Code), ""
+	a.flow = newFlow(function)
+	a.stack = findStackUse(function.Code)
+	a.sourceFile = ""
 	if i := slices.IndexFunc(function.Code, func(in tileasm.Instruction) bool { return in.Loc != nil }); i >= 0 {
 		a.sourceFile = function.Code[i].Loc.File
 	}
@@ -152,7 +155,8 @@ func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
 		Line: header.Line, Lines: a.flow.lines(c),
 		MinIssues: c.minIssues, MaxIssues: c.maxIssues, Counts: body.Counts,
 	}
-	if body.anchor = a.located([]*tileasm.Instruction{closing, header}); body.anchor == nil {
+	body.anchor = a.located([]*tileasm.Instruction{closing, header})
+	if body.anchor == nil {
 		body.anchor = a.located(body.code)
 	}
 	if body.anchor != nil {
@@ -217,7 +221,9 @@ func (a *analyzer) groupCalls(sites []*tileasm.Instruction) (calls []Call, first
 		}
 		i, ok := index[call.Symbol]
 		if !ok {
-			i, calls, first = len(calls), append(calls, call), append(first, in)
+			i = len(calls)
+			calls = append(calls, call)
+			first = append(first, in)
 			index[call.Symbol] = i
 		}
 		calls[i].Count++

@@ -36,7 +36,8 @@ type part struct {
 // Compare returns what changed, in the order of the new listing, followed by what only the old one has. Lines and
 // labels may move without that being a change.
 func Compare(old, now *Report) []Change {
-	oldParts, newParts := parts(old), parts(now)
+	oldParts := parts(old)
+	newParts := parts(now)
 	// From the surest match to the loosest. The last follows a loop whose function has been inlined or renamed.
 	for _, key := range []func(*part) string{bySource, bySymbol, byName, byNesting} {
 		pair(oldParts, newParts, key)
@@ -76,7 +77,8 @@ func pair(old, now []*part, key func(*part) string) {
 	}
 	for _, p := range now {
 		if k := key(p); len(waiting[k]) > 0 && p.partner == nil {
-			p.partner, waiting[k] = waiting[k][0], waiting[k][1:]
+			p.partner = waiting[k][0]
+			waiting[k] = waiting[k][1:]
 			p.partner.partner = p
 		}
 	}
@@ -131,10 +133,12 @@ func compare(old, now *part) (change Change, differs bool) {
 	for i := range max(len(oldFigures), len(newFigures)) {
 		var figure FigureChange
 		if old != nil {
-			figure.Name, figure.Old = oldFigures[i].Name, oldFigures[i].Value
+			figure.Name = oldFigures[i].Name
+			figure.Old = oldFigures[i].Value
 		}
 		if now != nil {
-			figure.Name, figure.New = newFigures[i].Name, newFigures[i].Value
+			figure.Name = newFigures[i].Name
+			figure.New = newFigures[i].Value
 		}
 		if figure.Old != figure.New {
 			change.Figures = append(change.Figures, figure)

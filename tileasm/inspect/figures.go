@@ -57,7 +57,8 @@ func describeCalls(calls []Call) string {
 	}
 	names := make([]string, len(calls))
 	for i, call := range calls {
-		if names[i] = call.Name; call.Count > 1 {
+		names[i] = call.Name
+		if call.Count > 1 {
 			names[i] += fmt.Sprintf(" x%d", call.Count)
 		}
 	}

@@ -85,12 +85,14 @@ func (f *flow) cutBlocks() {
 	labels := make([]string, len(code))
 	for _, label := range f.function.Labels {
 		if i, ok := f.function.Index(label); ok && code[i].Position != tileasm.Second {
-			starts[i], labels[i] = true, label.Name
+			starts[i] = true
+			labels[i] = label.Name
 		}
 	}
 	f.blockAt = make([]int, len(code))
 	for i := range code {
-		if f.blockAt[i] = -1; starts[i] {
+		f.blockAt[i] = -1
+		if starts[i] {
 			f.blockAt[i] = len(f.blocks)
 			f.blocks = append(f.blocks, block{start: i, label: labels[i]})
 		}
@@ -100,7 +102,8 @@ func (f *flow) cutBlocks() {
 
 // connect adds the edges out of a block.
 func (f *flow) connect(b int, returnsHere bool, tables *jumpTables) {
-	in, end := f.blocks[b].control, f.blocks[b].end
+	in := f.blocks[b].control
+	end := f.blocks[b].end
 	if in == nil || !in.Ends() {
 		f.addEdge(b, end)
 	}
@@ -165,7 +168,8 @@ func (t *jumpTables) note(f *flow, symbol *tileasm.Symbol, from int) {
 				break
 			}
 			if table == 0 {
-				table, f.blocks = len(f.blocks), append(f.blocks, block{})
+				table = len(f.blocks)
+				f.blocks = append(f.blocks, block{})
 			}
 			f.addEdge(table, target)
 		}
@@ -175,7 +179,9 @@ func (t *jumpTables) note(f *flow, symbol *tileasm.Symbol, from int) {
 		t.blocks[symbol] = table
 	}
 	if table != 0 {
-		t.waiting, t.last, t.lastFrom = append(t.waiting, table), table, from
+		t.waiting = append(t.waiting, table)
+		t.last = table
+		t.lastFrom = from
 	}
 }
 
@@ -187,7 +193,8 @@ func (t *jumpTables) take(b int, mayReturn bool) (table int, ok bool) {
 	case mayReturn:
 		return 0, false
 	case len(t.waiting) > 0:
-		table, t.waiting = t.waiting[0], t.waiting[1:]
+		table = t.waiting[0]
+		t.waiting = t.waiting[1:]
 		return table, true
 	}
 	return t.last, t.last != 0
@@ -195,7 +202,8 @@ func (t *jumpTables) take(b int, mayReturn bool) (table int, ok bool) {
 
 // issues is what one pass through a block takes.
 func (f *flow) issues(b int) int {
-	code, total := f.function.Code, 0
+	code := f.function.Code
+	total := 0
 	for i := f.blocks[b].start; i < f.blocks[b].end; i = issueEnd(code, i) {
 		total += tileasm.BundleIssues(&code[i], &code[issueEnd(code, i)-1])
 	}

@@ -177,7 +177,8 @@ func TestKeep(t *testing.T) {
 		{nested, inspect.Selection{}, ""},
 		{"call $lr, f", inspect.Selection{Inner: inline}, "f"},
 	} {
-		report, got := analyze(t, test.text), ""
+		report := analyze(t, test.text)
+		got := ""
 		report.Keep(test.selection)
 		for remark := range report.Functions[0].AllRemarks() {
 			got += remark.Message[:1]

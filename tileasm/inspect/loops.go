@@ -41,7 +41,8 @@ func (f *flow) findCycles() (outermost []*cycle, outside []int) {
 	}
 	clock := 0
 	for b := range n { // code that nothing is seen to lead to may hold loops too
-		if l.merged[b] = b; l.enter[b] == 0 {
+		l.merged[b] = b
+		if l.enter[b] == 0 {
 			clock = l.search(b, clock)
 		}
 	}
@@ -68,11 +69,14 @@ func (l *loopFinder) search(root, clock int) int {
 	for len(stack) > 0 {
 		top := &stack[len(stack)-1]
 		b := top.block
-		if clock++; top.next == 0 {
-			l.enter[b], l.order = clock, append(l.order, b)
+		clock++
+		if top.next == 0 {
+			l.enter[b] = clock
+			l.order = append(l.order, b)
 		}
 		if top.next == len(l.blocks[b].successors) {
-			l.leave[b], stack = clock, stack[:len(stack)-1]
+			l.leave[b] = clock
+			stack = stack[:len(stack)-1]
 			continue
 		}
 		successor := l.blocks[b].successors[top.next]
@@ -81,7 +85,8 @@ func (l *loopFinder) search(root, clock int) int {
 			l.backward[successor] = append(l.backward[successor], b)
 			continue
 		}
-		if l.forward[successor] = append(l.forward[successor], b); l.enter[successor] == 0 {
+		l.forward[successor] = append(l.forward[successor], b)
+		if l.enter[successor] == 0 {
 			stack = append(stack, visit{block: successor})
 		}
 	}
@@ -107,7 +112,8 @@ func (l *loopFinder) collapse(header int) {
 				l.forward[header] = append(l.forward[header], b)
 			}
 		case l.member[b] != header+1:
-			l.member[b], members = header+1, append(members, b)
+			l.member[b] = header + 1
+			members = append(members, b)
 		}
 	}
 	for _, latch := range c.latches {
@@ -121,7 +127,8 @@ func (l *loopFinder) collapse(header int) {
 	l.measure(c, members)
 	slices.Sort(members)
 	for _, b := range members {
-		if l.merged[b] = header; l.cycles[b] != nil {
+		l.merged[b] = header
+		if l.cycles[b] != nil {
 			c.children = append(c.children, l.cycles[b])
 		} else {
 			c.blocks = append(c.blocks, b)
@@ -135,27 +142,32 @@ func (l *loopFinder) measure(c *cycle, members []int) {
 	after := func(blocks []int, except int) (shortest, longest int) {
 		first := true
 		for _, b := range blocks {
-			if b = l.find(b); l.member[b] != c.header+1 || b == except {
+			b = l.find(b)
+			if l.member[b] != c.header+1 || b == except {
 				continue
 			}
 			if first || l.shortest[b] < shortest {
 				shortest = l.shortest[b]
 			}
-			first, longest = false, max(longest, l.longest[b])
+			first = false
+			longest = max(longest, l.longest[b])
 		}
 		return shortest, longest
 	}
 	// Whatever the search left later comes earlier in every iteration.
 	slices.SortFunc(members, func(a, b int) int { return l.leave[b] - l.leave[a] })
 	for _, b := range members {
-		shortest, longest, cost := 0, 0, 0
+		shortest := 0
+		longest := 0
+		cost := 0
 		if b != c.header {
 			shortest, longest = after(l.forward[b], b)
 		}
 		if l.cycles[b] == nil {
 			cost = l.issues(b)
 		}
-		l.shortest[b], l.longest[b] = shortest+cost, longest+cost
+		l.shortest[b] = shortest + cost
+		l.longest[b] = longest + cost
 	}
 	c.minIssues, c.maxIssues = after(c.latches, -1)
 }

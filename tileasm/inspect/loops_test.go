@@ -46,7 +46,8 @@ func TestLoopsOfRandomGraphs(t *testing.T) {
 		var reaches [size][size + 1]bool
 		text := ""
 		for i := range size {
-			target, instruction := random.IntN(size), []string{"brz $m0,", "brz $m0,", "bri", "add $m0, $m0, 1 #"}[random.IntN(4)]
+			target := random.IntN(size)
+			instruction := []string{"brz $m0,", "brz $m0,", "bri", "add $m0, $m0, 1 #"}[random.IntN(4)]
 			text += fmt.Sprintf(".L%d: %s .L%d\n", i, instruction, target)
 			reaches[i][i+1] = instruction != "bri"
 			reaches[i][target] = reaches[i][target] || instruction[0] == 'b'
@@ -80,7 +81,8 @@ func TestIssuesAgreeWithTheInterpreter(t *testing.T) {
 	aux := []string{"fnop", "f32v2add $a0:1, $a0:1, $a2:3", "f32div $a0, $a1, $a2", "f32ln $a0, $a1", "f16v2exp $a3, $a3"}
 	issues := func(bundlesOnly bool) (text string) {
 		for range 1 + random.IntN(6) {
-			m, a := main[random.IntN(len(main))], aux[random.IntN(len(aux))]
+			m := main[random.IntN(len(main))]
+			a := aux[random.IntN(len(aux))]
 			choices := []string{"{" + m + ";" + a + "}", m, a, "ldconst $m3, 0x12345678", m + "; .align 16"}
 			if bundlesOnly {
 				choices = choices[:1]
@@ -96,7 +98,8 @@ func TestIssuesAgreeWithTheInterpreter(t *testing.T) {
 		} {
 			text := "__runCodelet_V: ld32 $m0, $m13, 0; ld32 $m1, $m13, 1\n" + loop + "\nexitz $m15"
 			found := analyze(t, text).Functions[0].Loops[0]
-			cheap, dear := run(t, text, 8, 0)-run(t, text, 7, 0), run(t, text, 8, 1)-run(t, text, 7, 1)
+			cheap := run(t, text, 8, 0) - run(t, text, 7, 0)
+			dear := run(t, text, 8, 1) - run(t, text, 7, 1)
 			if found.MinIssues != cheap || found.MaxIssues != dear {
 				t.Fatalf("the report says %s and the interpreter %d-%d for\n%s", found.Issues(), cheap, dear, text)
 			}

@@ -76,7 +76,8 @@ func (a *analyzer) sortInstruction(r *region, in *tileasm.Instruction) {
 	}
 	result, stepped := in.Writes()
 	r.written |= registersOf(result) | registersOf(stepped)
-	if r.computed |= registersOf(stepped); in.Op.Class != tileasm.Load {
+	r.computed |= registersOf(stepped)
+	if in.Op.Class != tileasm.Load {
 		r.computed |= registersOf(result)
 	}
 	switch {
@@ -84,7 +85,8 @@ func (a *analyzer) sortInstruction(r *region, in *tileasm.Instruction) {
 		r.arithmetic = append(r.arithmetic, in)
 	case in.Op.Class == tileasm.Call || in.Op.Class == tileasm.Indirect && a.flow.indirectCalls[in]:
 		r.calls = append(r.calls, in)
-		r.written, r.computed = r.written|callerSaved, r.computed|callerSaved
+		r.written = r.written | callerSaved
+		r.computed = r.computed | callerSaved
 	}
 }
 
@@ -101,7 +103,8 @@ func (a *analyzer) sortAccess(r *region, in *tileasm.Instruction, loop *cycle) {
 	}
 	if slot, ok := stackSlot(in); isMarkedSpill(in) || ok && a.stack.spillSlots[slot] {
 		r.Spills++
-		r.spills, address = append(r.spills, in), stackBases
+		r.spills = append(r.spills, in)
+		address = stackBases
 	}
 	switch {
 	case address&(stackBases|pointers) != 0:

@@ -55,11 +55,13 @@ func (r *remarker) add(remark Remark, evidence []*tileasm.Instruction) {
 	at := evidence[0]
 	loc := at.Loc
 	if own := r.located(evidence); own != nil {
-		at, loc = own, own.Loc
+		at = own
+		loc = own.Loc
 	} else if r.anchor != nil {
 		loc = r.anchor.Loc
 	}
-	remark.ListingLine, remark.Position = at.Line, Position{r.file, at.Line, 1}
+	remark.ListingLine = at.Line
+	remark.Position = Position{r.file, at.Line, 1}
 	if loc != nil {
 		remark.Position = positionOf(loc)
 	}
@@ -83,7 +85,8 @@ func mnemonics(code []*tileasm.Instruction) string {
 		names[i] = in.Op.Name
 	}
 	slices.Sort(names)
-	if names = slices.Compact(names); len(names) > shown {
+	names = slices.Compact(names)
+	if len(names) > shown {
 		names = append(names[:shown], "...")
 	}
 	return strings.Join(names, ", ")
@@ -167,7 +170,8 @@ func (r *remarker) invariantLoads() {
 
 // bundle allows for a quarter of the pairs being ruled out by instructions that wait for each other.
 func (r *remarker) bundle() {
-	pairs, possible := r.Bundled/2, min(r.main, r.aux)
+	pairs := r.Bundled / 2
+	possible := min(r.main, r.aux)
 	if possible == 0 {
 		return
 	}
@@ -212,12 +216,14 @@ func (r *remarker) inline(where string) {
 			advice = "mark it __attribute__((always_inline))"
 		case routine == nil:
 		case routine.FloatBits == 64 || strings.HasPrefix(call.Symbol, "__") && strings.Contains(call.Symbol, "df"):
-			message, advice = message+", for double arithmetic in software", "use float, and write constants as 1.0f"
+			message = message + ", for double arithmetic in software"
+			advice = "use float, and write constants as 1.0f"
 		case strings.HasSuffix(call.Symbol, "divsi3") || strings.HasSuffix(call.Symbol, "modsi3"):
 			message += fmt.Sprintf(", for an integer division of about %d issues", routine.Issues)
 			advice = "divide by a constant, or keep a running quotient"
 		default:
-			message, advice = message+", to the runtime library", "call it less often, or write out what is needed of it"
+			message = message + ", to the runtime library"
+			advice = "call it less often, or write out what is needed of it"
 		}
 		r.missed(Inline, sites[i:i+1], message, advice)
 	}

@@ -39,7 +39,8 @@ func TestTheRealReaders(t *testing.T) {
 			}
 			shell := strings.Replace(c.reader, "man", "sh", 1)
 			cmd := exec.CommandContext(t.Context(), shell, "-c", c.script)
-			cmd.Dir, cmd.Env = share, append(os.Environ(), "HOME="+t.TempDir(), "MANWIDTH=200", "LC_ALL=C", "TERM=dumb")
+			cmd.Dir = share
+			cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "MANWIDTH=200", "LC_ALL=C", "TERM=dumb")
 			output, err := cmd.CombinedOutput()
 			if err != nil || !strings.Contains(string(output), c.want) || strings.Contains(string(output), "troff:") {
 				t.Errorf("got %v and %q, want %q", err, output, c.want)

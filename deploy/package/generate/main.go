@@ -58,7 +58,8 @@ func optionsOf(flags []urfave.Flag) []option {
 		documented := flag.(urfave.DocGenerationFlag)
 		o := option{usage: strings.ReplaceAll(documented.GetUsage(), "`", "")}
 		if documented.TakesValue() {
-			o.value, o.fallback = "VALUE", documented.GetDefaultText()
+			o.value = "VALUE"
+			o.fallback = documented.GetDefaultText()
 			if parts := strings.Split(documented.GetUsage(), "`"); len(parts) > 2 {
 				o.value = parts[1]
 			}

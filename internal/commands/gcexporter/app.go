@@ -69,7 +69,8 @@ func serveFlags() []urfave.Flag {
 func run(c *urfave.Context) error {
 	if err := cli.NoOperands(c); err != nil {
 		return err
-	} else if !c.IsSet("textfile") {
+	}
+	if !c.IsSet("textfile") {
 		return serve(c)
 	}
 	for _, flag := range serveFlags() {

@@ -43,7 +43,8 @@ func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logge
 
 // asIfHealthy is what to compare the first snapshot with, for only its findings to be news.
 func asIfHealthy(s telemetry.Snapshot) *telemetry.Snapshot {
-	s.Findings, s.Devices = nil, slices.Clone(s.Devices)
+	s.Findings = nil
+	s.Devices = slices.Clone(s.Devices)
 	for i := range s.Devices {
 		s.Devices[i].Findings = nil
 	}

@@ -31,7 +31,8 @@ type delayedBackend struct {
 }
 
 func (b *delayedBackend) Read(ctx context.Context, address driver.Address) (driver.Reading, error) {
-	if b.reads.Add(1); address == b.slow {
+	b.reads.Add(1)
+	if address == b.slow {
 		time.Sleep(time.Duration(b.read.Load()))
 	}
 	return b.Backend.Read(ctx, address)
@@ -83,7 +84,8 @@ func (e *exporter) start() {
 	if len(e.host.IPUs) > 1 {
 		e.backend.slow = e.host.IPUs[1].Address
 	}
-	e.backend.Backend, e.options.StateDir = pcie.New(backendOptions), e.stateDir
+	e.backend.Backend = pcie.New(backendOptions)
+	e.options.StateDir = e.stateDir
 	e.sampler = telemetry.NewSampler(devicemgr.New(&e.backend, e.options), telemetry.Options{HostName: "ipu-host"})
 	var err error
 	e.handler, err = newHandler(e.t.Context(), e.sampler, handlerOptions{maxAge: e.maxAge, log: slog.New(slog.DiscardHandler)})
@@ -104,7 +106,8 @@ func pass(d time.Duration) {
 }
 
 func (e *exporter) get(path string, header ...string) *httptest.ResponseRecorder {
-	request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+	request := httptest.NewRequest(http.MethodGet, path, nil)
+	response := httptest.NewRecorder()
 	for i := 0; i < len(header); i += 2 {
 		request.Header.Set(header[i], header[i+1])
 	}

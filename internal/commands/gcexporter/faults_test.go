@@ -125,8 +125,10 @@ func TestOddTextLeavesTheScrapeValid(t *testing.T) {
 			first.Hold(hosttree.Process{PID: 40 + pid, Command: command})
 		}
 		inventory := e.host.Inventory()
-		inventory[0]["a key of the future"], inventory[0]["ipu power"] = "7 furlongs", "0.1 hp"
-		inventory[1]["board serial number"], inventory[2]["board serial number"] = "ODD1", "ODD2"
+		inventory[0]["a key of the future"] = "7 furlongs"
+		inventory[0]["ipu power"] = "0.1 hp"
+		inventory[1]["board serial number"] = "ODD1"
+		inventory[2]["board serial number"] = "ODD2"
 		e.tools = hosttree.WriteSDK(t.TempDir(), inventory)
 		e.tools.SetTool("gc-inventory",
 			`LC_ALL=C sed "s/ODD1/$(printf '\377')/; s/ODD2/$(printf '\376')/" "${0%/*}/inventory.json"`)

@@ -54,7 +54,8 @@ type gzipResponse struct {
 // body takes a writer only once there is something to write, so that scrapes waiting for a device hold none.
 func (g *gzipResponse) body() *gzip.Writer {
 	if g.writer == nil {
-		if g.writer = g.gzipper.spare.Swap(nil); g.writer == nil {
+		g.writer = g.gzipper.spare.Swap(nil)
+		if g.writer == nil {
 			g.writer = newGzipWriter()
 		}
 		g.writer.Reset(g.ResponseWriter)

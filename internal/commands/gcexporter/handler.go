@@ -39,7 +39,8 @@ func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handler
 	if err != nil {
 		return nil, err
 	}
-	mux, gzipper := http.NewServeMux(), newGzipper()
+	mux := http.NewServeMux()
+	gzipper := newGzipper()
 	mux.Handle("GET /", landing)
 	mux.Handle("GET /metrics", gzipper.wrap(metricsHandler(snapshot, options)))
 	mux.Handle("GET /snapshot", gzipper.wrap(snapshotHandler(snapshot)))

@@ -90,11 +90,13 @@ func keepSmall() {
 }
 
 func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
-	addresses, socket := c.StringSlice("web.listen-address"), c.Bool("web.systemd-socket")
+	addresses := c.StringSlice("web.listen-address")
+	socket := c.Bool("web.systemd-socket")
 	config := c.String("web.config.file")
 	if socket && c.IsSet("web.listen-address") {
 		return nil, cli.ExitUsage.Errorf("--web.systemd-socket and --web.listen-address do not go together; give one")
-	} else if socket && os.Getenv("LISTEN_FDS") == "" {
+	}
+	if socket && os.Getenv("LISTEN_FDS") == "" {
 		return nil, cli.ExitUsage.Errorf("--web.systemd-socket: systemd passed no socket; start gc-exporter.socket")
 	}
 	for _, address := range addresses {
@@ -106,7 +108,8 @@ func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
 	}
 	if c.IsSet("web.config.file") && config == "" { // which must not mean no passwords
 		return nil, cli.ExitUsage.Errorf("--web.config.file is empty; name a file, or leave the flag out")
-	} else if err := web.Validate(config); err != nil {
+	}
+	if err := web.Validate(config); err != nil {
 		return nil, cli.ExitUsage.Errorf("--web.config.file %s: %w", config, err)
 	}
 	return &web.FlagConfig{WebListenAddresses: &addresses, WebSystemdSocket: &socket, WebConfigFile: &config}, nil

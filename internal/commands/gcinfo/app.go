@@ -94,10 +94,12 @@ func run(c *urfave.Context, actions []action) error {
 		return err
 	}
 	r := &request{Context: c, out: c.App.Writer}
-	if r.devices, err = cli.Devices(c); err != nil {
+	r.devices, err = cli.Devices(c)
+	if err != nil {
 		return err
 	}
-	if r.host, err = cli.OpenHost(c); err != nil {
+	r.host, err = cli.OpenHost(c)
+	if err != nil {
 		return err
 	}
 	defer r.host.Close()
@@ -105,15 +107,18 @@ func run(c *urfave.Context, actions []action) error {
 }
 
 func choose(c *urfave.Context, actions []action) (func(*request) error, error) {
-	chosen, names := printTable, []string{}
+	chosen := printTable
+	names := []string{}
 	for _, action := range actions {
 		if name := action.flag.Names()[0]; c.IsSet(name) {
-			chosen, names = action.run, append(names, "--"+name)
+			chosen = action.run
+			names = append(names, "--"+name)
 		}
 	}
 	// --json is an action of its own, unless it is the form of --health or --query.
 	if c.Bool("json") && !c.IsSet("health") && !c.IsSet("query") {
-		chosen, names = printSnapshot, append(names, "--json")
+		chosen = printSnapshot
+		names = append(names, "--json")
 	}
 	switch {
 	case len(names) > 1:
@@ -150,7 +155,8 @@ func (r *request) survey() (*telemetry.Snapshot, []devicemgr.Device, error) {
 func (r *request) chosenFrom(snapshot *telemetry.Snapshot) ([]devicemgr.Device, error) {
 	if len(snapshot.Devices) == 0 {
 		return nil, r.host.NoIPUs(&snapshot.Host)
-	} else if r.devices == "" {
+	}
+	if r.devices == "" {
 		return snapshot.Devices, nil
 	}
 	targets, err := snapshot.Select(r.devices)

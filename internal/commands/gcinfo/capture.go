@@ -16,7 +16,8 @@ func saveCapture(r *request) error {
 	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
 	if err != nil {
 		return err
-	} else if snapshot.Simulated() {
+	}
+	if snapshot.Simulated() {
 		return cli.ExitUnsupported.Errorf("a capture is of a Linux host; to share a simulated one, send its preset's name or its file")
 	}
 	err = userfile.Write(path, func(w io.Writer) error { return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host) })

@@ -47,7 +47,8 @@ func printConfig(r *request) error {
 		}
 	}
 	if mapping := settings.SDKEnv["GCDA_CONFIG_FILE"]; mapping != "" { // the file is used from other folders
-		if settings.SDKEnv["GCDA_CONFIG_FILE"], err = filepath.Abs(mapping); err != nil {
+		settings.SDKEnv["GCDA_CONFIG_FILE"], err = filepath.Abs(mapping)
+		if err != nil {
 			return err
 		}
 	}

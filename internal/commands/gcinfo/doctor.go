@@ -89,7 +89,8 @@ func those(devices []devicemgr.Device, test func(*devicemgr.Device) bool) (names
 	var ids []int
 	for i := range devices {
 		if test(&devices[i]) {
-			ids, first = append(ids, devices[i].ID), cmp.Or(first, &devices[i])
+			ids = append(ids, devices[i].ID)
+			first = cmp.Or(first, &devices[i])
 		}
 	}
 	return "IPU " + devicemgr.FormatIDs(ids), first

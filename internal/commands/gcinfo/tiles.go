@@ -193,7 +193,9 @@ func findContexts(name string) ([]int, error) {
 }
 
 func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
-	from, to, only := 0, t.count()-1, -1
+	from := 0
+	to := t.count() - 1
+	only := -1
 	if text := r.String("tile-status"); text != "-" {
 		from, err = t.parse(text)
 		to = from
@@ -202,7 +204,8 @@ func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
 		only, err = findRegister(r.String("register"))
 	}
 	contexts, contextErr := findContexts(r.String("context"))
-	if err = cmp.Or(err, contextErr); err != nil {
+	err = cmp.Or(err, contextErr)
+	if err != nil {
 		return err
 	}
 	for tile := from; tile <= to; tile++ {

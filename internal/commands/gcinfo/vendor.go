@@ -21,7 +21,8 @@ func printListing(r *request) error {
 	}
 	cli.NoteHost(r.Context, snapshot)
 	present := snapshot.Host
-	if present.Devices = snapshot.Present(); len(present.Devices) == 0 {
+	present.Devices = snapshot.Present()
+	if len(present.Devices) == 0 {
 		return r.host.NoIPUs(&present)
 	}
 	if r.Bool("all-partitions") && present.Devices[0].Partition != "" && r.host.SDK != nil && r.devices == "" {
@@ -29,7 +30,8 @@ func printListing(r *request) error {
 	}
 	targets := present.Targets()
 	if r.devices != "" {
-		if targets, err = present.Select(r.devices); err != nil {
+		targets, err = present.Select(r.devices)
+		if err != nil {
 			return err
 		}
 	}
@@ -61,7 +63,8 @@ func printCount(r *request) error {
 	cli.NoteHost(r.Context, snapshot)
 	devices := snapshot.Present()
 	if r.devices != "" {
-		if devices, err = r.chosenFrom(snapshot); err != nil {
+		devices, err = r.chosenFrom(snapshot)
+		if err != nil {
 			return err
 		}
 	}

@@ -88,7 +88,8 @@ Examples:
 func run(c *urfave.Context) (err error) {
 	if c.Bool("version") || c.NArg() == 1 && c.Args().First() == "version" {
 		return cli.PrintVendorVersion(c)
-	} else if err := errors.Join(cli.NoOperands(c), checkFlags(c)); err != nil {
+	}
+	if err := errors.Join(cli.NoOperands(c), checkFlags(c)); err != nil {
 		return err
 	}
 	printer, err := newPrinter(c)
@@ -98,7 +99,8 @@ func run(c *urfave.Context) (err error) {
 	live, err := wantsDashboard(c)
 	if err != nil {
 		return err
-	} else if c.IsSet("replay") {
+	}
+	if c.IsSet("replay") {
 		return replay(c, live, printer)
 	}
 

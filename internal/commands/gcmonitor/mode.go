@@ -35,9 +35,11 @@ func checkFlags(c *urfave.Context) error {
 	} {
 		if !c.IsSet(rule.flag) {
 			continue
-		} else if i := slices.IndexFunc(rule.not, c.IsSet); i >= 0 {
+		}
+		if i := slices.IndexFunc(rule.not, c.IsSet); i >= 0 {
 			return cli.ExitUsage.Errorf("--%s and --%s do not go together; give one", rule.flag, rule.not[i])
-		} else if rule.needOf != nil && !slices.ContainsFunc(rule.needOf, c.IsSet) {
+		}
+		if rule.needOf != nil && !slices.ContainsFunc(rule.needOf, c.IsSet) {
 			return cli.ExitUsage.Errorf("--%s needs --%s", rule.flag, rule.needOf[0])
 		}
 	}

@@ -67,7 +67,8 @@ func (w *watcher) openOthers(c *urfave.Context) (err error) {
 	options := remote.Options{CAFile: c.String("ca-file"), User: c.String("user")}
 	secure := options != remote.Options{} // a password goes in the clear only to a host given with http://
 	if c.IsSet("hosts-file") {
-		if w.others, err = remote.ReadHosts(c.String("hosts-file"), secure); err != nil {
+		w.others, err = remote.ReadHosts(c.String("hosts-file"), secure)
+		if err != nil {
 			return err
 		}
 	}
@@ -83,7 +84,8 @@ func (w *watcher) openOthers(c *urfave.Context) (err error) {
 			w.others = append(w.others, host)
 		}
 	}
-	if w.others = remote.Distinct(w.others); len(w.others) > remote.MaxHosts {
+	w.others = remote.Distinct(w.others)
+	if len(w.others) > remote.MaxHosts {
 		return cli.ExitUsage.Errorf("%d hosts are more than the limit of %d", len(w.others), remote.MaxHosts)
 	}
 	if c.IsSet("password-file") {
@@ -188,7 +190,8 @@ func wait(ctx context.Context, until <-chan time.Time) {
 func useProcessors(most int) { runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), most)) }
 
 func (w *watcher) ask(ctx context.Context, host int) dashboard.Answer {
-	answer, start := dashboard.Answer{Host: host}, time.Now()
+	answer := dashboard.Answer{Host: host}
+	start := time.Now()
 	if w.local != nil {
 		answer.Snapshot, answer.Err = w.local.Sampler.Snapshot(ctx, 0)
 	} else {

@@ -80,7 +80,8 @@ func run(c *urfave.Context) error {
 	defer host.Close()
 	if c.Bool("history") {
 		return printHistory(c, host, request.Devices)
-	} else if host.Captured { // not even a refusal is logged in a folder that came from someone else
+	}
+	if host.Captured { // not even a refusal is logged in a folder that came from someone else
 		return cli.ExitUnsupported.Errorf("%s is a capture, and a capture is only data", host.Root)
 	}
 	return reset(c, host, request)

@@ -45,7 +45,8 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
 		fmt.Fprintln(w, "TIME\tID\tADDRESS\tUSER\tMETHOD\tRESULT\tTOOK\tDETAILS")
 		for _, e := range entries {
-			result, took := string(e.Result), fmt.Sprintf("%.1f s", e.Seconds)
+			result := string(e.Result)
+			took := fmt.Sprintf("%.1f s", e.Seconds)
 			if e.Result == resetlog.Started {
 				result = "unfinished"
 			}

@@ -56,7 +56,8 @@ func runInspect(c *urfave.Context) error {
 	for _, file := range files {
 		if file == "-" || !engine.IsExecutable(file) {
 			continue
-		} else if c.Bool("diff") {
+		}
+		if c.Bool("diff") {
 			return cli.ExitUsage.Errorf("--diff is for listings, and %s is an executable", printable(file))
 		}
 		return inspectExecutable(c, file)
@@ -64,7 +65,8 @@ func runInspect(c *urfave.Context) error {
 	var text []byte
 	reports := make([]*inspect.Report, len(files))
 	for i, file := range files {
-		if text, reports[i], err = analyzeListing(c, file); err != nil {
+		text, reports[i], err = analyzeListing(c, file)
+		if err != nil {
 			return err
 		}
 		reports[i].Keep(selection)
@@ -107,10 +109,12 @@ func checkInspectUsage(c *urfave.Context, files []string) error {
 
 // selectRemarks always keeps the remarks that --fail-on judges, so that a failure is never without its reason.
 func selectRemarks(c *urfave.Context) (selection inspect.Selection, failOn []inspect.Family, err error) {
-	if failOn, err = familiesFlag(c, "fail-on"); err != nil {
+	failOn, err = familiesFlag(c, "fail-on")
+	if err != nil {
 		return selection, nil, err
 	}
-	if selection.Everywhere, err = familiesFlag(c, "remarks"); err != nil {
+	selection.Everywhere, err = familiesFlag(c, "remarks")
+	if err != nil {
 		return selection, nil, err
 	}
 	switch {
@@ -153,7 +157,8 @@ func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspec
 	if hasExtension(path, ".yaml", ".yml") {
 		return nil, nil, userfile.Errorf(path, 0,
 			"this is a program file; inspect its codelets, or the executable that `gc-run build` makes of it")
-	} else if path == "-" {
+	}
+	if path == "-" {
 		path = "<stdin>"
 		text, err = userfile.ReadFrom(c.App.Reader, path, tileasm.MaxListingBytes)
 	} else {
@@ -210,7 +215,8 @@ func checkMissed(report *inspect.Report, failOn []inspect.Family) error {
 	for _, function := range report.Functions {
 		for remark := range function.AllRemarks() {
 			if remark.Verdict == inspect.Missed && slices.Contains(failOn, remark.Family) {
-				if count++; !slices.Contains(failed, remark.Family) {
+				count++
+				if !slices.Contains(failed, remark.Family) {
 					failed = append(failed, remark.Family)
 				}
 			}

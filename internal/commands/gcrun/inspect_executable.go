@@ -76,11 +76,14 @@ func writeTiles(w io.Writer, tiles []poplarexec.Tile, every bool) {
 	var runs []run
 	var total poplarexec.Tile
 	for _, tile := range tiles {
-		total.CodeBytes, total.DataBytes = total.CodeBytes+tile.CodeBytes, total.DataBytes+tile.DataBytes
-		total.StackBytes, total.ImageBytes = total.StackBytes+tile.StackBytes, total.ImageBytes+tile.ImageBytes
+		total.CodeBytes = total.CodeBytes + tile.CodeBytes
+		total.DataBytes = total.DataBytes + tile.DataBytes
+		total.StackBytes = total.StackBytes + tile.StackBytes
+		total.ImageBytes = total.ImageBytes + tile.ImageBytes
 		if last := len(runs) - 1; last >= 0 && !every && runs[last].last+1 == tile.Number {
 			alike := tile
-			if alike.Number = runs[last].Number; alike == runs[last].Tile {
+			alike.Number = runs[last].Number
+			if alike == runs[last].Tile {
 				runs[last].last++
 				continue
 			}

@@ -25,7 +25,8 @@ func printable(text string) string {
 func printReport(out io.Writer, report *inspect.Report) error {
 	w := bufio.NewWriterSize(out, 64<<10) // which keeps the first error for Flush
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	loops, verdicts := 0, make(map[inspect.Verdict]int)
+	loops := 0
+	verdicts := make(map[inspect.Verdict]int)
 	for _, function := range report.Functions {
 		writeFunction(table, function)
 		_ = table.Flush()
@@ -93,7 +94,8 @@ func printAnnotated(out io.Writer, text string, report *inspect.Report) error {
 			notes[remark.ListingLine] = append(notes[remark.ListingLine], remark.String())
 		}
 	}
-	w, number := bufio.NewWriter(out), 0
+	w := bufio.NewWriter(out)
+	number := 0
 	for line := range tileasm.Lines(text) {
 		number++
 		for _, note := range notes[number] {

@@ -27,14 +27,17 @@ func showProgress(stderr io.Writer, line func(elapsed time.Duration) string) (st
 	if !ok || !isTerminal(terminal) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
-	done, wiped := make(chan struct{}), make(chan struct{})
+	done := make(chan struct{})
+	wiped := make(chan struct{})
 	go func() {
 		defer close(wiped)
-		start, drawn := time.Now(), 0
+		start := time.Now()
+		drawn := 0
 		// Spaces rather than an escape code wipe the line, so it is the same with NO_COLOR.
 		draw := func(text string) {
 			if width, _, err := term.GetSize(int(terminal.Fd())); err == nil && width > 0 {
-				text, drawn = text[:min(len(text), width-1)], min(drawn, width-1)
+				text = text[:min(len(text), width-1)]
+				drawn = min(drawn, width-1)
 			}
 			fmt.Fprintf(terminal, "\r%-*s\r", drawn, text)
 			drawn = len(text)

@@ -57,7 +57,8 @@ func run(c *urfave.Context) error {
 		return err
 	}
 	var j job
-	if j.executable, err = executableFor(devices); err != nil {
+	j.executable, err = executableFor(devices)
+	if err != nil {
 		return err
 	}
 	if err := devices.check(path, j.executable); err != nil {
@@ -150,7 +151,8 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 		return progressLine(e.StepsDone(), j.streams.work.Steps, elapsed)
 	})
 	for _, program := range j.programs {
-		if err = e.Run(c.Context, program); err != nil {
+		err = e.Run(c.Context, program)
+		if err != nil {
 			err = fmt.Errorf("program %s stopped: %w%s", program, err, advise(err, lease))
 			break
 		}

@@ -51,7 +51,8 @@ func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
 	name, value, _ := strings.Cut(setting, "=")
 	if value == "" && flag == "fill" {
 		return errors.New("write a stream's name, = and a number")
-	} else if value == "" {
+	}
+	if value == "" {
 		return errors.New("write a stream's name, = and a file")
 	}
 	info, err := s.executable.Stream(name)

@@ -30,7 +30,8 @@ func run(t *testing.T, as *syscall.SysProcAttr, wantCode int, name string, args 
 	t.Helper()
 	cmd := exec.Command(name, args...)
 	var stderr bytes.Buffer
-	cmd.SysProcAttr, cmd.Stderr = as, &stderr
+	cmd.SysProcAttr = as
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if cmd.ProcessState.ExitCode() != wantCode {
 		t.Fatalf("%s %q: %v, want exit code %d\n%s%s", name, args, err, wantCode, output, &stderr)
@@ -100,7 +101,8 @@ func startExporter(t *testing.T) (await func(pattern string) string) {
 	return func(pattern string) string {
 		t.Helper()
 		var metrics []byte
-		wanted, poll := regexp.MustCompile("(?m)"+pattern), time.Tick(100*time.Millisecond)
+		wanted := regexp.MustCompile("(?m)" + pattern)
+		poll := time.Tick(100 * time.Millisecond)
 		for deadline := time.Now().Add(patience); !wanted.Match(metrics); <-poll {
 			if time.Now().After(deadline) {
 				t.Fatalf("no %s in:\n%s", pattern, metrics)
