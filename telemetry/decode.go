@@ -13,15 +13,15 @@ import (
 	"example.com/gctools/driver"
 )
 
-// The limits of a document. That of 1,024 IPUs with all of the SDK's attributes stays below each, and so does that
-// of 16 IPUs with 4,000 holders each.
+// The limits of a document. They allow 1,024 IPUs with all of the SDK's attributes, or 16 IPUs with 4,000 holders
+// each.
 const (
-	// MaxDocument is its size in bytes.
+	// MaxDocument is the largest size of a document, in bytes.
 	MaxDocument = 32 << 20
 
 	maxDepth      = 16
 	maxListLength = 4096
-	// A document may have minValues values, or if that is more, one for every bytesPerValue bytes.
+	// A document may have minValues values, or one for every bytesPerValue bytes, whichever is more.
 	minValues     = 250_000
 	bytesPerValue = 16
 )
@@ -29,14 +29,14 @@ const (
 // ErrVersion means that a document is of a later format than this program reads.
 var ErrVersion = errors.New("upgrade gctools to read it")
 
-// Decode reads a snapshot that anyone may have written. The result is as safe to show as one of a Sampler:
-// its text is printable, its readings are possible, and its parts agree with each other.
+// Decode reads a snapshot from an untrusted source. The result is as safe to show as a Sampler's: its text is
+// printable, its readings are possible, and its parts agree with each other.
 func Decode(document []byte) (*Snapshot, error) {
 	if err := checkLimits(document); err != nil {
 		return nil, err
 	}
 	s := &Snapshot{}
-	err := json.Unmarshal(document, s) // it reads on past a value of the wrong type, so the version is known
+	err := json.Unmarshal(document, s) // this continues after a value of the wrong type, so the version is set
 	switch {
 	case s.Version > Version && s.Backend != "":
 		return nil, fmt.Errorf("a snapshot of version %d, not %d: %w", s.Version, Version, ErrVersion)
@@ -53,7 +53,7 @@ func Decode(document []byte) (*Snapshot, error) {
 	return s, nil
 }
 
-// checkLimits counts values before they are decoded, since two bytes of a list can become a whole Device.
+// checkLimits counts values before they are decoded, because two bytes in a list can become a whole Device in memory.
 func checkLimits(document []byte) error {
 	if len(document) > MaxDocument {
 		return fmt.Errorf("not a snapshot: larger than %d MiB", MaxDocument>>20)
@@ -89,8 +89,8 @@ func checkLimits(document []byte) error {
 	return nil
 }
 
-// clean makes every string printable and every time a plausible one. It goes by reflection so that a field which
-// is added to Snapshot cannot be forgotten.
+// clean makes every string printable and clears every implausible time. It uses reflection so that it also covers
+// fields that are added to Snapshot later.
 func clean(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
@@ -115,7 +115,7 @@ func clean(v reflect.Value) {
 	case reflect.Struct:
 		if t, ok := reflect.TypeAssert[*time.Time](v.Addr()); ok {
 			*t = t.UTC()
-			if t.Year() < 1970 || t.Year() > 2200 { // so that any two are a Duration apart
+			if t.Year() < 1970 || t.Year() > 2200 { // the difference of any two times must fit in a Duration
 				*t = time.Time{}
 			}
 			return
@@ -128,7 +128,7 @@ func clean(v reflect.Value) {
 	}
 }
 
-// reconcile establishes what the views take for granted.
+// reconcile makes the parts of a snapshot agree with each other, which the views rely on.
 func (s *Snapshot) reconcile() error {
 	slices.SortFunc(s.Devices, func(a, b devicemgr.Device) int { return cmp.Compare(a.ID, b.ID) })
 	seen := make(map[driver.Address]bool, len(s.Devices))
@@ -144,15 +144,15 @@ func (s *Snapshot) reconcile() error {
 		return len(g.Members) == 0 || slices.ContainsFunc(g.Members, func(id int) bool { return s.Device(id) == nil })
 	})
 
-	// All but their energy follows from the devices.
+	// The cards are rebuilt from the devices. Only their energy is taken from the document.
 	stated := make(map[string]Card, len(s.Cards))
 	for _, card := range s.Cards {
 		stated[card.Name] = card
 	}
 	s.Cards = cardsOf(s.Devices)
-	const mostJoules = 1e15
+	const maxJoules = 1e15
 	for i := range s.Cards {
-		if card := stated[s.Cards[i].Name]; within(card.EnergyJoules, mostJoules) {
+		if card := stated[s.Cards[i].Name]; within(card.EnergyJoules, maxJoules) {
 			s.Cards[i].EnergyJoules = card.EnergyJoules
 			s.Cards[i].MeasuredSeconds = card.MeasuredSeconds
 		}
@@ -185,9 +185,9 @@ func reconcileDevice(d *devicemgr.Device) {
 	} else if d.Use != driver.Idle && d.Use != driver.Busy {
 		d.Use = driver.Unknown
 	}
-	const mostSeconds = 1e12
+	const maxSeconds = 1e12
 	for i := range d.Holders {
-		if !within(d.Holders[i].CPUSeconds, mostSeconds) {
+		if !within(d.Holders[i].CPUSeconds, maxSeconds) {
 			d.Holders[i].CPUSeconds = nil
 		}
 	}
@@ -197,4 +197,6 @@ func reconcileDevice(d *devicemgr.Device) {
 	d.Available = d.IsAvailable() // release 0.1.0 did not write it
 }
 
-func within(value *float64, most float64) bool { return value != nil && *value >= 0 && *value <= most }
+func within(value *float64, limit float64) bool {
+	return value != nil && *value >= 0 && *value <= limit
+}

@@ -35,8 +35,8 @@ func simulatedDocument(tb testing.TB, preset string) []byte {
 	return document
 }
 
-func TestDecodeLosesNothingOfASoundSnapshot(t *testing.T) {
-	times := regexp.MustCompile(`"\d{4}-[^"]*:\d\d[^"]*"`) // whose zone it changes
+func TestDecodeLosesNothingOfAValidSnapshot(t *testing.T) {
+	times := regexp.MustCompile(`"\d{4}-[^"]*:\d\d[^"]*"`) // Decode changes their zone
 	for _, preset := range []string{"demo", "c2x8", "c600x1024"} {
 		document := simulatedDocument(t, preset)
 		s, err := telemetry.Decode(document)

@@ -27,11 +27,12 @@ type Event struct {
 	Kind    EventKind
 	ID      int
 	Address driver.Address   // empty for the host
-	Health  devicemgr.Health // afterwards
+	Health  devicemgr.Health // the health after the event
 	Message string
 }
 
-// Events returns what changed between two snapshots of one host. Losing sight of a holder is not a detach.
+// Events returns what changed between two snapshots of one host. A device whose use becomes unknown gives no detach
+// event.
 func Events(before, after *Snapshot) []Event {
 	var events []Event
 	if !sameCodes(before.Findings, after.Findings) {
@@ -69,9 +70,9 @@ func Events(before, after *Snapshot) []Event {
 				add(Attached, who)
 			}
 		}
-		toldByHost := before.Has(devicemgr.NoDriver) != after.Has(devicemgr.NoDriver) &&
+		coveredByHostEvent := before.Has(devicemgr.NoDriver) != after.Has(devicemgr.NoDriver) &&
 			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
-		if !sameCodes(then.Findings, now.Findings) && !toldByHost {
+		if !sameCodes(then.Findings, now.Findings) && !coveredByHostEvent {
 			add(HealthChanged, describeHealth(now.Health, now.Findings))
 		}
 	}
@@ -104,7 +105,7 @@ func resetEvents(before, after *Snapshot) []Event {
 	return events
 }
 
-// onlyIn names the holders that one has and other has not.
+// onlyIn names the holders that are in one but not in other.
 func onlyIn(one, other driver.Usage) []string {
 	if one.Use == driver.Busy && len(one.Holders) == 0 && one.Reason != other.Reason {
 		return []string{one.Reason}

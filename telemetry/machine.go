@@ -9,7 +9,7 @@ import (
 	"example.com/gctools/internal/hostproc"
 )
 
-// A machineReader remembers the processors' totals, since their load is a difference of two.
+// A machineReader remembers the last CPU times, because the load is the difference between two readings.
 type machineReader struct {
 	busy, total float64
 }

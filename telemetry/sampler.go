@@ -13,12 +13,13 @@ import (
 
 // The pace of a started Sampler. The SDK is asked every devicemgr.InventoryPeriod.
 const (
-	// HoldersPeriod is how often holders and the machine's load are looked at.
+	// HoldersPeriod is how often the holders and the machine's load are read.
 	HoldersPeriod = 2 * time.Second
-	// BusPeriod is how often the bus is listed, and the devices are read for their energy if nobody else has.
+	// BusPeriod is how often the bus is listed. The devices are then read too, to count their energy, unless a caller
+	// has read them recently.
 	BusPeriod = 5 * time.Second
-	// stuckAfter is well over what a round takes when every device and source runs into its deadline.
-	// The first round waits for the SDK as well.
+	// stuckAfter is much longer than a round takes when every device and source reaches its deadline. Stuck adds the
+	// SDK's timeout, because the first round waits for the SDK.
 	stuckAfter = time.Minute
 )
 
@@ -30,34 +31,34 @@ type Options struct {
 
 // Sampler makes snapshots of one host. It is safe for concurrent use.
 type Sampler struct {
-	manager *devicemgr.Manager
-	options Options
-	machine atomic.Pointer[Machine]
-	round   atomic.Pointer[time.Time] // when the background last listed and read the devices, or was started
+	manager   *devicemgr.Manager
+	options   Options
+	machine   atomic.Pointer[Machine]
+	lastRound atomic.Pointer[time.Time] // when the last background round ended, or Start was called
 
-	turn   chan struct{} // held while a snapshot is made, so that callers share it
-	last   *Snapshot
-	readAt time.Time // when the last snapshot's reads began
-	meters meters
-	resets *resetlog.Follower
-	load   machineReader // the first snapshot's, then run's
+	sampling chan struct{} // a lock, held while a snapshot is made
+	last     *Snapshot
+	readAt   time.Time // when the last snapshot's reads began
+	meters   meters
+	resets   *resetlog.Follower
+	load     machineReader // used by the first snapshot, and after that only by run
 }
 
 // NewSampler returns a sampler that has read nothing yet.
 func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
 	return &Sampler{
-		manager: manager, options: options, turn: make(chan struct{}, 1),
+		manager: manager, options: options, sampling: make(chan struct{}, 1),
 		meters: meters{}, resets: resetlog.Follow(manager.StateDir()),
 	}
 }
 
-// Snapshot returns the host with its devices read no longer than maxAge ago. The first call asks every source.
-// Later ones read only the devices; the rest goes stale and is withheld unless the sampler was started.
+// Snapshot returns the host with its devices read no longer than maxAge ago. The first call asks every source. Later
+// calls read only the devices, so without Start the other values grow old and are withheld.
 func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
 	oldest := time.Now().Add(-maxAge)
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.sampling <- struct{}{}:
+		defer func() { <-s.sampling }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -69,14 +70,17 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 	if s.last == nil {
 		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
 		search := driver.Afresh
-		if s.round.Load() != nil { // started
+		if s.lastRound.Load() != nil { // Start has been called
 			search = driver.Changes
 		}
 		if _, err := s.manager.SurveyWith(ctx, search); err != nil {
 			return nil, err
 		}
-	} else if s.manager.Read(ctx); ctx.Err() != nil {
-		return nil, ctx.Err()
+	} else {
+		s.manager.Read(ctx)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 	}
 
 	now := time.Now()
@@ -100,7 +104,7 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 // Calling stop ends that, and waits until any SDK tool that was running has been killed.
 func (s *Sampler) Start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	s.round.Store(new(time.Now()))
+	s.lastRound.Store(new(time.Now()))
 	var running sync.WaitGroup
 	running.Go(func() { s.run(ctx) })
 	return func() {
@@ -109,10 +113,10 @@ func (s *Sampler) Start(ctx context.Context) (stop func()) {
 	}
 }
 
-// Stuck reports whether a started sampler has stopped making its rounds. A device, an SDK or a search for holders
-// that hangs does not stop them. It never waits.
+// Stuck reports whether a started sampler has stopped its background rounds. A hung device, SDK or search for holders
+// does not stop them. Stuck never waits.
 func (s *Sampler) Stuck() bool {
-	round := s.round.Load()
+	round := s.lastRound.Load()
 	return round != nil && time.Since(*round) > stuckAfter+s.manager.SDKTimeout()
 }
 
@@ -121,7 +125,7 @@ func (s *Sampler) run(ctx context.Context) {
 		if _, err := s.Snapshot(ctx, BusPeriod); err == nil {
 			break
 		}
-		if !pause(ctx, BusPeriod) {
+		if !sleep(ctx, BusPeriod) {
 			return
 		}
 	}
@@ -129,9 +133,9 @@ func (s *Sampler) run(ctx context.Context) {
 	began := time.Now()
 	every := func(period time.Duration, refresh func()) {
 		loops.Go(func() {
-			// Waking costs about as much as the work, so the loops keep in step with each other, and with a
-			// caller that asks each second.
-			for pause(ctx, period-time.Since(began)%time.Second) {
+			// Waking up costs about as much CPU as the work. The loops therefore wake at the same moment as each other, and
+			// as a caller that asks once a second.
+			for sleep(ctx, period-time.Since(began)%time.Second) {
 				refresh()
 			}
 		})
@@ -144,13 +148,13 @@ func (s *Sampler) run(ctx context.Context) {
 	every(BusPeriod, func() {
 		_ = s.manager.List(ctx) // a failure shows in the snapshot's sources
 		_, _ = s.Snapshot(ctx, BusPeriod/2)
-		s.round.Store(new(time.Now()))
+		s.lastRound.Store(new(time.Now()))
 	})
 	loops.Wait()
 }
 
-// pause waits, and reports whether the context is still alive.
-func pause(ctx context.Context, period time.Duration) bool {
+// sleep waits for the period, and returns false if the context ends first.
+func sleep(ctx context.Context, period time.Duration) bool {
 	select {
 	case <-time.After(period):
 		return true

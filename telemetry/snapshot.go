@@ -1,5 +1,5 @@
-// Package telemetry adds time to the device manager's view: it paces the sources, integrates energy, and
-// tells what changed. Every table, dashboard and metric is made from its Snapshot.
+// Package telemetry samples a host and produces snapshots. It also counts energy, finds the events between two
+// snapshots, and tracks what each job uses. Every table, dashboard and metric is made from a Snapshot.
 package telemetry
 
 import (
@@ -9,7 +9,7 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 )
 
-// Version is that of the Snapshot format. Keys may be added within a version.
+// Version is the version of the Snapshot format. Keys may be added within a version.
 const Version = 1
 
 // Snapshot is a host at one moment. Its JSON is what gc-info --json prints, the exporter serves and a recording
@@ -32,7 +32,7 @@ type Card struct {
 	Board   string   `json:"board,omitempty"`
 	Devices []int    `json:"devices"` // ids
 	Celsius *float64 `json:"board_celsius"`
-	Watts   *float64 `json:"board_watts"` // times the devices' CardShare
+	Watts   *float64 `json:"board_watts"` // the card's power multiplied by its devices' CardShare
 
 	// EnergyJoules counts from the sampler's start, over the MeasuredSeconds for which the power was known.
 	EnergyJoules    *float64 `json:"energy_joules"`

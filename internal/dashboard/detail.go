@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/telemetry"
 )
 
 // charted lists the detail's charts, with the readings that they show.
@@ -109,16 +110,16 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	return lines
 }
 
-func describeHold(h hold, now time.Time) []line {
+func describeHold(h telemetry.Hold, now time.Time) []line {
 	who := h.Command
 	if h.PID != 0 {
 		who = h.String()
 	}
 	usage := slices.Concat(
-		line{grey.of("  time "), elapsed(h.since, now), grey.of("  CPU ")}, reading(utilisation, h.cpu),
-		line{grey.of("  memory "), size(bytesOf(h.MemoryBytes)), grey.of("  energy "), h.energy.amount()})
-	if h.energy.seconds > 0 {
-		usage = append(usage, grey.of(" over "+h.energy.period()))
+		line{grey.of("  time "), elapsed(h.Since, now), grey.of("  CPU ")}, reading(utilisation, scaled(h.CPU, 100)),
+		line{grey.of("  memory "), size(bytesOf(h.MemoryBytes)), grey.of("  energy "), energyAmount(h.Energy)})
+	if h.Energy.Seconds > 0 {
+		usage = append(usage, grey.of(" over "+energyPeriod(h.Energy)))
 	}
 	return []line{{busyMark, plain.of(" " + who)}, usage}
 }

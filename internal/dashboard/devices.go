@@ -9,6 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
 )
 
 // A deviceRow is one IPU in the overview.
@@ -16,7 +17,8 @@ type deviceRow struct {
 	*devicemgr.Device
 	*track
 	values  point
-	hold    hold // the first; empty if there is none
+	holds   []telemetry.Hold
+	hold    telemetry.Hold // the first of the holds, if the device is busy
 	age     time.Duration
 	current bool
 
@@ -38,6 +40,7 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 			row := deviceRow{
 				Device: d, track: h.tracks[d.Address], values: pointOf(d), age: h.staleness(d, now), current: h.current(now),
 			}
+			row.holds = h.jobs.Holds(d.Address)
 			if d.Use == driver.Busy {
 				row.hold = row.holds[0]
 			}
@@ -136,7 +139,7 @@ func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 	for _, finding := range d.Findings {
 		add(string(finding.Code), shortCodes[finding.Code])
 	}
-	for _, h := range holdersOf(d) {
+	for _, h := range telemetry.HoldersOf(d) {
 		add(strconv.Itoa(h.PID), h.User, h.Command, jobLabel(&h), h.PodUID, h.Container)
 	}
 	return words
@@ -241,8 +244,8 @@ func holderColumns(rows []deviceRow, now time.Time) []deviceColumn {
 	}
 	return append(columns, deviceColumn{
 		title: "TIME", width: 6, worth: 60, right: true,
-		text:    func(r deviceRow) line { return onlyIf(r.Use == driver.Busy, elapsed(r.hold.since, now)) },
-		compare: highestFirst(func(r deviceRow) float64 { return secondsSince(r.hold.since, now) }),
+		text:    func(r deviceRow) line { return onlyIf(r.Use == driver.Busy, elapsed(r.hold.Since, now)) },
+		compare: highestFirst(func(r deviceRow) float64 { return secondsSince(r.hold.Since, now) }),
 	})
 }
 

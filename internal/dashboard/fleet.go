@@ -44,7 +44,7 @@ type host struct {
 	overall history     // the total power, the mean utilisation and the hottest die
 	peaks   point       // the highest of any device so far, which sparklines share as their scale
 	tracks  map[driver.Address]*track
-	energy  map[jobKey]energy
+	jobs    telemetry.JobTracker
 }
 
 func newFleet(names []string, interval time.Duration, now time.Time) *fleet {
@@ -114,10 +114,9 @@ func (f *fleet) clone() *fleet {
 		c := *h
 		c.times = slices.Clone(h.times)
 		c.overall = slices.Clone(h.overall)
-		c.energy = maps.Clone(h.energy)
 		c.tracks = maps.Clone(h.tracks)
 		for address, t := range c.tracks {
-			c.tracks[address] = &track{history: slices.Clone(t.history), answered: t.answered, holds: t.holds}
+			c.tracks[address] = &track{history: slices.Clone(t.history), answered: t.answered}
 		}
 		frozen.hosts = append(frozen.hosts, &c)
 	}
@@ -142,7 +141,7 @@ func (h *host) advance(s *telemetry.Snapshot, now time.Time) {
 		maps.DeleteFunc(h.tracks, func(address driver.Address, _ *track) bool { return deviceAt(s, address) == nil })
 	}
 	h.extendHistory(s)
-	h.followHolders(s)
+	h.jobs.Observe(s)
 	h.snapshot = s
 	h.heard = now
 }

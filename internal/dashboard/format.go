@@ -9,6 +9,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/telemetry"
 )
 
 var notAvailable = grey.of(fields.Missing)
@@ -76,9 +77,10 @@ func bytesOf(value *uint64) float64 {
 	return float64(*value)
 }
 
-func (e energy) amount() span {
-	switch wattHours := e.joules / 3600; {
-	case e.seconds == 0:
+// energyAmount prints energy in watt-hours.
+func energyAmount(e telemetry.Energy) span {
+	switch wattHours := e.Joules / 3600; {
+	case e.Seconds == 0:
 		return notAvailable
 	case wattHours < 100:
 		return plain.of(fmt.Sprintf("%.2f Wh", wattHours))
@@ -89,7 +91,10 @@ func (e energy) amount() span {
 	}
 }
 
-func (e energy) period() string { return brief(time.Duration(min(e.seconds, 1e9)) * time.Second) }
+// energyPeriod prints the time over which energy was measured.
+func energyPeriod(e telemetry.Energy) string {
+	return brief(time.Duration(min(e.Seconds, 1e9)) * time.Second)
+}
 
 // Each state has a shape of its own, so that it reads without colour.
 var (

@@ -33,7 +33,6 @@ type history []point
 type track struct {
 	history  history
 	answered time.Time // when its last values were read
-	holds    []hold    // replaced, never changed
 }
 
 var (

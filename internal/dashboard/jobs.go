@@ -11,9 +11,16 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/telemetry"
 )
 
-// A job is the holders that belong together, on all of their IPUs.
+// A jobKey identifies a job among all hosts.
+type jobKey struct {
+	telemetry.JobKey
+	host string // empty for a Slurm job, the only kind that can be on several hosts
+}
+
+// A job is a row of the jobs table. It sums up the holds of one job on all of the hosts that are shown.
 type job struct {
 	key     jobKey
 	first   driver.Holder
@@ -21,7 +28,7 @@ type job struct {
 	hosts   []string
 	ids     []int // its IPUs', host after host
 	seconds float64
-	energy  energy
+	energy  telemetry.Energy
 	stale   bool
 	unwell  devicemgr.Health
 
@@ -39,8 +46,11 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 			if d.Use != driver.Busy {
 				continue
 			}
-			for _, hold := range h.tracks[d.Address].holds {
-				key := h.jobOf(&hold.Holder)
+			for _, hold := range h.jobs.Holds(d.Address) {
+				key := jobKey{JobKey: telemetry.JobOf(&hold.Holder)}
+				if key.Kind != telemetry.SlurmJob {
+					key.host = h.name
+				}
 				j := byKey[key]
 				if j == nil {
 					j = &job{key: key, first: hold.Holder, seconds: unknown, unwell: devicemgr.OK}
@@ -49,17 +59,17 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 					jobs = append(jobs, j)
 				}
 				j.include(h, d, h.current(now))
-				if held := secondsSince(hold.since, h.snapshot.Time); !known(j.seconds) || held > j.seconds {
+				if held := secondsSince(hold.Since, h.snapshot.Time); !known(j.seconds) || held > j.seconds {
 					j.seconds = held
 				}
 				if !h.current(now) {
 					j.stale = true
 					continue
 				}
-				j.watts.add(hold.watts)
+				j.watts.add(scaled(hold.Watts, 1))
 				if !counted[hold.PID] {
 					counted[hold.PID] = true
-					j.cpu.add(hold.cpu)
+					j.cpu.add(scaled(hold.CPU, 100))
 					j.memory.add(bytesOf(hold.MemoryBytes))
 				}
 			}
@@ -71,9 +81,8 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 // include counts a device and its host, unless they are the last that were.
 func (j *job) include(h *host, d *devicemgr.Device, current bool) {
 	if len(j.hosts) == 0 || j.hosts[len(j.hosts)-1] != h.name {
-		used := h.energy[j.key]
 		j.hosts = append(j.hosts, h.name)
-		j.energy = energy{j.energy.joules + used.joules, max(j.energy.seconds, used.seconds)}
+		j.energy = j.energy.Alongside(h.jobs.Energy(j.key.JobKey))
 	} else if j.ids[len(j.ids)-1] == d.ID {
 		return
 	}
@@ -125,11 +134,11 @@ func (m *model) jobTable() *table[*job] {
 		readingColumn("UTIL", 4, 70, utilisation, percent),
 		barColumn(5, -4, percent),
 		readingColumn("POWER", 5, 60, power, func(j *job) float64 { return j.watts.total() }),
-		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.joules },
-			func(j *job) span { return j.energy.amount() }),
+		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.Joules },
+			func(j *job) span { return energyAmount(j.energy) }),
 		{
 			title: "OVER", width: 6, worth: 62, close: true, right: true,
-			text: func(j *job) line { return line{grey.of(j.energy.period())} },
+			text: func(j *job) line { return line{grey.of(energyPeriod(j.energy))} },
 		},
 		readingColumn("CPU", 4, -1, utilisation, func(j *job) float64 { return j.cpu.total() }),
 		number("MEMORY", 8, -2, memory, func(j *job) span { return size(memory(j)) }),
@@ -153,7 +162,7 @@ func (m *model) jobTable() *table[*job] {
 		key:   func(j *job) string { return fmt.Sprint(j.key) },
 		faded: func(j *job) bool { return j.stale },
 		words: func(j *job) string {
-			return strings.Join(append([]string{j.label(), j.key.id, j.first.User, j.first.Command}, j.hosts...), " ")
+			return strings.Join(append([]string{j.label(), j.key.ID, j.first.User, j.first.Command}, j.hosts...), " ")
 		},
 	}
 }
