@@ -11,15 +11,15 @@ func drawBar(a area, share float64, colour style) {
 	if !known(share) {
 		return
 	}
-	halves := int(math.Round(share * float64(2*a.width)))
-	for x := range a.width {
+	halves := int(math.Round(share * float64(2*a.Width)))
+	for x := range a.Width {
 		switch {
 		case halves >= 2*x+2:
-			a.set(x, 0, '━', colour)
+			a.Set(x, 0, '━', colour)
 		case halves == 2*x+1:
-			a.set(x, 0, '╸', colour)
+			a.Set(x, 0, '╸', colour)
 		default:
-			a.set(x, 0, '┈', grey)
+			a.Set(x, 0, '┈', grey)
 		}
 	}
 }
@@ -29,7 +29,7 @@ var levels = []rune("▁▂▃▄▅▆▇")
 
 // drawSparkline draws the newest points, one in each cell.
 func drawSparkline(a area, h history, m metric, low, high float64) {
-	h = h[max(len(h)-a.width, 0):]
+	h = h[max(len(h)-a.Width, 0):]
 	for i, p := range h {
 		if share := (p.get(m) - low) / (high - low); known(share) {
 			level := int(math.Round(min(max(share, 0), 1) * float64(len(levels)-1)))
@@ -37,7 +37,7 @@ func drawSparkline(a area, h history, m metric, low, high float64) {
 			if p.get(m) == 0 {
 				colour = grey
 			}
-			a.set(a.width-len(h)+i, 0, levels[level], colour)
+			a.Set(a.Width-len(h)+i, 0, levels[level], colour)
 		}
 	}
 }
@@ -60,35 +60,35 @@ func (c chart) draw(a area) {
 	if c.stale {
 		c.value = unknown
 	}
-	rest := a.write(bold.of(c.title + "  ")).write(reading(c.metric, c.value)...)
+	rest := a.Write(bold.Of(c.title + "  ")).Write(reading(c.metric, c.value)...)
 	if values.count == 0 {
-		a.below(1).writeLines(line{grey.of(c.missing)}.wrap(a.width, 0))
+		a.Below(1).WriteLines(line{grey.Of(c.missing)}.Wrap(a.Width, 0))
 		return
 	}
-	extent := grey.of("min " + whole(values.lowest()) + "  max " + whole(values.highest()))
-	if len(extent.text)+2 <= rest.width {
-		rest.writeRight(extent)
+	extent := grey.Of("min " + whole(values.lowest()) + "  max " + whole(values.highest()))
+	if len(extent.Text)+2 <= rest.Width {
+		rest.WriteRight(extent)
 	}
 
 	const labelWidth = 5
-	body := a.rows(1, a.height-2)
-	plot := body.after(labelWidth + 1)
-	if plot.width < 2 || plot.height < 1 {
+	body := a.Rows(1, a.Height-2)
+	plot := body.After(labelWidth + 1)
+	if plot.Width < 2 || plot.Height < 1 {
 		return
 	}
 	low, high := c.scale(values)
-	for y := range body.height {
-		body.set(labelWidth, y, '│', grey)
-		if last := body.height - 1; y == 0 || y == last || 2*y == last {
+	for y := range body.Height {
+		body.Set(labelWidth, y, '│', grey)
+		if last := body.Height - 1; y == 0 || y == last || 2*y == last {
 			label := high - (high-low)*float64(y)/float64(max(last, 1))
-			body.row(y).columns(0, labelWidth+1).writeRight(grey.of(whole(label) + "┤"))
+			body.Row(y).Columns(0, labelWidth+1).WriteRight(grey.Of(whole(label) + "┤"))
 		}
 	}
 	window := c.window()
 	c.plot(plot, low, high, window)
-	drawTimeAxis(a.row(a.height-1).after(labelWidth), window)
+	drawTimeAxis(a.Row(a.Height-1).After(labelWidth), window)
 	if c.stale {
-		a.row(a.height - 1).writeRight(amber.of(" last"))
+		a.Row(a.Height - 1).WriteRight(amber.Of(" last"))
 	}
 }
 
@@ -118,7 +118,7 @@ func (c chart) window() time.Duration {
 // plot fills the area below the values with Braille dots, of which a cell has two across and four down.
 func (c chart) plot(a area, low, high float64, window time.Duration) {
 	// Each column of dots has the highest of its points, so that no spike is lost, or a value between its neighbours'.
-	heights := make([]int, 2*a.width)
+	heights := make([]int, 2*a.Width)
 	times := c.times[len(c.times)-len(c.history):]
 	lastX := 0
 	lastShare := unknown
@@ -132,7 +132,7 @@ func (c chart) plot(a area, low, high float64, window time.Duration) {
 		}
 		for at := max(lastX+1, 0); at <= x && known(share); at++ {
 			between := lastShare + (share-lastShare)*float64(at-lastX)/float64(x-lastX)
-			heights[at] = max(heights[at], int(math.Round(between*float64(4*a.height))), 1)
+			heights[at] = max(heights[at], int(math.Round(between*float64(4*a.Height))), 1)
 		}
 		lastX = x
 		lastShare = share
@@ -140,12 +140,11 @@ func (c chart) plot(a area, low, high float64, window time.Duration) {
 
 	left := [...]rune{0, 0x40, 0x44, 0x46, 0x47}
 	right := [...]rune{0, 0x80, 0xa0, 0xb0, 0xb8}
-	for y := range a.height {
-		cells := a.cellsAt(y)
-		below := 4 * (a.height - 1 - y)
-		for x := range cells {
+	for y := range a.Height {
+		below := 4 * (a.Height - 1 - y)
+		for x := range a.Width {
 			if dots := left[min(max(heights[2*x]-below, 0), 4)] | right[min(max(heights[2*x+1]-below, 0), 4)]; dots != 0 {
-				cells[x] = cell{'\u2800' | dots, looks[c.metric].colour}
+				a.Set(x, y, '\u2800'|dots, looks[c.metric].colour)
 			}
 		}
 	}
@@ -157,20 +156,20 @@ func drawTimeAxis(a area, window time.Duration) {
 		for _, zero := range []string{"00s", "00m", "00h"} {
 			text = strings.TrimSuffix(text, zero)
 		}
-		return grey.of(" -" + text + " ")
+		return grey.Of(" -" + text + " ")
 	}
-	a.fill('─', grey)
-	a.write(grey.of("└"), ago(window))
-	if half := ago(window / 2); a.width >= 28 {
-		a.after((a.width - len(half.text) + 1) / 2).write(half)
+	a.Fill('─', grey)
+	a.Write(grey.Of("└"), ago(window))
+	if half := ago(window / 2); a.Width >= 28 {
+		a.After((a.Width - len(half.Text) + 1) / 2).Write(half)
 	}
-	a.writeRight(grey.of(" now"))
+	a.WriteRight(grey.Of(" now"))
 }
 
 // drawCharts lays charts out in rows of so many.
 func drawCharts(a area, charts []chart, across int) {
 	down := (len(charts) + across - 1) / across
 	for i, c := range charts {
-		c.draw(a.rows(i/across*(a.height/down), a.height/down).part(i%across, across))
+		c.draw(a.Rows(i/across*(a.Height/down), a.Height/down).Part(i%across, across))
 	}
 }

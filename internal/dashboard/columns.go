@@ -11,7 +11,7 @@ func highestFirst[Row any](value func(Row) float64) func(a, b Row) int {
 func textColumn[Row any](title string, width, most, worth int, text func(Row) string) column[Row] {
 	return column[Row]{
 		title: title, width: width, most: most, worth: worth,
-		text: func(row Row) line { return line{plain.of(text(row))} },
+		text: func(row Row) line { return line{plain.Of(text(row))} },
 		compare: func(a, b Row) int {
 			x := text(a)
 			y := text(b)

@@ -23,33 +23,33 @@ var charted = []struct {
 }
 
 // drawDetail draws one device as a page: its state, its charts, and then all that is known of it.
-func (m *model) drawDetail(body area, h *host, address driver.Address) {
-	body = body.columns(1, body.width-2)
+func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Address) {
+	body = body.Columns(1, body.Width-2)
 	now := m.shown().now
 	rows := deviceRows(h, now)
 	i := slices.IndexFunc(rows, func(r deviceRow) bool { return r.Address == address })
 	if i < 0 {
-		body.write(grey.of(fmt.Sprintf("Nothing is known of %s at this time.", address)))
+		body.Write(grey.Of(fmt.Sprintf("Nothing is known of %s at this time.", address)))
 		return
 	}
 	r := rows[i]
-	summary := wrapAll(describe(h, r, now), body.width)
+	summary := wrapAll(describe(h, r, now), body.Width)
 	attributes := attributesOf(r.Device)
 
 	const attributeWidth, chartWidth = 56, 36
-	lists := max(body.width/attributeWidth, 1)
+	lists := max(body.Width/attributeWidth, 1)
 	listHeight := (len(attributes) + lists - 1) / lists
-	across := min(max(body.width/chartWidth, 1), 2)
+	across := min(max(body.Width/chartWidth, 1), 2)
 	down := len(charted) / across
 	// The charts take what the attributes leave of the screen, or all of it where that is too little.
-	chartHeight := (body.height - len(summary) - listHeight - 3) / down
+	chartHeight := (body.Height - len(summary) - listHeight - 3) / down
 	if chartHeight < minChartHeight+4 {
-		chartHeight = min((body.height-len(summary)-1)/down, 11)
+		chartHeight = min((body.Height-len(summary)-1)/down, 11)
 	}
 	chartHeight = max(chartHeight-1+chartHeight%2, minChartHeight)
 
-	page := m.cursor().page(body, len(summary)+1+down*chartHeight+2+listHeight)
-	page = page.writeLines(summary).below(1)
+	page := scroll.page(body, len(summary)+1+down*chartHeight+2+listHeight)
+	page = page.WriteLines(summary).Below(1)
 	charts := make([]chart, len(charted))
 	for i, c := range charted {
 		charts[i] = chart{
@@ -60,28 +60,28 @@ func (m *model) drawDetail(body area, h *host, address driver.Address) {
 			charts[i].title = "Card power"
 		}
 	}
-	drawCharts(page.rows(0, down*chartHeight), charts, across)
-	page = page.below(down*chartHeight + 1)
-	page.heading("Attributes")
+	drawCharts(page.Rows(0, down*chartHeight), charts, across)
+	page = page.Below(down*chartHeight + 1)
+	page.Heading("Attributes")
 	for i, attribute := range attributes {
-		row := page.row(1+i%listHeight).part(i/listHeight, lists)
-		name := min(max(row.width/2, 1), 27)
-		row.columns(0, name-1).write(grey.of(attribute[0]))
-		row.after(name).write(plain.of(attribute[1]))
+		row := page.Row(1+i%listHeight).Part(i/listHeight, lists)
+		name := min(max(row.Width/2, 1), 27)
+		row.Columns(0, name-1).Write(grey.Of(attribute[0]))
+		row.After(name).Write(plain.Of(attribute[1]))
 	}
 }
 
 // describe says how a device is, what to do about that, and who has it.
 func describe(h *host, r deviceRow, now time.Time) []line {
 	identity := strings.TrimSpace(string(r.Address) + "  " + r.Board)
-	title := line{bold.of(fmt.Sprintf("IPU %d  ", r.ID)), plain.of(identity + "  "), r.use()}
+	title := line{bold.Of(fmt.Sprintf("IPU %d  ", r.ID)), plain.Of(identity + "  "), r.use()}
 	if r.Health == devicemgr.OK {
-		title = append(title, grey.of("  ok"))
+		title = append(title, grey.Of("  ok"))
 	} else {
-		title = append(title, plain.of("  "), healthMark(r.Health).with(string(r.Health)))
+		title = append(title, plain.Of("  "), healthMark(r.Health).With(string(r.Health)))
 	}
 	if r.age > 0 {
-		title = append(title, amber.of("  last read "+brief(r.age)+" ago"))
+		title = append(title, amber.Of("  last read "+brief(r.age)+" ago"))
 	}
 	lines := []line{title}
 	if note := contactNote(h, now); note != nil {
@@ -93,19 +93,19 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
 		if reset.Address == r.Address {
 			ago := brief(h.snapshot.Time.Sub(reset.Time))
-			lines = append(lines, line{grey.of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
+			lines = append(lines, line{grey.Of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
 			break
 		}
 	}
 	if r.Use == driver.Unknown {
-		return append(lines, line{unknownMark.with("use unknown: "), plain.of(r.Reason)})
+		return append(lines, line{unknownMark.With("use unknown: "), plain.Of(r.Reason)})
 	}
 	const mostHolders = 8
 	for _, hold := range r.holds[:min(len(r.holds), mostHolders)] {
 		lines = append(lines, describeHold(hold, h.snapshot.Time)...)
 	}
 	if others := len(r.holds) - mostHolders; others > 0 {
-		lines = append(lines, line{grey.of(fmt.Sprintf("and %d more", others))})
+		lines = append(lines, line{grey.Of(fmt.Sprintf("and %d more", others))})
 	}
 	return lines
 }
@@ -116,12 +116,12 @@ func describeHold(h telemetry.Hold, now time.Time) []line {
 		who = h.String()
 	}
 	usage := slices.Concat(
-		line{grey.of("  time "), elapsed(h.Since, now), grey.of("  CPU ")}, reading(utilisation, scaled(h.CPU, 100)),
-		line{grey.of("  memory "), size(bytesOf(h.MemoryBytes)), grey.of("  energy "), energyAmount(h.Energy)})
+		line{grey.Of("  time "), elapsed(h.Since, now), grey.Of("  CPU ")}, reading(utilisation, scaled(h.CPU, 100)),
+		line{grey.Of("  memory "), size(bytesOf(h.MemoryBytes)), grey.Of("  energy "), energyAmount(h.Energy)})
 	if h.Energy.Seconds > 0 {
-		usage = append(usage, grey.of(" over "+energyPeriod(h.Energy)))
+		usage = append(usage, grey.Of(" over "+energyPeriod(h.Energy)))
 	}
-	return []line{{busyMark, plain.of(" " + who)}, usage}
+	return []line{{busyMark, plain.Of(" " + who)}, usage}
 }
 
 // attributesOf lists names and values: our own fields, and then the rest of what the SDK says.

@@ -70,9 +70,9 @@ func bracketCards(rows []deviceRow) {
 func (r deviceRow) use() span {
 	mark, word := useOf(r.Device)
 	if !r.current || mark == unknownMark {
-		return unknownMark.with("N/A")
+		return unknownMark.With("N/A")
 	}
-	return mark.with(word)
+	return mark.With(word)
 }
 
 // shortCodes stand for findings where their codes do not fit.
@@ -85,10 +85,10 @@ var shortCodes = map[devicemgr.Code]string{
 // health names the worst finding: by its code if there is room, and else by a word.
 func (r deviceRow) health(roomy bool) line {
 	if r.Health == devicemgr.OK {
-		return line{grey.of("ok")}
+		return line{grey.Of("ok")}
 	}
 	if len(r.Findings) == 0 {
-		return line{healthMark(r.Health).with(string(r.Health))}
+		return line{healthMark(r.Health).With(string(r.Health))}
 	}
 	code := string(r.Findings[0].Code)
 	if !roomy {
@@ -96,7 +96,7 @@ func (r deviceRow) health(roomy bool) line {
 	} else if others := len(r.Findings) - 1; others > 0 {
 		code += " +" + strconv.Itoa(others)
 	}
-	return line{healthMark(r.Health).with(code)}
+	return line{healthMark(r.Health).With(code)}
 }
 
 func (r deviceRow) command() string {
@@ -150,8 +150,8 @@ func (r deviceRow) heat() line {
 	text := reading(temperature, r.values.get(temperature))
 	const margin = 5
 	if r.DieCelsius != nil && *r.DieCelsius >= r.HeatLimit()-margin {
-		text[0].style = amber | bold
-		text[1].style = amber
+		text[0].Style = amber | bold
+		text[1].Style = amber
 	}
 	return text
 }
@@ -159,18 +159,18 @@ func (r deviceRow) heat() line {
 // stateColumns say which IPU it is, and how it is.
 func stateColumns(rows []deviceRow, roomy bool) []deviceColumn {
 	address := textColumn("ADDRESS", 12, 24, -6, func(r deviceRow) string { return string(r.Address) }).uncut()
-	address.text = func(r deviceRow) line { return line{grey.of(string(r.Address))} }
+	address.text = func(r deviceRow) line { return line{grey.Of(string(r.Address))} }
 	columns := []deviceColumn{
 		{
 			title: "ID", width: 3, most: 6, worth: 100, right: true, whole: true,
-			text:    func(r deviceRow) line { return line{grey.of(r.bracket), plain.of(fmt.Sprintf("%2d", r.ID))} },
+			text:    func(r deviceRow) line { return line{grey.Of(r.bracket), plain.Of(fmt.Sprintf("%2d", r.ID))} },
 			compare: func(a, b deviceRow) int { return cmp.Compare(a.ID, b.ID) },
 		},
 		address,
 		{
 			title: "USE", width: 6, worth: 99,
 			text:    func(r deviceRow) line { return line{r.use()} },
-			compare: func(a, b deviceRow) int { return cmp.Compare(a.use().text, b.use().text) },
+			compare: func(a, b deviceRow) int { return cmp.Compare(a.use().Text, b.use().Text) },
 		},
 		{
 			title: "HEALTH", width: 6, most: 22, worth: 98, whole: true,
@@ -181,7 +181,7 @@ func stateColumns(rows []deviceRow, roomy bool) []deviceColumn {
 	if slices.ContainsFunc(rows, func(r deviceRow) bool { return r.age > 0 }) {
 		columns = append(columns, deviceColumn{
 			title: "AGE", width: 3, most: 7, worth: 97, right: true, whole: true,
-			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.of(brief(r.age))) },
+			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(brief(r.age))) },
 		})
 	}
 	return columns
@@ -229,7 +229,7 @@ func holderColumns(rows []deviceRow, now time.Time) []deviceColumn {
 		textColumn("COMMAND", 7, 32, 85, deviceRow.command),
 		{
 			title: "PID", width: 7, most: 20, worth: -4, right: true, whole: true,
-			text: func(r deviceRow) line { return onlyIf(r.hold.PID != 0, grey.of(strconv.Itoa(r.hold.PID))) },
+			text: func(r deviceRow) line { return onlyIf(r.hold.PID != 0, grey.Of(strconv.Itoa(r.hold.PID))) },
 		},
 	}
 	job := func(r deviceRow) string { return jobLabel(&r.hold.Holder) }

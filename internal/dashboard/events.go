@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/terminal"
 	"example.com/gctools/telemetry"
 )
 
@@ -46,11 +45,11 @@ func (e *event) mark() span {
 	case e.Kind == telemetry.Detached:
 		return freeMark
 	case e.Kind == telemetry.Reset && e.Health != devicemgr.Failed: // which may have been refused
-		return plain.of("↻")
+		return plain.Of("↻")
 	case e.Health != devicemgr.OK:
 		return healthMark(e.Health)
 	}
-	return green.of("✓")
+	return green.Of("✓")
 }
 
 func (e *event) subject() string {
@@ -75,19 +74,19 @@ func (m *model) eventTable(events []event) *table[*event] {
 	columns := []col{
 		{
 			title: "TIME", width: len(layout), worth: 90,
-			text: func(e *event) line { return line{grey.of(e.Time.Local().Format(layout))} },
+			text: func(e *event) line { return line{grey.Of(e.Time.Local().Format(layout))} },
 		},
 		{
-			title: "IPU", width: 4, worth: 95, right: true, text: func(e *event) line { return line{plain.of(e.subject())} },
+			title: "IPU", width: 4, worth: 95, right: true, text: func(e *event) line { return line{plain.Of(e.subject())} },
 			compare: func(a, b *event) int { return a.ID - b.ID },
 		},
 		{
-			title: "EVENT", width: 9, worth: 100, text: func(e *event) line { return line{e.mark().with(string(e.Kind))} },
+			title: "EVENT", width: 9, worth: 100, text: func(e *event) line { return line{e.mark().With(string(e.Kind))} },
 			compare: func(a, b *event) int { return cmp.Compare(a.Kind, b.Kind) },
 		},
 		{
-			title: "WHAT", width: 12, most: maxScreenSide, elastic: true, worth: 80,
-			text: func(e *event) line { return line{plain.of(e.Message)} },
+			title: "WHAT", width: 12, most: terminal.MaxSide, elastic: true, worth: 80,
+			text: func(e *event) line { return line{plain.Of(e.Message)} },
 		},
 	}
 	if m.host() == nil {
@@ -105,32 +104,25 @@ func (m *model) eventTable(events []event) *table[*event] {
 	}
 }
 
-func (m *model) drawEvents(a area) {
+func (m *model) drawEvents(a area, c *cursor) *link {
 	t := m.eventTable(m.events())
-	t.arrange(m.cursor())
+	t.arrange(c)
 	const fullText = 3 // lines below the table, for a message that it cuts short
-	height := a.height
+	height := a.Height
 	if height > 4*fullText {
 		height -= fullText
 	}
-	e, ok := t.draw(a.rows(0, height), m.cursor())
+	e, ok := t.draw(a.Rows(0, height), c)
 	if !ok {
-		return
+		return nil
 	}
-	if rest := a.below(height); rest.height > 0 {
-		rest.fill('─', grey)
-		rest.below(1).after(1).writeLines(line{plain.of(e.Message)}.wrap(a.width-1, 0))
+	if rest := a.Below(height); rest.Height > 0 {
+		rest.Fill('─', grey)
+		rest.Below(1).After(1).WriteLines(line{plain.Of(e.Message)}.Wrap(a.Width-1, 0))
 	}
 	to := place{tab: eventsTab, host: e.host, device: e.Address}
 	if e.Address == "" {
 		to.tab = overviewTab
 	}
-	m.open = func() tea.Cmd {
-		m.trail = append(m.trail, to)
-		if m.playback == nil {
-			return nil
-		}
-		m.playback.paused = true
-		return m.playback.seek(e.offset)
-	}
+	return &link{place: to, event: new(*e)} // a copy, because the log moves its events
 }

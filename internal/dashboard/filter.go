@@ -39,5 +39,5 @@ func (m *model) typeFilter(key tea.KeyMsg) bool {
 func (m *model) drawFilter(a area) area {
 	text := []rune(driver.Printable(m.typing.Value()) + " ")
 	at := m.typing.Position()
-	return a.write(bold.of("/"), plain.of(string(text[:at])), reverse.of(string(text[at])), plain.of(string(text[at+1:])))
+	return a.Write(bold.Of("/"), plain.Of(string(text[:at])), reverse.Of(string(text[at])), plain.Of(string(text[at+1:])))
 }

@@ -12,7 +12,7 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-var notAvailable = grey.of(fields.Missing)
+var notAvailable = grey.Of(fields.Missing)
 
 // looks says how each metric is shown.
 var looks = [metrics]struct {
@@ -33,9 +33,9 @@ func reading(m metric, value float64) line {
 	case !known(value):
 		return line{notAvailable}
 	case m == power && value >= 10_000:
-		return line{plain.of(strconv.FormatFloat(value/1000, 'f', 1, 64)), grey.of(" kW")}
+		return line{plain.Of(strconv.FormatFloat(value/1000, 'f', 1, 64)), grey.Of(" kW")}
 	}
-	return line{plain.of(whole(value)), grey.of(looks[m].unit)}
+	return line{plain.Of(whole(value)), grey.Of(looks[m].unit)}
 }
 
 // brief prints a duration in its two largest units.
@@ -56,7 +56,7 @@ func elapsed(since, now time.Time) span {
 	if since.IsZero() {
 		return notAvailable
 	}
-	return plain.of(brief(now.Sub(since)))
+	return plain.Of(brief(now.Sub(since)))
 }
 
 // size prints bytes.
@@ -65,9 +65,9 @@ func size(bytes float64) span {
 	case !known(bytes):
 		return notAvailable
 	case bytes < 1<<30:
-		return plain.of(whole(bytes/(1<<20)) + " MiB")
+		return plain.Of(whole(bytes/(1<<20)) + " MiB")
 	}
-	return plain.of(fmt.Sprintf("%.1f GiB", bytes/(1<<30)))
+	return plain.Of(fmt.Sprintf("%.1f GiB", bytes/(1<<30)))
 }
 
 func bytesOf(value *uint64) float64 {
@@ -83,11 +83,11 @@ func energyAmount(e telemetry.Energy) span {
 	case e.Seconds == 0:
 		return notAvailable
 	case wattHours < 100:
-		return plain.of(fmt.Sprintf("%.2f Wh", wattHours))
+		return plain.Of(fmt.Sprintf("%.2f Wh", wattHours))
 	case wattHours < 1000:
-		return plain.of(whole(wattHours) + " Wh")
+		return plain.Of(whole(wattHours) + " Wh")
 	default:
-		return plain.of(fmt.Sprintf("%.2f kWh", wattHours/1000))
+		return plain.Of(fmt.Sprintf("%.2f kWh", wattHours/1000))
 	}
 }
 
@@ -98,15 +98,12 @@ func energyPeriod(e telemetry.Energy) string {
 
 // Each state has a shape of its own, so that it reads without colour.
 var (
-	freeMark     = green.of("○")
-	busyMark     = blue.of("●")
-	unknownMark  = grey.of("?")
-	degradedMark = amber.of("▲")
-	failedMark   = (red | bold).of("✗")
+	freeMark     = green.Of("○")
+	busyMark     = blue.Of("●")
+	unknownMark  = grey.Of("?")
+	degradedMark = amber.Of("▲")
+	failedMark   = (red | bold).Of("✗")
 )
-
-// with returns the mark followed by words in its colour.
-func (s span) with(words string) span { return s.style.of(s.text + " " + words) }
 
 func healthMark(health devicemgr.Health) span {
 	if health == devicemgr.Failed {
@@ -123,7 +120,7 @@ func useOf(d *devicemgr.Device) (mark span, word string) {
 	case d.IsAvailable():
 		return freeMark, "free"
 	case d.Health == devicemgr.Failed || d.Has(devicemgr.Resetting):
-		return grey.of("-"), "down"
+		return grey.Of("-"), "down"
 	}
 	return unknownMark, "unknown"
 }

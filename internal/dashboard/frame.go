@@ -3,67 +3,91 @@ package dashboard
 import (
 	"fmt"
 	"strconv"
+
+	"example.com/gctools/internal/terminal"
 )
 
-// draw makes the whole frame. A low screen loses the tabs, the keys and then the header, before any of its rows.
-func (m *model) draw(c *canvas) {
-	body := c.clear(m.width, m.height)
-	take := func(fromHeight int, top bool) area {
-		if m.height < fromHeight {
-			return body.rows(0, 0)
+// A layout is what drawing a frame found out, and what the next key needs to know.
+type layout struct {
+	cursor cursor // the user's cursor, moved to fit the rows that were drawn
+	link   *link  // where Enter leads; nil if it does nothing
+}
+
+// A link is the place that a row leads to.
+type link struct {
+	place place
+	event *event // in a replay, Enter also goes to the time of this event; may be nil
+}
+
+// draw draws the whole frame, and does not change the model. As the screen gets lower, it drops the tabs, then the
+// keys, then the header, so that the table keeps its rows.
+func (m *model) draw(c *terminal.Canvas) layout {
+	body := c.Clear(m.width, m.height)
+	takeTop := func(minHeight int) area {
+		if m.height < minHeight {
+			return body.Rows(0, 0)
 		}
-		if top {
-			row := body.row(0)
-			body = body.below(1)
-			return row
-		}
-		row := body.row(body.height - 1)
-		body = body.rows(0, body.height-1)
+		row := body.Row(0)
+		body = body.Below(1)
 		return row
 	}
-	title := take(5, true)
-	counts := take(3, true)
-	tabs := take(9, true)
-	keys := take(7, false)
+	takeBottom := func(minHeight int) area {
+		if m.height < minHeight {
+			return body.Rows(0, 0)
+		}
+		row := body.Row(body.Height - 1)
+		body = body.Rows(0, body.Height-1)
+		return row
+	}
+	title := takeTop(5)
+	counts := takeTop(3)
+	tabs := takeTop(9)
+	keys := takeBottom(7)
 	if m.playback != nil {
-		m.playback.drawTimeline(take(6, false))
+		m.playback.drawTimeline(takeBottom(6))
 	}
 
-	m.open = nil
-	switch h, p := m.host(), m.place(); {
+	var l layout
+	if saved := m.cursors[*m.place()]; saved != nil {
+		l.cursor = *saved
+	}
+	h := m.host()
+	p := m.place()
+	switch {
 	case p.help:
-		m.drawHelp(body)
+		m.drawHelp(body, &l.cursor)
 	case p.device != "" && h != nil:
-		m.drawDetail(body, h, p.device)
+		m.drawDetail(body, &l.cursor, h, p.device)
 	case p.tab == jobsTab:
-		m.drawJobs(body)
+		l.link = m.drawJobs(body, &l.cursor)
 	case p.tab == eventsTab:
-		m.drawEvents(body)
+		l.link = m.drawEvents(body, &l.cursor)
 	case h != nil:
-		m.drawDevices(body, h)
+		l.link = m.drawDevices(body, &l.cursor, h)
 	default:
-		m.drawHosts(body)
+		l.link = m.drawHosts(body, &l.cursor)
 	}
 	m.drawTitle(title)
 	m.drawCounts(counts)
-	m.drawTabs(tabs)
-	m.drawKeys(keys)
+	m.drawTabs(tabs, &l.cursor)
+	m.drawKeys(keys, &l)
+	return l
 }
 
 // writeWhatFits draws each item whole or not at all, and returns the area after them.
 func writeWhatFits(a area, items ...line) area {
 	for _, item := range items {
-		if item.width() > a.width {
+		if item.Width() > a.Width {
 			break
 		}
 		if len(item) > 0 {
-			a = a.write(item...).after(2)
+			a = a.Write(item...).After(2)
 		}
 	}
 	return a
 }
 
-func (m *model) drawTabs(a area) {
+func (m *model) drawTabs(a area, c *cursor) {
 	names := [tabs]string{"IPUs", "Jobs", "Events"}
 	if m.host() == nil {
 		names[overviewTab] = "Hosts"
@@ -72,45 +96,45 @@ func (m *model) drawTabs(a area) {
 		names[eventsTab] += fmt.Sprintf(" (%d)", n)
 	}
 	for t, name := range names {
-		if number := " " + strconv.Itoa(t+1) + " "; tab(t) == m.place().tab && !m.place().help {
-			a = a.write(grey.of("─"), (blue | bold | reverse).of(number+name+" "))
+		number := " " + strconv.Itoa(t+1) + " "
+		if tab(t) == m.place().tab && !m.place().help {
+			a = a.Write(grey.Of("─"), (blue | bold | reverse).Of(number+name+" "))
 		} else {
-			a = a.write(grey.of("─"+number), plain.of(name+" "))
+			a = a.Write(grey.Of("─"+number), plain.Of(name+" "))
 		}
 	}
-	a.fill('─', grey)
+	a.Fill('─', grey)
 
 	var state line
-	c := m.cursor()
 	if c.filter != "" {
-		state = append(state, bold.of(" /"+c.filter+" "), grey.of("─"))
+		state = append(state, bold.Of(" /"+c.filter+" "), grey.Of("─"))
 	}
 	if c.reversed {
-		state = append(state, plain.of(" reversed "), grey.of("─"))
+		state = append(state, plain.Of(" reversed "), grey.Of("─"))
 	}
 	if c.shown < c.total {
-		state = append(state, plain.of(fmt.Sprintf(" %d-%d of %d ", c.top+1, c.top+c.shown, c.total)), grey.of("─"))
+		state = append(state, plain.Of(fmt.Sprintf(" %d-%d of %d ", c.top+1, c.top+c.shown, c.total)), grey.Of("─"))
 	}
-	a.after(1).writeRight(state...)
+	a.After(1).WriteRight(state...)
 }
 
-func (m *model) drawKeys(a area) {
-	hint := func(key, what string) line { return line{bold.of(key), grey.of(" " + what)} }
-	a = a.after(1)
+func (m *model) drawKeys(a area, l *layout) {
+	hint := func(key, what string) line { return line{bold.Of(key), grey.Of(" " + what)} }
+	a = a.After(1)
 	if m.typing != nil {
-		writeWhatFits(m.drawFilter(a).after(2), hint("Enter", "keep"), hint("Esc", "clear"))
+		writeWhatFits(m.drawFilter(a).After(2), hint("Enter", "keep"), hint("Esc", "clear"))
 		return
 	}
 	a = writeWhatFits(a, hint("q", "quit"), hint("?", "keys"))
 	if m.recordErr != nil {
-		a.write(failedMark.with(m.recordErr.Error()))
+		a.Write(failedMark.With(m.recordErr.Error()))
 		return
 	}
 	var hints []line
-	if len(m.trail) > 1 || m.cursor().filter != "" {
+	if len(m.trail) > 1 || l.cursor.filter != "" {
 		hints = append(hints, hint("Esc", "back"))
 	}
-	if m.open != nil {
+	if l.link != nil {
 		hints = append(hints, hint("Enter", "open"))
 	}
 	if m.frozen != nil || m.playback != nil && m.playback.paused {
@@ -123,8 +147,10 @@ func (m *model) drawKeys(a area) {
 	}
 	if m.onTable() {
 		hints = append(hints, hint("s", "sort"), hint("/", "filter"), hint("Tab", "next view"))
-	} else if hints = append(hints, hint("↑↓", "scroll")); !m.place().help {
-		hints = append(hints, hint("J K", "other IPUs"))
+	} else if m.place().help {
+		hints = append(hints, hint("↑↓", "scroll"))
+	} else {
+		hints = append(hints, hint("↑↓", "scroll"), hint("J K", "other IPUs"))
 	}
 	writeWhatFits(a, hints...)
 }
@@ -132,8 +158,8 @@ func (m *model) drawKeys(a area) {
 // page scrolls a body over something taller, and returns all of that.
 func (c *cursor) page(body area, height int) area {
 	c.total = height
-	c.shown = min(height, body.height)
+	c.shown = min(height, body.Height)
 	c.index = max(min(c.index, c.total-c.shown), 0)
 	c.top = c.index
-	return body.rows(-c.top, height)
+	return body.Rows(-c.top, height)
 }

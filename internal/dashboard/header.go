@@ -17,15 +17,15 @@ func (m *model) drawTitle(a area) {
 	h := m.host()
 	var state line
 	if m.recordErr != nil {
-		state = append(state, failedMark.with("NOT RECORDING  "))
+		state = append(state, failedMark.With("NOT RECORDING  "))
 	} else if m.recording != "" {
-		state = append(state, bold.of("REC  "))
+		state = append(state, bold.Of("REC  "))
 	}
 	layout := time.TimeOnly
 	if m.playback != nil {
 		layout = time.DateTime
 	} else if m.frozen != nil {
-		state = append(state, (bold | reverse).of(" PAUSED "), plain.of("  "))
+		state = append(state, (bold | reverse).Of(" PAUSED "), plain.Of("  "))
 	}
 	name := fields.Count(len(f.hosts), "host")
 	if h != nil {
@@ -37,28 +37,28 @@ func (m *model) drawTitle(a area) {
 			simulated++
 		}
 	}
-	title := line{(bold | reverse).of(" " + name + " ")}
+	title := line{(bold | reverse).Of(" " + name + " ")}
 	if simulated > 0 && simulated == len(m.hosts()) {
-		title = append(title, bold.of(" simulated"))
+		title = append(title, bold.Of(" simulated"))
 	} else if simulated > 0 {
-		title = append(title, bold.of(fmt.Sprintf(" %d simulated", simulated)))
+		title = append(title, bold.Of(fmt.Sprintf(" %d simulated", simulated)))
 	}
-	if clock := plain.of(f.now.Local().Format(layout)); title.width()+state.width()+len(clock.text) < a.width {
+	if clock := plain.Of(f.now.Local().Format(layout)); title.Width()+state.Width()+len(clock.Text) < a.Width {
 		state = append(state, clock)
 	}
-	a = a.writeRight(state...).write(title...).after(2)
+	a = a.WriteRight(state...).Write(title...).After(2)
 	if h == nil || h.snapshot == nil {
 		return
 	}
 	var alias line
 	if h.snapshot.HostName != h.name {
-		alias = line{plain.of(h.snapshot.HostName)}
+		alias = line{plain.Of(h.snapshot.HostName)}
 	}
 	version := notAvailable
 	if h.snapshot.DriverVersion() != "" {
-		version = plain.of(h.snapshot.DriverVersion())
+		version = plain.Of(h.snapshot.DriverVersion())
 	}
-	writeWhatFits(a.columns(0, a.width-1), alias, line{grey.of("driver "), version}, line{plain.of(boardsOf(h))})
+	writeWhatFits(a.Columns(0, a.Width-1), alias, line{grey.Of("driver "), version}, line{plain.Of(boardsOf(h))})
 }
 
 // boardsOf says what a host has, as in "8 C2, 16 IPUs".
@@ -124,9 +124,9 @@ func (m *model) drawCounts(a area) {
 	}
 	c := censusOf(m.hosts(), m.shown().now)
 	count := func(mark span, n int, word string) line {
-		return line{mark, (mark.style | bold).of(" " + strconv.Itoa(n)), mark.style.of(" " + word)}
+		return line{mark, (mark.Style | bold).Of(" " + strconv.Itoa(n)), mark.Style.Of(" " + word)}
 	}
-	items := []line{count(freeMark, c.free, "free"), count(busyMark, c.busy, "busy"), {grey.of("0 unwell")}}
+	items := []line{count(freeMark, c.free, "free"), count(busyMark, c.busy, "busy"), {grey.Of("0 unwell")}}
 	if c.failed > 0 {
 		items[2] = count(failedMark, c.failed+c.degraded, "unwell")
 	} else if c.degraded > 0 {
@@ -136,15 +136,15 @@ func (m *model) drawCounts(a area) {
 		items = append(items, count(unknownMark, c.unknown, "unknown"))
 	}
 	if c.unreachable > 0 && m.host() == nil {
-		items = append(items, line{failedMark.with(fields.Count(c.unreachable, "host") + " unreachable")})
+		items = append(items, line{failedMark.With(fields.Count(c.unreachable, "host") + " unreachable")})
 	}
 	watts := reading(power, c.watts.total())
 	if c.watts.count == 0 {
-		watts = line{grey.of("power "), notAvailable}
-	} else if watts[0].style = bold; c.watts.missing > 0 {
-		watts = append(line{plain.of("≥")}, watts...)
+		watts = line{grey.Of("power "), notAvailable}
+	} else if watts[0].Style = bold; c.watts.missing > 0 {
+		watts = append(line{plain.Of("≥")}, watts...)
 	}
-	a = writeWhatFits(a.after(1), append(items, watts)...)
+	a = writeWhatFits(a.After(1), append(items, watts)...)
 	if h := m.host(); h != nil && h.current(m.shown().now) {
 		drawMachine(a, h)
 	}
@@ -158,22 +158,22 @@ func drawMachine(a area, h *host) {
 	total := bytesOf(machine.MemoryTotalBytes)
 	cpuText := reading(utilisation, 100*cpu)
 	memoryText := reading(utilisation, 100*used/total)
-	if known(total) && a.width >= 50 {
-		memoryText = line{size(used), grey.of(" of " + size(total).text)}
+	if known(total) && a.Width >= 50 {
+		memoryText = line{size(used), grey.Of(" of " + size(total).Text)}
 	}
 	const cpuWidth = 4
-	text := len("CPU ") + cpuWidth + len("  MEM ") + memoryText.width()
-	if text > a.width {
+	text := len("CPU ") + cpuWidth + len("  MEM ") + memoryText.Width()
+	if text > a.Width {
 		return
 	}
-	bar := min((a.width-text)/2, 16) // with the space after it
+	bar := min((a.Width-text)/2, 16) // with the space after it
 	if bar < 4 {
 		bar = 0
 	}
-	a = a.after(a.width - text - 2*bar).write(grey.of("CPU "))
-	drawBar(a.columns(0, bar-1), cpu, plain)
-	a.columns(bar, cpuWidth).write(cpuText...)
-	a = a.after(bar + cpuWidth).write(grey.of("  MEM "))
-	drawBar(a.columns(0, bar-1), used/total, plain)
-	a.after(bar).write(memoryText...)
+	a = a.After(a.Width - text - 2*bar).Write(grey.Of("CPU "))
+	drawBar(a.Columns(0, bar-1), cpu, plain)
+	a.Columns(bar, cpuWidth).Write(cpuText...)
+	a = a.After(bar + cpuWidth).Write(grey.Of("  MEM "))
+	drawBar(a.Columns(0, bar-1), used/total, plain)
+	a.After(bar).Write(memoryText...)
 }

@@ -23,12 +23,12 @@ var (
 	}
 )
 
-func (m *model) drawHelp(a area) {
+func (m *model) drawHelp(a area, c *cursor) {
 	var lines []line
 	section := func(title string, keys [][2]string) {
-		lines = append(lines, line{grey.of(title)})
+		lines = append(lines, line{grey.Of(title)})
 		for _, key := range keys {
-			lines = append(lines, line{bold.of(fmt.Sprintf("  %-12s", key[0])), plain.of(key[1])}.wrap(a.width-1, 14)...)
+			lines = append(lines, line{bold.Of(fmt.Sprintf("  %-12s", key[0])), plain.Of(key[1])}.Wrap(a.Width-1, 14)...)
 		}
 	}
 	section("Keys", generalKeys)
@@ -37,13 +37,13 @@ func (m *model) drawHelp(a area) {
 	}
 	section("Marks", nil)
 	for _, l := range []line{
-		{freeMark.with("free   "), busyMark.with("busy   "), unknownMark.with("not known, or out of date")},
-		{degradedMark.with("degraded"), plain.of(": it needs attention, and can still be used")},
-		{failedMark.with("failed"), plain.of(": it cannot be used")},
-		{grey.of("┌ └"), plain.of(" IPUs of one card, whose power is on the first row")},
-		{plain.of("≥ a total that lacks some readings")},
+		{freeMark.With("free   "), busyMark.With("busy   "), unknownMark.With("not known, or out of date")},
+		{degradedMark.With("degraded"), plain.Of(": it needs attention, and can still be used")},
+		{failedMark.With("failed"), plain.Of(": it cannot be used")},
+		{grey.Of("┌ └"), plain.Of(" IPUs of one card, whose power is on the first row")},
+		{plain.Of("≥ a total that lacks some readings")},
 	} {
-		lines = append(lines, append(line{plain.of("  ")}, l...).wrap(a.width-1, 4)...)
+		lines = append(lines, append(line{plain.Of("  ")}, l...).Wrap(a.Width-1, 4)...)
 	}
-	m.cursor().page(a, len(lines)).after(1).writeLines(lines)
+	c.page(a, len(lines)).After(1).WriteLines(lines)
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/terminal"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/test/screen"
 )
@@ -130,13 +131,13 @@ func withoutSensors(s *telemetry.Snapshot) {
 type rig struct {
 	testing.TB
 	*model
-	frame   canvas
-	painter painter
+	frame   terminal.Canvas
+	painter terminal.Painter
 	screen  *screen.Screen
 }
 
 func newRig(tb testing.TB, m *model, width, height int) *rig {
-	r := &rig{TB: tb, model: m, painter: painter{palette: midTones}}
+	r := &rig{TB: tb, model: m, painter: terminal.Painter{Palette: terminal.MidTones}}
 	r.resize(width, height)
 	return r
 }
@@ -150,8 +151,10 @@ func liveRig(tb testing.TB, width, height int, hosts ...string) *rig {
 }
 
 func (r *rig) resize(width, height int) {
-	r.width, r.height, r.screen = width, height, screen.New(width, height)
-	r.painter.forget()
+	r.width = width
+	r.height = height
+	r.screen = screen.New(width, height)
+	r.painter.Forget()
 }
 
 // hear delivers one snapshot for each host, of which some may be nil, at the time of the last.
@@ -178,16 +181,18 @@ func (r *rig) keys(keys string) (cmd tea.Cmd) {
 		if special, ok := namedKeys[name]; ok {
 			key = tea.KeyMsg{Type: special}
 		}
-		r.draw(&r.frame)
+		r.redraw()
 		cmd = r.update(key)
 	}
 	return cmd
 }
 
+func (r *rig) redraw() { r.setLayout(r.draw(&r.frame)) }
+
 func (r *rig) text() string {
 	r.Helper()
-	r.draw(&r.frame)
-	_, _ = r.screen.Write(r.painter.paint(&r.frame))
+	r.redraw()
+	_, _ = r.screen.Write(r.painter.Paint(&r.frame))
 	if r.screen.Err != nil {
 		r.Fatalf("at %d×%d: %v", r.width, r.height, r.screen.Err)
 	}

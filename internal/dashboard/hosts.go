@@ -21,21 +21,21 @@ func (r hostRow) status() span {
 	unwell := strconv.Itoa(r.failed+r.degraded) + " unwell"
 	switch {
 	case r.err != nil:
-		return failedMark.with("unreachable")
+		return failedMark.With("unreachable")
 	case r.late(r.now):
-		return degradedMark.with("slow, " + brief(r.now.Sub(r.heard)))
+		return degradedMark.With("slow, " + brief(r.now.Sub(r.heard)))
 	case r.snapshot == nil:
-		return grey.of("connecting")
+		return grey.Of("connecting")
 	case r.failed > 0:
-		return failedMark.with(unwell)
+		return failedMark.With(unwell)
 	case r.degraded > 0:
-		return degradedMark.with(unwell)
+		return degradedMark.With(unwell)
 	case len(r.snapshot.Findings) > 0:
-		return degradedMark.with("degraded")
+		return degradedMark.With("degraded")
 	case r.took > slowAfter:
-		return degradedMark.with("slow")
+		return degradedMark.With("slow")
 	}
-	return grey.of("ok")
+	return grey.Of("ok")
 }
 
 // cells has one for each IPU, in the order of their ids.
@@ -54,43 +54,43 @@ func (r hostRow) cells() line {
 // remark says what is wrong with the host, or else who is on it.
 func (r hostRow) remark() line {
 	if r.err != nil && r.snapshot != nil {
-		return line{amber.of(brief(r.now.Sub(r.heard)) + " "), plain.of(r.err.Error())}
+		return line{amber.Of(brief(r.now.Sub(r.heard)) + " "), plain.Of(r.err.Error())}
 	}
 	if r.err != nil {
-		return line{plain.of(r.err.Error())}
+		return line{plain.Of(r.err.Error())}
 	}
 	if !r.current(r.now) {
 		return nil
 	}
 	var remark line
 	add := func(s span) {
-		s.text += " "
+		s.Text += " "
 		if !slices.Contains(remark, s) && len(remark) < 32 {
 			remark = append(remark, s)
 		}
 	}
 	for _, finding := range r.snapshot.Findings {
-		add(amber.of(string(finding.Code)))
+		add(amber.Of(string(finding.Code)))
 	}
 	for _, health := range []devicemgr.Health{devicemgr.Failed, devicemgr.Degraded} {
 		for i := range r.snapshot.Devices {
 			if d := &r.snapshot.Devices[i]; d.Health == health && len(d.Findings) > 0 {
-				add(healthMark(health).style.of(string(d.Findings[0].Code)))
+				add(healthMark(health).Style.Of(string(d.Findings[0].Code)))
 			}
 		}
 	}
 	for i := range r.snapshot.Devices {
 		for _, holder := range r.snapshot.Devices[i].Holders {
-			add(plain.of(holder.User))
+			add(plain.Of(holder.User))
 		}
 	}
 	return remark
 }
 
 func (r hostRow) words() string {
-	words := []byte(r.name + " " + r.status().text + " ")
+	words := []byte(r.name + " " + r.status().Text + " ")
 	for _, s := range r.remark() {
-		words = append(words, s.text...)
+		words = append(words, s.Text...)
 	}
 	for i := range r.devices() {
 		words = appendWords(words, &r.snapshot.Devices[i], r.current(r.now))
@@ -101,7 +101,7 @@ func (r hostRow) words() string {
 func hostColumns() []column[hostRow] {
 	type col = column[hostRow]
 	value := func(m metric) func(hostRow) float64 { return func(r hostRow) float64 { return r.overall.get(m) } }
-	alarm := func(r hostRow) style { return r.status().style & colourBits }
+	alarm := func(r hostRow) style { return r.status().Style.Colour() }
 	return []col{
 		textColumn("HOST", 4, 32, 100, func(r hostRow) string { return r.name }).uncut(),
 		{
@@ -117,9 +117,9 @@ func hostColumns() []column[hostRow] {
 					return line{notAvailable}
 				}
 				if r.free == 0 {
-					return line{grey.of("0")}
+					return line{grey.Of("0")}
 				}
-				return line{green.of(strconv.Itoa(r.free))}
+				return line{green.Of(strconv.Itoa(r.free))}
 			},
 		},
 		readingColumn("UTIL", 4, 60, utilisation, value(utilisation)),
@@ -133,7 +133,7 @@ func hostColumns() []column[hostRow] {
 	}
 }
 
-func (m *model) drawHosts(a area) {
+func (m *model) drawHosts(a area, c *cursor) *link {
 	f := m.shown()
 	rows := make([]hostRow, len(f.hosts))
 	for i, h := range f.hosts {
@@ -147,22 +147,22 @@ func (m *model) drawHosts(a area) {
 		key:   func(r hostRow) string { return r.name },
 		faded: func(r hostRow) bool { return !r.current(r.now) },
 	}
-	t.arrange(m.cursor())
-	height := min(t.height(), a.height-min(a.height/7, 3))
-	row, ok := t.draw(a.rows(0, height), m.cursor())
+	t.arrange(c)
+	height := min(t.height(), a.Height-min(a.Height/7, 3))
+	row, ok := t.draw(a.Rows(0, height), c)
 	if !ok {
-		return
+		return nil
 	}
-	m.opens(place{host: row.name})
 
 	// The chosen host's trouble in full, and then the latest events.
-	a = a.below(height + 1)
-	notes := notesOf(row.host, f.now, a.width-2, a.height, a.height)
-	a.after(2).writeLines(notes)
+	a = a.Below(height + 1)
+	notes := notesOf(row.host, f.now, a.Width-2, a.Height, a.Height)
+	a.After(2).WriteLines(notes)
 	if len(notes) > 0 {
-		a = a.below(len(notes) + 1)
+		a = a.Below(len(notes) + 1)
 	}
-	if a.height >= 4 {
-		drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.height)))
+	if a.Height >= 4 {
+		drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.Height)))
 	}
+	return &link{place: place{host: row.name}}
 }

@@ -103,12 +103,12 @@ func (j *job) label() string {
 }
 
 func (j *job) ipus() line {
-	text := line{plain.of(devicemgr.FormatIDs(j.ids))}
+	text := line{plain.Of(devicemgr.FormatIDs(j.ids))}
 	if len(j.hosts) > 1 {
-		text[0].text = fields.Count(len(j.ids), "IPU")
+		text[0].Text = fields.Count(len(j.ids), "IPU")
 	}
 	if j.unwell != devicemgr.OK {
-		text = append(text, plain.of(" "), healthMark(j.unwell))
+		text = append(text, plain.Of(" "), healthMark(j.unwell))
 	}
 	return text
 }
@@ -138,7 +138,7 @@ func (m *model) jobTable() *table[*job] {
 			func(j *job) span { return energyAmount(j.energy) }),
 		{
 			title: "OVER", width: 6, worth: 62, close: true, right: true,
-			text: func(j *job) line { return line{grey.of(energyPeriod(j.energy))} },
+			text: func(j *job) line { return line{grey.Of(energyPeriod(j.energy))} },
 		},
 		readingColumn("CPU", 4, -1, utilisation, func(j *job) float64 { return j.cpu.total() }),
 		number("MEMORY", 8, -2, memory, func(j *job) span { return size(memory(j)) }),
@@ -146,7 +146,7 @@ func (m *model) jobTable() *table[*job] {
 			if !known(j.seconds) {
 				return notAvailable
 			}
-			return plain.of(brief(time.Duration(j.seconds) * time.Second))
+			return plain.Of(brief(time.Duration(j.seconds) * time.Second))
 		}),
 	}
 	if m.host() == nil {
@@ -167,16 +167,18 @@ func (m *model) jobTable() *table[*job] {
 	}
 }
 
-func (m *model) drawJobs(a area) {
+func (m *model) drawJobs(a area, c *cursor) *link {
 	t := m.jobTable()
-	t.arrange(m.cursor())
-	if j, ok := t.draw(a, m.cursor()); ok {
-		m.opens(j.place)
+	t.arrange(c)
+	j, ok := t.draw(a, c)
+	if !ok {
+		return nil
 	}
-	if note := a.below(t.height() + 1).after(1); len(t.rows) > 0 {
-		const text = "Power and energy are a job's share of its cards'. Energy counts over the time for which it was watched."
-		if lines := (line{grey.of(text)}).wrap(note.width, 0); len(lines) <= note.height {
-			note.writeLines(lines)
-		}
+	const text = "Power and energy are a job's share of its cards'. Energy counts over the time for which it was watched."
+	note := a.Below(t.height() + 1).After(1)
+	lines := line{grey.Of(text)}.Wrap(note.Width, 0)
+	if len(lines) <= note.Height {
+		note.WriteLines(lines)
 	}
+	return &link{place: j.place}
 }

@@ -43,7 +43,7 @@ type model struct {
 	trail   []place // Esc goes back along it
 	cursors map[place]*cursor
 	typing  *textinput.Model // the filter, while it is being typed
-	open    func() tea.Cmd   // what Enter does on the row under the cursor; set by draw
+	link    *link            // where Enter leads from the row under the cursor
 }
 
 func newModel(f *fleet) *model {
@@ -75,9 +75,11 @@ func (m *model) cursor() *cursor {
 
 // host returns the one that is open, or nil if all are shown.
 func (m *model) host() *host {
-	if f := m.shown(); len(f.hosts) == 1 {
+	f := m.shown()
+	if len(f.hosts) == 1 {
 		return f.hosts[0]
-	} else if name := m.place().host; name != "" {
+	}
+	if name := m.place().host; name != "" {
 		return f.host(name)
 	}
 	return nil
@@ -91,12 +93,23 @@ func (m *model) hosts() []*host {
 	return m.shown().hosts
 }
 
-// opens makes Enter lead to a place.
-func (m *model) opens(p place) {
-	m.open = func() tea.Cmd {
-		m.trail = append(m.trail, p)
+// setLayout stores the layout of the frame that the user now sees.
+func (m *model) setLayout(l layout) {
+	*m.cursor() = l.cursor
+	m.link = l.link
+}
+
+// followLink does what Enter does.
+func (m *model) followLink() tea.Cmd {
+	if m.link == nil {
 		return nil
 	}
+	m.trail = append(m.trail, m.link.place)
+	if m.playback == nil || m.link.event == nil {
+		return nil
+	}
+	m.playback.paused = true
+	return m.playback.seek(m.link.event.offset)
 }
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
@@ -141,9 +154,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	case "esc", "backspace":
 		m.back()
 	case "enter":
-		if m.open != nil {
-			return m.open()
-		}
+		return m.followLink()
 	case "1", "2", "3":
 		m.switchTo(tab(name[0] - '1'))
 	case "tab":

@@ -13,6 +13,7 @@ import (
 
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/terminal"
 	"example.com/gctools/telemetry"
 )
 
@@ -180,8 +181,12 @@ func TestRedIsForFaultsAlone(t *testing.T) {
 	hasRed := func(r *rig) (found bool) {
 		for _, keys := range []string{"1", "Enter", "2", "3"} {
 			r.keys(keys)
-			r.draw(&r.frame)
-			found = found || slices.ContainsFunc(r.frame.cells, func(c cell) bool { return c.style&colourBits == red })
+			r.text()
+			for _, row := range r.screen.Cells() {
+				for _, cell := range row {
+					found = found || strings.HasSuffix(cell.Pen, terminal.MidTones[red])
+				}
+			}
 		}
 		return found
 	}
@@ -204,7 +209,7 @@ func TestRedIsForFaultsAlone(t *testing.T) {
 func TestNoColor(t *testing.T) {
 	r := eventfulRig(t, 200, 50)
 	env := map[string]string{"NO_COLOR": "1", "TERM": "xterm-256color"}
-	r.painter.palette = choosePalette(func(name string) string { return env[name] })
+	r.painter.Palette = terminal.ChoosePalette(func(name string) string { return env[name] })
 	r.text()
 	for _, row := range r.screen.Cells() {
 		for _, cell := range row {
@@ -234,8 +239,8 @@ func TestChartsLeaveGapsOpen(t *testing.T) {
 func TestUnchangedFrameSendsNothing(t *testing.T) {
 	r := eventfulRig(t, 200, 50)
 	r.text()
-	r.draw(&r.frame)
-	if len(r.painter.paint(&r.frame)) > 0 {
+	r.redraw()
+	if len(r.painter.Paint(&r.frame)) > 0 {
 		t.Error("it was painted again")
 	}
 }
@@ -294,9 +299,9 @@ func BenchmarkFrame(b *testing.B) {
 			r.keys(test.keys)
 			b.ReportAllocs()
 			for b.Loop() {
-				r.draw(&r.frame)
-				r.painter.forget()
-				r.painter.paint(&r.frame)
+				r.redraw()
+				r.painter.Forget()
+				r.painter.Paint(&r.frame)
 			}
 		})
 	}

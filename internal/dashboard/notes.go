@@ -14,11 +14,11 @@ func contactNote(h *host, now time.Time) line {
 	var note line
 	switch age := brief(now.Sub(h.heard)); {
 	case h.err != nil && h.snapshot != nil:
-		note = line{failedMark.with("unreachable for " + age + ": "), plain.of(h.err.Error())}
+		note = line{failedMark.With("unreachable for " + age + ": "), plain.Of(h.err.Error())}
 	case h.err != nil:
-		note = line{failedMark.with("unreachable: "), plain.of(h.err.Error())}
+		note = line{failedMark.With("unreachable: "), plain.Of(h.err.Error())}
 	case h.late(now):
-		note = line{degradedMark.with("slow: "), plain.of("no news for " + age)}
+		note = line{degradedMark.With("slow: "), plain.Of("no news for " + age)}
 	}
 	return note
 }
@@ -37,7 +37,7 @@ func notesOf(h *host, now time.Time, width, most, spare int) []line {
 		ofHost = append(ofHost, findingNote(hostMark(finding), "", finding))
 	}
 	for _, why := range fields.WhyMissing(h.devices()) {
-		gaps = append(gaps, line{grey.of(why)})
+		gaps = append(gaps, line{grey.Of(why)})
 	}
 
 	var unwell []*devicemgr.Device
@@ -84,9 +84,9 @@ func hostMark(finding devicemgr.Finding) span {
 }
 
 func findingNote(mark span, subject string, f devicemgr.Finding) line {
-	note := line{mark.with(subject + string(f.Code) + ": "), plain.of(f.Message)}
+	note := line{mark.With(subject + string(f.Code) + ": "), plain.Of(f.Message)}
 	if f.Remedy != "" {
-		note = append(note, grey.of(" → "+f.Remedy))
+		note = append(note, grey.Of(" → "+f.Remedy))
 	}
 	return note
 }
@@ -105,7 +105,7 @@ func summarise(unwell []*devicemgr.Device) line {
 		ids[code] = append(ids[code], d.ID)
 	}
 	for i, code := range codes {
-		summary[i] = summary[i].with(fmt.Sprintf("IPU %s %s  ", devicemgr.FormatIDs(ids[code]), code))
+		summary[i] = summary[i].With(fmt.Sprintf("IPU %s %s  ", devicemgr.FormatIDs(ids[code]), code))
 	}
 	return summary
 }
@@ -113,7 +113,7 @@ func summarise(unwell []*devicemgr.Device) line {
 func wrapAll(lines []line, width int) []line {
 	var wrapped []line
 	for _, l := range lines {
-		wrapped = append(wrapped, l.wrap(width, 2)...)
+		wrapped = append(wrapped, l.Wrap(width, 2)...)
 	}
 	return wrapped
 }

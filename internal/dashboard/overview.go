@@ -6,42 +6,44 @@ import (
 )
 
 // drawDevices draws a host's overview: its IPUs, what is wrong, and in any room that is left, charts, jobs and events.
-func (m *model) drawDevices(a area, h *host) {
+func (m *model) drawDevices(a area, c *cursor, h *host) *link {
 	now := m.shown().now
 	if h.snapshot == nil {
 		status := contactNote(h, now)
 		switch {
 		case m.sdkTimeout > 0 && h.err == nil:
-			status = line{grey.of(fmt.Sprintf("Waiting up to %v (sdk_timeout) for the SDK's gc-inventory…", m.sdkTimeout))}
+			status = line{grey.Of(fmt.Sprintf("Waiting up to %v (sdk_timeout) for the SDK's gc-inventory…", m.sdkTimeout))}
 		case status == nil:
-			status = line{grey.of("Reading the IPUs…")}
+			status = line{grey.Of("Reading the IPUs…")}
 		}
-		a.after(1).writeLines(status.wrap(a.width-1, 2))
-		return
+		a.After(1).WriteLines(status.Wrap(a.Width-1, 2))
+		return nil
 	}
 	rows := deviceRows(h, now)
 	t := table[deviceRow]{
 		columns: slices.Concat(
-			stateColumns(rows, a.width >= 140), sensorColumns(h.peaks), holderColumns(rows, h.snapshot.Time)),
+			stateColumns(rows, a.Width >= 140), sensorColumns(h.peaks), holderColumns(rows, h.snapshot.Time)),
 		rows: rows, words: deviceRow.words, empty: "This host has no IPUs.",
 		key:   func(r deviceRow) string { return string(r.Address) },
 		faded: func(r deviceRow) bool { return !r.current },
 	}
-	t.arrange(m.cursor())
+	t.arrange(c)
 	bracketCards(t.rows)
 
 	const usualRows = 1 + 16
-	notes := notesOf(h, now, a.width-2, max(a.height-min(t.height(), usualRows), min(a.height/8, 2)), a.height-t.height())
-	height := min(t.height(), a.height-len(notes))
-	if row, ok := t.draw(a.rows(0, height), m.cursor()); ok {
-		m.opens(place{host: h.name, device: row.Address})
+	notes := notesOf(h, now, a.Width-2, max(a.Height-min(t.height(), usualRows), min(a.Height/8, 2)), a.Height-t.height())
+	height := min(t.height(), a.Height-len(notes))
+	row, ok := t.draw(a.Rows(0, height), c)
+	a = a.Below(height)
+	if len(notes) > 0 && a.Height > len(notes)+minChartHeight+1 {
+		a = a.Below(1)
 	}
-	a = a.below(height)
-	if len(notes) > 0 && a.height > len(notes)+minChartHeight+1 {
-		a = a.below(1)
+	a.After(2).WriteLines(notes)
+	m.drawExtras(a.Below(len(notes)+1), h)
+	if !ok {
+		return nil
 	}
-	a.after(2).writeLines(notes)
-	m.drawExtras(a.below(len(notes)+1), h)
+	return &link{place: place{host: h.name, device: row.Address}}
 }
 
 // drawExtras fills a tall screen.
@@ -52,37 +54,40 @@ func (m *model) drawExtras(a area, h *host) {
 		{title: "Total power", metric: power}, {title: "Mean utilisation", metric: utilisation},
 		{title: "Hottest die", metric: temperature},
 	} {
-		c.times, c.history, c.value, c.stale = h.times, h.overall, overall.get(c.metric), !h.current(m.shown().now)
-		if h.overall.tally(c.metric).count > 0 && (len(charts)+1)*36 <= a.width {
+		c.times = h.times
+		c.history = h.overall
+		c.value = overall.get(c.metric)
+		c.stale = !h.current(m.shown().now)
+		if h.overall.tally(c.metric).count > 0 && (len(charts)+1)*36 <= a.Width {
 			charts = append(charts, c)
 		}
 	}
 	const listHeight, mostChartHeight = 6, 17
-	if len(charts) > 0 && a.height >= minChartHeight {
-		height := a.height
-		if a.height >= 2*minChartHeight+listHeight {
-			height = min(a.height*3/5, mostChartHeight)
+	if len(charts) > 0 && a.Height >= minChartHeight {
+		height := a.Height
+		if a.Height >= 2*minChartHeight+listHeight {
+			height = min(a.Height*3/5, mostChartHeight)
 		}
 		height -= 1 - height%2 // an odd one has a row for the middle of the axis
-		drawCharts(a.rows(0, height).columns(1, a.width-2), charts, len(charts))
-		a = a.below(height + 1)
+		drawCharts(a.Rows(0, height).Columns(1, a.Width-2), charts, len(charts))
+		a = a.Below(height + 1)
 	}
-	if a.height < listHeight-2 {
+	if a.Height < listHeight-2 {
 		return
 	}
 	jobs := m.jobTable()
-	if a.width >= 180 {
-		drawPanel(a.part(0, 2), "Jobs", jobs)
-		a = a.part(1, 2)
-	} else if height := 1 + jobs.height(); a.height >= height+listHeight-1 {
-		drawPanel(a.rows(0, height), "Jobs", jobs)
-		a = a.below(height + 1)
+	if a.Width >= 180 {
+		drawPanel(a.Part(0, 2), "Jobs", jobs)
+		a = a.Part(1, 2)
+	} else if height := 1 + jobs.height(); a.Height >= height+listHeight-1 {
+		drawPanel(a.Rows(0, height), "Jobs", jobs)
+		a = a.Below(height + 1)
 	}
-	drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.height)))
+	drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.Height)))
 }
 
 // drawPanel draws the top of a table that has no cursor.
 func drawPanel[Row any](a area, title string, t *table[Row]) {
-	a.heading(title)
-	t.drawRows(a.below(1), &cursor{shown: min(max(a.height-2, 0), len(t.rows))})
+	a.Heading(title)
+	t.drawRows(a.Below(1), &cursor{shown: min(max(a.Height-2, 0), len(t.rows))})
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/gctools/internal/terminal"
 	"example.com/gctools/internal/vendorfmt"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/test/screen"
@@ -92,7 +93,7 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 			changed := r.text()
 			if second%3 == 2 {
 				whole := screen.New(r.width, r.height)
-				_, _ = whole.Write((&painter{}).paint(&r.frame))
+				_, _ = whole.Write((&terminal.Painter{}).Paint(&r.frame))
 				if whole.String() != changed {
 					t.Fatalf("seed %d: the changes add up to\n%s\nand not to\n%s", seed, changed, whole)
 				}
@@ -112,7 +113,7 @@ func TestEveryViewAtEveryWidthAndHeight(t *testing.T) {
 				for _, size := range [][2]int{{1 + n, 1 + n%13}, {1 + n%17, 1 + n}} {
 					r.width = size[0]
 					r.height = size[1]
-					r.draw(&r.frame)
+					r.redraw()
 				}
 			}
 			for _, size := range [][2]int{{1, 1}, {400, 1}, {1, 120}, {400, 120}} {

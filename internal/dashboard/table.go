@@ -94,7 +94,7 @@ func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 		}
 	}
 	c.total = len(t.rows)
-	c.shown = min(max(a.height-1, 1), len(t.rows))
+	c.shown = min(max(a.Height-1, 1), len(t.rows))
 	c.index = max(min(c.index, c.total-1), 0)
 	c.top = max(min(c.top, c.index, c.total-c.shown), c.index-c.shown+1, 0)
 
@@ -102,9 +102,9 @@ func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 	if len(t.rows) == 0 {
 		return chosen, false
 	}
-	row := a.row(1 + c.index - c.top)
-	row.restyle(func(s style) style { return s | bold })
-	row.set(0, 0, '▶', bold)
+	row := a.Row(1 + c.index - c.top)
+	row.Restyle(func(s style) style { return s | bold })
+	row.Set(0, 0, '▶', bold)
 	if c.index > 0 { // at the top, the cursor stays there
 		c.key = t.key(t.rows[c.index])
 	}
@@ -113,47 +113,47 @@ func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 
 // drawRows draws the titles, and the rows that the cursor has scrolled to.
 func (t *table[Row]) drawRows(a area, c *cursor) {
-	c.sortable = c.sortable[:0]
+	c.sortable = nil
 	x := 0
-	for _, col := range t.fit(a.width) {
+	for _, col := range t.fit(a.Width) {
 		x += col.gap
-		cells := a.columns(x, col.width)
+		cells := a.Columns(x, col.width)
 		x += col.width
 		col.drawTitle(cells, c)
 		for y := range c.shown {
-			col.drawCell(cells.row(1+y), t.rows[c.top+y])
+			col.drawCell(cells.Row(1+y), t.rows[c.top+y])
 		}
 	}
 	for y := range c.shown {
 		if t.faded != nil && t.faded(t.rows[c.top+y]) {
-			a.row(1 + y).restyle(fade)
+			a.Row(1 + y).Restyle(fade)
 		}
 	}
 	if len(t.rows) == 0 {
-		a.row(1).after(1).write(grey.of(t.empty))
+		a.Row(1).After(1).Write(grey.Of(t.empty))
 	}
 }
 
 // fade takes the colour from all but warnings.
 func fade(s style) style {
-	if colour := s & colourBits; colour == red || colour == amber {
+	if colour := s.Colour(); colour == red || colour == amber {
 		return s
 	}
 	return grey
 }
 
 func (col *column[Row]) drawTitle(a area, c *cursor) {
-	title := grey.of(col.title)
+	title := grey.Of(col.title)
 	if col.compare != nil {
 		c.sortable = append(c.sortable, col.title)
 		if c.sortBy == col.title {
-			title.style = bold | reverse
+			title.Style = bold | reverse
 		}
 	}
 	if col.right {
-		a.writeRight(title)
+		a.WriteRight(title)
 	} else {
-		a.write(title)
+		a.Write(title)
 	}
 }
 
@@ -162,9 +162,9 @@ func (col *column[Row]) drawCell(a area, row Row) {
 	case col.draw != nil:
 		col.draw(a, row)
 	case col.right:
-		a.writeRight(col.text(row)...)
+		a.WriteRight(col.text(row)...)
 	default:
-		a.write(col.text(row)...)
+		a.Write(col.text(row)...)
 	}
 }
 
@@ -234,7 +234,7 @@ func (t *table[Row]) fit(room int) []column[Row] {
 func (t *table[Row]) wanted(col *column[Row]) int {
 	width := col.width
 	for i := 0; i < len(t.rows) && width < col.most; i++ {
-		width = max(width, min(col.text(t.rows[i]).width(), col.most))
+		width = max(width, min(col.text(t.rows[i]).Width(), col.most))
 	}
 	return width
 }
