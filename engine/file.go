@@ -20,7 +20,7 @@ import (
 )
 
 // An executable file is magic, a 32-bit version, the 64-bit length of the body, the body, and the SHA-256 of all
-// that. The body is JSON, and names things rather than numbering them; docs/programs.md describes it.
+// that. The body is JSON, and names things rather than numbering them; docs/formats.md describes it.
 const (
 	// As in PNG, the odd bytes show up a transfer that treated the file as text.
 	fileMagic   = "\x89GCX\r\n\x1a\n"

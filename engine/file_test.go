@@ -94,7 +94,7 @@ func TestDamagedAndForeignFilesAreRefused(t *testing.T) {
 	refuse("a.gcx", []byte("tensors: {}"), "not a gc-run executable")
 }
 
-// sealed wraps a body as docs/programs.md says.
+// sealed wraps a body as docs/formats.md says.
 func sealed(version uint32, body []byte) []byte {
 	file := binary.LittleEndian.AppendUint32([]byte("\x89GCX\r\n\x1a\n"), version)
 	file = append(binary.LittleEndian.AppendUint64(file, uint64(len(body))), body...)

@@ -1,5 +1,5 @@
 # gc-exporter on every node that has the label below, for Kubernetes 1.30 or later. Its namespace must admit
-# privileged pods, because of hostPID and the host's folders. See docs/gc-exporter.md.
+# privileged pods, because of hostPID and the host's folders. See docs/kubernetes.md.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Drains a node, resets its IPUs, and lets pods back only if every reset worked and no IPU has failed.
-# See docs/gc-reset.md.
+# See docs/kubernetes.md.
 #
 #   drain-and-reset.sh NODE [FLAG OF gc-reset...]
 

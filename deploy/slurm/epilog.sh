@@ -1,6 +1,6 @@
 #!/bin/sh
 # Slurm's Epilog: resets the IPUs that prolog.sh noted for the job, and no others. If one cannot be reset, the node
-# is drained with the cause as the reason. See docs/gc-reset.md.
+# is drained with the cause as the reason. See docs/slurm.md.
 
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"

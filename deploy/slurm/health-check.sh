@@ -1,6 +1,6 @@
 #!/bin/sh
 # Slurm's HealthCheckProgram: drains the node with its worst finding as the reason. It opens no device, leaves the
-# reason of a node that is drained already, and never resumes one. See docs/gc-reset.md.
+# reason of a node that is drained already, and never resumes one. See docs/slurm.md.
 
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"

@@ -1,4 +1,4 @@
-// Package resetlog writes and reads a host's log of resets, a file of JSON lines that docs/gc-reset.md describes.
+// Package resetlog writes and reads a host's log of resets, a file of JSON lines that docs/formats.md describes.
 package resetlog
 
 import (

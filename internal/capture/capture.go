@@ -1,5 +1,5 @@
 // Package capture saves what the Linux backend reads of a host, for a bug report, and plays it back.
-// The format and what is kept out of it are in docs/hardware.md.
+// The format and what is kept out of it are in docs/formats.md.
 package capture
 
 import (
