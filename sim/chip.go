@@ -13,20 +13,20 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// watchPeriod is how often a chip tells the host's physics whether it is working, and looks for faults. Doing so
-// at each step would cost more than most steps do.
+// watchPeriod is how often a chip reports its load to the simulated sensors and checks for faults. Doing that at
+// each step would cost more than most steps do.
 const watchPeriod = 50 * time.Millisecond
 
-// chip implements ipuchip.Chip. Until the first Load it shows what an earlier attachment left.
+// chip implements ipuchip.Chip. Until the first Load it shows the state that the previous attachment saved.
 type chip struct {
-	device *Attachment
-	spec   ipuchip.ChipSpec
-	path   string // of the tile state
-	left   *leftTiles
+	device   *Attachment
+	spec     ipuchip.ChipSpec
+	path     string // of the tile state
+	previous *previousTiles
 
 	image   ipuchip.Image
 	program *tile.Program
-	tiles   []*tile.Tile // nil where nothing has touched one
+	tiles   []*tile.Tile // nil for a tile that has not been used
 	runners []*runner
 
 	broken          atomic.Pointer[error] // why the device has stopped working, if it has
@@ -54,13 +54,14 @@ func (a *Attachment) Chip() (ipuchip.Chip, error) {
 	return a.chip, nil
 }
 
-// watch makes the device's utilisation 1 while it runs a program, as the vendor's tools measure it: by time,
-// whatever the number of tiles.
+// watch sets the device's utilisation to 1 while it runs a program. Like the vendor's tools, it measures busy time
+// and ignores how many tiles are busy.
 func (c *chip) watch() {
 	defer close(c.stopped)
 	ticker := time.NewTicker(watchPeriod)
 	defer ticker.Stop()
-	for reported := 0.0; ; {
+	reported := 0.0
+	for {
 		select {
 		case <-c.stop:
 			return
@@ -70,8 +71,10 @@ func (c *chip) watch() {
 		if c.used.Swap(false) || c.executing.Load() {
 			load = 1
 		}
-		if load != reported && c.device.SetLoad(load) == nil {
-			reported = load
+		if load != reported {
+			if err := c.device.SetLoad(load); err == nil { // after an error, the next tick tries again
+				reported = load
+			}
 		}
 		if err := c.checkHealth(); err != nil {
 			c.broken.Store(&err)
@@ -79,7 +82,7 @@ func (c *chip) watch() {
 	}
 }
 
-// checkHealth fails for a device with a fault that no program would survive.
+// checkHealth returns an error if the device has a fault that would stop any program.
 func (c *chip) checkHealth() error {
 	s, err := c.device.backend.load(c.device.unit, time.Now())
 	switch address := c.device.unit.Address; {
@@ -93,7 +96,7 @@ func (c *chip) checkHealth() error {
 	return nil
 }
 
-// close leaves the tiles' state for the next attachment. A nil chip has none.
+// close saves the tiles' state for the next attachment. It does nothing for a nil chip.
 func (c *chip) close() error {
 	if c == nil {
 		return nil
@@ -101,7 +104,7 @@ func (c *chip) close() error {
 	close(c.stop)
 	<-c.stopped
 	if c.program == nil {
-		return c.left.close()
+		return c.previous.close()
 	}
 	return stateError(c.save())
 }
@@ -115,11 +118,12 @@ func (c *chip) Load(image ipuchip.Image) error {
 	if err := c.checkHealth(); err != nil {
 		return err
 	}
-	if err := c.forgetLeft(); err != nil {
+	if err := c.clearPrevious(); err != nil {
 		return err
 	}
 	c.broken.Store(nil)
-	c.image, c.program = image, tile.Prepare(image.Program)
+	c.image = image
+	c.program = tile.Prepare(image.Program)
 	c.tiles = make([]*tile.Tile, c.spec.Target.Tiles)
 	c.runners = make([]*runner, runtime.GOMAXPROCS(0))
 	for i := range c.runners {
@@ -136,7 +140,7 @@ func (c *chip) Read(index int, address uint32, data []byte) error {
 		return err
 	}
 	if c.program == nil {
-		return c.readLeft(index, address, data)
+		return c.readPrevious(index, address, data)
 	}
 	c.used.Store(true)
 	return c.tile(index).Read(address, data)
@@ -158,9 +162,9 @@ func (c *chip) Workers(index int) (workers [tileasm.Workers]ipuchip.Worker, err 
 		return workers, err
 	}
 	if c.program == nil {
-		return workers, c.leftWorkers(index, &workers)
+		return workers, c.previousWorkers(index, &workers)
 	}
-	for i, worker := range c.busyWorkers(index) {
+	for i, worker := range c.usedWorkers(index) {
 		workers[i] = worker
 	}
 	return workers, nil
@@ -170,8 +174,8 @@ var workerStatuses = map[tile.Status]ipuchip.WorkerStatus{
 	tile.Done: ipuchip.WorkerDone, tile.Running: ipuchip.WorkerStopped, tile.Faulted: ipuchip.WorkerFaulted,
 }
 
-// busyWorkers returns, by number, the workers of a loaded tile that have run something.
-func (c *chip) busyWorkers(index int) map[int]ipuchip.Worker {
+// usedWorkers returns, by number, the workers of a loaded tile that have run something.
+func (c *chip) usedWorkers(index int) map[int]ipuchip.Worker {
 	if c.tiles[index] == nil {
 		return nil
 	}

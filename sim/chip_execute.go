@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// parallelCycles is about the work, summed over tiles, at which a step gains by waking other threads.
+	// parallelCycles is roughly the work, summed over tiles, above which a step is faster on several threads.
 	parallelCycles = 50_000
-	// batchesPerThread is enough for threads to end together although tiles differ.
+	// batchesPerThread is large enough that threads finish at about the same time when tiles have unequal work.
 	batchesPerThread = 64
 )
 
-// runner is one host thread's means of running tiles.
+// runner holds what one host thread needs to run tiles.
 type runner struct {
 	profile  *tile.Profile
 	vertices []tile.Vertex
@@ -28,19 +28,19 @@ type runner struct {
 }
 
 func (c *chip) Execute(ctx context.Context, tasks []ipuchip.Task, maxCycles uint64) error {
-	var lastTime uint64
+	var previousCycles uint64
 	for i := range tasks {
 		if err := c.checkLoaded(tasks[i].Tile); err != nil {
 			return err
 		}
-		lastTime += tasks[i].Cycles
+		previousCycles += tasks[i].Cycles
 	}
 	c.executing.Store(true)
 	defer c.executing.Store(false)
 	c.used.Store(true)
 
 	runners := c.runners[:min(len(c.runners), len(tasks))]
-	if len(runners) > 1 && (lastTime == 0 || lastTime >= parallelCycles) {
+	if len(runners) > 1 && (previousCycles == 0 || previousCycles >= parallelCycles) {
 		return c.executeInParallel(ctx, runners, tasks, maxCycles)
 	}
 	for i := range tasks {
@@ -51,26 +51,28 @@ func (c *chip) Execute(ctx context.Context, tasks []ipuchip.Task, maxCycles uint
 	return nil
 }
 
-// executeInParallel ends as running the tasks in order would: a fault stops the tiles after its own, which might
-// never end, and waits for those before it, which might have a fault too.
+// executeInParallel returns the same error as running the tasks in order would. A fault cancels the later tasks,
+// which might never end. It waits for the earlier tasks, because one of them might fault too.
 func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks []ipuchip.Task, maxCycles uint64) error {
 	var (
-		next, end atomic.Int64
-		failing   sync.Mutex
-		first     error
-		running   sync.WaitGroup
+		next     atomic.Int64 // the first task that no thread has taken
+		end      atomic.Int64 // tasks from this one on are not run
+		failing  sync.Mutex   // guards firstErr and changes to end
+		firstErr error
+		running  sync.WaitGroup
 	)
 	end.Store(int64(len(tasks)))
 	fail := func(task int64, err error) {
 		failing.Lock()
 		defer failing.Unlock()
-		if task < end.Load() {
-			first = err
-			end.Store(task)
-			for _, r := range runners {
-				if r.current.Load() > task {
-					r.cancel()
-				}
+		if task >= end.Load() {
+			return
+		}
+		firstErr = err
+		end.Store(task)
+		for _, r := range runners {
+			if r.current.Load() > task {
+				r.cancel()
 			}
 		}
 	}
@@ -80,12 +82,13 @@ func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks [
 		defer r.cancel()
 		r.current.Store(-1)
 	}
-	// Taking tasks one by one, threads would spend as long on the counter as on a short vertex.
+	// Threads take tasks in batches, because updating the shared counter costs as much as a short vertex.
 	batch := int64(max(len(tasks)/(batchesPerThread*len(runners)), 1))
 	work := func(i int) {
-		for r := runners[i]; ; {
-			past := next.Add(batch)
-			for task := past - batch; task < past; task++ {
+		r := runners[i]
+		for {
+			batchEnd := next.Add(batch)
+			for task := batchEnd - batch; task < batchEnd; task++ {
 				r.current.Store(task)
 				if task >= end.Load() {
 					return
@@ -101,7 +104,7 @@ func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks [
 	}
 	work(0)
 	running.Wait()
-	return first
+	return firstErr
 }
 
 func (c *chip) run(ctx context.Context, r *runner, task *ipuchip.Task, maxCycles uint64) (err error) {

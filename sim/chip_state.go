@@ -15,12 +15,12 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// The file of a chip's tile state is one line of JSON, which is a savedChip, and then the bytes of its extents.
-// So showing the workers, or one tile's memory, does not read the memory of all.
-// From a load until the state is saved the file is empty, and so it stays if the run is killed.
+// A chip's state file holds a savedChip as one line of JSON, followed by the bytes of its extents. With this
+// layout, showing the workers or one tile's memory does not read the memory of every tile. The file is empty from
+// Load until the state is saved, so an empty file means that the run was killed.
 
 type savedChip struct {
-	Data  extent            `json:"data"` // what the program starts with, for tiles that nothing touched
+	Data  extent            `json:"data"` // the program's initial data, for tiles that were not used
 	Tiles map[int]savedTile `json:"tiles"`
 }
 
@@ -29,23 +29,23 @@ type savedTile struct {
 	Memory  []extent               `json:"memory,omitempty"`
 }
 
-// extent is a stretch of tile memory. All that lies in none is zero.
+// extent is a range of tile memory. Memory outside every extent is zero.
 type extent struct {
 	Address uint32 `json:"address"`
 	Bytes   uint32 `json:"bytes"`
 	Offset  int64  `json:"offset"` // from the end of the line of JSON
 }
 
-// save writes the state of the loaded tiles.
-func (c *chip) save() error {
-	var contents [][]byte
+// collectState describes the loaded tiles, and returns the bytes of their extents in order.
+func (c *chip) collectState() (saved savedChip, contents [][]byte) {
 	var offset int64
 	add := func(address uint32, data []byte) extent {
+		added := extent{Address: address, Bytes: uint32(len(data)), Offset: offset}
 		contents = append(contents, data)
-		offset = offset + int64(len(data))
-		return extent{address, uint32(len(data)), offset - int64(len(data))}
+		offset += int64(len(data))
+		return added
 	}
-	saved := savedChip{Data: add(c.image.Program.DataAddress, c.image.Program.Data), Tiles: map[int]savedTile{}}
+	saved = savedChip{Data: add(c.image.Program.DataAddress, c.image.Program.Data), Tiles: map[int]savedTile{}}
 	for index, t := range c.tiles {
 		if t == nil {
 			continue
@@ -60,10 +60,15 @@ func (c *chip) save() error {
 				memory = append(memory, add(address, data))
 			}
 		}
-		saved.Tiles[index] = savedTile{Workers: c.busyWorkers(index), Memory: memory}
+		saved.Tiles[index] = savedTile{Workers: c.usedWorkers(index), Memory: memory}
 	}
+	return saved, contents
+}
 
-	file, err := os.Create(c.path + ".new") // the attachment's lock makes one name enough
+// save writes the state of the loaded tiles.
+func (c *chip) save() error {
+	saved, contents := c.collectState()
+	file, err := os.Create(c.path + ".new") // a fixed name is safe, because the attachment holds a lock
 	if err != nil {
 		return err
 	}
@@ -80,42 +85,42 @@ func (c *chip) save() error {
 
 func (e extent) end() uint32 { return e.Address + e.Bytes }
 
-// leftTiles is the state that an earlier attachment saved.
-type leftTiles struct {
+// previousTiles is the state that the previous attachment saved.
+type previousTiles struct {
 	savedChip
-	file  *os.File // nil if there is none, and all is zero
+	file  *os.File // nil if there is no file, in which case all memory is zero
 	lost  bool     // the last run did not save it
-	start int64    // of the extents' bytes
+	start int64    // the offset in the file of the first extent
 }
 
-func (l *leftTiles) close() error {
+func (l *previousTiles) close() error {
 	if l == nil || l.file == nil {
 		return nil
 	}
 	return l.file.Close()
 }
 
-func (c *chip) openLeft() error {
-	if c.left != nil {
+func (c *chip) openPrevious() error {
+	if c.previous != nil {
 		return nil
 	}
 	file, err := os.Open(c.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		c.left = &leftTiles{}
+		c.previous = &previousTiles{}
 		return nil
 	}
 	if err != nil {
 		return stateError(err)
 	}
-	left := &leftTiles{file: file}
+	previous := &previousTiles{file: file}
 	decoder := json.NewDecoder(file)
-	err = decoder.Decode(&left.savedChip)
-	left.lost = errors.Is(err, io.EOF)
-	if err != nil && !left.lost {
+	err = decoder.Decode(&previous.savedChip)
+	previous.lost = errors.Is(err, io.EOF)
+	if err != nil && !previous.lost {
 		return errors.Join(c.damaged(err), file.Close())
 	}
-	left.start = decoder.InputOffset() + 1
-	c.left = left
+	previous.start = decoder.InputOffset() + 1
+	c.previous = previous
 	return nil
 }
 
@@ -123,37 +128,39 @@ func (c *chip) damaged(err error) error {
 	return fmt.Errorf("the tile state in %s is unreadable; gc-reset clears it: %w", c.path, err)
 }
 
-// forgetLeft empties the old state at once, so that it cannot pass for that of a run which is then killed.
-func (c *chip) forgetLeft() error {
-	err := c.left.close()
-	c.left = nil
+// clearPrevious empties the state file now, so that the old state is not mistaken for that of a run that gets
+// killed.
+func (c *chip) clearPrevious() error {
+	err := c.previous.close()
+	c.previous = nil
 	return stateError(errors.Join(err, os.RemoveAll(c.path), os.WriteFile(c.path, nil, 0o666)))
 }
 
-func (c *chip) leftWorkers(index int, workers *[tileasm.Workers]ipuchip.Worker) error {
-	if err := c.openLeft(); err != nil {
+func (c *chip) previousWorkers(index int, workers *[tileasm.Workers]ipuchip.Worker) error {
+	if err := c.openPrevious(); err != nil {
 		return err
 	}
 	for i := range workers {
-		if worker, ok := c.left.Tiles[index].Workers[i]; ok {
+		if worker, ok := c.previous.Tiles[index].Workers[i]; ok {
 			workers[i] = worker
-		} else if c.left.lost {
+		} else if c.previous.lost {
 			workers[i].Status = ipuchip.WorkerUnknown
 		}
 	}
 	return nil
 }
 
-func (c *chip) readLeft(index int, address uint32, data []byte) error {
+func (c *chip) readPrevious(index int, address uint32, data []byte) error {
 	// Reading empty memory checks the address and zeroes the data.
-	if err := errors.Join(c.openLeft(), tile.NewMemory(c.spec.Target).Read(address, data)); err != nil {
+	if err := errors.Join(c.openPrevious(), tile.NewMemory(c.spec.Target).Read(address, data)); err != nil {
 		return err
 	}
-	if c.left.lost {
-		return errors.New("the last run was killed before it could save its tiles; stop one with Ctrl-C or --max-cycles")
+	if c.previous.lost {
+		return errors.New("the last run was killed before it could save its tiles; " +
+			"to keep them, stop a run with Ctrl-C or --max-cycles")
 	}
-	extents := []extent{c.left.Data}
-	if saved, touched := c.left.Tiles[index]; touched {
+	extents := []extent{c.previous.Data}
+	if saved, touched := c.previous.Tiles[index]; touched {
 		extents = saved.Memory
 	}
 	for _, e := range extents {
@@ -162,8 +169,8 @@ func (c *chip) readLeft(index int, address uint32, data []byte) error {
 		if from >= to {
 			continue
 		}
-		offset := c.left.start + e.Offset + int64(from-e.Address)
-		if _, err := c.left.file.ReadAt(data[from-address:to-address], offset); err != nil {
+		offset := c.previous.start + e.Offset + int64(from-e.Address)
+		if _, err := c.previous.file.ReadAt(data[from-address:to-address], offset); err != nil {
 			return c.damaged(err)
 		}
 	}

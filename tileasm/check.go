@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// check applies the assembler's rules to the first instruction of code, which runs to the end of its section.
+// check applies the assembler's rules to code[0]. The slice continues to the end of the section.
 func check(code []Placed, relaxed bool) error {
 	in := &code[0]
 	if in.Op.Class == Native {
@@ -31,7 +31,7 @@ func check(code []Placed, relaxed bool) error {
 		return errors.New("the rounding mode must be 0 to 4")
 	}
 	if in.Op.Name == "f32v2gina" && in.Operands[2].Value != 0 {
-		return errors.New("of the matrix unit, only flags of 0 are simulated")
+		return errors.New("the flags must be 0, because the matrix unit is not simulated")
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func checkRepeat(code []Placed, relaxed bool) error {
 		in := &body[i]
 		switch {
 		case in.Position == Alone || in.Address != code[0].Address+4*uint32(start+i):
-			return fmt.Errorf("its body of %d bundles takes in line %d, which is no bundle", bundles, in.Line)
+			return fmt.Errorf("its body of %d bundles includes line %d, which is not a bundle", bundles, in.Line)
 		case in.Op.Class.IsControl() || in.Op.Class == System:
 			return fmt.Errorf("its body cannot hold %s, on line %d", in.Op.Name, in.Line)
 		}
@@ -124,7 +124,7 @@ func checkCSR(in *Instruction) error {
 		csr = in.Operands[1].Value
 		simulated = []uint32{CSRPC, CSRWorkerStatus, CSRVertexBase, CSRWorkerBase, CSRRepeatCount, CSRCountLow, CSRCountHigh}
 	}
-	// The random state can be saved and restored, though nothing here draws from it.
+	// The random number state can be saved and restored, although no simulated instruction uses it.
 	if slices.Contains(simulated, csr) || in.IsAux() && csr >= CSRRandom && csr < CSRRandom+4 {
 		return nil
 	}

@@ -23,13 +23,13 @@ var integerBytes = map[string]int{
 	".quad": 8, ".8byte": 8,
 }
 
-// harmless are the directives that change nothing about how the code runs.
-var harmless = []string{
+// ignoredDirectives do not affect how the code runs.
+var ignoredDirectives = []string{
 	".size", ".addrsig", ".addrsig_sym", ".hidden", ".protected", ".internal", ".local", ".extern", ".end",
 	".warning", ".print", ".noaltmacro", ".arch", ".cpu",
 }
 
-// ignoredSections start the names of sections that never reach a tile.
+// ignoredSections are the name prefixes of sections that are never loaded on a tile.
 var ignoredSections = []string{".debug", ".note", ".comment", ".func_ptrs", ".llvm", ".eh_frame"}
 
 func (p *parser) directive(name, rest string, line int) error {
@@ -85,17 +85,17 @@ func (p *parser) directive(name, rest string, line int) error {
 	case ".ident":
 		p.listing.Compiler, _ = unquote(rest)
 	case ".file":
-		p.nameFile(rest)
+		p.recordSourceFile(rest)
 	case ".error", ".err", ".abort":
-		return fmt.Errorf("the listing stops itself with %s %s", name, quote(strings.Trim(rest, `"`)))
+		return fmt.Errorf("the listing stops assembly with %s %s", name, quote(strings.Trim(rest, `"`)))
 	case ".include", ".incbin":
 		return fmt.Errorf("%s is not supported; put the file's contents here", name)
 	default:
-		if p.section.ignored || slices.Contains(harmless, name) || strings.HasPrefix(name, ".cfi_") {
+		if p.section.ignored || slices.Contains(ignoredDirectives, name) || strings.HasPrefix(name, ".cfi_") {
 			break
 		}
-		// A fault in a section's contents matters only to a vertex that needs the section.
-		if err := p.contents(name, arguments, line); err != nil && p.section.problem == nil {
+		// An error in a section's contents is reported only if a vertex needs the section.
+		if err := p.dataDirective(name, arguments, line); err != nil && p.section.problem == nil {
 			p.section.problem = &userfile.Error{Path: p.listing.Name, Line: line, Err: err}
 		}
 	}
@@ -115,18 +115,22 @@ func (p *parser) enterSection(name string) {
 	p.loc = nil
 }
 
-// nameFile reads .file N ["DIRECTORY"] "NAME". Without a number it names a temporary file, which is of no use.
-func (p *parser) nameFile(text string) {
+// recordSourceFile reads .file N ["DIRECTORY"] "NAME". The form without a number names a temporary file, and is
+// ignored.
+func (p *parser) recordSourceFile(text string) {
 	number, rest := cutName(text)
 	if number == "" || !isDigit(text[0]) {
 		return
 	}
 	var parts []string
-	for rest = trim(rest); strings.HasPrefix(rest, `"`); rest = trim(rest[quotedLength(rest):]) {
-		part, _ := unquote(rest[:quotedLength(rest)])
+	rest = trim(rest)
+	for strings.HasPrefix(rest, `"`) {
+		length := quotedLength(rest)
+		part, _ := unquote(rest[:length])
 		parts = append(parts, part)
+		rest = trim(rest[length:])
 	}
-	// The compiler's own messages give the name as it was typed, without the directory that it ran in.
+	// The directory is dropped, so that the name matches the one in the compiler's own messages.
 	if len(parts) > 0 {
 		p.files[number] = path.Clean(parts[len(parts)-1])
 	}
@@ -166,11 +170,11 @@ func (p *parser) common(name string, arguments []string, line int) error {
 		}
 	}
 	p.label(name, line)
-	return p.contents(".zero", arguments[1:2], line)
+	return p.dataDirective(".zero", arguments[1:2], line)
 }
 
-// contents handles the directives that put something into the section.
-func (p *parser) contents(name string, arguments []string, line int) error {
+// dataDirective handles the directives that add data or padding to the section.
+func (p *parser) dataDirective(name string, arguments []string, line int) error {
 	switch name {
 	case ".align", ".balign", ".p2align":
 		return p.align(name, arguments, line)
@@ -188,7 +192,7 @@ func (p *parser) contents(name string, arguments []string, line int) error {
 		return p.fill(n[0], n[1], n[2], line)
 	}
 	for _, argument := range arguments {
-		if err := p.datum(name, argument, line); err != nil {
+		if err := p.dataValue(name, argument, line); err != nil {
 			return err
 		}
 	}
@@ -202,7 +206,7 @@ func unknownDirective(name string) error {
 	return fmt.Errorf("the directive %s is not supported", quote(name))
 }
 
-func (p *parser) datum(name, text string, line int) error {
+func (p *parser) dataValue(name, text string, line int) error {
 	switch name {
 	case ".ascii", ".asciz", ".string":
 		data, ok := unquote(text)
@@ -246,7 +250,7 @@ func (p *parser) datum(name, text string, line int) error {
 	return p.fill(1, int64(size), value.number, line)
 }
 
-// constants evaluates a directive's arguments, of which all but the first may be left to their defaults.
+// constants evaluates a directive's arguments. The first is required, and the others have defaults.
 func (p *parser) constants(name string, arguments []string, defaults ...int64) ([]int64, error) {
 	if len(arguments) == 0 || len(arguments) > len(defaults) {
 		return nil, fmt.Errorf("%s takes 1 to %d numbers", name, len(defaults))
@@ -282,7 +286,7 @@ func (p *parser) align(name string, arguments []string, line int) error {
 	if last := len(s.code) - 1; last < 0 || s.code[last].offset+s.code[last].Bytes() != s.size {
 		return p.fill(int64(padding), 1, n[1]&0xff, line)
 	}
-	p.charge(int(padding/4), 0, line)
+	p.countExpansion(int(padding/4), 0, line)
 	for range padding / 4 {
 		p.emit(Instruction{Op: table()["nop"], Text: "nop", Line: line, Padding: true})
 	}
@@ -309,13 +313,16 @@ func (p *parser) fill(count, size, value int64, line int) error {
 }
 
 func (p *parser) write(data []byte, line int) {
-	if s := p.section; p.reserve(len(data), line) {
-		s.data = append(s.data, make([]byte, int(s.size)-len(s.data))...)
-		s.data = append(s.data, data...)
-		s.size += uint32(len(data))
+	if !p.reserve(len(data), line) {
+		return
 	}
+	s := p.section
+	s.data = append(s.data, make([]byte, int(s.size)-len(s.data))...)
+	s.data = append(s.data, data...)
+	s.size += uint32(len(data))
 }
 
+// reserve counts bytes against the limit on data, and reports whether parsing can continue.
 func (p *parser) reserve(bytes, line int) bool {
 	p.dataBytes += bytes
 	if p.dataBytes > maxDataBytes {

@@ -10,10 +10,10 @@ import (
 	"github.com/x448/float16"
 )
 
-// maxTerms bounds an expression, with all the expressions that its symbols stand for.
+// maxTerms limits the size of an expression, including the expressions that its symbols stand for.
 const maxTerms = 1000
 
-var errTooLong = fmt.Errorf("the expression has more than %d terms, or a symbol is defined by itself", maxTerms)
+var errTooLong = fmt.Errorf("the expression has more than %d terms, or a symbol is defined in terms of itself", maxTerms)
 
 // expr is a number, a symbol, or an operator with two operands.
 type expr struct {
@@ -61,9 +61,9 @@ func apply(operator string, x, y int64) (int64, error) {
 	case "^":
 		return x ^ y, nil
 	case "&&":
-		return truth(x != 0 && y != 0), nil
+		return boolToInt(x != 0 && y != 0), nil
 	case "||":
-		return truth(x != 0 || y != 0), nil
+		return boolToInt(x != 0 || y != 0), nil
 	}
 	// A true comparison is all ones.
 	less := strings.Contains(operator, "<")
@@ -74,10 +74,10 @@ func apply(operator string, x, y int64) (int64, error) {
 		equal = false
 		greater = true
 	}
-	return -truth(less && x < y || equal && x == y || greater && x > y), nil
+	return -boolToInt(less && x < y || equal && x == y || greater && x > y), nil
 }
 
-func truth(b bool) int64 {
+func boolToInt(b bool) int64 {
 	if b {
 		return 1
 	}
@@ -123,7 +123,8 @@ func (v *evaluator) eval(e *expr) (int64, error) {
 
 var errNotConstant = errors.New("not a constant")
 
-// constant returns the value of an expression that lies within one section and does not move with it.
+// constant returns the value of an expression that refers to at most one section and does not depend on where that
+// section is placed. It checks this by evaluating the expression at two different base addresses.
 func (e *expr) constant() (int64, bool) {
 	if e.isNumber() {
 		return e.number, true

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// form is one way to write an instruction: for each operand, the choices in the notation of row.
+// form is one way to write an instruction. It lists the choices for each operand, in the notation described at row.
 type form [][]string
 
 func parseForms(text string) []form {
@@ -23,12 +23,12 @@ func parseForms(text string) []form {
 
 func (f form) matches(operands []Operand) bool {
 	return slices.EqualFunc(f, operands, func(choices []string, operand Operand) bool {
-		return slices.ContainsFunc(choices, operand.is)
+		return slices.ContainsFunc(choices, operand.matchesChoice)
 	})
 }
 
-// is reports whether an operand, with its expression evaluated, is of the given kind.
-func (o Operand) is(choice string) bool {
+// matchesChoice reports whether an operand, with its expression evaluated, is of the given kind.
+func (o Operand) matchesChoice(choice string) bool {
 	if !o.IsRegister() {
 		bits, _ := leadingNumber(choice[1:])
 		switch choice[0] {
@@ -57,7 +57,7 @@ var registerChoices = map[string]string{
 	"hi12": "a multiple of 2^20",
 }
 
-// String spells the form out for an error message.
+// String describes the form for an error message.
 func (f form) String() string {
 	if len(f) == 0 {
 		return "no operands"

@@ -20,51 +20,56 @@ func (l *Listing) findFunctions() {
 	}
 	frames := l.frameSizes()
 	for _, s := range l.sections {
-		if len(s.code) == 0 {
-			continue
+		if len(s.code) > 0 {
+			s.splitIntoFunctions(called, frames)
+			l.Functions = append(l.Functions, s.functions...)
 		}
-		// Code before the first function symbol is a function too, named by its first label if it has one.
-		current := &Function{Line: s.code[0].Line, section: s}
-		start := 0
-		finish := func(end int) {
-			current.Code = s.code[start:end]
-			current.FrameBytes = -1
-			if size, ok := frames[place{s, s.code[start].offset}]; ok {
-				current.FrameBytes = size
-			}
-			current.Labels = s.labelsBetween(s.code[start].offset, s.code[end-1].offset)
-			if l.Compiler != "" && returnsLikeSupervisor(current) {
-				for i := range current.Code {
-					current.Code[i].Supervisor = true
-				}
-			}
-			s.functions = append(s.functions, current)
-		}
-		declared := false
-		for _, label := range s.labels {
-			// Plain labels do not count: hand-written code has them at loops.
-			starts := label.function || label.global || called[label] || strings.HasPrefix(label.Name, EntryPrefix)
-			if !starts && (label.offset > s.code[0].offset || isLocalName(label.Name) || current.Name != "") {
-				continue
-			}
-			i, ok := instructionAt(s.code, label.offset)
-			if !ok || s.code[i].Position == Second || i == start && declared {
-				continue
-			}
-			if i > start {
-				finish(i)
-			}
-			current = &Function{Name: label.Name, Line: label.Line, section: s}
-			start = i
-			declared = starts
-		}
-		finish(len(s.code))
-		l.Functions = append(l.Functions, s.functions...)
 	}
 	slices.SortStableFunc(l.Functions, func(a, b *Function) int { return a.Line - b.Line })
 }
 
-// returnsLikeSupervisor tells a supervisor's entry point where the compiler is too old to write .supervisor.
+// splitIntoFunctions fills s.functions, given the labels that are called and the known frame sizes.
+func (s *section) splitIntoFunctions(called map[*Symbol]bool, frames map[place]int) {
+	// Code before the first function symbol is a function too, named by its first label if it has one.
+	current := &Function{Line: s.code[0].Line, section: s}
+	start := 0
+	finish := func(end int) {
+		current.Code = s.code[start:end]
+		current.FrameBytes = -1
+		if size, ok := frames[place{s, s.code[start].offset}]; ok {
+			current.FrameBytes = size
+		}
+		current.Labels = s.labelsBetween(s.code[start].offset, s.code[end-1].offset)
+		if s.listing.Compiler != "" && returnsLikeSupervisor(current) {
+			for i := range current.Code {
+				current.Code[i].Supervisor = true
+			}
+		}
+		s.functions = append(s.functions, current)
+	}
+	declared := false
+	for _, label := range s.labels {
+		// A plain label does not start a function, because hand-written code uses such labels for loops.
+		starts := label.function || label.global || called[label] || strings.HasPrefix(label.Name, EntryPrefix)
+		if !starts && (label.offset > s.code[0].offset || isLocalName(label.Name) || current.Name != "") {
+			continue
+		}
+		i, ok := instructionAt(s.code, label.offset)
+		if !ok || s.code[i].Position == Second || i == start && declared {
+			continue
+		}
+		if i > start {
+			finish(i)
+		}
+		current = &Function{Name: label.Name, Line: label.Line, section: s}
+		start = i
+		declared = starts
+	}
+	finish(len(s.code))
+}
+
+// returnsLikeSupervisor reports whether f is an entry point that returns and never exits, as supervisor code does.
+// Old compilers do not mark such code with .supervisor.
 func returnsLikeSupervisor(f *Function) bool {
 	if !strings.HasPrefix(f.Name, EntryPrefix) {
 		return false
@@ -80,7 +85,7 @@ func returnsLikeSupervisor(f *Function) bool {
 	return returns
 }
 
-// labelsBetween includes those at both offsets.
+// labelsBetween returns the labels from offset first to offset last, inclusive.
 func (s *section) labelsBetween(first, last uint32) []*Symbol {
 	from := sort.Search(len(s.labels), func(i int) bool { return s.labels[i].offset >= first })
 	to := sort.Search(len(s.labels), func(i int) bool { return s.labels[i].offset > last })

@@ -27,7 +27,7 @@ const (
 	Repeat                 // rpt
 	Exit                   // ends the worker
 	System                 // get, put and trap
-	Native                 // no instruction, but a whole runtime routine that the simulator supplies
+	Native                 // a whole runtime routine that the simulator supplies
 )
 
 // IsControl reports whether the class can change which instruction comes next.
@@ -39,7 +39,8 @@ type Op struct {
 	Class  Class
 	Issues int // how many of its worker's turns it takes
 
-	// What the name says. f16v4add has 4 Lanes of 16 FloatBits and the Operation "add"; ldz16step has 16 AccessBits.
+	// These come from the name. f16v4add has 4 Lanes of 16 FloatBits and the Operation "add". ldz16step has 16
+	// AccessBits.
 	Lanes      int
 	FloatBits  int
 	Operation  string
@@ -51,7 +52,7 @@ type Op struct {
 	forms []form
 }
 
-// A row gives the operands of some instructions. Semicolons part whole forms and bars the choices for one operand:
+// A row gives the operands of some instructions. Semicolons separate forms, and bars the choices for one operand:
 //
 //	m a aa aq   a main register; an auxiliary register, pair or quad
 //	m+          a main register that the instruction steps: $m0+=
@@ -143,7 +144,7 @@ var rows = []row{
 	{Convert, 1, "f32v4tof16", "aa aq"},
 }
 
-// aliases are other spellings of an instruction. movz is no mistake: it too moves when its condition is not zero.
+// aliases are other spellings of an instruction. Despite its name, movz also moves when its condition is not zero.
 var aliases = map[string]string{
 	"atom": "mov", "movz": "movnz", "uget": "get", "uput": "put",
 	"adds": "add", "addz": "add", "subs": "sub", "subz": "sub", "cmpeqs": "cmpeq", "cmpeqz": "cmpeq",
@@ -160,26 +161,26 @@ var refusals = []struct {
 	{pattern(`^f\d.*(amp|slic|acc|axpy|aop|mac|mix|gina)$|putcs$`), MatrixUnit},
 	{pattern(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
 	{pattern(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
-	{pattern(`^sort8$|^f\d.*(class|maxc)$`), "its exact result is not documented in public"},
+	{pattern(`^sort8$|^f\d.*(class|maxc)$`), "its exact result cannot be checked without a card"},
 }
 
 func pattern(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
 
-// Refusals that callers tell apart.
+// These are the values of Op.Refusal that callers test for.
 const (
 	MatrixUnit         = "the matrix unit is not simulated"
 	UnknownInstruction = "it is not a known instruction"
 )
 
-// table is built on first use, so that commands which never read assembly start no slower for it.
+// table maps names to instructions. It is built on first use, so that it does not slow the start of other commands.
 var table = sync.OnceValue(func() map[string]*Op {
 	ops := make(map[string]*Op)
 	for _, row := range rows {
 		forms := parseForms(row.forms)
 		for name := range strings.FieldsSeq(row.names) {
-			op := describe(name)
+			op := describeMnemonic(name)
 			op.Class = row.class
 			op.Issues = row.issues
 			op.forms = forms
@@ -200,13 +201,13 @@ func (op *Op) Wider() *Op {
 	return table()["f"+strconv.Itoa(op.FloatBits)+"v"+strconv.Itoa(2*op.Lanes)+op.Operation]
 }
 
-// lookupOp returns the table's row for a mnemonic, or else as much as its name tells.
+// lookupOp returns the table's row for a mnemonic. For any other mnemonic it returns an Op with a Refusal.
 func lookupOp(name string) *Op {
 	name = strings.ToLower(name)
 	if op, ok := table()[cmp.Or(aliases[name], name)]; ok {
 		return op
 	}
-	op := describe(name)
+	op := describeMnemonic(name)
 	op.Refusal = UnknownInstruction
 	for _, family := range refusals {
 		if family.names().MatchString(name) {
@@ -217,8 +218,8 @@ func lookupOp(name string) *Op {
 	return op
 }
 
-// describe reads what it can from a mnemonic, which is how instructions that cannot run can still be reported on.
-func describe(name string) *Op {
+// describeMnemonic infers what it can from the name, so that reports can include instructions that cannot run.
+func describeMnemonic(name string) *Op {
 	op := &Op{Name: name, Issues: 1, Lanes: 1}
 	switch {
 	case strings.HasPrefix(name, "f"):

@@ -18,7 +18,7 @@ type Options struct {
 }
 
 // ErrNoVertex is wrapped by the error for a vertex that no listing defines. That error has no file and line,
-// which only the caller knows.
+// because only the caller knows where the vertex was named.
 var ErrNoVertex = errors.New("no codelet defines the vertex")
 
 // Link lays out the sections that the named vertices need, and resolves their symbols. It refuses the first thing
@@ -58,7 +58,7 @@ func Link(listings []*Listing, vertices []string, options Options) (*Program, er
 		if err != nil {
 			return nil, err
 		}
-		if err := l.reach(vertex, entries[i]); err != nil {
+		if err := l.markReachable(vertex, entries[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -77,7 +77,7 @@ func Link(listings []*Listing, vertices []string, options Options) (*Program, er
 type linker struct {
 	program  *Program
 	listings []*Listing
-	runtime  *Listing // what the linker itself defines, as far as it has been asked for
+	runtime  *Listing // the symbols that the linker has supplied so far
 	resolved map[*Symbol]*Symbol
 	needed   map[*section]*placement
 	order    []*section // the needed sections, by address
@@ -132,7 +132,8 @@ func (l *linker) noVertex(vertex string) error {
 	return fmt.Errorf("%w %s; they define %s", ErrNoVertex, quote(vertex), strings.Join(known, ", "))
 }
 
-// search returns the definition of a name among all listings: the one strong one, or else the first weak one.
+// search returns the definition of a name among all listings. It prefers a strong definition to the first weak
+// one. Two strong definitions are an error.
 func (l *linker) search(name string, visible func(*Symbol) bool) (*Symbol, error) {
 	var found *Symbol
 	for _, listing := range l.listings {
@@ -161,7 +162,7 @@ func (l *linker) resolve(symbol *Symbol) (*Symbol, error) {
 		return nil, err
 	}
 	if definition == nil {
-		definition = l.supply(symbol.Name)
+		definition = l.runtimeSymbol(symbol.Name)
 	}
 	if definition == nil && slices.Contains([]string{"printf", "puts", "putchar"}, symbol.Name) {
 		return nil, fmt.Errorf("%q is not defined, as printing is not simulated; write the values to a tensor", symbol.Name)
@@ -173,8 +174,8 @@ func (l *linker) resolve(symbol *Symbol) (*Symbol, error) {
 	return definition, nil
 }
 
-// supply returns the linker's own definition of a name, or nil.
-func (l *linker) supply(name string) *Symbol {
+// runtimeSymbol returns the linker's own definition of a name, or nil.
+func (l *linker) runtimeSymbol(name string) *Symbol {
 	if symbol := l.runtime.symbols[name]; symbol != nil {
 		return symbol
 	}
@@ -211,9 +212,12 @@ func (l *linker) layOut() error {
 	var code, data []*section
 	for _, listing := range slices.Concat(l.listings, []*Listing{l.runtime}) {
 		for _, s := range listing.sections {
-			if l.needed[s] != nil && len(s.code) > 0 {
+			if l.needed[s] == nil {
+				continue
+			}
+			if len(s.code) > 0 {
 				code = append(code, s)
-			} else if l.needed[s] != nil {
+			} else {
 				data = append(data, s)
 			}
 		}
@@ -237,8 +241,9 @@ func (l *linker) layOut() error {
 	return nil
 }
 
+// place gives sections consecutive addresses from start, and returns the aligned address after the last.
 func (l *linker) place(sections []*section, start, limit uint32, what string) (uint32, error) {
-	end := uint64(start) // which may not fit in an address
+	end := uint64(start) // 64 bits, because the total may overflow an address
 	for _, s := range sections {
 		address := alignUp(uint32(end), max(s.align, 8))
 		end += uint64(address-uint32(end)) + uint64(s.size)
@@ -279,7 +284,7 @@ func (l *linker) fillIn() error {
 				code[i].Unrunnable = check(code[i:], s.listing.relaxed)
 			}
 			if vertex := l.needed[s].reachedBy[i]; vertex != "" && code[i].Unrunnable != nil {
-				return refuse(s, i, vertex, code[i].Unrunnable)
+				return cannotRunError(s, i, vertex, code[i].Unrunnable)
 			}
 		}
 	}

@@ -93,7 +93,7 @@ func TestSymbolsAcrossListings(t *testing.T) {
 	}
 }
 
-// Each of these is refused where a vertex can reach it, by line, and tolerated where none can.
+// Link refuses each of these, with its line number, if a vertex can reach it. Otherwise Link accepts it.
 func TestRefusals(t *testing.T) {
 	for code, want := range map[string]string{
 		"frob $m0":                           `cannot run "frob $m0": it is not a known instruction`,
@@ -105,7 +105,7 @@ func TestRefusals(t *testing.T) {
 		"call $lr, printf":                   `"printf" is not defined, as printing is not simulated`,
 		"call $lr, missing":                  `"missing" is not defined; add the listing`,
 		"bri 1f":                             `"1" is not defined`,
-		"setzi $m0, a; a = b; b = a":         "defined by itself",
+		"setzi $m0, a; a = b; b = a":         "defined in terms of itself",
 		"add $m0, $m16, 1":                   `"$m16" is not a known register`,
 		"mov $a1:2, $a2:3":                   `"$a1:2" is not a known register`,
 		"mov $a8, $a0":                       "there are no registers $a8 to $a13",
@@ -127,7 +127,7 @@ func TestRefusals(t *testing.T) {
 		"{ exitz $m15; fnop }":               "an exit cannot be in a bundle",
 		"{ ldconst $m0, 0x12345678; fnop }":  "cannot be in a bundle",
 		"{ ld64 $a0:1, $m0, 0; zero $a1 }":   "both halves of the bundle write $a1",
-		"rpt 2, 0; nop; nop":                 "which is no bundle",
+		"rpt 2, 0; nop; nop":                 "which is not a bundle",
 		"rpt 2, 9; {nop; fnop}":              "runs past the end",
 		"rpt 2, 0; {bri .; fnop}":            "its body cannot hold bri",
 		".align 8; rpt 2, 0; { nop; fnop }":  "not aligned to 8 bytes",

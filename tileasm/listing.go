@@ -1,8 +1,8 @@
 // Package tileasm reads the assembly of an IPU tile's workers, as popc -S prints it or as people write it, and
 // links it into a program at real tile addresses.
 //
-// Parse keeps whatever it is given, so that any listing can be inspected. Link refuses what cannot run, and only
-// if a vertex can reach it. Both report faults as *userfile.Error.
+// Parse accepts lines that it does not understand, so that any listing can be inspected. Link refuses an
+// instruction that cannot run only if a vertex can reach it. Both report errors as *userfile.Error.
 package tileasm
 
 import (
@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// EntryPrefix and a vertex's name make the symbol at which the vertex starts.
+// EntryPrefix, followed by a vertex's name, is the symbol at which the vertex starts.
 const EntryPrefix = "__runCodelet_"
 
 // Listing is one parsed assembly file. Nothing changes it after Parse, so it may be shared and linked many times.
@@ -22,8 +22,8 @@ type Listing struct {
 	Compiler  string      // from .ident; empty for hand-written code
 	Functions []*Function // in the order of the file; every instruction belongs to one
 
-	// Problems are the lines, other than instructions, that could not be understood: a preprocessor line, say.
-	// They leave the rest in doubt, so Link refuses a listing that has any.
+	// Problems are the lines, other than instructions, that could not be understood, such as preprocessor lines. They
+	// may change the meaning of other lines, so Link refuses a listing that has any.
 	Problems []error
 
 	sections []*section
@@ -54,7 +54,7 @@ type Function struct {
 	Line       int
 	Code       []Instruction
 	Labels     []*Symbol // those within Code, in order
-	FrameBytes int       // its own use of the stack according to .stack_sizes, or -1 where that does not say
+	FrameBytes int       // the size of its stack frame from .stack_sizes, or -1 if that is not given
 
 	section *section
 }
@@ -67,7 +67,7 @@ func (f *Function) Index(label *Symbol) (int, bool) {
 	return instructionAt(f.Code, label.offset)
 }
 
-// Position is an instruction's place in its issue.
+// Position says whether an instruction is alone or is half of a bundle.
 type Position uint8
 
 const (
@@ -220,21 +220,21 @@ type section struct {
 	align     uint32
 	size      uint32
 	code      []Instruction
-	functions []*Function // which share out code, in order
+	functions []*Function // in order; together they cover code
 	data      []byte      // from offset 0; shorter than size when zeros or code follow
 	fixups    []fixup
 	labels    []*Symbol // by offset
-	problem   error     // a directive that may have been meant to put something here
+	problem   error     // the first data directive that could not be understood
 	ignored   bool      // debug information and the like
 }
 
-// fixup is a piece of data that waits for an address.
+// fixup is a piece of data whose value depends on an address, so Link fills it in.
 type fixup struct {
 	offset   uint32
 	bytes    int
 	value    *expr
 	line     int
-	labelled bool
+	labelled bool // a label points at it
 }
 
 func instructionAt(code []Instruction, offset uint32) (int, bool) {

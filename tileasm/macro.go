@@ -11,17 +11,17 @@ import (
 
 const (
 	maxNesting       = 100      // of macros and repetitions
-	maxExpansions    = 1 << 20  // statements that they make, in all
-	maxExpandedBytes = 32 << 20 // and their text
+	maxExpansions    = 1 << 20  // the total number of statements that they produce
+	maxExpandedBytes = 32 << 20 // the total size of those statements
 )
 
 // expander is the parser's state for .macro, .rept, .irp and .if.
 type expander struct {
-	recording  *block
-	conditions []condition
-	nesting    int
-	leaving    bool // .exitm has been met
-	uses       int  // the value of \@
+	recording   *block
+	conditions  []condition
+	nesting     int
+	exiting     bool // .exitm was seen, and the current expansion must stop
+	invocations int  // the value of \@
 
 	expansions, expandedBytes int
 }
@@ -36,8 +36,8 @@ type block struct {
 
 type condition struct {
 	line   int
-	active bool // the present branch is being assembled
-	done   bool // no later branch will be
+	active bool // the current branch is being assembled
+	done   bool // all later branches are skipped
 }
 
 type macro struct {
@@ -56,9 +56,9 @@ func (p *parser) blockDirective(name, rest string, line int) (handled bool, err 
 	case ".macro", ".rept", ".irp", ".irpc":
 		p.recording = &block{directive: name, arguments: rest, line: line, depth: 1}
 	case ".endm", ".endmacro", ".endr":
-		err = fmt.Errorf("%s ends nothing", name)
+		err = fmt.Errorf("%s without a block to end", name)
 	case ".exitm":
-		p.leaving = p.nesting > 0
+		p.exiting = p.nesting > 0
 	case ".purgem":
 		delete(p.macros, rest)
 	default:
@@ -120,7 +120,13 @@ func (p *parser) endBlock(b *block) error {
 		}
 		return nil
 	}
-	m := &macro{name: name, body: b.body}
+	p.macros[name] = newMacro(name, words, b.body)
+	return nil
+}
+
+// newMacro reads parameters of the form NAME[:req|:vararg][=DEFAULT].
+func newMacro(name string, words []string, body []statement) *macro {
+	m := &macro{name: name, body: body}
 	for _, word := range words {
 		declaration, value, _ := strings.Cut(word, "=")
 		name, qualifier, _ := strings.Cut(trim(declaration), ":")
@@ -128,8 +134,7 @@ func (p *parser) endBlock(b *block) error {
 			name: name, value: strings.Trim(trim(value), `"`), required: qualifier == "req", variadic: qualifier == "vararg",
 		})
 	}
-	p.macros[name] = m
-	return nil
+	return m
 }
 
 // macroArguments cuts text at commas, and at spaces that are not beside an operator.
@@ -161,10 +166,11 @@ func macroArguments(text string) []string {
 	return arguments
 }
 
-func (m *macro) use(p *parser, text string, line int) error {
-	p.charge(len(m.parameters), 0, line)
-	values := map[string]string{"@": strconv.Itoa(p.uses)}
-	p.uses++
+// invoke binds the arguments in text to the macro's parameters, and expands its body.
+func (m *macro) invoke(p *parser, text string, line int) error {
+	p.countExpansion(len(m.parameters), 0, line)
+	values := map[string]string{"@": strconv.Itoa(p.invocations)}
+	p.invocations++
 	for _, parameter := range m.parameters {
 		values[parameter.name] = parameter.value
 	}
@@ -200,16 +206,16 @@ func (p *parser) expand(body []statement, values map[string]string, line int, is
 	if p.nesting > maxNesting {
 		p.fail(line, "macros are nested more than %d deep; does one use itself?", maxNesting)
 	}
-	p.charge(1, 0, line)
+	p.countExpansion(1, 0, line)
 	conditions := len(p.conditions)
 	for _, s := range body {
-		if p.fatal != nil || p.leaving {
+		if p.fatal != nil || p.exiting {
 			break
 		}
 		if isMacro {
 			s.line = line
 		}
-		// An argument may bring braces and semicolons with it.
+		// The text is scanned again, because an argument may contain braces and semicolons.
 		for part := range scan(p.substitute(s.text, values, line)) {
 			s.text = part.text
 			if p.fatal == nil && s.text != "" {
@@ -217,14 +223,15 @@ func (p *parser) expand(body []statement, values map[string]string, line int, is
 			}
 		}
 	}
-	if p.leaving {
+	if p.exiting {
 		p.conditions = p.conditions[:min(conditions, len(p.conditions))]
-		p.leaving = false
+		p.exiting = false
 	}
 	p.nesting--
 }
 
-func (p *parser) charge(statements, bytes, line int) {
+// countExpansion adds to the totals of expanded statements and bytes, and stops the parse if one is past its limit.
+func (p *parser) countExpansion(statements, bytes, line int) {
 	p.expansions += statements
 	p.expandedBytes += bytes
 	if p.expansions > maxExpansions || p.expandedBytes > maxExpandedBytes {
@@ -235,7 +242,7 @@ func (p *parser) charge(statements, bytes, line int) {
 
 // substitute replaces each \name that has a value, and drops the separator \().
 func (p *parser) substitute(text string, values map[string]string, line int) string {
-	p.charge(1, len(text), line)
+	p.countExpansion(1, len(text), line)
 	var out strings.Builder
 	for p.fatal == nil {
 		before, after, found := strings.Cut(text, `\`)
@@ -251,10 +258,13 @@ func (p *parser) substitute(text string, values map[string]string, line int) str
 			end = 1
 		}
 		if value, ok := values[after[:end]]; ok && end > 0 {
-			p.charge(0, len(value), line)
+			p.countExpansion(0, len(value), line)
 			out.WriteString(value)
 			text = after[end:]
-		} else if text, ok = strings.CutPrefix(after, "()"); !ok {
+			continue
+		}
+		text, found = strings.CutPrefix(after, "()")
+		if !found {
 			out.WriteByte('\\')
 		}
 	}
@@ -265,12 +275,13 @@ func (p *parser) skipping() bool {
 	return len(p.conditions) > 0 && !p.conditions[len(p.conditions)-1].active
 }
 
-// conditional handles .if and its relatives, and reports whether word is one.
+// conditional handles .if, .else and the related directives, and reports whether word is one of them.
 func (p *parser) conditional(word, rest string, line int) bool {
 	if !strings.HasPrefix(word, ".") {
 		return false
 	}
-	switch word = strings.ToLower(word); {
+	word = strings.ToLower(word)
+	switch {
 	case strings.HasPrefix(word, ".if"):
 		p.conditions = append(p.conditions, condition{line: line, done: p.skipping()})
 	case word != ".else" && word != ".elseif" && word != ".endif":
@@ -286,7 +297,7 @@ func (p *parser) conditional(word, rest string, line int) bool {
 	c.active = false
 	if !c.done {
 		var err error
-		c.active, err = p.holds(word, rest)
+		c.active, err = p.evalCondition(word, rest)
 		if err != nil {
 			p.problem(line, err)
 		}
@@ -299,7 +310,7 @@ var comparisons = map[string]string{
 	".if": "!=", ".elseif": "!=", ".ifne": "!=", ".ifeq": "==", ".iflt": "<", ".ifle": "<=", ".ifgt": ">", ".ifge": ">=",
 }
 
-func (p *parser) holds(directive, text string) (bool, error) {
+func (p *parser) evalCondition(directive, text string) (bool, error) {
 	negated := strings.HasPrefix(directive, ".ifn")
 	switch directive {
 	case ".else":

@@ -25,7 +25,7 @@ const (
 // IsAux reports whether r is in the auxiliary (floating-point) file.
 func (r Register) IsAux() bool { return r >= A0 }
 
-// DropsWrites reports whether what is written to r vanishes.
+// DropsWrites reports whether writes to r are ignored.
 func (r Register) DropsWrites() bool { return r%A0 >= 14 }
 
 func (r Register) String() string {
@@ -45,14 +45,14 @@ const (
 	BroadcastUpper           // $a0:BU
 )
 
-// Operand is some registers or a number.
+// Operand is a register, a group of registers, or a number.
 type Operand struct {
 	Register  Register // the first of Count
 	Count     uint8    // 1, 2 or 4 registers; 0 for a number
 	Broadcast Broadcast
 	Step      bool   // written $m0+=
 	Value     uint32 // the number; in a Listing, only where it depends on no label (see Constant)
-	expr      *expr  // what Value waits for
+	expr      *expr  // the expression from which Link computes Value
 }
 
 // IsRegister reports whether the operand names registers.
@@ -74,7 +74,7 @@ func (o Operand) Symbol() *Symbol {
 	return o.expr.symbol
 }
 
-// Constant returns the operand's number if the listing alone settles it, as it does the distance between two labels.
+// Constant returns the operand's number if it is known before linking, such as the distance between two labels.
 func (o Operand) Constant() (uint32, bool) {
 	if o.expr == nil {
 		return o.Value, !o.IsRegister()

@@ -20,8 +20,9 @@ const (
 	maxProblems     = 100      // later ones are dropped
 )
 
-// Parse reads a listing, which errors and reports will call name. It fails only on a file that is not text or is
-// past a limit. What it cannot understand it keeps, in Listing.Problems or with the instruction, for Link to refuse.
+// Parse reads a listing. Errors and reports refer to it by name. Parse fails only if the file is not text or
+// exceeds a limit. Anything that it cannot understand is recorded in Listing.Problems or Instruction.Problem, for
+// Link to refuse.
 func Parse(name string, text []byte) (*Listing, error) {
 	if len(text) > MaxListingBytes {
 		return nil, userfile.Errorf(name, 0, "larger than the limit of %d bytes for a listing", MaxListingBytes)
@@ -66,7 +67,7 @@ type parser struct {
 	loc               *Location
 	files             map[string]string  // of .file, by number
 	ops               map[string]*Op     // by spelling
-	registers         map[string]Operand // likewise
+	registers         map[string]Operand // by spelling
 	locals            map[string]int     // how often each numeric label has been defined
 	preprocessor      bool               // a preprocessor line has been reported
 
@@ -76,7 +77,7 @@ type parser struct {
 	definitions, instructions, dataBytes int
 
 	arguments []string  // reused for each instruction
-	operands  []Operand // the unused rest of a slab
+	operands  []Operand // the unused part of the latest allocation; see newOperands
 }
 
 type openBundle struct {
@@ -131,7 +132,7 @@ func (p *parser) statement(s statement) {
 	case strings.HasPrefix(rest, "="):
 		err = p.set(word, rest[1:], s.line)
 	case p.macros[word] != nil:
-		err = p.macros[word].use(p, rest, s.line)
+		err = p.macros[word].invoke(p, rest, s.line)
 	case word[0] == '.':
 		err = p.directive(strings.ToLower(word), rest, s.line)
 	default:
@@ -149,7 +150,7 @@ var preprocessorWords = []string{
 	"include", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "pragma", "error",
 }
 
-// checkComment tells a preprocessor line from a comment, which it looks like.
+// checkComment reports a problem if a comment is really a preprocessor line. Both start with #.
 func (p *parser) checkComment(s statement) {
 	word, _ := cutName(s.comment[1:])
 	if p.preprocessor || s.comment[0] != '#' || !slices.Contains(preprocessorWords, word) {
@@ -192,7 +193,11 @@ func (p *parser) reference(name string) *expr {
 	}
 	if isLocalReference(name) {
 		number := name[:len(name)-1]
-		return &expr{symbol: p.local(number, p.locals[number]+int(truth(name[len(number)] == 'f')))}
+		definition := p.locals[number]
+		if strings.HasSuffix(name, "f") {
+			definition++
+		}
+		return &expr{symbol: p.local(number, definition)}
 	}
 	symbol := p.symbol(name)
 	if symbol.value != nil {
@@ -212,12 +217,16 @@ func (p *parser) label(name string, line int) {
 	if isDigit(name[0]) {
 		p.locals[name]++
 		symbol = p.local(name, p.locals[name])
-	} else if symbol = p.symbol(name); symbol.Defined() {
-		p.problem(line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
-		return
+	} else {
+		symbol = p.symbol(name)
+		if symbol.Defined() {
+			p.problem(line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
+			return
+		}
 	}
 	p.define(symbol, line)
-	symbol.section, symbol.offset = p.section, p.section.size
+	symbol.section = p.section
+	symbol.offset = p.section.size
 	p.section.labels = append(p.section.labels, symbol)
 }
 
@@ -262,7 +271,7 @@ func (p *parser) openBundle(line int) error {
 
 func (p *parser) closeBundle() error {
 	if p.bundle == nil {
-		return errors.New("this brace closes no bundle")
+		return errors.New("this closing brace has no opening brace")
 	}
 	code := p.bundle.section.code[p.bundle.first:]
 	p.bundle = nil
@@ -286,7 +295,11 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 	p.arguments = appendArguments(p.arguments[:0], operands)
 	if len(p.arguments) == 3 && op.AccessBits > 0 && len(op.forms) > 0 && len(op.forms[0]) == 4 {
 		// The short form of a load or store leaves out whichever part of the address is not stepped.
-		p.arguments = slices.Insert(p.arguments, 2-int(truth(strings.HasSuffix(op.Name, "step"))), "$m15")
+		omitted := 2
+		if strings.HasSuffix(op.Name, "step") {
+			omitted = 1
+		}
+		p.arguments = slices.Insert(p.arguments, omitted, "$m15")
 	}
 	in.Operands = p.newOperands(len(p.arguments))
 	for i, text := range p.arguments {
@@ -303,7 +316,7 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 	p.emit(in)
 }
 
-// newOperands cuts operands from a slab, which spares a large listing an allocation for each instruction.
+// newOperands takes n operands from a shared allocation, which avoids one allocation for each instruction.
 func (p *parser) newOperands(n int) []Operand {
 	if len(p.operands) < n {
 		p.operands = make([]Operand, max(n, 256))

@@ -31,8 +31,8 @@ func histogram(t testing.TB) string {
 	return string(text)
 }
 
-// spell writes a listing's instructions in one form, so that different spellings can be compared.
-func spell(t *testing.T, text string) string {
+// normalize writes a listing's instructions in one form, so that different spellings can be compared.
+func normalize(t *testing.T, text string) string {
 	t.Helper()
 	listing := parse(t, "t.S", text)
 	if len(listing.Problems) > 0 {
@@ -90,7 +90,9 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 		{".if 0\n.if 1\nx: trap 0\n.else\ntrap 1\n.endif\n.elseif 1\nx: nop\n.else\ntrap 2\n.endif", "nop"},
 		{"x:\n.ifdef x\nnop\n.endif\n.ifndef y\nfnop\n.endif\n.ifc a, \"a\"\nnop\n.endif\n.ifnb\ntrap 0\n.endif", "nop; fnop; nop"},
 	} {
-		if got, want := spell(t, test[0]), spell(t, test[1]); got != want {
+		got := normalize(t, test[0])
+		want := normalize(t, test[1])
+		if got != want {
 			t.Errorf("%q reads as\n%s\nwant\n%s", test[0], got, want)
 		}
 	}
@@ -101,8 +103,9 @@ func TestParseKeepsWhatACompilerWrote(t *testing.T) {
 	if len(listing.Problems) > 0 || listing.Compiler != "clang version 16.0.0" {
 		t.Errorf("problems %v, compiler %q", listing.Problems, listing.Compiler)
 	}
-	if got, want := listing.Vertices(), []string{"Histogram", "Configure"}; !slices.Equal(got, want) {
-		t.Errorf("vertices %q, want %q", got, want)
+	wantVertices := []string{"Histogram", "Configure"}
+	if got := listing.Vertices(); !slices.Equal(got, wantVertices) {
+		t.Errorf("vertices %q, want %q", got, wantVertices)
 	}
 	var functions []string
 	for _, f := range listing.Functions {
@@ -126,7 +129,7 @@ func TestParseKeepsWhatACompilerWrote(t *testing.T) {
 	}
 }
 
-func TestNamesTellWhatCannotRun(t *testing.T) {
+func TestUnsupportedInstructionsAreDescribedByName(t *testing.T) {
 	for name, want := range map[string]tileasm.Op{
 		"f16v4sisoamp": {Class: tileasm.Float, Lanes: 4, FloatBits: 16, Refusal: tileasm.MatrixUnit},
 		"ld128step":    {Class: tileasm.Load, Lanes: 1, AccessBits: 128},
@@ -148,14 +151,14 @@ func TestProblems(t *testing.T) {
 		"nop\n  #include <x.h>\n#define A": "t.S:2: #include needs the C preprocessor; use the output of: " +
 			"cpp -P -x assembler-with-cpp -D__IPU__ t.S",
 		"{ nop\nfnop":                 "t.S:1: this bundle has no closing brace",
-		"nop }":                       "t.S:1: this brace closes no bundle",
+		"nop }":                       "t.S:1: this closing brace has no opening brace",
 		"a:\na:":                      `t.S:2: "a" is already defined on line 1`,
 		"\n.macro m\nnop":             "t.S:2: this .macro has no end",
 		".if 1":                       "t.S:1: this .if has no .endif",
 		".if later\n.endif":           `t.S:1: "later" is not a constant at this point`,
 		".macro m a:req\n.endm\nm":    `t.S:3: the macro "m" needs a value for "a"`,
 		".macro m\n.endm\nm 1":        `t.S:3: the macro "m" takes 0 arguments, not 1`,
-		".error \"too\x1b[2J small\"": `t.S:1: the listing stops itself with .error "too\x1b[2J small"`,
+		".error \"too\x1b[2J small\"": `t.S:1: the listing stops assembly with .error "too\x1b[2J small"`,
 		".include \"other.S\"":        "t.S:1: .include is not supported; put the file's contents here",
 		"* nop":                       `t.S:1: cannot read "* nop" as assembly`,
 	} {
@@ -186,7 +189,7 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-// FuzzParse checks that no text makes Parse or Link panic, and that all that they refuse is refused by file.
+// FuzzParse checks that no text makes Parse or Link panic, and that their errors name the file.
 func FuzzParse(f *testing.F) {
 	f.Add(histogram(f))
 	f.Add(".macro m a, b=2\n.rept \\b\n{ld64step $a0:1, $m0+=, \\a; fnop}\n.endr\n.endm\n" +

@@ -15,8 +15,9 @@ const (
 	ScratchBytes = 48
 )
 
-// Program is linked code and data, the same on every tile that loads it. The code lies at Base and the data after
-// it. Instructions have real addresses and sizes but no encoding, which is not public.
+// Program is linked code and data, the same on every tile that loads it. The code is at Base and the data follows
+// it. Instructions have real addresses and sizes, but are not encoded as machine code. We do not implement the
+// encoding, because it cannot be checked without a card.
 type Program struct {
 	Target     Target
 	StackBytes uint32 // of each worker
@@ -48,8 +49,8 @@ type Placed struct {
 	Function string // its symbol, so mangled
 	File     string // the Name of its listing
 
-	// Unrunnable says why Link would have refused the instruction, had it seen a way to reach it. Only a
-	// computed jump can.
+	// Unrunnable says why the instruction cannot run. Link accepted it because it found no path to it, so only a
+	// computed jump can reach it.
 	Unrunnable error
 }
 

@@ -6,9 +6,10 @@ import (
 	"example.com/gctools/internal/userfile"
 )
 
-// reach marks all that a vertex can get to: what follows each instruction, and whatever its operands name. Code
-// whose address is taken counts as reached, and so does everything that a needed section's data points to.
-func (l *linker) reach(vertex string, entry *Symbol) error {
+// markReachable marks everything that a vertex can reach: what follows each instruction, and whatever its operands
+// name. Code whose address is taken counts as reached, and so does everything that a needed section's data points
+// to.
+func (l *linker) markReachable(vertex string, entry *Symbol) error {
 	pending := []*Symbol{entry}
 	follow := func(e *expr) error {
 		v := evaluator{resolve: l.resolve, address: func(label *Symbol) int64 {
@@ -44,7 +45,7 @@ func (l *linker) reach(vertex string, entry *Symbol) error {
 				}
 			}
 			if err != nil {
-				return refuse(s, i, vertex, err)
+				return cannotRunError(s, i, vertex, err)
 			}
 			found = i+1 < len(s.code) && s.code[i+1].offset == in.offset+in.Bytes() && fallsThrough(s.code, i)
 		}
@@ -69,7 +70,7 @@ func (in *Instruction) Ends() bool {
 	return class == Jump || class == Indirect || class == Exit || in.Op.Name == "trap"
 }
 
-// refusal says why the instruction cannot run, whatever its operands come to.
+// refusal returns the reason why the instruction cannot run with any operand values, or nil.
 func (in *Instruction) refusal() error {
 	switch {
 	case in.Supervisor && !in.Padding:
@@ -80,7 +81,7 @@ func (in *Instruction) refusal() error {
 	return in.Problem
 }
 
-func refuse(s *section, i int, vertex string, reason error) error {
+func cannotRunError(s *section, i int, vertex string, reason error) error {
 	if inFile, ok := errors.AsType[*userfile.Error](reason); ok {
 		return inFile
 	}

@@ -21,8 +21,8 @@ type routineRow struct {
 	names  string
 }
 
-// routineRows are what compiled code calls and no listing contains, with the issues that a call takes from entry to
-// return. Only the figure for 32-bit division has a source; the others are estimates.
+// routineRows are the routines that compiled code calls but no listing defines, with the issues that a call takes
+// from entry to return. Only the figure for 32-bit division has a source; the others are estimates.
 var routineRows = []routineRow{
 	{1, StackOverflow + " abort __assert_fail __cxa_pure_virtual"},
 	{10, "__st8 __st16 __st16f"},
@@ -46,7 +46,7 @@ var routineRows = []routineRow{
 	{100, "__powisf2"},
 }
 
-// mathRows are the functions of math.h on one float, by the name of the one on doubles.
+// mathRows are the functions of math.h. Each has the name of the double version and the cost of the float version.
 var mathRows = []routineRow{
 	{10, "fabs copysign fmin fmax floor ceil trunc round rint nearbyint sqrt rsqrt exp exp2 log log2 tanh sigmoid fdim"},
 	{100, "sin cos tan asin acos atan atan2 sinh cosh asinh acosh atanh"},

@@ -39,7 +39,7 @@ func Lines(text string) iter.Seq[string] {
 	}
 }
 
-// cutLine takes any of the three line ends in use.
+// cutLine splits off the first line, which may end in LF, CRLF or CR.
 func cutLine(text string) (line, rest string) {
 	for i := range len(text) {
 		switch text[i] {
@@ -69,7 +69,9 @@ func (s *scanner) scanLine(line string) {
 				start = len(line)
 				break
 			}
-			s.inComment, i, start = false, i+end+1, i+end+2
+			s.inComment = false
+			start = i + end + len("*/")
+			i = start - 1
 			continue
 		}
 		switch line[i] {
@@ -97,7 +99,7 @@ func (s *scanner) scanLine(line string) {
 			if strings.HasPrefix(line[i:], "/*") {
 				s.before.WriteString(line[start:i] + " ")
 				s.inComment = true
-				i = i + 1
+				i++
 				start = len(line)
 			}
 		}

@@ -7,21 +7,31 @@ import (
 	"errors"
 )
 
-// measure reads the sizes from one tile's ELF file. It decodes the section table itself, because elf.NewFile would
-// inflate a compressed table of names, and copy each name, without bound.
-func measure(file []byte) (Tile, error) {
+// readSections returns the section table of an ELF file, and the offset of the sections' names. It does not use
+// elf.NewFile, which would decompress and copy the names without any limit on their size.
+func readSections(file []byte) (sections []elf.Section32, namesOffset uint32, err error) {
 	var h elf.Header32
-	if _, err := binary.Decode(file, binary.LittleEndian, &h); err != nil || !bytes.HasPrefix(file, []byte(elf.ELFMAG)) ||
+	_, err = binary.Decode(file, binary.LittleEndian, &h)
+	if err != nil || !bytes.HasPrefix(file, []byte(elf.ELFMAG)) ||
 		elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS32 || elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB {
-		return Tile{}, errors.New("it is not a 32-bit little-endian ELF file")
+		return nil, 0, errors.New("it is not a 32-bit little-endian ELF file")
 	}
-	from := func(offset uint32) []byte { return file[min(int(offset), len(file)):] }
-	sections := make([]elf.Section32, min(int(h.Shnum), len(file)/binary.Size(elf.Section32{})))
-	if _, err := binary.Decode(from(h.Shoff), binary.LittleEndian, sections); err != nil ||
-		len(sections) < int(h.Shnum) || h.Shstrndx >= h.Shnum {
-		return Tile{}, errors.New("its section table is missing")
+	sections = make([]elf.Section32, min(int(h.Shnum), len(file)/binary.Size(elf.Section32{})))
+	_, err = binary.Decode(bytesFrom(file, h.Shoff), binary.LittleEndian, sections)
+	if err != nil || len(sections) < int(h.Shnum) || h.Shstrndx >= h.Shnum {
+		return nil, 0, errors.New("its section table is missing")
 	}
+	return sections, sections[h.Shstrndx].Off, nil
+}
 
+func bytesFrom(file []byte, offset uint32) []byte { return file[min(int(offset), len(file)):] }
+
+// measure reads the sizes from one tile's ELF file.
+func measure(file []byte) (Tile, error) {
+	sections, namesOffset, err := readSections(file)
+	if err != nil {
+		return Tile{}, err
+	}
 	var tile Tile
 	for _, s := range sections {
 		switch flags := elf.SectionFlag(s.Flags); {
@@ -34,13 +44,13 @@ func measure(file []byte) (Tile, error) {
 		}
 		tile.ImageBytes += int64(s.Size)
 	}
-	// The SDK merges code and data into one section, and says in sections of their own how much there is of each.
+	// The SDK merges code and data into one section, and records their separate sizes in these extra sections.
 	stated := map[string]*int64{
 		"info_code_size\x00": &tile.CodeBytes, "info_data_size\x00": &tile.DataBytes, "info_stack_size\x00": &tile.StackBytes,
 	}
 	for _, s := range sections {
-		name := from(sections[h.Shstrndx].Off + s.Name)
-		value := from(s.Off)
+		name := bytesFrom(file, namesOffset+s.Name)
+		value := bytesFrom(file, s.Off)
 		for wanted, size := range stated {
 			if s.Size == 4 && len(value) >= 4 && bytes.HasPrefix(name, []byte(wanted)) {
 				*size = int64(binary.LittleEndian.Uint32(value))

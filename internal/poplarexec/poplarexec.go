@@ -29,14 +29,14 @@ const Magic = "GC_EXE_"
 const (
 	knownVersion = '3'
 
-	// The archive is read as a stream, one tile at a time, so these bound the time and the last one the memory.
+	// The archive is read one tile at a time. The first three limits bound the time, and the last bounds the memory.
 	maxTiles        = 1 << 19 // more than 256 IPUs have
 	maxMembers      = 2 * maxTiles
 	maxArchiveBytes = 256 << 30
 	maxTileBytes    = 64 << 20 // a hundred times a tile's memory, which leaves room for debug information
 )
 
-// Executable is what can be told of a Poplar executable.
+// Executable holds the sizes that were read from a Poplar executable.
 type Executable struct {
 	ArchiveBytes  uint64 `json:"archive_bytes"`  // unpacked
 	MetadataBytes uint64 `json:"metadata_bytes"` // unpacked
@@ -60,7 +60,7 @@ type header struct {
 	Metadata, PackedMetadata uint64
 }
 
-// Read reads an executable to its end. Its faults are *userfile.Error, which call it name.
+// Read reads an executable to its end. For a bad file it returns a *userfile.Error that uses name as the path.
 func Read(ctx context.Context, r io.Reader, name string) (*Executable, error) {
 	executable, err := read(ctx, bufio.NewReader(r))
 	switch {
@@ -76,7 +76,8 @@ func Read(ctx context.Context, r io.Reader, name string) (*Executable, error) {
 
 func read(ctx context.Context, r io.Reader) (*Executable, error) {
 	var h header
-	switch err := binary.Read(r, binary.LittleEndian, &h); {
+	err := binary.Read(r, binary.LittleEndian, &h)
+	switch {
 	case err != nil:
 		return nil, err
 	case string(h.Magic[:]) != Magic:
@@ -89,7 +90,7 @@ func read(ctx context.Context, r io.Reader) (*Executable, error) {
 		return nil, damaged("its header gives an impossible size")
 	}
 	packed := &io.LimitedReader{R: r, N: int64(h.PackedArchive)}
-	// One byte more than is declared shows up an archive that is longer.
+	// Allowing one extra byte detects an archive that is longer than the header says.
 	archive := &io.LimitedReader{R: lz4.NewReader(packed), N: int64(h.Archive) + 1}
 	tiles, err := readArchive(ctx, archive)
 	if archive.N == 0 || err == nil && archive.N != 1 && packed.N == 0 {
@@ -112,7 +113,7 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("this Poplar executable is damaged: "+format, args...)
 }
 
-// unpackError tells the end of the file from a fault in the packed data.
+// unpackError reports any error other than the end of the file as damage to the packed data.
 func unpackError(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
@@ -140,14 +141,16 @@ func readArchive(ctx context.Context, r io.Reader) ([]Tile, error) {
 	var contents bytes.Buffer
 	for members := 0; ctx.Err() == nil; members++ {
 		var h memberHeader
-		if err := binary.Read(r, binary.LittleEndian, &h); errors.Is(err, io.EOF) {
+		err := binary.Read(r, binary.LittleEndian, &h)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, unpackError(err)
 		}
 		size, err := strconv.ParseInt(strings.TrimSpace(string(h.Size[:])), 10, 64)
 		if err != nil || size < 0 || string(h.End[:]) != "`\n" {
-			return nil, damaged("member %d of its archive has no proper header", members+1)
+			return nil, damaged("member %d of its archive has an invalid header", members+1)
 		}
 		if members == maxMembers || len(tiles) == maxTiles {
 			return nil, fmt.Errorf("it is past the limit of %d tiles or %d files", maxTiles, maxMembers)

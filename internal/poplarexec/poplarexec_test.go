@@ -131,7 +131,8 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// FuzzRead tries the input as a whole file, and as a tile's program, which the checksums would keep it from being.
+// FuzzRead tries the input as a whole file. It also packs it as a tile's program, because random changes to a
+// whole file would fail the checksums before they reached the ELF reader.
 func FuzzRead(f *testing.F) {
 	f.Add(sample())
 	f.Add(tileELF(1, 2, 3))

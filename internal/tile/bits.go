@@ -29,7 +29,8 @@ var bitFunctions = map[string]function{
 	"roll32":     func(_ *floatUnit, x, y uint64) uint64 { return x>>32 | y<<32 },
 }
 
-// shuffles give, for each byte of the result from the lowest, which of x's bytes (0 to 3) or y's (4 to 7) it is.
+// shuffles lists the source of each byte of the result, lowest first. 0 to 3 are the bytes of x, and 4 to 7 those
+// of y.
 var shuffles = map[string][4]uint8{
 	"swap8": {1, 0, 3, 2}, "swap16": {2, 3, 0, 1},
 	"sort4x16lo": {0, 1, 4, 5}, "sort4x16hi": {2, 3, 6, 7}, "roll16": {2, 3, 4, 5},
@@ -44,7 +45,7 @@ func bitFunction(name string) function {
 	}
 	picks, ok := shuffles[name]
 	if !ok {
-		panic("the instruction table has " + name + ", and the interpreter does not")
+		panic("the interpreter does not implement the instruction " + name)
 	}
 	return func(_ *floatUnit, x, y uint64) uint64 {
 		var bytes [8]byte

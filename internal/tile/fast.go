@@ -2,22 +2,23 @@ package tile
 
 import "math"
 
-// runFast runs the common instructions in their common cases. It returns true at an op that it cannot do, and false
-// at the first jump once the worker's turn is over.
+// runFast runs the common cases of the common instructions. It returns true at an op that needs runSlow, and false
+// at the first jump after the worker's turn has ended.
 //
-// It is one long function that calls next to nothing, so that its variables stay in the host's registers.
-func (w *worker) runFast() (stuck bool) {
+// It is one long function with almost no calls, so that its variables stay in the host's registers.
+func (w *worker) runFast() (needsSlowPath bool) {
 	next := w.tile.program.ops[w.pc]
 	pages := w.tile.pages
 	r := &w.r
 	_ = pages[0] // one check for nil, in place of one for each access
-	// The turn is over at the op that has this many issues before it. Each jump moves the mark.
-	mark := w.until - w.clock + int64(next.before)
+	// The turn ends at the op whose issuesBefore reaches turnLimit. Each jump adjusts the limit.
+	turnLimit := w.turnEnd - w.clock + int64(next.issuesBefore)
 	for {
 		o := next
 		next = o.next
 
-		// A case ends with continue when the op is done, with a goto to jump, and otherwise has changed nothing.
+		// A case uses continue when the op is done, and goto for a jump. A case that reaches its end has changed nothing,
+		// and leaves the op to runSlow.
 		switch o.code {
 		case add:
 			r[o.d] = r[o.x] + r[o.y] + o.imm
@@ -58,10 +59,10 @@ func (w *worker) runFast() (stuck bool) {
 		case notEqual:
 			r[o.d] = bit(r[o.x] != r[o.y])
 			continue
-		case below:
+		case lessUnsigned:
 			r[o.d] = bit(r[o.x] < r[o.y]+o.imm)
 			continue
-		case less:
+		case lessSigned:
 			r[o.d] = bit(int32(r[o.x]) < int32(r[o.y]+o.imm))
 			continue
 		case minimum:
@@ -76,7 +77,10 @@ func (w *worker) runFast() (stuck bool) {
 			}
 			continue
 		case move64:
-			r[o.d], r[o.e] = r[o.x], r[o.w]
+			low := r[o.x]
+			high := r[o.w]
+			r[o.d] = low
+			r[o.e] = high
 			continue
 		case growStack:
 			if pointer := r[o.x] + o.imm; w.stackTop-pointer <= w.tile.program.stackBytes {
@@ -175,7 +179,7 @@ func (w *worker) runFast() (stuck bool) {
 		case jump:
 			goto taken
 		case jumpIndirect:
-			if i := w.tile.program.find(r[o.x]); i != nowhere {
+			if i := w.tile.program.find(r[o.x]); i != noInstruction {
 				next = w.tile.program.ops[i]
 				goto jumped
 			}
@@ -183,9 +187,11 @@ func (w *worker) runFast() (stuck bool) {
 			r[o.d] = o.imm
 			goto taken
 		case repeatStart:
-			if count := r[o.x] + o.imm; count == 0 {
+			count := r[o.x] + o.imm
+			if count == 0 {
 				goto taken
-			} else if count <= w.tile.program.maxRepeat {
+			}
+			if count <= w.tile.program.maxRepeat {
 				w.repeat = count - 1
 				continue
 			}
@@ -197,13 +203,16 @@ func (w *worker) runFast() (stuck bool) {
 			continue
 
 		case compute:
-			if value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z)); w.raised == 0 {
+			value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z))
+			if w.raised == 0 {
 				r[o.d] = uint32(value)
 				r[o.e] = uint32(value >> 32)
 				continue
 			}
 		case compareFloat:
-			if x, y := single(flush(r[o.x])), single(flush(r[o.y])); x <= y || x > y { // neither is a NaN
+			x := single(flushSubnormal(r[o.x]))
+			y := single(flushSubnormal(r[o.y]))
+			if x <= y || x > y { // neither is a NaN
 				r[o.d] = -(o.imm >> (bit(x >= y) + bit(x > y)) & 1)
 				continue
 			}
@@ -231,9 +240,9 @@ func (w *worker) runFast() (stuck bool) {
 				r[o.d] = quotient
 				continue
 			}
-		case extremeFloats:
-			if low, ok := lesser(r[o.x]^o.imm, r[o.y]^o.imm); ok {
-				if high, ok := lesser(r[o.w]^o.imm, r[o.z]^o.imm); ok {
+		case minMaxFloats:
+			if low, ok := minFloat(r[o.x]^o.imm, r[o.y]^o.imm); ok {
+				if high, ok := minFloat(r[o.w]^o.imm, r[o.z]^o.imm); ok {
 					r[o.d] = low ^ o.imm
 					r[o.e] = high ^ o.imm
 					continue
@@ -269,7 +278,7 @@ func (w *worker) runFast() (stuck bool) {
 			}
 		}
 		w.pc = int(o.index)
-		w.clock = w.until - mark + int64(o.before)
+		w.clock = w.turnEnd - turnLimit + int64(o.issuesBefore)
 		return true
 
 	taken:
@@ -279,13 +288,13 @@ func (w *worker) runFast() (stuck bool) {
 			p.leave(int(o.index) + 1)
 			p.enter(int(next.index))
 		}
-		left := mark - int64(o.after)
+		left := turnLimit - int64(o.issuesAfter)
 		if left <= 0 {
 			w.pc = int(next.index)
-			w.clock = w.until - left
+			w.clock = w.turnEnd - left
 			return false
 		}
-		mark = left + int64(next.before)
+		turnLimit = left + int64(next.issuesBefore)
 	}
 }
 
@@ -296,7 +305,7 @@ func bit(b bool) uint32 {
 	return 0
 }
 
-// extend makes a register's value of the low bits of word.
+// extend widens the low 8 or 16 bits of word to 32 bits, as the given load instruction does.
 func extend(code opcode, word uint32) uint32 {
 	switch code {
 	case load8:
@@ -313,24 +322,27 @@ func extend(code opcode, word uint32) uint32 {
 
 func single(bits uint32) float32 { return math.Float32frombits(bits) }
 
-// lesser fails on a NaN, and on zeros of different sign.
-func lesser(x, y uint32) (uint32, bool) {
+// minFloat returns the smaller of two floats. It returns false for a NaN, and for zeros of different sign.
+func minFloat(x, y uint32) (uint32, bool) {
 	if single(x) < single(y) {
-		return flush(x), true
+		return flushSubnormal(x), true
 	}
-	return flush(y), single(y) < single(x) || single(y) == single(x) && x == y
+	return flushSubnormal(y), single(y) < single(x) || single(y) == single(x) && x == y
 }
 
-// The host's arithmetic is the tile's as long as no subnormal number, infinity or NaN has a say in the result. Adding
-// one to an exponent carries that of an infinity or NaN out of its field, so one mask then tests both ends of its range.
+// The host gives the same result as the tile unless a subnormal number, an infinity or a NaN is involved. Adding
+// one to the exponent of an infinity or NaN wraps it to zero, so one mask tests both ends of the exponent's range.
 const (
 	exponentMask = 0xff << 23
 	exponentOne  = 1 << 23
 )
 
-// isPlainSum wants an exponent so large that a subnormal addend would be lost in rounding.
+// isPlainSum reports whether the host's sum can be used. It must be zero, or finite and so large that a subnormal
+// addend would be lost in rounding.
 func isPlainSum(sum uint32) bool { return (sum+exponentOne)&(0xe0<<23) != 0 || sum<<1 == 0 }
 
+// isPlainProduct reports whether the host's product can be used. It must be zero, or a normal number whose factors
+// are not subnormal.
 func isPlainProduct(product, x, y uint32) bool {
 	return (product+exponentOne)&(0xfe<<23) != 0 && x&exponentMask != 0 && y&exponentMask != 0 || product<<1 == 0
 }

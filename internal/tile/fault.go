@@ -24,7 +24,7 @@ const (
 	CycleLimit         FaultKind = "cycle limit"
 )
 
-// Fault is a vertex that could not go on.
+// Fault is the error for a vertex that could not continue.
 type Fault struct {
 	Kind   FaultKind
 	Detail string
@@ -34,13 +34,13 @@ type Fault struct {
 
 	PC uint32
 	// At is the instruction at PC: its Source, Text and Function. For a fault within a runtime routine it is the
-	// call. It is nil only when a vertex's Entry is no instruction.
+	// call. It is nil only when there is no instruction at the vertex's Entry.
 	At *tileasm.Placed
 
 	Registers Registers
 }
 
-// Error is one line, without the registers. Text from the user's files is quoted, but for the file names.
+// Error returns one line, without the registers. Text from the user's files is quoted, except for file names.
 func (f *Fault) Error() string {
 	text := fmt.Sprintf("worker %d, vertex %q: %s: %s", f.Worker, f.Vertex, f.Kind, f.Detail)
 	if f.At == nil {
@@ -56,7 +56,7 @@ type Registers struct {
 	A [8]uint32
 }
 
-// String is a table of several lines, with no line end after the last. It shows $a0 to $a7 as floats too.
+// String returns a table of several lines, without a final newline. It also shows $a0 to $a7 as floats.
 func (r Registers) String() string {
 	var lines []string
 	line := ""
@@ -78,7 +78,7 @@ func (r Registers) String() string {
 	return strings.Join(lines, "\n")
 }
 
-// exception is a Fault before it is known where it happened.
+// exception is the cause of a Fault. worker.fault adds the location and the registers.
 type exception struct {
 	kind   FaultKind
 	detail string

@@ -6,7 +6,8 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// arithmetic is what an instruction does to each lane, by the end of its name. Those with one source get it twice.
+// arithmetic maps the end of an instruction's name to what it does to each lane. An instruction with one source
+// passes that source as both x and y.
 var arithmetic = map[string]func(x, y float64) float64{
 	"add":    func(x, y float64) float64 { return x + y },
 	"sub":    func(x, y float64) float64 { return x - y },
@@ -46,7 +47,7 @@ func unary(f func(float64) float64) func(x, _ float64) float64 {
 	return func(x, _ float64) float64 { return f(x) }
 }
 
-// minNumber is C's fmin: it prefers a number to a NaN.
+// minNumber is C's fmin. If one argument is a NaN, it returns the other.
 func minNumber(x, y float64) float64 {
 	switch {
 	case math.IsNaN(x):
@@ -82,7 +83,7 @@ func floatFunction(in *tileasm.Placed) function {
 		return value
 	}
 	if in.Op.FloatBits == 16 {
-		f = withQuickHalves(in.Op, f)
+		f = withFastHalves(in.Op, f)
 	}
 	var shift int
 	switch in.Operands[1].Broadcast {
@@ -102,7 +103,7 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 		return func(u *floatUnit, xs, ys uint64, lane int) uint64 {
 			x := from.lane(xs, lane)
 			y := from.lane(ys, lane)
-			return u.round(from, u.note(compute(x, y), x, y))
+			return u.round(from, u.raiseFlags(compute(x, y), x, y))
 		}, from, op.Lanes
 	}
 	if compare, ok := comparisons[op.Operation]; ok {
@@ -120,22 +121,22 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, whole(from.lane(x, 0))) }, from, 1
 	case "sum":
 		return func(u *floatUnit, xs, _ uint64, lane int) uint64 {
-			x := half.lane(xs, 2*lane)
-			y := half.lane(xs, 2*lane+1)
-			return u.round(fullSingle, u.note(x+y, x, y))
-		}, fullSingle, op.Lanes / 2
+			x := halfFormat.lane(xs, 2*lane)
+			y := halfFormat.lane(xs, 2*lane+1)
+			return u.round(singleFormat, u.raiseFlags(x+y, x, y))
+		}, singleFormat, op.Lanes / 2
 	case "tof32":
 		return func(u *floatUnit, x, _ uint64, lane int) uint64 {
-			return u.round(fullSingle, half.lane(x, lane))
-		}, fullSingle, op.Lanes
+			return u.round(singleFormat, halfFormat.lane(x, lane))
+		}, singleFormat, op.Lanes
 	case "tof16":
 		return func(u *floatUnit, x, y uint64, lane int) uint64 {
 			lane %= op.Lanes
 			if lane >= 2 { // one float goes to both halves
 				x = y
 			}
-			return u.round(half, fullSingle.lane(x, lane%2))
-		}, half, max(2, op.Lanes)
+			return u.round(halfFormat, singleFormat.lane(x, lane%2))
+		}, halfFormat, max(2, op.Lanes)
 	case "toi32", "toui32":
 		low := float64(math.MinInt32)
 		high := float64(math.MaxInt32)
@@ -151,22 +152,22 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 	case "fromui32":
 		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, float64(x)) }, from, 1
 	}
-	panic("the instruction table has " + op.Name + ", and the interpreter does not")
+	panic("the interpreter does not implement the instruction " + op.Name)
 }
 
-// multiplyAccumulate adds each lane's product to the accumulator of twice its number.
+// multiplyAccumulate adds the product of lane N to accumulator 2N.
 func multiplyAccumulate(in *tileasm.Placed) action {
 	return func(w *worker) *exception {
 		xs := w.read(in.Operands[0])
 		ys := w.read(in.Operands[1])
 		for lane := range in.Op.Lanes {
-			x := fullSingle.lane(xs, lane)
-			y := fullSingle.lane(ys, lane)
-			product := fullSingle.lane(w.round(fullSingle, w.note(x*y, x, y)), 0)
+			x := singleFormat.lane(xs, lane)
+			y := singleFormat.lane(ys, lane)
+			product := singleFormat.lane(w.round(singleFormat, w.raiseFlags(x*y, x, y)), 0)
 			sum := float64(single(w.accumulators[2*lane]))
-			w.accumulators[2*lane] = uint32(w.round(fullSingle, w.note(sum+product, sum, product)))
+			w.accumulators[2*lane] = uint32(w.round(singleFormat, w.raiseFlags(sum+product, sum, product)))
 		}
-		return w.settle()
+		return w.commitFlags()
 	}
 }
 
@@ -176,11 +177,11 @@ func shiftAccumulators(in *tileasm.Placed) action {
 		fed := w.read(in.Operands[1])
 		a := &w.accumulators
 		w.write(in.Operands[0], uint64(a[0])|uint64(a[2])<<32)
-		for i := 0; i+4 < accumCount; i += 2 {
+		for i := 0; i+4 < accumulatorCount; i += 2 {
 			a[i] = a[i+4]
 		}
-		a[12] = flush(uint32(fed))
-		a[14] = flush(uint32(fed >> 32))
+		a[12] = flushSubnormal(uint32(fed))
+		a[14] = flushSubnormal(uint32(fed >> 32))
 		return nil
 	}
 }

@@ -21,8 +21,8 @@ func applyToPairs(t *testing.T, instruction string, input []uint32) []uint32 {
 	return r.get(dataAddress, len(input)/2)
 }
 
-// The interpreter leaves ordinary numbers to the host and has a slower way for the rest. The two must meet exactly, so
-// these inputs crowd round zero, the subnormals and infinity.
+// The interpreter uses the host's arithmetic for ordinary numbers and a slow path for the rest. The two must agree
+// at the boundary, so most of these inputs are near zero, the subnormals and infinity.
 func TestSinglesAgainstTheHost(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	input := make([]uint32, 40_000)

@@ -9,7 +9,7 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// The bits of $FP_STS, which are also those of $FP_CTL that make each a fault.
+// These are the flag bits of $FP_STS. Setting the same bit in $FP_CTL turns the flag into a fault.
 const (
 	flagInvalid = 1 << iota
 	flagDivideByZero
@@ -22,20 +22,20 @@ const (
 	roundingShift     = 16      // in $FP_CTL
 	halfOverflowIsNaN = 1 << 20 // in $FP_CTL
 
-	signBit    = 1 << 31
-	singleNaN  = 0x7fc00000
-	halfNaN    = 0x7e00
-	halfMax    = 0x7bff
-	halfSign   = 0x8000
-	accumCount = 16
+	signBit          = 1 << 31
+	singleNaN        = 0x7fc00000
+	halfNaN          = 0x7e00
+	halfMax          = 0x7bff
+	halfSign         = 0x8000
+	accumulatorCount = 16
 )
 
 // floatUnit is a worker's floating-point state.
 type floatUnit struct {
 	control, flags uint32
-	raised         uint32 // the flags of the present instruction
+	raised         uint32 // the flags that the current instruction has raised
 	random         [4]uint32
-	accumulators   [accumCount]uint32
+	accumulators   [accumulatorCount]uint32
 }
 
 func (u *floatUnit) floatCSR(number uint32) uint32 {
@@ -62,10 +62,10 @@ func (u *floatUnit) putCSR(number, value uint32) {
 	}
 }
 
-// settle ends an instruction: it records the flags that were raised, and faults on those that $FP_CTL enables.
-func (u *floatUnit) settle() *exception {
+// commitFlags ends an instruction. It records the flags that were raised, and faults on those that $FP_CTL enables.
+func (u *floatUnit) commitFlags() *exception {
 	trapped := u.raised & u.control & allFlags
-	u.flags = u.flags | u.raised
+	u.flags |= u.raised
 	u.raised = 0
 	if trapped == 0 {
 		return nil
@@ -76,28 +76,28 @@ func (u *floatUnit) settle() *exception {
 			causes = append(causes, name)
 		}
 	}
-	return raise(FloatException, "%s, which $FP_CTL makes a fault", strings.Join(causes, " and "))
+	return raise(FloatException, "%s, and $FP_CTL is set to fault on that", strings.Join(causes, " and "))
 }
 
-// A format is the width of a lane, 16 or 32 bits. Arithmetic is done in float64 and then rounded to the format, which
-// for sums, products, quotients and roots gives just what the format's own arithmetic would.
+// A format is the width of a lane, 16 or 32 bits. Arithmetic is done in float64 and then rounded to the format.
+// For sums, products, quotients and roots, that gives the same result as arithmetic in the format itself.
 type format int
 
 const (
-	half       format = 16
-	fullSingle format = 32
+	halfFormat   format = 16
+	singleFormat format = 32
 )
 
 // lane returns one lane of a register's or a pair's bits.
 func (f format) lane(value uint64, i int) float64 {
-	if f == half {
+	if f == halfFormat {
 		return float64(float16.Frombits(uint16(value >> (16 * i))).Float32())
 	}
-	return float64(single(flush(uint32(value >> (32 * i)))))
+	return float64(single(flushSubnormal(uint32(value >> (32 * i)))))
 }
 
-// flush turns a subnormal float32 into the zero of its sign.
-func flush(bits uint32) uint32 {
+// flushSubnormal turns a subnormal float32 into a zero of the same sign.
+func flushSubnormal(bits uint32) uint32 {
 	if bits&exponentMask == 0 {
 		return bits & signBit
 	}
@@ -106,7 +106,7 @@ func flush(bits uint32) uint32 {
 
 // round returns the bits of x in a format. Every NaN becomes the same one, so that results do not depend on the host.
 func (u *floatUnit) round(f format, x float64) uint64 {
-	if f == half {
+	if f == halfFormat {
 		return uint64(u.roundHalf(x))
 	}
 	if math.IsNaN(x) {
@@ -116,7 +116,7 @@ func (u *floatUnit) round(f format, x float64) uint64 {
 	if bits&^signBit == exponentMask && !math.IsInf(x, 0) {
 		u.raised |= flagOverflow
 	}
-	return uint64(flush(bits))
+	return uint64(flushSubnormal(bits))
 }
 
 func (u *floatUnit) roundHalf(x float64) uint16 {
@@ -134,8 +134,8 @@ func (u *floatUnit) roundHalf(x float64) uint16 {
 	return h.Bits()&halfSign | halfMax
 }
 
-// note raises the flags for a result that was computed from x and y, and returns it.
-func (u *floatUnit) note(result, x, y float64) float64 {
+// raiseFlags raises the flags for a result that was computed from x and y, and returns the result.
+func (u *floatUnit) raiseFlags(result, x, y float64) float64 {
 	switch {
 	case math.Abs(result) <= math.MaxFloat64:
 	case math.IsNaN(result):

@@ -6,36 +6,36 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// A half's bits, moved to their places in a float32, make a number 2^112 times too small. That holds for subnormal
-// halves too, so sums and products need no other conversion. Two such floats are converted at once, in a uint64.
+// Moving the bits of a half to the same fields of a float32 gives a number that is 2^112 times too small. This
+// also holds for subnormal halves, so sums and products need no other conversion. A uint64 holds two such floats.
 const (
 	everyHalf  = 0x0001_0001_0001_0001
 	everyFloat = 0x0000_0001_0000_0001
 	halfScale  = 0x1p112
-	// halfOverflow is the first scaled float32 that rounds to no half.
+	// halfOverflow is the smallest scaled float32 that is too large to round to a finite half.
 	halfOverflow = halfMax<<13 + 0x1000
 )
 
-// quickHalves is a short cut for the sums and products of finite halves. Anything else is left to general.
-// It always works on four lanes; of a result of two, the others are dropped.
-type quickHalves struct {
+// fastHalves is the fast path for sums and products of finite halves. Other values go to the general function. It
+// always computes four lanes, and an instruction with two lanes drops the upper two.
+type fastHalves struct {
 	general function
 	negate  uint64
 }
 
-func withQuickHalves(op *tileasm.Op, general function) function {
+func withFastHalves(op *tileasm.Op, general function) function {
 	switch op.Operation {
 	case "add":
-		return (&quickHalves{general: general}).add
+		return (&fastHalves{general: general}).add
 	case "sub":
-		return (&quickHalves{general: general, negate: halfSign * everyHalf}).add
+		return (&fastHalves{general: general, negate: halfSign * everyHalf}).add
 	case "mul":
-		return (&quickHalves{general: general}).multiply
+		return (&fastHalves{general: general}).multiply
 	}
 	return general
 }
 
-func (q *quickHalves) add(u *floatUnit, x, y uint64) uint64 {
+func (q *fastHalves) add(u *floatUnit, x, y uint64) uint64 {
 	addend := y ^ q.negate
 	even := sums(scaled(x), scaled(addend))
 	odd := sums(scaled(x>>16), scaled(addend>>16))
@@ -45,17 +45,17 @@ func (q *quickHalves) add(u *floatUnit, x, y uint64) uint64 {
 	return nearestHalves(even) | nearestHalves(odd)<<16
 }
 
-func (q *quickHalves) multiply(u *floatUnit, x, y uint64) uint64 {
+func (q *fastHalves) multiply(u *floatUnit, x, y uint64) uint64 {
 	even := products(scaled(x), scaled(y))
 	odd := products(scaled(x>>16), scaled(y>>16))
-	// A subnormal float32 has been rounded once already.
+	// A subnormal float32 has already been rounded, and rounding it again could give the wrong half.
 	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd)|subnormal(even)|subnormal(odd) != 0 {
 		return q.general(u, x, y)
 	}
 	return nearestHalves(even) | nearestHalves(odd)<<16
 }
 
-// scaled makes two floats of lanes 0 and 2.
+// scaled converts lanes 0 and 2 to two scaled floats.
 func scaled(halves uint64) uint64 {
 	return halves&((halfSign-1)*everyFloat)<<13 | halves&(halfSign*everyFloat)<<16
 }

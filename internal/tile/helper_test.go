@@ -17,7 +17,7 @@ const (
 )
 
 // rig is one tile with one listing, whose vertex is V.
-type rig struct {
+type fixture struct {
 	*tile.Tile
 	tb      testing.TB
 	program *tile.Program
@@ -25,7 +25,7 @@ type rig struct {
 }
 
 // load links a vertex from the instructions that follow its label.
-func load(tb testing.TB, body string) *rig {
+func load(tb testing.TB, body string) *fixture {
 	tb.Helper()
 	listing, err := tileasm.Parse("v.S", []byte("__runCodelet_V: "+body))
 	if err != nil {
@@ -35,11 +35,11 @@ func load(tb testing.TB, body string) *rig {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return newRig(tb, linked, "V")
+	return newFixture(tb, linked, "V")
 }
 
-func newRig(tb testing.TB, linked *tileasm.Program, vertex string) *rig {
-	r := &rig{tb: tb, program: tile.Prepare(linked)}
+func newFixture(tb testing.TB, linked *tileasm.Program, vertex string) *fixture {
+	r := &fixture{tb: tb, program: tile.Prepare(linked)}
 	r.Tile = tile.New(r.program)
 	r.job.Vertices = []tile.Vertex{{Name: vertex, Entry: linked.Entries[vertex], State: stateAddress}}
 	for i := range r.job.StackTops {
@@ -48,7 +48,7 @@ func newRig(tb testing.TB, linked *tileasm.Program, vertex string) *rig {
 	return r
 }
 
-func (r *rig) put(address uint32, words ...uint32) {
+func (r *fixture) put(address uint32, words ...uint32) {
 	r.tb.Helper()
 	data, _ := binary.Append(nil, binary.LittleEndian, words)
 	if err := r.Write(address, data); err != nil {
@@ -56,7 +56,7 @@ func (r *rig) put(address uint32, words ...uint32) {
 	}
 }
 
-func (r *rig) get(address uint32, count int) []uint32 {
+func (r *fixture) get(address uint32, count int) []uint32 {
 	r.tb.Helper()
 	data := make([]byte, 4*count)
 	words := make([]uint32, count)
@@ -68,7 +68,7 @@ func (r *rig) get(address uint32, count int) []uint32 {
 }
 
 // run expects success, and returns the issues that the job took.
-func (r *rig) run() int {
+func (r *fixture) run() int {
 	r.tb.Helper()
 	cycles, err := r.Run(r.tb.Context(), r.job)
 	if err != nil {
@@ -77,7 +77,7 @@ func (r *rig) run() int {
 	return int(cycles / tileasm.CyclesPerIssue)
 }
 
-func (r *rig) fault() *tile.Fault {
+func (r *fixture) fault() *tile.Fault {
 	r.tb.Helper()
 	_, err := r.Run(r.tb.Context(), r.job)
 	fault, ok := errors.AsType[*tile.Fault](err)

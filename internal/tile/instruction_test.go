@@ -203,7 +203,8 @@ func TestVectorComparisons(t *testing.T) {
 			expected[lane] = -uint32(truth - '0')
 			expected[4+lane/2] |= expected[lane] & 0xffff << (lane % 2 * 16)
 		}
-		expected[6], expected[7] = 0x4000, expected[5]
+		expected[6] = 0x4000
+		expected[7] = expected[5]
 		if got := r.Workers()[0].A; got != expected {
 			t.Errorf("%s gives %x, want %x", name, got, expected)
 		}

@@ -6,7 +6,7 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// mathFunctions are those of C's math.h, by the name of the double one.
+// mathFunctions are the functions of C's math.h, keyed by the name of the version for doubles.
 var mathFunctions = map[string]func(x, y float64) float64{
 	"fabs": unary(math.Abs), "copysign": math.Copysign, "fmin": minNumber, "fmax": maxNumber,
 	"floor": unary(math.Floor), "ceil": unary(math.Ceil), "trunc": unary(math.Trunc), "round": unary(math.Round),
@@ -29,7 +29,7 @@ func logGamma(x, _ float64) float64 {
 	return logarithm
 }
 
-// mixedRoutines make a float in $a0 of the floats in $a0 to $a2 and the integer in $m0.
+// mixedRoutines take floats in $a0 to $a2 and an integer in $m0, and return a float in $a0.
 var mixedRoutines = map[string]func(x, y, z float64, n int) float64{
 	"fmaf":      func(x, y, z float64, _ int) float64 { return x*y + z }, // the product of two floats is an exact double
 	"ldexpf":    func(x, _, _ float64, n int) float64 { return math.Ldexp(x, n) },
@@ -44,7 +44,7 @@ var toLong = map[string]func(float64) float64{"lroundf": math.Round, "lrintf": m
 func mathRoutine(routine *tileasm.Op) action {
 	compute, ok := mathFunctions[routine.Operation]
 	if !ok {
-		panic("the linker supplies " + routine.Name + ", and the interpreter does not")
+		panic("the interpreter does not implement the runtime routine " + routine.Name)
 	}
 	if routine.FloatBits == 64 {
 		return longRoutine(onDoubles(compute))
@@ -59,7 +59,7 @@ func mathRoutine(routine *tileasm.Op) action {
 			result |= w.round(f, compute(f.lane(w.read(first), lane), f.lane(w.read(second), lane))) << (lane * int(f))
 		}
 		w.write(first, result)
-		return w.settle()
+		return w.commitFlags()
 	}
 }
 
@@ -82,14 +82,15 @@ func onDoubles(compute func(x, y float64) float64) func(x, y uint64) uint64 {
 
 func double(bits uint64) float64 { return math.Float64frombits(bits) }
 
-// toSingle are the routines from $m0:1 to $a0.
+// toSingle are the routines that convert the value in $m0:1 to a float in $a0.
 var toSingle = map[string]func(uint64) float64{
 	"__truncdfsf2":  double,
 	"__floatdisf":   func(x uint64) float64 { return float64(float32(int64(x))) },
 	"__floatundisf": func(x uint64) float64 { return float64(float32(x)) },
 }
 
-// longRoutines are the compiler's helpers from $m0:1 and $m2:3 to $m0:1. A 32-bit value is the low word of its pair.
+// longRoutines are the compiler's helpers that take $m0:1 and $m2:3 and return $m0:1. A 32-bit value is the low
+// word of its pair.
 var longRoutines = map[string]func(x, y uint64) uint64{
 	"__muldi3":  func(x, y uint64) uint64 { return x * y },
 	"__ashldi3": func(x, y uint64) uint64 { return x << (y & 63) },
@@ -112,7 +113,8 @@ var longRoutines = map[string]func(x, y uint64) uint64{
 	"__unorddf2": func(x, y uint64) uint64 { return uint64(bit(math.IsNaN(double(x)) || math.IsNaN(double(y)))) },
 }
 
-// truncateSigned saturates, since Go leaves a conversion that is out of range to the host.
+// truncateSigned converts a double to a signed integer. It saturates explicitly, because in Go the result of an
+// out-of-range conversion depends on the host.
 func truncateSigned(bits int) func(x, _ uint64) uint64 {
 	limit := math.Ldexp(1, bits-1)
 	return func(x, _ uint64) uint64 {
@@ -141,10 +143,13 @@ func truncateUnsigned(bits int) func(x, _ uint64) uint64 {
 	}
 }
 
-// compareDoubles gives -1, 0 or 1; with a NaN it gives whichever makes the caller's comparison false.
+// compareDoubles returns a routine that gives -1, 0 or 1. For a NaN it gives unordered, which is chosen so that
+// the caller's comparison is false.
 func compareDoubles(unordered int64) func(x, y uint64) uint64 {
-	return func(x, y uint64) uint64 {
-		switch x, y := double(x), double(y); {
+	return func(xBits, yBits uint64) uint64 {
+		x := double(xBits)
+		y := double(yBits)
+		switch {
 		case x < y:
 			return math.MaxUint64
 		case x == y:

@@ -10,7 +10,7 @@ import (
 
 const (
 	pageBytes = 2 << 10
-	// addressSpace holds the memory of every target. The page table spans it all, so that it is indexed by masking.
+	// addressSpace is large enough for every target. The page table covers all of it, so a mask gives a valid index.
 	addressSpace = 1 << 20
 )
 
@@ -41,7 +41,7 @@ func (m *Memory) Read(address uint32, data []byte) error {
 		} else {
 			clear(data[:n])
 		}
-		address = address + uint32(n)
+		address += uint32(n)
 		data = data[n:]
 	}
 	return nil
@@ -53,8 +53,8 @@ func (m *Memory) Write(address uint32, data []byte) error {
 		return err
 	}
 	for len(data) > 0 {
-		n := copy(m.populate(address)[address%pageBytes:], data)
-		address = address + uint32(n)
+		n := copy(m.ensurePage(address)[address%pageBytes:], data)
+		address += uint32(n)
 		data = data[n:]
 	}
 	return nil
@@ -79,8 +79,8 @@ func (m *Memory) check(address uint32, bytes uint64) error {
 	return nil
 }
 
-// populate returns the page of a valid address, and makes it if need be.
-func (m *Memory) populate(address uint32) *page {
+// ensurePage returns the page of a valid address, and allocates it on first use.
+func (m *Memory) ensurePage(address uint32) *page {
 	p := &m.pages[address/pageBytes]
 	if *p == nil {
 		*p = new(page)
@@ -91,10 +91,11 @@ func (m *Memory) populate(address uint32) *page {
 // find returns the page that an address would be on, or nil if that page has not been used.
 func (t *pageTable) find(address uint32) *page { return t[address%addressSpace/pageBytes] }
 
-// isAligned also rules out an address that find would wrap round.
+// isAligned reports whether address is a multiple of bytes and is below addressSpace. The second test is needed
+// because find ignores the high bits.
 func isAligned(address, bytes uint32) bool { return address&^(addressSpace-bytes) == 0 }
 
-// The masks below keep an access within its page in a way that the compiler can see.
+// The masks below show the compiler that an access stays within its page, so that it omits the bounds checks.
 
 func (p *page) load32(address uint32) uint32 {
 	at := int(address & (pageBytes - 4))

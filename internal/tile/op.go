@@ -1,33 +1,33 @@
 package tile
 
-// op is an instruction as runFast wants it. Where an operand may be a register or a number, it is their sum: the
-// register is $mzero, or the number 0.
+// op is an instruction, decoded for runFast. An operand that may be a register or a number is computed as the sum
+// of both, with the unused part set to $mzero or 0.
 type op struct {
 	code    opcode
-	d, e    uint8 // the result or the value that is stored, and its second register
-	x, y, z uint8 // the sources; for arithmetic on pairs, they are x and w, and y and z
-	w       uint8 // for a load or store, the register that it steps
-	shift   uint8 // an access is 1<<shift bytes
-	steps   bool
-	imm     uint32
+	d, e    uint8  // the result or the value that is stored, and its second register
+	x, y, z uint8  // the sources; arithmetic on pairs reads the pairs (x, w) and (y, z)
+	w       uint8  // for a load or store, the register that it steps
+	shift   uint8  // an access is 1<<shift bytes
+	steps   bool   // the load or store advances its pointer
+	imm     uint32 // the immediate operand
 
 	index int32 // in Program.ops
-	// The issues of all the ops before this one, without and with its own. With them, straight-line code need not
-	// keep the time.
-	before, after int32
+	// issuesBefore is the total cost of all earlier ops, and issuesAfter includes this op too. The clock is computed
+	// from them at jumps, so straight-line code does not have to update it.
+	issuesBefore, issuesAfter int32
 
-	next     *op // skipping those that do nothing
+	next     *op // the next op that is not a nop
 	target   *op // of a branch
 	function function
 }
 
-// function is what an instruction makes of its two sources, each of up to 64 bits. It may raise flags in u.
+// function computes an instruction's result from two sources of up to 64 bits each. It may raise flags in u.
 type function func(u *floatUnit, x, y uint64) uint64
 
 type opcode uint8
 
 const (
-	slow opcode = iota // always left to the step's action
+	slow opcode = iota // always run by runSlow
 
 	add
 	sub
@@ -42,15 +42,15 @@ const (
 	shiftRightSigned
 	equal
 	notEqual
-	below
-	less
+	lessUnsigned
+	lessSigned
 	minimum
 	maximum
 	moveIf
 	move64
 	growStack
 
-	// The loads and then the stores stand together. From load32 on, each is followed by its form with a step.
+	// The order matters: the loads come first, then the stores. From load32 on, each is followed by its stepping form.
 	load8
 	load8Signed
 	load16
@@ -85,5 +85,5 @@ const (
 	addFloats
 	subFloats
 	mulFloats
-	extremeFloats // the lesser of each lane, or the greater if imm flips the signs; for one lane too
+	minMaxFloats // the minimum of each lane, or the maximum if imm flips the signs; also used for one lane
 )

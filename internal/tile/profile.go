@@ -6,33 +6,33 @@ import "example.com/gctools/tileasm"
 // one goroutine at a time: give each goroutine its own, and Add them up.
 type Profile struct {
 	program *Program
-	// flow holds, for each op, how much more often it ran than the op before it. Only jumps change that, so
-	// straight-line code is counted for nothing.
-	flow []int64
-	// extra is the issues, by op, that runtime routines took beyond their fixed cost.
-	extra map[int]int64
+	// runDeltas holds, for each op, how much more often it ran than the op before it. Only jumps change that, so
+	// counting straight-line code costs nothing.
+	runDeltas []int64
+	// extraIssues holds, for each op, the issues that runtime routines took beyond their fixed cost.
+	extraIssues map[int]int64
 }
 
 // NewProfile returns a profile in which nothing has run.
 func NewProfile(program *Program) *Profile {
-	return &Profile{program: program, flow: make([]int64, len(program.ops)+1), extra: make(map[int]int64)}
+	return &Profile{program: program, runDeltas: make([]int64, len(program.ops)+1), extraIssues: make(map[int]int64)}
 }
 
 // Add adds the counts of another profile of the same program.
 func (p *Profile) Add(other *Profile) {
-	for i, n := range other.flow {
-		p.flow[i] += n
+	for i, n := range other.runDeltas {
+		p.runDeltas[i] += n
 	}
-	for i, n := range other.extra {
-		p.extra[i] += n
+	for i, n := range other.extraIssues {
+		p.extraIssues[i] += n
 	}
 }
 
 // Count is what one instruction did.
 type Count struct {
 	Runs uint64
-	// Cycles are of the workers that ran it, at six an issue, summed: six busy workers make six of these for each
-	// cycle of their tile. A bundle's go to its first instruction.
+	// Cycles is summed over the workers that ran the instruction, at six cycles for each issue. So six busy workers
+	// add six for each cycle of their tile. A bundle's cycles are counted on its first instruction.
 	Cycles uint64
 }
 
@@ -41,14 +41,14 @@ func (p *Profile) Counts() []Count {
 	code := p.program.linked.Code
 	counts := make([]Count, len(code))
 	var runs int64
-	for i, step := range p.program.steps {
-		runs += p.flow[i]
-		if step.helper {
+	for i, detail := range p.program.details {
+		runs += p.runDeltas[i]
+		if detail.helper {
 			continue
 		}
-		counts[step.source].Runs = uint64(runs)
-		issues := runs*int64(issuesAt(code, step.source)) + p.extra[i]
-		counts[step.source].Cycles = uint64(issues) * tileasm.CyclesPerIssue
+		counts[detail.source].Runs = uint64(runs)
+		issues := runs*int64(issuesAt(code, detail.source)) + p.extraIssues[i]
+		counts[detail.source].Cycles = uint64(issues) * tileasm.CyclesPerIssue
 	}
 	return counts
 }
@@ -64,16 +64,16 @@ func issuesAt(code []tileasm.Placed, i int) int {
 	return code[i].Issues()
 }
 
-// enter notes that control came to an op other than from the one before it.
+// enter records that execution started at an op or jumped to it.
 func (p *Profile) enter(op int) {
 	if p != nil {
-		p.flow[op]++
+		p.runDeltas[op]++
 	}
 }
 
-// leave notes that control did not come to an op from the one before it.
+// leave records that execution stopped or jumped away just before an op.
 func (p *Profile) leave(op int) {
 	if p != nil {
-		p.flow[op]--
+		p.runDeltas[op]--
 	}
 }

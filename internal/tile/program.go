@@ -9,34 +9,35 @@ import (
 
 // Program is a linked program in the form that workers run. Nothing changes it, so any number of tiles may share it.
 type Program struct {
-	linked *tileasm.Program
-	ops    []*op
-	steps  []step  // for each op
-	starts []int32 // the op at each word of code, or nowhere
+	linked  *tileasm.Program
+	ops     []*op
+	details []opDetail // for each op
+	starts  []int32    // the op at each word of code, or nowhere
 
 	// Copies from linked, for runFast.
 	base, stackBytes, maxRepeat uint32
 }
 
-// nowhere is the op at an address where no instruction starts.
-const nowhere = 0
+// noInstruction is the index of the op that stands for every address at which no instruction starts.
+const noInstruction = 0
 
-// step is what runFast does not need to know of an op.
-type step struct {
+// opDetail holds the facts about an op that runFast does not need.
+type opDetail struct {
 	source  int    // the index in linked.Code
-	act     action // does the op where runFast does not
-	returns bool   // to the address in $lr, after act
-	helper  bool   // the op is no instruction's own
+	act     action // runs the op when runFast cannot
+	returns bool   // after act, execution continues at the address in $lr
+	helper  bool   // Prepare added the op, and no instruction corresponds to it
 }
 
-// action carries out one instruction, or changes nothing and says why.
+// action runs one instruction. If it returns an exception, it has changed nothing.
 type action func(*worker) *exception
 
+// find returns the index of the op at an address, or noInstruction.
 func (p *Program) find(address uint32) int {
 	if word := bits.RotateLeft32(address-p.base, -2); int(word) < len(p.starts) {
 		return int(p.starts[word])
 	}
-	return nowhere
+	return noInstruction
 }
 
 // Prepare translates a program for the interpreter.
@@ -45,59 +46,71 @@ func Prepare(linked *tileasm.Program) *Program {
 		linked: linked, starts: make([]int32, linked.CodeBytes/4),
 		base: linked.Base, stackBytes: linked.StackBytes, maxRepeat: linked.Target.MaxRepeat,
 	}
-	p.addFault(0, raise(BadPC, "its entry point is no instruction"))
+	p.addFault(0, raise(BadPC, "there is no instruction at its entry point"))
+	repeatExits := p.addCode()
+	for i := range len(p.ops) {
+		p.resolveBranch(i)
+	}
+	for repeat, exit := range repeatExits {
+		p.ops[repeat].target = p.ops[exit]
+	}
+	p.linkOps()
+	return p
+}
+
+// addCode adds the ops of all instructions. It returns a map from the op of each rpt to the op after its body.
+func (p *Program) addCode() (repeatExits map[int]int) {
 
 	sectionStarts := make(map[uint32]bool)
-	for _, part := range linked.Parts {
+	for _, part := range p.linked.Parts {
 		sectionStarts[part.Address] = true
 	}
-	code := linked.Code
-	skips := make(map[int]int) // from each rpt to the op after its body
-	repeat := 0
-	repeatEnds := -1 // the op of the rpt whose body this is, and the last instruction of that body
+	code := p.linked.Code
+	repeatExits = make(map[int]int)
+	repeat := 0      // the op of the latest rpt
+	repeatEnds := -1 // the last instruction of its body
 	for i := 0; i < len(code); i++ {
 		p.starts[(code[i].Address-p.base)/4] = int32(len(p.ops))
 		i = p.addIssue(i)
 		if last := len(p.ops) - 1; p.ops[last].code == repeatStart {
 			repeat = last
-			repeatEnds = i + 2*int(code[p.steps[last].source].Operands[1].Value+1)
+			repeatEnds = i + 2*int(code[p.details[last].source].Operands[1].Value+1)
 		}
 		if i == repeatEnds {
-			p.add(op{code: repeatEnd, target: p.ops[repeat+1]}, step{source: i, helper: true}, 0)
-			skips[repeat] = len(p.ops)
+			p.add(op{code: repeatEnd, target: p.ops[repeat+1]}, opDetail{source: i, helper: true}, 0)
+			repeatExits[repeat] = len(p.ops)
 		}
-		if next := code[i].Address + code[i].Bytes(); i+1 == len(code) || code[i+1].Address != next || sectionStarts[next] {
+		next := code[i].Address + code[i].Bytes()
+		if i+1 == len(code) || code[i+1].Address != next || sectionStarts[next] {
 			p.addFault(i, raise(BadPC, "it ran past the end of its code; end a vertex with exitz $mzero"))
 		}
 	}
-	for i := range len(p.ops) {
-		p.resolveBranch(i)
-	}
-	for repeat, after := range skips {
-		p.ops[repeat].target = p.ops[after]
-	}
-	var next *op // an add whose result is dropped is what nop and fnop have become
+	return repeatExits
+}
+
+// linkOps sets each op's next pointer. It skips nop and fnop, which are translated to an add that drops its result.
+func (p *Program) linkOps() {
+	var next *op
 	for _, o := range slices.Backward(p.ops) {
 		o.next = next
-		if o.code != add || o.d != sink {
+		if o.code != add || o.d != discard {
 			next = o
 		}
 	}
-	return p
 }
 
-func (p *Program) add(o op, s step, issues int) {
+func (p *Program) add(o op, s opDetail, issues int) {
 	o.index = int32(len(p.ops))
 	if o.index > 0 {
-		o.before = p.ops[o.index-1].after
+		o.issuesBefore = p.ops[o.index-1].issuesAfter
 	}
-	o.after = o.before + int32(issues)
+	o.issuesAfter = o.issuesBefore + int32(issues)
 	p.ops = append(p.ops, &o)
-	p.steps = append(p.steps, s)
+	p.details = append(p.details, s)
 }
 
-func (p *Program) addFault(source int, stop *exception) {
-	p.add(op{}, step{source: source, helper: true, act: func(*worker) *exception { return stop }}, 0)
+func (p *Program) addFault(source int, exc *exception) {
+	p.add(op{}, opDetail{source: source, helper: true, act: func(*worker) *exception { return exc }}, 0)
 }
 
 // addIssue adds the instruction or bundle at linked.Code[first], and returns the index of its last instruction.
@@ -124,8 +137,9 @@ func (p *Program) addIssue(first int) (last int) {
 	return last
 }
 
-// bundleOrder puts the halves of a bundle in an order in which neither sees the other's result. There always is one:
-// the auxiliary half never reads a main register, and no main instruction both reads and writes auxiliary ones.
+// bundleOrder orders the halves of a bundle so that neither sees the other's result. Such an order always exists:
+// the auxiliary half never reads a main register, and no main instruction both reads and writes auxiliary
+// registers.
 func bundleOrder(code []tileasm.Placed, first int) []int {
 	main := first
 	aux := first + 1
@@ -141,19 +155,19 @@ func bundleOrder(code []tileasm.Placed, first int) []int {
 
 // resolveBranch turns the label of a branch, jump or call into an op.
 func (p *Program) resolveBranch(i int) {
-	if p.steps[i].helper {
+	if p.details[i].helper {
 		return
 	}
-	source := p.steps[i].source
+	source := p.details[i].source
 	in := &p.linked.Code[source]
 	if class := in.Op.Class; class != tileasm.Branch && class != tileasm.Jump && class != tileasm.Call {
 		return
 	}
 	address := in.Operands[len(in.Operands)-1].Value
 	target := p.find(address)
-	// A branch that must fail gets a fault of its own, which can then name the branch's line.
-	switch there := &p.linked.Code[p.steps[target].source]; {
-	case target == nowhere:
+	// A branch to a bad target gets its own fault op, so that the fault names the branch's line.
+	switch there := &p.linked.Code[p.details[target].source]; {
+	case target == noInstruction:
 		target = len(p.ops)
 		p.addFault(source, badJump(address))
 	case there.Function == tileasm.StackOverflow:

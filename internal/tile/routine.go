@@ -13,11 +13,11 @@ import (
 func routineAction(routine *tileasm.Op) action {
 	act := routineBody(routine)
 	return func(w *worker) *exception {
-		stop := act(w)
-		if stop != nil && stop.kind != StackOverflow {
-			return raise(stop.kind, "in %s, %s", routine.Name, stop.detail)
+		exc := act(w)
+		if exc != nil && exc.kind != StackOverflow {
+			return raise(exc.kind, "in %s, %s", routine.Name, exc.detail)
 		}
-		return stop
+		return exc
 	}
 }
 
@@ -33,11 +33,11 @@ func routineBody(routine *tileasm.Op) action {
 	case tileasm.StackOverflow:
 		return func(w *worker) *exception { return stackOverflow(w.tile.program.stackBytes) }
 	case "abort", "__assert_fail", "__cxa_pure_virtual":
-		return func(*worker) *exception { return raise(Trap, "the codelet gave up") }
+		return func(*worker) *exception { return raise(Trap, "the codelet aborted") }
 	case "memset", "memcpy", "memmove", "memcmp":
 		return blockRoutine(name)
 	case "__extendsfdf2", "__fixsfdi", "__fixunssfdi":
-		// A float32 argument is in $a0, and these do to it what their relatives do to a double.
+		// These widen the float32 in $a0 to a double. The __fix routines then convert it as their double versions do.
 		convert := longRoutines[strings.Replace(name, "sfdi", "dfdi", 1)]
 		return func(w *worker) *exception {
 			x := math.Float64bits(w.float(a0))
@@ -53,27 +53,27 @@ func routineBody(routine *tileasm.Op) action {
 	}
 	if convert, ok := toSingle[name]; ok {
 		return func(w *worker) *exception {
-			w.r[a0] = uint32(w.round(fullSingle, convert(w.read(firstLong))))
-			return w.settle()
+			w.r[a0] = uint32(w.round(singleFormat, convert(w.read(firstLong))))
+			return w.commitFlags()
 		}
 	}
 	if compute, ok := mixedRoutines[name]; ok {
 		return func(w *worker) *exception {
 			result := compute(w.float(a0), w.float(a0+1), w.float(a0+2), int(int32(w.r[0])))
-			w.r[a0] = uint32(w.round(fullSingle, result))
-			return w.settle()
+			w.r[a0] = uint32(w.round(singleFormat, result))
+			return w.commitFlags()
 		}
 	}
 	if round, ok := toLong[name]; ok {
 		return func(w *worker) *exception {
 			w.r[0] = uint32(w.saturate(round(w.float(a0)), math.MinInt32, math.MaxInt32))
-			return w.settle()
+			return w.commitFlags()
 		}
 	}
 	if compute, ok := longRoutines[name]; ok {
 		return longRoutine(compute)
 	}
-	panic("the linker supplies " + name + ", and the interpreter does not")
+	panic("the interpreter does not implement the runtime routine " + name)
 }
 
 // A 64-bit integer or a double takes two main registers, the low word first.
@@ -95,8 +95,8 @@ func storeRoutine(routine *tileasm.Op) action {
 	}
 	return func(w *worker) *exception {
 		address := w.r[0]
-		if stop := w.prepareAccess(address, alignment, true); stop != nil {
-			return stop
+		if exc := w.prepareAccess(address, alignment, true); exc != nil {
+			return exc
 		}
 		var word [4]byte
 		binary.LittleEndian.PutUint32(word[:], w.r[register])
@@ -126,15 +126,15 @@ func blockRoutine(name string) action {
 			for i := range data {
 				data[i] = byte(from)
 			}
-		} else if err := w.tile.Read(from, data); err != nil {
-			return badAddress(err)
-		}
-		if name != "memset" {
-			issues *= 2 // a load for each word too
+		} else {
+			if err := w.tile.Read(from, data); err != nil {
+				return badAddress(err)
+			}
+			issues *= 2 // each word is also loaded
 		}
 		w.clock += issues
 		if w.profile != nil {
-			w.profile.extra[w.pc] += issues
+			w.profile.extraIssues[w.pc] += issues
 		}
 		if name != "memcmp" {
 			return badAddress(w.tile.Write(to, data))

@@ -16,7 +16,7 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-func loadHistogram(t *testing.T, options tileasm.Options) *rig {
+func loadHistogram(t *testing.T, options tileasm.Options) *fixture {
 	text, err := os.ReadFile("../../tileasm/testdata/histogram.S")
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +29,7 @@ func loadHistogram(t *testing.T, options tileasm.Options) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newRig(t, linked, "Histogram")
+	return newFixture(t, linked, "Histogram")
 }
 
 func TestCompiledCode(t *testing.T) {
@@ -45,8 +45,9 @@ func TestCompiledCode(t *testing.T) {
 	r.put(stateAddress, dataAddress, uint32(len(input)), stateAddress+16)
 	r.job.Profile = tile.NewProfile(r.program)
 	issues := r.run()
-	if got, want := r.get(stateAddress+16, 2), []uint32{bins[0] | bins[1]<<16, bins[2]}; !slices.Equal(got, want) {
-		t.Errorf("the bins are %x, want %x", got, want)
+	wantBins := []uint32{bins[0] | bins[1]<<16, bins[2]}
+	if got := r.get(stateAddress+16, 2); !slices.Equal(got, wantBins) {
+		t.Errorf("the bins are %x, want %x", got, wantBins)
 	}
 	var profiled uint64
 	for _, count := range r.job.Profile.Counts() {
@@ -87,7 +88,8 @@ func TestTiming(t *testing.T) {
 	}
 }
 
-// countdown takes its state's first word plus three issues, and leaves the worker's number in the second.
+// countdown runs for three issues more than the first word of its state, and stores the worker's number in the
+// second.
 const countdown = "ld32 $m0, $m13, 0; get $m1, $WSR; st32 $m1, $m13, 1; add $m0, $m0, -3; 1: brnzdec $m0, 1b; exitz $mzero"
 
 func TestVerticesGoToTheFirstFreeWorker(t *testing.T) {
@@ -146,7 +148,7 @@ func TestFaults(t *testing.T) {
 		{"mov $m0, $m13; add $m2, $m15, -1\n{ call $lr, memset; fnop }", tile.BadAddress, "in memset, 4294967295 bytes at"},
 		{"mov $m0, $m13; setzi $m2, 4\ncall $lr, memcpy", tile.BadAddress, "in memcpy, 4 bytes at 0x0"},
 		{"call $lr, __divsi3", tile.BadOperand, "division by zero"},
-		{"setzi $m0, 65536; nop\n{ rpt $m0, 0; fnop }; { nop; fnop }", tile.BadOperand, "rpt counts to 65535 on ipu2, not 65536"},
+		{"setzi $m0, 65536; nop\n{ rpt $m0, 0; fnop }; { nop; fnop }", tile.BadOperand, "the largest rpt count is 65535 on ipu2, not 65536"},
 		{"br $m13", tile.BadPC, "a jump to 0x90000"},
 		{"{ nop; fnop }\nbri . - 4", tile.BadPC, "where no instruction starts"},
 		{"nop\nnop", tile.BadPC, "ran past the end"},
@@ -179,7 +181,7 @@ func TestAFaultShowsTheRegistersBeforeTheInstruction(t *testing.T) {
 	}
 }
 
-func TestAnEntryThatIsNoInstruction(t *testing.T) {
+func TestEntryWithoutAnInstruction(t *testing.T) {
 	r := load(t, "exitz $mzero")
 	r.job.Vertices[0].Entry++
 	if fault := r.fault(); fault.Kind != tile.BadPC || fault.At != nil {
@@ -205,15 +207,15 @@ func TestCycleLimit(t *testing.T) {
 	}
 }
 
-// impatient is cancelled once it has been asked a few times.
-type impatient struct {
+// cancelAfterChecks is a context that is cancelled after three calls of Err.
+type cancelAfterChecks struct {
 	context.Context
-	asked int
+	checks int
 }
 
-func (c *impatient) Err() error {
-	c.asked++
-	if c.asked > 3 {
+func (c *cancelAfterChecks) Err() error {
+	c.checks++
+	if c.checks > 3 {
 		return context.Canceled
 	}
 	return nil
@@ -225,7 +227,7 @@ func TestEveryEndlessLoopCanBeCancelled(t *testing.T) {
 		"1: get $m0, $COUNT_L; bri 1b", "1: { rpt 4095, 0; fnop }; { nop; fnop }; bri 1b",
 	} {
 		r := load(t, code)
-		if cycles, err := r.Run(&impatient{Context: t.Context()}, r.job); !errors.Is(err, context.Canceled) || cycles == 0 {
+		if cycles, err := r.Run(&cancelAfterChecks{Context: t.Context()}, r.job); !errors.Is(err, context.Canceled) || cycles == 0 {
 			t.Errorf("%q ends after %d cycles with %v", code, cycles, err)
 		}
 	}
@@ -293,7 +295,8 @@ func TestMemoryIsSparse(t *testing.T) {
 	}
 }
 
-// FuzzRun checks that whatever links ends in success or a Fault, the same each time, with a profile that adds up.
+// FuzzRun checks that any program that links ends in success or a Fault, gives the same result each time, and has
+// a profile that matches its cycles.
 func FuzzRun(f *testing.F) {
 	for _, test := range instructionCases {
 		f.Add("mov $m1, $m13; " + strings.Split(test, " | ")[1] + "; exitz $m15")
@@ -309,7 +312,7 @@ func FuzzRun(f *testing.F) {
 		}
 		var outcomes [2]string
 		for i := range outcomes {
-			r := newRig(t, linked, "V")
+			r := newFixture(t, linked, "V")
 			r.job.MaxCycles = 20_000
 			r.job.Profile = tile.NewProfile(r.program)
 			cycles, err := r.Run(t.Context(), r.job)

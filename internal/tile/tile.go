@@ -35,7 +35,7 @@ type Vertex struct {
 	Name  string // for faults and WorkerState only
 	Entry uint32 // from tileasm.Program.Entries
 	State uint32 // the address of its fields
-	Multi bool   // all six workers run it, with nothing else beside them
+	Multi bool   // all six workers run it, and no other vertex runs at the same time
 }
 
 // Job is one tile's share of a compute set.
@@ -50,39 +50,41 @@ type Job struct {
 	Profile *Profile
 }
 
-// turnIssues is about how long a worker runs before the one that is furthest behind takes over. The chip changes
-// worker at every issue, which only workers that race or wait for each other can tell from this.
+// turnIssues is roughly how long a worker runs before the one that is furthest behind takes over. The real chip
+// switches worker at every issue. Only workers that race or wait for each other can see the difference.
 const turnIssues = 1024
 
-// Run runs a job to its end and returns the cycles that its slowest worker took, with nothing added for starting
-// vertices or for the sync. If it stops early, with a *Fault or the context's error, they are the cycles until then.
+// Run runs a job to its end and returns the cycles that its slowest worker took. Starting vertices and the final
+// sync are not counted. If the job stops early, Run returns the cycles so far, and a *Fault or the context's
+// error.
 func (t *Tile) Run(ctx context.Context, job Job) (cycles uint64, err error) {
-	c := crews.Get().(*crew)
-	c.begin(t, job)
-	err = c.run(ctx)
-	cycles = uint64(c.latest()) * tileasm.CyclesPerIssue
+	s := schedulers.Get().(*scheduler)
+	s.begin(t, job)
+	err = s.run(ctx)
+	cycles = uint64(s.latestClock()) * tileasm.CyclesPerIssue
 	t.cycles += cycles
-	c.end()
-	crews.Put(c)
+	s.end()
+	schedulers.Put(s)
 	return cycles, err
 }
 
-// A crew is the six workers during one run. It is too large to keep one for each of thousands of tiles.
-type crew struct {
+// A scheduler holds the six workers during one run, and decides which of them runs next. Schedulers are pooled,
+// because they are too large to keep one for each of thousands of tiles.
+type scheduler struct {
 	tile    *Tile
 	job     Job
 	workers [tileasm.Workers]worker
 	next    int // the first vertex that has not started
 }
 
-var crews = sync.Pool{New: func() any { return new(crew) }}
+var schedulers = sync.Pool{New: func() any { return new(scheduler) }}
 
-func (c *crew) begin(t *Tile, job Job) {
-	c.tile = t
-	c.job = job
-	c.next = 0
-	for i := range c.workers {
-		w := &c.workers[i]
+func (s *scheduler) begin(t *Tile, job Job) {
+	s.tile = t
+	s.job = job
+	s.next = 0
+	for i := range s.workers {
+		w := &s.workers[i]
 		w.tile = t
 		w.profile = job.Profile
 		w.id = i
@@ -93,87 +95,89 @@ func (c *crew) begin(t *Tile, job Job) {
 	}
 }
 
-// end leaves the workers' state with the tile.
-func (c *crew) end() {
-	for i := range c.workers {
-		w := &c.workers[i]
+// end copies the workers' state to the tile, and drops the references to the tile and the job.
+func (s *scheduler) end() {
+	for i := range s.workers {
+		w := &s.workers[i]
 		if w.status == Running {
 			w.profile.leave(w.pc)
 		}
 		if w.vertex >= 0 {
-			c.tile.workers[i] = w.state(c.job.Vertices[w.vertex].Name)
+			s.tile.workers[i] = w.state(s.job.Vertices[w.vertex].Name)
 		}
 		w.tile = nil
 		w.profile = nil
 	}
-	c.tile = nil
-	c.job = Job{}
+	s.tile = nil
+	s.job = Job{}
 }
 
-func (c *crew) latest() int64 {
+func (s *scheduler) latestClock() int64 {
 	var clock int64
-	for i := range c.workers {
-		clock = max(clock, c.workers[i].clock)
+	for i := range s.workers {
+		clock = max(clock, s.workers[i].clock)
 	}
 	return clock
 }
 
-// earliest returns the worker that is furthest behind among those with something to do, or nil.
-func (c *crew) earliest(canStart bool) *worker {
+// furthestBehind returns the worker with the lowest clock, or nil. Idle workers count only if canStart is set.
+func (s *scheduler) furthestBehind(canStart bool) *worker {
 	var first *worker
-	for i := range c.workers {
-		if w := &c.workers[i]; (canStart || w.status == Running) && (first == nil || w.clock < first.clock) {
+	for i := range s.workers {
+		if w := &s.workers[i]; (canStart || w.status == Running) && (first == nil || w.clock < first.clock) {
 			first = w
 		}
 	}
 	return first
 }
 
-func (c *crew) run(ctx context.Context) error {
+func (s *scheduler) run(ctx context.Context) error {
 	limit := int64(math.MaxInt64)
-	if c.job.MaxCycles > 0 {
-		limit = int64(c.job.MaxCycles / tileasm.CyclesPerIssue)
+	if s.job.MaxCycles > 0 {
+		limit = int64(s.job.MaxCycles / tileasm.CyclesPerIssue)
 	}
-	vertices := c.job.Vertices
-	for multi := false; ; {
+	vertices := s.job.Vertices
+	multi := false // the workers are running a MultiVertex
+	for {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		w := c.earliest(!multi && c.next < len(vertices) && !vertices[c.next].Multi)
+		canStart := !multi && s.next < len(vertices) && !vertices[s.next].Multi
+		w := s.furthestBehind(canStart)
 		if w == nil {
-			if c.next == len(vertices) {
+			if s.next == len(vertices) {
 				return nil
 			}
-			multi = c.synchronise()
+			multi = s.synchronise()
 			continue
 		}
 		if w.status != Running {
-			w.start(c.next, vertices[c.next])
-			c.next++
+			w.start(s.next, vertices[s.next])
+			s.next++
 		}
-		// One issue past the limit tells a job that ends on it from one that would go on.
-		stop := w.run(min(turnIssues-1, limit-w.clock) + 1)
-		if stop == nil && w.clock > limit {
-			stop = &exception{CycleLimit, "still running when its cycles were used up"}
+		// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
+		exc := w.run(min(turnIssues-1, limit-w.clock) + 1)
+		if exc == nil && w.clock > limit {
+			exc = &exception{CycleLimit, "still running when its cycles were used up"}
 		}
-		if stop != nil {
-			return w.fault(stop, vertices[w.vertex].Name)
+		if exc != nil {
+			return w.fault(exc, vertices[w.vertex].Name)
 		}
 	}
 }
 
-// synchronise has the idle workers wait for the last of them, and starts the next vertex if it needs them all.
-func (c *crew) synchronise() (multi bool) {
-	clock := c.latest()
-	vertex := c.job.Vertices[c.next]
-	for i := range c.workers {
-		c.workers[i].clock = clock
+// synchronise advances every worker to the latest clock. If the next vertex is a MultiVertex, it starts it on all.
+func (s *scheduler) synchronise() (multi bool) {
+	clock := s.latestClock()
+	vertex := s.job.Vertices[s.next]
+	for i := range s.workers {
+		s.workers[i].clock = clock
 		if vertex.Multi {
-			c.workers[i].start(c.next, vertex)
+			s.workers[i].start(s.next, vertex)
 		}
 	}
 	if vertex.Multi {
-		c.next++
+		s.next++
 	}
 	return vertex.Multi
 }

@@ -7,11 +7,12 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// opcodes are the instructions that runFast does. A load or store with a step shares its name's row.
+// opcodes lists the instructions that runFast handles. A stepping load or store is looked up without "step".
 var opcodes = map[string]opcode{
 	"add": add, "sub": sub, "mul": mul, "and": and, "andc": andNot, "or": or, "xor": xor,
 	"shl": shiftLeft, "shr": shiftRight, "shrs": shiftRightSigned,
-	"cmpeq": equal, "cmpne": notEqual, "cmpult": below, "cmpslt": less, "min": minimum, "max": maximum, "movnz": moveIf,
+	"cmpeq": equal, "cmpne": notEqual, "cmpult": lessUnsigned, "cmpslt": lessSigned,
+	"min": minimum, "max": maximum, "movnz": moveIf,
 	"mov": add, "setzi": add, "ldconst": add, "zero": add, "nop": add, "fnop": add,
 
 	"ldz8": load8, "lds8": load8Signed, "ldz16": load16, "lds16": load16Signed, "ldb16": load16Twice,
@@ -22,19 +23,19 @@ var opcodes = map[string]opcode{
 
 	"f32add": addFloat, "f32sub": subFloat, "f32mul": mulFloat, "f32div": divFloat,
 	"f32v2add": addFloats, "f32v2sub": subFloats, "f32v2mul": mulFloats,
-	"f32min": extremeFloats, "f32max": extremeFloats, "f32v2min": extremeFloats, "f32v2max": extremeFloats,
+	"f32min": minMaxFloats, "f32max": minMaxFloats, "f32v2min": minMaxFloats, "f32v2max": minMaxFloats,
 }
 
 // translate returns the op for an instruction. next is the address after it, or after its bundle.
-func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
-	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: sink, e: sink, x: zero, y: zero, z: zero}
+func (p *Program) translate(in *tileasm.Placed, next uint32) (op, opDetail) {
+	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: discard, e: discard, x: zero, y: zero, z: zero}
 	if result, _ := in.Writes(); result.IsRegister() {
 		o.d, o.e = destinations(result)
 	}
 	var act action
 	switch in.Op.Class {
 	case tileasm.Native:
-		return op{}, step{act: routineAction(in.Op), returns: true}
+		return op{}, opDetail{act: routineAction(in.Op), returns: true}
 	case tileasm.Load, tileasm.Store:
 		translateAccess(&o, in)
 	case tileasm.Float, tileasm.Convert:
@@ -51,7 +52,8 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
 		o.x = source(in.Operands[0])
 		o.imm = in.Operands[0].Value
 		act = func(w *worker) *exception {
-			return raise(BadOperand, "rpt counts to %d on %s, not %d", p.maxRepeat, p.linked.Target.Name, w.r[o.x])
+			return raise(BadOperand, "the largest rpt count is %d on %s, not %d",
+				p.maxRepeat, p.linked.Target.Name, w.r[o.x])
 		}
 	case tileasm.Exit:
 		act = exitAction(in)
@@ -60,7 +62,7 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, step) {
 	case tileasm.Other:
 		act = translateInteger(&o, in)
 	}
-	return o, step{act: act}
+	return o, opDetail{act: act}
 }
 
 func source(operand tileasm.Operand) uint8 {
@@ -72,7 +74,8 @@ func source(operand tileasm.Operand) uint8 {
 
 // sources returns the registers that hold an operand's low and high words.
 func sources(operand tileasm.Operand) (low, high uint8) {
-	switch low = source(operand); {
+	low = source(operand)
+	switch {
 	case operand.Count > 1:
 		return low, low + 1
 	case operand.Broadcast != tileasm.NoBroadcast:
@@ -83,16 +86,17 @@ func sources(operand tileasm.Operand) (low, high uint8) {
 
 // destinations returns the registers that take an operand's low and high words.
 func destinations(operand tileasm.Operand) (low, high uint8) {
-	switch low = uint8(operand.Register); {
+	low = uint8(operand.Register)
+	switch {
 	case operand.Register.DropsWrites():
-		return sink, sink
+		return discard, discard
 	case operand.Count > 1:
 		return low, low + 1
 	}
-	return low, sink
+	return low, discard
 }
 
-// orderings have a bit for each of less, equal and greater that makes a comparison true.
+// orderings says when a comparison is true: bit 0 stands for less, bit 1 for equal and bit 2 for greater.
 var orderings = map[string]uint32{
 	"f32cmplt": 0b001, "f32cmpeq": 0b010, "f32cmple": 0b011, "f32cmpgt": 0b100, "f32cmpne": 0b101, "f32cmpge": 0b110,
 }
@@ -113,8 +117,8 @@ func translateFloat(o *op, in *tileasm.Placed) action {
 	return translateFunction(o, in, floatFunction(in))
 }
 
-// translateFunction has runFast call a function unless it has a quicker way, and returns the action for the cases
-// that it leaves. An instruction with one source passes it twice.
+// translateFunction makes runFast call f, unless the op has its own case there. It returns the action for the
+// values that runFast cannot handle. An instruction with one source passes it twice.
 func translateFunction(o *op, in *tileasm.Placed, f function) action {
 	x := in.Operands[1]
 	y := in.Operands[len(in.Operands)-1]
@@ -129,8 +133,8 @@ func translateFunction(o *op, in *tileasm.Placed, f function) action {
 	}
 	return func(w *worker) *exception {
 		value := f(&w.floatUnit, w.read(x), w.read(y))
-		if stop := w.settle(); stop != nil {
-			return stop
+		if exc := w.commitFlags(); exc != nil {
+			return exc
 		}
 		w.write(in.Operands[0], value)
 		return nil
@@ -143,7 +147,7 @@ func translateAccess(o *op, in *tileasm.Placed) {
 	o.y = source(operands[len(operands)-2])
 	o.z = source(offset)
 	o.imm = offset.Value
-	if len(operands) == 4 { // stm32 has one part fewer
+	if len(operands) == 4 { // stm32 has only three operands
 		o.x = source(operands[1])
 	}
 	if in.Op.Class == tileasm.Store {
@@ -154,7 +158,7 @@ func translateAccess(o *op, in *tileasm.Placed) {
 		o.steps = true
 		o.w, _ = destinations(stepped)
 		if o.code >= load32 {
-			o.code++
+			o.code++ // the stepping form is the next opcode
 		}
 	}
 }
@@ -170,7 +174,7 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 	}
 	if len(operands) > 2 {
 		o.y = source(operands[2])
-		o.imm = o.imm + operands[2].Value
+		o.imm += operands[2].Value
 	}
 	switch {
 	case len(operands) == 0:
@@ -190,8 +194,8 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 	return nil
 }
 
-// growStackAction is for a stack pointer that is about to be outside the worker's stack. That is an overflow if it
-// was inside before; otherwise the code has another use for the register.
+// growStackAction runs when the new stack pointer would be outside the worker's stack. If the old one was inside,
+// that is a stack overflow. Otherwise the code is using the register for something else.
 func growStackAction(o op) action {
 	return func(w *worker) *exception {
 		if stackBytes := w.tile.program.stackBytes; w.stackTop-w.r[o.x] <= stackBytes {

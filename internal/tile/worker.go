@@ -7,20 +7,20 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// The register file has room for any byte as an index, which spares the interpreter its bounds checks.
+// These are indexes into worker.r.
 const (
-	zero = uint8(tileasm.MZero)
-	a0   = uint8(tileasm.A0)
-	sink = 32 // takes what is written to registers that drop it
+	zero    = uint8(tileasm.MZero)
+	a0      = uint8(tileasm.A0)
+	discard = 32 // receives the writes to registers that ignore writes, such as $mzero
 )
 
 // worker is one of a tile's six threads.
 type worker struct {
-	r      [256]uint32
-	pc     int    // the index of the next op
-	repeat uint32 // how often the body of the present rpt has yet to run
-	clock  int64  // issues since the job began
-	until  int64  // the clock at which its turn ends
+	r       [256]uint32 // the registers; any uint8 is a valid index, which avoids bounds checks
+	pc      int         // the index of the next op
+	repeat  uint32      // the remaining iterations of the current rpt
+	clock   int64       // issues since the job began
+	turnEnd int64       // the clock at which its turn ends
 	floatUnit
 
 	tile     *Tile
@@ -33,7 +33,7 @@ type worker struct {
 }
 
 func (w *worker) start(index int, vertex Vertex) {
-	clear(w.r[:sink])
+	clear(w.r[:discard])
 	w.r[tileasm.WorkerBase] = w.stackTop
 	w.r[tileasm.VertexBase] = vertex.State
 	w.repeat = 0
@@ -45,32 +45,37 @@ func (w *worker) start(index int, vertex Vertex) {
 	w.profile.enter(w.pc)
 }
 
-// run goes on until the vertex ends or faults, or to the first jump after that many issues.
+// run runs until the vertex ends or faults, or until the first jump after the given number of issues.
 func (w *worker) run(issues int64) *exception {
-	for w.until = w.clock + issues; w.status == Running && w.clock < w.until && w.runFast(); {
-		if stop := w.step(w.tile.program); stop != nil {
-			return stop
+	w.turnEnd = w.clock + issues
+	for w.status == Running && w.clock < w.turnEnd {
+		needsSlowPath := w.runFast()
+		if !needsSlowPath {
+			return nil
+		}
+		if exc := w.runSlow(w.tile.program); exc != nil {
+			return exc
 		}
 	}
 	return nil
 }
 
-// step deals with the op that runFast has stopped at.
-func (w *worker) step(program *Program) *exception {
+// runSlow handles the op at which runFast stopped.
+func (w *worker) runSlow(program *Program) *exception {
 	o := program.ops[w.pc]
 	if o.code >= load8 && o.code <= store64Step {
-		// runFast will try again, once the page is there.
+		// The access is invalid, or its page is not allocated yet. In the second case runFast tries it again.
 		return w.prepareAccess(w.address(o), 1<<o.shift, o.code >= store32)
 	}
 	pc := w.pc
-	w.clock += int64(o.after - o.before)
-	if stop := program.steps[pc].act(w); stop != nil {
-		return stop
+	w.clock += int64(o.issuesAfter - o.issuesBefore)
+	if exc := program.details[pc].act(w); exc != nil {
+		return exc
 	}
 	switch {
 	case w.status != Running:
 		w.profile.leave(pc + 1)
-	case program.steps[pc].returns:
+	case program.details[pc].returns:
 		return w.jumpTo(w.r[tileasm.LinkRegister])
 	default:
 		w.pc++
@@ -80,7 +85,7 @@ func (w *worker) step(program *Program) *exception {
 
 func (w *worker) jumpTo(address uint32) *exception {
 	target := w.tile.program.find(address)
-	if target == nowhere {
+	if target == noInstruction {
 		return badJump(address)
 	}
 	w.profile.leave(w.pc + 1)
@@ -93,7 +98,7 @@ func badJump(address uint32) *exception {
 	return raise(BadPC, "a jump to %#x, where no instruction starts", address)
 }
 
-// address is the one that a load or store is about to use.
+// address returns the address that a load or store is about to use.
 func (w *worker) address(o *op) uint32 {
 	if o.steps {
 		return w.r[o.x] + w.r[o.y]
@@ -101,10 +106,10 @@ func (w *worker) address(o *op) uint32 {
 	return w.r[o.x] + w.r[o.y] + (w.r[o.z]+o.imm)<<o.shift
 }
 
-// prepareAccess checks an aligned access, and populates its page.
+// prepareAccess checks the address and alignment of an access, and allocates its page.
 func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
 	if memory := w.tile.Memory; address%bytes == 0 && address >= memory.base && address < memory.end {
-		memory.populate(address)
+		memory.ensurePage(address)
 		return nil
 	}
 	access := fmt.Sprintf("a %d-bit load from %#x", 8*bytes, address)
@@ -120,7 +125,7 @@ func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
 
 func (w *worker) pair(low, high uint8) uint64 { return uint64(w.r[low]) | uint64(w.r[high])<<32 }
 
-func (w *worker) float(register uint8) float64 { return fullSingle.lane(uint64(w.r[register]), 0) }
+func (w *worker) float(register uint8) float64 { return singleFormat.lane(uint64(w.r[register]), 0) }
 
 // read returns the value of a register or a pair.
 func (w *worker) read(operand tileasm.Operand) uint64 { return w.pair(sources(operand)) }
@@ -131,14 +136,15 @@ func (w *worker) write(operand tileasm.Operand, value uint64) {
 	w.r[high] = uint32(value >> 32)
 }
 
-// at returns the instruction that the worker has got to, or nil. Within a runtime routine that is the call.
-func (w *worker) at() *tileasm.Placed {
-	if w.pc == nowhere {
+// currentInstruction returns the instruction at the worker's pc, or nil. Inside a runtime routine it returns the
+// call.
+func (w *worker) currentInstruction() *tileasm.Placed {
+	if w.pc == noInstruction {
 		return nil
 	}
 	program := w.tile.program
 	code := program.linked.Code
-	in := &code[program.steps[w.pc].source]
+	in := &code[program.details[w.pc].source]
 	if in.Op.Class == tileasm.Native {
 		for _, back := range []uint32{4, 8} { // the call may be half of a bundle
 			if i, ok := program.linked.Index(w.r[tileasm.LinkRegister] - back); ok && code[i].Op.Class.IsControl() {
@@ -153,21 +159,21 @@ func (w *worker) state(vertex string) WorkerState {
 	state := WorkerState{Status: w.status, Kind: w.kind, Vertex: vertex}
 	state.M = [16]uint32(w.r[:])
 	state.A = [8]uint32(w.r[a0:])
-	if in := w.at(); in != nil {
+	if in := w.currentInstruction(); in != nil {
 		state.PC = in.Address
 	}
 	return state
 }
 
-func (w *worker) fault(stop *exception, vertex string) *Fault {
+func (w *worker) fault(exc *exception, vertex string) *Fault {
 	if w.status == Running {
 		w.profile.leave(w.pc)
 	}
 	w.status = Faulted
-	w.kind = stop.kind
+	w.kind = exc.kind
 	state := w.state(vertex)
 	return &Fault{
-		Kind: stop.kind, Detail: stop.detail, Worker: w.id, Vertex: vertex,
-		PC: state.PC, At: w.at(), Registers: state.Registers,
+		Kind: exc.kind, Detail: exc.detail, Worker: w.id, Vertex: vertex,
+		PC: state.PC, At: w.currentInstruction(), Registers: state.Registers,
 	}
 }

@@ -23,7 +23,7 @@ func Analyze(listing *tileasm.Listing) *Report {
 			report.Functions = append(report.Functions, result)
 		}
 	}
-	report.Warnings = append(report.Warnings, unreadInstructions(listing)...)
+	report.Warnings = append(report.Warnings, unknownInstructionWarnings(listing)...)
 	return report
 }
 
@@ -37,8 +37,8 @@ func Demangle(symbol string) string {
 	return demangle.Filter(symbol, demangle.MaxLength(lengthBits), demangle.NoRust)
 }
 
-// unreadInstructions warns of the instructions whose part in the figures is in doubt.
-func unreadInstructions(listing *tileasm.Listing) (warnings []string) {
+// unknownInstructionWarnings warns about instructions that were not understood, and so may be counted wrongly.
+func unknownInstructionWarnings(listing *tileasm.Listing) (warnings []string) {
 	var first *tileasm.Instruction
 	count := 0
 	for _, function := range listing.Functions {
@@ -69,7 +69,7 @@ type analyzer struct {
 	file  string
 	names map[string]string // demangled, by symbol
 
-	// Of the present function.
+	// These describe the current function.
 	flow       *flow
 	stack      stackUse
 	sourceFile string
@@ -103,13 +103,13 @@ func (a *analyzer) function(function *tileasm.Function) *Function {
 	}
 
 	outermost, outside := a.flow.findCycles()
-	rest := a.survey(outside, nil)
+	rest := a.scanRegion(outside, nil)
 	result.Remarks = a.remarksOutsideLoops(rest, len(outermost) > 0)
 	calls := rest.calls
 	result.Counts = Counts{Loads: Widths{}, Stores: Widths{}}
 	result.add(rest.Counts)
 
-	// Nesting has no limit, so this keeps its own stack.
+	// Loops can be nested to any depth, so this uses an explicit stack and not recursion.
 	type nested struct {
 		*cycle
 		depth int
@@ -120,11 +120,12 @@ func (a *analyzer) function(function *tileasm.Function) *Function {
 			pending = append(pending, nested{c, depth})
 		}
 	}
-	for push(outermost, 1); len(pending) > 0; {
+	push(outermost, 1)
+	for len(pending) > 0 {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		push(next.children, next.depth+1)
-		body := a.survey(next.blocks, next.cycle)
+		body := a.scanRegion(next.blocks, next.cycle)
 		result.Loops = append(result.Loops, a.loop(next.cycle, body, next.depth))
 		result.add(body.Counts)
 		calls = append(calls, body.calls...)
@@ -149,15 +150,15 @@ func (c *Counts) add(other Counts) {
 
 func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
 	header := &a.flow.function.Code[a.flow.blocks[c.header].start]
-	kind, closing := a.flow.closing(c)
+	kind, closing := a.flow.closingBranch(c)
 	loop := &Loop{
 		Label: a.flow.blocks[c.header].label, Kind: kind, Depth: depth, Inner: len(c.children) == 0,
 		Line: header.Line, Lines: a.flow.lines(c),
 		MinIssues: c.minIssues, MaxIssues: c.maxIssues, Counts: body.Counts,
 	}
-	body.anchor = a.located([]*tileasm.Instruction{closing, header})
+	body.anchor = a.firstInSourceFile([]*tileasm.Instruction{closing, header})
 	if body.anchor == nil {
-		body.anchor = a.located(body.code)
+		body.anchor = a.firstInSourceFile(body.code)
 	}
 	if body.anchor != nil {
 		loop.Source = new(positionOf(body.anchor.Loc))
@@ -167,17 +168,22 @@ func (a *analyzer) loop(c *cycle, body *region, depth int) *Loop {
 	return loop
 }
 
-// closing returns the instruction that sends a loop round.
-func (f *flow) closing(c *cycle) (LoopKind, *tileasm.Instruction) {
+// closingBranch returns the kind of a loop, and the instruction that starts its next iteration.
+func (f *flow) closingBranch(c *cycle) (LoopKind, *tileasm.Instruction) {
 	closing := &f.function.Code[f.blocks[c.header].start]
-	// A latch may only fall through to the header; then any branch of the loop has to do.
+	// A latch may fall through to the header without a branch. In that case another branch of the loop is used.
 	for _, b := range slices.Concat(c.blocks, c.latches) {
 		if rpt := f.blocks[b].repeatedBy; rpt != nil && len(c.children) == 0 {
 			return RepeatLoop, rpt
 		}
-		if in := f.blocks[b].control; in != nil && in.Op.Name == "brnzdec" {
+		in := f.blocks[b].control
+		if in == nil {
+			continue
+		}
+		if in.Op.Name == "brnzdec" {
 			return CountedLoop, in
-		} else if in != nil && in.Op.Class != tileasm.Repeat {
+		}
+		if in.Op.Class != tileasm.Repeat {
 			closing = in
 		}
 	}
@@ -200,8 +206,8 @@ func (f *flow) lines(c *cycle) (ranges []LineRange) {
 	return ranges
 }
 
-// located returns the first instruction from the function's own source file, and not from a header inlined into it.
-func (a *analyzer) located(code []*tileasm.Instruction) *tileasm.Instruction {
+// firstInSourceFile returns the first instruction from the function's own source file, skipping inlined headers.
+func (a *analyzer) firstInSourceFile(code []*tileasm.Instruction) *tileasm.Instruction {
 	for _, in := range code {
 		if in.Loc != nil && in.Loc.File == a.sourceFile {
 			return in

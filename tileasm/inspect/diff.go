@@ -38,7 +38,7 @@ type part struct {
 func Compare(old, now *Report) []Change {
 	oldParts := parts(old)
 	newParts := parts(now)
-	// From the surest match to the loosest. The last follows a loop whose function has been inlined or renamed.
+	// The keys go from the strictest to the loosest. The last matches a loop whose function was inlined or renamed.
 	for _, key := range []func(*part) string{bySource, bySymbol, byName, byNesting} {
 		pair(oldParts, newParts, key)
 	}
@@ -67,7 +67,7 @@ func parts(report *Report) (all []*part) {
 	return all
 }
 
-// pair matches the parts that are still single and have the same key, in order. An empty key matches nothing.
+// pair matches unpaired parts that have the same key, in order. An empty key matches nothing.
 func pair(old, now []*part, key func(*part) string) {
 	waiting := make(map[string][]*part)
 	for _, p := range old {
@@ -93,7 +93,7 @@ func bySource(p *part) string {
 
 func bySymbol(p *part) string { return p.function.Symbol + " " + byNesting(p) }
 
-// byName lets a function's parameters change.
+// byName matches a function even if its parameters have changed.
 func byName(p *part) string {
 	name, _, _ := strings.Cut(p.function.Name, "(")
 	return name + " " + byNesting(p)

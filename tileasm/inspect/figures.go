@@ -21,8 +21,8 @@ func (l *Loop) Figures() []Figure {
 	return append([]Figure{{"issues per iteration", l.Issues()}, {"kind", string(l.Kind)}}, l.Counts.Figures(l.Calls)...)
 }
 
-// Issues is the cost of an iteration, as "7", or "5-9" where it depends on branches. A plus sign follows when inner
-// loops or calls come on top.
+// Issues is the cost of an iteration, as "7", or "5-9" if it depends on branches. A trailing plus sign means that
+// inner loops or calls add to it.
 func (l *Loop) Issues() string {
 	text := strconv.Itoa(l.MinIssues)
 	if l.MaxIssues != l.MinIssues {
@@ -34,7 +34,7 @@ func (l *Loop) Issues() string {
 	return text
 }
 
-// Figures returns those that functions and loops have in common.
+// Figures returns the figures that functions and loops have in common.
 func (c Counts) Figures(calls []Call) []Figure {
 	lanes := "-"
 	if c.Lanes > 0 {

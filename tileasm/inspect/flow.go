@@ -5,7 +5,7 @@ import "example.com/gctools/tileasm"
 // block is a run of instructions that is entered only at its start and left only at its end.
 type block struct {
 	start, end int    // in the function's Code; a jump table is a block with no instructions
-	label      string // the last at its start, which is the one that branches name
+	label      string // the last label at its start, which is the one that branches use
 	successors []int
 	control    *tileasm.Instruction // that ends it, or nil
 	repeatedBy *tileasm.Instruction // the rpt whose body it ends, or nil
@@ -50,18 +50,22 @@ func newFlow(function *tileasm.Function) *flow {
 	f.cutBlocks()
 	code := function.Code
 	var tables jumpTables
-	addressTaken := make(map[int]bool) // a call through a pointer takes that of the instruction after its br
+	// A call through a pointer is a br whose return address, the next instruction, was loaded into a register.
+	addressTaken := make(map[int]bool)
 	for b := range len(f.blocks) {
 		for i := f.blocks[b].start; i < f.blocks[b].end; i++ {
 			if endsBlock(&code[i]) {
 				f.blocks[b].control = &code[i]
-			} else if code[i].Op.Class != tileasm.Call && len(code[i].Operands) == 2 {
-				if symbol := code[i].Operands[1].Symbol(); symbol != nil {
-					if target, ok := function.Index(symbol); ok {
-						addressTaken[target] = true
-					}
-					tables.note(f, symbol, b)
+				continue
+			}
+			if code[i].Op.Class == tileasm.Call || len(code[i].Operands) != 2 {
+				continue
+			}
+			if symbol := code[i].Operands[1].Symbol(); symbol != nil {
+				if target, ok := function.Index(symbol); ok {
+					addressTaken[target] = true
 				}
+				tables.record(f, symbol, b)
 			}
 		}
 		f.connect(b, addressTaken[f.blocks[b].end], &tables)
@@ -143,23 +147,24 @@ func (f *flow) connect(b int, returnsHere bool, tables *jumpTables) {
 	}
 }
 
-// addEdge leads from a block to the one that starts at an instruction, if one does.
+// addEdge adds an edge from a block to the block that starts at an instruction, if there is one.
 func (f *flow) addEdge(from, instruction int) {
 	if instruction < len(f.blockAt) && f.blockAt[instruction] >= 0 {
 		f.blocks[from].successors = append(f.blocks[from].successors, f.blockAt[instruction])
 	}
 }
 
-// jumpTables pairs each br of a switch with its table: the one that its block names or, where the compiler has
-// moved that out of a loop, the first that no br has taken yet.
+// jumpTables pairs each br of a switch with its table. That is normally the table that the br's block names. If
+// the compiler moved the reference out of a loop, it is the first table that no br has taken yet.
 type jumpTables struct {
-	blocks   map[*tileasm.Symbol]int // 0 for a symbol that is no table
+	blocks   map[*tileasm.Symbol]int // 0 for a symbol that is not a table
 	waiting  []int
 	last     int // the table that was named last,
 	lastFrom int // and the block that named it
 }
 
-func (t *jumpTables) note(f *flow, symbol *tileasm.Symbol, from int) {
+// record handles a reference to a symbol from a block. If the symbol is a jump table, it waits for its br.
+func (t *jumpTables) record(f *flow, symbol *tileasm.Symbol, from int) {
 	table, known := t.blocks[symbol]
 	if !known {
 		for entry := range symbol.Table() {
@@ -185,6 +190,7 @@ func (t *jumpTables) note(f *flow, symbol *tileasm.Symbol, from int) {
 	}
 }
 
+// take returns the table for the br that ends block b. mayReturn says that the br could be a plain return.
 func (t *jumpTables) take(b int, mayReturn bool) (table int, ok bool) {
 	switch {
 	case t.last != 0 && t.lastFrom == b:
@@ -200,7 +206,7 @@ func (t *jumpTables) take(b int, mayReturn bool) (table int, ok bool) {
 	return t.last, t.last != 0
 }
 
-// issues is what one pass through a block takes.
+// issues returns the cost of one pass through a block.
 func (f *flow) issues(b int) int {
 	code := f.function.Code
 	total := 0

@@ -46,9 +46,11 @@ func remarksOn(t *testing.T, text string, family inspect.Family) string {
 
 func TestVerdicts(t *testing.T) {
 	const (
-		load32, store32 = "ld32step $a0, $m0+=, 1\n", "st32step $a0, $m1+=, 1\n"
-		load64, store64 = "ld64step $a0:1, $m0+=, 1\n", "st64step $a0:1, $m1+=, 1\n"
-		spill64         = "st64 $a2:3, $m11, $m15, 1 # 8-byte Folded Spill\n"
+		load32  = "ld32step $a0, $m0+=, 1\n"
+		store32 = "st32step $a0, $m1+=, 1\n"
+		load64  = "ld64step $a0:1, $m0+=, 1\n"
+		store64 = "st64step $a0:1, $m1+=, 1\n"
+		spill64 = "st64 $a2:3, $m11, $m15, 1 # 8-byte Folded Spill\n"
 	)
 	for _, test := range []struct {
 		family inspect.Family
@@ -92,7 +94,7 @@ func TestVerdicts(t *testing.T) {
 
 		{inspect.Looping, "rpt $m0, 0; { nop; fnop }; add $m0, $m0, 1", "applied: hardware loop (rpt)"},
 		{inspect.Looping, counted("nop"), "applied: counted loop (brnzdec)"},
-		{inspect.Looping, "1: add $m0, $m0, -1; brnz $m0, 1b", "missed: not a hardware loop: it goes round by brnz"},
+		{inspect.Looping, "1: add $m0, $m0, -1; brnz $m0, 1b", "missed: not a hardware loop: it repeats with brnz"},
 
 		{inspect.Inline, counted("add $m0, $m0, 1"), "applied: no calls"},
 		{inspect.Inline, counted("call $lr, _ZN3ops5scaleIfEET_S1_"), "missed: float ops::scale<float>(float) is not inlined: 1 call in the loop; define"},

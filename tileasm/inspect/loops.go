@@ -15,9 +15,9 @@ type cycle struct {
 // Compilers make none, and hand-written code a few.
 const maxSideEntries = 64
 
-// loopFinder is Havlak's algorithm: an edge to an ancestor in a depth-first search closes a loop, and loops are
-// collapsed into their headers from the inside out. A backward branch that closes no cycle is thus no loop, and a loop
-// with two ways in is still one.
+// loopFinder implements Havlak's algorithm. An edge to an ancestor in a depth-first search closes a loop, and
+// loops are collapsed into their headers from the inside out. So a backward branch that closes no cycle is not a
+// loop, and a cycle with two entries is one loop.
 type loopFinder struct {
 	*flow
 	order        []int // blocks by when the search entered them
@@ -40,7 +40,7 @@ func (f *flow) findCycles() (outermost []*cycle, outside []int) {
 		shortest: make([]int, n), longest: make([]int, n),
 	}
 	clock := 0
-	for b := range n { // code that nothing is seen to lead to may hold loops too
+	for b := range n { // code that seems unreachable may contain loops too
 		l.merged[b] = b
 		if l.enter[b] == 0 {
 			clock = l.search(b, clock)
@@ -106,7 +106,8 @@ func (l *loopFinder) collapse(header int) {
 	members := []int{header}
 	l.member[header] = header + 1
 	take := func(b int) {
-		switch b = l.find(b); {
+		b = l.find(b)
+		switch {
 		case l.enter[b] < l.enter[header] || l.leave[b] > l.leave[header]:
 			if len(l.forward[header]) < maxSideEntries {
 				l.forward[header] = append(l.forward[header], b)
@@ -137,7 +138,7 @@ func (l *loopFinder) collapse(header int) {
 	l.cycles[header] = c
 }
 
-// measure finds the cheapest and the dearest way once round a loop. An inner loop is a step that costs nothing.
+// measure finds the lowest and highest cost of one iteration. Inner loops count as zero.
 func (l *loopFinder) measure(c *cycle, members []int) {
 	after := func(blocks []int, except int) (shortest, longest int) {
 		first := true
@@ -154,12 +155,10 @@ func (l *loopFinder) measure(c *cycle, members []int) {
 		}
 		return shortest, longest
 	}
-	// Whatever the search left later comes earlier in every iteration.
+	// Reverse postorder puts each block after its predecessors within an iteration.
 	slices.SortFunc(members, func(a, b int) int { return l.leave[b] - l.leave[a] })
 	for _, b := range members {
-		shortest := 0
-		longest := 0
-		cost := 0
+		var shortest, longest, cost int
 		if b != c.header {
 			shortest, longest = after(l.forward[b], b)
 		}

@@ -38,7 +38,7 @@ func TestLoopsComeFromTheControlFlow(t *testing.T) {
 	}
 }
 
-// In any control flow, however tangled, an instruction is in a loop exactly if it can come round to itself.
+// In any control flow, an instruction is in a loop exactly if there is a path from it back to itself.
 func TestLoopsOfRandomGraphs(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
@@ -74,7 +74,7 @@ func TestLoopsOfRandomGraphs(t *testing.T) {
 	}
 }
 
-// What one more iteration costs the interpreter is what the report says, on the cheap path and on the dear one.
+// The report gives the same cost for an iteration as the interpreter, on the shortest path and on the longest.
 func TestIssuesAgreeWithTheInterpreter(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	main := []string{"nop", "add $m2, $m2, 1", "ld32 $a7, $m13, 0", "st64 $a0:1, $m13, 1"}
@@ -98,10 +98,10 @@ func TestIssuesAgreeWithTheInterpreter(t *testing.T) {
 		} {
 			text := "__runCodelet_V: ld32 $m0, $m13, 0; ld32 $m1, $m13, 1\n" + loop + "\nexitz $m15"
 			found := analyze(t, text).Functions[0].Loops[0]
-			cheap := run(t, text, 8, 0) - run(t, text, 7, 0)
-			dear := run(t, text, 8, 1) - run(t, text, 7, 1)
-			if found.MinIssues != cheap || found.MaxIssues != dear {
-				t.Fatalf("the report says %s and the interpreter %d-%d for\n%s", found.Issues(), cheap, dear, text)
+			shortest := run(t, text, 8, 0) - run(t, text, 7, 0)
+			longest := run(t, text, 8, 1) - run(t, text, 7, 1)
+			if found.MinIssues != shortest || found.MaxIssues != longest {
+				t.Fatalf("the report says %s and the interpreter %d-%d for\n%s", found.Issues(), shortest, longest, text)
 			}
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// region is a loop's own instructions, or those of a function that are in no loop, sorted by what they show.
+// region is a loop's own instructions, or those of a function that are in no loop, grouped by kind.
 type region struct {
 	Counts
 	code   []*tileasm.Instruction
@@ -34,20 +34,20 @@ func registersOf(operand tileasm.Operand) registers {
 // callerSaved are $m0 to $m6 and $lr, which a call may change.
 const callerSaved registers = 1<<7 - 1 | 1<<tileasm.LinkRegister
 
-func isFiller(in *tileasm.Instruction) bool { return in.Op.Name == "nop" || in.Op.Name == "fnop" }
+func isNop(in *tileasm.Instruction) bool { return in.Op.Name == "nop" || in.Op.Name == "fnop" }
 
-// survey sorts the instructions of some blocks, which are those of a loop unless that is nil.
-func (a *analyzer) survey(blocks []int, loop *cycle) *region {
+// scanRegion classifies the instructions of some blocks. loop is nil for the blocks that are in no loop.
+func (a *analyzer) scanRegion(blocks []int, loop *cycle) *region {
 	r := &region{Counts: Counts{Loads: Widths{}, Stores: Widths{}}}
 	code := a.flow.function.Code
 	for _, b := range blocks {
 		for i := a.flow.blocks[b].start; i < a.flow.blocks[b].end; i++ {
-			if in := &code[i]; !isFiller(in) {
+			if in := &code[i]; !isNop(in) {
 				r.code = append(r.code, in)
-				if in.Position == tileasm.Second && i > 0 && !isFiller(&code[i-1]) {
+				if in.Position == tileasm.Second && i > 0 && !isNop(&code[i-1]) {
 					r.Bundled += 2
 				}
-				a.sortInstruction(r, in)
+				a.classifyInstruction(r, in)
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func (a *analyzer) survey(blocks []int, loop *cycle) *region {
 		if bits := storeRoutineBits(in); bits > 0 {
 			r.Stores = r.Stores.with(bits, 1)
 		} else if in.Op.AccessBits > 0 {
-			a.sortAccess(r, in, loop)
+			a.classifyAccess(r, in, loop)
 		}
 	}
 	for _, in := range r.arithmetic {
@@ -68,7 +68,7 @@ func (a *analyzer) survey(blocks []int, loop *cycle) *region {
 	return r
 }
 
-func (a *analyzer) sortInstruction(r *region, in *tileasm.Instruction) {
+func (a *analyzer) classifyInstruction(r *region, in *tileasm.Instruction) {
 	if in.IsAux() {
 		r.aux++
 	} else {
@@ -85,12 +85,12 @@ func (a *analyzer) sortInstruction(r *region, in *tileasm.Instruction) {
 		r.arithmetic = append(r.arithmetic, in)
 	case in.Op.Class == tileasm.Call || in.Op.Class == tileasm.Indirect && a.flow.indirectCalls[in]:
 		r.calls = append(r.calls, in)
-		r.written = r.written | callerSaved
-		r.computed = r.computed | callerSaved
+		r.written |= callerSaved
+		r.computed |= callerSaved
 	}
 }
 
-func (a *analyzer) sortAccess(r *region, in *tileasm.Instruction, loop *cycle) {
+func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycle) {
 	var address registers
 	known := len(in.Operands) > 1
 	for _, operand := range in.Operands[min(1, len(in.Operands)):] {
@@ -137,7 +137,7 @@ func storeRoutineBits(in *tileasm.Instruction) int {
 }
 
 // hasScalarHalves reports whether the region works on one half at a time. The tile has no scalar half arithmetic,
-// so such code has two-lane instructions too; what gives it away is that halves come and go singly.
+// so such code uses two-lane instructions too. It is recognised by loads and stores of single halves.
 func (r *region) hasScalarHalves() bool {
 	wide := func(in *tileasm.Instruction) bool { return in.Op.AccessBits > 16 && isAuxAccess(in) }
 	single := func(in *tileasm.Instruction) bool {

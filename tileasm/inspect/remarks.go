@@ -30,7 +30,8 @@ func (a *analyzer) loopRemarks(loop *Loop, body *region, closing *tileasm.Instru
 	return r.remarks
 }
 
-// remarksOutsideLoops passes over the arithmetic and the accesses of code that only sets loops up.
+// remarksOutsideLoops skips arithmetic and memory accesses in a function with loops, where they only set the loops
+// up.
 func (a *analyzer) remarksOutsideLoops(rest *region, hasLoops bool) []Remark {
 	r := &remarker{analyzer: a, region: rest, remarks: []Remark{}}
 	if !hasLoops {
@@ -50,11 +51,11 @@ func (r *remarker) missed(family Family, evidence []*tileasm.Instruction, messag
 	r.add(Remark{Family: family, Verdict: Missed, Message: message, Advice: advice}, evidence)
 }
 
-// add places a remark at its evidence: in the user's own source if it can, and else wherever the listing says.
+// add gives a remark the position of its evidence. It prefers a position in the user's own source file.
 func (r *remarker) add(remark Remark, evidence []*tileasm.Instruction) {
 	at := evidence[0]
 	loc := at.Loc
-	if own := r.located(evidence); own != nil {
+	if own := r.firstInSourceFile(evidence); own != nil {
 		at = own
 		loc = own.Loc
 	} else if r.anchor != nil {
@@ -92,7 +93,7 @@ func mnemonics(code []*tileasm.Instruction) string {
 	return strings.Join(names, ", ")
 }
 
-// vectorize is silent on integer code and on instructions such as f32div, which have no vector form.
+// vectorize makes no remark on integer code, or on instructions such as f32div that have no vector form.
 func (r *remarker) vectorize() {
 	narrow := filter(r.arithmetic, func(in *tileasm.Instruction) bool { return in.Op.Wider() != nil })
 	vector := filter(r.arithmetic, func(in *tileasm.Instruction) bool { return in.Op.Lanes > 1 && in.Op.Wider() == nil })
@@ -121,8 +122,8 @@ func (r *remarker) vectorize() {
 	}
 }
 
-// couldBeWider reports whether a data access has a wider form. Only auxiliary registers take 64 bits, so a word that
-// integer code works on has none, and a word that is merely copied or cleared has.
+// couldBeWider reports whether a data access has a wider form. Only auxiliary registers take 64 bits. So a word
+// that integer code computes with has no wider form, but a word that is only copied or cleared has one.
 func (r *remarker) couldBeWider(in *tileasm.Instruction) bool {
 	if in.Op.AccessBits != 32 || len(in.Operands) == 0 || isAuxAccess(in) {
 		return in.Op.AccessBits < 64
@@ -168,7 +169,7 @@ func (r *remarker) invariantLoads() {
 	}
 }
 
-// bundle allows for a quarter of the pairs being ruled out by instructions that wait for each other.
+// bundle accepts three quarters of the possible pairs, because some instructions depend on each other.
 func (r *remarker) bundle() {
 	pairs := r.Bundled / 2
 	possible := min(r.main, r.aux)
@@ -194,7 +195,7 @@ func (r *remarker) loopKind(kind LoopKind, closing *tileasm.Instruction) {
 	case CountedLoop:
 		r.applied(Looping, evidence, "counted loop (brnzdec), with one instruction of overhead")
 	default:
-		r.missed(Looping, evidence, "not a hardware loop: it goes round by "+closing.Op.Name+", not rpt or brnzdec",
+		r.missed(Looping, evidence, "not a hardware loop: it repeats with "+closing.Op.Name+", not rpt or brnzdec",
 			"count to a local bound that is fixed before the loop")
 	}
 }
@@ -203,7 +204,7 @@ func (r *remarker) inline(where string) {
 	calls, sites := r.groupCalls(r.calls)
 	for i, call := range calls {
 		if storeRoutineBits(sites[i]) > 0 {
-			continue // a matter of memory
+			continue // accessWidth reports these
 		}
 		message := fmt.Sprintf("%s is not inlined: %s%s", call.Name, plural(call.Count, "call"), where)
 		advice := "define it in this file, with __attribute__((always_inline))"
@@ -216,20 +217,20 @@ func (r *remarker) inline(where string) {
 			advice = "mark it __attribute__((always_inline))"
 		case routine == nil:
 		case routine.FloatBits == 64 || strings.HasPrefix(call.Symbol, "__") && strings.Contains(call.Symbol, "df"):
-			message = message + ", for double arithmetic in software"
+			message += ", for double arithmetic in software"
 			advice = "use float, and write constants as 1.0f"
 		case strings.HasSuffix(call.Symbol, "divsi3") || strings.HasSuffix(call.Symbol, "modsi3"):
 			message += fmt.Sprintf(", for an integer division of about %d issues", routine.Issues)
 			advice = "divide by a constant, or keep a running quotient"
 		default:
-			message = message + ", to the runtime library"
-			advice = "call it less often, or write out what is needed of it"
+			message += ", to the runtime library"
+			advice = "call it less often, or write the part that you need inline"
 		}
 		r.missed(Inline, sites[i:i+1], message, advice)
 	}
 }
 
-// spill is silent on a loop that uses the stack for other things, since the listing does not say for what.
+// spill makes no remark on a loop with other stack accesses, because the listing does not say what they are for.
 func (r *remarker) spill(closing *tileasm.Instruction) {
 	switch {
 	case len(r.spills) > 0:

@@ -21,7 +21,7 @@ type Report struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Function is one function of a listing. Its Counts take in its loops, each once.
+// Function is one function of a listing. Its Counts include each of its loops once.
 type Function struct {
 	Name       string `json:"name"` // demangled
 	Symbol     string `json:"symbol"`
@@ -61,7 +61,7 @@ func (l *Loop) Contains(line int) bool {
 	return found
 }
 
-// LoopKind is the instruction that makes a loop go round.
+// LoopKind is the instruction that repeats a loop.
 type LoopKind string
 
 const (
@@ -76,13 +76,13 @@ type LineRange struct {
 	Last  int `json:"last"`
 }
 
-// Counts are of instructions as they stand in the listing, however often each may run.
+// Counts counts instructions as they appear in the listing, not how often they run.
 type Counts struct {
 	Instructions int `json:"instructions"` // without nop and fnop
 	Bundled      int `json:"bundled"`      // those that share their issue with another
 	Lanes        int `json:"vector_width"` // of the widest arithmetic: 1 for scalar, and 0 where there is none
 
-	// Loads and Stores are of data: neither the stack nor, in a loop, an address that stays the same.
+	// Loads and Stores count data accesses. They exclude the stack, and loads in a loop from an unchanging address.
 	Loads  Widths `json:"loads"`
 	Stores Widths `json:"stores"`
 

@@ -11,8 +11,8 @@ type Selection struct {
 	Everywhere []Family // on those, on outer loops, and on the code outside loops
 }
 
-// Keep drops the remarks that are not selected. In a listing with no loop at all, such as a pasted fragment, the code
-// outside loops is all there is to judge, so it counts as an inner loop.
+// Keep drops the remarks that are not selected. If a listing has no loops at all, such as a pasted fragment, all
+// its code counts as an inner loop.
 func (r *Report) Keep(selection Selection) {
 	keep := func(remarks []Remark, inner bool) []Remark {
 		return slices.DeleteFunc(remarks, func(remark Remark) bool {
@@ -32,12 +32,13 @@ func (r *Report) Keep(selection Selection) {
 // AllRemarks yields the function's own remarks, and then those of each of its loops.
 func (f *Function) AllRemarks() iter.Seq[Remark] {
 	return func(yield func(Remark) bool) {
-		for i := -1; i < len(f.Loops); i++ {
-			remarks := f.Remarks
-			if i >= 0 {
-				remarks = f.Loops[i].Remarks
+		for _, remark := range f.Remarks {
+			if !yield(remark) {
+				return
 			}
-			for _, remark := range remarks {
+		}
+		for _, loop := range f.Loops {
+			for _, remark := range loop.Remarks {
 				if !yield(remark) {
 					return
 				}

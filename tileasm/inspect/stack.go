@@ -9,7 +9,7 @@ import (
 // stackBases always point into the stack.
 const stackBases registers = 1<<tileasm.StackPointer | 1<<tileasm.WorkerBase
 
-// stackUse is what a function is seen to do with its stack, reading it from top to bottom.
+// stackUse describes how a function uses its stack, found by reading its code from top to bottom.
 type stackUse struct {
 	frameBytes int
 	spillSlots map[uint32]bool // the compiler prints no comment on an access that it has bundled
@@ -46,11 +46,11 @@ func findStackUse(code []tileasm.Instruction) stackUse {
 	return use
 }
 
-// depthAfter returns how far the stack pointer has come down after the last instruction, which writes it. Anything
-// but lowering it is taken to give the frame back, since an epilogue may stand anywhere.
+// depthAfter returns the depth of the stack after the last instruction of code, which writes the stack pointer.
+// Any write that does not lower the pointer is assumed to free the frame, because an epilogue can be anywhere.
 func depthAfter(code []tileasm.Instruction, depth int) int {
 	in := code[len(code)-1]
-	// A size that fits in no instruction is put in a register just before.
+	// A size that is too large for an immediate operand is loaded into a register by the previous instruction.
 	if len(code) > 1 && len(in.Operands) == 3 && in.Operands[2].IsRegister() {
 		if before := &code[len(code)-2]; (before.Op.Name == "setzi" || before.Op.Name == "ldconst") &&
 			len(before.Operands) == 2 && before.Operands[0].Is(in.Operands[2].Register) {
