@@ -24,7 +24,7 @@ func drawBar(a area, share float64, colour style) {
 	}
 }
 
-// levels stops short of a full block, so that the sparklines of adjacent rows stay apart.
+// levels has no full block, so that the sparklines of adjacent rows do not touch.
 var levels = []rune("▁▂▃▄▅▆▇")
 
 // drawSparkline draws the newest points, one in each cell.
@@ -33,7 +33,7 @@ func drawSparkline(a area, h history, m metric, low, high float64) {
 	for i, p := range h {
 		if share := (p.get(m) - low) / (high - low); known(share) {
 			level := int(math.Round(min(max(share, 0), 1) * float64(len(levels)-1)))
-			colour := looks[m].colour
+			colour := metricStyles[m].colour
 			if p.get(m) == 0 {
 				colour = grey
 			}
@@ -48,24 +48,24 @@ type chart struct {
 	metric  metric
 	times   []time.Time
 	history history
-	value   float64 // the present one
-	missing string  // why there is none
+	value   float64 // the current value
+	missing string  // why there is no value
 	stale   bool    // the history ends before now
 }
 
 const minChartHeight = 5
 
 func (c chart) draw(a area) {
-	values := c.history.tally(c.metric)
+	values := c.history.stats(c.metric)
 	if c.stale {
 		c.value = unknown
 	}
-	rest := a.Write(bold.Of(c.title + "  ")).Write(reading(c.metric, c.value)...)
+	rest := a.Write(bold.Of(c.title + "  ")).Write(formatReading(c.metric, c.value)...)
 	if values.count == 0 {
 		a.Below(1).WriteLines(line{grey.Of(c.missing)}.Wrap(a.Width, 0))
 		return
 	}
-	extent := grey.Of("min " + whole(values.lowest()) + "  max " + whole(values.highest()))
+	extent := grey.Of("min " + formatWhole(values.lowest()) + "  max " + formatWhole(values.highest()))
 	if len(extent.Text)+2 <= rest.Width {
 		rest.WriteRight(extent)
 	}
@@ -81,7 +81,7 @@ func (c chart) draw(a area) {
 		body.Set(labelWidth, y, '│', grey)
 		if last := body.Height - 1; y == 0 || y == last || 2*y == last {
 			label := high - (high-low)*float64(y)/float64(max(last, 1))
-			body.Row(y).Columns(0, labelWidth+1).WriteRight(grey.Of(whole(label) + "┤"))
+			body.Row(y).Columns(0, labelWidth+1).WriteRight(grey.Of(formatWhole(label) + "┤"))
 		}
 	}
 	window := c.window()
@@ -92,8 +92,8 @@ func (c chart) draw(a area) {
 	}
 }
 
-// scale returns round ends for the axis.
-func (c chart) scale(values tally) (low, high float64) {
+// scale returns round numbers for the ends of the vertical axis.
+func (c chart) scale(values stats) (low, high float64) {
 	switch c.metric {
 	case utilisation:
 		return 0, 100
@@ -104,7 +104,7 @@ func (c chart) scale(values tally) (low, high float64) {
 	return 0, step * (math.Floor(values.highest()/step) + 1)
 }
 
-// window returns the shortest round time that holds the history.
+// window returns the shortest round duration that covers the history.
 func (c chart) window() time.Duration {
 	length := c.times[len(c.times)-1].Sub(c.times[0])
 	for _, minutes := range []time.Duration{1, 2, 5, 10, 30, 60, 120, 360} {
@@ -115,9 +115,10 @@ func (c chart) window() time.Duration {
 	return length.Round(time.Hour)
 }
 
-// plot fills the area below the values with Braille dots, of which a cell has two across and four down.
+// plot fills the area below the values with Braille dots. A cell is two dots wide and four dots high.
 func (c chart) plot(a area, low, high float64, window time.Duration) {
-	// Each column of dots has the highest of its points, so that no spike is lost, or a value between its neighbours'.
+	// A column of dots shows the highest of its points, so that no spike is lost. A column without a point is
+	// interpolated from its neighbours.
 	heights := make([]int, 2*a.Width)
 	times := c.times[len(c.times)-len(c.history):]
 	lastX := 0
@@ -143,8 +144,9 @@ func (c chart) plot(a area, low, high float64, window time.Duration) {
 	for y := range a.Height {
 		below := 4 * (a.Height - 1 - y)
 		for x := range a.Width {
-			if dots := left[min(max(heights[2*x]-below, 0), 4)] | right[min(max(heights[2*x+1]-below, 0), 4)]; dots != 0 {
-				a.Set(x, y, '\u2800'|dots, looks[c.metric].colour)
+			dots := left[min(max(heights[2*x]-below, 0), 4)] | right[min(max(heights[2*x+1]-below, 0), 4)]
+			if dots != 0 {
+				a.Set(x, y, '\u2800'|dots, metricStyles[c.metric].colour)
 			}
 		}
 	}
@@ -152,7 +154,7 @@ func (c chart) plot(a area, low, high float64, window time.Duration) {
 
 func drawTimeAxis(a area, window time.Duration) {
 	ago := func(d time.Duration) span {
-		text := brief(d)
+		text := formatDuration(d)
 		for _, zero := range []string{"00s", "00m", "00h"} {
 			text = strings.TrimSuffix(text, zero)
 		}
@@ -160,13 +162,14 @@ func drawTimeAxis(a area, window time.Duration) {
 	}
 	a.Fill('─', grey)
 	a.Write(grey.Of("└"), ago(window))
-	if half := ago(window / 2); a.Width >= 28 {
+	if a.Width >= 28 {
+		half := ago(window / 2)
 		a.After((a.Width - len(half.Text) + 1) / 2).Write(half)
 	}
 	a.WriteRight(grey.Of(" now"))
 }
 
-// drawCharts lays charts out in rows of so many.
+// drawCharts draws charts in a grid that has across of them in each row.
 func drawCharts(a area, charts []chart, across int) {
 	down := (len(charts) + across - 1) / across
 	for i, c := range charts {

@@ -8,9 +8,9 @@ func highestFirst[Row any](value func(Row) float64) func(a, b Row) int {
 }
 
 // textColumn sorts by its text, with the empty ones last.
-func textColumn[Row any](title string, width, most, worth int, text func(Row) string) column[Row] {
+func textColumn[Row any](title string, width, maxWidth, priority int, text func(Row) string) column[Row] {
 	return column[Row]{
-		title: title, width: width, most: most, worth: worth,
+		title: title, width: width, maxWidth: maxWidth, priority: priority,
 		text: func(row Row) line { return line{plain.Of(text(row))} },
 		compare: func(a, b Row) int {
 			x := text(a)
@@ -23,28 +23,28 @@ func textColumn[Row any](title string, width, most, worth int, text func(Row) st
 	}
 }
 
-func (col column[Row]) uncut() column[Row] {
-	col.whole = true
+func (col column[Row]) withoutCutting() column[Row] {
+	col.neverCut = true
 	return col
 }
 
 // readingColumn shows a metric, and sorts by it.
-func readingColumn[Row any](title string, width, worth int, m metric, value func(Row) float64) column[Row] {
+func readingColumn[Row any](title string, width, priority int, m metric, value func(Row) float64) column[Row] {
 	return column[Row]{
-		title: title, width: width, most: width + 3, worth: worth, right: true, whole: true, compare: highestFirst(value),
-		text: func(row Row) line { return reading(m, value(row)) },
+		title: title, width: width, maxWidth: width + 3, priority: priority, alignRight: true, neverCut: true, compare: highestFirst(value),
+		text: func(row Row) line { return formatReading(m, value(row)) },
 	}
 }
 
-// barColumn follows a column of per cent.
-func barColumn[Row any](width, worth int, percent func(Row) float64) column[Row] {
+// barColumn draws a percentage as a bar, next to the column that has the number.
+func barColumn[Row any](width, priority int, percent func(Row) float64) column[Row] {
 	return column[Row]{
-		width: width, most: 10, elastic: true, worth: worth, close: true,
-		draw: func(a area, row Row) { drawBar(a, percent(row)/100, looks[utilisation].colour) },
+		width: width, maxWidth: 10, elastic: true, priority: priority, joined: true,
+		draw: func(a area, row Row) { drawBar(a, percent(row)/100, metricStyles[utilisation].colour) },
 	}
 }
 
-// historyColumn follows a column of readings, and is as long as the screen allows.
-func historyColumn[Row any](width, worth int, draw func(area, Row)) column[Row] {
-	return column[Row]{width: width, most: historyLength, elastic: true, worth: worth, close: true, draw: draw}
+// historyColumn draws a sparkline next to a column of readings. It is as wide as the screen allows.
+func historyColumn[Row any](width, priority int, draw func(area, Row)) column[Row] {
+	return column[Row]{width: width, maxWidth: historyLength, elastic: true, priority: priority, joined: true, draw: draw}
 }

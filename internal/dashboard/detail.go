@@ -13,8 +13,8 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// charted lists the detail's charts, with the readings that they show.
-var charted = []struct {
+// detailCharts lists the detail's charts, with the readings that they show.
+var detailCharts = []struct {
 	metric   metric
 	quantity driver.Quantity
 }{
@@ -22,14 +22,14 @@ var charted = []struct {
 	{temperature, driver.DieCelsius}, {clock, driver.ClockHertz},
 }
 
-// drawDetail draws one device as a page: its state, its charts, and then all that is known of it.
+// drawDetail draws one device as a page that scrolls: its state, its charts and its attributes.
 func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Address) {
 	body = body.Columns(1, body.Width-2)
 	now := m.shown().now
 	rows := deviceRows(h, now)
 	i := slices.IndexFunc(rows, func(r deviceRow) bool { return r.Address == address })
 	if i < 0 {
-		body.Write(grey.Of(fmt.Sprintf("Nothing is known of %s at this time.", address)))
+		body.Write(grey.Of(fmt.Sprintf("There is no data for %s at this time.", address)))
 		return
 	}
 	r := rows[i]
@@ -40,8 +40,9 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 	lists := max(body.Width/attributeWidth, 1)
 	listHeight := (len(attributes) + lists - 1) / lists
 	across := min(max(body.Width/chartWidth, 1), 2)
-	down := len(charted) / across
-	// The charts take what the attributes leave of the screen, or all of it where that is too little.
+	down := len(detailCharts) / across
+	// The charts take the height that the attributes leave. If that is too little, they fill the screen, and the user
+	// scrolls to the attributes.
 	chartHeight := (body.Height - len(summary) - listHeight - 3) / down
 	if chartHeight < minChartHeight+4 {
 		chartHeight = min((body.Height-len(summary)-1)/down, 11)
@@ -50,10 +51,10 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 
 	page := scroll.page(body, len(summary)+1+down*chartHeight+2+listHeight)
 	page = page.WriteLines(summary).Below(1)
-	charts := make([]chart, len(charted))
-	for i, c := range charted {
+	charts := make([]chart, len(detailCharts))
+	for i, c := range detailCharts {
 		charts[i] = chart{
-			title: looks[c.metric].name, metric: c.metric, times: h.times, history: r.history,
+			title: metricStyles[c.metric].name, metric: c.metric, times: h.times, history: r.points,
 			value: r.values.get(c.metric), missing: r.Missing[c.quantity], stale: !r.current,
 		}
 		if c.metric == power {
@@ -71,7 +72,7 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 	}
 }
 
-// describe says how a device is, what to do about that, and who has it.
+// describe returns a device's health, its findings with their remedies, its last reset and its holders.
 func describe(h *host, r deviceRow, now time.Time) []line {
 	identity := strings.TrimSpace(string(r.Address) + "  " + r.Board)
 	title := line{bold.Of(fmt.Sprintf("IPU %d  ", r.ID)), plain.Of(identity + "  "), r.use()}
@@ -81,7 +82,7 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 		title = append(title, plain.Of("  "), healthMark(r.Health).With(string(r.Health)))
 	}
 	if r.age > 0 {
-		title = append(title, amber.Of("  last read "+brief(r.age)+" ago"))
+		title = append(title, amber.Of("  last read "+formatDuration(r.age)+" ago"))
 	}
 	lines := []line{title}
 	if note := contactNote(h, now); note != nil {
@@ -92,7 +93,7 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	}
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
 		if reset.Address == r.Address {
-			ago := brief(h.snapshot.Time.Sub(reset.Time))
+			ago := formatDuration(h.snapshot.Time.Sub(reset.Time))
 			lines = append(lines, line{grey.Of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
 			break
 		}
@@ -100,11 +101,11 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	if r.Use == driver.Unknown {
 		return append(lines, line{unknownMark.With("use unknown: "), plain.Of(r.Reason)})
 	}
-	const mostHolders = 8
-	for _, hold := range r.holds[:min(len(r.holds), mostHolders)] {
+	const maxHolders = 8
+	for _, hold := range r.holds[:min(len(r.holds), maxHolders)] {
 		lines = append(lines, describeHold(hold, h.snapshot.Time)...)
 	}
-	if others := len(r.holds) - mostHolders; others > 0 {
+	if others := len(r.holds) - maxHolders; others > 0 {
 		lines = append(lines, line{grey.Of(fmt.Sprintf("and %d more", others))})
 	}
 	return lines
@@ -116,15 +117,15 @@ func describeHold(h telemetry.Hold, now time.Time) []line {
 		who = h.String()
 	}
 	usage := slices.Concat(
-		line{grey.Of("  time "), elapsed(h.Since, now), grey.Of("  CPU ")}, reading(utilisation, scaled(h.CPU, 100)),
-		line{grey.Of("  memory "), size(bytesOf(h.MemoryBytes)), grey.Of("  energy "), energyAmount(h.Energy)})
+		line{grey.Of("  time "), formatElapsed(h.Since, now), grey.Of("  CPU ")}, formatReading(utilisation, scaled(h.CPU, 100)),
+		line{grey.Of("  memory "), formatBytes(bytesOf(h.MemoryBytes)), grey.Of("  energy "), formatEnergy(h.Energy)})
 	if h.Energy.Seconds > 0 {
-		usage = append(usage, grey.Of(" over "+energyPeriod(h.Energy)))
+		usage = append(usage, grey.Of(" over "+formatEnergyPeriod(h.Energy)))
 	}
 	return []line{{busyMark, plain.Of(" " + who)}, usage}
 }
 
-// attributesOf lists names and values: our own fields, and then the rest of what the SDK says.
+// attributesOf returns pairs of name and value: first our own fields, then the SDK's other attributes.
 func attributesOf(d *devicemgr.Device) [][2]string {
 	var list [][2]string
 	for _, field := range fields.All {

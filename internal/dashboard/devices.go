@@ -15,15 +15,15 @@ import (
 // A deviceRow is one IPU in the overview.
 type deviceRow struct {
 	*devicemgr.Device
-	*track
+	*deviceHistory
 	values  point
 	holds   []telemetry.Hold
 	hold    telemetry.Hold // the first of the holds, if the device is busy
 	age     time.Duration
 	current bool
 
-	bracket      string // joins it to the other rows of its card
-	repeatsPower bool   // one of those has shown the card's
+	bracket      string // joins the row to the other rows of its card
+	repeatsPower bool   // a row above has already shown this card's power
 }
 
 type deviceColumn = column[deviceRow]
@@ -38,7 +38,7 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 		for _, id := range card.Devices {
 			d := h.snapshot.Device(id)
 			row := deviceRow{
-				Device: d, track: h.tracks[d.Address], values: pointOf(d), age: h.staleness(d, now), current: h.current(now),
+				Device: d, deviceHistory: h.histories[d.Address], values: pointOf(d), age: h.staleness(d, now), current: h.current(now),
 			}
 			row.holds = h.jobs.Holds(d.Address)
 			if d.Use == driver.Busy {
@@ -50,7 +50,7 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 	return rows
 }
 
-// bracketCards joins the neighbours that are on one card.
+// bracketCards draws a bracket beside adjacent rows that are on the same card.
 func bracketCards(rows []deviceRow) {
 	for i := range rows {
 		above := i > 0 && rows[i-1].Card == rows[i].Card
@@ -75,15 +75,15 @@ func (r deviceRow) use() span {
 	return mark.With(word)
 }
 
-// shortCodes stand for findings where their codes do not fit.
+// shortCodes replace the codes of findings on a narrow screen.
 var shortCodes = map[devicemgr.Code]string{
 	devicemgr.Unresponsive: "hung", devicemgr.NoDriver: "driver", devicemgr.DeviceError: "error",
 	devicemgr.LinkDegraded: "link", devicemgr.NeedsParityInit: "parity", devicemgr.PCIeErrors: "pcie",
 	devicemgr.Resetting: "reset",
 }
 
-// health names the worst finding: by its code if there is room, and else by a word.
-func (r deviceRow) health(roomy bool) line {
+// health names the worst finding: by its code on a wide screen, and otherwise by its short code.
+func (r deviceRow) health(wide bool) line {
 	if r.Health == devicemgr.OK {
 		return line{grey.Of("ok")}
 	}
@@ -91,7 +91,7 @@ func (r deviceRow) health(roomy bool) line {
 		return line{healthMark(r.Health).With(string(r.Health))}
 	}
 	code := string(r.Findings[0].Code)
-	if !roomy {
+	if !wide {
 		code = cmp.Or(shortCodes[r.Findings[0].Code], code)
 	} else if others := len(r.Findings) - 1; others > 0 {
 		code += " +" + strconv.Itoa(others)
@@ -106,7 +106,7 @@ func (r deviceRow) command() string {
 	return r.hold.Command
 }
 
-// jobLabel names a holder's job briefly, or is empty for a process that is in none.
+// jobLabel returns a short name for a holder's job, or "" for a process that is not part of a job.
 func jobLabel(h *driver.Holder) string {
 	switch {
 	case h.SlurmJob != "":
@@ -121,7 +121,7 @@ func jobLabel(h *driver.Holder) string {
 
 func (r deviceRow) words() string { return string(appendWords(nil, r.Device, r.current)) }
 
-// appendWords appends what a filter can find a device by.
+// appendWords appends the words by which the filter finds a device.
 func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 	add := func(more ...string) {
 		for _, word := range more {
@@ -134,7 +134,7 @@ func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 	}
 	add(string(d.Address), d.Board, d.Card, use, string(d.Health))
 	if d.Health != devicemgr.OK {
-		add("unwell")
+		add("unhealthy", "unwell")
 	}
 	for _, finding := range d.Findings {
 		add(string(finding.Code), shortCodes[finding.Code])
@@ -145,9 +145,9 @@ func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 	return words
 }
 
-// heat warns of a die near its limit.
-func (r deviceRow) heat() line {
-	text := reading(temperature, r.values.get(temperature))
+// temperatureText shows the die's temperature, in amber if it is near its limit.
+func (r deviceRow) temperatureText() line {
+	text := formatReading(temperature, r.values.get(temperature))
 	const margin = 5
 	if r.DieCelsius != nil && *r.DieCelsius >= r.HeatLimit()-margin {
 		text[0].Style = amber | bold
@@ -156,55 +156,56 @@ func (r deviceRow) heat() line {
 	return text
 }
 
-// stateColumns say which IPU it is, and how it is.
-func stateColumns(rows []deviceRow, roomy bool) []deviceColumn {
-	address := textColumn("ADDRESS", 12, 24, -6, func(r deviceRow) string { return string(r.Address) }).uncut()
+// stateColumns returns the columns that identify an IPU and show its use and health.
+func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
+	address := textColumn("ADDRESS", 12, 24, -6, func(r deviceRow) string { return string(r.Address) }).withoutCutting()
 	address.text = func(r deviceRow) line { return line{grey.Of(string(r.Address))} }
 	columns := []deviceColumn{
 		{
-			title: "ID", width: 3, most: 6, worth: 100, right: true, whole: true,
+			title: "ID", width: 3, maxWidth: 6, priority: 100, alignRight: true, neverCut: true,
 			text:    func(r deviceRow) line { return line{grey.Of(r.bracket), plain.Of(fmt.Sprintf("%2d", r.ID))} },
 			compare: func(a, b deviceRow) int { return cmp.Compare(a.ID, b.ID) },
 		},
 		address,
 		{
-			title: "USE", width: 6, worth: 99,
+			title: "USE", width: 6, priority: 99,
 			text:    func(r deviceRow) line { return line{r.use()} },
 			compare: func(a, b deviceRow) int { return cmp.Compare(a.use().Text, b.use().Text) },
 		},
 		{
-			title: "HEALTH", width: 6, most: 22, worth: 98, whole: true,
-			text:    func(r deviceRow) line { return r.health(roomy) },
+			title: "HEALTH", width: 6, maxWidth: 22, priority: 98, neverCut: true,
+			text:    func(r deviceRow) line { return r.health(wide) },
 			compare: func(a, b deviceRow) int { return severity(b.Health) - severity(a.Health) },
 		},
 	}
 	if slices.ContainsFunc(rows, func(r deviceRow) bool { return r.age > 0 }) {
 		columns = append(columns, deviceColumn{
-			title: "AGE", width: 3, most: 7, worth: 97, right: true, whole: true,
-			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(brief(r.age))) },
+			title: "AGE", width: 3, maxWidth: 7, priority: 97, alignRight: true, neverCut: true,
+			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(formatDuration(r.age))) },
 		})
 	}
 	return columns
 }
 
-// sensorColumns have pictures only for the metrics that the host has ever had a value of.
+// sensorColumns returns the columns of readings. A metric gets a bar or a sparkline only if the host has ever reported
+// it.
 func sensorColumns(peaks point) []deviceColumn {
 	value := func(m metric) func(deviceRow) float64 { return func(r deviceRow) float64 { return r.values.get(m) } }
-	sparkline := func(width, worth int, m metric, low, high float64) deviceColumn {
-		return historyColumn(width, worth, func(a area, r deviceRow) {
+	sparkline := func(width, priority int, m metric, low, high float64) deviceColumn {
+		return historyColumn(width, priority, func(a area, r deviceRow) {
 			if m != power || !r.repeatsPower {
-				drawSparkline(a, r.history, m, low, high)
+				drawSparkline(a, r.points, m, low, high)
 			}
 		})
 	}
 	celsius := readingColumn("TEMP", 4, 80, temperature, value(temperature))
-	celsius.text = deviceRow.heat
+	celsius.text = deviceRow.temperatureText
 	watts := readingColumn("POWER", 5, 75, power, value(power))
-	watts.text = func(r deviceRow) line { return onlyIf(!r.repeatsPower, reading(power, r.values.get(power))...) }
+	watts.text = func(r deviceRow) line { return onlyIf(!r.repeatsPower, formatReading(power, r.values.get(power))...) }
 	megahertz := readingColumn("MHz", 4, 45, clock, value(clock))
-	megahertz.text = func(r deviceRow) line { return reading(clock, r.values.get(clock))[:1] }
-	clockBar := deviceColumn{width: 4, worth: -5, close: true, draw: func(a area, r deviceRow) {
-		drawBar(a, r.values.get(clock)/peaks.get(clock), looks[clock].colour)
+	megahertz.text = func(r deviceRow) line { return formatReading(clock, r.values.get(clock))[:1] }
+	clockBar := deviceColumn{width: 4, priority: -5, joined: true, draw: func(a area, r deviceRow) {
+		drawBar(a, r.values.get(clock)/peaks.get(clock), metricStyles[clock].colour)
 	}}
 
 	var columns []deviceColumn
@@ -222,29 +223,29 @@ func sensorColumns(peaks point) []deviceColumn {
 	return columns
 }
 
-// holderColumns say who has the IPU.
+// holderColumns returns the columns that show who holds an IPU.
 func holderColumns(rows []deviceRow, now time.Time) []deviceColumn {
 	columns := []deviceColumn{
 		textColumn("USER", 5, 16, 95, func(r deviceRow) string { return r.hold.User }),
 		textColumn("COMMAND", 7, 32, 85, deviceRow.command),
 		{
-			title: "PID", width: 7, most: 20, worth: -4, right: true, whole: true,
+			title: "PID", width: 7, maxWidth: 20, priority: -4, alignRight: true, neverCut: true,
 			text: func(r deviceRow) line { return onlyIf(r.hold.PID != 0, grey.Of(strconv.Itoa(r.hold.PID))) },
 		},
 	}
 	job := func(r deviceRow) string { return jobLabel(&r.hold.Holder) }
 	if slices.ContainsFunc(rows, func(r deviceRow) bool { return job(r) != "" }) {
-		// Part of a pod's id will do, but part of a Slurm job's number would be another job's.
-		const mostDigits = 10
+		// A Kubernetes pod's id may be cut short. A Slurm job's number may not, because it would then name another job.
+		const maxDigits = 10
 		width := 5
 		for _, r := range rows {
-			width = max(width, min(len(r.hold.SlurmJob), mostDigits))
+			width = max(width, min(len(r.hold.SlurmJob), maxDigits))
 		}
 		columns = append(columns, textColumn("JOB", width, 14, 70, job))
 	}
 	return append(columns, deviceColumn{
-		title: "TIME", width: 6, worth: 60, right: true,
-		text:    func(r deviceRow) line { return onlyIf(r.Use == driver.Busy, elapsed(r.hold.Since, now)) },
+		title: "TIME", width: 6, priority: 60, alignRight: true,
+		text:    func(r deviceRow) line { return onlyIf(r.Use == driver.Busy, formatElapsed(r.hold.Since, now)) },
 		compare: highestFirst(func(r deviceRow) float64 { return secondsSince(r.hold.Since, now) }),
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// events returns those of the hosts on the screen, the oldest first. In a replay they are of the whole recording.
+// events returns the events of the hosts on the screen, oldest first. In a replay, it covers the whole recording.
 func (m *model) events() []event {
 	events := m.shown().events.list
 	if m.playback != nil {
@@ -25,13 +25,13 @@ func (m *model) events() []event {
 	return events
 }
 
-// eventsSoFar returns the last few, and in a replay none that is still to come.
-func (m *model) eventsSoFar(most int) []event {
+// eventsSoFar returns the latest events, up to a limit. In a replay, it leaves out those that are still to come.
+func (m *model) eventsSoFar(limit int) []event {
 	events := m.events()
 	if m.playback != nil {
 		events = events[:firstAfter(events, m.playback.offset)]
 	}
-	return events[max(len(events)-most, 0):]
+	return events[max(len(events)-limit, 0):]
 }
 
 func firstAfter(events []event, offset int64) int {
@@ -44,7 +44,7 @@ func (e *event) mark() span {
 		return busyMark
 	case e.Kind == telemetry.Detached:
 		return freeMark
-	case e.Kind == telemetry.Reset && e.Health != devicemgr.Failed: // which may have been refused
+	case e.Kind == telemetry.Reset && e.Health != devicemgr.Failed: // a reset may have been refused, so it gets no tick
 		return plain.Of("↻")
 	case e.Health != devicemgr.OK:
 		return healthMark(e.Health)
@@ -59,7 +59,7 @@ func (e *event) subject() string {
 	return strconv.Itoa(e.ID)
 }
 
-// eventTable has the newest first.
+// eventTable returns a table of events, newest first.
 func (m *model) eventTable(events []event) *table[*event] {
 	type col = column[*event]
 	rows := make([]*event, len(events))
@@ -67,25 +67,26 @@ func (m *model) eventTable(events []event) *table[*event] {
 		rows[len(rows)-1-i] = &events[i]
 	}
 	layout := time.TimeOnly
-	if day := func(t time.Time) string { return t.Local().Format(time.DateOnly) }; len(events) > 0 &&
-		(day(events[0].Time) != day(m.shown().now) || day(rows[0].Time) != day(m.shown().now)) {
+	day := func(t time.Time) string { return t.Local().Format(time.DateOnly) }
+	today := day(m.shown().now)
+	if len(events) > 0 && (day(events[0].Time) != today || day(rows[0].Time) != today) {
 		layout = "Jan _2 " + time.TimeOnly
 	}
 	columns := []col{
 		{
-			title: "TIME", width: len(layout), worth: 90,
+			title: "TIME", width: len(layout), priority: 90,
 			text: func(e *event) line { return line{grey.Of(e.Time.Local().Format(layout))} },
 		},
 		{
-			title: "IPU", width: 4, worth: 95, right: true, text: func(e *event) line { return line{plain.Of(e.subject())} },
+			title: "IPU", width: 4, priority: 95, alignRight: true, text: func(e *event) line { return line{plain.Of(e.subject())} },
 			compare: func(a, b *event) int { return a.ID - b.ID },
 		},
 		{
-			title: "EVENT", width: 9, worth: 100, text: func(e *event) line { return line{e.mark().With(string(e.Kind))} },
+			title: "EVENT", width: 9, priority: 100, text: func(e *event) line { return line{e.mark().With(string(e.Kind))} },
 			compare: func(a, b *event) int { return cmp.Compare(a.Kind, b.Kind) },
 		},
 		{
-			title: "WHAT", width: 12, most: terminal.MaxSide, elastic: true, worth: 80,
+			title: "WHAT", width: 12, maxWidth: terminal.MaxSide, elastic: true, priority: 80,
 			text: func(e *event) line { return line{plain.Of(e.Message)} },
 		},
 	}
@@ -107,10 +108,10 @@ func (m *model) eventTable(events []event) *table[*event] {
 func (m *model) drawEvents(a area, c *cursor) *link {
 	t := m.eventTable(m.events())
 	t.arrange(c)
-	const fullText = 3 // lines below the table, for a message that it cuts short
+	const messageLines = 3 // below the table, to show the selected message in full
 	height := a.Height
-	if height > 4*fullText {
-		height -= fullText
+	if height > 4*messageLines {
+		height -= messageLines
 	}
 	e, ok := t.draw(a.Rows(0, height), c)
 	if !ok {

@@ -11,33 +11,33 @@ const maxFilter = 100
 
 func (m *model) startFilter() {
 	if m.onTable() {
-		m.typing = new(textinput.New())
-		m.typing.CharLimit = maxFilter
-		m.typing.SetValue(m.cursor().filter)
-		m.typing.Focus()
+		m.filterInput = new(textinput.New())
+		m.filterInput.CharLimit = maxFilter
+		m.filterInput.SetValue(m.cursor().filter)
+		m.filterInput.Focus()
 	}
 }
 
-// typeFilter reports whether it took the key.
+// typeFilter passes a key to the filter that is being typed, and reports whether the filter used it.
 func (m *model) typeFilter(key tea.KeyMsg) bool {
 	switch key.Type {
 	case tea.KeyEsc:
 		m.cursor().filter = ""
-		m.typing = nil
+		m.filterInput = nil
 	case tea.KeyEnter:
-		m.typing = nil
+		m.filterInput = nil
 	case tea.KeyCtrlC, tea.KeyUp, tea.KeyDown, tea.KeyPgUp, tea.KeyPgDown, tea.KeyTab, tea.KeyShiftTab, tea.KeyF1:
-		m.typing = nil
+		m.filterInput = nil
 		return false
 	default:
-		*m.typing, _ = m.typing.Update(key) // its commands would blink the cursor, or run a clipboard tool
-		m.cursor().filter = driver.Printable(m.typing.Value())
+		*m.filterInput, _ = m.filterInput.Update(key) // its command is dropped: it would blink the cursor or run a clipboard tool
+		m.cursor().filter = driver.Printable(m.filterInput.Value())
 	}
 	return true
 }
 
 func (m *model) drawFilter(a area) area {
-	text := []rune(driver.Printable(m.typing.Value()) + " ")
-	at := m.typing.Position()
+	text := []rune(driver.Printable(m.filterInput.Value()) + " ")
+	at := m.filterInput.Position()
 	return a.Write(bold.Of("/"), plain.Of(string(text[:at])), reverse.Of(string(text[at])), plain.Of(string(text[at+1:])))
 }

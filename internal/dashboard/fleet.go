@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// slowAfter is how much longer than the interval a host may take. One with a hung device needs a second.
+	// slowAfter is how long after its interval a host may answer before it is called slow. A host with a hung device
+	// takes one second.
 	slowAfter = 2 * time.Second
-	// staleAfter is the age from which a device's values are marked. The SDK's are older than the rest as a rule.
+	// staleAfter is the age from which a device's values are marked as old. It allows for the SDK's values, which are
+	// read less often than the rest.
 	staleAfter = devicemgr.InventoryPeriod + 2*time.Second
 
 	maxEvents = 10_000
@@ -24,42 +26,42 @@ const (
 	contactChanged telemetry.EventKind = "contact"
 )
 
-// A fleet is all that the dashboard has learnt of its hosts.
+// A fleet is the state of all the hosts that the dashboard watches.
 type fleet struct {
 	hosts      []*host
 	events     eventLog
 	began, now time.Time
 }
 
-// A host is the last snapshot of one, and what the earlier ones add to it.
+// A host is one host's latest snapshot, with the history and the jobs that its earlier snapshots gave.
 type host struct {
-	name     string
-	snapshot *telemetry.Snapshot // nil until it first answers
-	heard    time.Time           // when that came, by our clock
-	interval time.Duration       // at which more are due
-	took     time.Duration
-	err      error // why the last question got no answer
+	name       string
+	snapshot   *telemetry.Snapshot // nil until it first answers
+	receivedAt time.Time           // when the snapshot arrived, by our clock
+	interval   time.Duration       // the expected time between snapshots
+	took       time.Duration
+	err        error // why the last request failed
 
-	times   []time.Time // of the history's points
-	overall history     // the total power, the mean utilisation and the hottest die
-	peaks   point       // the highest of any device so far, which sparklines share as their scale
-	tracks  map[driver.Address]*track
-	jobs    telemetry.JobTracker
+	times     []time.Time // the time of each point in the histories
+	summary   history     // the total power, the mean utilisation and the hottest die
+	peaks     point       // the highest values of any device so far; all sparklines use them as their scale
+	histories map[driver.Address]*deviceHistory
+	jobs      telemetry.JobTracker
 }
 
 func newFleet(names []string, interval time.Duration, now time.Time) *fleet {
 	f := &fleet{began: now, now: now}
 	for _, name := range names {
-		f.hosts = append(f.hosts, &host{name: name, heard: now, interval: interval})
+		f.hosts = append(f.hosts, &host{name: name, receivedAt: now, interval: interval})
 	}
 	return f
 }
 
-// hear takes in the answer of a live host.
-func (f *fleet) hear(answer Answer) {
+// addAnswer updates a live host with its answer.
+func (f *fleet) addAnswer(answer Answer) {
 	h := f.hosts[answer.Host]
 	if (h.err == nil) != (answer.Err == nil) {
-		change := telemetry.Event{Time: f.now, Kind: contactChanged, Health: devicemgr.OK, Message: "it answers"}
+		change := telemetry.Event{Time: f.now, Kind: contactChanged, Health: devicemgr.OK, Message: "reachable again"}
 		if answer.Err != nil {
 			change.Health = devicemgr.Failed
 			change.Message = "unreachable: " + answer.Err.Error()
@@ -69,18 +71,19 @@ func (f *fleet) hear(answer Answer) {
 	h.err = answer.Err
 	h.took = answer.Took
 	s := answer.Snapshot
-	if s == nil || h.snapshot != nil && s.Time.Equal(h.snapshot.Time) { // one that repeats itself grows old
+	if s == nil || h.snapshot != nil && s.Time.Equal(h.snapshot.Time) { // a repeated snapshot does not count as fresh
 		return
 	}
 	h.name = cmp.Or(h.name, s.HostName)
 	if h.snapshot != nil {
 		f.events.add(h.name, telemetry.Events(h.snapshot, s)...)
 	}
-	h.advance(s, f.now)
+	h.addSnapshot(s, f.now)
 }
 
-// replay takes in the next snapshot of a recording. Where the hosts' clocks differ, the present is the foremost's.
-func (f *fleet) replay(s *telemetry.Snapshot) {
+// addRecorded updates a host with the next snapshot of a recording. If the hosts' clocks differ, the one that is
+// furthest ahead gives the current time.
+func (f *fleet) addRecorded(s *telemetry.Snapshot) {
 	h := f.host(s.HostName)
 	if h == nil && len(f.hosts) == maxHosts {
 		return
@@ -96,7 +99,7 @@ func (f *fleet) replay(s *telemetry.Snapshot) {
 		f.now = s.Time
 	}
 	h.interval = h.interval.Abs()
-	h.advance(s, f.now)
+	h.addSnapshot(s, f.now)
 }
 
 func (f *fleet) host(name string) *host {
@@ -106,44 +109,44 @@ func (f *fleet) host(name string) *host {
 	return nil
 }
 
-// clone returns a copy that later answers leave as it is.
+// clone returns a copy that later answers do not change.
 func (f *fleet) clone() *fleet {
 	frozen := &fleet{began: f.began, now: f.now, events: f.events}
 	frozen.events.list = slices.Clone(f.events.list)
 	for _, h := range f.hosts {
 		c := *h
 		c.times = slices.Clone(h.times)
-		c.overall = slices.Clone(h.overall)
-		c.tracks = maps.Clone(h.tracks)
-		for address, t := range c.tracks {
-			c.tracks[address] = &track{history: slices.Clone(t.history), answered: t.answered}
+		c.summary = slices.Clone(h.summary)
+		c.histories = maps.Clone(h.histories)
+		for address, t := range c.histories {
+			c.histories[address] = &deviceHistory{points: slices.Clone(t.points), readAt: t.readAt}
 		}
 		frozen.hosts = append(frozen.hosts, &c)
 	}
 	return frozen
 }
 
-func (h *host) advance(s *telemetry.Snapshot, now time.Time) {
-	if h.tracks == nil {
-		h.tracks = map[driver.Address]*track{}
+func (h *host) addSnapshot(s *telemetry.Snapshot, now time.Time) {
+	if h.histories == nil {
+		h.histories = map[driver.Address]*deviceHistory{}
 		h.peaks = noPoint
 	}
 	for i := range s.Devices {
 		d := &s.Devices[i]
-		if h.tracks[d.Address] == nil {
-			h.tracks[d.Address] = &track{}
+		if h.histories[d.Address] == nil {
+			h.histories[d.Address] = &deviceHistory{}
 		}
 		if d.Contact == devicemgr.Answering {
-			h.tracks[d.Address].answered = cmp.Or(d.ReadAt, s.Time)
+			h.histories[d.Address].readAt = cmp.Or(d.ReadAt, s.Time)
 		}
 	}
-	if len(h.tracks) > len(s.Devices) {
-		maps.DeleteFunc(h.tracks, func(address driver.Address, _ *track) bool { return deviceAt(s, address) == nil })
+	if len(h.histories) > len(s.Devices) {
+		maps.DeleteFunc(h.histories, func(address driver.Address, _ *deviceHistory) bool { return deviceAt(s, address) == nil })
 	}
 	h.extendHistory(s)
 	h.jobs.Observe(s)
 	h.snapshot = s
-	h.heard = now
+	h.receivedAt = now
 }
 
 func deviceAt(s *telemetry.Snapshot, address driver.Address) *devicemgr.Device {
@@ -163,27 +166,27 @@ func (h *host) devices() []devicemgr.Device {
 }
 
 // late reports whether an answer is overdue.
-func (h *host) late(now time.Time) bool { return now.Sub(h.heard) > h.interval+slowAfter }
+func (h *host) late(now time.Time) bool { return now.Sub(h.receivedAt) > h.interval+slowAfter }
 
-// current reports whether the snapshot can be taken for the present.
+// current reports whether the snapshot is recent enough to describe the host now.
 func (h *host) current(now time.Time) bool { return h.snapshot != nil && h.err == nil && !h.late(now) }
 
-// staleness returns the age of a device's values, or 0 if that is not worth a mention.
+// staleness returns the age of a device's values, or 0 if they are as fresh as expected.
 func (h *host) staleness(d *devicemgr.Device, now time.Time) time.Duration {
-	answered := h.tracks[d.Address].answered
+	answered := h.histories[d.Address].readAt
 	age := h.snapshot.Time.Sub(answered)
 	switch {
 	case !h.current(now) && answered.IsZero():
-		return now.Sub(h.heard)
+		return now.Sub(h.receivedAt)
 	case !h.current(now):
-		return max(age, 0) + now.Sub(h.heard)
+		return max(age, 0) + now.Sub(h.receivedAt)
 	case !answered.IsZero() && (age > staleAfter+sdkTime(h.snapshot) || d.Contact != devicemgr.Answering):
 		return age
 	}
 	return 0
 }
 
-// sdkTime is how long the host's SDK takes to answer. Its values get that much older before the next ones come.
+// sdkTime returns how long the host's SDK takes to answer. Its values age by that much more before they are replaced.
 func sdkTime(s *telemetry.Snapshot) time.Duration {
 	if s.Sources.SDK == nil {
 		return 0
@@ -191,15 +194,15 @@ func sdkTime(s *telemetry.Snapshot) time.Duration {
 	return time.Duration(s.Sources.SDK.Seconds * float64(time.Second))
 }
 
-// An event is one of telemetry's, on a host.
+// An event is a telemetry.Event with the host on which it happened.
 type event struct {
 	telemetry.Event
 	host   string
-	number int   // tells it from all others
-	offset int64 // in a replay, of the snapshot that shows it
+	number int   // unique in its log
+	offset int64 // in a replay, the file offset of the snapshot that shows it
 }
 
-// An eventLog holds the latest events, in time order unless they are of a replay.
+// An eventLog holds the latest events. They are in time order, or in a replay, in the order of the file.
 type eventLog struct {
 	list  []event
 	total int
@@ -218,7 +221,7 @@ func (l *eventLog) add(host string, events ...telemetry.Event) {
 func (l *eventLog) insert(at int, e event) {
 	l.total++
 	e.number = l.total
-	e.Message = strings.Clone(driver.Printable(e.Message)) // for its bound on the length
+	e.Message = strings.Clone(driver.Printable(e.Message)) // Printable also limits the length
 	l.list = slices.Insert(l.list, at, e)
 	l.list = l.list[max(len(l.list)-maxEvents, 0):]
 }

@@ -14,8 +14,8 @@ import (
 
 var notAvailable = grey.Of(fields.Missing)
 
-// looks says how each metric is shown.
-var looks = [metrics]struct {
+// metricStyles has the name, unit and colour of each metric.
+var metricStyles = [metricCount]struct {
 	name, unit string
 	colour     style
 }{
@@ -25,21 +25,21 @@ var looks = [metrics]struct {
 	clock:       {"Clock", " MHz", green},
 }
 
-func whole(value float64) string { return strconv.FormatInt(int64(math.RoundToEven(value)), 10) }
+func formatWhole(value float64) string { return strconv.FormatInt(int64(math.RoundToEven(value)), 10) }
 
-// reading prints a value with its unit.
-func reading(m metric, value float64) line {
+// formatReading prints a value with its unit.
+func formatReading(m metric, value float64) line {
 	switch {
 	case !known(value):
 		return line{notAvailable}
 	case m == power && value >= 10_000:
 		return line{plain.Of(strconv.FormatFloat(value/1000, 'f', 1, 64)), grey.Of(" kW")}
 	}
-	return line{plain.Of(whole(value)), grey.Of(looks[m].unit)}
+	return line{plain.Of(formatWhole(value)), grey.Of(metricStyles[m].unit)}
 }
 
-// brief prints a duration in its two largest units.
-func brief(d time.Duration) string {
+// formatDuration prints a duration in its two largest units.
+func formatDuration(d time.Duration) string {
 	switch seconds := int(max(d, 0).Round(time.Second).Seconds()); {
 	case seconds < 60:
 		return fmt.Sprintf("%ds", seconds)
@@ -52,20 +52,20 @@ func brief(d time.Duration) string {
 	}
 }
 
-func elapsed(since, now time.Time) span {
+func formatElapsed(since, now time.Time) span {
 	if since.IsZero() {
 		return notAvailable
 	}
-	return plain.Of(brief(now.Sub(since)))
+	return plain.Of(formatDuration(now.Sub(since)))
 }
 
-// size prints bytes.
-func size(bytes float64) span {
+// formatBytes prints a size in MiB or GiB.
+func formatBytes(bytes float64) span {
 	switch {
 	case !known(bytes):
 		return notAvailable
 	case bytes < 1<<30:
-		return plain.Of(whole(bytes/(1<<20)) + " MiB")
+		return plain.Of(formatWhole(bytes/(1<<20)) + " MiB")
 	}
 	return plain.Of(fmt.Sprintf("%.1f GiB", bytes/(1<<30)))
 }
@@ -77,26 +77,26 @@ func bytesOf(value *uint64) float64 {
 	return float64(*value)
 }
 
-// energyAmount prints energy in watt-hours.
-func energyAmount(e telemetry.Energy) span {
+// formatEnergy prints energy in watt-hours.
+func formatEnergy(e telemetry.Energy) span {
 	switch wattHours := e.Joules / 3600; {
 	case e.Seconds == 0:
 		return notAvailable
 	case wattHours < 100:
 		return plain.Of(fmt.Sprintf("%.2f Wh", wattHours))
 	case wattHours < 1000:
-		return plain.Of(whole(wattHours) + " Wh")
+		return plain.Of(formatWhole(wattHours) + " Wh")
 	default:
 		return plain.Of(fmt.Sprintf("%.2f kWh", wattHours/1000))
 	}
 }
 
-// energyPeriod prints the time over which energy was measured.
-func energyPeriod(e telemetry.Energy) string {
-	return brief(time.Duration(min(e.Seconds, 1e9)) * time.Second)
+// formatEnergyPeriod prints the time over which energy was measured.
+func formatEnergyPeriod(e telemetry.Energy) string {
+	return formatDuration(time.Duration(min(e.Seconds, 1e9)) * time.Second)
 }
 
-// Each state has a shape of its own, so that it reads without colour.
+// Each state has its own shape, so that it can be recognised without colour.
 var (
 	freeMark     = green.Of("○")
 	busyMark     = blue.Of("●")
@@ -112,7 +112,7 @@ func healthMark(health devicemgr.Health) span {
 	return degradedMark
 }
 
-// useOf returns a device's mark and word for whether it is taken.
+// useOf returns the mark and the word that say whether a device is in use.
 func useOf(d *devicemgr.Device) (mark span, word string) {
 	switch {
 	case d.Use == driver.Busy:
@@ -134,7 +134,7 @@ func markOf(d *devicemgr.Device) span {
 	return mark
 }
 
-// severity orders devices and events, the worst highest.
+// severity ranks health. A higher number is worse.
 func severity(health devicemgr.Health) int {
 	switch health {
 	case devicemgr.OK:

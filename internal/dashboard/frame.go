@@ -7,8 +7,8 @@ import (
 	"example.com/gctools/internal/terminal"
 )
 
-// A layout is what drawing a frame found out, and what the next key needs to know.
-type layout struct {
+// A frameLayout is what drawing a frame found out, and what the next key needs to know.
+type frameLayout struct {
 	cursor cursor // the user's cursor, moved to fit the rows that were drawn
 	link   *link  // where Enter leads; nil if it does nothing
 }
@@ -21,7 +21,7 @@ type link struct {
 
 // draw draws the whole frame, and does not change the model. As the screen gets lower, it drops the tabs, then the
 // keys, then the header, so that the table keeps its rows.
-func (m *model) draw(c *terminal.Canvas) layout {
+func (m *model) draw(c *terminal.Canvas) frameLayout {
 	body := c.Clear(m.width, m.height)
 	takeTop := func(minHeight int) area {
 		if m.height < minHeight {
@@ -47,7 +47,7 @@ func (m *model) draw(c *terminal.Canvas) layout {
 		m.playback.drawTimeline(takeBottom(6))
 	}
 
-	var l layout
+	var l frameLayout
 	if saved := m.cursors[*m.place()]; saved != nil {
 		l.cursor = *saved
 	}
@@ -74,7 +74,7 @@ func (m *model) draw(c *terminal.Canvas) layout {
 	return l
 }
 
-// writeWhatFits draws each item whole or not at all, and returns the area after them.
+// writeWhatFits draws items up to the first that does not fit, and returns the area after them.
 func writeWhatFits(a area, items ...line) area {
 	for _, item := range items {
 		if item.Width() > a.Width {
@@ -88,7 +88,7 @@ func writeWhatFits(a area, items ...line) area {
 }
 
 func (m *model) drawTabs(a area, c *cursor) {
-	names := [tabs]string{"IPUs", "Jobs", "Events"}
+	names := [tabCount]string{"IPUs", "Jobs", "Events"}
 	if m.host() == nil {
 		names[overviewTab] = "Hosts"
 	}
@@ -118,10 +118,10 @@ func (m *model) drawTabs(a area, c *cursor) {
 	a.After(1).WriteRight(state...)
 }
 
-func (m *model) drawKeys(a area, l *layout) {
+func (m *model) drawKeys(a area, l *frameLayout) {
 	hint := func(key, what string) line { return line{bold.Of(key), grey.Of(" " + what)} }
 	a = a.After(1)
-	if m.typing != nil {
+	if m.filterInput != nil {
 		writeWhatFits(m.drawFilter(a).After(2), hint("Enter", "keep"), hint("Esc", "clear"))
 		return
 	}
@@ -131,14 +131,14 @@ func (m *model) drawKeys(a area, l *layout) {
 		return
 	}
 	var hints []line
-	if len(m.trail) > 1 || l.cursor.filter != "" {
+	if len(m.visited) > 1 || l.cursor.filter != "" {
 		hints = append(hints, hint("Esc", "back"))
 	}
 	if l.link != nil {
 		hints = append(hints, hint("Enter", "open"))
 	}
 	if m.frozen != nil || m.playback != nil && m.playback.paused {
-		hints = append(hints, hint("Space", "go on"))
+		hints = append(hints, hint("Space", "resume"))
 	} else {
 		hints = append(hints, hint("Space", "pause"))
 	}
@@ -155,7 +155,7 @@ func (m *model) drawKeys(a area, l *layout) {
 	writeWhatFits(a, hints...)
 }
 
-// page scrolls a body over something taller, and returns all of that.
+// page returns an area of the given height, scrolled so that the part at the cursor is visible in body.
 func (c *cursor) page(body area, height int) area {
 	c.total = height
 	c.shown = min(height, body.Height)

@@ -43,7 +43,7 @@ func eventful(tb testing.TB, second int) *telemetry.Snapshot {
 func eventfulRig(t *testing.T, width, height int) *rig {
 	r := liveRig(t, width, height)
 	for second := range 61 {
-		r.hear(eventful(t, second))
+		r.deliver(eventful(t, second))
 	}
 	return r
 }
@@ -68,17 +68,17 @@ func TestScreensOfOneHost(t *testing.T) {
 
 func TestScreenWithoutSensors(t *testing.T) {
 	r := liveRig(t, 80, 24)
-	r.hear(snapshotAt(t, 0, 16, withoutSensors, narrow(2), lost(9), lost(10)))
+	r.deliver(snapshotAt(t, 0, 16, withoutSensors, narrow(2), lost(9), lost(10)))
 	r.matches("no-sensors-80x24")
 }
 
-// troubledFleet has a host of each kind.
+// troubledFleet has hosts that are healthy, faulty, slow and unreachable.
 func troubledFleet(t *testing.T, width, height int) *rig {
 	r := liveRig(t, width, height, "ipu-01", "ipu-02", "ipu-03", "ipu-04", "ipu-05")
-	r.hear(snapshotAt(t, 0, 8), eventful(t, 0), snapshotAt(t, 0, 8), snapshotAt(t, 0, 4))
-	r.hear(snapshotAt(t, 50, 8), eventful(t, 50))
+	r.deliver(snapshotAt(t, 0, 8), eventful(t, 0), snapshotAt(t, 0, 8), snapshotAt(t, 0, 4))
+	r.deliver(snapshotAt(t, 50, 8), eventful(t, 50))
 	refused := errors.New("connection refused; is gc-exporter running there?")
-	r.update(news{at(50).Add(time.Second), []Answer{{Host: 3, Err: refused}, {Host: 4, Err: refused}}})
+	r.update(newAnswers{at(50).Add(time.Second), []Answer{{Host: 3, Err: refused}, {Host: 4, Err: refused}}})
 	return r
 }
 

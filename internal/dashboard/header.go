@@ -43,7 +43,8 @@ func (m *model) drawTitle(a area) {
 	} else if simulated > 0 {
 		title = append(title, bold.Of(fmt.Sprintf(" %d simulated", simulated)))
 	}
-	if clock := plain.Of(f.now.Local().Format(layout)); title.Width()+state.Width()+len(clock.Text) < a.Width {
+	clock := plain.Of(f.now.Local().Format(layout))
+	if title.Width()+state.Width()+len(clock.Text) < a.Width {
 		state = append(state, clock)
 	}
 	a = a.WriteRight(state...).Write(title...).After(2)
@@ -61,7 +62,7 @@ func (m *model) drawTitle(a area) {
 	writeWhatFits(a.Columns(0, a.Width-1), alias, line{grey.Of("driver "), version}, line{plain.Of(boardsOf(h))})
 }
 
-// boardsOf says what a host has, as in "8 C2, 16 IPUs".
+// boardsOf describes a host's hardware, as in "16 IPUs on 8 × C2".
 func boardsOf(h *host) string {
 	ipus := fields.Count(len(h.devices()), "IPU")
 	cards := h.snapshot.Cards
@@ -76,14 +77,15 @@ func boardsOf(h *host) string {
 	return fmt.Sprintf("%s on %d × %s", ipus, len(cards), cards[0].Board)
 }
 
-// A census counts the devices of some hosts. Those of a host that is not current are all unknown.
-type census struct {
+// deviceCounts counts the devices of some hosts by state. If a host is not current, all of its devices count as
+// unknown.
+type deviceCounts struct {
 	free, busy, unknown, degraded, failed int
 	unreachable                           int
-	watts                                 tally
+	watts                                 stats
 }
 
-func censusOf(hosts []*host, now time.Time) (c census) {
+func countDevices(hosts []*host, now time.Time) (c deviceCounts) {
 	for _, h := range hosts {
 		if h.err != nil {
 			c.unreachable++
@@ -97,13 +99,13 @@ func censusOf(hosts []*host, now time.Time) (c census) {
 			c.watts.add(scaled(h.snapshot.Cards[i].Watts, 1))
 		}
 		for i := range h.snapshot.Devices {
-			c.count(&h.snapshot.Devices[i])
+			c.add(&h.snapshot.Devices[i])
 		}
 	}
 	return c
 }
 
-func (c *census) count(d *devicemgr.Device) {
+func (c *deviceCounts) add(d *devicemgr.Device) {
 	if mark, _ := useOf(d); mark == unknownMark {
 		c.unknown++
 	} else if d.Use == driver.Busy {
@@ -122,15 +124,15 @@ func (m *model) drawCounts(a area) {
 	if !slices.ContainsFunc(m.hosts(), func(h *host) bool { return h.snapshot != nil || h.err != nil }) {
 		return
 	}
-	c := censusOf(m.hosts(), m.shown().now)
+	c := countDevices(m.hosts(), m.shown().now)
 	count := func(mark span, n int, word string) line {
 		return line{mark, (mark.Style | bold).Of(" " + strconv.Itoa(n)), mark.Style.Of(" " + word)}
 	}
-	items := []line{count(freeMark, c.free, "free"), count(busyMark, c.busy, "busy"), {grey.Of("0 unwell")}}
+	items := []line{count(freeMark, c.free, "free"), count(busyMark, c.busy, "busy"), {grey.Of("0 not ok")}}
 	if c.failed > 0 {
-		items[2] = count(failedMark, c.failed+c.degraded, "unwell")
+		items[2] = count(failedMark, c.failed+c.degraded, "not ok")
 	} else if c.degraded > 0 {
-		items[2] = count(degradedMark, c.degraded, "unwell")
+		items[2] = count(degradedMark, c.degraded, "not ok")
 	}
 	if c.unknown > 0 {
 		items = append(items, count(unknownMark, c.unknown, "unknown"))
@@ -138,10 +140,13 @@ func (m *model) drawCounts(a area) {
 	if c.unreachable > 0 && m.host() == nil {
 		items = append(items, line{failedMark.With(fields.Count(c.unreachable, "host") + " unreachable")})
 	}
-	watts := reading(power, c.watts.total())
+	watts := formatReading(power, c.watts.total())
 	if c.watts.count == 0 {
 		watts = line{grey.Of("power "), notAvailable}
-	} else if watts[0].Style = bold; c.watts.missing > 0 {
+	} else {
+		watts[0].Style = bold
+	}
+	if c.watts.count > 0 && c.watts.missing > 0 {
 		watts = append(line{plain.Of("≥")}, watts...)
 	}
 	a = writeWhatFits(a.After(1), append(items, watts)...)
@@ -156,10 +161,10 @@ func drawMachine(a area, h *host) {
 	cpu := scaled(machine.CPUUtilization, 1)
 	used := bytesOf(machine.MemoryUsedBytes)
 	total := bytesOf(machine.MemoryTotalBytes)
-	cpuText := reading(utilisation, 100*cpu)
-	memoryText := reading(utilisation, 100*used/total)
+	cpuText := formatReading(utilisation, 100*cpu)
+	memoryText := formatReading(utilisation, 100*used/total)
 	if known(total) && a.Width >= 50 {
-		memoryText = line{size(used), grey.Of(" of " + size(total).Text)}
+		memoryText = line{formatBytes(used), grey.Of(" of " + formatBytes(total).Text)}
 	}
 	const cpuWidth = 4
 	text := len("CPU ") + cpuWidth + len("  MEM ") + memoryText.Width()

@@ -10,14 +10,14 @@ var (
 		{"J K", "in a detail, the next or the previous IPU"},
 		{"s, r", "sort by the next column; reverse the order"},
 		{"/", "filter by words, such as a user, a job, free or lost"},
-		{"Space, p", "pause, or go on"},
+		{"Space, p", "pause or resume"},
 		{"q, Ctrl-C", "quit"},
 	}
 	replayKeys = [][2]string{
-		{"← →", "10 seconds back or on; with Shift, a minute"},
-		{"[ ], { }", "10 minutes; an hour"},
-		{", .", "one snapshot"},
-		{"< >", "the start; the end"},
+		{"← →", "back or forward 10 seconds; with Shift, a minute"},
+		{"[ ], { }", "back or forward 10 minutes; an hour"},
+		{", .", "back or forward one snapshot"},
+		{"< >", "go to the start; go to the end"},
 		{"n N", "the next or the previous event; Enter on an event goes there too"},
 		{"- +", "slower; faster"},
 	}

@@ -30,7 +30,7 @@ func at(second int) time.Time { return start.Add(time.Duration(second) * time.Se
 // A change alters a made-up snapshot before it is diagnosed.
 type change func(*telemetry.Snapshot)
 
-// snapshotAt makes up a host with two IPUs on each card. Slurm job 7 has IPUs 0 to 3, and a pod has IPU 4.
+// snapshotAt makes up a host with two IPUs on each card. Slurm job 7 has IPUs 0 to 3, and a Kubernetes pod has IPU 4.
 // Each card's meter counts 360 W, which is 0.1 Wh in a second.
 func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.Snapshot {
 	now := at(second)
@@ -110,7 +110,7 @@ func narrow(id int) change {
 
 func heldBy(id int, holders ...driver.Holder) change {
 	return func(s *telemetry.Snapshot) {
-		s.Devices[id].Usage = (driver.Usage{Use: driver.Busy, Holders: holders})
+		s.Devices[id].Usage = driver.Usage{Use: driver.Busy, Holders: holders}
 		if len(holders) == 0 {
 			s.Devices[id].Use = driver.Idle
 		}
@@ -157,9 +157,9 @@ func (r *rig) resize(width, height int) {
 	r.painter.Forget()
 }
 
-// hear delivers one snapshot for each host, of which some may be nil, at the time of the last.
-func (r *rig) hear(snapshots ...*telemetry.Snapshot) {
-	var msg news
+// deliver sends one snapshot for each host, or none for a nil, at the time of the last snapshot.
+func (r *rig) deliver(snapshots ...*telemetry.Snapshot) {
+	var msg newAnswers
 	for host, s := range snapshots {
 		if s != nil {
 			msg.now = s.Time
@@ -174,7 +174,7 @@ var namedKeys = map[string]tea.KeyType{
 	"Right": tea.KeyRight, "PgDn": tea.KeyPgDown, "Backspace": tea.KeyBackspace, "Ctrl-C": tea.KeyCtrlC,
 }
 
-// keys presses keys with spaces between, and returns the command of the last.
+// keys presses the keys in a space-separated list, and returns the last one's command.
 func (r *rig) keys(keys string) (cmd tea.Cmd) {
 	for name := range strings.FieldsSeq(keys) {
 		key := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}

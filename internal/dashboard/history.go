@@ -9,7 +9,7 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// historyLength is five minutes at the usual interval. At a shorter one, only a point a second is kept.
+// historyLength is five minutes at the default interval. At a shorter interval, about one point a second is kept.
 const historyLength = 301
 
 // A metric is one of the values that have a history.
@@ -20,19 +20,20 @@ const (
 	temperature
 	power
 	clock // in MHz
-	metrics
+	metricCount
 )
 
 // A point holds each metric at one time, or NaN for one that was not known.
-type point [metrics]float32
+type point [metricCount]float32
 
-// A history ends at the last of its host's times. It is shorter than those if its device was found later.
+// A history is a series of points that ends at the last of its host's times. It is shorter than the list of times if
+// its device was found later.
 type history []point
 
-// A track is what is remembered of one device.
-type track struct {
-	history  history
-	answered time.Time // when its last values were read
+// A deviceHistory is what is remembered of one device.
+type deviceHistory struct {
+	points history
+	readAt time.Time // when its last values were read
 }
 
 var (
@@ -59,9 +60,9 @@ func pointOf(d *devicemgr.Device) point {
 	return newPoint(scaled(d.Utilization, 100), scaled(d.DieCelsius, 1), scaled(d.BoardWatts, 1), scaled(d.ClockHertz, 1e-6))
 }
 
-// overallOf sums up a host as one point.
-func overallOf(s *telemetry.Snapshot) point {
-	var percent, celsius, watts tally
+// summaryOf returns a host's mean utilisation, hottest die and total power as one point.
+func summaryOf(s *telemetry.Snapshot) point {
+	var percent, celsius, watts stats
 	for i := range s.Devices {
 		percent.add(scaled(s.Devices[i].Utilization, 100))
 		celsius.add(scaled(s.Devices[i].DieCelsius, 1))
@@ -72,7 +73,8 @@ func overallOf(s *telemetry.Snapshot) point {
 	return newPoint(percent.mean(), celsius.highest(), watts.total(), unknown)
 }
 
-// extendHistory adds a snapshot, after an empty point if some are missing before it, so that no line is drawn there.
+// extendHistory adds a snapshot's points. If snapshots are missing before it, it first adds an empty point, so that
+// charts show a gap.
 func (h *host) extendHistory(s *telemetry.Snapshot) {
 	if n := len(h.times); n > 0 {
 		last := h.times[n-1]
@@ -84,28 +86,28 @@ func (h *host) extendHistory(s *telemetry.Snapshot) {
 		switch {
 		case gap < 0 || gap > historyLength*usual:
 			h.times = nil
-			h.overall = nil
-			for _, t := range h.tracks {
-				t.history = nil
+			h.summary = nil
+			for _, t := range h.histories {
+				t.points = nil
 			}
 		case gap < 750*time.Millisecond:
 			return
 		case gap > 2*usual+slowAfter:
 			h.times = push(h.times, last.Add(gap/2))
-			h.overall = push(h.overall, noPoint)
-			for _, t := range h.tracks {
-				t.history = push(t.history, noPoint)
+			h.summary = push(h.summary, noPoint)
+			for _, t := range h.histories {
+				t.points = push(t.points, noPoint)
 			}
 		}
 	}
 	h.times = push(h.times, s.Time)
-	h.overall = push(h.overall, overallOf(s))
+	h.summary = push(h.summary, summaryOf(s))
 	for i := range s.Devices {
-		t := h.tracks[s.Devices[i].Address]
+		t := h.histories[s.Devices[i].Address]
 		p := pointOf(&s.Devices[i])
-		t.history = push(t.history, p)
-		for m := range metrics {
-			if cmp.Less(h.peaks[m], p[m]) { // which NaN is of any number
+		t.points = push(t.points, p)
+		for m := range metricCount {
+			if cmp.Less(h.peaks[m], p[m]) { // cmp.Less treats NaN as less than any number
 				h.peaks[m] = p[m]
 			}
 		}
@@ -119,42 +121,42 @@ func push[T point | time.Time](list []T, item T) []T {
 	return append(list, item)
 }
 
-func (h history) tally(m metric) (t tally) {
+func (h history) stats(m metric) (t stats) {
 	for _, p := range h {
 		t.add(p.get(m))
 	}
 	return t
 }
 
-// A tally sums up the known ones of some values. All that it says of none is unknown.
-type tally struct {
-	count, missing   int
-	sum, least, most float64
+// stats summarises a series of values, and skips the unknown ones. If none is known, every result is unknown.
+type stats struct {
+	count, missing        int
+	sum, minimum, maximum float64
 }
 
-func (t *tally) add(value float64) {
+func (t *stats) add(value float64) {
 	if !known(value) {
 		t.missing++
 		return
 	}
 	if t.count == 0 {
-		t.least = value
-		t.most = value
+		t.minimum = value
+		t.maximum = value
 	}
-	t.count = t.count + 1
-	t.sum = t.sum + value
-	t.least = min(t.least, value)
-	t.most = max(t.most, value)
+	t.count++
+	t.sum += value
+	t.minimum = min(t.minimum, value)
+	t.maximum = max(t.maximum, value)
 }
 
-func (t tally) ifAny(value float64) float64 {
+func (t stats) unlessEmpty(value float64) float64 {
 	if t.count == 0 {
 		return unknown
 	}
 	return value
 }
 
-func (t tally) total() float64   { return t.ifAny(t.sum) }
-func (t tally) mean() float64    { return t.ifAny(t.sum / float64(t.count)) }
-func (t tally) lowest() float64  { return t.ifAny(t.least) }
-func (t tally) highest() float64 { return t.ifAny(t.most) }
+func (t stats) total() float64   { return t.unlessEmpty(t.sum) }
+func (t stats) mean() float64    { return t.unlessEmpty(t.sum / float64(t.count)) }
+func (t stats) lowest() float64  { return t.unlessEmpty(t.minimum) }
+func (t stats) highest() float64 { return t.unlessEmpty(t.maximum) }

@@ -9,27 +9,27 @@ import (
 	"example.com/gctools/devicemgr"
 )
 
-// A hostRow is one of many hosts.
+// A hostRow is one row of the table of hosts.
 type hostRow struct {
 	*host
-	census
-	now     time.Time
-	overall point
+	deviceCounts
+	now    time.Time
+	latest point
 }
 
 func (r hostRow) status() span {
-	unwell := strconv.Itoa(r.failed+r.degraded) + " unwell"
+	notOK := strconv.Itoa(r.failed+r.degraded) + " not ok"
 	switch {
 	case r.err != nil:
 		return failedMark.With("unreachable")
 	case r.late(r.now):
-		return degradedMark.With("slow, " + brief(r.now.Sub(r.heard)))
+		return degradedMark.With("slow, " + formatDuration(r.now.Sub(r.receivedAt)))
 	case r.snapshot == nil:
 		return grey.Of("connecting")
 	case r.failed > 0:
-		return failedMark.With(unwell)
+		return failedMark.With(notOK)
 	case r.degraded > 0:
-		return degradedMark.With(unwell)
+		return degradedMark.With(notOK)
 	case len(r.snapshot.Findings) > 0:
 		return degradedMark.With("degraded")
 	case r.took > slowAfter:
@@ -38,7 +38,7 @@ func (r hostRow) status() span {
 	return grey.Of("ok")
 }
 
-// cells has one for each IPU, in the order of their ids.
+// cells returns one mark for each IPU, in the order of their ids.
 func (r hostRow) cells() line {
 	cells := make(line, len(r.devices()))
 	current := r.current(r.now)
@@ -51,10 +51,10 @@ func (r hostRow) cells() line {
 	return cells
 }
 
-// remark says what is wrong with the host, or else who is on it.
-func (r hostRow) remark() line {
+// usersAndFaults returns the error of an unreachable host. For other hosts, it lists the findings and then the users.
+func (r hostRow) usersAndFaults() line {
 	if r.err != nil && r.snapshot != nil {
-		return line{amber.Of(brief(r.now.Sub(r.heard)) + " "), plain.Of(r.err.Error())}
+		return line{amber.Of(formatDuration(r.now.Sub(r.receivedAt)) + " "), plain.Of(r.err.Error())}
 	}
 	if r.err != nil {
 		return line{plain.Of(r.err.Error())}
@@ -62,11 +62,11 @@ func (r hostRow) remark() line {
 	if !r.current(r.now) {
 		return nil
 	}
-	var remark line
+	var words line
 	add := func(s span) {
 		s.Text += " "
-		if !slices.Contains(remark, s) && len(remark) < 32 {
-			remark = append(remark, s)
+		if !slices.Contains(words, s) && len(words) < 32 {
+			words = append(words, s)
 		}
 	}
 	for _, finding := range r.snapshot.Findings {
@@ -84,12 +84,12 @@ func (r hostRow) remark() line {
 			add(plain.Of(holder.User))
 		}
 	}
-	return remark
+	return words
 }
 
 func (r hostRow) words() string {
 	words := []byte(r.name + " " + r.status().Text + " ")
-	for _, s := range r.remark() {
+	for _, s := range r.usersAndFaults() {
 		words = append(words, s.Text...)
 	}
 	for i := range r.devices() {
@@ -100,18 +100,18 @@ func (r hostRow) words() string {
 
 func hostColumns() []column[hostRow] {
 	type col = column[hostRow]
-	value := func(m metric) func(hostRow) float64 { return func(r hostRow) float64 { return r.overall.get(m) } }
-	alarm := func(r hostRow) style { return r.status().Style.Colour() }
+	value := func(m metric) func(hostRow) float64 { return func(r hostRow) float64 { return r.latest.get(m) } }
+	statusColour := func(r hostRow) style { return r.status().Style.Colour() }
 	return []col{
-		textColumn("HOST", 4, 32, 100, func(r hostRow) string { return r.name }).uncut(),
+		textColumn("HOST", 4, 32, 100, func(r hostRow) string { return r.name }).withoutCutting(),
 		{
-			title: "STATUS", width: 10, most: 14, whole: true, worth: 90,
+			title: "STATUS", width: 10, maxWidth: 14, neverCut: true, priority: 90,
 			text:    func(r hostRow) line { return line{r.status()} },
-			compare: func(a, b hostRow) int { return cmp.Compare(alarm(b), alarm(a)) },
+			compare: func(a, b hostRow) int { return cmp.Compare(statusColour(b), statusColour(a)) },
 		},
-		{title: "IPUS", width: 4, most: 32, whole: true, worth: 95, text: hostRow.cells},
+		{title: "IPUS", width: 4, maxWidth: 32, neverCut: true, priority: 95, text: hostRow.cells},
 		{
-			title: "FREE", width: 4, worth: 80, right: true, compare: func(a, b hostRow) int { return b.free - a.free },
+			title: "FREE", width: 4, priority: 80, alignRight: true, compare: func(a, b hostRow) int { return b.free - a.free },
 			text: func(r hostRow) line {
 				if !r.current(r.now) {
 					return line{notAvailable}
@@ -123,13 +123,13 @@ func hostColumns() []column[hostRow] {
 			},
 		},
 		readingColumn("UTIL", 4, 60, utilisation, value(utilisation)),
-		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.host.overall, utilisation, 0, 100) }),
+		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.host.summary, utilisation, 0, 100) }),
 		readingColumn("TEMP", 4, -3, temperature, value(temperature)),
 		readingColumn("POWER", 6, 50, power, value(power)),
 		historyColumn(10, -5, func(a area, r hostRow) {
-			drawSparkline(a, r.host.overall, power, 0, r.host.overall.tally(power).highest())
+			drawSparkline(a, r.host.summary, power, 0, r.host.summary.stats(power).highest())
 		}),
-		{title: "USERS, TROUBLE", width: 14, most: 44, worth: 70, text: hostRow.remark},
+		{title: "USERS, TROUBLE", width: 14, maxWidth: 44, priority: 70, text: hostRow.usersAndFaults},
 	}
 }
 
@@ -137,9 +137,9 @@ func (m *model) drawHosts(a area, c *cursor) *link {
 	f := m.shown()
 	rows := make([]hostRow, len(f.hosts))
 	for i, h := range f.hosts {
-		rows[i] = (hostRow{h, censusOf(f.hosts[i:i+1], f.now), f.now, noPoint})
+		rows[i] = hostRow{h, countDevices(f.hosts[i:i+1], f.now), f.now, noPoint}
 		if h.current(f.now) {
-			rows[i].overall = overallOf(h.snapshot)
+			rows[i].latest = summaryOf(h.snapshot)
 		}
 	}
 	t := table[hostRow]{
@@ -154,7 +154,7 @@ func (m *model) drawHosts(a area, c *cursor) *link {
 		return nil
 	}
 
-	// The chosen host's trouble in full, and then the latest events.
+	// Below the table come the selected host's findings in full, and then the latest events.
 	a = a.Below(height + 1)
 	notes := notesOf(row.host, f.now, a.Width-2, a.Height, a.Height)
 	a.After(2).WriteLines(notes)

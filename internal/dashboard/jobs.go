@@ -22,17 +22,17 @@ type jobKey struct {
 
 // A job is a row of the jobs table. It sums up the holds of one job on all of the hosts that are shown.
 type job struct {
-	key     jobKey
-	first   driver.Holder
-	place   place // of its first IPU
-	hosts   []string
-	ids     []int // its IPUs', host after host
-	seconds float64
-	energy  telemetry.Energy
-	stale   bool
-	unwell  devicemgr.Health
+	key         jobKey
+	first       driver.Holder
+	place       place // the detail of its first IPU
+	hosts       []string
+	ids         []int // the ids of its IPUs, host by host
+	heldSeconds float64
+	energy      telemetry.Energy
+	stale       bool
+	worstHealth devicemgr.Health
 
-	percent, watts, cpu, memory tally
+	utilisation, watts, cpu, memory stats
 }
 
 // jobsOf returns the jobs in the order of their first IPUs.
@@ -40,7 +40,7 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 	var jobs []*job
 	byKey := map[jobKey]*job{}
 	for _, h := range hosts {
-		counted := map[int]bool{} // a process with several IPUs has its CPU and memory once
+		counted := map[int]bool{} // the CPU and memory of a process with several IPUs count once
 		for i := range h.devices() {
 			d := &h.snapshot.Devices[i]
 			if d.Use != driver.Busy {
@@ -53,14 +53,14 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 				}
 				j := byKey[key]
 				if j == nil {
-					j = &job{key: key, first: hold.Holder, seconds: unknown, unwell: devicemgr.OK}
+					j = &job{key: key, first: hold.Holder, heldSeconds: unknown, worstHealth: devicemgr.OK}
 					j.place = place{tab: jobsTab, host: h.name, device: d.Address}
 					byKey[key] = j
 					jobs = append(jobs, j)
 				}
-				j.include(h, d, h.current(now))
-				if held := secondsSince(hold.Since, h.snapshot.Time); !known(j.seconds) || held > j.seconds {
-					j.seconds = held
+				j.addDevice(h, d, h.current(now))
+				if held := secondsSince(hold.Since, h.snapshot.Time); !known(j.heldSeconds) || held > j.heldSeconds {
+					j.heldSeconds = held
 				}
 				if !h.current(now) {
 					j.stale = true
@@ -78,8 +78,8 @@ func jobsOf(hosts []*host, now time.Time) []*job {
 	return jobs
 }
 
-// include counts a device and its host, unless they are the last that were.
-func (j *job) include(h *host, d *devicemgr.Device, current bool) {
+// addDevice adds a device and its host to the job, unless they were the last to be added.
+func (j *job) addDevice(h *host, d *devicemgr.Device, current bool) {
 	if len(j.hosts) == 0 || j.hosts[len(j.hosts)-1] != h.name {
 		j.hosts = append(j.hosts, h.name)
 		j.energy = j.energy.Alongside(h.jobs.Energy(j.key.JobKey))
@@ -88,10 +88,10 @@ func (j *job) include(h *host, d *devicemgr.Device, current bool) {
 	}
 	j.ids = append(j.ids, d.ID)
 	if current {
-		j.percent.add(scaled(d.Utilization, 100))
+		j.utilisation.add(scaled(d.Utilization, 100))
 	}
-	if severity(d.Health) > severity(j.unwell) {
-		j.unwell = d.Health
+	if severity(d.Health) > severity(j.worstHealth) {
+		j.worstHealth = d.Health
 	}
 }
 
@@ -107,46 +107,46 @@ func (j *job) ipus() line {
 	if len(j.hosts) > 1 {
 		text[0].Text = fields.Count(len(j.ids), "IPU")
 	}
-	if j.unwell != devicemgr.OK {
-		text = append(text, plain.Of(" "), healthMark(j.unwell))
+	if j.worstHealth != devicemgr.OK {
+		text = append(text, plain.Of(" "), healthMark(j.worstHealth))
 	}
 	return text
 }
 
 func (m *model) jobTable() *table[*job] {
 	type col = column[*job]
-	number := func(title string, width, worth int, value func(*job) float64, text func(*job) span) col {
+	number := func(title string, width, priority int, value func(*job) float64, text func(*job) span) col {
 		return col{
-			title: title, width: width, most: width + 3, worth: worth, right: true, whole: true, compare: highestFirst(value),
+			title: title, width: width, maxWidth: width + 3, priority: priority, alignRight: true, neverCut: true, compare: highestFirst(value),
 			text: func(j *job) line { return line{text(j)} },
 		}
 	}
-	percent := func(j *job) float64 { return j.percent.mean() }
+	percent := func(j *job) float64 { return j.utilisation.mean() }
 	memory := func(j *job) float64 { return j.memory.total() }
 	columns := []col{
-		textColumn("JOB", 3, 14, 100, (*job).label).uncut(),
+		textColumn("JOB", 3, 14, 100, (*job).label).withoutCutting(),
 		textColumn("USER", 7, 16, 95, func(j *job) string { return j.first.User }),
 		textColumn("COMMAND", 8, 32, 80, func(j *job) string { return j.first.Command }),
 		{
-			title: "IPUS", width: 4, most: 16, whole: true, worth: 90, text: (*job).ipus,
+			title: "IPUS", width: 4, maxWidth: 16, neverCut: true, priority: 90, text: (*job).ipus,
 			compare: func(a, b *job) int { return len(b.ids) - len(a.ids) },
 		},
 		readingColumn("UTIL", 4, 70, utilisation, percent),
 		barColumn(5, -4, percent),
 		readingColumn("POWER", 5, 60, power, func(j *job) float64 { return j.watts.total() }),
 		number("ENERGY", 8, 85, func(j *job) float64 { return j.energy.Joules },
-			func(j *job) span { return energyAmount(j.energy) }),
+			func(j *job) span { return formatEnergy(j.energy) }),
 		{
-			title: "OVER", width: 6, worth: 62, close: true, right: true,
-			text: func(j *job) line { return line{grey.Of(energyPeriod(j.energy))} },
+			title: "OVER", width: 6, priority: 62, joined: true, alignRight: true,
+			text: func(j *job) line { return line{grey.Of(formatEnergyPeriod(j.energy))} },
 		},
 		readingColumn("CPU", 4, -1, utilisation, func(j *job) float64 { return j.cpu.total() }),
-		number("MEMORY", 8, -2, memory, func(j *job) span { return size(memory(j)) }),
-		number("TIME", 6, 65, func(j *job) float64 { return j.seconds }, func(j *job) span {
-			if !known(j.seconds) {
+		number("MEMORY", 8, -2, memory, func(j *job) span { return formatBytes(memory(j)) }),
+		number("TIME", 6, 65, func(j *job) float64 { return j.heldSeconds }, func(j *job) span {
+			if !known(j.heldSeconds) {
 				return notAvailable
 			}
-			return plain.Of(brief(time.Duration(j.seconds) * time.Second))
+			return plain.Of(formatDuration(time.Duration(j.heldSeconds) * time.Second))
 		}),
 	}
 	if m.host() == nil {
@@ -155,7 +155,7 @@ func (m *model) jobTable() *table[*job] {
 				return fmt.Sprintf("%s +%d", j.hosts[0], len(j.hosts)-1)
 			}
 			return j.hosts[0]
-		}).uncut())
+		}).withoutCutting())
 	}
 	return &table[*job]{
 		columns: columns, rows: jobsOf(m.hosts(), m.shown().now), empty: "No job is known to hold an IPU.",
@@ -174,7 +174,7 @@ func (m *model) drawJobs(a area, c *cursor) *link {
 	if !ok {
 		return nil
 	}
-	const text = "Power and energy are a job's share of its cards'. Energy counts over the time for which it was watched."
+	const text = "Power and energy are the job's share of its cards. Energy covers only the time that was watched (OVER)."
 	note := a.Below(t.height() + 1).After(1)
 	lines := line{grey.Of(text)}.Wrap(note.Width, 0)
 	if len(lines) <= note.Height {

@@ -1,5 +1,5 @@
-// Package dashboard is gc-monitor's full-screen view of one host, many hosts or a recording. It is made from
-// snapshots alone, and changes nothing.
+// Package dashboard is gc-monitor's full-screen view of one host, many hosts or a recording. It only reads snapshots,
+// and changes nothing on a host.
 package dashboard
 
 import (
@@ -13,12 +13,12 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// gatherPeriod is how often the answers of many hosts are drawn. A key is drawn at once.
-const gatherPeriod = 250 * time.Millisecond
+// batchPeriod is how often the answers of many hosts are drawn. A key is drawn at once.
+const batchPeriod = 250 * time.Millisecond
 
-// Answer is what came of asking a host for a snapshot.
+// Answer is the result of asking a host for a snapshot.
 type Answer struct {
-	Host     int                 // its index
+	Host     int                 // an index into the hosts given to NewLive
 	Snapshot *telemetry.Snapshot // nil if Err says why there is none
 	Err      error
 	Took     time.Duration
@@ -26,12 +26,12 @@ type Answer struct {
 	RecordErr error
 }
 
-// Live is a dashboard of hosts that someone else asks.
+// Live is a dashboard of running hosts. The caller asks them for snapshots, and passes the answers to Deliver.
 type Live struct {
 	// SDKTimeout is how long this host's first snapshot may wait for its SDK. It is 0 if there is no such wait.
 	SDKTimeout time.Duration
 
-	hosts     []string // their names; "" for this one, which is named by its snapshots
+	hosts     []string // their names; "" is the local host, which takes its name from its snapshots
 	interval  time.Duration
 	recording string // the file's name, if there is one
 
@@ -45,7 +45,8 @@ func NewLive(hosts []string, interval time.Duration, recording string) *Live {
 	return &Live{hosts: hosts, interval: interval, recording: recording, arrived: make(chan struct{}, 1)}
 }
 
-// Deliver never waits, so a terminal that is stuck holds up no recording. Only a host's newest answer is kept then.
+// Deliver queues an answer, replacing any from the same host that has not been shown yet. It never waits, so a stuck
+// terminal does not delay a recording.
 func (l *Live) Deliver(answer Answer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -64,16 +65,17 @@ func (l *Live) Run(ctx context.Context) error {
 	return run(ctx, m, l.feed)
 }
 
-// news is the time, and the answers that have come since it was last told.
-type news struct {
+// newAnswers is a message with the current time, and the answers that have arrived since the last such message.
+type newAnswers struct {
 	now     time.Time
 	answers []Answer
 }
 
 func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
-	// Ages go on when nothing comes. It is longer than the usual interval, so that it adds no frame to that.
-	const quiet = 1250 * time.Millisecond
-	timer := time.NewTimer(quiet)
+	// The ages on the screen must advance even when no answer arrives. This period is longer than the default interval,
+	// so it normally causes no extra frame.
+	const idlePeriod = 1250 * time.Millisecond
+	timer := time.NewTimer(idlePeriod)
 	for ctx.Err() == nil {
 		select {
 		case <-l.arrived:
@@ -84,10 +86,10 @@ func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
 		answers := l.pending
 		l.pending = nil
 		l.mu.Unlock()
-		send(news{time.Now(), answers})
+		send(newAnswers{time.Now(), answers})
 		if len(l.hosts) > 1 {
-			time.Sleep(gatherPeriod)
+			time.Sleep(batchPeriod)
 		}
-		timer.Reset(quiet)
+		timer.Reset(idlePeriod)
 	}
 }

@@ -16,14 +16,14 @@ const (
 	overviewTab tab = iota
 	jobsTab
 	eventsTab
-	tabs
+	tabCount
 )
 
 // A place is what the screen shows.
 type place struct {
 	tab    tab
 	host   string         // "" for all of them
-	device driver.Address // for its detail
+	device driver.Address // set if a device's detail is shown
 	help   bool
 }
 
@@ -40,14 +40,14 @@ type model struct {
 	recording string
 	recordErr error
 
-	trail   []place // Esc goes back along it
-	cursors map[place]*cursor
-	typing  *textinput.Model // the filter, while it is being typed
-	link    *link            // where Enter leads from the row under the cursor
+	visited     []place // the last is the current place; Esc goes back to the one before
+	cursors     map[place]*cursor
+	filterInput *textinput.Model // the filter, while it is being typed
+	link        *link            // where Enter leads from the row under the cursor
 }
 
 func newModel(f *fleet) *model {
-	return &model{fleet: f, trail: []place{{}}, cursors: map[place]*cursor{}}
+	return &model{fleet: f, visited: []place{{}}, cursors: map[place]*cursor{}}
 }
 
 func (m *model) start() tea.Cmd {
@@ -64,7 +64,7 @@ func (m *model) shown() *fleet {
 	return m.fleet
 }
 
-func (m *model) place() *place { return &m.trail[len(m.trail)-1] }
+func (m *model) place() *place { return &m.visited[len(m.visited)-1] }
 
 func (m *model) cursor() *cursor {
 	if m.cursors[*m.place()] == nil {
@@ -73,7 +73,7 @@ func (m *model) cursor() *cursor {
 	return m.cursors[*m.place()]
 }
 
-// host returns the one that is open, or nil if all are shown.
+// host returns the host that is open, or nil if all hosts are shown.
 func (m *model) host() *host {
 	f := m.shown()
 	if len(f.hosts) == 1 {
@@ -85,7 +85,7 @@ func (m *model) host() *host {
 	return nil
 }
 
-// hosts returns those that the screen is about.
+// hosts returns the hosts that the screen shows.
 func (m *model) hosts() []*host {
 	if h := m.host(); h != nil {
 		return []*host{h}
@@ -94,7 +94,7 @@ func (m *model) hosts() []*host {
 }
 
 // setLayout stores the layout of the frame that the user now sees.
-func (m *model) setLayout(l layout) {
+func (m *model) setLayout(l frameLayout) {
 	*m.cursor() = l.cursor
 	m.link = l.link
 }
@@ -104,7 +104,7 @@ func (m *model) followLink() tea.Cmd {
 	if m.link == nil {
 		return nil
 	}
-	m.trail = append(m.trail, m.link.place)
+	m.visited = append(m.visited, m.link.place)
 	if m.playback == nil || m.link.event == nil {
 		return nil
 	}
@@ -116,10 +116,10 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		return m.press(msg)
-	case news:
+	case newAnswers:
 		m.fleet.now = msg.now
 		for _, answer := range msg.answers {
-			m.fleet.hear(answer)
+			m.fleet.addAnswer(answer)
 			if answer.Snapshot != nil {
 				m.recordErr = answer.RecordErr
 			}
@@ -133,11 +133,11 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 }
 
 func (m *model) press(key tea.KeyMsg) tea.Cmd {
-	if key.Alt { // Esc, and another key close behind it
+	if key.Alt { // a terminal reports Esc quickly followed by a key as Alt and that key
 		key.Alt = false
 		m.press(tea.KeyMsg{Type: tea.KeyEsc})
 	}
-	if m.typing != nil && m.typeFilter(key) {
+	if m.filterInput != nil && m.typeFilter(key) {
 		return nil
 	}
 	const everything = 1 << 20
@@ -149,7 +149,7 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 		if m.place().help {
 			m.back()
 		} else {
-			m.trail = append(m.trail, place{tab: m.place().tab, host: m.place().host, help: true})
+			m.visited = append(m.visited, place{tab: m.place().tab, host: m.place().host, help: true})
 		}
 	case "esc", "backspace":
 		m.back()
@@ -158,9 +158,9 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 	case "1", "2", "3":
 		m.switchTo(tab(name[0] - '1'))
 	case "tab":
-		m.switchTo((m.place().tab + 1) % tabs)
+		m.switchTo((m.place().tab + 1) % tabCount)
 	case "shift+tab":
-		m.switchTo((m.place().tab + tabs - 1) % tabs)
+		m.switchTo((m.place().tab + tabCount - 1) % tabCount)
 	case "up", "k":
 		c.move(-1)
 	case "down", "j":
@@ -213,8 +213,8 @@ func (m *model) onTable() bool { return m.place().device == "" && !m.place().hel
 func (m *model) back() {
 	if c := m.cursor(); c.filter != "" {
 		c.filter = ""
-	} else if len(m.trail) > 1 {
-		m.trail = m.trail[:len(m.trail)-1]
+	} else if len(m.visited) > 1 {
+		m.visited = m.visited[:len(m.visited)-1]
 	} else {
 		m.place().tab = overviewTab
 	}

@@ -24,7 +24,7 @@ func TestFirstFrameNeedsNoSnapshot(t *testing.T) {
 func TestQuitsFromAnywhere(t *testing.T) {
 	for _, keys := range []string{"q", "Enter q", "? q", "Space 3 q", "Ctrl-C", "/ x Ctrl-C", "/ x Enter q"} {
 		r := liveRig(t, 80, 24)
-		r.hear(snapshotAt(t, 0, 2))
+		r.deliver(snapshotAt(t, 0, 2))
 		if cmd := r.keys(keys); cmd == nil || cmd() != tea.Quit() {
 			t.Errorf("%s does not quit", keys)
 		}
@@ -33,7 +33,7 @@ func TestQuitsFromAnywhere(t *testing.T) {
 
 func TestLongTableScrolls(t *testing.T) {
 	r := liveRig(t, 80, 24)
-	r.hear(snapshotAt(t, 0, 64))
+	r.deliver(snapshotAt(t, 0, 64))
 	r.shows("1-19 of 64", "▶┌ 0", "!└63")
 	r.keys("G")
 	r.shows("46-64 of 64", "▶└63")
@@ -41,10 +41,10 @@ func TestLongTableScrolls(t *testing.T) {
 
 func TestCursorStaysOnItsRowWhenTheOrderChanges(t *testing.T) {
 	r := liveRig(t, 80, 24)
-	r.hear(snapshotAt(t, 0, 8))
+	r.deliver(snapshotAt(t, 0, 8))
 	r.keys("s s s s j j") // by utilisation, in which IPU 2 is third at first, and then moves
 	r.shows("▶ 2 ● busy ok 89%")
-	r.hear(snapshotAt(t, 15, 8))
+	r.deliver(snapshotAt(t, 15, 8))
 	r.keys("Enter")
 	r.shows("IPU 2 0000:12:00.0")
 }
@@ -54,6 +54,8 @@ func TestFilter(t *testing.T) {
 	r.keys("/ N L P q Backspace Enter")
 	r.shows("/NLP", "python3", "!tritons", "!○ free ok")
 	r.keys("Esc / u n w e l l Enter")
+	r.shows("3 ● busy ▲ link", "13 - down ✗ lost", "!0 ● busy")
+	r.keys("Esc / u n h e a l t h y Enter")
 	r.shows("3 ● busy ▲ link", "13 - down ✗ lost", "!0 ● busy")
 	r.keys("Esc / z z")
 	r.shows("Nothing matches zz")
@@ -66,18 +68,18 @@ func TestFilter(t *testing.T) {
 	r.keys("/ l o s t Enter")
 	r.shows("▶ipu-02", "!ipu-01 ok")
 	r.keys("Enter")
-	r.shows("┌ 0 ● busy") // the filter was the list's
+	r.shows("┌ 0 ● busy") // the filter applies only to the list of hosts
 }
 
 func TestPauseFreezesTheScreenAndLosesNothing(t *testing.T) {
 	r := liveRig(t, 200, 50)
-	for second := range historyLength { // a full history, which moves in place
-		r.hear(snapshotAt(t, second, 8))
+	for second := range historyLength { // a full history is shifted in place, so the pause must copy it
+		r.deliver(snapshotAt(t, second, 8))
 	}
 	r.keys("Space")
 	frozen := r.text()
-	r.hear(snapshotAt(t, historyLength, 8, lost(5)))
-	r.hear(snapshotAt(t, historyLength+1, 8))
+	r.deliver(snapshotAt(t, historyLength, 8, lost(5)))
+	r.deliver(snapshotAt(t, historyLength+1, 8))
 	r.shows("PAUSED")
 	if r.text() != frozen {
 		t.Errorf("it changed to:\n%s", r.text())
@@ -88,49 +90,49 @@ func TestPauseFreezesTheScreenAndLosesNothing(t *testing.T) {
 
 func TestOnlyWhatIsKnownToBeFreeIsCalledSo(t *testing.T) {
 	r := liveRig(t, 80, 24)
-	r.hear(snapshotAt(t, 0, 8, lost(5), func(s *telemetry.Snapshot) {
+	r.deliver(snapshotAt(t, 0, 8, lost(5), func(s *telemetry.Snapshot) {
 		s.Devices[6].Usage = driver.Usage{Use: driver.Unknown, Reason: "other users' processes cannot be seen"}
 		s.Devices[7].Resetting = true
 	}))
-	r.shows("○ 0 free ● 5 busy ✗ 2 unwell ? 1 unknown", "Use unknown for IPU 6: other users' processes", "▲ reset", "!○ free")
+	r.shows("○ 0 free ● 5 busy ✗ 2 not ok ? 1 unknown", "Use unknown for IPU 6: other users' processes", "▲ reset", "!○ free")
 
-	r.hear(snapshotAt(t, 1, 8))
+	r.deliver(snapshotAt(t, 1, 8))
 	r.shows("○ 3 free")
-	r.update(news{now: at(13)})
-	r.shows("○ 0 free", "? 8 unknown", "no news for 12s", "ok 12s", "!○ free")
+	r.update(newAnswers{now: at(13)})
+	r.shows("○ 0 free", "? 8 unknown", "no answer for 12s", "ok 12s", "!○ free")
 
-	// An exporter that repeats one snapshot is no fresher for it.
-	r.update(news{at(14), []Answer{{Snapshot: snapshotAt(t, 1, 8)}}})
-	r.shows("no news for 13s")
+	// A repeated snapshot does not count as fresh.
+	r.update(newAnswers{at(14), []Answer{{Snapshot: snapshotAt(t, 1, 8)}}})
+	r.shows("no answer for 13s")
 }
 
 func TestCardPowerIsShownThoughItsFirstIPUIsLost(t *testing.T) {
 	r := liveRig(t, 80, 24)
-	r.hear(snapshotAt(t, 0, 8, lost(6)))
+	r.deliver(snapshotAt(t, 0, 8, lost(6)))
 	r.shows("└ 7 ○ free ok 0% ┈┈┈┈ 30°C 360 W", "└ 5 ○ free ok 0% ┈┈┈┈ 30°C 1300")
 }
 
 func TestOldReadingsShowTheirAge(t *testing.T) {
 	r := liveRig(t, 80, 24)
-	r.hear(snapshotAt(t, 0, 2, func(s *telemetry.Snapshot) { s.Devices[1].ReadAt = at(-5) }))
+	r.deliver(snapshotAt(t, 0, 2, func(s *telemetry.Snapshot) { s.Devices[1].ReadAt = at(-5) }))
 	r.shows("!AGE") // the SDK's usual pace
-	r.hear(snapshotAt(t, 6, 2, func(s *telemetry.Snapshot) { s.Devices[1].ReadAt = at(-5) }))
+	r.deliver(snapshotAt(t, 6, 2, func(s *telemetry.Snapshot) { s.Devices[1].ReadAt = at(-5) }))
 	r.shows("AGE", "1 ● busy ok 11s")
 }
 
 func TestEnergyIsSharedOutAndAddsUp(t *testing.T) {
 	r := liveRig(t, 200, 24)
 	unequal := func(s *telemetry.Snapshot) { s.Devices[4].Watts = new(120.0) } // three times its partner's
-	blind := func(s *telemetry.Snapshot) { s.Devices[4].Usage = driver.Usage{Use: driver.Unknown} }
+	holdersHidden := func(s *telemetry.Snapshot) { s.Devices[4].Usage = driver.Usage{Use: driver.Unknown} }
 	for second := range 101 {
 		changes := []change{unequal}
 		if second > 50 {
 			changes = append(changes, heldBy(2), heldBy(3))
 		}
 		if second > 60 && second <= 80 {
-			changes = append(changes, blind)
+			changes = append(changes, holdersHidden)
 		}
-		r.hear(snapshotAt(t, second, 6, changes...))
+		r.deliver(snapshotAt(t, second, 6, changes...))
 	}
 	r.keys("2")
 	r.shows("0-1", "360 W 15.00 Wh 1m40s 150% 6.0 GiB 3h01m", "270 W 6.00 Wh 1m20s")
@@ -138,7 +140,7 @@ func TestEnergyIsSharedOutAndAddsUp(t *testing.T) {
 	r.shows("IPU 0", "CPU 150% memory 6.0 GiB energy 5.00 Wh over 1m40s")
 
 	// The exporter starts again, and its meters with it.
-	r.hear(snapshotAt(t, 101, 6, func(s *telemetry.Snapshot) {
+	r.deliver(snapshotAt(t, 101, 6, func(s *telemetry.Snapshot) {
 		s.Cards[0].EnergyJoules = new(0.0)
 		s.Cards[0].MeasuredSeconds = 0
 	}))
@@ -148,16 +150,16 @@ func TestEnergyIsSharedOutAndAddsUp(t *testing.T) {
 func TestTimeHeldCountsFromAnAttachThatWasSeen(t *testing.T) {
 	r := liveRig(t, 80, 24)
 	notebook := heldBy(5, driver.Holder{PID: 9, User: "ml", Command: "jupyter", Started: at(-9 * 3600)})
-	r.hear(snapshotAt(t, 0, 6))
-	r.hear(snapshotAt(t, 1, 6, notebook))
-	r.hear(snapshotAt(t, 3, 6, notebook))
+	r.deliver(snapshotAt(t, 0, 6))
+	r.deliver(snapshotAt(t, 1, 6, notebook))
+	r.deliver(snapshotAt(t, 3, 6, notebook))
 	r.shows("jupyter 2s", "7 3h00m")
 }
 
 func TestResetsAreShown(t *testing.T) {
 	r := liveRig(t, 100, 24)
-	r.hear(snapshotAt(t, 0, 2))
-	r.hear(snapshotAt(t, 1, 2, func(s *telemetry.Snapshot) {
+	r.deliver(snapshotAt(t, 0, 2))
+	r.deliver(snapshotAt(t, 1, 2, func(s *telemetry.Snapshot) {
 		s.Resets.Recent = []resetlog.Entry{
 			{Time: at(0), Run: "a", Address: s.Devices[1].Address, Result: resetlog.OK, User: "ops"},
 		}
@@ -171,9 +173,9 @@ func TestResetsAreShown(t *testing.T) {
 func TestFailureToRecordIsShownWhileItLasts(t *testing.T) {
 	r := liveRig(t, 80, 24)
 	r.recording = "night.jsonl"
-	r.update(news{at(0), []Answer{{Snapshot: snapshotAt(t, 0, 2), RecordErr: errors.New("no space left on device")}}})
+	r.update(newAnswers{at(0), []Answer{{Snapshot: snapshotAt(t, 0, 2), RecordErr: errors.New("no space left on device")}}})
 	r.shows("NOT RECORDING", "no space left on device")
-	r.hear(snapshotAt(t, 1, 2))
+	r.deliver(snapshotAt(t, 1, 2))
 	r.shows("REC 09:00:01", "!NOT RECORDING")
 }
 
@@ -191,8 +193,8 @@ func TestRedIsForFaultsAlone(t *testing.T) {
 		return found
 	}
 	r := liveRig(t, 200, 50)
-	r.hear(snapshotAt(t, 0, 8))
-	r.hear(snapshotAt(t, 1, 8, narrow(0), heldBy(1), func(s *telemetry.Snapshot) {
+	r.deliver(snapshotAt(t, 0, 8))
+	r.deliver(snapshotAt(t, 1, 8, narrow(0), heldBy(1), func(s *telemetry.Snapshot) {
 		s.Devices[0].Utilization = new(1.0)
 		s.Devices[0].DieCelsius = new(94.0)
 		s.Machine.CPUUtilization = new(1.0)
@@ -200,7 +202,7 @@ func TestRedIsForFaultsAlone(t *testing.T) {
 	if hasRed(r) {
 		t.Error("red for a host that is only working hard")
 	}
-	r.hear(snapshotAt(t, 2, 8, lost(0)))
+	r.deliver(snapshotAt(t, 2, 8, lost(0)))
 	if !hasRed(r) {
 		t.Error("no red for a lost IPU")
 	}
@@ -224,7 +226,7 @@ func TestChartsLeaveGapsOpen(t *testing.T) {
 	r := liveRig(t, 80, 24)
 	for second := range 61 {
 		if second < 20 || second > 40 {
-			r.hear(snapshotAt(t, second, 2))
+			r.deliver(snapshotAt(t, second, 2))
 		}
 	}
 	r.keys("Enter")
@@ -245,7 +247,7 @@ func TestUnchangedFrameSendsNothing(t *testing.T) {
 	}
 }
 
-// A day of a host whose jobs never repeat.
+// The test runs a day of snapshots, each with a new job.
 func TestMemoryIsFlatOverADay(t *testing.T) {
 	heap := func() int {
 		var stats runtime.MemStats
@@ -261,7 +263,7 @@ func TestMemoryIsFlatOverADay(t *testing.T) {
 		s.Time = at(second)
 		s.Devices = slices.Clone(first.Devices)
 		s.Devices[0].Holders = []driver.Holder{{PID: 1e6 + second, SlurmJob: fmt.Sprint(1e6 + second)}}
-		r.hear(&s)
+		r.deliver(&s)
 		if second == 4*3600 {
 			early = heap()
 		}
@@ -294,7 +296,7 @@ func BenchmarkFrame(b *testing.B) {
 			}
 			r := liveRig(b, 200, 50, names...)
 			for second := range historyLength {
-				r.hear(slices.Repeat([]*telemetry.Snapshot{snapshotAt(b, second, test.ipus, narrow(3))}, test.hosts)...)
+				r.deliver(slices.Repeat([]*telemetry.Snapshot{snapshotAt(b, second, test.ipus, narrow(3))}, test.hosts)...)
 			}
 			r.keys(test.keys)
 			b.ReportAllocs()

@@ -12,68 +12,68 @@ import (
 // contactNote says why a host's values are not current, or is nil if they are.
 func contactNote(h *host, now time.Time) line {
 	var note line
-	switch age := brief(now.Sub(h.heard)); {
+	switch age := formatDuration(now.Sub(h.receivedAt)); {
 	case h.err != nil && h.snapshot != nil:
 		note = line{failedMark.With("unreachable for " + age + ": "), plain.Of(h.err.Error())}
 	case h.err != nil:
 		note = line{failedMark.With("unreachable: "), plain.Of(h.err.Error())}
 	case h.late(now):
-		note = line{degradedMark.With("slow: "), plain.Of("no news for " + age)}
+		note = line{degradedMark.With("slow: "), plain.Of("no answer for " + age)}
 	}
 	return note
 }
 
-// notesOf says what is wrong with a host, and why values are missing, in at most so many lines. With spare ones
-// it gives the remedies too.
-func notesOf(h *host, now time.Time, width, most, spare int) []line {
-	var ofHost, gaps []line
+// notesOf says what is wrong with a host and why values are missing, in at most maxLines lines. It includes the
+// remedies if everything then fits in spareLines, the room that the table does not need.
+func notesOf(h *host, now time.Time, width, maxLines, spareLines int) []line {
+	var hostNotes, missingNotes []line
 	if note := contactNote(h, now); note != nil {
-		ofHost = append(ofHost, note)
+		hostNotes = append(hostNotes, note)
 	}
 	if h.snapshot == nil {
-		return wrapAll(ofHost, width)
+		return wrapAll(hostNotes, width)
 	}
 	for _, finding := range h.snapshot.Findings {
-		ofHost = append(ofHost, findingNote(hostMark(finding), "", finding))
+		hostNotes = append(hostNotes, findingNote(hostMark(finding), "", finding))
 	}
 	for _, why := range fields.WhyMissing(h.devices()) {
-		gaps = append(gaps, line{grey.Of(why)})
+		missingNotes = append(missingNotes, line{grey.Of(why)})
 	}
 
-	var unwell []*devicemgr.Device
+	var unhealthy []*devicemgr.Device
 	for i := range h.devices() {
 		if d := &h.snapshot.Devices[i]; len(h.snapshot.OwnFindings(d)) > 0 {
-			unwell = append(unwell, d)
+			unhealthy = append(unhealthy, d)
 		}
 	}
-	slices.SortStableFunc(unwell, func(a, b *devicemgr.Device) int { return severity(b.Health) - severity(a.Health) })
-	var ofDevices []line
-	for _, d := range unwell {
+	slices.SortStableFunc(unhealthy, func(a, b *devicemgr.Device) int { return severity(b.Health) - severity(a.Health) })
+	var deviceNotes []line
+	for _, d := range unhealthy {
 		for _, finding := range h.snapshot.OwnFindings(d) {
-			ofDevices = append(ofDevices, findingNote(healthMark(d.Health), fmt.Sprintf("IPU %d ", d.ID), finding))
+			deviceNotes = append(deviceNotes, findingNote(healthMark(d.Health), fmt.Sprintf("IPU %d ", d.ID), finding))
 		}
 	}
 
-	if len(ofDevices) <= spare {
-		if full := wrapAll(slices.Concat(ofHost, ofDevices, gaps), width); len(full) <= spare {
+	if len(deviceNotes) <= spareLines {
+		if full := wrapAll(slices.Concat(hostNotes, deviceNotes, missingNotes), width); len(full) <= spareLines {
 			return full
 		}
 	}
-	for _, notes := range [][]line{ofHost, ofDevices} {
+	for _, notes := range [][]line{hostNotes, deviceNotes} {
 		for i, note := range notes {
 			notes[i] = note[:2] // without the remedy
 		}
 	}
-	gaps = wrapAll(gaps, width)
-	// A line for each device may scroll a long table by a little, and no more.
-	const mostOfDevices = 4
-	if room := min(most-len(ofHost)-len(gaps), max(spare, mostOfDevices)); room < 1 {
-		ofDevices = nil // the table shows their health too
-	} else if len(ofDevices) > room {
-		ofDevices = []line{summarise(unwell)}
+	missingNotes = wrapAll(missingNotes, width)
+	// The notes on devices may take a few lines from a long table. If they need more, they are summarised.
+	const maxDeviceNotes = 4
+	if room := min(maxLines-len(hostNotes)-len(missingNotes), max(spareLines, maxDeviceNotes)); room < 1 {
+		deviceNotes = nil // the table shows their health too
+	} else if len(deviceNotes) > room {
+		deviceNotes = []line{summarise(unhealthy)}
 	}
-	notes := slices.Concat(ofHost, ofDevices, gaps)
-	return notes[:min(len(notes), most)]
+	notes := slices.Concat(hostNotes, deviceNotes, missingNotes)
+	return notes[:min(len(notes), maxLines)]
 }
 
 func hostMark(finding devicemgr.Finding) span {
@@ -92,11 +92,11 @@ func findingNote(mark span, subject string, f devicemgr.Finding) line {
 }
 
 // summarise puts the findings of many devices on one line.
-func summarise(unwell []*devicemgr.Device) line {
+func summarise(unhealthy []*devicemgr.Device) line {
 	var summary line
 	var codes []devicemgr.Code
 	ids := map[devicemgr.Code][]int{}
-	for _, d := range unwell {
+	for _, d := range unhealthy {
 		code := d.Findings[0].Code
 		if ids[code] == nil {
 			codes = append(codes, code)

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// drawDevices draws a host's overview: its IPUs, what is wrong, and in any room that is left, charts, jobs and events.
+// drawDevices draws a host's overview: its IPUs and its findings, and then charts, jobs and events if there is room.
 func (m *model) drawDevices(a area, c *cursor, h *host) *link {
 	now := m.shown().now
 	if h.snapshot == nil {
@@ -46,29 +46,29 @@ func (m *model) drawDevices(a area, c *cursor, h *host) *link {
 	return &link{place: place{host: h.name, device: row.Address}}
 }
 
-// drawExtras fills a tall screen.
+// drawExtras fills the rest of a tall screen with charts, jobs and events.
 func (m *model) drawExtras(a area, h *host) {
-	overall := overallOf(h.snapshot)
+	overall := summaryOf(h.snapshot)
 	var charts []chart
 	for _, c := range []chart{
 		{title: "Total power", metric: power}, {title: "Mean utilisation", metric: utilisation},
 		{title: "Hottest die", metric: temperature},
 	} {
 		c.times = h.times
-		c.history = h.overall
+		c.history = h.summary
 		c.value = overall.get(c.metric)
 		c.stale = !h.current(m.shown().now)
-		if h.overall.tally(c.metric).count > 0 && (len(charts)+1)*36 <= a.Width {
+		if h.summary.stats(c.metric).count > 0 && (len(charts)+1)*36 <= a.Width {
 			charts = append(charts, c)
 		}
 	}
-	const listHeight, mostChartHeight = 6, 17
+	const listHeight, maxChartHeight = 6, 17
 	if len(charts) > 0 && a.Height >= minChartHeight {
 		height := a.Height
 		if a.Height >= 2*minChartHeight+listHeight {
-			height = min(a.Height*3/5, mostChartHeight)
+			height = min(a.Height*3/5, maxChartHeight)
 		}
-		height -= 1 - height%2 // an odd one has a row for the middle of the axis
+		height -= 1 - height%2 // an odd height has a row for the middle of the axis
 		drawCharts(a.Rows(0, height).Columns(1, a.Width-2), charts, len(charts))
 		a = a.Below(height + 1)
 	}

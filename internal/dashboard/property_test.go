@@ -71,9 +71,9 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 		hosts := []string{"a", "b", "c"}[:1+2*random.IntN(2)]
 		r := liveRig(t, 1, 1, hosts...)
 		for second := range 12 {
-			if second%3 == 0 { // mostly small, where the trouble is
-				most := [][2]int{{12, 6}, {60, 16}, {120, 40}, {120, 40}, {400, 120}}[random.IntN(5)]
-				r.resize(1+random.IntN(most[0]), 1+random.IntN(most[1]))
+			if second%3 == 0 { // mostly small sizes, which have the most edge cases
+				limit := [][2]int{{12, 6}, {60, 16}, {120, 40}, {120, 40}, {400, 120}}[random.IntN(5)]
+				r.resize(1+random.IntN(limit[0]), 1+random.IntN(limit[1]))
 			}
 			ipus := []int{0, 1, 6, 7}[random.IntN(4)]
 			var changes []change
@@ -88,7 +88,7 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 				accepted++
 				printOnce(t, answer.Snapshot)
 			}
-			r.update(news{at(second), []Answer{answer}})
+			r.update(newAnswers{at(second), []Answer{answer}})
 			r.keys(allKeys[random.IntN(len(allKeys))] + " " + allKeys[random.IntN(len(allKeys))])
 			changed := r.text()
 			if second%3 == 2 {
@@ -137,8 +137,8 @@ func FuzzSnapshot(f *testing.F) {
 		}
 		printOnce(t, s)
 		r := liveRig(t, 1+int(width), 1+int(height)%60)
-		r.hear(snapshotAt(t, 0, 2))
-		r.update(news{start.Add(time.Second), []Answer{{Snapshot: s}}})
+		r.deliver(snapshotAt(t, 0, 2))
+		r.update(newAnswers{start.Add(time.Second), []Answer{{Snapshot: s}}})
 		for _, keys := range []string{"1", "Enter", "2", "3"} {
 			r.keys(keys)
 			r.text()

@@ -12,17 +12,18 @@ import (
 const (
 	// framePeriod is how often a fast replay is drawn.
 	framePeriod = 100 * time.Millisecond
-	// longestWait cuts short a gap in a recording, as when the host was down.
+	// longestWait limits the wait at a gap in a recording, such as when the host was down.
 	longestWait = 5 * time.Second
 )
 
 var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 3000}
 
-const normalSpeed = 2 // its index
+const normalSpeed = 2 // an index into speeds
 
 // Replay plays a recording from an offset in it, until the user quits or the context ends.
 func Replay(ctx context.Context, file *recording.File, offset int64) error {
-	return run(ctx, newReplay(file, offset), func(ctx context.Context, send func(tea.Msg)) { searchEvents(ctx, file, send) })
+	feed := func(ctx context.Context, send func(tea.Msg)) { searchEvents(ctx, file, send) }
+	return run(ctx, newReplay(file, offset), feed)
 }
 
 func newReplay(file *recording.File, offset int64) *model {
@@ -53,26 +54,26 @@ func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg))
 	send(found)
 }
 
-// A playback is the place in a recording. It reads only in commands, so that keys never wait for the file.
-// The place is an offset and not a time, since a time occurs twice where a clock was set back.
+// A playback is the state of a replay. It reads the file only in bubbletea commands, so keys never wait for the file.
+// Its place is an offset and not a time, because a time occurs twice if a clock was set back.
 type playback struct {
 	file     *recording.File
 	shown    recording.Entry // the last snapshot shown
 	offset   int64           // of that snapshot, or where a seek is going
-	position time.Time       // the present of the replay
+	position time.Time       // the current time of the replay
 	next     recording.Entry // empty at the end
 	speed    int
 	paused   bool
 	err      error
 
-	turn    int    // a command's result counts only if no key has changed the plan since it began
-	seeking bool   // one at a time, however long a key is held down
-	moves   []move // that were asked for during the seek
+	generation int    // increased to discard the results of commands that are still running
+	seeking    bool   // only one seek runs at a time, even if a key is held down
+	moves      []move // requested during the running seek
 
-	events   eventLog // in the order of the file
-	searched float64
-	setBack  bool // a clock went back somewhere in the recording
-	damaged  bool // a line was skipped
+	events         eventLog // in the order of the file
+	searchProgress float64
+	clockWentBack  bool // a clock went back somewhere in the recording
+	damaged        bool // a line was skipped
 }
 
 // A move gives the offset to go to from a snapshot. The last snapshot that starts at or before it is shown.
@@ -80,24 +81,24 @@ type move func(from recording.Entry) int64
 
 // The results of a playback's commands.
 type (
-	// sought is the state at another place.
-	sought struct {
+	// seekResult is the state at the place that a seek reached.
+	seekResult struct {
 		fleet       *fleet
 		shown, next recording.Entry
 		err         error
 	}
-	// played is the snapshots that have become due.
-	played struct {
-		due
+	// readResult has the snapshots that have become due.
+	readResult struct {
+		readDue
 		entries []recording.Entry
 		next    recording.Entry
 		damaged bool
 		err     error
 	}
-	// due says that it is time to read them.
-	due struct {
-		turn         int
-		began, until time.Time // by the clock, and in the recording
+	// readDue says that it is time to read the next snapshots.
+	readDue struct {
+		generation   int
+		began, until time.Time // began is real time, and until is a time in the recording
 	}
 )
 
@@ -107,21 +108,21 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 		for _, step := range msg {
 			p.addStep(step)
 		}
-	case sought:
+	case seekResult:
 		p.seeking = false
 		p.shown = msg.shown
 		if len(p.moves) > 0 {
 			return p.startSeek()
 		}
 		*f = *msg.fleet
-		p.arrive(f, msg.next, msg.err)
+		p.setPosition(f, msg.next, msg.err)
 		return p.play(0)
-	case due:
-		if msg.turn == p.turn {
+	case readDue:
+		if msg.generation == p.generation {
 			return p.read(msg)
 		}
-	case played:
-		if msg.turn == p.turn {
+	case readResult:
+		if msg.generation == p.generation {
 			return p.show(msg, f)
 		}
 	}
@@ -129,24 +130,24 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 }
 
 func (p *playback) addStep(step recording.Step) {
-	p.searched = step.Done
-	p.setBack = step.SetBack
+	p.searchProgress = step.Done
+	p.clockWentBack = step.SetBack
 	p.damaged = p.damaged || step.Damaged
 	for _, e := range step.Events {
 		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset})
 	}
 }
 
-func (p *playback) arrive(f *fleet, next recording.Entry, err error) {
+func (p *playback) setPosition(f *fleet, next recording.Entry, err error) {
 	p.offset = p.shown.Start
 	p.position = f.now
 	p.next = next
 	p.err = err
 }
 
-// show takes in the snapshots that are due. One at which a clock was set back is shown by itself, since all of the
-// time that is repeated would otherwise be due at once.
-func (p *playback) show(msg played, f *fleet) tea.Cmd {
+// show applies the snapshots that are due. It stops at a snapshot where a clock was set back, because otherwise all of
+// the repeated time would be due at once.
+func (p *playback) show(msg readResult, f *fleet) tea.Cmd {
 	p.damaged = p.damaged || msg.damaged
 	next := msg.next
 	setBack := false
@@ -157,12 +158,12 @@ func (p *playback) show(msg played, f *fleet) tea.Cmd {
 			next = entry
 			break
 		}
-		f.replay(entry.Snapshot)
+		f.addRecorded(entry.Snapshot)
 		p.shown = entry
 	}
-	p.arrive(f, next, msg.err)
+	p.setPosition(f, next, msg.err)
 	if !setBack && p.next.Snapshot != nil && !p.next.Time.After(msg.until) {
-		return p.read(msg.due)
+		return p.read(msg.readDue)
 	}
 	return p.play(time.Since(msg.began))
 }
@@ -174,7 +175,8 @@ var jumps = map[string]time.Duration{
 }
 
 func (p *playback) press(key string) tea.Cmd {
-	switch events := p.events.list; key {
+	events := p.events.list
+	switch key {
 	case " ", "p":
 		p.paused = !p.paused
 	case "+", "=":
@@ -191,8 +193,8 @@ func (p *playback) press(key string) tea.Cmd {
 	case ".":
 		p.paused = true
 		if p.next.Snapshot != nil && !p.seeking {
-			p.turn++
-			return p.read(due{p.turn, time.Now(), p.next.Time})
+			p.generation++
+			return p.read(readDue{p.generation, time.Now(), p.next.Time})
 		}
 	case "n":
 		if i := firstAfter(events, p.offset); i < len(events) {
@@ -216,16 +218,16 @@ func (p *playback) press(key string) tea.Cmd {
 	return p.play(0)
 }
 
-// play waits for the next snapshot to be due, less the time that was spent on the last.
+// play returns a command that waits until the next snapshot is due. spent is how much of that wait has already passed.
 func (p *playback) play(spent time.Duration) tea.Cmd {
 	if p.seeking {
 		return nil
 	}
-	p.turn++
+	p.generation++
 	if p.paused || p.next.Snapshot == nil {
 		return nil
 	}
-	turn := p.turn
+	generation := p.generation
 	speed := speeds[p.speed]
 	wait := time.Duration(float64(p.next.Time.Sub(p.position)) / speed)
 	until := p.next.Time
@@ -236,18 +238,18 @@ func (p *playback) play(spent time.Duration) tea.Cmd {
 	if until.Before(p.next.Time) {
 		until = p.next.Time
 	}
-	return tea.Tick(min(wait, longestWait)-spent, func(now time.Time) tea.Msg { return due{turn, now, until} })
+	return tea.Tick(min(wait, longestWait)-spent, func(now time.Time) tea.Msg { return readDue{generation, now, until} })
 }
 
-// read returns a command that reads on up to a time.
-func (p *playback) read(d due) tea.Cmd {
-	const mostBytes = 512 << 10 // at a time, which bounds the memory; the rest follows without a wait
-	result := played{due: d, next: p.next}
+// read returns a command that reads the snapshots up to d.until.
+func (p *playback) read(d readDue) tea.Cmd {
+	const maxBytes = 512 << 10 // limits the memory of one read; the rest is read straight afterwards
+	result := readResult{readDue: d, next: p.next}
 	file := p.file
 	return func() tea.Msg {
 		start := result.next.Start
 		r := file.From(result.next.End)
-		for result.next.Snapshot != nil && !result.next.Time.After(d.until) && result.next.Start-start < mostBytes {
+		for result.next.Snapshot != nil && !result.next.Time.After(d.until) && result.next.Start-start < maxBytes {
 			result.entries = append(result.entries, result.next)
 			result.next, _ = r.Next()
 		}
@@ -266,7 +268,7 @@ func (p *playback) seek(offset int64) tea.Cmd {
 
 // move returns a command that makes a move. During a seek, the move waits for its end instead.
 func (p *playback) move(m move) tea.Cmd {
-	p.turn++
+	p.generation++
 	p.moves = append(p.moves, m)
 	if p.seeking {
 		return nil
@@ -278,7 +280,7 @@ func (p *playback) move(m move) tea.Cmd {
 func (p *playback) startSeek() tea.Cmd {
 	file := p.file
 	moves := p.moves
-	result := sought{shown: p.shown}
+	result := seekResult{shown: p.shown}
 	p.moves = nil
 	p.seeking = true
 	return func() tea.Msg {
@@ -287,7 +289,7 @@ func (p *playback) startSeek() tea.Cmd {
 		}
 		result.fleet = newFleet(nil, 0, result.shown.Time)
 		result.next, result.err = file.Before(result.shown.End, historyLength, func(entry recording.Entry) {
-			result.fleet.replay(entry.Snapshot)
+			result.fleet.addRecorded(entry.Snapshot)
 		})
 		return result
 	}

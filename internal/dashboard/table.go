@@ -9,29 +9,30 @@ import (
 
 // A column of a table has either text or a picture.
 type column[Row any] struct {
-	title string
-	text  func(Row) line
-	draw  func(area, Row)
-	right bool
+	title      string
+	text       func(Row) line
+	draw       func(area, Row)
+	alignRight bool
 
-	// A column has at least width. Text grows to fit, up to most. An elastic column takes what is left, up to most.
-	width, most int
-	elastic     bool
-	whole       bool // its text is of no use if it is cut short
-	// worth decides which columns a narrow screen keeps. Those below 0 come only after all text has room.
-	worth int
-	// close puts it one space from the column before, as part of that.
-	close bool
-	gap   int // before it; set by fit
+	// A column is at least width wide. It grows up to maxWidth to fit its text, or if it is elastic, to take the room
+	// that is left.
+	width, maxWidth int
+	elastic         bool
+	neverCut        bool // its text is of no use if it is cut short
+	// priority decides which columns a narrow screen keeps. A column below 0 is shown only if all other text fits.
+	priority int
+	// joined keeps the column one space from the column before it, so that they read as one.
+	joined bool
+	gap    int // the spaces before it; set by fit
 
-	compare func(a, b Row) int // nil if it cannot be sorted by
+	compare func(a, b Row) int // nil if the table cannot be sorted by this column
 }
 
 // A table is rows that can be scrolled, sorted, filtered and chosen from.
 type table[Row any] struct {
 	columns []column[Row]
 	rows    []Row
-	key     func(Row) string // by which the cursor stays on a row that moves
+	key     func(Row) string // identifies a row, so that the cursor follows it when it moves
 	words   func(Row) string // what the filter searches
 	faded   func(Row) bool   // whether it is out of date; may be nil
 	empty   string           // shown when there are no rows
@@ -45,17 +46,18 @@ type cursor struct {
 	reversed   bool
 	filter     string
 
-	// As it was last drawn.
+	// These describe the last frame: the rows in all, the rows visible, and the titles of the visible columns that can
+	// be sorted by.
 	total, shown int
 	sortable     []string
 }
 
 func (c *cursor) move(rows int) {
-	c.index = c.index + rows
+	c.index += rows
 	c.key = ""
 }
 
-// nextSort goes through the columns that show, and back to the table's own order.
+// nextSort sorts by the next visible column. After the last, it returns to the table's own order.
 func (c *cursor) nextSort() {
 	choices := append([]string{""}, c.sortable...)
 	c.sortBy = choices[(slices.Index(choices, c.sortBy)+1)%len(choices)]
@@ -83,10 +85,10 @@ func (t *table[Row]) arrange(c *cursor) {
 	}
 }
 
-// height is what the table needs to show every row.
+// height returns the lines that the table needs to show every row.
 func (t *table[Row]) height() int { return 1 + max(len(t.rows), 1) }
 
-// draw returns the row under the cursor, if there is one.
+// draw fits the cursor to the rows and draws the table. It returns the row under the cursor, if there is one.
 func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 	if c.key != "" {
 		if i := slices.IndexFunc(t.rows, func(row Row) bool { return t.key(row) == c.key }); i >= 0 {
@@ -105,7 +107,7 @@ func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 	row := a.Row(1 + c.index - c.top)
 	row.Restyle(func(s style) style { return s | bold })
 	row.Set(0, 0, '▶', bold)
-	if c.index > 0 { // at the top, the cursor stays there
+	if c.index > 0 { // a cursor on the first row stays there when the rows move
 		c.key = t.key(t.rows[c.index])
 	}
 	return t.rows[c.index], true
@@ -134,7 +136,7 @@ func (t *table[Row]) drawRows(a area, c *cursor) {
 	}
 }
 
-// fade takes the colour from all but warnings.
+// fade turns every style grey, apart from warnings and faults.
 func fade(s style) style {
 	if colour := s.Colour(); colour == red || colour == amber {
 		return s
@@ -150,7 +152,7 @@ func (col *column[Row]) drawTitle(a area, c *cursor) {
 			title.Style = bold | reverse
 		}
 	}
-	if col.right {
+	if col.alignRight {
 		a.WriteRight(title)
 	} else {
 		a.Write(title)
@@ -161,37 +163,38 @@ func (col *column[Row]) drawCell(a area, row Row) {
 	switch {
 	case col.draw != nil:
 		col.draw(a, row)
-	case col.right:
+	case col.alignRight:
 		a.WriteRight(col.text(row)...)
 	default:
 		a.Write(col.text(row)...)
 	}
 }
 
-// fit returns the columns that there is room for, with their widths and gaps. Room goes first to the columns of
-// worth, then to their text, to air between them, to the other columns, and last to the elastic ones.
+// fit returns the columns that there is room for, with their widths and gaps. Room is given in this order: to the
+// columns with a priority of 0 or more, to widening them for their text, to wider gaps, to the other columns, and to
+// the elastic columns.
 func (t *table[Row]) fit(room int) []column[Row] {
 	columns := slices.Clone(t.columns)
-	byWorth := make([]*column[Row], len(columns))
+	byPriority := make([]*column[Row], len(columns))
 	for i := range columns {
-		byWorth[i] = &columns[i]
+		byPriority[i] = &columns[i]
 	}
-	slices.SortStableFunc(byWorth, func(a, b *column[Row]) int { return cmp.Compare(b.worth, a.worth) })
+	slices.SortStableFunc(byPriority, func(a, b *column[Row]) int { return cmp.Compare(b.priority, a.priority) })
 
 	kept := 0
 	gap := 1
-	keep := func(leastWorth int) {
-		for ; kept < len(byWorth) && byWorth[kept].worth >= leastWorth; kept++ {
-			col := byWorth[kept]
+	keep := func(minPriority int) {
+		for ; kept < len(byPriority) && byPriority[kept].priority >= minPriority; kept++ {
+			col := byPriority[kept]
 			col.gap = gap
-			if col.close {
+			if col.joined {
 				col.gap = 1
 			}
 			if !col.elastic {
-				col.most = t.wanted(col)
+				col.maxWidth = t.textWidth(col)
 			}
-			if col.whole {
-				col.width = col.most
+			if col.neverCut {
+				col.width = col.maxWidth
 			}
 			if kept > 0 && col.gap+col.width > room {
 				col.gap = 0
@@ -203,10 +206,10 @@ func (t *table[Row]) fit(room int) []column[Row] {
 	grow := func(elastic bool) {
 		for grew := true; grew; {
 			grew = false
-			for _, col := range byWorth[:kept] {
-				if col.elastic == elastic && col.width < col.most && room > 0 {
-					col.width = col.width + 1
-					room = room - 1
+			for _, col := range byPriority[:kept] {
+				if col.elastic == elastic && col.width < col.maxWidth && room > 0 {
+					col.width++
+					room--
 					grew = true
 				}
 			}
@@ -217,10 +220,10 @@ func (t *table[Row]) fit(room int) []column[Row] {
 	grow(false)
 	if room >= kept {
 		gap = 2
-		for _, col := range byWorth[:kept] {
-			if !col.close && col != &columns[0] {
+		for _, col := range byPriority[:kept] {
+			if !col.joined && col != &columns[0] {
 				col.gap = gap
-				room = room - 1
+				room--
 			}
 		}
 		keep(math.MinInt)
@@ -230,11 +233,11 @@ func (t *table[Row]) fit(room int) []column[Row] {
 	return slices.DeleteFunc(columns, func(col column[Row]) bool { return col.gap == 0 })
 }
 
-// wanted returns the width that would show all of a column's text.
-func (t *table[Row]) wanted(col *column[Row]) int {
+// textWidth returns the width that would show all of a column's text.
+func (t *table[Row]) textWidth(col *column[Row]) int {
 	width := col.width
-	for i := 0; i < len(t.rows) && width < col.most; i++ {
-		width = max(width, min(col.text(t.rows[i]).Width(), col.most))
+	for i := 0; i < len(t.rows) && width < col.maxWidth; i++ {
+		width = max(width, min(col.text(t.rows[i]).Width(), col.maxWidth))
 	}
 	return width
 }

@@ -28,18 +28,19 @@ func (p *playback) drawTimeline(a area) {
 		layout = "Jan 2 15:04"
 	}
 	a.Write((bold | reverse).Of(state))
-	a = a.After(max(terminal.WidthOf(state), len(" PLAYING 1x ")+1)).Write(grey.Of(" " + first.Local().Format(layout) + " "))
-	if p.searched < 1 {
-		a = a.WriteRight(grey.Of(" events " + whole(100*p.searched) + "%"))
+	a = a.After(max(terminal.WidthOf(state), len(" PLAYING 1x ")+1))
+	a = a.Write(grey.Of(" " + first.Local().Format(layout) + " "))
+	if p.searchProgress < 1 {
+		a = a.WriteRight(grey.Of(" events " + formatWhole(100*p.searchProgress) + "%"))
 	}
 	if p.damaged {
-		a = a.WriteRight(healthMark(devicemgr.Degraded).Style.Of(" damaged lines skipped"))
+		a = a.WriteRight(amber.Of(" damaged lines skipped"))
 	}
 	a = a.WriteRight(grey.Of(" " + last.Local().Format(layout)))
 
 	column := func(t time.Time, offset int64) int {
 		share := float64(t.Sub(first)) / float64(max(last.Sub(first), 1))
-		if p.setBack || last.Before(first) { // times are then no measure of the place
+		if p.clockWentBack || last.Before(first) { // the times are out of order, so use the file offset
 			share = float64(offset) / float64(max(p.file.Last.Start, 1))
 		}
 		return int(min(max(share, 0), 1) * float64(a.Width-1))

@@ -84,7 +84,7 @@ func TestDashboardAsksNothingAndRestoresTheTerminal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := atPrompt(t, "gc-monitor --sim demo")
-			s.press("", `demo +simulated`, `3 free +● 5 busy +▲ 1 unwell`)
+			s.press("", `demo +simulated`, `3 free +● 5 busy +▲ 1 not ok`)
 			s.press("jj\r", `IPU 2 .* busy`, `Slurm job 48213`)
 			if err := s.Resize(160, 50); err != nil {
 				t.Fatal(err)
@@ -220,7 +220,7 @@ func TestDashboardOfManyHosts(t *testing.T) {
 	t.Parallel()
 	url := exportersAt(t, false).URL
 	s := atPrompt(t, fmt.Sprintf("gc-monitor --host %s/hung --host %[1]s/broken,%[1]s/a --host %[1]s/b", url))
-	s.press("", `/a +▲ 1 unwell +○○●●●▲●○`, `/broken +✗ unreachable`, `6 free`)
+	s.press("", `/a +▲ 1 not ok +○○●●●▲●○`, `/broken +✗ unreachable`, `6 free`)
 	s.press("jj\r", `/a +simulated +demo`, `train_vit`)
 	s.press("\x1b", `/hung +(▲ slow|✗ unreachable)`)
 	s.press("q")

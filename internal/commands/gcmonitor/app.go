@@ -47,9 +47,9 @@ Examples:
 		Flags: append([]urfave.Flag{
 			&urfave.BoolFlag{Name: "live", Usage: "open the dashboard, even from a script"},
 			&urfave.BoolFlag{Name: "once", Usage: "print once, even at a prompt"},
-			cli.DurationFlag("interval", time.Second, "look again after each `DURATION`"),
+			cli.DurationFlag("interval", time.Second, "take a snapshot every `DURATION`"),
 			&urfave.IntFlag{
-				Name: "count", DefaultText: "once, or for ever with --interval or --record",
+				Name: "count", DefaultText: "once, or until stopped with --interval or --record",
 				Usage: "print or record `N` times",
 			},
 			&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
@@ -70,7 +70,7 @@ Examples:
 				Usage: "watch the gc-exporter on `HOST`: NAME, NAME:PORT or https://NAME:PORT",
 			},
 			file(remoteCategory, "hosts-file", "watch the hosts in `FILE`, one on each line"),
-			file(remoteCategory, "ca-file", "use https, and trust the authorities in `FILE`"),
+			file(remoteCategory, "ca-file", "use https, and trust the CA certificates in `FILE`"),
 			&urfave.StringFlag{Name: "user", Category: remoteCategory, Usage: "use https, and log in as `NAME`"},
 			file(remoteCategory, "password-file", "read the password of --user from `FILE`"),
 

@@ -14,33 +14,36 @@ import (
 // formatFlags choose what is printed.
 var formatFlags = []string{"json", "csv-output", "fields", "no-card-info", "no-headers"}
 
-// checkFlags refuses what makes no sense together, rather than ignore a part of it.
+// checkFlags refuses flags that conflict, so that none is silently ignored.
 func checkFlags(c *urfave.Context) error {
 	for _, rule := range []struct {
-		flag   string
-		not    []string
-		needOf []string
+		flag       string
+		conflicts  []string
+		needsOneOf []string
 	}{
-		{flag: "json", not: []string{"csv-output"}},
-		{flag: "live", not: append([]string{"once", "count"}, formatFlags...)},
-		{flag: "once", not: []string{"count"}},
-		{flag: "host", not: []string{"sim", "root", "sdk-bin", "expect"}},
-		{flag: "hosts-file", not: []string{"sim", "root", "sdk-bin", "expect"}},
-		{flag: "replay", not: []string{"record", "interval", "host", "hosts-file", "sim", "root", "sdk-bin", "expect"}},
-		{flag: "from", needOf: []string{"replay"}},
-		{flag: "ca-file", needOf: []string{"host", "hosts-file"}},
-		{flag: "user", needOf: []string{"host", "hosts-file"}},
-		{flag: "user", needOf: []string{"password-file"}},
-		{flag: "password-file", needOf: []string{"user"}},
+		{flag: "json", conflicts: []string{"csv-output"}},
+		{flag: "live", conflicts: append([]string{"once", "count"}, formatFlags...)},
+		{flag: "once", conflicts: []string{"count"}},
+		{flag: "host", conflicts: []string{"sim", "root", "sdk-bin", "expect"}},
+		{flag: "hosts-file", conflicts: []string{"sim", "root", "sdk-bin", "expect"}},
+		{
+			flag:      "replay",
+			conflicts: []string{"record", "interval", "host", "hosts-file", "sim", "root", "sdk-bin", "expect"},
+		},
+		{flag: "from", needsOneOf: []string{"replay"}},
+		{flag: "ca-file", needsOneOf: []string{"host", "hosts-file"}},
+		{flag: "user", needsOneOf: []string{"host", "hosts-file"}},
+		{flag: "user", needsOneOf: []string{"password-file"}},
+		{flag: "password-file", needsOneOf: []string{"user"}},
 	} {
 		if !c.IsSet(rule.flag) {
 			continue
 		}
-		if i := slices.IndexFunc(rule.not, c.IsSet); i >= 0 {
-			return cli.ExitUsage.Errorf("--%s and --%s do not go together; give one", rule.flag, rule.not[i])
+		if i := slices.IndexFunc(rule.conflicts, c.IsSet); i >= 0 {
+			return cli.ExitUsage.Errorf("--%s and --%s do not go together; give one", rule.flag, rule.conflicts[i])
 		}
-		if rule.needOf != nil && !slices.ContainsFunc(rule.needOf, c.IsSet) {
-			return cli.ExitUsage.Errorf("--%s needs --%s", rule.flag, rule.needOf[0])
+		if rule.needsOneOf != nil && !slices.ContainsFunc(rule.needsOneOf, c.IsSet) {
+			return cli.ExitUsage.Errorf("--%s needs --%s", rule.flag, rule.needsOneOf[0])
 		}
 	}
 	for _, flag := range []string{"record", "replay", "hosts-file", "ca-file", "user", "password-file"} {
@@ -62,13 +65,14 @@ func asksForOutput(c *urfave.Context) bool {
 func wantsDashboard(c *urfave.Context) (bool, error) {
 	if c.Bool("live") && !isTerminal(os.Stdout) {
 		return false, cli.ExitUsage.Errorf(
-			"--live needs a terminal on standard output; without one, --interval prints again and again")
+			"--live needs a terminal on standard output; without one, --interval prints repeatedly")
 	}
 	return c.Bool("live") || !asksForOutput(c) && typedAtPrompt(), nil
 }
 
-// typedAtPrompt tells a person from a script. A shell puts what is typed in a process group of its own, in the
-// foreground, and leaves a script's commands in the script's. Notebooks and CI do the former with nobody there.
+// typedAtPrompt reports whether a person typed the command. A shell gives a typed command its own foreground process
+// group, whereas a script's commands share the script's group. Notebooks and CI also create such a group, so they are
+// recognised by their environment.
 func typedAtPrompt() bool {
 	if os.Getenv("JPY_PARENT_PID") != "" || os.Getenv("CI") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
 		return false

@@ -20,10 +20,10 @@ type printer struct {
 	c       *urfave.Context
 	columns []vendorfmt.Column
 	printed bool
-	noted   map[string]string // the hosts of which stderr has been told, each with its SDK's last error
+	noted   map[string]string // the last SDK error of each host whose notes have been printed
 }
 
-// A noIPUsError ends the watch of a host that has no IPUs. It has the snapshot, which -j prints all the same.
+// A noIPUsError ends the watch of a host that has no IPUs. It carries the snapshot, because -j still prints it.
 type noIPUsError struct {
 	error
 	snapshot *telemetry.Snapshot
@@ -79,30 +79,30 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	}
 }
 
-// follow prints what the hosts answer, or only records it. A host that does not answer and a disk that is
-// full may both recover, so it goes on, and fails at the end.
+// follow prints the hosts' answers, or only records them. An unreachable host or a full disk may recover, so follow
+// continues after those, and returns a failure at the end.
 func (p *printer) follow(w *watcher) error {
 	c := p.c
 	names := w.names()
-	quiet := c.IsSet("record") && !c.Bool("once") && !slices.ContainsFunc(formatFlags, c.IsSet)
+	recordOnly := c.IsSet("record") && !c.Bool("once") && !slices.ContainsFunc(formatFlags, c.IsSet)
 	count := 1
-	if c.IsSet("count") || !c.Bool("once") && (c.IsSet("interval") || quiet) {
+	if c.IsSet("count") || !c.Bool("once") && (c.IsSet("interval") || recordOnly) {
 		count = c.Int("count")
 	}
-	if quiet && count == forever {
+	if recordOnly && count == forever {
 		cli.Note(c, "recording to %s every %v until stopped", c.String("record"), w.interval)
 	}
 
 	var outcome error
 	notRecording := false
-	silent := make([]bool, len(names))
-	take := func(answer dashboard.Answer) error {
+	unreachable := make([]bool, len(names))
+	handle := func(answer dashboard.Answer) error {
 		name := names[answer.Host]
-		wasSilent := silent[answer.Host]
-		silent[answer.Host] = answer.Err != nil
+		wasUnreachable := unreachable[answer.Host]
+		unreachable[answer.Host] = answer.Err != nil
 		if answer.Err != nil {
 			outcome = cli.ExitFailed
-			if !wasSilent {
+			if !wasUnreachable {
 				cli.Note(c, "%s: %v", name, answer.Err)
 			}
 			return nil
@@ -116,7 +116,7 @@ func (p *printer) follow(w *watcher) error {
 			notRecording = false
 			cli.Note(c, "recording again")
 		}
-		if quiet {
+		if recordOnly {
 			p.note(name, answer.Snapshot)
 			return nil
 		}
@@ -135,12 +135,12 @@ func (p *printer) follow(w *watcher) error {
 		defer mu.Unlock()
 		if count != 1 {
 			answered++
-			return take(answer)
+			return handle(answer)
 		}
-		// One round comes in the order of the hosts.
+		// A single round is printed in the order of the hosts.
 		waiting[answer.Host] = &answer
 		for answered < len(names) && waiting[answered] != nil {
-			err := take(*waiting[answered])
+			err := handle(*waiting[answered])
 			if err != nil {
 				return err
 			}
@@ -155,7 +155,8 @@ func (p *printer) follow(w *watcher) error {
 	if err != nil {
 		return err
 	}
-	if answered == 0 || count == 1 && answered < len(names) { // After the first round, an interrupt is the way to stop.
+	if answered == 0 || count == 1 && answered < len(names) {
+		// An interrupt is an error only during the first round. After that, it is the normal way to stop.
 		return c.Err()
 	}
 	return outcome

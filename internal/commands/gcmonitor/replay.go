@@ -29,7 +29,7 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 		}
 	}
 	if live {
-		useProcessors(fewProcessors)
+		limitProcessors(decodeProcessors)
 		return dashboard.Replay(c.Context, file, offset)
 	}
 
@@ -49,7 +49,7 @@ func replay(c *urfave.Context, live bool, p *printer) error {
 		}
 	}
 	if r.Damaged() > 0 {
-		cli.Note(c, "passed over what was cut off or damaged, in %d of the lines", r.Damaged())
+		cli.Note(c, "skipped data that was cut off or damaged, in %d of the lines", r.Damaged())
 	}
 	return errors.Join(r.Err(), c.Err())
 }
@@ -68,7 +68,8 @@ func parseFrom(text string) (t time.Time, layout string, ok bool) {
 	return time.Time{}, "", false
 }
 
-// findFrom returns the offset of a time in a recording. A time of day means the last day that has it.
+// findFrom returns the offset of a time in a recording. A time without a date means the last day on which the
+// recording has that time.
 func findFrom(text string, file *recording.File) (int64, error) {
 	given, layout, ok := parseFrom(text)
 	if !ok {

@@ -22,29 +22,29 @@ import (
 )
 
 const (
-	// forever is a count.
+	// forever is the count that means "until stopped".
 	forever = 0
-	// fewProcessors leave one for the keys while snapshots are decoded.
-	fewProcessors = 4
+	// decodeProcessors is enough processors to handle keys while snapshots are decoded.
+	decodeProcessors = 4
 )
 
-// A watcher asks this host or some others for snapshots, and records them if it is to.
+// A watcher asks the local host or some remote hosts for snapshots, and records them if --record is given.
 type watcher struct {
 	interval time.Duration
 
-	local  *cli.Host // nil if there are others
-	others []remote.Host
-	client *remote.Client
+	local   *cli.Host // nil if remote hosts are watched
+	remotes []remote.Host
+	client  *remote.Client
 
-	recording *recording.Writer // may be nil
-	mu        sync.Mutex
-	recorded  []string // the name under which each host is recorded
+	recording     *recording.Writer // may be nil
+	mu            sync.Mutex
+	recordedNames []string // the name under which each host is recorded
 }
 
 func newWatcher(c *urfave.Context) (w *watcher, err error) {
 	w = &watcher{interval: cli.Duration(c, "interval")}
 	if c.IsSet("host") || c.IsSet("hosts-file") {
-		err = w.openOthers(c)
+		err = w.openRemote(c)
 	} else {
 		w.local, err = cli.OpenHost(c)
 	}
@@ -61,19 +61,19 @@ func newWatcher(c *urfave.Context) (w *watcher, err error) {
 	return w, nil
 }
 
-func (w *watcher) openOthers(c *urfave.Context) (err error) {
-	useProcessors(fewProcessors)
+func (w *watcher) openRemote(c *urfave.Context) (err error) {
+	limitProcessors(decodeProcessors)
 	log.SetOutput(io.Discard) // net/http logs a host's misbehaviour, which would land in the dashboard
 	options := remote.Options{CAFile: c.String("ca-file"), User: c.String("user")}
-	secure := options != remote.Options{} // a password goes in the clear only to a host given with http://
+	secure := options != remote.Options{} // plain HTTP is then used only for a host given with http://
 	if c.IsSet("hosts-file") {
-		w.others, err = remote.ReadHosts(c.String("hosts-file"), secure)
+		w.remotes, err = remote.ReadHosts(c.String("hosts-file"), secure)
 		if err != nil {
 			return err
 		}
 	}
 	for _, list := range c.StringSlice("host") {
-		if strings.Contains(list, "@") { // a password may hold a comma, and no part of it may be repeated
+		if strings.Contains(list, "@") { // it may have a password with a comma, no part of which may appear in an error
 			list = "@"
 		}
 		for text := range strings.SplitSeq(list, ",") {
@@ -81,12 +81,12 @@ func (w *watcher) openOthers(c *urfave.Context) (err error) {
 			if err != nil {
 				return cli.ExitUsage.Errorf("--host: %w", err)
 			}
-			w.others = append(w.others, host)
+			w.remotes = append(w.remotes, host)
 		}
 	}
-	w.others = remote.Distinct(w.others)
-	if len(w.others) > remote.MaxHosts {
-		return cli.ExitUsage.Errorf("%d hosts are more than the limit of %d", len(w.others), remote.MaxHosts)
+	w.remotes = remote.Distinct(w.remotes)
+	if len(w.remotes) > remote.MaxHosts {
+		return cli.ExitUsage.Errorf("%d hosts are more than the limit of %d", len(w.remotes), remote.MaxHosts)
 	}
 	if c.IsSet("password-file") {
 		const maxPassword = 4096
@@ -113,22 +113,23 @@ func (w *watcher) close(c *urfave.Context) (err error) {
 	return err
 }
 
-// names has one for each host, which is "" for this one.
+// names returns the name of each host. That of the local host is "".
 func (w *watcher) names() []string {
-	names := make([]string, max(len(w.others), 1))
-	for i, host := range w.others {
+	names := make([]string, max(len(w.remotes), 1))
+	for i, host := range w.remotes {
 		names[i] = host.Name
 	}
 	return names
 }
 
-// watch asks each host so many times, each at its own pace. It calls deliver from one goroutine for each, and
-// ends early if that fails, or if this host has no IPUs to watch. The end of the context is no error.
+// watch asks each host for count snapshots, and calls deliver from one goroutine for each host. It ends early if
+// deliver fails, or if the local host has no IPUs. The end of the context is not an error.
 func (w *watcher) watch(ctx context.Context, count int, deliver func(dashboard.Answer) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if w.local != nil && count != 1 {
-		defer w.local.Sampler.Start(ctx)()
+		stopSampler := w.local.Sampler.Start(ctx)
+		defer stopSampler()
 	}
 	var failure error
 	var failed sync.Once
@@ -163,20 +164,22 @@ func (w *watcher) watchHost(ctx context.Context, host, count int, deliver func(d
 			return err
 		}
 		if asked == 1 {
-			w.settleDown(ctx, host)
+			w.prepareToRepeat(ctx, host)
 			ticks = time.Tick(w.interval)
 		}
 		wait(ctx, ticks)
 	}
 }
 
-// settleDown follows a host's first snapshot, which alone is in a hurry.
-func (w *watcher) settleDown(ctx context.Context, host int) {
-	if w.local == nil { // many hosts take turns, or their answers would all need the processor at one moment
-		wait(ctx, time.After(min(w.interval, time.Second)*time.Duration(host)/time.Duration(len(w.others))))
-	} else { // a second thread would cost more in being woken than it saves
-		useProcessors(1)
+// prepareToRepeat is called after a host's first snapshot. From then on, low CPU use matters more than speed.
+func (w *watcher) prepareToRepeat(ctx context.Context, host int) {
+	if w.local != nil {
+		limitProcessors(1) // waking a second thread would cost more CPU than it saves
+		return
 	}
+	// Spread the requests over the interval, so that the answers are not all decoded at the same moment.
+	delay := min(w.interval, time.Second) * time.Duration(host) / time.Duration(len(w.remotes))
+	wait(ctx, time.After(delay))
 }
 
 func wait(ctx context.Context, until <-chan time.Time) {
@@ -186,8 +189,8 @@ func wait(ctx context.Context, until <-chan time.Time) {
 	}
 }
 
-// useProcessors sets a limit, since Go's memory grows with the host's cores.
-func useProcessors(most int) { runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), most)) }
+// limitProcessors lowers GOMAXPROCS, because the Go runtime's memory grows with the number of processors.
+func limitProcessors(limit int) { runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), limit)) }
 
 func (w *watcher) ask(ctx context.Context, host int) dashboard.Answer {
 	answer := dashboard.Answer{Host: host}
@@ -195,27 +198,28 @@ func (w *watcher) ask(ctx context.Context, host int) dashboard.Answer {
 	if w.local != nil {
 		answer.Snapshot, answer.Err = w.local.Sampler.Snapshot(ctx, 0)
 	} else {
-		answer.Snapshot, answer.Err = w.client.Snapshot(ctx, w.others[host])
+		answer.Snapshot, answer.Err = w.client.Snapshot(ctx, w.remotes[host])
 	}
 	answer.Took = time.Since(start)
 	return answer
 }
 
-// record gives each host a name of its own for good, since a replay knows them by nothing else.
+// record writes a snapshot under a name that is unique to its host and never changes, because a replay tells hosts
+// apart only by name.
 func (w *watcher) record(host int, s *telemetry.Snapshot) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.recorded == nil {
-		w.recorded = make([]string, len(w.names()))
+	if w.recordedNames == nil {
+		w.recordedNames = make([]string, len(w.names()))
 	}
-	if w.recorded[host] == "" {
+	if w.recordedNames[host] == "" {
 		name := s.HostName
-		if w.local == nil && slices.Contains(w.recorded, name) {
-			name = strings.TrimSpace(name + " at " + w.others[host].Name)
+		if w.local == nil && slices.Contains(w.recordedNames, name) {
+			name = strings.TrimSpace(name + " at " + w.remotes[host].Name)
 		}
-		w.recorded[host] = name
+		w.recordedNames[host] = name
 	}
 	named := *s
-	named.HostName = w.recorded[host]
+	named.HostName = w.recordedNames[host]
 	return w.recording.Write(&named)
 }
