@@ -31,8 +31,9 @@ func (col column[Row]) withoutCutting() column[Row] {
 // readingColumn shows a metric, and sorts by it.
 func readingColumn[Row any](title string, width, priority int, m metric, value func(Row) float64) column[Row] {
 	return column[Row]{
-		title: title, width: width, maxWidth: width + 3, priority: priority, alignRight: true, neverCut: true, compare: highestFirst(value),
-		text: func(row Row) line { return formatReading(m, value(row)) },
+		title: title, width: width, maxWidth: width + 3, priority: priority, alignRight: true, neverCut: true,
+		compare: highestFirst(value),
+		text:    func(row Row) line { return formatReading(m, value(row)) },
 	}
 }
 

@@ -117,7 +117,8 @@ func describeHold(h telemetry.Hold, now time.Time) []line {
 		who = h.String()
 	}
 	usage := slices.Concat(
-		line{grey.Of("  time "), formatElapsed(h.Since, now), grey.Of("  CPU ")}, formatReading(utilisation, scaled(h.CPU, 100)),
+		line{grey.Of("  time "), formatElapsed(h.Since, now), grey.Of("  CPU ")},
+		formatReading(utilisation, scaled(h.CPU, 100)),
 		line{grey.Of("  memory "), formatBytes(bytesOf(h.MemoryBytes)), grey.Of("  energy "), formatEnergy(h.Energy)})
 	if h.Energy.Seconds > 0 {
 		usage = append(usage, grey.Of(" over "+formatEnergyPeriod(h.Energy)))

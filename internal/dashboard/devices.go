@@ -38,7 +38,8 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 		for _, id := range card.Devices {
 			d := h.snapshot.Device(id)
 			row := deviceRow{
-				Device: d, deviceHistory: h.histories[d.Address], values: pointOf(d), age: h.staleness(d, now), current: h.current(now),
+				Device: d, deviceHistory: h.histories[d.Address], values: pointOf(d),
+				age: h.staleness(d, now), current: h.current(now),
 			}
 			row.holds = h.jobs.Holds(d.Address)
 			if d.Use == driver.Busy {

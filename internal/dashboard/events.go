@@ -78,7 +78,8 @@ func (m *model) eventTable(events []event) *table[*event] {
 			text: func(e *event) line { return line{grey.Of(e.Time.Local().Format(layout))} },
 		},
 		{
-			title: "IPU", width: 4, priority: 95, alignRight: true, text: func(e *event) line { return line{plain.Of(e.subject())} },
+			title: "IPU", width: 4, priority: 95, alignRight: true,
+			text:    func(e *event) line { return line{plain.Of(e.subject())} },
 			compare: func(a, b *event) int { return a.ID - b.ID },
 		},
 		{

@@ -30,7 +30,8 @@ func (m *model) typeFilter(key tea.KeyMsg) bool {
 		m.filterInput = nil
 		return false
 	default:
-		*m.filterInput, _ = m.filterInput.Update(key) // its command is dropped: it would blink the cursor or run a clipboard tool
+		// The command is dropped, because it would blink the cursor or run a clipboard tool.
+		*m.filterInput, _ = m.filterInput.Update(key)
 		m.cursor().filter = driver.Printable(m.filterInput.Value())
 	}
 	return true

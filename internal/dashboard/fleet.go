@@ -141,7 +141,9 @@ func (h *host) addSnapshot(s *telemetry.Snapshot, now time.Time) {
 		}
 	}
 	if len(h.histories) > len(s.Devices) {
-		maps.DeleteFunc(h.histories, func(address driver.Address, _ *deviceHistory) bool { return deviceAt(s, address) == nil })
+		maps.DeleteFunc(h.histories, func(address driver.Address, _ *deviceHistory) bool {
+			return deviceAt(s, address) == nil
+		})
 	}
 	h.extendHistory(s)
 	h.jobs.Observe(s)

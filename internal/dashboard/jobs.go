@@ -117,8 +117,9 @@ func (m *model) jobTable() *table[*job] {
 	type col = column[*job]
 	number := func(title string, width, priority int, value func(*job) float64, text func(*job) span) col {
 		return col{
-			title: title, width: width, maxWidth: width + 3, priority: priority, alignRight: true, neverCut: true, compare: highestFirst(value),
-			text: func(j *job) line { return line{text(j)} },
+			title: title, width: width, maxWidth: width + 3, priority: priority, alignRight: true, neverCut: true,
+			compare: highestFirst(value),
+			text:    func(j *job) line { return line{text(j)} },
 		}
 	}
 	percent := func(j *job) float64 { return j.utilisation.mean() }
