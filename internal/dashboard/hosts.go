@@ -123,11 +123,11 @@ func hostColumns() []column[hostRow] {
 			},
 		},
 		readingColumn("UTIL", 4, 60, utilisation, value(utilisation)),
-		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.host.summary, utilisation, 0, 100) }),
+		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.summary, utilisation, 0, 100) }),
 		readingColumn("TEMP", 4, -3, temperature, value(temperature)),
 		readingColumn("POWER", 6, 50, power, value(power)),
 		historyColumn(10, -5, func(a area, r hostRow) {
-			drawSparkline(a, r.host.summary, power, 0, r.host.summary.stats(power).highest())
+			drawSparkline(a, r.summary, power, 0, r.summary.stats(power).highest())
 		}),
 		{title: "USERS, TROUBLE", width: 14, maxWidth: 44, priority: 70, text: hostRow.usersAndFaults},
 	}
