@@ -54,6 +54,7 @@ linters:
             - example.com/gctools/internal/deadline
             - example.com/gctools/internal/holders
             - example.com/gctools/internal/hostproc
+            - example.com/gctools/internal/reset/method
             - example.com/gctools/internal/userfile
             - example.com/gctools/pcie
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
@@ -65,6 +66,7 @@ linters:
             - example.com/gctools/internal/deadline
             - example.com/gctools/internal/hostproc
             - example.com/gctools/internal/ipuchip
+            - example.com/gctools/internal/reset/method
             - example.com/gctools/internal/tile
             - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
@@ -77,7 +79,7 @@ linters:
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
             - example.com/gctools/internal/reset
-            - example.com/gctools/internal/state
+            - example.com/gctools/internal/statedir
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         devicemgr:
           list-mode: lax

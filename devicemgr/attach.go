@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 )
 
-const (
-	retryPeriod = 200 * time.Millisecond
-	// InventoryPeriod is how often a program that keeps watching asks the SDK.
-	InventoryPeriod = 5 * time.Second
-)
+// InventoryPeriod is how often a program that keeps watching asks the SDK.
+const InventoryPeriod = 5 * time.Second
 
 // Request says what to attach to. The zero value is any one free IPU that has not failed.
 type Request struct {
@@ -50,30 +48,32 @@ func (l *Lease) Close() error {
 // Attach takes IPUs for this process alone. Its error wraps driver.ErrBusy and names the holders when they are
 // taken, and ErrNoDevice when the host has nothing of the kind. It never opens a node that it sees to be held.
 func (m *Manager) Attach(ctx context.Context, request Request) (*Lease, error) {
-	deadline := time.Now().Add(request.Wait)
+	waitUntil := time.Now().Add(request.Wait)
 	host, err := m.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for asked := time.Now(); ; host = m.Host() {
+	sdkAsked := time.Now()
+	for {
 		lease, err := m.attachOnce(ctx, &host, request)
-		if !errors.Is(err, driver.ErrBusy) || time.Until(deadline) <= 0 {
+		if !errors.Is(err, driver.ErrBusy) || time.Until(waitUntil) <= 0 {
 			return lease, err
 		}
 		if request.OnWait != nil {
 			request.OnWait(err)
 			request.OnWait = nil
 		}
-		pauseToRetry(ctx, deadline)
+		deadline.PauseToRetry(ctx, waitUntil)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if time.Since(asked) > InventoryPeriod {
+		if time.Since(sdkAsked) > InventoryPeriod {
 			m.Inventory(ctx)
-			asked = time.Now()
+			sdkAsked = time.Now()
 		}
 		m.Read(ctx)
 		m.FindHolders(ctx, driver.Changes)
+		host = m.Host()
 	}
 }
 
@@ -86,39 +86,48 @@ func (m *Manager) attachOnce(ctx context.Context, host *Host, request Request) (
 		return m.attachAll(ctx, Flatten(targets))
 	}
 
-	size := cmp.Or(request.IPUs, 1)
-	candidates := slices.DeleteFunc(host.Targets(), func(t Target) bool {
-		otherArch := func(d Device) bool { return request.Arch != "" && d.Arch != "" && d.Arch != request.Arch }
-		return len(t.Devices) != size || slices.ContainsFunc(t.Devices, otherArch)
-	})
-	kind := fmt.Sprintf("%d IPUs", size)
-	if size == 1 {
-		kind = "1 IPU"
-	}
-	if request.Arch != "" {
-		kind += " (" + request.Arch + ")"
-	}
+	candidates := request.candidatesIn(host)
 	if len(candidates) == 0 {
-		return nil, fmt.Errorf("%w: none of %s; %s", ErrNoDevice, kind, host.describeIDs())
+		return nil, fmt.Errorf("%w: none of %s; %s", ErrNoDevice, request.describe(), host.describeIDs())
 	}
-	// Available devices come first, and of those the healthy ones. One whose use is unknown is still worth a try,
-	// since the driver's attach decides.
-	slices.SortStableFunc(candidates, func(a, b Target) int {
-		return cmp.Or(a.count(isUnavailable)-b.count(isUnavailable), a.count(isUnhealthy)-b.count(isUnhealthy))
-	})
 	var refusals []error
 	for _, candidate := range candidates {
-		var lease *Lease
-		err := firstFailure(candidate.Devices)
+		if err := firstFailure(candidate.Devices); err != nil {
+			refusals = append(refusals, err)
+			continue
+		}
+		lease, err := m.attachAll(ctx, candidate.Devices)
 		if err == nil {
-			lease, err = m.attachAll(ctx, candidate.Devices)
-			if err == nil {
-				return lease, nil
-			}
+			return lease, nil
 		}
 		refusals = append(refusals, err)
 	}
-	return nil, fmt.Errorf("no device of %s is free:\n%w", kind, errors.Join(refusals...))
+	return nil, fmt.Errorf("no device of %s is free:\n%w", request.describe(), errors.Join(refusals...))
+}
+
+// candidatesIn returns the targets of the right size and architecture. The available ones come first, and of those
+// the healthy ones. One whose use is unknown is still worth a try, since the driver's attach decides.
+func (r Request) candidatesIn(host *Host) []Target {
+	isOtherArch := func(d *Device) bool { return r.Arch != "" && d.Arch != "" && d.Arch != r.Arch }
+	candidates := slices.DeleteFunc(host.Targets(), func(t Target) bool {
+		return len(t.Devices) != cmp.Or(r.IPUs, 1) || t.count(isOtherArch) > 0
+	})
+	slices.SortStableFunc(candidates, func(a, b Target) int {
+		return cmp.Or(a.count(isUnavailable)-b.count(isUnavailable), a.count(isUnhealthy)-b.count(isUnhealthy))
+	})
+	return candidates
+}
+
+// describe says what is wanted, as in "2 IPUs (ipu21)".
+func (r Request) describe() string {
+	text := "1 IPU"
+	if r.IPUs > 1 {
+		text = fmt.Sprintf("%d IPUs", r.IPUs)
+	}
+	if r.Arch != "" {
+		text += " (" + r.Arch + ")"
+	}
+	return text
 }
 
 func isUnavailable(d *Device) bool { return !d.Available }

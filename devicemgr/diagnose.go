@@ -204,7 +204,7 @@ func checkLinks(d *Device, _ time.Time) (message, remedy string) {
 
 func describeSlowLink(link driver.Link) string {
 	return fmt.Sprintf("runs at %s, though both ends can do %s",
-		DescribeLink(link.LinkSpeed, link.LinkWidth), DescribeLink(link.BestLinkSpeed, link.BestLinkWidth))
+		driver.DescribeLink(link.LinkSpeed, link.LinkWidth), driver.DescribeLink(link.BestLinkSpeed, link.BestLinkWidth))
 }
 
 func checkParity(d *Device, _ time.Time) (message, remedy string) {
@@ -233,16 +233,4 @@ func checkRisingErrors(d *Device, now time.Time) (message, remedy string) {
 	total, _ := d.Total()
 	return fmt.Sprintf("its PCIe error counters rose within the last minute, to %d", total),
 		"look for AER reports on ADDRESS in dmesg; if they go on, reseat the card"
-}
-
-// DescribeLink prints a link as "8 GT/s x8", leaving out what is not known.
-func DescribeLink(speed *float64, width *int) string {
-	var parts []string
-	if speed != nil {
-		parts = append(parts, fmt.Sprintf("%g GT/s", *speed))
-	}
-	if width != nil {
-		parts = append(parts, fmt.Sprintf("x%d", *width))
-	}
-	return strings.Join(parts, " ")
 }

@@ -23,18 +23,18 @@ const baselineVersion = 1
 func baselineName(address driver.Address) string { return "pcie-baseline-" + string(address) + ".json" }
 
 // saveBaseline records that a reset has dealt with the device's fatal errors so far.
-func (m *Manager) saveBaseline(d *Device) error {
-	if len(d.FatalOnPath) == 0 {
+func (m *Manager) saveBaseline(address driver.Address, counted driver.PCIeErrors) error {
+	if len(counted.FatalOnPath) == 0 {
 		return nil
 	}
 	if m.options.StateDir == "" {
 		return errors.New("no state folder is named")
 	}
-	content, err := json.Marshal(fatalBaseline{Version: baselineVersion, BootID: d.BootID, Errors: d.FatalOnPath})
+	content, err := json.Marshal(fatalBaseline{Version: baselineVersion, BootID: counted.BootID, Errors: counted.FatalOnPath})
 	if err != nil {
 		return err
 	}
-	return statedir.Replace(m.options.StateDir, baselineName(d.Address), append(content, '\n'))
+	return statedir.Replace(m.options.StateDir, baselineName(address), append(content, '\n'))
 }
 
 // fatalSinceReset returns the fatal errors beyond the device's baseline. Without a readable baseline, all count.

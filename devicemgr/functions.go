@@ -3,10 +3,9 @@ package devicemgr
 import (
 	"slices"
 	"strings"
-)
 
-// twoFunctionID is the PCI device id of a card that shows two PCI functions. Its second function may be no IPU.
-const twoFunctionID = "0x0003"
+	"example.com/gctools/driver"
+)
 
 // dropSecondFunctions stops counting the second function of each two-function card as an IPU, if the SDK does not.
 // If the SDK lists both functions of any card, they are IPUs on all cards, and one that it leaves out is lost.
@@ -58,7 +57,7 @@ func onOneCard(first, second *entry) bool {
 	a := first.fromBus
 	b := second.fromBus
 	differentSlots := a.Slot != "" && b.Slot != "" && a.Slot != b.Slot
-	return a.PCIDevice == twoFunctionID && b.PCIDevice == twoFunctionID && !differentSlots
+	return a.PCIDevice == b.PCIDevice && driver.ModelWithID(a.PCIDevice).TwoFunctions && !differentSlots
 }
 
 // expectedIPUs leaves out the second functions that the list of expected addresses names.

@@ -14,6 +14,7 @@ import (
 
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/reset"
 	"example.com/gctools/internal/reset/lock"
 )
 
@@ -55,7 +56,7 @@ type Manager struct {
 	backend driver.Backend
 	options Options
 	locker  *lock.Locker
-	serial  serialResets
+	resets  reset.Queue
 
 	starting  sync.Mutex    // held through the first listing
 	searching chan struct{} // held through a search for holders, however long it hangs
@@ -89,8 +90,8 @@ func New(backend driver.Backend, options Options) *Manager {
 	return m
 }
 
-// Backend returns the backend's name.
-func (m *Manager) Backend() string { return m.backend.Name() }
+// Describe says what kind of backend the manager has.
+func (m *Manager) Describe() driver.Description { return m.backend.Describe() }
 
 // StateDir returns the folder of the reset log, or "".
 func (m *Manager) StateDir() string { return m.options.StateDir }
@@ -192,25 +193,21 @@ func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
 	m.usage = usage
 }
 
+// holders runs one search at a time, so that a search that hangs holds only one goroutine.
 func (m *Manager) holders(ctx context.Context, search driver.Search) (map[driver.Address]driver.Usage, error) {
-	var usage map[driver.Address]driver.Usage
-	done := make(chan error, 1)
-	select {
-	case m.searching <- struct{}{}:
-		go func() {
-			var err error
-			usage, err = m.backend.Holders(ctx, search)
-			<-m.searching
-			done <- err
-		}()
-	case <-ctx.Done():
-	}
-	select {
-	case err := <-done:
-		return usage, err
-	case <-ctx.Done():
+	usage, err := deadline.Call(ctx, 0, func() (map[driver.Address]driver.Usage, error) {
+		select {
+		case m.searching <- struct{}{}:
+			defer func() { <-m.searching }()
+			return m.backend.Holders(ctx, search)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	})
+	if ctx.Err() != nil {
 		return nil, fmt.Errorf("the search for holders did not end within %v", holdersTimeout)
 	}
+	return usage, err
 }
 
 // entry returns the device's entry, making it if need be. Entries are never removed.

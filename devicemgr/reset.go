@@ -3,15 +3,11 @@ package devicemgr
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/reset"
 )
 
 const (
@@ -25,7 +21,7 @@ const (
 type ResetRequest struct {
 	// Devices names IPUs as Host.Select reads them, or with "" all. A group is reset whole or not at all.
 	Devices string
-	// Unhealthy narrows them to those with a finding that a reset could cure.
+	// Unhealthy narrows them to those with a finding that a reset could fix.
 	Unhealthy bool
 	driver.ResetOptions
 
@@ -51,9 +47,9 @@ type ResetRequest struct {
 // Results that are never logged, beside resetlog.Outcomes.
 const (
 	// Planned is a device that nothing keeps from being reset.
-	Planned resetlog.Result = "planned"
+	Planned = reset.Planned
 	// Skipped is a device that was not begun, since the context had ended.
-	Skipped resetlog.Result = "skipped"
+	Skipped = reset.Skipped
 )
 
 // ResetResult is what became of one device, or would.
@@ -74,6 +70,7 @@ type ResetResult struct {
 	// Findings are the device's after the reset, or before it if there was none.
 	Findings []Finding `json:"findings"`
 	// Err is the cause of a refusal or failure. It wraps driver.ErrBusy if the device is in use, or may be.
+	// A *driver.HintError in it suggests a way out.
 	Err error `json:"-"`
 }
 
@@ -81,111 +78,86 @@ type ResetResult struct {
 type ResetPlan struct {
 	// Host is what the plan was made from.
 	Host Host
-	// Unhelped are the devices that were left out since they have findings, but none that a reset could cure.
+	// Unhelped are the devices that were left out since they have findings, but none that a reset could fix.
 	Unhelped []Device
 
-	manager  *Manager
-	request  ResetRequest
-	run      string
-	observer *observer
-	batches  []*batch
-	notices  notices
-
-	reporting sync.Mutex
+	host  *resetHost
+	tasks []*reset.Task // by id
+	steps *reset.Plan
 }
 
-// serialResets keeps apart the resets whose method allows only one at a time.
-type serialResets struct {
-	turn    sync.Mutex             // held by the batch that is at work
-	running atomic.Pointer[Device] // stays set while a reset that has timed out goes on in the kernel
-}
-
-// PlanReset works out what a request would do. An error means that the request as a whole is wrong; what is in the
+// PlanReset works out what a request would do. An error means that the request as a whole is wrong. What is in the
 // way of one device is in its result.
 func (m *Manager) PlanReset(ctx context.Context, request ResetRequest) (*ResetPlan, error) {
 	switch {
 	case request.Devices == "" && request.Kill:
-		return nil, fmt.Errorf("%w: --kill needs the IPUs named with -d", ErrSelection)
+		return nil, driver.NameDevices.Errorf("%w: only the holders of named IPUs are killed", ErrSelection)
 	case request.Devices == "" && request.Method == driver.MethodC600:
-		return nil, fmt.Errorf("%w: --method c600 is only for cards that you name with -d, and so vouch for as C600s",
+		return nil, driver.NameDevices.Errorf("%w: the method c600 is only for named IPUs that you know to be C600s",
 			ErrSelection)
 	}
-	request.Timeout = cmp.Or(request.Timeout, DefaultResetTimeout)
-	request.Grace = cmp.Or(request.Grace, DefaultGrace)
-	p := &ResetPlan{manager: m, request: request, run: rand.Text()[:12], observer: &observer{manager: m}}
-	seen, err := p.observer.first(ctx)
+	host := &resetHost{Backend: m.backend, manager: m}
+	err := host.refresh(ctx, driver.Thorough, true)
 	if err != nil {
 		return nil, err
 	}
-	p.Host = seen.Host
-	targets, err := seen.resetTargets(request.Devices)
+	host.skipSDK = host.last.SDKError() != ""
+
+	p := &ResetPlan{Host: host.last, host: host}
+	targets, err := p.Host.resetTargets(request.Devices)
 	if err != nil {
 		return nil, err
 	}
-	p.gather(targets)
-	for _, b := range p.batches {
-		b.foreseen = b.check(seen, request.Kill)
-	}
+	groups := p.addTasks(request, targets)
+	p.steps = reset.NewPlan(host, m.resetOptions(request, &p.Host), host.state, groups)
 	return p, nil
+}
+
+func (m *Manager) resetOptions(request ResetRequest, host *Host) reset.Options {
+	options := reset.Options{
+		Wait: request.Wait, Kill: request.Kill, Force: request.Force,
+		Grace:   cmp.Or(request.Grace, DefaultGrace),
+		Timeout: cmp.Or(request.Timeout, DefaultResetTimeout),
+		Locker:  m.locker, Queue: &m.resets, StateDir: m.options.StateDir,
+		User: request.User, SudoUser: request.SudoUser, OnUnlogged: request.OnUnlogged,
+	}
+	if request.OnStep != nil {
+		options.OnStep = func(id int, step string) { request.OnStep(host.Device(id), step) }
+	}
+	return options
 }
 
 // Preview returns, by id, how each reset would begin: planned or refused.
 func (p *ResetPlan) Preview() []ResetResult {
-	return p.results(func(t *task) ResetResult {
-		result := t.result
-		if len(t.batch.foreseen) > 0 {
-			result.end(resetlog.Refused, t.batch.foreseen.inTheWayOf(&t.device))
-		}
-		return result
-	})
+	outcomes := p.steps.Preview()
+	results := make([]ResetResult, len(p.tasks))
+	for i, t := range p.tasks {
+		results[i] = p.resultOf(t, outcomes[t])
+	}
+	return results
 }
 
-// Run carries the plan out, once, and returns the results by id. It checks everything again under the lock. When
-// the context ends no further device is begun, and those that have been are seen through.
+// Run carries the plan out, once, and returns the results by id. It checks everything again under the lock.
+// When the context ends, it begins no more resets, and finishes those that have begun.
 func (p *ResetPlan) Run(ctx context.Context) []ResetResult {
-	deadline := time.Now().Add(p.request.Wait)
-	var running sync.WaitGroup
-	for _, b := range p.batches {
-		begun := make(chan struct{})
-		running.Go(func() { b.run(ctx, deadline, sync.OnceFunc(func() { close(begun) })) })
-		<-begun // so that serial resets go by id
-	}
-	running.Wait()
-
-	results := p.results(func(t *task) ResetResult { return t.result })
-	touched := func(r ResetResult) bool { return r.Result == resetlog.OK || r.Result == resetlog.Failed }
-	if dir := p.manager.StateDir(); dir != "" && slices.ContainsFunc(results, touched) {
-		_ = within(logTimeout, func(context.Context) error {
-			resetlog.SaveSummary(dir)
-			return nil
-		})
+	p.steps.Run(ctx)
+	results := make([]ResetResult, len(p.tasks))
+	for i, t := range p.tasks {
+		results[i] = p.resultOf(t, t.Outcome)
 	}
 	return results
 }
 
-func (p *ResetPlan) results(of func(*task) ResetResult) []ResetResult {
-	results := []ResetResult{}
-	for _, b := range p.batches {
-		for _, t := range b.tasks {
-			results = append(results, of(t))
-		}
+func (p *ResetPlan) resultOf(t *reset.Task, outcome reset.Outcome) ResetResult {
+	findings := p.Host.Device(t.IPU.ID).Findings
+	if outcome.Result == resetlog.OK || outcome.Result == resetlog.Failed {
+		findings = p.host.findingsAfterReset(t.IPU.ID)
 	}
-	slices.SortFunc(results, func(a, b ResetResult) int { return a.ID - b.ID })
-	return results
-}
-
-func (r *ResetResult) end(result resetlog.Result, err error) {
-	r.Result = result
-	r.Err = err
-	if err != nil {
-		r.Message = oneLine(err)
-	}
-}
-
-func (p *ResetPlan) report(device *Device, format string, args ...any) {
-	if p.request.OnStep != nil {
-		p.reporting.Lock()
-		defer p.reporting.Unlock()
-		p.request.OnStep(device, fmt.Sprintf(format, args...))
+	return ResetResult{
+		ID: t.IPU.ID, Address: t.IPU.Address, Result: outcome.Result,
+		Method: t.Method(), Parity: t.Options.Parity, Memory: t.Options.Memory, Affects: t.Reaches[1:],
+		Holders: append([]driver.Holder{}, outcome.Holders...), // In JSON, an empty list is [] and not null.
+		Killed:  append([]driver.Holder{}, outcome.Killed...),
+		Seconds: outcome.Seconds, Message: outcome.Message, Remedy: outcome.Remedy, Findings: findings, Err: outcome.Err,
 	}
 }

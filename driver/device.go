@@ -85,25 +85,3 @@ type Device struct {
 	// Attributes holds the rest of what the SDK says, under the vendor's current names. It is shared: do not change it.
 	Attributes map[string]string `json:"attributes,omitempty"`
 }
-
-// Model is what all boards of one kind have in common.
-type Model struct {
-	Board string
-	Arch  string
-	IPUs  int // that share one serial, power reading and board temperature
-}
-
-var models = []Model{
-	{Board: "C2", Arch: "ipu1", IPUs: 2},
-	{Board: "C600", Arch: "ipu21", IPUs: 1},
-}
-
-// ModelOf describes a PCIe board. For an unknown one, only the name is set.
-func ModelOf(board string) Model {
-	for _, model := range models {
-		if strings.EqualFold(model.Board, board) {
-			return model
-		}
-	}
-	return Model{Board: board}
-}

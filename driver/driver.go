@@ -10,12 +10,12 @@ import (
 )
 
 // Backend is one host's IPUs. Its sources differ in cost and in how they fail, so each has a call of its own,
-// and nothing is refreshed between calls. Calls may overlap, but for two Reads of one device.
+// and nothing is refreshed between calls. Calls may overlap, except two Reads of one device.
 type Backend interface {
 	io.Closer
 
-	// Name is "pcie" or "sim". It labels output; nothing should branch on it.
-	Name() string
+	// Describe says what kind of backend this is. It asks the host nothing.
+	Describe() Description
 
 	// List returns the devices on this host's own bus, by ascending address. It is cheap and touches no device.
 	List(context.Context) ([]Device, error)
@@ -42,6 +42,16 @@ type Backend interface {
 	// PlanReset says how a device would be reset, or why it cannot be, without opening it. The device carries all
 	// that the sources say of it. Making sure that nobody is using it is the caller's job.
 	PlanReset(Device, ResetOptions) (Reset, error)
+}
+
+// Description is what callers may know of a backend.
+type Description struct {
+	// Name labels output, and nothing should branch on it.
+	Name string
+	// Simulated means that the values are made up, which every view must say.
+	Simulated bool
+	// RunsPrograms means that an attachment gives access to the IPU's tiles.
+	RunsPrograms bool
 }
 
 // Attachment is the exclusive use of one device. Closing it detaches.

@@ -1,6 +1,9 @@
 package driver
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // A backend's errors wrap one of these where it applies; test with errors.Is.
 var (
@@ -16,27 +19,33 @@ var (
 	ErrEmptyList = errors.New("the SDK lists no IPU")
 )
 
-// Hint names a way out of an error. The commands turn each into advice about their flags.
+// Hint names a way out of an error. A command turns it into advice about its own flags.
 type Hint int
 
 const (
-	NoHint Hint = iota
-	// HintSimulator means that the simulator can do it.
-	HintSimulator
+	UseSimulator Hint = iota
+	NameSDK
+	NameDevices
+	NameSDKOrUseOtherMethod
+	FixSDKOrUseOtherMethod
+	UseOtherMethod
+	UseSDKMethod
+	UsePCIMethod
+	UseSDKOrPCIMethod
+	Force
+	AllowMoreTime
 )
 
-// WithHint attaches a hint to an error. The error's text stays the same.
-func WithHint(hint Hint, err error) error { return hintedError{err, hint} }
-
-// HintOf returns the hint that an error has, or NoHint.
-func HintOf(err error) Hint {
-	hinted, _ := errors.AsType[hintedError](err)
-	return hinted.hint
+// HintError is an error with a way out. Its text is only that of Err.
+type HintError struct {
+	Err  error
+	Hint Hint
 }
 
-type hintedError struct {
-	error
-	hint Hint
-}
+func (e *HintError) Error() string { return e.Err.Error() }
+func (e *HintError) Unwrap() error { return e.Err }
 
-func (e hintedError) Unwrap() error { return e.error }
+// Errorf is fmt.Errorf for an error with this hint.
+func (h Hint) Errorf(format string, args ...any) error {
+	return &HintError{Err: fmt.Errorf(format, args...), Hint: h}
+}

@@ -1,6 +1,10 @@
 package driver
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Reading is a device's state at one moment. A nil field was not read, which is never the same as zero.
 // The values behind the pointers are shared: do not change them.
@@ -113,4 +117,16 @@ type Report struct {
 
 	// Warning is any error text that the SDK printed although it answered. All reports of one answer have the same.
 	Warning string
+}
+
+// DescribeLink prints a link as "8 GT/s x8", leaving out what is not known.
+func DescribeLink(speed *float64, width *int) string {
+	var parts []string
+	if speed != nil {
+		parts = append(parts, fmt.Sprintf("%g GT/s", *speed))
+	}
+	if width != nil {
+		parts = append(parts, fmt.Sprintf("x%d", *width))
+	}
+	return strings.Join(parts, " ")
 }

@@ -56,7 +56,9 @@ func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {
 func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.Address]claim {
 	var elsewhere map[int]string
 	var whyUnknown string
-	if sdk.HasPod(entries) {
+	if b.listOnly {
+		whyUnknown = "another host may have it: the SDK's gc-monitor was not asked"
+	} else if sdk.HasPod(entries) {
 		var err error
 		elsewhere, err = b.sdk.AttachedElsewhere(ctx)
 		if err != nil {

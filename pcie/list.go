@@ -28,9 +28,6 @@ const (
 // vendorID is a variable so that the kernel test can set it when linking, to an emulated device's.
 var vendorID = "0x1d95"
 
-// boards names the PCI device ids that are documented. The C600's is not, so only the SDK can name one.
-var boards = map[string]string{"0x0001": "C2", "0x0002": "S1"}
-
 // A busCache keeps what cannot change while a function stays on the bus, since a watcher lists it every few seconds.
 type busCache struct {
 	mu        sync.Mutex
@@ -117,7 +114,7 @@ func (b *Backend) describe(name string, slots map[string]string) *driver.Device 
 	defer unix.Close(dir)
 
 	device.PCIDevice = readText(dir, "device")
-	model := driver.ModelOf(boards[device.PCIDevice])
+	model := driver.ModelWithID(device.PCIDevice)
 	device.Board = model.Board
 	device.Arch = model.Arch
 	device.CPUs = readText(dir, "local_cpulist")

@@ -19,17 +19,21 @@ type Options struct {
 	Root string
 	// SDK runs the vendor's tools.
 	SDK *sdk.Tools
+	// ListOnly is for a caller that wants only a list of the IPUs. It is spared the wait for the SDK's gc-monitor,
+	// so no IPU of an IPU-POD is known to be idle.
+	ListOnly bool
 	// Kernel replaces the ioctl system call, in tests.
 	Kernel Kernel
 }
 
 // Backend is a Linux host's IPUs. It implements driver.Backend.
 type Backend struct {
-	root   string
-	sdk    *sdk.Tools
-	kernel Kernel
-	finder *holders.Finder
-	bus    busCache
+	root     string
+	sdk      *sdk.Tools
+	listOnly bool
+	kernel   Kernel
+	finder   *holders.Finder
+	bus      busCache
 
 	reserving sync.Once
 
@@ -52,14 +56,15 @@ func New(options Options) *Backend {
 	return &Backend{
 		root:     root,
 		sdk:      options.SDK,
+		listOnly: options.ListOnly,
 		kernel:   options.Kernel,
 		finder:   holders.NewFinder(root),
 		monitors: map[driver.Address]*monitor{},
 	}
 }
 
-// Name returns "pcie".
-func (*Backend) Name() string { return "pcie" }
+// Describe names the backend "pcie".
+func (*Backend) Describe() driver.Description { return driver.Description{Name: "pcie"} }
 
 // Read returns a card's link, error counters and hwmon sensors.
 func (b *Backend) Read(_ context.Context, address driver.Address) (driver.Reading, error) {

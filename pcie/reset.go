@@ -10,11 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/reset/method"
 )
 
 // PlanReset opens nothing. No source says that cards can be reset side by side, so every plan is serial.
 func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (driver.Reset, error) {
-	if err := options.Check(device); err != nil {
+	if err := method.Check(options, device); err != nil {
 		return driver.Reset{}, err
 	}
 	reset := driver.Reset{Method: options.Method, Serial: true}
@@ -24,8 +25,7 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 		reset.NeedsAttach = true
 		reset.Run = b.resetC600
 		if bound := boundDriver(b.deviceDir(device.Address)); bound == "" {
-			err = fmt.Errorf("%w: --method c600 needs the driver, and none has the card; load it, or use --method pci",
-				driver.ErrUnsupported)
+			err = driver.UsePCIMethod.Errorf("%w: the method c600 needs the driver, and none has the card", driver.ErrUnsupported)
 		}
 	case driver.MethodPCI:
 		// What the kernel's reset does to a board whose IPUs share one controller is not known.
@@ -69,7 +69,7 @@ func explainKernelReset(path string, err error) error {
 		return fmt.Errorf("%w: the kernel has no way to reset it (there is no %s); use the SDK, or power-cycle the host",
 			driver.ErrUnsupported, path)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, unix.EROFS):
-		return fmt.Errorf("%w: %s: %w; --method pci needs root, and a /sys that can be written",
+		return fmt.Errorf("%w: %s: %w; the kernel's reset needs root, and a /sys that can be written",
 			driver.ErrNotPermitted, path, err)
 	}
 	return fmt.Errorf("%s: %w", path, err)

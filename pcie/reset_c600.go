@@ -30,7 +30,7 @@ type mailboxMessage [5]uint32
 func (b *Backend) resetC600(_ context.Context, attached driver.Attachment) error {
 	a, ok := attached.(*attachment)
 	if !ok {
-		return fmt.Errorf("%w: --method c600 needs the card attached", driver.ErrUnsupported)
+		return fmt.Errorf("%w: the method c600 needs the card attached", driver.ErrUnsupported)
 	}
 	err := b.call(a.node, "stop monitoring", callStopMonitoring, nil)
 	if err == nil {

@@ -3,11 +3,11 @@ package pcie
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -16,13 +16,12 @@ import (
 
 const resetTool = "gc-reset"
 
-var errNotInSDK = fmt.Errorf("%w: the SDK does not list it, so its gc-reset has no id for it; %s",
-	driver.ErrUnsupported, driver.OtherMethods)
+var errNotInSDK = driver.UseOtherMethod.Errorf("%w: the SDK does not list it, so its gc-reset has no id for it",
+	driver.ErrUnsupported)
 
 func (b *Backend) planSDKReset(address driver.Address, options driver.ResetOptions) (resetFunc, error) {
 	if b.sdk == nil {
-		return nil, fmt.Errorf("%w: there is no SDK to reset it with; name the SDK's bin folder with --sdk-bin, or %s",
-			driver.ErrUnsupported, driver.OtherMethods)
+		return nil, driver.NameSDKOrUseOtherMethod.Errorf("%w: there is no SDK to reset it with", driver.ErrUnsupported)
 	}
 	tool, err := b.sdk.Command(context.Background(), resetTool) // only to learn whether it can be run
 	if err != nil {
@@ -30,8 +29,7 @@ func (b *Backend) planSDKReset(address driver.Address, options driver.ResetOptio
 	}
 	err = unix.Access(tool.Path, unix.X_OK)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s: %w; check --sdk-bin, or %s",
-			driver.ErrUnsupported, tool.Path, err, driver.OtherMethods)
+		return nil, driver.NameSDKOrUseOtherMethod.Errorf("%w: %s: %w", driver.ErrUnsupported, tool.Path, err)
 	}
 	claims := b.currentClaims()
 	_, listed := claims[address]
@@ -53,8 +51,7 @@ func (b *Backend) resetWithSDK(
 	reports, err := b.Inventory(ctx)
 	if err != nil {
 		// The error is not wrapped, so that the SDK's deadline is not taken for the reset's.
-		return fmt.Errorf("%w: the SDK gave no id for it: %s; fix the SDK, or %s",
-			driver.ErrUnsupported, err.Error(), driver.OtherMethods)
+		return driver.FixSDKOrUseOtherMethod.Errorf("%w: the SDK gave no id for it: %s", driver.ErrUnsupported, err.Error())
 	}
 	i := slices.IndexFunc(reports, func(r driver.Report) bool { return r.Device.Address == address })
 	if i < 0 {
@@ -77,11 +74,8 @@ func (b *Backend) resetWithSDK(
 		return err
 	}
 	_, err = b.sdk.Query(ctx, resetTool, args...)
-	switch {
-	case err == nil:
-		return nil
-	case strings.Contains(err.Error(), "this is gctools'"): // another copy of us, which stopped at sdk.CalledMarker
-		return fmt.Errorf("%w: %w", driver.ErrUnsupported, err)
+	if err == nil || errors.Is(err, driver.ErrUnsupported) {
+		return err
 	}
 	return fmt.Errorf("the SDK's %w", err)
 }

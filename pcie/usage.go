@@ -210,5 +210,5 @@ func (b *Backend) nodeOf(address driver.Address, bound, known string) (node, why
 		return known, ""
 	}
 	node = nodeNamedBy(readText(unix.AT_FDCWD, b.deviceDir(address)+"/file_name"))
-	return node, "neither the driver nor an SDK (--sdk-bin) says which /dev/ipuN it is"
+	return node, "neither the driver nor an SDK says which /dev/ipuN it is"
 }

@@ -11,7 +11,7 @@ import (
 // A model is a board's published figures, and the invented ones that docs/gc-sim.md marks as such.
 type model struct {
 	driver.Model
-	pciDevice, firmware, driverVersion string
+	firmware, driverVersion string
 
 	linkSpeed            float64
 	idleHertz, fullHertz float64
@@ -21,9 +21,9 @@ type model struct {
 func modelNamed(board string) (model, bool) {
 	switch strings.ToUpper(board) {
 	case "C2":
-		return model{driver.ModelOf(board), "0x0001", "1.4.14", "1.0.56", 8, 1300e6, 1300e6, 48, 300}, true
+		return model{driver.ModelOf(board), "1.4.14", "1.0.56", 8, 1300e6, 1300e6, 48, 300}, true
 	case "C600":
-		return model{driver.ModelOf(board), "", "2.6.8", "1.3.0", 16, 20e6, 1500e6, 12.6, 185}, true
+		return model{driver.ModelOf(board), "2.6.8", "1.3.0", 16, 20e6, 1500e6, 12.6, 185}, true
 	}
 	return model{}, false
 }
@@ -61,7 +61,7 @@ func layOut(host *Host) []*unit {
 			board := make([]*unit, model.IPUs)
 			for index := range board {
 				board[index] = &unit{model: model, board: board, Device: driver.Device{
-					PCIDevice: model.pciDevice, Board: model.Board, Arch: model.Arch, Firmware: model.firmware,
+					PCIDevice: model.PCIDevice, Board: model.Board, Arch: model.Arch, Firmware: model.firmware,
 					DriverVersion: model.driverVersion, Serial: fmt.Sprintf("%04d.0000.SIM000", slot),
 					Slot: strconv.Itoa(slot), BoardIndex: new(index), Attributes: attributes,
 				}}

@@ -14,10 +14,15 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/reset/method"
 )
 
 // defaultResetTime is invented; how long a real reset takes is not known.
 const defaultResetTime = 250 * time.Millisecond
+
+// methodSim is what the simulator does in the SDK's place. It is reported, and never asked for.
+const methodSim driver.Method = "sim"
 
 // PlanReset keeps the rules of each method on hardware, so that a script can be tried here. All have one effect.
 func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (driver.Reset, error) {
@@ -25,23 +30,21 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 	if err != nil {
 		return driver.Reset{}, err
 	}
-	if err := options.Check(u.Device); err != nil {
+	if err := method.Check(options, u.Device); err != nil {
 		return driver.Reset{}, err
 	}
-	method := options.Method
-	if method == "" || method == driver.MethodSDK {
-		method = driver.MethodSim
+	chosen := options.Method
+	if chosen == "" || chosen == driver.MethodSDK {
+		chosen = methodSim
 	}
 	return driver.Reset{
-		Method: method, WholeCard: method == driver.MethodPCI, NeedsAttach: method == driver.MethodC600,
+		Method: chosen, WholeCard: chosen == driver.MethodPCI, NeedsAttach: chosen == driver.MethodC600,
 		Run: func(ctx context.Context, _ driver.Attachment) error { return b.reset(ctx, u) },
 	}, b.makeDir() // which holds the locks and the log
 }
 
 func (b *Backend) reset(ctx context.Context, u *unit) error {
-	select {
-	case <-time.After(cmp.Or(b.host.ResetTime, defaultResetTime)):
-	case <-ctx.Done():
+	if !deadline.Sleep(ctx, cmp.Or(b.host.ResetTime, defaultResetTime)) {
 		return ctx.Err()
 	}
 	if err := os.RemoveAll(b.file(u, tilesFile)); err != nil {

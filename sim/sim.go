@@ -39,8 +39,10 @@ func Open(host Host, dir string) (*Backend, error) {
 	return b, b.checkPrivate()
 }
 
-// Name returns "sim".
-func (*Backend) Name() string { return "sim" }
+// Describe names the backend "sim".
+func (*Backend) Describe() driver.Description {
+	return driver.Description{Name: "sim", Simulated: true, RunsPrograms: true}
+}
 
 // Dir returns the state folder, which need not exist yet.
 func (b *Backend) Dir() string { return b.dir }

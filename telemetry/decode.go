@@ -130,6 +130,7 @@ func clean(v reflect.Value) {
 
 // reconcile makes the parts of a snapshot agree with each other, which the views rely on.
 func (s *Snapshot) reconcile() error {
+	s.Simulated = s.Simulated || s.Backend == "sim" // Release 0.1.0 recorded only the name.
 	slices.SortFunc(s.Devices, func(a, b devicemgr.Device) int { return cmp.Compare(a.ID, b.ID) })
 	seen := make(map[driver.Address]bool, len(s.Devices))
 	for i := range s.Devices {

@@ -85,13 +85,14 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 
 	now := time.Now()
 	snapshot := &Snapshot{
-		Version:  Version,
-		Time:     now,
-		HostName: s.options.HostName,
-		Backend:  s.manager.Backend(),
-		Host:     s.manager.Host(),
-		Machine:  *s.machine.Load(),
-		Resets:   s.resets.Summary(),
+		Version:   Version,
+		Time:      now,
+		HostName:  s.options.HostName,
+		Backend:   s.manager.Describe().Name,
+		Simulated: s.manager.Describe().Simulated,
+		Host:      s.manager.Host(),
+		Machine:   *s.machine.Load(),
+		Resets:    s.resets.Summary(),
 	}
 	snapshot.Cards = cardsOf(snapshot.Devices)
 	s.meters.integrate(snapshot.Cards, now)

@@ -19,6 +19,8 @@ type Snapshot struct {
 	Time     time.Time `json:"time"`
 	HostName string    `json:"host"`
 	Backend  string    `json:"backend"`
+	// Simulated means that the values are made up, which every view must say.
+	Simulated bool `json:"simulated,omitempty"`
 	devicemgr.Host
 	Cards   []Card  `json:"cards"`
 	Machine Machine `json:"machine"`
@@ -45,9 +47,6 @@ type Machine struct {
 	MemoryUsedBytes  *uint64  `json:"memory_used_bytes"`
 	MemoryTotalBytes *uint64  `json:"memory_total_bytes"`
 }
-
-// Simulated reports whether the snapshot is of a simulated host, which every view must say.
-func (s *Snapshot) Simulated() bool { return s.Backend == "sim" }
 
 // DriverVersion returns the kernel driver's version, or "".
 func (s *Snapshot) DriverVersion() string {

@@ -81,8 +81,8 @@ func Open(root string) (*Backend, error) {
 // Setup returns the captured host's settings.
 func (b *Backend) Setup() Setup { return b.record.Setup }
 
-// Name returns that of the Linux backend.
-func (b *Backend) Name() string { return b.sysfs.Name() }
+// Describe gives the description of the Linux backend.
+func (b *Backend) Describe() driver.Description { return b.sysfs.Describe() }
 
 // Close releases the backend's files.
 func (b *Backend) Close() error { return b.sysfs.Close() }

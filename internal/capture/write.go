@@ -90,28 +90,27 @@ func (r *record) askSDK(ctx context.Context, source Source, names pseudonyms) {
 }
 
 // copyDevices copies each device apart from the others, and returns those whose files did not answer.
-func (t *tree) copyDevices(addresses []driver.Address) (hung []driver.Address) {
-	var done sync.Map
+func (t *tree) copyDevices(addresses []driver.Address) []driver.Address {
+	ctx, cancel := deadline.WithTimeout(context.Background(), deviceTimeout)
+	defer cancel()
+	errs := make([]error, len(addresses))
 	var copies sync.WaitGroup
-	for _, address := range addresses {
+	for i, address := range addresses {
 		copies.Go(func() {
-			t.copyDevice(address)
-			done.Store(address, true)
+			errs[i] = deadline.Do(ctx, 0, func() error {
+				t.copyDevice(address)
+				return nil
+			})
 		})
 	}
-	finished := make(chan struct{})
-	go func() {
-		copies.Wait()
-		close(finished)
-	}()
-	select {
-	case <-finished:
-	case <-time.After(deviceTimeout):
+	copies.Wait()
+	var hung []driver.Address
+	for i, err := range errs {
+		if err != nil {
+			hung = append(hung, addresses[i])
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(addresses), func(address driver.Address) bool {
-		_, ok := done.Load(address)
-		return ok
-	})
+	return hung
 }
 
 // archive names no owner, since that would be the user's own name.

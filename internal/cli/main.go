@@ -1,5 +1,4 @@
-// Package cli is what the commands share: how they read a command line and settings, which backend they use,
-// and how they end.
+// Package cli is what the commands share: how they read a command line, how they print, and how they end.
 package cli
 
 import (
@@ -66,13 +65,13 @@ var version string
 
 // Version returns that of gctools.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}
-	if version == "" {
-		return "devel"
-	}
-	return version
+	return "devel"
 }
 
 // Main runs a command and exits. The context of its actions ends at SIGINT or SIGTERM; a second one kills it.
@@ -84,7 +83,7 @@ func Main(app *urfave.App) {
 		err = errors.New("interrupted")
 	}
 	if err != nil && err.Error() != "" {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, PrintableLines(err.Error()))
+		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, PrintableLines(err.Error()+Advice(err)))
 	}
 	os.Exit(int(ExitCode(err)))
 }
@@ -100,7 +99,7 @@ func EndAtHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 
 func run(ctx context.Context, app *urfave.App, args []string) error {
 	if os.Getenv(sdk.CalledMarker) != "" {
-		return ExitUnsupported.Errorf("this is gctools' %s, not the SDK's; name the SDK's own bin folder with --sdk-bin", app.Name)
+		return Exit(sdk.CalledExitCode).Errorf("this is gctools' %s, not the SDK's", app.Name)
 	}
 	Prepare(app)
 	args, err := normalize(app, args)
@@ -110,11 +109,12 @@ func run(ctx context.Context, app *urfave.App, args []string) error {
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
 }
 
-// Prepare gives an app the behaviour that all six share. Main calls it.
+// Prepare gives an app the behaviour that all commands share. Main calls it.
 func Prepare(app *urfave.App) {
 	app.HelpName = app.Name
 	app.HideHelpCommand = len(app.Commands) == 0
 	app.DisableSliceFlagSeparator = true // file names and addresses may hold commas
+	urfave.HelpPrinter = printHelp
 	app.ExitErrHandler = func(*urfave.Context, error) {}
 	app.HideVersion = true // the library's flag would take -v, and cannot fail
 	if flagNamed(app.Flags, "version") == nil {

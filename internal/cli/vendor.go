@@ -35,7 +35,7 @@ func PrintVendorVersion(c *urfave.Context) error {
 // NoteHost says on stderr what a format such as the vendor's has no place for: that the host is simulated, and
 // the findings of the host as a whole, which mean that the output lacks something.
 func NoteHost(c *urfave.Context, snapshot *telemetry.Snapshot) {
-	if snapshot.Simulated() {
+	if snapshot.Simulated {
 		NoteSimulated(c, snapshot.HostName)
 	}
 	NoteFindings(c, &snapshot.Host)

@@ -33,7 +33,7 @@ func (m *model) drawTitle(a area) {
 	}
 	simulated := 0
 	for _, h := range m.hosts() {
-		if h.snapshot != nil && h.snapshot.Simulated() {
+		if h.snapshot != nil && h.snapshot.Simulated {
 			simulated++
 		}
 	}

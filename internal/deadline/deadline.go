@@ -4,6 +4,9 @@ package deadline
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
 	"time"
 )
 
@@ -65,4 +68,60 @@ func Sleep(ctx context.Context, period time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// ErrAbandoned means that a call has not returned, and may still be running.
+var ErrAbandoned = errors.New("it has not returned")
+
+// Call runs a function that may hang, and waits for it until the context ends. It then waits for the grace period
+// too, so that a function which heeds the context can tidy up and say why it stopped.
+//
+// If the function still has not returned, the error wraps ErrAbandoned and the context's error. A result that
+// comes after that is dropped, or closed if it is an io.Closer.
+func Call[T any](ctx context.Context, grace time.Duration, call func() (T, error)) (T, error) {
+	type outcome struct {
+		result T
+		err    error
+	}
+	done := make(chan outcome)
+	abandoned := make(chan struct{})
+	go func() {
+		result, err := call()
+		select {
+		case done <- outcome{result, err}:
+		case <-abandoned:
+			if closer, ok := any(result).(io.Closer); ok && err == nil {
+				_ = closer.Close()
+			}
+		}
+	}()
+
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-ctx.Done():
+	}
+	graceCtx, cancel := WithTimeout(context.Background(), grace)
+	defer cancel()
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-graceCtx.Done():
+		close(abandoned)
+		var none T
+		return none, fmt.Errorf("%w: %w", ErrAbandoned, ctx.Err())
+	}
+}
+
+// Do is Call for a function with no result.
+func Do(ctx context.Context, grace time.Duration, call func() error) error {
+	_, err := Call(ctx, grace, func() (struct{}, error) { return struct{}{}, call() })
+	return err
+}
+
+// PauseToRetry waits for a short time, but not past until. The time varies, because two processes that want the
+// same IPUs must not keep trying in step.
+func PauseToRetry(ctx context.Context, until time.Time) {
+	const shortest, spread = 100 * time.Millisecond, 200 * time.Millisecond
+	Sleep(ctx, min(shortest+rand.N(spread), time.Until(until)))
 }

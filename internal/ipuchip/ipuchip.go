@@ -19,8 +19,8 @@ type Provider interface {
 func Of(attachment driver.Attachment) (Chip, error) {
 	provider, ok := attachment.(Provider)
 	if !ok {
-		return nil, driver.WithHint(driver.HintSimulator, fmt.Errorf(
-			"%w: gctools does not load a real IPU, because that cannot be checked without a card", driver.ErrUnsupported))
+		return nil, driver.UseSimulator.Errorf(
+			"%w: gctools does not load a real IPU, because that cannot be checked without a card", driver.ErrUnsupported)
 	}
 	return provider.Chip()
 }

@@ -45,10 +45,13 @@ func (t *Tools) Command(ctx context.Context, tool string, args ...string) (*Cmd,
 func (t *Tools) newCmd(ctx context.Context, tool string, args []string) (*Cmd, error) {
 	path := filepath.Join(t.Dir, tool)
 	if isOurs(path) {
-		return nil, fmt.Errorf("%w: %s belongs to gctools, not the SDK; name the SDK's own bin folder with --sdk-bin",
-			driver.ErrUnsupported, path)
+		return nil, notTheSDKs(path)
 	}
 	return &Cmd{Path: path, ctx: ctx, tools: t, args: args}, nil
+}
+
+func notTheSDKs(path string) error {
+	return driver.NameSDK.Errorf("%w: %s belongs to gctools, not the SDK", driver.ErrUnsupported, path)
 }
 
 // Run runs a command from Command, and leaves none of its children behind. It checks again who can change the tool.
@@ -76,6 +79,9 @@ func Run(cmd *Cmd) error {
 	_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) // Usually nobody is left.
 	reapGroup(process.Process.Pid)
 
+	if process.ProcessState.ExitCode() == CalledExitCode {
+		return notTheSDKs(cmd.Path)
+	}
 	// ErrWaitDelay means that only a child held the output open.
 	onlyLate := errors.Is(err, exec.ErrWaitDelay) || cmd.ctx.Err() != nil
 	if onlyLate && process.ProcessState != nil && process.ProcessState.Success() {

@@ -14,9 +14,6 @@ import (
 // AttachedElsewhere returns, by id, the hosts whose processes have IPUs of the IPU-POD. Only the SDK's gc-monitor
 // is known to show them.
 func (t *Tools) AttachedElsewhere(ctx context.Context) (map[int]string, error) {
-	if t.SkipMonitor {
-		return nil, errors.New("the SDK's gc-monitor was not asked")
-	}
 	answer, err := t.ask(ctx, "gc-monitor", "--no-card-info")
 	if err != nil {
 		return nil, fmt.Errorf("the SDK's %w", err)

@@ -13,11 +13,15 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 )
 
 // CalledMarker is set in the environment of every tool that we run. The SDK's tools share our names, so a
-// command of ours that finds it set has been mistaken for one of them, and must stop.
-const CalledMarker = "GCTOOLS_CALLED_AS_SDK"
+// command of ours that finds it set has been mistaken for one of them, and must exit with CalledExitCode.
+const (
+	CalledMarker   = "GCTOOLS_CALLED_AS_SDK"
+	CalledExitCode = 117
+)
 
 const (
 	maxOutput = 16 << 20
@@ -33,8 +37,6 @@ const (
 type Tools struct {
 	Dir string
 	Env []string // NAME=VALUE pairs, added to our own environment
-	// SkipMonitor spares a caller that only lists an IPU-POD the wait for gc-monitor. No IPU of it is then known to be idle.
-	SkipMonitor bool
 	// Warn, if it is set, gets the error text of a tool that succeeded all the same. Inventory does not call it,
 	// since its reports carry that text.
 	Warn func(text string)
@@ -109,23 +111,14 @@ func (t *Tools) ask(ctx context.Context, tool string, args ...string) (answer, e
 	var stdout, stderr boundedBuffer
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	done := make(chan error, 1)
-	go func() {
-		err := Run(cmd)
-		<-t.turn
-		done <- err
-	}()
+	err = deadline.Do(ctx, stuckAfter, func() error {
+		defer func() { <-t.turn }()
+		return Run(cmd)
+	})
 
 	var result answer
-	select {
-	case err = <-done:
+	if !errors.Is(err, deadline.ErrAbandoned) {
 		result.restricted = cmd.restricted
-	case <-ctx.Done():
-		select {
-		case err = <-done:
-		case <-time.After(stuckAfter):
-			err = ctx.Err()
-		}
 	}
 	output, stdoutFull := stdout.contents()
 	errorOutput, stderrFull := stderr.contents()
@@ -136,7 +129,7 @@ func (t *Tools) ask(ctx context.Context, tool string, args ...string) (answer, e
 		err = fmt.Errorf("%s printed more than %d MiB", tool, maxOutput>>20)
 	case err == nil:
 		return result, nil
-	case errors.Is(err, driver.ErrNotPermitted):
+	case errors.Is(err, driver.ErrNotPermitted), errors.Is(err, driver.ErrUnsupported):
 		return answer{}, err
 	case ctx.Err() != nil:
 		err = stoppedError{tool, ctx.Err()}

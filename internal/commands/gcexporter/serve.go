@@ -56,7 +56,7 @@ func serve(c *urfave.Context) error {
 		Handler: handler, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
 	}
 
-	log.Info("Starting gc-exporter", "version", cli.Version(), "host", host.Name, "backend", host.Manager.Backend())
+	log.Info("Starting gc-exporter", "version", cli.Version(), "host", host.Name, "backend", host.Description.Name)
 	if !c.IsSet("web.listen-address") && !*listen.WebSystemdSocket {
 		log.Info("Only this host can connect, since the metrics name users. " +
 			"To let Prometheus in, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")

@@ -9,6 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/telemetry"
 )
 
@@ -18,31 +19,40 @@ const vendorCategory = "As the vendor's gc-info:"
 type action struct {
 	flag urfave.Flag
 	run  func(*request) error
+	// listOnly marks an action that needs only a list of the IPUs. Scripts give those five seconds, and on an IPU-POD
+	// the SDK's gc-monitor can take longer.
+	listOnly bool
 }
 
 func toggle(name, usage string, run func(*request) error) action {
-	return action{&urfave.BoolFlag{Name: name, Usage: usage}, run}
+	return action{flag: &urfave.BoolFlag{Name: name, Usage: usage}, run: run}
 }
 
 func vendorToggle(name, usage string, run func(*request) error, aliases ...string) action {
-	return action{&urfave.BoolFlag{Name: name, Aliases: aliases, Usage: usage, Category: vendorCategory}, run}
+	return action{flag: &urfave.BoolFlag{Name: name, Aliases: aliases, Usage: usage, Category: vendorCategory}, run: run}
+}
+
+func listOnly(a action) action {
+	a.listOnly = true
+	return a
 }
 
 func actions() []action {
+	query := &urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` of each IPU, such as id,die_celsius"}
+	capture := &urfave.StringFlag{
+		Name: "capture", TakesFile: true, Usage: "save what is read of this host to `FILE.tar.gz`, for a bug report",
+	}
 	return append([]action{
-		toggle("health", "print each finding and its remedy; exit 1 unless all is well", printHealth),
-		{&urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` of each IPU, such as id,die_celsius"}, printQuery},
+		toggle("health", "print each finding and its remedy; exit 1 if there is any", printHealth),
+		{flag: query, run: printQuery},
 		toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology),
-		toggle("print-config", "print the settings file for this host as it is now", printConfig),
-		toggle("doctor", "check what the tools need on this host, and say how to mend it", printDoctor),
-		{
-			&urfave.StringFlag{Name: "capture", TakesFile: true, Usage: "save what is read of this host to `FILE.tar.gz`, for a bug report"},
-			saveCapture,
-		},
-		vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices"),
+		toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor),
+		listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig)),
+		{flag: capture, run: saveCapture},
+		listOnly(vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices")),
 		vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I"),
-		vendorToggle("ipu-count", "print how many IPUs there are", printCount),
-		vendorToggle("ipu-arch", "print the architecture, such as ipu21", printArch),
+		listOnly(vendorToggle("ipu-count", "print how many IPUs there are", printCount)),
+		listOnly(vendorToggle("ipu-arch", "print the architecture, such as ipu21", printArch)),
 		vendorToggle("tile-clock-speed", "print the tiles' clock", printClock),
 	}, chipActions()...)
 }
@@ -53,13 +63,15 @@ func App() *urfave.App {
 	flags := []urfave.Flag{
 		cli.DeviceFlag("only these IPUs"),
 		&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print the whole snapshot as JSON"},
-		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
-		&urfave.BoolFlag{Name: "all-partitions", Category: vendorCategory, Usage: "with -l on a Pod, list every partition"},
-		&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 	}
 	for _, action := range actions {
 		flags = append(flags, action.flag)
 	}
+	flags = append(flags,
+		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
+		&urfave.BoolFlag{Name: "all-partitions", Category: vendorCategory, Usage: "with -l on an IPU-POD, list every partition"},
+		&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
+	)
 	return &urfave.App{
 		Name:      "gc-info",
 		Usage:     "list a host's IPUs and say what is wrong with them",
@@ -98,33 +110,33 @@ func run(c *urfave.Context, actions []action) error {
 	if err != nil {
 		return err
 	}
-	r.host, err = cli.OpenHost(c)
+	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly})
 	if err != nil {
 		return err
 	}
 	defer r.host.Close()
-	return chosen(r)
+	return chosen.run(r)
 }
 
-func choose(c *urfave.Context, actions []action) (func(*request) error, error) {
-	chosen := printTable
+func choose(c *urfave.Context, actions []action) (action, error) {
+	chosen := action{run: printTable}
 	names := []string{}
 	for _, action := range actions {
 		if name := action.flag.Names()[0]; c.IsSet(name) {
-			chosen = action.run
+			chosen = action
 			names = append(names, "--"+name)
 		}
 	}
 	// --json is an action of its own, unless it is the form of --health or --query.
 	if c.Bool("json") && !c.IsSet("health") && !c.IsSet("query") {
-		chosen = printSnapshot
+		chosen = action{run: printSnapshot}
 		names = append(names, "--json")
 	}
 	switch {
 	case len(names) > 1:
-		return nil, cli.ExitUsage.Errorf("%s do not go together; give one", strings.Join(names, " and "))
+		return action{}, cli.ExitUsage.Errorf("%s do not go together; give one", strings.Join(names, " and "))
 	case c.IsSet("format") && !c.IsSet("query"):
-		return nil, cli.ExitUsage.Errorf("--format goes with --query; for everything as JSON, use --json")
+		return action{}, cli.ExitUsage.Errorf("--format goes with --query; for everything as JSON, use --json")
 	case c.IsSet("dump-mem"):
 		return chosen, nil
 	}
@@ -133,13 +145,10 @@ func choose(c *urfave.Context, actions []action) (func(*request) error, error) {
 
 // listing returns the host as listed, with no device read, for the actions that need only to name devices.
 func (r *request) listing() (*telemetry.Snapshot, error) {
-	if r.host.SDK != nil {
-		r.host.SDK.SkipMonitor = true // scripts give a listing five seconds, and the SDK's gc-monitor can take longer
-	}
 	if err := r.host.Manager.List(r.Context.Context); err != nil {
 		return nil, err
 	}
-	return &telemetry.Snapshot{HostName: r.host.Name, Backend: r.host.Manager.Backend(), Host: r.host.Manager.Host()}, nil
+	return &telemetry.Snapshot{HostName: r.host.Name, Simulated: r.host.Simulated, Host: r.host.Manager.Host()}, nil
 }
 
 // survey returns the whole host, and the devices that -d chooses from it.

@@ -17,10 +17,12 @@ func saveCapture(r *request) error {
 	if err != nil {
 		return err
 	}
-	if snapshot.Simulated() {
+	if snapshot.Simulated {
 		return cli.ExitUnsupported.Errorf("a capture is of a Linux host; to share a simulated one, send its preset's name or its file")
 	}
-	err = userfile.Write(path, func(w io.Writer) error { return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host) })
+	err = userfile.Write(path, func(w io.Writer) error {
+		return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host, cli.Version())
+	})
 	if err == nil {
 		cli.Note(r.Context, "saved %s to %s; users, hosts, partitions and serials in it are replaced",
 			fields.Count(len(snapshot.Present()), "IPU"), path)

@@ -17,27 +17,30 @@ import (
 
 const chipCategory = "Of the chip itself (on hardware, through the SDK's gc-info):"
 
-// chipActions are the vendor's flags that need the chip, whose protocol is not public.
+// chipActions are the vendor's flags that need the chip itself. On hardware the SDK's gc-info answers them. We do not
+// implement that protocol, because it cannot be checked without a card.
 func chipActions() []action {
 	viaSDK := func(name, usage string) action {
-		return action{
-			&urfave.BoolFlag{Name: name, Usage: usage, Category: chipCategory},
-			func(r *request) error { return r.askSDK("--" + name) },
-		}
+		flag := &urfave.BoolFlag{Name: name, Usage: usage, Category: chipCategory}
+		return listOnly(action{flag: flag, run: func(r *request) error { return r.askSDK("--" + name) }})
 	}
 	return []action{
-		{
-			&urfave.BoolFlag{Name: "tile-overview", Category: chipCategory, Usage: "print a map of the tiles' states"},
-			func(r *request) error { return r.askTiles(printTileOverview, "--tile-overview") },
-		},
-		{
-			&urfave.StringFlag{Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`, or of all for -"},
-			func(r *request) error { return r.askTiles(printTileStatus, "--tile-status", r.String("tile-status")) },
-		},
-		{
-			&urfave.BoolFlag{Name: "dump-mem", Category: chipCategory, Usage: "print tile memory; takes TILE ADDRESS LENGTH"},
-			func(r *request) error { return r.askTiles(printTileMemory, "--dump-mem") },
-		},
+		listOnly(action{
+			flag: &urfave.BoolFlag{Name: "tile-overview", Category: chipCategory, Usage: "print a map of the tiles' states"},
+			run:  func(r *request) error { return r.askTiles(printTileOverview, "--tile-overview") },
+		}),
+		listOnly(action{
+			flag: &urfave.StringFlag{
+				Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`, or of all for -",
+			},
+			run: func(r *request) error { return r.askTiles(printTileStatus, "--tile-status", r.String("tile-status")) },
+		}),
+		listOnly(action{
+			flag: &urfave.BoolFlag{
+				Name: "dump-mem", Category: chipCategory, Usage: "print tile memory; takes TILE ADDRESS LENGTH",
+			},
+			run: func(r *request) error { return r.askTiles(printTileMemory, "--dump-mem") },
+		}),
 		viaSDK("chip-id", "print the chips' ids"),
 		viaSDK("xb-status", "print the exchange block's status"),
 		viaSDK("gsp-status", "print the sync peripheral's status"),

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
 )
 
 // sdkVariables are the names, or their beginnings, of what the SDK's tools need from the environment.
@@ -31,7 +32,7 @@ func printConfig(r *request) error {
 	}
 
 	settings := r.host.Settings
-	settings.Expect = cli.Expect{}
+	settings.Expect = host.Expect{}
 	for _, device := range present {
 		settings.Expect.Addresses = append(settings.Expect.Addresses, device.Address)
 	}
@@ -56,6 +57,6 @@ func printConfig(r *request) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(r.out, "# Settings of gctools for %s. Save as %s.\n%s", snapshot.HostName, cli.SettingsPath, text)
+	_, err = fmt.Fprintf(r.out, "# Settings of gctools for %s. Save as %s.\n%s", snapshot.HostName, host.SettingsPath, text)
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/statedir"
 	"example.com/gctools/telemetry"
 )
@@ -45,7 +46,7 @@ func printDoctor(r *request) error {
 	}
 	cards := slices.DeleteFunc(snapshot.Present(), func(d devicemgr.Device) bool { return d.Address.Remote() })
 	d := doctor{host: r.host, snapshot: snapshot, cards: cards}
-	onLinux := !snapshot.Simulated()
+	onLinux := !snapshot.Simulated
 	live := onLinux && !r.host.Captured // a capture has no nodes, and is not written to
 	hasCards := onLinux && len(d.cards) > 0
 	checks := []struct {
@@ -164,7 +165,7 @@ func (d doctor) checkSDK() verdict {
 	switch source := d.snapshot.Sources.SDK; {
 	case source == nil:
 		return note("none, so no serials, Pods or default reset, and sensors only if the driver has them",
-			"source the SDK's enable.sh, or give its bin folder with --sdk-bin or sdk_bin in "+cli.SettingsPath)
+			"source the SDK's enable.sh, or give its bin folder with --sdk-bin or sdk_bin in "+host.SettingsPath)
 	case source.Error != "":
 		return problem(source.Error, d.snapshot.Findings[len(d.snapshot.Findings)-1].Remedy)
 	}
@@ -205,7 +206,7 @@ func (d doctor) checkContainer() verdict {
 func (d doctor) checkSettings() verdict {
 	if d.snapshot.Expected == 0 {
 		return note("no IPUs are expected, so one that is lost across a reboot goes unnoticed",
-			"save the output of gc-info --print-config as "+cli.SettingsPath)
+			"save the output of gc-info --print-config as "+host.SettingsPath)
 	}
 	return fine("expecting %s", fields.Count(d.snapshot.Expected, "IPU"))
 }

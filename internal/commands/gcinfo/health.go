@@ -27,7 +27,7 @@ func printHealth(r *request) error {
 		_, err = fmt.Fprint(r.out, findings)
 	}
 	cli.NoteSDKWarning(r.Context, &snapshot.Host)
-	if snapshot.Simulated() && !r.Bool("json") {
+	if snapshot.Simulated && !r.Bool("json") {
 		cli.NoteSimulated(r.Context, snapshot.HostName)
 	}
 	if err == nil && findings != "" {

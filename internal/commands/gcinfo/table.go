@@ -33,7 +33,7 @@ func printTable(r *request) error {
 		for i := range devices {
 			d := &devices[i]
 			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\n", d.ID, d.Address, boardOf(d), cmp.Or(d.Serial, fields.Missing),
-				cmp.Or(devicemgr.DescribeLink(d.LinkSpeed, d.LinkWidth), fields.Missing),
+				cmp.Or(driver.DescribeLink(d.LinkSpeed, d.LinkWidth), fields.Missing),
 				styled(d, "die_celsius", "board_watts", "clock_hertz", "utilization"),
 				errorColumn(cmp.Or(describeErrors(d), "-")), d.Health, useOf(d))
 		}
@@ -66,7 +66,7 @@ func describeErrors(d *devicemgr.Device) string {
 
 func heading(s *telemetry.Snapshot) string {
 	name := s.HostName
-	if s.Simulated() {
+	if s.Simulated {
 		name += " (simulated)"
 	}
 	return fmt.Sprintf("%s: %s, driver %s", name, fields.Count(len(s.Present()), "IPU"), cmp.Or(s.DriverVersion(), fields.Missing))

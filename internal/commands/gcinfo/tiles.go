@@ -26,7 +26,7 @@ type tiles struct {
 // askTiles shows what a program left in the tiles of the IPUs after -d, or of the first. Only the SDK can ask a
 // card, so one is not even attached to.
 func (r *request) askTiles(show func(*request, tiles, *bufio.Writer) error, sdkArgs ...string) error {
-	if !r.host.HasChips {
+	if !r.host.RunsPrograms {
 		return r.askSDK(sdkArgs...)
 	}
 	lease, err := r.host.Manager.Attach(r.Context.Context, devicemgr.Request{Devices: cmp.Or(r.devices, "0")})

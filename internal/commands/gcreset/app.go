@@ -43,7 +43,7 @@ Examples:
 			cli.DeviceFlag("reset only these"),
 			&urfave.BoolFlag{Name: "parity", Aliases: []string{"p"}, Usage: "also initialise the parity of tile memory"},
 			&urfave.BoolFlag{Name: "memory", Aliases: []string{"m"}, Usage: "also initialise tile memory and registers"},
-			&urfave.BoolFlag{Name: "unhealthy", Usage: "reset only IPUs with a finding that a reset could cure"},
+			&urfave.BoolFlag{Name: "unhealthy", Usage: "reset only IPUs with a finding that a reset could fix"},
 			&urfave.StringFlag{
 				Name: "method", Value: string(driver.MethodSDK),
 				Usage: "`METHOD` is sdk (the vendor's gc-reset), c600 (the driver's mailbox) or pci (the kernel's reset)",
@@ -149,8 +149,11 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 		return host.NoIPUs(&plan.Host)
 	}
 	out := report{
-		Version: reportVersion, HostName: host.Name, Backend: host.Manager.Backend(), DryRun: c.Bool("dry-run"),
+		Version: reportVersion, HostName: host.Name, Backend: host.Description.Name, DryRun: c.Bool("dry-run"),
 		Findings: plan.Host.Findings,
+	}
+	if host.Simulated {
+		cli.NoteSimulated(c, host.Name)
 	}
 	out.printNotes(c, plan)
 	if out.DryRun {
@@ -162,6 +165,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 		out.Devices = plan.Run(ctx)
 		cancelNote()
 	}
+	out.addAdvice()
 	out.addUnhelped(plan)
 	if err := out.print(c, request); err != nil {
 		return err

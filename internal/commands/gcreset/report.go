@@ -33,9 +33,6 @@ type report struct {
 
 // printNotes says what the results will not.
 func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
-	if r.Backend == "sim" {
-		cli.NoteSimulated(c, r.HostName)
-	}
 	for _, finding := range r.Findings {
 		cli.Note(c, "%s: %s; %s", finding.Code, finding.Message, finding.Remedy)
 	}
@@ -44,6 +41,19 @@ func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
 		d := &plan.Unhelped[i]
 		if findings := plan.Host.OwnFindings(d); len(findings) > 0 {
 			cli.Note(c, "%s is left alone, since a reset would not help: %s; %s", d, findings[0].Message, findings[0].Remedy)
+		}
+	}
+}
+
+// addAdvice adds the flags that would help to each refusal's message, and to each failure's remedy.
+func (r *report) addAdvice() {
+	for i := range r.Devices {
+		d := &r.Devices[i]
+		advice := cli.Advice(d.Err)
+		if d.Result == resetlog.Failed && advice != "" {
+			d.Remedy = strings.TrimPrefix(advice, "; ") + "; otherwise " + d.Remedy
+		} else {
+			d.Message += advice
 		}
 	}
 }

@@ -1,11 +1,15 @@
-package cli
+package host
 
 import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -18,7 +22,9 @@ const (
 	SettingsPath    = "/etc/gctools/config.yaml"
 	defaultStateDir = "/var/lib/gctools"
 	maxSettingsSize = 1 << 20
-	maxExpected     = 1 << 16
+
+	// MaxExpected is far above the IPUs of any host.
+	MaxExpected = 1 << 16
 )
 
 // Settings is the settings file. It exists because sudo, systemd and Slurm's scripts run without the user's
@@ -26,7 +32,7 @@ const (
 type Settings struct {
 	SDKBin     string            `yaml:"sdk_bin,omitempty"`
 	SDKEnv     map[string]string `yaml:"sdk_env,omitempty"`
-	SDKTimeout Timeout           `yaml:"sdk_timeout,omitempty"`
+	SDKTimeout Duration          `yaml:"sdk_timeout,omitempty"`
 	Expect     Expect            `yaml:"expect,omitempty"`
 	HotCelsius Celsius           `yaml:"hot_celsius,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
@@ -57,11 +63,11 @@ type Expect struct {
 // UnmarshalYAML reads either form.
 func (e *Expect) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.SequenceNode {
-		var ok bool
-		e.Count, ok = parseCount(node.Value)
-		if !ok {
+		count, err := userfile.ParseInt(node.Value)
+		if err != nil || count < 0 || count > MaxExpected {
 			return userfile.NodeErrorf(node, "expect takes a number of IPUs, or a list of their addresses")
 		}
+		e.Count = count
 		return nil
 	}
 	seen := map[driver.Address]bool{}
@@ -89,35 +95,66 @@ func (e Expect) MarshalYAML() (any, error) {
 	return e.Count, nil
 }
 
-func parseCount(text string) (int, bool) {
-	count, err := userfile.ParseInt(text)
-	return count, err == nil && count >= 0 && count <= maxExpected
+// Duration is written as 90s or 2m, in the settings file and in flags. A bare number is seconds, as for sleep.
+type Duration time.Duration
+
+// Set reads a duration that is not negative.
+func (d *Duration) Set(text string) error {
+	if seconds, err := userfile.ParseFloat(text); err == nil {
+		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
+	}
+	value, err := time.ParseDuration(text)
+	if err != nil || value < 0 {
+		return errors.New("give a duration such as 500ms, 30s or 5m")
+	}
+	*d = Duration(value)
+	return nil
 }
 
-// loadSettings reads the file that GC_CONFIG names, else the host's own, which need not exist. The simulator has
-// none of its own. It reports whether the file may name programs to run, which one found under a root may not:
-// that folder could be anyone's capture.
-func loadSettings(root string, simulated bool) (settings Settings, trusted bool, err error) {
-	if path := os.Getenv("GC_CONFIG"); path != "" {
-		err = userfile.ReadYAML(path, maxSettingsSize, &settings)
-		settings.resolve(filepath.Dir(path))
-		return settings, true, err
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// UnmarshalYAML reads it as Set does.
+func (d *Duration) UnmarshalYAML(node *yaml.Node) error {
+	if err := d.Set(node.Value); err != nil {
+		return userfile.NodeErrorf(node, "%q is no timeout; %w", node.Value, err)
 	}
-	if simulated {
-		return settings, false, nil
+	return nil
+}
+
+// MarshalYAML writes it with its unit.
+func (d Duration) MarshalYAML() (any, error) { return d.String(), nil }
+
+// loadSettings reads the file that the options name, or else the host's own, which need not exist.
+// The simulator has none of its own.
+func loadSettings(options Options) (Settings, error) {
+	var settings Settings
+	var err error
+	switch {
+	case options.SettingsFile != "":
+		err = userfile.ReadYAML(options.SettingsFile, maxSettingsSize, &settings)
+		settings.resolve(filepath.Dir(options.SettingsFile))
+	case options.Sim == "":
+		err = settings.readBelow(options.Root)
 	}
-	err = userfile.ReadYAML(filepath.Join(root, SettingsPath), maxSettingsSize, &settings)
+	if options.Expect != nil && *options.Expect != settings.Expect.Count {
+		settings.Expect = Expect{Count: *options.Expect}
+	}
+	return settings, err
+}
+
+func (s *Settings) readBelow(root string) error {
+	err := userfile.ReadYAML(filepath.Join(root, SettingsPath), maxSettingsSize, s)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		return nil
 	}
-	settings.resolve(filepath.Dir(SettingsPath))
-	if root != "" && settings.StateDir != "" {
-		settings.StateDir = filepath.Join(root, filepath.Clean("/"+settings.StateDir))
+	s.resolve(filepath.Dir(SettingsPath))
+	if root != "" && s.StateDir != "" {
+		s.StateDir = filepath.Join(root, filepath.Clean("/"+s.StateDir))
 	}
-	return settings, root == "", err
+	return err
 }
 
-// resolve makes the paths start at the file's folder. Which programs root runs must not depend on where it stands.
+// resolve makes the paths start at the file's folder. Which programs root runs must not depend on its current folder.
 func (s *Settings) resolve(dir string) {
 	for _, path := range []*string{&s.SDKBin, &s.StateDir} {
 		if *path != "" && !filepath.IsAbs(*path) {
@@ -126,8 +163,17 @@ func (s *Settings) resolve(dir string) {
 	}
 }
 
-// sdkVariable returns one of the SDK's variables. The environment beats the file; but the user's library path may
-// well be for something else, so the file's is searched after it.
+// sdkEnvironment returns the variables of sdk_env, as NAME=VALUE.
+func (s *Settings) sdkEnvironment() []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(s.SDKEnv)) {
+		env = append(env, name+"="+s.sdkVariable(name))
+	}
+	return env
+}
+
+// sdkVariable returns one of the SDK's variables. The environment overrides the file. But the user's library path
+// may be for something else, so the file's is searched after it.
 func (s *Settings) sdkVariable(name string) string {
 	own := os.Getenv(name)
 	saved := s.SDKEnv[name]

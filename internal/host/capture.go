@@ -1,8 +1,9 @@
-package cli
+package host
 
 import (
 	"context"
 	"io"
+	"slices"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -10,14 +11,14 @@ import (
 )
 
 // WriteCapture saves what is read of the host, which has just been surveyed.
-func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemgr.Host) error {
+func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemgr.Host, version string) error {
 	source := capture.Source{
-		HostName: h.Name, Root: h.Root, SDK: h.SDK, Version: Version(), Usage: map[driver.Address]driver.Usage{},
+		HostName: h.Name, Root: h.Root, SDK: h.SDK, Version: version, Usage: map[driver.Address]driver.Usage{},
 		Setup: capture.Setup{Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses, Order: h.order},
 	}
 	source.HotCelsius = float64(h.Settings.HotCelsius)
 	source.SDKTimeout = h.Manager.SDKTimeout()
-	source.Devices = surveyed.SecondFunctions
+	source.Devices = slices.Clone(surveyed.SecondFunctions)
 	for _, device := range surveyed.Present() {
 		source.Usage[device.Address] = device.Usage
 		if device.MissedBySDK {
@@ -46,7 +47,9 @@ func (h *Host) openCapture() error {
 	if h.Settings.HotCelsius == 0 {
 		h.Settings.HotCelsius = Celsius(setup.HotCelsius)
 	}
-	h.Backend, h.order, h.Settings = captured, setup.Order, h.Settings.forAnyHost()
+	h.Backend = captured
+	h.order = setup.Order
+	h.Settings = h.Settings.forAnyHost()
 	h.Captured = true
 	return nil
 }

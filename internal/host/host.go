@@ -1,0 +1,206 @@
+// Package host opens a host. It reads the settings, chooses the backend, and puts a device manager and a sampler on
+// it. It needs no command line, so a daemon or a test can call it.
+package host
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/capture"
+	"example.com/gctools/internal/userfile"
+	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/sdk"
+	"example.com/gctools/sim"
+	"example.com/gctools/telemetry"
+)
+
+// Options choose the host, and override its settings file. The zero value is this machine, with its own file.
+type Options struct {
+	// Sim names a simulated host, and SimDir the folder of its state.
+	Sim, SimDir string
+	// Root is the folder that holds a Linux host's sys, proc, dev and etc. It is ignored if Sim is set.
+	Root string
+
+	SettingsFile string
+	SDKBin       string
+	StateDir     string
+	Expect       *int
+
+	// ListOnly is as in pcie.Options.
+	ListOnly bool
+	// OnFirstSDKCall is as in devicemgr.Options.
+	OnFirstSDKCall func() (ended func())
+	// OnSDKWarning, if set, gets the error text of an SDK tool that succeeded all the same.
+	OnSDKWarning func(text string)
+}
+
+// Host is an open host. Close it when done.
+type Host struct {
+	Name string
+	driver.Description
+	Root     string // "" for this machine's own /
+	Captured bool   // Root is an unpacked capture
+	Settings Settings
+	StateDir string // holds the reset log
+
+	// IgnoredSDK means that a settings file below Root names an SDK, which is not run because that file could be anyone's.
+	IgnoredSDK bool
+
+	Backend driver.Backend
+	Manager *devicemgr.Manager
+	Sampler *telemetry.Sampler
+	SDK     *sdk.Tools   // nil if there is none
+	Sim     *sim.Backend // nil unless simulated; for gc-sim
+
+	order []driver.Address // the cards' physical order, if a mapping gives it
+}
+
+// Open is the only place that chooses a backend. The simulator is never a fallback.
+func Open(options Options) (*Host, error) {
+	h := &Host{}
+	open := h.openLinux
+	if options.Sim != "" {
+		open = h.openSim
+	}
+	if err := open(options); err != nil {
+		return nil, err
+	}
+	h.Name = driver.Printable(h.Name)
+	h.Description = h.Backend.Describe()
+
+	managerOptions := devicemgr.Options{
+		Expect:          h.Settings.Expect.Count,
+		ExpectAddresses: h.Settings.Expect.Addresses,
+		Order:           h.order,
+		HotCelsius:      float64(h.Settings.HotCelsius),
+		SDKTimeout:      time.Duration(h.Settings.SDKTimeout),
+		OnFirstSDKCall:  options.OnFirstSDKCall,
+		StateDir:        h.StateDir,
+	}
+	if !h.Simulated {
+		managerOptions.LockDir, managerOptions.LockName = lockFolder(h.Root)
+	}
+	h.Manager = devicemgr.New(h.Backend, managerOptions)
+	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root})
+	return h, nil
+}
+
+// Close releases the backend.
+func (h *Host) Close() error { return h.Backend.Close() }
+
+func (h *Host) openSim(options Options) error {
+	settings, err := loadSettings(options)
+	if err != nil {
+		return err
+	}
+	description, err := sim.LoadHost(options.Sim)
+	if err != nil {
+		return err
+	}
+	h.Sim, err = sim.Open(description, options.SimDir)
+	if err != nil {
+		return err
+	}
+	h.Name = description.Name
+	h.Backend = h.Sim
+	h.StateDir = h.Sim.Dir()
+	h.Settings = settings.forAnyHost()
+	return nil
+}
+
+func (h *Host) openLinux(options Options) error {
+	root, err := checkRoot(options.Root)
+	if err != nil {
+		return err
+	}
+	options.Root = root
+	h.Root = root
+	h.Name = hostName(root)
+	h.Settings, err = loadSettings(options)
+	if err != nil {
+		return err
+	}
+	h.StateDir = cmp.Or(options.StateDir, h.Settings.StateDir, filepath.Join(root, defaultStateDir))
+
+	err = h.openCapture()
+	if h.Captured || err != nil {
+		return err
+	}
+	err = h.findSDK(options)
+	if err != nil {
+		return err
+	}
+	h.Backend = pcie.New(pcie.Options{Root: root, SDK: h.SDK, ListOnly: options.ListOnly})
+	h.order, err = pcie.CardMapping(h.Settings.sdkVariable)
+	return err
+}
+
+// checkRoot returns the absolute path of a root, or "" for this machine's own.
+func checkRoot(root string) (string, error) {
+	if root == "" {
+		return "", nil
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return "", userfile.Errorf(root, 0, "the root is not a folder; give one that holds sys, proc and dev")
+	}
+	// The folder could be anyone's, and these files are read by code that would wait for ever on a pipe.
+	for _, name := range []string{SettingsPath, capture.RecordName, "etc/hostname", "proc/stat", "proc/meminfo"} {
+		path := filepath.Join(root, name)
+		if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+			return "", userfile.Errorf(path, 0, "it is a pipe, where a host has a file; remove it")
+		}
+	}
+	root, err := filepath.Abs(root)
+	return strings.TrimSuffix(root, "/"), err
+}
+
+func hostName(root string) string {
+	own, _ := os.Hostname() // An empty name harms nothing.
+	if root == "" {
+		return own
+	}
+	name, _ := userfile.Read(filepath.Join(root, "etc/hostname"), 256) // A root need not have the file.
+	return cmp.Or(strings.TrimSpace(string(name)), own)
+}
+
+// findSDK sets h.SDK, if there is one that may be run.
+func (h *Host) findSDK(options Options) error {
+	settings := &h.Settings
+	if h.Root != "" && options.SettingsFile == "" {
+		h.IgnoredSDK = options.SDKBin == "" && settings.SDKBin != ""
+		settings.SDKBin = ""
+		settings.SDKEnv = nil
+	}
+	if options.SDKBin != "" {
+		if _, err := os.Stat(filepath.Join(options.SDKBin, "gc-inventory")); err != nil {
+			return driver.NameSDK.Errorf("%w", userfile.Errorf(options.SDKBin, 0, "it has no gc-inventory"))
+		}
+		settings.SDKBin = options.SDKBin
+	}
+	if settings.SDKBin == "" && h.Root == "" {
+		settings.SDKBin = sdk.DirOnPath()
+	}
+	if settings.SDKBin == "" {
+		return nil
+	}
+	h.SDK = sdk.New(settings.SDKBin, settings.sdkEnvironment())
+	h.SDK.Warn = options.OnSDKWarning
+	settings.SDKBin = h.SDK.Dir
+	return nil
+}
+
+// lockFolder returns where all users keep the locks of resets. A root that has no such folder uses ours, under its
+// own name, so that resets there still keep apart.
+func lockFolder(root string) (dir, name string) {
+	const shared = "/run/lock"
+	_, err := os.Stat(root + shared)
+	if err == nil || root == "" {
+		return root + shared, ""
+	}
+	return shared, root
+}

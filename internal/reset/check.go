@@ -1,0 +1,191 @@
+package reset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"example.com/gctools/driver"
+)
+
+// An obstacle is why one IPU keeps its batch from being reset.
+type obstacle struct {
+	ipu *IPU
+	err error
+}
+
+type obstacles []obstacle
+
+// retryable reports whether there are obstacles, and waiting could clear them all.
+func (o obstacles) retryable() bool {
+	isLasting := func(one obstacle) bool { return !errors.Is(one.err, driver.ErrBusy) }
+	return len(o) > 0 && !slices.ContainsFunc(o, isLasting)
+}
+
+// errorFor returns an IPU's own obstacle, or else that of another IPU of its batch.
+func (o obstacles) errorFor(ipu *IPU) error {
+	for _, one := range o {
+		if one.ipu.Address == ipu.Address {
+			return one.err
+		}
+	}
+	note := ""
+	if ipu.MatesUnknown && o[0].ipu.MatesUnknown {
+		note = "; which IPUs share a card is not known, unless the SDK or GCDA_CONFIG_FILE tells"
+	}
+	return fmt.Errorf("its group or card includes %s, which is %w%s", o[0].ipu, o[0].err, note)
+}
+
+var errOtherReset = fmt.Errorf("%w: another gc-reset has it", driver.ErrBusy)
+
+// An unknownUseError counts as busy, since the IPU may be.
+type unknownUseError struct{ reason string }
+
+func (e unknownUseError) Error() string { return "not known to be idle: " + e.reason }
+func (unknownUseError) Unwrap() error   { return driver.ErrBusy }
+
+func unknownUse(reason string) error { return driver.Force.Errorf("%w", unknownUseError{reason}) }
+
+// check surveys the host, and returns what is in the way. Holders may be killed once the wait for them is over.
+func (a *attempt) check(context.Context) obstacles {
+	return a.surveyAndCheck(a.options.Kill && a.waitIsOver())
+}
+
+func (a *attempt) surveyAndCheck(mayKill bool) obstacles {
+	state, err := a.host.Survey()
+	if err != nil {
+		return a.blockAll(err)
+	}
+	a.state = state
+	return a.findObstacles(state, mayKill)
+}
+
+// findObstacles also notes each task's holders in its outcome. With mayKill, holders that can be signalled are no
+// obstacle.
+func (a *attempt) findObstacles(state State, mayKill bool) obstacles {
+	for _, t := range a.tasks {
+		t.Holders = holdersOf(state, t.Reaches)
+	}
+	var victims []driver.Holder
+	if mayKill {
+		victims = a.victims(state)
+	}
+	var found obstacles
+	for _, address := range a.reaches {
+		ipu := state.IPUs[address]
+		err := a.checkIPU(ipu, victims)
+		if err != nil {
+			found = append(found, obstacle{ipu, err})
+		}
+	}
+	return found
+}
+
+func (a *attempt) checkIPU(ipu *IPU, victims []driver.Holder) error {
+	t := a.taskFor(ipu.Address)
+	switch {
+	case ipu.Resetting && a.held == nil:
+		return errOtherReset
+	case ipu.Absent && t != nil:
+		return fmt.Errorf("%w: %s, so no reset can reach it; %s", driver.ErrLost, ipu.NoAnswer, ipu.Remedy)
+	case t != nil && t.Unfit != nil:
+		return t.Unfit
+	case ipu.Absent:
+		return nil
+	}
+	return a.checkUse(ipu, victims)
+}
+
+// checkUse accepts an IPU that is idle, or whose holders are all among the victims and can be signalled.
+func (a *attempt) checkUse(ipu *IPU, victims []driver.Holder) error {
+	switch {
+	case ipu.Use == driver.Idle:
+		return nil
+	case ipu.Use != driver.Busy && (a.options.Force || a.evicted[ipu.Address]):
+		return nil // After an eviction, the attach shows whether the last holder has gone.
+	case ipu.Use != driver.Busy:
+		return unknownUse(ipu.Reason)
+	}
+
+	busy := fmt.Errorf("%w: %s", driver.ErrBusy, ipu.Who())
+	isSpared := func(holder driver.Holder) bool { return !slices.ContainsFunc(victims, holder.Same) }
+	if len(ipu.Holders) == 0 || slices.ContainsFunc(ipu.Holders, isSpared) {
+		return busy
+	}
+	for _, holder := range ipu.Holders {
+		if holder.Foreign {
+			return fmt.Errorf("%w, which is never killed, since it is no process of this host", busy)
+		}
+		if holder.PID == os.Getpid() {
+			return fmt.Errorf("%w, of which this very process is one", busy)
+		}
+		if err := a.host.Signal(holder, 0); err != nil {
+			return cannotKill(holder, err)
+		}
+	}
+	return nil
+}
+
+// checkUnattached says why the reset cannot go ahead, now that the attach to an IPU has failed with this error.
+func (a *attempt) checkUnattached(ipu *IPU, attachErr error) error {
+	t := a.taskFor(ipu.Address)
+	switch {
+	case errors.Is(attachErr, driver.ErrBusy), errors.Is(attachErr, driver.ErrNotPermitted):
+		return attachErr
+	case t != nil && t.Reset.NeedsAttach:
+		return driver.UsePCIMethod.Errorf("%w; the method %s needs it attached", attachErr, t.Reset.Method)
+	}
+	return a.checkEvidence(ipu)
+}
+
+// checkEvidence is for an IPU that is not attached, so that only a complete search for holders shows it to be free.
+func (a *attempt) checkEvidence(ipu *IPU) error {
+	switch {
+	case a.options.Force || ipu.Absent:
+		return nil
+	case ipu.Use != driver.Idle:
+		return unknownUse(ipu.Reason)
+	case ipu.Unconfirmed != "":
+		return unknownUse("it could not be attached, and " + ipu.Unconfirmed)
+	}
+	return nil
+}
+
+// recheck is for a task that has waited for others of its batch. Meanwhile a job could take an unattached IPU.
+func (a *attempt) recheck(t *Task) error {
+	err := a.checkQueue()
+	if err != nil {
+		return err
+	}
+	a.state, err = a.host.Survey()
+	if err != nil {
+		return err
+	}
+	for _, address := range t.Reaches {
+		ipu := a.state.IPUs[address]
+		if a.attached[address] != nil || ipu.Absent {
+			continue
+		}
+		err := cmp.Or(a.checkUse(ipu, nil), a.checkEvidence(ipu))
+		if err != nil {
+			return obstacles{{ipu, err}}.errorFor(t.IPU)
+		}
+	}
+	return nil
+}
+
+// holdersOf returns each process once.
+func holdersOf(state State, addresses []driver.Address) []driver.Holder {
+	var holders []driver.Holder
+	for _, address := range addresses {
+		for _, holder := range state.IPUs[address].Holders {
+			if !slices.ContainsFunc(holders, holder.Same) {
+				holders = append(holders, holder)
+			}
+		}
+	}
+	return holders
+}

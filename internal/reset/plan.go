@@ -1,0 +1,161 @@
+package reset
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/internal/deadline"
+)
+
+// Plan is a set of tasks, ready to be run once.
+type Plan struct {
+	host    Host
+	options Options
+	runID   string // joins the plan's entries in the log
+	batches []*batch
+
+	waitUntil time.Time // when the wait for holders ends
+	signals   sentSignals
+	reporting sync.Mutex // keeps the calls of OnStep and OnUnlogged apart
+}
+
+// NewPlan checks the tasks against a state, and touches nothing. Each group is reset whole or not at all.
+func NewPlan(host Host, options Options, state State, groups [][]*Task) *Plan {
+	p := &Plan{host: host, options: options, runID: rand.Text()[:12], batches: batchesOf(groups)}
+	for _, b := range p.batches {
+		for _, t := range b.tasks {
+			t.Result = Planned
+		}
+		b.blocked = p.newAttempt(b).findObstacles(state, options.Kill)
+	}
+	return p
+}
+
+// Preview returns how each task would begin: planned or refused.
+func (p *Plan) Preview() map[*Task]Outcome {
+	outcomes := map[*Task]Outcome{}
+	for _, b := range p.batches {
+		for _, t := range b.tasks {
+			outcome := t.Outcome
+			if b.blocked != nil {
+				outcome.end(resetlog.Refused, b.blocked.errorFor(t.IPU))
+			}
+			outcomes[t] = outcome
+		}
+	}
+	return outcomes
+}
+
+// Run gives every task its outcome. When the context ends, it begins no more resets, and finishes those that have
+// begun.
+func (p *Plan) Run(ctx context.Context) {
+	p.waitUntil = time.Now().Add(p.options.Wait)
+	var running sync.WaitGroup
+	for _, b := range p.batches {
+		// Serial batches make their first attempts here, and so in order. A batch that has to wait delays no other.
+		if b.isSerial() {
+			p.firstAttempt(ctx, b)
+		}
+		running.Go(func() {
+			if !b.isSerial() {
+				p.firstAttempt(ctx, b)
+			}
+			p.retry(ctx, b)
+			p.refuseTheRest(ctx, b)
+		})
+	}
+	running.Wait()
+	p.saveSummary()
+}
+
+// attempt takes a batch through the steps of a reset, or returns what is in the way. It holds nothing afterwards.
+func (p *Plan) attempt(ctx context.Context, b *batch) obstacles {
+	if b.isSerial() {
+		p.options.Queue.turn.Lock()
+		defer p.options.Queue.turn.Unlock()
+	}
+	a := p.newAttempt(b)
+	defer a.release()
+
+	for _, step := range []func(context.Context) obstacles{a.lock, a.check, a.evict, a.attach} {
+		if ctx.Err() != nil {
+			return nil
+		}
+		blocked := step(ctx)
+		if blocked != nil {
+			return blocked
+		}
+	}
+	a.forEachTask(ctx, func(t *Task, before State) {
+		p.logIntent(t)
+		stopShowing := a.held.ShowResetting(t.Reaches)
+		defer stopShowing()
+
+		result, err := a.run(t)
+		if err == nil {
+			result, err = a.verify(t, before)
+		}
+		p.logOutcome(t, result, err)
+	})
+	return nil
+}
+
+func (p *Plan) firstAttempt(ctx context.Context, b *batch) {
+	if b.blocked == nil {
+		b.blocked = p.attempt(ctx, b)
+	}
+}
+
+// retry waits for a busy batch to become free. It makes a last attempt when the time is up, which may kill holders.
+func (p *Plan) retry(ctx context.Context, b *batch) {
+	if p.options.Wait == 0 || !b.blocked.retryable() {
+		return
+	}
+	if !p.waitIsOver() && ctx.Err() == nil {
+		p.report(b.blocked[0].ipu, "waiting up to %v; %v", p.options.Wait, b.blocked[0].err)
+	}
+	for b.blocked.retryable() && ctx.Err() == nil {
+		deadline.PauseToRetry(ctx, p.waitUntil)
+		if p.waitIsOver() {
+			b.blocked = p.attempt(ctx, b)
+			return
+		}
+		if p.newAttempt(b).findObstacles(p.host.CachedSurvey(), false) == nil {
+			b.blocked = p.attempt(ctx, b)
+		}
+	}
+}
+
+func (p *Plan) waitIsOver() bool { return !time.Now().Before(p.waitUntil) }
+
+var errInterrupted = errors.New("interrupted")
+
+// refuseTheRest ends the tasks that no attempt has ended.
+func (p *Plan) refuseTheRest(ctx context.Context, b *batch) {
+	for _, t := range b.tasks {
+		switch {
+		case t.Result != Planned:
+		case ctx.Err() != nil && t.begun.IsZero():
+			t.end(Skipped, errInterrupted)
+		case ctx.Err() != nil:
+			p.logOutcome(t, resetlog.Refused, errInterrupted)
+		default:
+			p.logOutcome(t, resetlog.Refused, b.blocked.errorFor(t.IPU))
+		}
+	}
+}
+
+// report tells the user what is being done to an IPU.
+func (p *Plan) report(ipu *IPU, format string, args ...any) {
+	if p.options.OnStep == nil {
+		return
+	}
+	p.reporting.Lock()
+	defer p.reporting.Unlock()
+	p.options.OnStep(ipu.ID, fmt.Sprintf(format, args...))
+}
