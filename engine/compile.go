@@ -11,7 +11,7 @@ import (
 // Options say what to compile for.
 type Options struct {
 	Target tileasm.Target // ipu21 unless set
-	IPUs   int            // the graph's own number unless set, or else 1
+	IPUs   int            // defaults to Graph.IPUs, and then to 1
 
 	// Progress, if set, is called as each phase starts, with the number of phases that are done.
 	Progress func(phase string, done, total int)
@@ -52,9 +52,9 @@ func (e *Executable) Listings() []*tileasm.Listing { return e.listings }
 // compiler fills in an Executable, phase by phase.
 type compiler struct {
 	*Executable
-	log      logger
-	parts    int                    // made so far
-	gathered map[gathering]location // for the present compute set
+	log         logger
+	parts       int                     // counted so far against maxParts
+	firstCopies map[wholeInput]location // for the current compute set
 }
 
 // Compile checks a graph and lays it out on tiles. The graph must not be changed while the executable is in use.
@@ -85,7 +85,7 @@ func Compile(ctx context.Context, graph *Graph, options Options) (*Executable, e
 		{"allocateMemory", c.allocateMemory},
 		{"lowerPrograms", c.lowerPrograms},
 	}
-	end := log.startPhase("compile")
+	endCompile := log.startPhase("compile")
 	for done, phase := range phases {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
@@ -93,19 +93,19 @@ func Compile(ctx context.Context, graph *Graph, options Options) (*Executable, e
 		if options.Progress != nil {
 			options.Progress(phase.name, done, len(phases))
 		}
-		end := log.startPhase(phase.name)
+		endPhase := log.startPhase(phase.name)
 		if err := phase.run(); err != nil {
 			log.printf(levelError, "%v", err)
 			return nil, err
 		}
-		c.phases = append(c.phases, end())
+		c.phases = append(c.phases, endPhase())
 	}
-	c.phases = append(c.phases, end())
+	c.phases = append(c.phases, endCompile())
 	return c.Executable, nil
 }
 
-// spend counts what the compiler is about to make against maxParts.
-func (c *compiler) spend(parts int) error {
+// countParts adds to the number of parts that the compiler makes, and fails if that is over maxParts.
+func (c *compiler) countParts(parts int) error {
 	c.parts += parts
 	if c.parts > maxParts {
 		return fmt.Errorf("the graph needs over %d vertices, fields, rows and copies; use fewer, larger ones", maxParts)

@@ -12,8 +12,8 @@ import (
 	"example.com/gctools/internal/userfile"
 )
 
-func TestFaultsInAProgramFileNameTheirLine(t *testing.T) {
-	// Each case is one section, which goes first. Those that it lacks are added after it.
+func TestErrorsInAProgramFileNameTheirLine(t *testing.T) {
+	// Each case gives the first section of the file. The missing sections are added after it from these defaults.
 	defaults := []string{
 		"tensors: {x: {type: int32, shape: [3000]}, m: {type: float32, shape: [4, 4]}, few: {type: int32, shape: [5]}}",
 		"compute_sets: {cs: []}", "programs: {main: {execute: cs}}",
@@ -22,9 +22,9 @@ func TestFaultsInAProgramFileNameTheirLine(t *testing.T) {
 	field := func(text string) string {
 		return vertex("vertex: Add\n      fields:\n        - {out: x}\n        - " + text)
 	}
-	laughs := "programs:\n  p0: &p0 {execute: cs}\n"
+	aliasBomb := "programs:\n  p0: &p0 {execute: cs}\n"
 	for i := 1; i < 30; i++ {
-		laughs += fmt.Sprintf("  p%d: &p%[1]d [*p%d, *p%[2]d]\n", i, i-1)
+		aliasBomb += fmt.Sprintf("  p%d: &p%[1]d [*p%d, *p%[2]d]\n", i, i-1)
 	}
 	for _, c := range []struct {
 		text string
@@ -80,7 +80,7 @@ func TestFaultsInAProgramFileNameTheirLine(t *testing.T) {
 		{"programs:\n  main: {copy: {from: x, to: m}}", 2, "cannot copy 3000 x int32 of x to 16 x float32 of m"},
 		{"programs:\n  main: &self [*self]", 2, "inside its anchor"},
 		{"programs:\n  main: " + strings.Repeat("[", 150) + strings.Repeat("]", 150), 2, "nested over 100"},
-		{laughs, -1, "aliases written out"},
+		{aliasBomb, -1, "aliases written out"},
 		{"run: [main, last]", 1, `no program is called "last"`},
 	} {
 		text := c.text

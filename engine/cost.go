@@ -1,11 +1,11 @@
 package engine
 
-// The interpreter counts the cycles of compute. All others come from this model, which docs/profiling.md states.
-// The exchange rate is the one that PopLibs plans with; the rest are round assumptions.
+// The interpreter counts compute cycles. All other cycles come from this model, which docs/profiling.md describes. The
+// exchange rate is the one that PopLibs plans with. The other figures are assumptions.
 const (
-	exchangeBytesPerCycle = 4  // that a tile sends, and that it receives
+	exchangeBytesPerCycle = 4  // for one tile, in each direction
 	localBytesPerCycle    = 8  // within a tile
-	linkBytesPerCycle     = 32 // that an IPU sends to the others, and that it receives
+	linkBytesPerCycle     = 32 // between one IPU and the others, in each direction
 	hostBytesPerCycle     = 8  // between the host and one IPU
 
 	tileSyncCycles = 150  // before a step within each IPU
@@ -13,7 +13,7 @@ const (
 	hostSyncCycles = 5000 // before a stream's transfer
 )
 
-// cost is what a step takes apart from compute, which is the same each time.
+// cost is the fixed cost of a step. It does not include compute cycles, which vary between runs.
 type cost struct {
 	syncCycles, cycles int64
 	bytes              int
@@ -44,7 +44,7 @@ func (moves exchange) cost(tilesPerIPU int) cost {
 	seen := map[message]bool{}
 	var total cost
 	for _, m := range moves {
-		if m.free {
+		if m.costFree {
 			continue
 		}
 		total.bytes += int(m.bytes)
@@ -56,10 +56,11 @@ func (moves exchange) cost(tilesPerIPU int) cost {
 		received[m.to.tile] += int(m.bytes)
 		fromIPU := m.from.tile / uint32(tilesPerIPU)
 		toIPU := m.to.tile / uint32(tilesPerIPU)
-		if seen[message{m.from, m.bytes, toIPU}] {
+		key := message{m.from, m.bytes, toIPU}
+		if seen[key] {
 			continue
 		}
-		seen[message{m.from, m.bytes, toIPU}] = true
+		seen[key] = true
 		sent[m.from.tile] += int(m.bytes)
 		if fromIPU != toIPU {
 			linkOut[fromIPU] += int(m.bytes)

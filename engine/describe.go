@@ -60,12 +60,12 @@ type ProgramInfo struct {
 type StepInfo struct {
 	Kind  StepKind   `json:"kind"`
 	Name  string     `json:"name,omitempty"`
-	Bytes int        `json:"bytes,omitempty"` // that an exchange or a stream moves
+	Bytes int        `json:"bytes,omitempty"` // moved by an exchange or a stream
 	Times int64      `json:"times,omitempty"`
 	Body  []StepInfo `json:"body,omitempty"`
 }
 
-// TileInfo says how full a tile is, and of what.
+// TileInfo says how much of a tile's memory is used, and what uses the most.
 type TileInfo struct {
 	Tile    int          `json:"tile"`
 	Bytes   int          `json:"bytes"`
@@ -79,7 +79,7 @@ func (e *Executable) Describe() Description {
 		Version: 1, Target: e.target.Name, IPUs: e.ipus, TilesPerIPU: e.target.Tiles, TileBytes: int(e.target.MemoryBytes),
 		Codelets: []string{}, Tensors: []TensorInfo{}, Streams: e.Streams(), ComputeSets: []ComputeSetInfo{},
 		Run: e.DefaultRun(), Memory: slices.Clone(e.memory),
-		FullestTile: TileInfo{Tile: fullest, Bytes: e.memory[fullest].Total(), Largest: e.largest(fullest, 5)},
+		FullestTile: TileInfo{fullest, e.memory[fullest].Total(), e.largestAllocations(fullest, 5)},
 	}
 	for _, codelet := range e.graph.Codelets {
 		d.Codelets = append(d.Codelets, codelet.Name)
@@ -97,7 +97,9 @@ func (e *Executable) Describe() Description {
 		info := ComputeSetInfo{Name: name, Vertices: map[string]int{}}
 		for i, v := range set.vertices {
 			info.Vertices[v.Name]++
-			info.Tiles += countTrue(i == 0 || v.tile != set.vertices[i-1].tile)
+			if i == 0 || v.tile != set.vertices[i-1].tile {
+				info.Tiles++
+			}
 		}
 		d.ComputeSets = append(d.ComputeSets, info)
 	}
@@ -110,7 +112,7 @@ func (e *Executable) Describe() Description {
 func describeSteps(steps []*step) []StepInfo {
 	infos := []StepInfo{}
 	for _, s := range steps {
-		if s.kind != ExchangeStep || s.bytes > 0 { // an exchange of free copies is no step of the chip's
+		if s.kind != ExchangeStep || s.bytes > 0 { // a real chip would skip an exchange of only cost-free copies
 			infos = append(infos, StepInfo{s.kind, s.name, s.bytes, s.times, describeSteps(s.body)})
 		}
 	}
@@ -139,7 +141,8 @@ func (s *stream) info() StreamInfo {
 	return StreamInfo{s.step.name, s.toDevice, s.tensor.name, s.tensor.Type, slices.Clone(s.shape), s.bytes()}
 }
 
-// DefaultRun is the graph's Run; without one it is the only program, or the one called main, or else empty.
+// DefaultRun returns the programs to run when none are named. These are Graph.Run if it is set, otherwise the only
+// program, otherwise the one called main. If there is no such program, the list is empty.
 func (e *Executable) DefaultRun() []string {
 	_, hasMain := e.programs["main"]
 	switch {
@@ -173,18 +176,18 @@ func (e *Executable) Work(programs ...string) (Work, error) {
 func (w *Work) add(steps []*step, times int64) {
 	for _, s := range steps {
 		if s.kind == repeatStep {
-			w.add(s.body, addTimes(0, s.times, times))
+			w.add(s.body, addProduct(0, s.times, times))
 			continue
 		}
-		w.Steps = addTimes(w.Steps, 1, times)
+		w.Steps = addProduct(w.Steps, 1, times)
 		if s.kind == StreamStep {
-			w.Transfers[s.name] = addTimes(w.Transfers[s.name], 1, times)
+			w.Transfers[s.name] = addProduct(w.Transfers[s.name], 1, times)
 		}
 	}
 }
 
-// addTimes returns total + count * times, or the largest int64 if that is less.
-func addTimes(total, count, times int64) int64 {
+// addProduct returns total + count*times, or the largest int64 if that would overflow.
+func addProduct(total, count, times int64) int64 {
 	if count > (math.MaxInt64-total)/times {
 		return math.MaxInt64
 	}

@@ -88,7 +88,7 @@ func (t Type) Scalar(number float64) (Scalar, error) {
 		highest := int64(1)<<(8*t.Size()) - 1
 		if t.Signed() {
 			lowest = -highest/2 - 1
-			highest = highest / 2
+			highest /= 2
 		}
 		if number != math.Trunc(number) || number < float64(lowest) || number > float64(highest) {
 			return Scalar{}, fmt.Errorf("%s holds whole numbers from %d to %d, not %s",
@@ -102,7 +102,8 @@ func (t Type) Scalar(number float64) (Scalar, error) {
 	return scalar, nil
 }
 
-// roundToOdd narrows a number so that rounding it again, to a half, gives what rounding it once would.
+// roundToOdd converts to float32 in such a way that a further rounding to float16 gives the same result as rounding the
+// original number directly.
 func roundToOdd(number float64) float32 {
 	narrow := float32(number)
 	if float64(narrow) != number && math.Float32bits(narrow)&1 == 0 {

@@ -14,14 +14,14 @@ import (
 
 // LoadOptions say how an executable is to run.
 type LoadOptions struct {
-	// MaxCycles, unless it is 0, fails a run at the step that takes the engine past this many cycles in all.
+	// MaxCycles limits the total cycles of all runs. The step that exceeds it fails. 0 means no limit.
 	MaxCycles int64
-	// Profile keeps what Engine.Record returns.
+	// Profile collects the data that Engine.Record returns.
 	Profile bool
 }
 
-// Engine is an executable loaded on chips. One goroutine uses it at a time, but for StepsDone. It needs no
-// closing, and is of no more use once the attachments are closed.
+// Engine is an executable loaded on chips. Only StepsDone is safe for concurrent use. An Engine does not need to be
+// closed, and cannot be used after the attachments are closed.
 type Engine struct {
 	executable *Executable
 	chips      []ipuchip.Chip
@@ -30,7 +30,7 @@ type Engine struct {
 
 	tasks    map[*computeSet][][]ipuchip.Task // by chip
 	streams  map[*stream]func([]byte) error
-	transfer []byte // room for one copy
+	transfer []byte // the buffer for one copy
 
 	cycles    int64
 	stepsDone atomic.Int64
@@ -45,7 +45,7 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 		return nil, err
 	}
 	if len(devices) != executable.ipus {
-		return nil, fmt.Errorf("the executable is for %d x %s, and the attachments number %d",
+		return nil, fmt.Errorf("the executable is for %d x %s, but the number of attached IPUs is %d",
 			executable.ipus, executable.target.Name, len(devices))
 	}
 	end := log.startPhase("load")
@@ -53,7 +53,7 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 		executable: executable, log: log, maxCycles: options.MaxCycles,
 		tasks: map[*computeSet][][]ipuchip.Task{}, streams: map[*stream]func([]byte) error{},
 	}
-	// No chip is touched until all are known to be right.
+	// Check all the chips before loading any of them.
 	for _, device := range devices {
 		chip, err := ipuchip.Of(device)
 		if err != nil {
@@ -74,7 +74,8 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 			return nil, err
 		}
 	}
-	if phase := end(); options.Profile {
+	phase := end()
+	if options.Profile {
 		e.recorder = newRecorder(append(slices.Clone(executable.phases), phase))
 	}
 	return e, nil
@@ -95,10 +96,10 @@ func (e *Engine) loadVertices(set *computeSet) error {
 	for i := range set.vertices {
 		v := &set.vertices[i]
 		state = v.appendState(state[:0])
-		if err := e.write(at(v.tile, v.state), state); err != nil {
+		if err := e.write(locationAt(v.tile, v.state), state); err != nil {
 			return err
 		}
-		ipu, tile := e.split(v.tile)
+		ipu, tile := e.splitTile(v.tile)
 		if i == 0 || v.tile != set.vertices[i-1].tile {
 			tasks[ipu] = append(tasks[ipu], ipuchip.Task{Tile: tile})
 		}
@@ -110,23 +111,23 @@ func (e *Engine) loadVertices(set *computeSet) error {
 	return nil
 }
 
-// split turns a tile's number in the graph into its IPU and its number there.
-func (e *Engine) split(tile int) (ipu, onIPU int) {
+// splitTile converts a tile number of the graph to an IPU and a tile number on that IPU.
+func (e *Engine) splitTile(tile int) (ipu, onIPU int) {
 	return tile / e.executable.target.Tiles, tile % e.executable.target.Tiles
 }
 
 func (e *Engine) read(from location, data []byte) error {
-	ipu, tile := e.split(int(from.tile))
+	ipu, tile := e.splitTile(int(from.tile))
 	return e.chips[ipu].Read(tile, from.address, data)
 }
 
 func (e *Engine) write(to location, data []byte) error {
-	ipu, tile := e.split(int(to.tile))
+	ipu, tile := e.splitTile(int(to.tile))
 	return e.chips[ipu].Write(tile, to.address, data)
 }
 
-// ConnectStream makes a stream read from or write to memory, which Bytes makes of any slice. It holds one transfer,
-// or several: then each copy takes the next, and after the last the first again.
+// ConnectStream makes a stream read from or write to memory. Use Bytes to pass a slice of another type. The memory
+// holds one or more transfers. Each copy uses the next one, and starts again at the first after the last.
 func (e *Engine) ConnectStream(name string, memory []byte) error {
 	info, err := e.executable.Stream(name)
 	if err != nil {
@@ -148,20 +149,21 @@ func (e *Engine) ConnectStream(name string, memory []byte) error {
 	})
 }
 
-// ConnectCallback makes a stream call a function for each transfer, to fill the bytes or to take them. They are
-// valid only during the call. An error ends the run.
+// ConnectCallback makes a stream call a function for each transfer. The function fills the bytes of an input, or reads
+// those of an output. They are valid only during the call. An error ends the run.
 func (e *Engine) ConnectCallback(name string, callback func(transfer []byte) error) error {
 	s, err := lookUp(e.executable.streams, "stream", name)
-	if err == nil {
-		e.streams[s] = callback
+	if err != nil {
+		return err
 	}
-	return err
+	e.streams[s] = callback
+	return nil
 }
 
 // Executable is what was loaded.
 func (e *Engine) Executable() *Executable { return e.executable }
 
-// Cycles is the time on the chips of all runs so far. Those of compute are counted, and the rest are estimated.
+// Cycles is the total device time of all runs so far. Compute cycles are counted, and the rest are estimated.
 func (e *Engine) Cycles() int64 { return e.cycles }
 
 // StepsDone counts the steps of all runs so far, as Executable.Work does. Any goroutine may call it.

@@ -13,23 +13,24 @@ type exchange []move
 type move struct {
 	from, to location
 	bytes    uint32
-	// free marks a copy that a chip would not make, and that costs no cycles. It fills the buffer of an output,
-	// so that elements which the vertex leaves alone keep their values wherever the tensor is mapped.
-	free bool
+	// costFree marks a copy that a real chip would not make, so it costs no cycles. It fills the buffer of an output,
+	// so that elements which the vertex does not write keep their values.
+	costFree bool
 }
 
 type location struct{ tile, address uint32 }
 
-func at(tile, address int) location { return location{uint32(tile), uint32(address)} }
+func locationAt(tile, address int) location { return location{uint32(tile), uint32(address)} }
 
-// buffer is a vertex's copy of elements that it cannot use where they lie.
+// buffer is a local copy of elements that a vertex cannot use in place.
 type buffer struct {
 	view
 	tile, address int
 }
 
-// gathering is a whole input on one IPU. The first buffer there is filled piece by piece, and the others from that.
-type gathering struct {
+// wholeInput identifies an input with `whole: true` on one IPU. The first buffer for it on that IPU is filled piece by
+// piece, and the other buffers are copied from the first.
+type wholeInput struct {
 	view
 	ipu int
 }
@@ -40,12 +41,12 @@ type write struct {
 	by *vertex
 }
 
-// planExchange finds an address on its own tile for all that each vertex reads and writes, and the copies that
-// fill and empty those that are buffers. Compute sets never run together, so they all use the same room for buffers.
+// planExchange gives each operand of a vertex an address on the vertex's tile. It also plans the copies into and out of
+// the operands that need a buffer. Compute sets never run at the same time, so they share the buffer memory.
 func (c *compiler) planExchange() error {
-	room := make([]int, c.Tiles())
+	bufferBytes := make([]int, c.Tiles())
 	for _, set := range byName(c.computeSets) {
-		c.gathered = map[gathering]location{}
+		c.firstCopies = map[wholeInput]location{}
 		writes, err := c.findWrites(set)
 		if err != nil {
 			return err
@@ -56,15 +57,15 @@ func (c *compiler) planExchange() error {
 			if i > 0 && v.tile != set.vertices[i-1].tile {
 				used = 0
 			}
-			if err := c.connect(set, v, writes, &used); err != nil {
-				return c.graph.locate(v.line, "vertex "+v.Name, err)
+			if err := c.placeOperands(set, v, writes, &used); err != nil {
+				return c.graph.wrapError(v.line, "vertex "+v.Name, err)
 			}
-			room[v.tile] = max(room[v.tile], used)
+			bufferBytes[v.tile] = max(bufferBytes[v.tile], used)
 		}
 		c.log.printf(levelDebug, "Compute set %s needs %d copies before it and %d after",
 			set.name, len(set.before), len(set.after))
 	}
-	for tile, bytes := range room {
+	for tile, bytes := range bufferBytes {
 		c.allocate(tile, &c.memory[tile].Buffers, bytes)
 	}
 	return nil
@@ -87,7 +88,7 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 			first := all[i-1]
 			second := all[i]
 			switch {
-			case second.From >= first.To:
+			case second.From >= first.To: // no overlap
 			case first.by == second.by:
 				return nil, c.graph.errorf(first.by.line,
 					"compute set %s: two fields of vertex %s both write element %d of %s; "+
@@ -103,8 +104,8 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 	return writes, nil
 }
 
-// connect gives a vertex's operands their addresses; *used is the room that buffers have taken on its tile.
-func (c *compiler) connect(set *computeSet, v *vertex, writes map[string][]write, used *int) error {
+// placeOperands gives addresses to a vertex's operands. It adds the size of any new buffers to *used.
+func (c *compiler) placeOperands(set *computeSet, v *vertex, writes map[string][]write, used *int) error {
 	for i, field := range v.Fields {
 		operand := &v.operands[i]
 		if operand.tensor == nil {
@@ -116,18 +117,19 @@ func (c *compiler) connect(set *computeSet, v *vertex, writes map[string][]write
 			length = operand.tensor.rowLength()
 			runs = operand.Len() / length
 		}
-		if err := c.spend(runs); err != nil {
+		if err := c.countParts(runs); err != nil {
 			return err
 		}
 		operand.addresses = make([]int, runs)
 		for n := range runs {
 			run := operand.within(n*length, (n+1)*length)
 			address, ok := run.inPlace(v.tile)
-			// An input has the values from before the step, so it is copied if anything overwrites them.
-			if !ok || !field.writes() && overlaps(writes[run.tensor.name], run.Range) {
-				address = c.top(v.tile) + *used
+			// An input must keep its values from before the step, so it is copied if the step overwrites them.
+			if !ok || (!field.writes() && overlaps(writes[run.tensor.name], run.Range)) {
+				address = c.nextAddress(v.tile) + *used
 				*used += aligned(run.bytes())
-				if err := c.spend(c.addBuffer(set, buffer{run, v.tile, address}, field)); err != nil {
+				copies := c.addBuffer(set, buffer{run, v.tile, address}, field)
+				if err := c.countParts(copies); err != nil {
 					return err
 				}
 			}
@@ -151,31 +153,31 @@ func overlaps(writes []write, r Range) bool {
 	return i < len(writes) && writes[i].From < r.To
 }
 
-// addBuffer adds a buffer with its copies, and returns how many those are.
+// addBuffer adds a buffer and the copies that fill and empty it. It returns the number of copies.
 func (c *compiler) addBuffer(s *computeSet, b buffer, field Field) int {
 	s.buffers = append(s.buffers, b)
-	// If every tile fetched a whole input from every other, the copies would go by the square of the tiles.
+	// If every tile fetched a whole input from every other, the copies would grow with the square of the tiles.
 	if field.Whole && !field.writes() {
-		key := gathering{b.view, b.tile / c.target.Tiles}
-		here := at(b.tile, b.address)
-		if first, ok := c.gathered[key]; ok {
+		key := wholeInput{b.view, b.tile / c.target.Tiles}
+		here := locationAt(b.tile, b.address)
+		if first, ok := c.firstCopies[key]; ok {
 			s.before = append(s.before, move{from: first, to: here, bytes: uint32(b.bytes())})
 			return 1
 		}
-		c.gathered[key] = here
+		c.firstCopies[key] = here
 	}
-	before := len(s.before) + len(s.after)
+	earlierCopies := len(s.before) + len(s.after)
 	size := b.tensor.Type.Size()
 	for piece := range b.pieces() {
-		home := at(piece.tile, piece.address)
-		away := at(b.tile, b.address+(piece.From-b.From)*size)
+		inTensor := locationAt(piece.tile, piece.address)
+		inBuffer := locationAt(b.tile, b.address+(piece.From-b.From)*size)
 		bytes := uint32(piece.Len() * size)
-		s.before = append(s.before, move{from: home, to: away, bytes: bytes, free: field.Out != ""})
+		s.before = append(s.before, move{from: inTensor, to: inBuffer, bytes: bytes, costFree: field.Out != ""})
 		if field.writes() {
-			s.after = append(s.after, move{from: away, to: home, bytes: bytes})
+			s.after = append(s.after, move{from: inBuffer, to: inTensor, bytes: bytes})
 		}
 	}
-	return len(s.before) + len(s.after) - before
+	return len(s.before) + len(s.after) - earlierCopies
 }
 
 // copyBetween returns the copies from one view to another of its size, in an order that is right if they overlap.
@@ -186,8 +188,8 @@ func copyBetween(from, to view) exchange {
 		target := to.within(source.From-from.From, source.To-from.From)
 		for piece := range target.pieces() {
 			moves = append(moves, move{
-				from:  at(source.tile, source.address+(piece.From-target.From)*size),
-				to:    at(piece.tile, piece.address),
+				from:  locationAt(source.tile, source.address+(piece.From-target.From)*size),
+				to:    locationAt(piece.tile, piece.address),
 				bytes: uint32(piece.Len() * size),
 			})
 		}

@@ -47,7 +47,7 @@ func WriteSteps(w io.Writer, steps []StepInfo, indent string) {
 
 func writeMoves(w io.Writer, when string, moves exchange) {
 	for _, m := range moves {
-		if !m.free {
+		if !m.costFree {
 			fmt.Fprintf(w, "  %s: copy %d bytes from tile %d at %#x to tile %d at %#x\n",
 				when, m.bytes, m.from.tile, m.from.address, m.to.tile, m.to.address)
 		}
@@ -83,7 +83,7 @@ func (e *Executable) WriteMemoryMap(w io.Writer) error {
 	}
 	fmt.Fprintln(out, "every tile")
 	list(e.commonAllocations())
-	for tile, all := range e.ownAllocations(Range{0, e.Tiles()}) {
+	for tile, all := range e.tileAllocations(Range{0, e.Tiles()}) {
 		if len(all) > 0 {
 			fmt.Fprintf(out, "tile %d: %d of %d bytes\n", tile, e.memory[tile].Total(), e.target.MemoryBytes)
 			list(all)

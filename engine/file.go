@@ -19,10 +19,10 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// An executable file is magic, a 32-bit version, the 64-bit length of the body, the body, and the SHA-256 of all
-// that. The body is JSON, and names things rather than numbering them; docs/formats.md describes it.
+// An executable file holds the magic bytes, a 32-bit version, the 64-bit length of the body, the body, and the SHA-256
+// of all these. The body is JSON, and refers to things by name. docs/formats.md describes it.
 const (
-	// As in PNG, the odd bytes show up a transfer that treated the file as text.
+	// As in PNG, the unusual bytes reveal a transfer that treated the file as text.
 	fileMagic   = "\x89GCX\r\n\x1a\n"
 	fileVersion = 1
 	headerBytes = len(fileMagic) + 4 + 8
@@ -70,11 +70,11 @@ func (e *Executable) Save(w io.Writer) error {
 	if len(body) > maxExecutableBytes {
 		return fmt.Errorf("the executable would be %d bytes, over the limit of %d", len(body), maxExecutableBytes)
 	}
-	_, err = w.Write(seal(fileVersion, body))
+	_, err = w.Write(encodeFile(fileVersion, body))
 	return err
 }
 
-func seal(version uint32, body []byte) []byte {
+func encodeFile(version uint32, body []byte) []byte {
 	file := binary.LittleEndian.AppendUint32([]byte(fileMagic), version)
 	file = append(binary.LittleEndian.AppendUint64(file, uint64(len(body))), body...)
 	sum := sha256.Sum256(file)
@@ -88,7 +88,7 @@ func IsExecutable(path string) bool {
 		return true
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false // looking into a pipe would use up what it holds
+		return false // reading from a pipe would consume its data
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -99,7 +99,7 @@ func IsExecutable(path string) bool {
 	return bytes.HasPrefix(start, []byte(fileMagic[:4])) || bytes.HasPrefix(start, []byte(poplarMagic))
 }
 
-// OpenExecutable reads a file that Save wrote. Its faults are *userfile.Error.
+// OpenExecutable reads a file that Save wrote. Errors in the file have the type *userfile.Error.
 func OpenExecutable(ctx context.Context, path string) (*Executable, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -109,10 +109,10 @@ func OpenExecutable(ctx context.Context, path string) (*Executable, error) {
 	return ReadExecutable(ctx, file, path)
 }
 
-// ReadExecutable is OpenExecutable for a stream; errors call it name. The file holds no addresses: they are worked
-// out again, with all the compiler's checks, so an executable can do nothing that a graph cannot.
+// ReadExecutable is OpenExecutable for a stream. Errors use name as the path. The file holds no addresses. It is
+// compiled again, with all the compiler's checks, so an executable can do nothing that a graph cannot.
 func ReadExecutable(ctx context.Context, r io.Reader, name string) (*Executable, error) {
-	body, err := unseal(r, name)
+	body, err := readBody(r, name)
 	if err != nil {
 		return nil, &userfile.Error{Path: name, Err: err}
 	}
@@ -130,26 +130,37 @@ func ReadExecutable(ctx context.Context, r io.Reader, name string) (*Executable,
 	return Compile(ctx, &saved.Graph, Options{Target: target})
 }
 
-// unseal checks all that is around the body, and returns the body.
-func unseal(r io.Reader, name string) ([]byte, error) {
-	const remedy = "copy it again, or build it again with `gc-run build`"
-	header, err := io.ReadAll(io.LimitReader(r, int64(headerBytes)))
+const damagedFileAdvice = "copy it again, or build it again with `gc-run build`"
+
+// checkMagic checks that a file starts with a complete header of our format. If not, it says what the file is.
+func checkMagic(header []byte, name string) error {
 	ours := bytes.HasPrefix(header, []byte(fileMagic[:4]))
-	switch extension := strings.ToLower(filepath.Ext(name)); {
-	case err != nil:
-		return nil, err
+	extension := strings.ToLower(filepath.Ext(name))
+	switch {
 	case bytes.HasPrefix(header, []byte(poplarMagic)), !ours && extension == ".poplar_exec":
-		return nil, errors.New("this is a Poplar executable, which only the Poplar SDK can run; " +
+		return errors.New("this is a Poplar executable, which only the Poplar SDK can run; " +
 			"`gc-run inspect` shows what it holds, and `gc-run build` makes an executable from a program file")
 	case !ours && extension == ".popef": // the format has no magic
-		return nil, errors.New("this is a PopEF file, which only the Poplar SDK can run; " +
+		return errors.New("this is a PopEF file, which only the Poplar SDK can run; " +
 			"`gc-run build` makes an executable from a program file")
 	case len(header) < headerBytes && (ours || strings.HasPrefix(fileMagic, string(header))):
-		return nil, fmt.Errorf("the executable is truncated to %d bytes; %s", len(header), remedy)
+		return fmt.Errorf("the executable is truncated to %d bytes; %s", len(header), damagedFileAdvice)
 	case !ours:
-		return nil, errors.New("this is not a gc-run executable; `gc-run build` makes one from a program file")
+		return errors.New("this is not a gc-run executable; `gc-run build` makes one from a program file")
 	case !bytes.HasPrefix(header, []byte(fileMagic)):
-		return nil, fmt.Errorf("the executable has been altered, perhaps by a transfer as text; %s", remedy)
+		return fmt.Errorf("the executable has been altered, perhaps by a transfer as text; %s", damagedFileAdvice)
+	}
+	return nil
+}
+
+// readBody checks the header and the checksum of a file, and returns its body.
+func readBody(r io.Reader, name string) ([]byte, error) {
+	header, err := io.ReadAll(io.LimitReader(r, int64(headerBytes)))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkMagic(header, name); err != nil {
+		return nil, err
 	}
 	version := binary.LittleEndian.Uint32(header[len(fileMagic):])
 	length := binary.LittleEndian.Uint64(header[len(fileMagic)+4:])
@@ -158,17 +169,18 @@ func unseal(r io.Reader, name string) ([]byte, error) {
 		return nil, fmt.Errorf("the executable has format version %d, which is newer than this release's %d; "+
 			"upgrade gctools, or build it again with this `gc-run build`", version, fileVersion)
 	case version == 0 || length > maxExecutableBytes:
-		return nil, fmt.Errorf("the executable has been altered: its header is impossible; %s", remedy)
+		return nil, fmt.Errorf("the executable has been altered: its header is invalid; %s", damagedFileAdvice)
 	}
 	rest, err := io.ReadAll(io.LimitReader(r, int64(length)+sha256.Size+1))
-	switch size := int(length) + sha256.Size; {
+	size := int(length) + sha256.Size
+	switch {
 	case err != nil:
 		return nil, err
 	case len(rest) < size:
 		return nil, fmt.Errorf("the executable is truncated: it has %d of its %d bytes; %s",
-			headerBytes+len(rest), headerBytes+size, remedy)
-	case !bytes.Equal(seal(version, rest[:length])[headerBytes:], rest):
-		return nil, fmt.Errorf("the executable has been altered: its checksum does not match; %s", remedy)
+			headerBytes+len(rest), headerBytes+size, damagedFileAdvice)
+	case !bytes.Equal(encodeFile(version, rest[:length])[headerBytes:], rest):
+		return nil, fmt.Errorf("the executable has been altered: its checksum does not match; %s", damagedFileAdvice)
 	}
 	return rest[:length], nil
 }

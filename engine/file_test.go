@@ -87,15 +87,15 @@ func TestDamagedAndForeignFilesAreRefused(t *testing.T) {
 	}
 	refuse("a.gcx", append(slices.Clone(file), 0), "altered")
 	refuse("a.gcx", bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), "transfer as text")
-	refuse("a.gcx", sealed(2, file[20:len(file)-32]), "version 2, which is newer")
-	refuse("a.gcx", sealed(1, []byte(`{"target": "ipu9"}`)), "ipu9")
+	refuse("a.gcx", withHeaderAndChecksum(2, file[20:len(file)-32]), "version 2, which is newer")
+	refuse("a.gcx", withHeaderAndChecksum(1, []byte(`{"target": "ipu9"}`)), "ipu9")
 	refuse("a.gcx", []byte("GC_EXE_3"+string(make([]byte, 32))), "Poplar executable")
 	refuse("model.popef", []byte("\x10\x05anything"), "PopEF")
 	refuse("a.gcx", []byte("tensors: {}"), "not a gc-run executable")
 }
 
-// sealed wraps a body as docs/formats.md says.
-func sealed(version uint32, body []byte) []byte {
+// withHeaderAndChecksum wraps a body as docs/formats.md says.
+func withHeaderAndChecksum(version uint32, body []byte) []byte {
 	file := binary.LittleEndian.AppendUint32([]byte("\x89GCX\r\n\x1a\n"), version)
 	file = append(binary.LittleEndian.AppendUint64(file, uint64(len(body))), body...)
 	sum := sha256.Sum256(file)
@@ -115,7 +115,7 @@ func FuzzExecutable(f *testing.F) {
 	devices := attach(f, "c600x2", 2)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		_, _ = engine.ReadExecutable(t.Context(), bytes.NewReader(input), "a.gcx")
-		executable, err := engine.ReadExecutable(t.Context(), bytes.NewReader(sealed(1, input)), "a.gcx")
+		executable, err := engine.ReadExecutable(t.Context(), bytes.NewReader(withHeaderAndChecksum(1, input)), "a.gcx")
 		if err != nil {
 			if _, ok := errors.AsType[*userfile.Error](err); !ok {
 				t.Fatalf("%v does not name the file", err)

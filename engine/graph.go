@@ -36,8 +36,8 @@ type Codelet struct {
 	path string // where it was read from, when that is not Name
 }
 
-// Tensor is an array in tile memory, zero at the start. Tile, Tiles or Mapping says where it lives; with none
-// of them it is spread evenly over all tiles. Tiles are numbered through all the IPUs.
+// Tensor is an array in tile memory, and starts as zeros. Tile, Tiles or Mapping says where it is stored. By default it
+// is spread evenly over all tiles. Tile numbers continue from one IPU to the next.
 type Tensor struct {
 	Type    Type        `json:"type"`
 	Shape   []int       `json:"shape"`
@@ -55,7 +55,7 @@ type Placement struct {
 	Tile  int   `json:"tile"`
 }
 
-// Range is From and all after it up to, but without, To. As a slice it counts along a tensor's first dimension.
+// Range includes From and excludes To. As a slice, it counts along a tensor's first dimension.
 type Range struct {
 	From int `json:"from"`
 	To   int `json:"to"`
@@ -75,8 +75,8 @@ type Stream struct {
 	line int
 }
 
-// Vertex runs a codelet's entry point. With Tile there is one, and it sees whole fields. Without, there is one on
-// each tile that holds part of what it writes, and each sees its share of every field.
+// Vertex runs a codelet's entry point. If Tile is set, one vertex runs there and sees the whole of each field.
+// Otherwise one runs on each tile that holds part of the output, and sees its share of each field.
 type Vertex struct {
 	Name   string  `json:"vertex" yaml:"vertex"` // its entry point is __runCodelet_NAME
 	Fields []Field `json:"fields,omitempty"`     // the vertex state, in order
@@ -160,7 +160,7 @@ func (g *Graph) AddCodelet(path string) error {
 	return nil
 }
 
-// errorf reports a fault in the graph, at its place in the graph's file if there is one.
+// errorf returns an error in the graph. If the graph came from a file, the error has the path and line.
 func (g *Graph) errorf(line int, format string, args ...any) error {
 	if g.path == "" {
 		return fmt.Errorf(format, args...)
@@ -168,8 +168,8 @@ func (g *Graph) errorf(line int, format string, args ...any) error {
 	return userfile.Errorf(g.path, line, format, args...)
 }
 
-// locate is errorf for an error that may know its place already.
-func (g *Graph) locate(line int, subject string, err error) error {
+// wrapError adds a subject and a line to an error, unless the error already has a file and line.
+func (g *Graph) wrapError(line int, subject string, err error) error {
 	if _, located := errors.AsType[*userfile.Error](err); located {
 		return err
 	}

@@ -1,7 +1,7 @@
 package engine
 
-// These are far above real use. They keep the time and memory that a wrong or hostile file can cost in bounds,
-// and docs/programs.md states them.
+// These limits are far above real use. They bound the time and memory that a wrong or hostile file can cost.
+// docs/programs.md lists them.
 const (
 	maxGraphBytes      = 16 << 20
 	maxExecutableBytes = 256 << 20

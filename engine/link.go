@@ -25,19 +25,29 @@ func (c *compiler) parseCodelets() error {
 	return nil
 }
 
-func (c *compiler) linkCodelets() (err error) {
-	lines := map[string]int{} // where each vertex is first used
+// vertexLines checks the names of the compute sets and their vertices. It returns a line where each vertex is used.
+func (c *compiler) vertexLines() (map[string]int, error) {
+	lines := map[string]int{}
 	for name, vertices := range byName(c.graph.ComputeSets) {
-		line := 0 // ends as that of the set's first vertex
+		line := 0 // after the loop, the line of the set's first vertex
 		for _, vertex := range slices.Backward(vertices) {
-			line, lines[vertex.Name] = vertex.line, vertex.line
+			line = vertex.line
+			lines[vertex.Name] = line
 			if err := checkName(vertex.Name); err != nil {
-				return c.graph.errorf(line, "vertex: %w", err)
+				return nil, c.graph.errorf(line, "vertex: %w", err)
 			}
 		}
 		if err := checkName(name); err != nil {
-			return c.graph.errorf(line, "compute set: %w", err)
+			return nil, c.graph.errorf(line, "compute set: %w", err)
 		}
+	}
+	return lines, nil
+}
+
+func (c *compiler) linkCodelets() error {
+	lines, err := c.vertexLines()
+	if err != nil {
+		return err
 	}
 	if c.graph.Stack < 0 || c.graph.Stack > tileasm.MaxStackBytes {
 		return c.graph.errorf(0, "stack is %d bytes, and must be from 1 to %d", c.graph.Stack, tileasm.MaxStackBytes)
@@ -49,6 +59,7 @@ func (c *compiler) linkCodelets() (err error) {
 
 	c.code, err = link(names, c.graph.Stack)
 	if errors.Is(err, tileasm.ErrNoVertex) {
+		// Link each vertex alone, to find the line of the missing one.
 		for _, name := range names {
 			if _, err := link([]string{name}, 0); errors.Is(err, tileasm.ErrNoVertex) {
 				return c.graph.errorf(lines[name], "%w", err)
@@ -58,8 +69,9 @@ func (c *compiler) linkCodelets() (err error) {
 	if err != nil {
 		return err
 	}
-	// Which frames matter is known only now, and the code's own checks of the stack depend on its size.
-	if frames := c.deepestCalls(); c.graph.Stack == 0 && frames > 0 {
+	// The stack size depends on which functions were linked, and the linked code depends on the stack size. So a
+	// default stack needs a second link.
+	if frames := c.maxCallStackBytes(); c.graph.Stack == 0 && frames > 0 {
 		c.code, err = link(names, min(tileasm.DefaultStackBytes+frames, tileasm.MaxStackBytes))
 		if err != nil {
 			return err
@@ -72,9 +84,9 @@ func (c *compiler) linkCodelets() (err error) {
 	return nil
 }
 
-// deepestCalls is the most stack that a chain of direct calls takes, by the frames that the listings state. A
-// recursion counts once.
-func (c *compiler) deepestCalls() (deepest int) {
+// maxCallStackBytes returns the most stack that a chain of direct calls needs, using the frame sizes in the listings. A
+// recursive function counts once.
+func (c *compiler) maxCallStackBytes() (deepest int) {
 	type function struct{ file, name string }
 	frames := map[function]int{}
 	callees := map[function][]function{}

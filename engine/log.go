@@ -35,7 +35,7 @@ type logger struct {
 // processLog is set up once, so that a log file is opened once.
 var processLog = sync.OnceValues(func() (logger, error) { return newLogger(os.Getenv) })
 
-// CheckLogging reports a fault in the POPLAR_LOG variables, which would make Compile and Load fail.
+// CheckLogging reports a mistake in the POPLAR_LOG variables, which would make Compile and Load fail.
 func CheckLogging() error {
 	_, err := processLog()
 	return err
@@ -55,7 +55,8 @@ func newLogger(getenv func(string) string) (logger, error) {
 				variable, getenv(variable), strings.Join(levelNames, ", "))
 		}
 	}
-	switch destination := getenv("POPLAR_LOG_DEST"); {
+	destination := getenv("POPLAR_LOG_DEST")
+	switch {
 	case log.level == levelOff:
 	case destination == "" || destination == "stderr":
 		log.out = os.Stderr
@@ -71,13 +72,13 @@ func newLogger(getenv func(string) string) (logger, error) {
 	return log, nil
 }
 
-func (l logger) printf(at level, format string, args ...any) {
-	if at > l.level {
+func (l logger) printf(severity level, format string, args ...any) {
+	if severity > l.level {
 		return
 	}
 	message, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
 	fmt.Fprintf(l.out, "%s %d PO:ENGINE [%c] %s\n",
-		time.Now().Format("15:04:05.000"), os.Getpid(), levelNames[at][0], message)
+		time.Now().Format("15:04:05.000"), os.Getpid(), levelNames[severity][0], message)
 }
 
 // Phase is a span of the host's work.

@@ -14,7 +14,7 @@ type tensor struct {
 	Tensor
 	name     string
 	elements int
-	pieces   []piece // in order of their elements, which they cover once
+	pieces   []piece // sorted; each element is in exactly one piece
 }
 
 // piece is a run of a tensor's elements that lie together on one tile.
@@ -31,7 +31,7 @@ type view struct {
 
 func (t *tensor) rowLength() int { return t.elements / t.Shape[0] }
 
-// slice takes a range of the first dimension, or for nil all of it.
+// slice returns a range of the first dimension, or the whole tensor if rows is nil.
 func (t *tensor) slice(rows *Range) (view, error) {
 	if rows == nil {
 		return view{Range{0, t.elements}, t}, nil
@@ -44,7 +44,7 @@ func (t *tensor) slice(rows *Range) (view, error) {
 
 func (v view) bytes() int { return v.Len() * v.tensor.Type.Size() }
 
-// within takes a range that counts from the view's start.
+// within returns part of the view. The positions count from the view's start.
 func (v view) within(from, to int) view { return view{Range{v.From + from, v.From + to}, v.tensor} }
 
 func (v view) String() string { return fmt.Sprintf("%s[%d:%d]", v.tensor.name, v.From, v.To) }
@@ -88,7 +88,7 @@ func (c *compiler) mapTensors() error {
 	for name, declared := range byName(c.graph.Tensors) {
 		t := &tensor{Tensor: declared, name: name}
 		if err := c.mapTensor(t, usedAsRows[name]); err != nil {
-			return c.graph.locate(declared.line, "tensor "+name, err)
+			return c.graph.wrapError(declared.line, "tensor "+name, err)
 		}
 		for i := range t.pieces {
 			p := &t.pieces[i]
@@ -100,20 +100,20 @@ func (c *compiler) mapTensors() error {
 	return nil
 }
 
-// checkTensors maps each tensor and keeps nothing, so that a graph with too many pieces is refused before they take
-// memory.
+// checkTensors maps each tensor and discards the result, so that a graph with too many pieces is refused before they
+// use memory.
 func (c *compiler) checkTensors(usedAsRows map[string]bool) error {
 	for name, declared := range byName(c.graph.Tensors) {
 		if err := checkName(name); err != nil {
-			return c.graph.locate(declared.line, "tensor", err)
+			return c.graph.wrapError(declared.line, "tensor", err)
 		}
 		t := &tensor{Tensor: declared, name: name}
 		err := c.mapTensor(t, usedAsRows[name])
 		if err == nil {
-			err = c.spend(len(t.pieces))
+			err = c.countParts(len(t.pieces))
 		}
 		if err != nil {
-			return c.graph.locate(declared.line, "tensor "+name, err)
+			return c.graph.wrapError(declared.line, "tensor "+name, err)
 		}
 	}
 	return nil
@@ -140,9 +140,9 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 	case countTrue(t.Tile != nil, t.Tiles != nil, t.Mapping != nil) > 1:
 		return errors.New("give only one of tile, tiles and mapping")
 	case t.Tile != nil:
-		t.pieces, err = c.place(t, []Placement{{Slice: Range{0, t.Shape[0]}, Tile: *t.Tile}})
+		t.pieces, err = c.applyMapping(t, []Placement{{Slice: Range{0, t.Shape[0]}, Tile: *t.Tile}})
 	case t.Mapping != nil:
-		t.pieces, err = c.place(t, t.Mapping)
+		t.pieces, err = c.applyMapping(t, t.Mapping)
 	case t.Tiles != nil:
 		if t.Tiles.From < 0 || t.Tiles.From >= t.Tiles.To || t.Tiles.To > c.Tiles() {
 			return fmt.Errorf("tiles %v must hold at least one tile and lie within [0, %d]", t.Tiles, c.Tiles())
@@ -189,8 +189,8 @@ func spread(elements, grain, n int) []piece {
 	return pieces
 }
 
-// place follows an explicit mapping, which must name each element once.
-func (c *compiler) place(t *tensor, mapping []Placement) ([]piece, error) {
+// applyMapping returns the pieces of an explicit mapping, which must cover each element exactly once.
+func (c *compiler) applyMapping(t *tensor, mapping []Placement) ([]piece, error) {
 	var pieces []piece
 	next := 0
 	inOrder := func(a, b Placement) int {
@@ -198,9 +198,13 @@ func (c *compiler) place(t *tensor, mapping []Placement) ([]piece, error) {
 	}
 	for _, placement := range slices.SortedFunc(slices.Values(mapping), inOrder) {
 		part, err := t.slice(&placement.Slice)
-		switch err = cmp.Or(err, c.checkTile(placement.Tile)); {
-		case err != nil:
+		if err != nil {
 			return nil, err
+		}
+		if err := c.checkTile(placement.Tile); err != nil {
+			return nil, err
+		}
+		switch {
 		case part.Len() == 0:
 			continue
 		case placement.Slice.From < next:

@@ -11,7 +11,7 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// alignment is that of everything in tile memory, so that any of it can be loaded 64 bits at a time.
+// alignment applies to everything in tile memory, so that all of it can be loaded 64 bits at a time.
 const alignment = 8
 
 // wordBytes is the size of a pointer, and of a count.
@@ -31,36 +31,41 @@ type TileMemory struct {
 // Total is the bytes in use.
 func (m TileMemory) Total() int { return m.Code + m.Stacks + m.Tensors + m.Buffers + m.State }
 
-// top is the first free address of a tile.
-func (c *compiler) top(tile int) int { return int(c.target.MemoryBase) + c.memory[tile].Total() }
+// nextAddress is the first free address of a tile.
+func (c *compiler) nextAddress(tile int) int {
+	return int(c.target.MemoryBase) + c.memory[tile].Total()
+}
 
-// allocate takes bytes from the top of a tile for one of its uses. Whether they fit is checked at the end, when
-// it can be said by how much they do not.
+// allocate reserves bytes on a tile, and adds them to use, which is a field of that tile's TileMemory. It does not
+// check that they fit. allocateMemory does that at the end, when it can say how much memory is missing.
 func (c *compiler) allocate(tile int, use *int, bytes int) (address int) {
-	address = c.top(tile)
+	address = c.nextAddress(tile)
 	*use += aligned(bytes)
 	return address
 }
 
-// allocateMemory places the state of each vertex, which is the last thing to need room, and checks that all fits.
+// allocateMemory places the state of each vertex, which is the last allocation, and checks that every tile fits.
 func (c *compiler) allocateMemory() error {
 	var state []byte
 	for _, set := range byName(c.computeSets) {
 		for i := range set.vertices {
 			v := &set.vertices[i]
 			state = v.appendState(state[:0])
-			v.state, v.stateBytes = c.allocate(v.tile, &c.memory[v.tile].State, len(state)), len(state)
+			v.state = c.allocate(v.tile, &c.memory[v.tile].State, len(state))
+			v.stateBytes = len(state)
 		}
 	}
 	fullest := fullestTile(c.memory)
-	over := 0
+	overfull := 0
 	for _, memory := range c.memory {
-		over += countTrue(memory.Total() > int(c.target.MemoryBytes))
+		if memory.Total() > int(c.target.MemoryBytes) {
+			overfull++
+		}
 	}
 	c.log.printf(levelInfo, "The fullest tile is %d, with %d of %d bytes",
 		fullest, c.memory[fullest].Total(), c.target.MemoryBytes)
-	if over > 0 {
-		return c.outOfMemory(fullest, over-1)
+	if overfull > 0 {
+		return c.outOfMemory(fullest, overfull-1)
 	}
 	return nil
 }
@@ -78,13 +83,13 @@ func fullestTile(memory []TileMemory) int {
 
 func (c *compiler) outOfMemory(tile, others int) error {
 	needed := c.memory[tile].Total()
-	room := int(c.target.MemoryBytes)
+	capacity := int(c.target.MemoryBytes)
 	message := fmt.Sprintf("tile %d is out of memory by %d bytes: it needs %d, and a tile of %s has %d",
-		tile, needed-room, needed, c.target.Name, room)
+		tile, needed-capacity, needed, c.target.Name, capacity)
 	if others > 0 {
 		message += fmt.Sprintf(" (%d other tiles are too)", others)
 	}
-	largest := c.largest(tile, 3)
+	largest := c.largestAllocations(tile, 3)
 	names := make([]string, len(largest))
 	for i, a := range largest {
 		names[i] = fmt.Sprintf("%s (%d bytes)", a.What, a.Bytes)
@@ -97,11 +102,11 @@ func (c *compiler) outOfMemory(tile, others int) error {
 // appendState appends the vertex's state as C lays out its fields, and after it the descriptors of its rows.
 func (v *vertex) appendState(state []byte) []byte {
 	align := func(size int) { state = append(state, make([]byte, -len(state)&(size-1))...) }
-	word := func(value int) {
+	appendWord := func(value int) {
 		align(wordBytes)
 		state = binary.LittleEndian.AppendUint32(state, uint32(value))
 	}
-	count := func(i int) int { return v.operands[i].Len() / v.Fields[i].unit(v.operands[i].tensor) }
+	count := func(i int) int { return v.operands[i].Len() / v.Fields[i].unitLength(v.operands[i].tensor) }
 
 	var pointers []int // where each field of rows has its pointer
 	for i, field := range v.Fields {
@@ -110,16 +115,16 @@ func (v *vertex) appendState(state []byte) []byte {
 			align(field.Value.Type.Size())
 			state = field.Value.Append(state)
 		case field.Count != "":
-			word(count(counted(field, v.Fields)))
+			appendWord(count(countedField(field, v.Fields)))
 		case field.Layout == OnePtr:
-			word(v.operands[i].addresses[0])
+			appendWord(v.operands[i].addresses[0])
 		case field.Layout == Rows:
-			word(0)
+			appendWord(0)
 			pointers = append(pointers, len(state)-wordBytes)
-			word(count(i))
+			appendWord(count(i))
 		default:
-			word(v.operands[i].addresses[0])
-			word(count(i))
+			appendWord(v.operands[i].addresses[0])
+			appendWord(count(i))
 		}
 	}
 	for i, field := range v.Fields {
@@ -128,8 +133,8 @@ func (v *vertex) appendState(state []byte) []byte {
 			binary.LittleEndian.PutUint32(state[pointers[0]:], uint32(v.state+len(state)))
 			pointers = pointers[1:]
 			for _, address := range v.operands[i].addresses {
-				word(address)
-				word(v.operands[i].tensor.rowLength())
+				appendWord(address)
+				appendWord(v.operands[i].tensor.rowLength())
 			}
 		}
 	}
@@ -145,9 +150,9 @@ type Allocation struct {
 	line int
 }
 
-// largest returns the n largest things on a tile, largest first.
-func (e *Executable) largest(tile, n int) []Allocation {
-	all := append(e.commonAllocations(), e.ownAllocations(Range{tile, tile + 1})[0]...)
+// largestAllocations returns the n largest allocations on a tile, largest first.
+func (e *Executable) largestAllocations(tile, n int) []Allocation {
+	all := append(e.commonAllocations(), e.tileAllocations(Range{tile, tile + 1})[0]...)
 	slices.SortStableFunc(all, func(a, b Allocation) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return all[:min(n, len(all))]
 }
@@ -164,8 +169,8 @@ func (e *Executable) commonAllocations() []Allocation {
 	})
 }
 
-// ownAllocations lists the rest of what is on each of some tiles, by address.
-func (e *Executable) ownAllocations(tiles Range) [][]Allocation {
+// tileAllocations lists the tensors, buffers and vertex states on each of the tiles, sorted by address.
+func (e *Executable) tileAllocations(tiles Range) [][]Allocation {
 	all := make([][]Allocation, tiles.Len())
 	add := func(tile, address, bytes, line int, what func() string) {
 		if tile >= tiles.From && tile < tiles.To && bytes > 0 {

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// checkName admits only names that can be shown as they are, so nothing later has to clean one.
+// checkName accepts only names that are safe to print, so later code does not have to escape them.
 func checkName(name string) error {
 	switch {
 	case name == "":
@@ -30,7 +30,7 @@ func checkPath(name string) error {
 	return nil
 }
 
-// lookUp returns the item of a name, or says which names there are.
+// lookUp returns the item with that name. Its error lists the names that exist.
 func lookUp[T any](items map[string]T, kind, name string) (T, error) {
 	item, ok := items[name]
 	if !ok {
@@ -52,7 +52,7 @@ func describeChoices(names []string) string {
 	return "there are " + strings.Join(names, ", ")
 }
 
-// byName visits a map in the order of its names, so that the same graph always compiles alike.
+// byName visits a map in the order of its names, so that the same graph always gives the same executable.
 func byName[T any](items map[string]T) iter.Seq2[string, T] {
 	return func(yield func(string, T) bool) {
 		for _, name := range slices.Sorted(maps.Keys(items)) {

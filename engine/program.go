@@ -18,13 +18,13 @@ const (
 	repeatStep   StepKind = "repeat"
 )
 
-// step is a part of a lowered program. All that run the same compute set or stream share its steps.
+// step is a part of a lowered program. Programs that run the same compute set or stream share its steps.
 type step struct {
 	kind StepKind
 	name string // of its compute set or stream, or what it copies
 	cost
 
-	set    *computeSet // that it computes, or exchanges for
+	set    *computeSet // for a compute step, and the exchanges around it
 	moves  exchange
 	stream *stream
 	body   []*step // to repeat
@@ -39,8 +39,8 @@ type stream struct {
 	step     *step
 }
 
-// kinds says which of the forms of a program p has; more than one is a fault.
-func (p Program) kinds() []bool {
+// forms says which forms p has: sequence, repeat, execute, stream copy and tensor copy. More than one is an error.
+func (p Program) forms() []bool {
 	return []bool{p.Sequence != nil, p.Body != nil, p.Execute != "", p.Copy != "", p.From != View{} || p.To != View{}}
 }
 
@@ -48,10 +48,10 @@ func (p Program) kinds() []bool {
 func (c *compiler) lowerPrograms() error {
 	for name, declared := range byName(c.graph.Streams) {
 		if err := checkName(name); err != nil {
-			return c.graph.locate(declared.line, "stream", err)
+			return c.graph.wrapError(declared.line, "stream", err)
 		}
 		if err := c.lowerStream(name, declared); err != nil {
-			return c.graph.locate(declared.line, "stream "+name, err)
+			return c.graph.wrapError(declared.line, "stream "+name, err)
 		}
 	}
 	for _, set := range c.computeSets {
@@ -65,7 +65,7 @@ func (c *compiler) lowerPrograms() error {
 	}
 	for name, declared := range byName(c.graph.Programs) {
 		if err := checkName(name); err != nil {
-			return c.graph.locate(declared.line, "program", err)
+			return c.graph.wrapError(declared.line, "program", err)
 		}
 		steps, err := c.lower(name, declared, 0)
 		if err != nil {
@@ -75,7 +75,7 @@ func (c *compiler) lowerPrograms() error {
 	}
 	for _, name := range c.graph.Run {
 		if _, err := lookUp(c.programs, "program", name); err != nil {
-			return c.graph.locate(c.graph.runLine, "run", err)
+			return c.graph.wrapError(c.graph.runLine, "run", err)
 		}
 	}
 	return nil
@@ -83,7 +83,7 @@ func (c *compiler) lowerPrograms() error {
 
 func (c *compiler) lowerStream(name string, declared Stream) error {
 	if strings.Contains(name, "=") {
-		return errors.New("the name has an =, which would end it in --in NAME=FILE")
+		return errors.New("the name has an =, so it cannot be used in --in NAME=FILE")
 	}
 	if (declared.To == "") == (declared.From == "") {
 		return errors.New("give either to (host to tensor) or from (tensor to host)")
@@ -99,7 +99,7 @@ func (c *compiler) lowerStream(name string, declared Stream) error {
 	s.shape[0] = v.Len() / v.tensor.rowLength()
 	s.step = &step{kind: StreamStep, name: name, stream: s, cost: streamCost(v, c.target.Tiles)}
 	c.streams[name] = s
-	return c.spend(len(v.tensor.pieces))
+	return c.countParts(len(v.tensor.pieces))
 }
 
 func (c *compiler) exchangeSteps(name string, set *computeSet, moves exchange) []*step {
@@ -109,48 +109,52 @@ func (c *compiler) exchangeSteps(name string, set *computeSet, moves exchange) [
 	return []*step{{kind: ExchangeStep, name: name, set: set, moves: moves, cost: moves.cost(c.target.Tiles)}}
 }
 
-func (c *compiler) lower(name string, p Program, depth int) (steps []*step, err error) {
-	switch {
-	case depth > maxNesting:
-		err = fmt.Errorf("it is nested over %d levels deep", maxNesting)
-	case countTrue(p.kinds()...) > 1:
-		err = errors.New("give only one of execute, copy, sequence and repeat; for several steps write a list")
-	case p.Repeat < 0 || p.Repeat > 0 && p.Body == nil:
-		err = fmt.Errorf("repeat %d needs a count of 0 or more and a body", p.Repeat)
-	case p.Body != nil:
-		var body []*step
-		body, err = c.lower(name, *p.Body, depth+1)
-		if len(body) > 0 && p.Repeat > 0 {
-			steps = []*step{{kind: repeatStep, body: body, times: p.Repeat}}
-		}
-	case p.Execute != "":
-		var set *computeSet
-		set, err = lookUp(c.computeSets, "compute set", p.Execute)
-		if err == nil {
-			steps = set.steps
-		}
-	case p.Copy != "":
-		var s *stream
-		s, err = lookUp(c.streams, "stream", p.Copy)
-		if err == nil {
-			steps = []*step{s.step}
-		}
-	case p.From != View{} || p.To != View{}:
-		steps, err = c.lowerCopy(p.From, p.To)
-	default:
-		steps, err = c.lowerSequence(name, p.Sequence, depth)
-	}
+// lower turns one program into steps. Its errors have the program's name and line.
+func (c *compiler) lower(name string, p Program, depth int) ([]*step, error) {
+	steps, err := c.lowerByForm(name, p, depth)
 	if err != nil {
-		return nil, c.graph.locate(p.line, "program "+name, err)
+		return nil, c.graph.wrapError(p.line, "program "+name, err)
 	}
 	return steps, nil
+}
+
+func (c *compiler) lowerByForm(name string, p Program, depth int) ([]*step, error) {
+	switch {
+	case depth > maxNesting:
+		return nil, fmt.Errorf("it is nested over %d levels deep", maxNesting)
+	case countTrue(p.forms()...) > 1:
+		return nil, errors.New("give only one of execute, copy, sequence and repeat; for several steps write a list")
+	case p.Repeat < 0 || p.Repeat > 0 && p.Body == nil:
+		return nil, fmt.Errorf("repeat %d needs a count of 0 or more and a body", p.Repeat)
+	case p.Body != nil:
+		body, err := c.lower(name, *p.Body, depth+1)
+		if err != nil || len(body) == 0 || p.Repeat == 0 {
+			return nil, err
+		}
+		return []*step{{kind: repeatStep, body: body, times: p.Repeat}}, nil
+	case p.Execute != "":
+		set, err := lookUp(c.computeSets, "compute set", p.Execute)
+		if err != nil {
+			return nil, err
+		}
+		return set.steps, nil
+	case p.Copy != "":
+		s, err := lookUp(c.streams, "stream", p.Copy)
+		if err != nil {
+			return nil, err
+		}
+		return []*step{s.step}, nil
+	case p.From != View{} || p.To != View{}:
+		return c.lowerCopy(p.From, p.To)
+	}
+	return c.lowerSequence(name, p.Sequence, depth)
 }
 
 func (c *compiler) lowerSequence(name string, programs []Program, depth int) ([]*step, error) {
 	var steps []*step
 	for _, p := range programs {
 		next, err := c.lower(name, p, depth+1)
-		err = cmp.Or(err, c.spend(1))
+		err = cmp.Or(err, c.countParts(1))
 		if err != nil {
 			return nil, err
 		}
@@ -173,5 +177,5 @@ func (c *compiler) lowerCopy(source, target View) ([]*step, error) {
 			from.Len(), from.tensor.Type, source.Tensor, to.Len(), to.tensor.Type, target.Tensor)
 	}
 	moves := copyBetween(from, to)
-	return c.exchangeSteps(source.Tensor+" to "+target.Tensor, nil, moves), c.spend(len(moves))
+	return c.exchangeSteps(source.Tensor+" to "+target.Tensor, nil, moves), c.countParts(len(moves))
 }

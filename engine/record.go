@@ -8,11 +8,11 @@ import (
 	"example.com/gctools/internal/ipuchip"
 )
 
-// Totals are exact however long a run is. These bound the rest of a record, which lists things one by one.
+// The totals of a record are exact for a run of any length. These constants limit its lists of single items.
 const (
-	detailedTurns = 100  // of a repeat; the rest fold into one event
-	maxEvents     = 5000 // after which all steps fold
-	maxPhases     = 1000 // of runs, and of transfers
+	detailedIterations = 100  // of a repeat; later iterations are folded into one event
+	maxEvents          = 5000 // all later steps are folded
+	maxPhases          = 1000 // of runs, and of transfers
 )
 
 // Cycles is time on the chips, by what they were doing.
@@ -35,7 +35,7 @@ func (c *Cycles) Add(other Cycles) {
 type Record struct {
 	Chip         ipuchip.ChipSpec
 	Phases       []Phase                    // on the host: compiling, loading, runs and transfers
-	Runs         []RunSpan                  // on the chips
+	Runs         []RunSpan                  // the runs, in device cycles
 	Totals       []Total                    // in the order in which they first ran
 	Events       []Event                    // in order; they cover all the cycles
 	Instructions []ipuchip.InstructionCount // for each of the executable's Code
@@ -77,44 +77,44 @@ type Event struct {
 	Cycles Cycles   `json:"cycles"`
 }
 
-// recorder keeps a Record. The methods that the engine calls as it runs do nothing on a nil one.
+// recorder builds a Record. The methods that the engine calls during a run do nothing if the recorder is nil.
 type recorder struct {
 	phases    []Phase
 	runs      []RunSpan
 	events    []Event
 	transfers int
-	folds     int // the repeats in progress that are past their detailed turns
+	folds     int // the repeats in progress that are past their detailed iterations
 
-	totals []*tally
-	byStep map[*step]*tally
-	byName map[[2]string]*tally // by kind and name
+	totals []*runningTotal
+	byStep map[*step]*runningTotal
+	byName map[[2]string]*runningTotal // by kind and name
 }
 
-// tally is a Total while it grows.
-type tally struct {
+// runningTotal is a Total that is still being added to.
+type runningTotal struct {
 	Total
 	tiles map[int][]TileCycles // by IPU, for each task
 }
 
 func newRecorder(phases []Phase) *recorder {
-	return &recorder{phases: phases, byStep: map[*step]*tally{}, byName: map[[2]string]*tally{}}
+	return &recorder{phases: phases, byStep: map[*step]*runningTotal{}, byName: map[[2]string]*runningTotal{}}
 }
 
-// owner is the kind of the Total that a step counts towards.
-func (s *step) owner() StepKind {
+// totalKind is the kind of the Total that a step counts towards.
+func (s *step) totalKind() StepKind {
 	if s.set != nil {
 		return ComputeStep
 	}
 	return s.kind
 }
 
-func (r *recorder) tallyOf(s *step) *tally {
+func (r *recorder) totalOf(s *step) *runningTotal {
 	if t := r.byStep[s]; t != nil {
 		return t
 	}
-	key := [2]string{string(s.owner()), s.name}
+	key := [2]string{string(s.totalKind()), s.name}
 	if r.byName[key] == nil {
-		r.byName[key] = &tally{Total: Total{Kind: s.owner(), Name: s.name}, tiles: map[int][]TileCycles{}}
+		r.byName[key] = &runningTotal{Total: Total{Kind: s.totalKind(), Name: s.name}, tiles: map[int][]TileCycles{}}
 		r.totals = append(r.totals, r.byName[key])
 	}
 	r.byStep[s] = r.byName[key]
@@ -134,15 +134,20 @@ func (r *recorder) addStep(s *step, start, spent int64) {
 	case StreamStep:
 		cycles.Stream = spent
 	}
-	total := r.tallyOf(s)
+	total := r.totalOf(s)
 	total.Cycles.Add(cycles)
 	total.Bytes += int64(s.bytes)
 	if s.kind == total.Kind {
 		total.Runs++
 	}
+	r.addEvent(s, start, cycles)
+}
 
-	switch last := len(r.events) - 1; {
-	case cycles.Total() == 0: // an exchange of free copies
+// addEvent lists a step as an event of its own, or adds it to a folded event.
+func (r *recorder) addEvent(s *step, start int64, cycles Cycles) {
+	last := len(r.events) - 1
+	switch {
+	case cycles.Total() == 0: // an exchange of only cost-free copies
 	case r.folds == 0 && len(r.events) < maxEvents:
 		r.events = append(r.events, Event{Kind: s.kind, Name: s.name, Start: start, Steps: 1, Cycles: cycles})
 	case last >= 0 && r.events[last].Kind == FoldedSteps:
@@ -157,7 +162,7 @@ func (r *recorder) addTasks(s *step, ipu int, tasks []ipuchip.Task) {
 	if r == nil || len(tasks) == 0 {
 		return
 	}
-	total := r.tallyOf(s)
+	total := r.totalOf(s)
 	tiles := total.tiles[ipu]
 	if len(tiles) < len(tasks) {
 		for _, task := range tasks[len(tiles):] {
@@ -170,9 +175,9 @@ func (r *recorder) addTasks(s *step, ipu int, tasks []ipuchip.Task) {
 	}
 }
 
-// startFold says whether this and the later turns of a repeat fold. If so, endFold must follow them.
-func (r *recorder) startFold(turn int64) bool {
-	if r == nil || turn < detailedTurns {
+// startFold reports whether this and the later iterations of a repeat are folded. If so, call endFold after them.
+func (r *recorder) startFold(iteration int64) bool {
+	if r == nil || iteration < detailedIterations {
 		return false
 	}
 	r.folds++

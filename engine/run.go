@@ -9,10 +9,10 @@ import (
 	"example.com/gctools/internal/ipuchip"
 )
 
-// Fault is a vertex that stopped a run.
+// Fault is the error of a vertex that stopped a run.
 type Fault struct {
 	ComputeSet string
-	Tile       int // numbered through all the IPUs, as in the graph
+	Tile       int // as in the graph, where tile numbers continue from one IPU to the next
 	IPU        int // the index of its attachment
 	OnChip     *ipuchip.Fault
 }
@@ -28,14 +28,15 @@ func (f *Fault) Error() string {
 
 func (f *Fault) Unwrap() error { return f.OnChip }
 
-// Is makes a fault that LoadOptions.MaxCycles caused an ErrCycleLimit.
+// Is reports that a fault caused by LoadOptions.MaxCycles matches ErrCycleLimit.
 func (f *Fault) Is(target error) bool { return target == ErrCycleLimit && f.OnChip.OutOfCycles }
 
 // ErrCycleLimit is the error of a run that has reached LoadOptions.MaxCycles.
 var ErrCycleLimit = errors.New("cycle limit")
 
-// Run runs a program to its end. It fails with a *Fault if a vertex does, and with the context's cause soon after
-// that is cancelled; the tiles then stay as they are. It runs nothing if a stream that it needs is not connected.
+// Run runs a program to its end. If a vertex faults, the error is a *Fault. If the context is cancelled, Run soon
+// returns the context's cause. In both cases the tiles keep their state. Nothing runs if a stream that the program
+// needs is not connected.
 func (e *Engine) Run(ctx context.Context, program string) error {
 	work, err := e.executable.Work(program)
 	if err != nil {
@@ -49,7 +50,7 @@ func (e *Engine) Run(ctx context.Context, program string) error {
 	end := e.log.startPhase("run " + program)
 	start := e.cycles
 	err = e.runSteps(ctx, e.executable.programs[program])
-	if errors.Is(err, ctx.Err()) && err != nil {
+	if err != nil && errors.Is(err, ctx.Err()) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
@@ -78,8 +79,8 @@ func (e *Engine) runSteps(ctx context.Context, steps []*step) error {
 
 func (e *Engine) repeat(ctx context.Context, s *step) error {
 	folded := false
-	for turn := range s.times {
-		if !folded && e.recorder.startFold(turn) {
+	for iteration := range s.times {
+		if !folded && e.recorder.startFold(iteration) {
 			folded = true
 			defer e.recorder.endFold()
 		}
@@ -125,8 +126,9 @@ func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
 		err := e.chips[ipu].Execute(ctx, tasks, allowed)
 		if fault, ok := errors.AsType[*ipuchip.Fault](err); ok {
 			err = &Fault{ComputeSet: s.name, Tile: first + fault.Tile, IPU: ipu, OnChip: fault}
-			// What the tiles after it did depends on the host's threads.
-			tasks = tasks[:1+slices.IndexFunc(tasks, func(t ipuchip.Task) bool { return t.Tile == fault.Tile })]
+			// Ignore the later tiles, because how far they got depends on the host's threads.
+			faulted := slices.IndexFunc(tasks, func(t ipuchip.Task) bool { return t.Tile == fault.Tile })
+			tasks = tasks[:faulted+1]
 		}
 		for i := range tasks {
 			slowest = max(slowest, tasks[i].Cycles)
@@ -141,7 +143,7 @@ func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
 
 func (e *Engine) exchange(ctx context.Context, moves exchange) error {
 	for _, m := range moves {
-		data := e.room(int(m.bytes))
+		data := e.scratch(int(m.bytes))
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -156,12 +158,13 @@ func (e *Engine) exchange(ctx context.Context, moves exchange) error {
 }
 
 func (e *Engine) copyStream(s *stream) error {
-	defer e.recorder.startTransfer(s)()
-	data := e.room(s.bytes())
+	endTransfer := e.recorder.startTransfer(s)
+	defer endTransfer()
+	data := e.scratch(s.bytes())
 	size := s.tensor.Type.Size()
 	eachPiece := func(move func(location, []byte) error) error {
 		for p := range s.pieces() {
-			if err := move(at(p.tile, p.address), data[(p.From-s.From)*size:(p.To-s.From)*size]); err != nil {
+			if err := move(locationAt(p.tile, p.address), data[(p.From-s.From)*size:(p.To-s.From)*size]); err != nil {
 				return err
 			}
 		}
@@ -185,8 +188,8 @@ func (e *Engine) copyStream(s *stream) error {
 	return callback()
 }
 
-// room returns bytes that are the engine's to use until the next call.
-func (e *Engine) room(bytes int) []byte {
+// scratch returns a buffer of that size. It is valid until the next call.
+func (e *Engine) scratch(bytes int) []byte {
 	e.transfer = slices.Grow(e.transfer[:0], bytes)
 	return e.transfer[:bytes]
 }

@@ -33,7 +33,7 @@ func randomTensor(random *rand.Rand, length int) engine.Tensor {
 	return tensor
 }
 
-// Whatever the mapping, and however slices overlap, a program means what it would on plain arrays.
+// A program gives the same result as on plain arrays, for any mapping and any overlap of slices.
 func TestResultsDoNotDependOnTheMapping(t *testing.T) {
 	const length = 40
 	devices := attach(t, "c600x2", 2)
@@ -182,7 +182,7 @@ tensors: {x: {type: int16, shape: [2]}}
 streams: {IN: {to: x}, OUT: {from: x}}
 programs: {main: {repeat: 3, body: [{copy: IN}, {copy: OUT}]}}`
 
-func TestStreamsGoRoundTheirMemory(t *testing.T) {
+func TestStreamsWrapAroundTheirMemory(t *testing.T) {
 	e := loadFile(t, echo, engine.LoadOptions{})
 	connect(t, e, "IN", []int16{1, 2, 3, -4})
 	out := connect(t, e, "OUT", make([]int16, 6))
@@ -208,7 +208,7 @@ func TestWrongUseOfAnEngine(t *testing.T) {
 	_, err := engine.Load(t.Context(), e.Executable(), attach(t, "c2x1", 1), engine.LoadOptions{})
 	wantError(t, err, "for ipu21, and the device is ipu1")
 	_, err = engine.Load(t.Context(), e.Executable(), attach(t, "c600x2", 2), engine.LoadOptions{})
-	wantError(t, err, "for 1 x ipu21, and the attachments number 2")
+	wantError(t, err, "for 1 x ipu21, but the number of attached IPUs is 2")
 }
 
 const obey = `

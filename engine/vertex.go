@@ -36,8 +36,8 @@ type operand struct {
 func (f Field) tensor() string { return cmp.Or(f.In, f.Out, f.InOut) }
 func (f Field) writes() bool   { return f.Out != "" || f.InOut != "" }
 
-// unit is the number of elements in each of the things that a field counts.
-func (f Field) unit(t *tensor) int {
+// unitLength is the number of elements in one unit of the field. A unit is a row or an element, by the layout.
+func (f Field) unitLength(t *tensor) int {
 	if f.Layout == Rows {
 		return t.rowLength()
 	}
@@ -53,9 +53,9 @@ func (c *compiler) placeVertices() error {
 	for name, declared := range byName(c.graph.ComputeSets) {
 		set := &computeSet{name: name, vertices: make([]vertex, 0, counts[name])}
 		for i := range declared {
-			vertices, err := c.expand(&declared[i])
+			vertices, err := c.expandVertex(&declared[i])
 			if err != nil {
-				return c.graph.locate(declared[i].line, "vertex "+declared[i].Name, err)
+				return c.graph.wrapError(declared[i].line, "vertex "+declared[i].Name, err)
 			}
 			set.vertices = append(set.vertices, vertices...)
 		}
@@ -66,17 +66,18 @@ func (c *compiler) placeVertices() error {
 	return nil
 }
 
-// countVertices returns the number in each compute set. It refuses a graph that has too many before any takes memory.
+// countVertices returns the number of vertices in each compute set. It refuses a graph that has too many before they
+// use memory.
 func (c *compiler) countVertices() (map[string]int, error) {
 	counts := map[string]int{}
 	for name, declared := range byName(c.graph.ComputeSets) {
 		for i := range declared {
-			views, shares, err := c.divide(&declared[i])
+			views, shares, err := c.divideFields(&declared[i])
 			if err == nil {
-				err = c.spend(len(shares) * (1 + len(views)))
+				err = c.countParts(len(shares) * (1 + len(views)))
 			}
 			if err != nil {
-				return nil, c.graph.locate(declared[i].line, "vertex "+declared[i].Name, err)
+				return nil, c.graph.wrapError(declared[i].line, "vertex "+declared[i].Name, err)
 			}
 			counts[name] += len(shares)
 		}
@@ -84,25 +85,25 @@ func (c *compiler) countVertices() (map[string]int, error) {
 	return counts, nil
 }
 
-// divide returns all of what each field of a Vertex names, and the shares that its vertices get.
-func (c *compiler) divide(declared *Vertex) ([]view, []share, error) {
+// divideFields returns the full view of each field of a Vertex, and the share that each of its vertices gets.
+func (c *compiler) divideFields(declared *Vertex) ([]view, []share, error) {
 	if len(declared.Fields) > maxFields {
 		return nil, nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
 	}
 	views := make([]view, len(declared.Fields))
 	for i, field := range declared.Fields {
 		var err error
-		views[i], err = c.resolve(field, declared.Fields)
+		views[i], err = c.resolveField(field, declared.Fields)
 		if err != nil {
-			return nil, nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
+			return nil, nil, c.graph.wrapError(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
 		}
 	}
-	shares, err := c.share(declared, views)
+	shares, err := c.assignShares(declared, views)
 	return views, shares, err
 }
 
-func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
-	views, shares, err := c.divide(declared)
+func (c *compiler) expandVertex(declared *Vertex) ([]vertex, error) {
+	views, shares, err := c.divideFields(declared)
 	if err != nil {
 		return nil, err
 	}
@@ -110,17 +111,17 @@ func (c *compiler) expand(declared *Vertex) ([]vertex, error) {
 	for n, share := range shares {
 		vertices[n] = vertex{Vertex: declared, tile: share.tile, operands: make([]operand, len(views))}
 		for i, field := range declared.Fields {
-			vertices[n].operands[i].view, err = share.of(field, views[i])
+			vertices[n].operands[i].view, err = share.cut(field, views[i])
 			if err != nil {
-				return nil, c.graph.locate(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
+				return nil, c.graph.wrapError(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
 			}
 		}
 	}
 	return vertices, nil
 }
 
-// resolve checks a field, and returns all of what it names.
-func (c *compiler) resolve(field Field, siblings []Field) (view, error) {
+// resolveField checks a field, and returns its full view. The view is empty for a count or a constant.
+func (c *compiler) resolveField(field Field, siblings []Field) (view, error) {
 	switch {
 	case countTrue(field.In != "", field.Out != "", field.InOut != "", field.Count != "", field.Value != nil) != 1:
 		return view{}, errors.New("give exactly one of in, out, inout, count and a constant such as {int32: 5}")
@@ -128,7 +129,7 @@ func (c *compiler) resolve(field Field, siblings []Field) (view, error) {
 		return view{}, errors.New("layout, slice and whole go only with in, out and inout")
 	case field.Value != nil:
 		return view{}, field.Value.Type.check()
-	case field.Count != "" && counted(field, siblings) < 0:
+	case field.Count != "" && countedField(field, siblings) < 0:
 		return view{}, fmt.Errorf("it counts %.200q, which no in, out or inout of this vertex names", field.Count)
 	case field.Count != "":
 		return view{}, nil
@@ -142,8 +143,8 @@ func (c *compiler) resolve(field Field, siblings []Field) (view, error) {
 	return v, err
 }
 
-// counted returns the index of the field whose size a count field holds, or -1.
-func counted(count Field, fields []Field) int {
+// countedField returns the index of the field whose size a count field holds, or -1.
+func countedField(count Field, fields []Field) int {
 	return slices.IndexFunc(fields, func(f Field) bool { return f.tensor() == count.Count })
 }
 
@@ -152,11 +153,11 @@ type share struct {
 	Range
 	total int // 0 when the vertex sees whole fields
 	tile  int
-	lead  view // the field that decided it
+	lead  view // the field whose mapping decided the share
 }
 
-// share says which tiles run a Vertex, and on what.
-func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
+// assignShares decides which tiles run a Vertex, and which share of the fields each one gets.
+func (c *compiler) assignShares(declared *Vertex, views []view) ([]share, error) {
 	if declared.Tile != nil {
 		return []share{{tile: *declared.Tile}}, c.checkTile(*declared.Tile)
 	}
@@ -170,7 +171,7 @@ func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
 		return shares, nil
 	}
 	lead := views[i]
-	unit := declared.Fields[i].unit(views[i].tensor)
+	unit := declared.Fields[i].unitLength(views[i].tensor)
 	for piece := range lead.pieces() {
 		// A row goes to the tile that holds its first element.
 		units := Range{ceilDiv(piece.From-lead.From, unit), ceilDiv(piece.To-lead.From, unit)}
@@ -181,21 +182,23 @@ func (c *compiler) share(declared *Vertex, views []view) ([]share, error) {
 	return shares, nil
 }
 
-// leadField picks the field whose mapping places the vertices, or -1 if none is shared out. Of those that are
-// written or taken in rows it is the one with the fewest parts, as the others can follow it; else the longest input.
+// leadField returns the index of the field whose mapping places the vertices, or -1 if no field is divided. It prefers
+// fields that are written or have the rows layout, and of those the one with the fewest units, because the others can
+// be divided to match it. Otherwise it picks the longest input. In a tie, a written field wins.
 func leadField(fields []Field, views []view) int {
 	lead := -1
-	best := [2]int{}
+	best := [2]int{} // the lowest rank wins
 	for i, field := range fields {
 		if field.tensor() == "" || field.Whole {
 			continue
 		}
-		units := views[i].Len() / field.unit(views[i].tensor)
+		units := views[i].Len() / field.unitLength(views[i].tensor)
 		rank := [2]int{1, -units}
 		if field.writes() || field.Layout == Rows {
 			rank = [2]int{0, units}
 		}
-		if lead < 0 || slices.Compare(rank[:], best[:]) < 0 || rank == best && field.writes() && !fields[lead].writes() {
+		winsTie := lead >= 0 && rank == best && field.writes() && !fields[lead].writes()
+		if lead < 0 || slices.Compare(rank[:], best[:]) < 0 || winsTie {
 			lead = i
 			best = rank
 		}
@@ -203,12 +206,12 @@ func leadField(fields []Field, views []view) int {
 	return lead
 }
 
-// of cuts a field's view down to the share.
-func (s share) of(field Field, all view) (view, error) {
+// cut returns the part of a field's view that belongs to the share.
+func (s share) cut(field Field, all view) (view, error) {
 	if all.tensor == nil || s.total == 0 || field.Whole || all.Len() == 1 && !field.writes() {
 		return all, nil
 	}
-	unit := field.unit(all.tensor)
+	unit := field.unitLength(all.tensor)
 	units := all.Len() / unit
 	from, _ := scale(s.From, units, s.total)
 	to, exact := scale(s.To, units, s.total)

@@ -24,44 +24,52 @@ func ReadGraph(path string) (*Graph, error) {
 		graph.Run = append(graph.Run, name.text)
 		graph.runLine = name.line
 	}
+	if err := graph.readCodelets(file.Codelets); err != nil {
+		return nil, err
+	}
+	return graph, nil
+}
+
+// readCodelets adds the listings that a program file names. Relative paths start at that file's folder.
+func (g *Graph) readCodelets(names []nameAtLine) error {
 	listed := map[string]bool{}
 	codeletBytes := 0
-	for _, name := range file.Codelets {
+	for _, name := range names {
 		listing := name.text
 		if !filepath.IsAbs(listing) {
-			listing = filepath.Join(filepath.Dir(path), listing)
+			listing = filepath.Join(filepath.Dir(g.path), listing)
 		}
 		if err := checkPath(listing); err != nil {
-			return nil, graph.errorf(name.line, "codelet: %w", err)
+			return g.errorf(name.line, "codelet: %w", err)
 		}
 		if listed[listing] {
-			return nil, graph.errorf(name.line, "codelet %s: the listing is given twice", name.text)
+			return g.errorf(name.line, "codelet %s: the listing is given twice", name.text)
 		}
 		listed[listing] = true
-		if err := graph.AddCodelet(listing); err != nil {
-			return nil, graph.errorf(name.line, "codelet %w", err)
+		if err := g.AddCodelet(listing); err != nil {
+			return g.errorf(name.line, "codelet %w", err)
 		}
 		// An executable holds the name as written, and so does not depend on where it was built.
-		codelet := &graph.Codelets[len(graph.Codelets)-1]
+		codelet := &g.Codelets[len(g.Codelets)-1]
 		codelet.Name = name.text
 		codeletBytes += len(codelet.Text)
 		if codeletBytes > maxExecutableBytes {
-			return nil, graph.errorf(name.line, "the codelets together are larger than the limit of %d bytes; "+
+			return g.errorf(name.line, "the codelets together are larger than the limit of %d bytes; "+
 				"list only those that the program uses", maxExecutableBytes)
 		}
 	}
-	return graph, nil
+	return nil
 }
 
 type graphFile struct {
 	IPUs        int
 	Stack       int
-	Codelets    []located
+	Codelets    []nameAtLine
 	Tensors     map[string]Tensor
 	Streams     map[string]Stream
 	ComputeSets map[string][]Vertex `yaml:"compute_sets"`
 	Programs    map[string]Program
-	Run         []located
+	Run         []nameAtLine
 }
 
 func (f *graphFile) UnmarshalYAML(node *yaml.Node) error {
@@ -72,8 +80,8 @@ func (f *graphFile) UnmarshalYAML(node *yaml.Node) error {
 	return userfile.DecodeNode(node, (*plain)(f))
 }
 
-// refuseEmptyItems finds the items of lists that the library would drop silently, which would make every later field
-// of a vertex move up.
+// refuseEmptyItems refuses empty items in lists. The library would drop them silently, which would shift the later
+// fields of a vertex.
 func refuseEmptyItems(node *yaml.Node) error {
 	for _, child := range node.Content {
 		if node.Kind == yaml.SequenceNode && child.Tag == "!!null" {
@@ -86,13 +94,13 @@ func refuseEmptyItems(node *yaml.Node) error {
 	return nil
 }
 
-// located is a name and the line that it stands on.
-type located struct {
+// nameAtLine is a name and its line in the file.
+type nameAtLine struct {
 	text string
 	line int
 }
 
-func (l *located) UnmarshalYAML(node *yaml.Node) error {
+func (l *nameAtLine) UnmarshalYAML(node *yaml.Node) error {
 	l.line = node.Line
 	return userfile.DecodeNode(node, &l.text)
 }
@@ -166,14 +174,14 @@ func (v *Vertex) UnmarshalYAML(node *yaml.Node) error {
 func (f *Field) UnmarshalYAML(node *yaml.Node) error {
 	type plain Field
 	var written struct {
-		Field plain `yaml:",inline"`
+		plain `yaml:",inline"`
 
 		Float32, Float16, Int32, Uint32, Int16, Uint16, Int8, Uint8 *float64
 	}
 	if err := userfile.DecodeNode(node, &written); err != nil {
 		return err
 	}
-	*f = Field(written.Field)
+	*f = Field(written.plain)
 	f.line = node.Line
 	for t, number := range map[Type]*float64{
 		Float32: written.Float32, Float16: written.Float16, Int32: written.Int32, Uint32: written.Uint32,
@@ -225,11 +233,13 @@ func (p *Program) UnmarshalYAML(node *yaml.Node) error {
 	p.Execute = written.Execute
 	p.Sequence = written.Sequence
 	p.Body = written.Body
-	p.Copy, p.From, p.To = written.Copy.stream, written.Copy.From, written.Copy.To
+	p.Copy = written.Copy.stream
+	p.From = written.Copy.From
+	p.To = written.Copy.To
 	if written.Repeat != nil {
 		p.Repeat = *written.Repeat
 	}
-	if !slices.Contains(p.kinds(), true) {
+	if !slices.Contains(p.forms(), true) {
 		return userfile.NodeErrorf(node, "this program is empty; write execute, copy, sequence or repeat with a value")
 	}
 	return nil

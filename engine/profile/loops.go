@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	reportLoops = 8
-	loopLines   = 60
+	maxReportLoops = 8
+	maxLoopLines   = 60
 )
 
 // hotLoop is a loop that ran, with what inspect says of it.
@@ -40,10 +40,11 @@ type remark struct {
 // hotLoops returns the loops that took most cycles, hottest first.
 func (p *Profile) hotLoops() []hotLoop {
 	code := p.executable.Code().Code
-	ran := map[[2]string][]int{} // the instructions that did, by listing and function, in the order of their lines
+	ran := map[[2]string][]int{} // the instructions that ran, by listing and function, sorted by line
 	listings := map[string]bool{}
 	for i, count := range p.record.Instructions {
-		if key := [2]string{code[i].File, code[i].Function}; count.Runs > 0 {
+		if count.Runs > 0 {
+			key := [2]string{code[i].File, code[i].Function}
 			ran[key] = append(ran[key], i)
 			listings[code[i].File] = true
 		}
@@ -56,7 +57,8 @@ func (p *Profile) hotLoops() []hotLoop {
 		delete(listings, listing.Name) // in case a graph names it twice
 		for _, function := range inspect.Analyze(listing).Functions {
 			for _, loop := range function.Loops {
-				if hot := p.measure(loop, ran[[2]string{listing.Name, function.Symbol}]); hot.cycles > 0 {
+				hot := p.measure(loop, ran[[2]string{listing.Name, function.Symbol}])
+				if hot.cycles > 0 {
 					hot.describe(listing, function, loop)
 					loops = append(loops, hot)
 				}
@@ -64,14 +66,14 @@ func (p *Profile) hotLoops() []hotLoop {
 		}
 	}
 	slices.SortStableFunc(loops, func(a, b hotLoop) int { return cmp.Compare(b.cycles, a.cycles) })
-	loops = loops[:min(len(loops), reportLoops)]
+	loops = loops[:min(len(loops), maxReportLoops)]
 	for i := range loops {
 		loops[i].Share = float64(loops[i].cycles) / float64(p.workerCycles())
 	}
 	return loops
 }
 
-// measure adds up those of a function's instructions that lie in the loop.
+// measure adds up the cycles of the given instructions that are inside the loop.
 func (p *Profile) measure(loop *inspect.Loop, instructions []int) (hot hotLoop) {
 	code := p.executable.Code().Code
 	for _, lines := range loop.Lines {
@@ -82,7 +84,7 @@ func (p *Profile) measure(loop *inspect.Loop, instructions []int) (hot hotLoop) 
 			}
 			cycles := int64(p.record.Instructions[i].Cycles)
 			hot.cycles += cycles
-			if len(hot.Lines) < loopLines {
+			if len(hot.Lines) < maxLoopLines {
 				hot.Lines = append(hot.Lines, codeLine{code[i].Line, engine.FormatInstruction(&code[i]), cycles})
 			}
 		}
@@ -101,7 +103,7 @@ func (h *hotLoop) describe(listing *tileasm.Listing, function *inspect.Function,
 		issues += fmt.Sprint(" to ", loop.MaxIssues)
 	}
 	h.Facts = fmt.Sprintf("%s worker cycles; issues an iteration: %s; bundled: %.0f%%; loads: %v; stores: %v",
-		grouped(h.cycles), issues, 100*loop.BundledShare(), loop.Loads, loop.Stores)
+		commas(h.cycles), issues, 100*loop.BundledShare(), loop.Loads, loop.Stores)
 	for _, r := range loop.Remarks {
 		h.Remarks = append(h.Remarks, remark{string(r.Family), driver.Printable(r.Finding()), r.Verdict == inspect.Missed})
 	}

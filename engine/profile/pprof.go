@@ -17,9 +17,9 @@ type Function struct {
 	Cycles int64  `json:"worker_cycles"`
 }
 
-func readable(symbol string) string { return driver.Printable(inspect.Demangle(symbol)) }
+func functionName(symbol string) string { return driver.Printable(inspect.Demangle(symbol)) }
 
-// functions returns those that ran, by falling cycles.
+// functions returns the functions that ran, with the most cycles first.
 func (p *Profile) functions() []Function {
 	functions := []Function{}
 	index := map[string]int{}
@@ -30,7 +30,7 @@ func (p *Profile) functions() []Function {
 		symbol := p.executable.Code().Code[i].Function
 		if _, seen := index[symbol]; !seen {
 			index[symbol] = len(functions)
-			functions = append(functions, Function{Name: readable(symbol)})
+			functions = append(functions, Function{Name: functionName(symbol)})
 		}
 		functions[index[symbol]].Cycles += int64(count.Cycles)
 	}
@@ -72,7 +72,7 @@ func (p *Profile) WritePprof(w io.Writer) error {
 		key := [2]string{in.Function, file}
 		if functions[key] == nil {
 			functions[key] = &pprof.Function{
-				ID: uint64(len(functions) + 1), Name: readable(in.Function), Filename: driver.Printable(file),
+				ID: uint64(len(functions) + 1), Name: functionName(in.Function), Filename: driver.Printable(file),
 			}
 			out.Function = append(out.Function, functions[key])
 		}

@@ -25,7 +25,7 @@ type Profile struct {
 	record     engine.Record
 }
 
-// Execution is where the time went. Cycles of compute are counted; all else on the chips is estimated.
+// Execution is where the time went. Compute cycles are counted, and all other cycles are estimated.
 type Execution struct {
 	Version          int              `json:"version"`
 	ClockHertz       float64          `json:"clock_hertz"`
@@ -35,7 +35,7 @@ type Execution struct {
 	EstimatedJoules  float64          `json:"estimated_joules"`
 	Balance          Balance          `json:"balance"`
 	WorkerUse        float64          `json:"worker_use"`   // the share of a computing tile's six workers that were busy
-	ComputeSets      []ComputeSet     `json:"compute_sets"` // this and the next two, by falling cycles
+	ComputeSets      []ComputeSet     `json:"compute_sets"` // this list and the next two have the most cycles first
 	Copies           []Total          `json:"copies"`
 	Streams          []Total          `json:"streams"`
 	Functions        []Function       `json:"functions"`
@@ -64,8 +64,8 @@ type ComputeSet struct {
 // Balance is how evenly compute was shared out.
 type Balance struct {
 	Tiles       int     `json:"tiles"`        // that computed
-	Ratio       float64 `json:"ratio"`        // their mean cycles over the cycles of compute; 1 if none ever waited
-	BusiestTile int     `json:"busiest_tile"` // the first of them
+	Ratio       float64 `json:"ratio"`        // their mean cycles / compute cycles; 1 if none ever waited
+	BusiestTile int     `json:"busiest_tile"` // the lowest tile, if there is a tie
 }
 
 // HostPhase is a span of the host's work, in seconds from the start of the first.
@@ -76,7 +76,7 @@ type HostPhase struct {
 }
 
 // New makes the profile of an engine that was loaded with the Profile option, and is still attached.
-// Further phases of the host's, such as attaching, come from engine.StartPhase.
+// Other host phases, such as attaching, can be timed with engine.StartPhase and passed in.
 func New(e *engine.Engine, phases ...engine.Phase) (*Profile, error) {
 	record, err := e.Record()
 	if err != nil {
@@ -133,7 +133,8 @@ func balance(tiles []engine.TileCycles, compute int64) Balance {
 	return Balance{Tiles: len(tiles), Ratio: sum / float64(len(tiles)) / float64(compute), BusiestTile: busiest.Tile}
 }
 
-// estimate charges each chip its idle power for the whole run, and each tile its share of the rest while it computes.
+// estimate works out worker use, time and energy. Each chip draws its idle power for the whole run, and each tile draws
+// its share of the remaining power while it computes.
 func (p *Profile) estimate() {
 	x := &p.Execution
 	chip := p.record.Chip
@@ -147,7 +148,7 @@ func (p *Profile) estimate() {
 		tileCycles/chip.Hertz*(chip.FullWatts-chip.IdleWatts)/float64(chip.Target.Tiles)
 }
 
-// hostPhases puts phases in the order of their starts, each before those within it.
+// hostPhases sorts phases by start time. A phase comes before the phases that it contains.
 func hostPhases(phases []engine.Phase) []HostPhase {
 	slices.SortStableFunc(phases, func(a, b engine.Phase) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(b.Duration, a.Duration))
@@ -159,7 +160,7 @@ func hostPhases(phases []engine.Phase) []HostPhase {
 	return spans
 }
 
-// WriteDir writes the profile's five files, each whole or not at all, into a folder that it makes if need be.
+// WriteDir writes the profile's five files into a folder, which it creates if needed. No file is left half written.
 func (p *Profile) WriteDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err

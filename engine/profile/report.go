@@ -21,10 +21,10 @@ var (
 
 // These keep the page small, whatever the run. The JSON files have the rest.
 const (
-	reportRows    = 100     // of a table
-	reportLanes   = 24      // of the trace; the last one takes all later runs
-	reportValues  = 150_000 // in the maps of single compute sets, together
-	stepNameRunes = 40
+	maxReportRows    = 100     // of a table
+	maxReportLanes   = 24      // of the trace; the last one takes all later runs
+	maxReportValues  = 150_000 // in the maps of single compute sets, together
+	maxStepNameRunes = 40
 )
 
 // page is what the template shows. All text from the user's files goes through the template's escaping.
@@ -50,7 +50,7 @@ type bar struct {
 	Width, SyncWidth   int64 // in proportion to the lane's other bars
 }
 
-// tileMaps is the data of the script, which draws them.
+// tileMaps is the data that report.js draws as maps of the tiles.
 type tileMaps struct {
 	TilesPerIPU int      `json:"tilesPerIPU"`
 	Memory      []series `json:"memory"`
@@ -65,7 +65,7 @@ type series struct {
 // WriteReport writes a web page that needs no other file and no network.
 func (p *Profile) WriteReport(w io.Writer) error {
 	layout, err := template.New("report").Funcs(template.FuncMap{
-		"grouped": grouped[int64], "count": grouped[int], "prefixed": prefixed, "ratio": ratio,
+		"commas": commas[int64], "count": commas[int], "withSIPrefix": withSIPrefix, "ratio": ratio,
 		"percent": percent[int64], "percentOf": percent[int],
 	}).Parse(reportTemplate)
 	if err != nil {
@@ -73,7 +73,7 @@ func (p *Profile) WriteReport(w io.Writer) error {
 	}
 	tables := p.tables()
 	for i, t := range tables {
-		tables[i] = t[:min(len(t), 1+reportRows)]
+		tables[i] = t[:min(len(t), 1+maxReportRows)]
 	}
 	return layout.Execute(w, page{
 		Profile: p, Style: template.CSS(reportStyle), Script: template.JS(reportScript),
@@ -85,7 +85,7 @@ func (p *Profile) lanes() []lane {
 	var lanes []lane
 	steps := p.Execution.Steps
 	for i, run := range p.Execution.Runs {
-		if i == reportLanes {
+		if i == maxReportLanes {
 			run = engine.RunSpan{Program: "all later runs", Start: run.Start, Cycles: p.Execution.TotalCycles - run.Start}
 		}
 		n := 0
@@ -94,7 +94,7 @@ func (p *Profile) lanes() []lane {
 		}
 		lanes = append(lanes, lane{run, bars(steps[:n])})
 		steps = steps[n:]
-		if i == reportLanes {
+		if i == maxReportLanes {
 			break
 		}
 	}
@@ -112,13 +112,13 @@ func bars(steps []engine.Event) []bar {
 	}
 	bars := make([]bar, len(steps))
 	for i, step := range steps {
-		label := clip(stepLabel(step), stepNameRunes)
+		label := truncate(stepLabel(step), maxStepNameRunes)
 		sync := step.Cycles.Sync
 		bars[i] = bar{Kind: string(step.Kind), Label: label, Width: step.Cycles.Total() - sync, SyncWidth: sync}
 		bars[i].Title = fmt.Sprintf("%s cycles after %s of sync, from cycle %s",
-			grouped(bars[i].Width), grouped(sync), grouped(step.Start))
+			commas(bars[i].Width), commas(sync), commas(step.Start))
 		if step.Kind == engine.FoldedSteps {
-			// To scale, a long fold would squeeze the steps that can be seen into nothing.
+			// Drawn to scale, a long folded event would leave no space for the other steps.
 			bars[i].Width = min(step.Cycles.Total(), cmp.Or(detailed/4/folds, 1))
 			bars[i].SyncWidth = 0
 			bars[i].Title += "; not to scale"
@@ -137,7 +137,7 @@ func (p *Profile) tileMaps() tileMaps {
 		maps.Memory = append(maps.Memory, series{use.name, values})
 	}
 	if sets := p.Execution.ComputeSets; len(sets) > 1 {
-		for _, set := range sets[:min(len(sets), reportValues/len(p.Graph.Memory))] {
+		for _, set := range sets[:min(len(sets), maxReportValues/len(p.Graph.Memory))] {
 			values := make([]int64, len(p.Graph.Memory))
 			for _, tile := range set.tiles {
 				values[tile.Tile] = tile.Cycles

@@ -2,11 +2,13 @@
 "use strict";
 
 const maps = JSON.parse(document.getElementById("maps").textContent);
-const columns = 64, cell = 16;
+const columns = 64;
+const cell = 16;
 const ramp = [[173, 216, 230], [107, 174, 214], [49, 120, 190], [30, 70, 150]];
 
 function colour(fraction) {
-  const place = fraction * (ramp.length - 1), low = Math.min(Math.floor(place), ramp.length - 2);
+  const place = fraction * (ramp.length - 1);
+  const low = Math.min(Math.floor(place), ramp.length - 2);
   return `rgb(${ramp[low].map((value, i) => value + (ramp[low + 1][i] - value) * (place - low))})`;
 }
 
@@ -54,8 +56,8 @@ for (const [id, unit] of [["memory", "bytes"], ["cycles", "cycles"]]) {
   choice.onchange();
 }
 
-// A name is hidden where only a stub of it would show.
-function hideStubs() {
+// Hides the name of a step that is too narrow to show it.
+function hideNarrowLabels() {
   const steps = [...document.querySelectorAll(".step")];
   const narrow = steps.map(step => step.clientWidth < Math.min(step.scrollWidth, 48));
   steps.forEach((step, i) => step.classList.toggle("narrow", narrow[i]));
@@ -64,12 +66,12 @@ function hideStubs() {
 const trace = document.getElementById("trace");
 document.getElementById("zoom").oninput = event => {
   trace.style.setProperty("--zoom", 2 ** event.target.value);
-  hideStubs();
+  hideNarrowLabels();
 };
 trace.onmouseover = ({target}) => {
   if (target.classList.contains("step")) {
     document.getElementById("step").textContent = `${target.textContent}: ${target.title}`;
   }
 };
-window.onresize = hideStubs;
-hideStubs();
+window.onresize = hideNarrowLabels;
+hideNarrowLabels();

@@ -11,8 +11,8 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// summaryRows is how many compute sets, copies, streams and functions the summary lists.
-const summaryRows = 10
+// maxSummaryRows is how many compute sets, copies, streams and functions the summary lists.
+const maxSummaryRows = 10
 
 // share is one of the four things that the chips do, and its part of a run.
 type share struct {
@@ -31,18 +31,18 @@ func shares(c engine.Cycles) []share {
 func (p *Profile) WriteSummary(w io.Writer) error {
 	x := &p.Execution
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "Simulated run on %d x %s: %s cycles\n", p.Graph.IPUs, p.Graph.Target, grouped(x.TotalCycles))
+	fmt.Fprintf(out, "Simulated run on %d x %s: %s cycles\n", p.Graph.IPUs, p.Graph.Target, commas(x.TotalCycles))
 	for _, run := range x.Runs {
 		if run.Stopped {
 			fmt.Fprintf(out, "Program %s stopped before its end\n", run.Program)
 		}
 	}
 	fmt.Fprintf(out, "Estimated time %s at %s, estimated energy %s\n\n",
-		prefixed(x.EstimatedSeconds, "s"), prefixed(x.ClockHertz, "Hz"), prefixed(x.EstimatedJoules, "J"))
+		withSIPrefix(x.EstimatedSeconds, "s"), withSIPrefix(x.ClockHertz, "Hz"), withSIPrefix(x.EstimatedJoules, "J"))
 
 	activities := table{{"Activity", "cycles", "share"}}
 	for _, s := range shares(x.Cycles) {
-		activities = append(activities, []string{s.Label, grouped(s.Cycles), percent(s.Cycles, x.TotalCycles)})
+		activities = append(activities, []string{s.Label, commas(s.Cycles), percent(s.Cycles, x.TotalCycles)})
 	}
 	for _, t := range slices.Concat([]table{activities}, p.tables()) {
 		t.write(out)
@@ -50,7 +50,7 @@ func (p *Profile) WriteSummary(w io.Writer) error {
 
 	if x.Balance.Tiles > 0 {
 		fmt.Fprintf(out, "Tile balance: %s over the %s of %s tiles that computed; the busiest is tile %d\n",
-			ratio(x.Balance.Ratio), grouped(x.Balance.Tiles), grouped(len(x.TileCycles)), x.Balance.BusiestTile)
+			ratio(x.Balance.Ratio), commas(x.Balance.Tiles), commas(len(x.TileCycles)), x.Balance.BusiestTile)
 		fmt.Fprintf(out, "Workers busy: %.1f of %d on a tile that is computing\n",
 			x.WorkerUse*tileasm.Workers, tileasm.Workers)
 	}
@@ -59,22 +59,22 @@ func (p *Profile) WriteSummary(w io.Writer) error {
 	return out.Flush()
 }
 
-// tables are those of the summary and the web page, without any that has no rows.
+// tables returns the tables of the summary and the web page. It leaves out empty ones.
 func (p *Profile) tables() []table {
 	x := &p.Execution
 	sets := table{{"Compute set", "runs", "compute", "exchange", "sync", "share", "tiles", "balance"}}
 	for _, s := range x.ComputeSets {
 		sets = append(sets, []string{
-			s.Name, grouped(s.Runs), grouped(s.Cycles.Compute), grouped(s.Cycles.Exchange), grouped(s.Cycles.Sync),
-			percent(s.Cycles.Total(), x.TotalCycles), grouped(s.Balance.Tiles), ratio(s.Balance.Ratio),
+			s.Name, commas(s.Runs), commas(s.Cycles.Compute), commas(s.Cycles.Exchange), commas(s.Cycles.Sync),
+			percent(s.Cycles.Total(), x.TotalCycles), commas(s.Balance.Tiles), ratio(s.Balance.Ratio),
 		})
 	}
 	moves := func(title string, totals []Total) table {
 		t := table{{title, "runs", "bytes", "cycles", "sync", "share"}}
 		for _, total := range totals {
 			t = append(t, []string{
-				total.Name, grouped(total.Runs), grouped(total.Bytes), grouped(total.Cycles.Exchange + total.Cycles.Stream),
-				grouped(total.Cycles.Sync), percent(total.Cycles.Total(), x.TotalCycles),
+				total.Name, commas(total.Runs), commas(total.Bytes), commas(total.Cycles.Exchange + total.Cycles.Stream),
+				commas(total.Cycles.Sync), percent(total.Cycles.Total(), x.TotalCycles),
 			})
 		}
 		return t
@@ -82,7 +82,7 @@ func (p *Profile) tables() []table {
 	functions := table{{"Function", "worker cycles", "share"}}
 	all := p.workerCycles()
 	for _, f := range x.Functions {
-		functions = append(functions, []string{clip(f.Name, 70), grouped(f.Cycles), percent(f.Cycles, all)})
+		functions = append(functions, []string{truncate(f.Name, 70), commas(f.Cycles), percent(f.Cycles, all)})
 	}
 	return slices.DeleteFunc([]table{sets, moves("Copy", x.Copies), moves("Stream", x.Streams), functions},
 		func(t table) bool { return len(t) == 1 })
@@ -92,7 +92,7 @@ func (p *Profile) tables() []table {
 type table [][]string
 
 func (t table) write(out *tabwriter.Writer) {
-	shown := t[:min(len(t), 1+summaryRows)]
+	shown := t[:min(len(t), 1+maxSummaryRows)]
 	widths := make([]int, len(t[0]))
 	for _, row := range shown {
 		for i, cell := range row {
@@ -117,8 +117,8 @@ func (t table) write(out *tabwriter.Writer) {
 
 func ratio(value float64) string { return fmt.Sprintf("%.1f%%", 100*value) }
 
-// prefixed writes a quantity with three digits and an SI prefix.
-func prefixed(value float64, unit string) string {
+// withSIPrefix writes a quantity with three digits and an SI prefix.
+func withSIPrefix(value float64, unit string) string {
 	prefixes := []string{"n", "µ", "m", "", "k", "M", "G"}
 	step := 0
 	if value > 0 {
@@ -127,7 +127,7 @@ func prefixed(value float64, unit string) string {
 	return fmt.Sprintf("%.3g %s%s", value/math.Pow10(3*step), prefixes[step+3], unit)
 }
 
-func clip(text string, length int) string {
+func truncate(text string, length int) string {
 	if runes := []rune(text); len(runes) > length {
 		return string(runes[:length-1]) + "…"
 	}

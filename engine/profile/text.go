@@ -15,7 +15,7 @@ import (
 // WriteDescription prints what an executable holds: its programs, streams and memory.
 func WriteDescription(w io.Writer, d engine.Description) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "Executable for %d x %s, %s tiles\n", d.IPUs, d.Target, grouped(len(d.Memory)))
+	fmt.Fprintf(out, "Executable for %d x %s, %s tiles\n", d.IPUs, d.Target, commas(len(d.Memory)))
 	if len(d.Codelets) > 0 {
 		fmt.Fprintf(out, "Codelets: %s\n", strings.Join(d.Codelets, ", "))
 	}
@@ -28,27 +28,31 @@ func WriteDescription(w io.Writer, d engine.Description) error {
 		fmt.Fprintf(out, "  %s\n", program.Name)
 		engine.WriteSteps(out, program.Steps, "    ")
 	}
-	heading(out, len(d.Streams), "Streams\tdirection\telements\tbytes")
+	writeHeading(out, len(d.Streams), "Streams\tdirection\telements\tbytes")
 	for _, s := range d.Streams {
 		direction := s.Tensor + " to host"
 		if s.ToDevice {
 			direction = "host to " + s.Tensor
 		}
-		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", s.Name, direction, Elements(s.Type, s.Shape), grouped(s.Bytes))
+		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", s.Name, direction, Elements(s.Type, s.Shape), commas(s.Bytes))
 	}
-	heading(out, len(d.Tensors), "Tensors\telements\tbytes\ttiles")
+	writeHeading(out, len(d.Tensors), "Tensors\telements\tbytes\ttiles")
 	for _, t := range d.Tensors {
-		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", t.Name, Elements(t.Type, t.Shape), grouped(t.Bytes), grouped(t.Tiles))
+		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", t.Name, Elements(t.Type, t.Shape), commas(t.Bytes), commas(t.Tiles))
 	}
-	heading(out, len(d.ComputeSets), "Compute sets\ttiles\tvertices")
+	writeHeading(out, len(d.ComputeSets), "Compute sets\ttiles\tvertices")
 	for _, set := range d.ComputeSets {
 		var vertices []string
 		for _, name := range slices.Sorted(maps.Keys(set.Vertices)) {
-			vertices = append(vertices, grouped(set.Vertices[name])+" x "+name)
+			vertices = append(vertices, commas(set.Vertices[name])+" x "+name)
 		}
-		fmt.Fprintf(out, "  %s\t%s\t%s\n", set.Name, grouped(set.Tiles), strings.Join(vertices, ", "))
+		fmt.Fprintf(out, "  %s\t%s\t%s\n", set.Name, commas(set.Tiles), strings.Join(vertices, ", "))
 	}
+	writeMemoryUse(out, d)
+	return out.Flush()
+}
 
+func writeMemoryUse(out io.Writer, d engine.Description) {
 	fmt.Fprintln(out, "\nBytes per tile\tleast\tmean\tmost")
 	for _, use := range []memoryUse{codeMemory, stackMemory, tensorMemory, bufferMemory, stateMemory, totalMemory} {
 		least := d.TileBytes
@@ -58,13 +62,12 @@ func WriteDescription(w io.Writer, d engine.Description) error {
 			bytes := use.of(tile)
 			least = min(least, bytes)
 			most = max(most, bytes)
-			sum = sum + bytes
+			sum += bytes
 		}
-		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", use.name, grouped(least), grouped(sum/len(d.Memory)), grouped(most))
+		fmt.Fprintf(out, "  %s\t%s\t%s\t%s\n", use.name, commas(least), commas(sum/len(d.Memory)), commas(most))
 	}
 	fmt.Fprintln(out)
 	writeFullestTile(out, d)
-	return out.Flush()
 }
 
 // memoryUse is one of the figures of a tile's memory.
@@ -85,13 +88,13 @@ var (
 func writeFullestTile(out io.Writer, d engine.Description) {
 	fullest := d.FullestTile
 	fmt.Fprintf(out, "Fullest tile: %d, with %s of %s bytes (%s)\n",
-		fullest.Tile, grouped(fullest.Bytes), grouped(d.TileBytes), percent(fullest.Bytes, d.TileBytes))
+		fullest.Tile, commas(fullest.Bytes), commas(d.TileBytes), percent(fullest.Bytes, d.TileBytes))
 	for _, a := range fullest.Largest {
-		fmt.Fprintf(out, "  %7s  %s\n", grouped(a.Bytes), a.What)
+		fmt.Fprintf(out, "  %7s  %s\n", commas(a.Bytes), a.What)
 	}
 }
 
-func heading(out io.Writer, rows int, columns string) {
+func writeHeading(out io.Writer, rows int, columns string) {
 	if rows > 0 {
 		fmt.Fprintln(out, "\n"+columns)
 	}
@@ -102,8 +105,8 @@ func Elements(t engine.Type, shape []int) string {
 	return string(t) + strings.ReplaceAll(fmt.Sprint(shape), " ", ", ")
 }
 
-// grouped writes a count with commas between its thousands.
-func grouped[T int | int64](count T) string {
+// commas writes a count with commas between its thousands.
+func commas[T int | int64](count T) string {
 	text := strconv.FormatInt(int64(count), 10)
 	for i := len(text) - 3; i > 0; i -= 3 {
 		text = text[:i] + "," + text[i:]

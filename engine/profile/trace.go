@@ -83,7 +83,7 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 func stepLabel(step engine.Event) string {
 	switch step.Kind {
 	case engine.FoldedSteps:
-		return grouped(step.Steps) + " more steps"
+		return commas(step.Steps) + " more steps"
 	case engine.ExchangeStep:
 		return "exchange: " + step.Name
 	}

@@ -45,7 +45,7 @@ __runCodelet_\name:
 2:	brnzdec $m1, 1b
 	exitz $m15
 
-# Goes by the first element of its span: 0 ends well, 1 returns false, 2 never ends.
+# Obeys the first element of its span: 0 succeeds, 1 returns false, 2 never ends.
 	vertex Obey
 	ld32 $m0, $m13, $m15, 0
 	ld32 $m0, $m0, $m15, 0

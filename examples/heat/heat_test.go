@@ -1,4 +1,4 @@
-// Package heat holds no Go program: its test checks heat.yaml against the same sums in plain Go.
+// Package heat holds no Go program: its test checks heat.yaml against the same calculation in plain Go.
 package heat
 
 import (
@@ -14,12 +14,14 @@ import (
 )
 
 const (
-	rows, columns = 384, 64
-	steps         = 50
-	rate          = 0.2
+	rows    = 384
+	columns = 64
+	steps   = 50
+	rate    = 0.2
 )
 
-// diffuse adds in the order of heat.S, and its conversions keep Go from fusing, so the results are equal to the bit.
+// diffuse adds in the same order as heat.S. Its conversions stop Go from using fused multiply-add, so the results are
+// exactly equal.
 func diffuse(plate []float32) []float32 {
 	next := slices.Clone(plate)
 	for i := columns; i < len(plate)-columns; i++ {

@@ -5,7 +5,7 @@
 #     ...
 #   };
 #
-# The loop is plain on purpose: `gc-run inspect` has things to say about it.
+# The loop is not optimised on purpose, so that `gc-run inspect` has remarks to show.
 
 	.section .text.__runCodelet_IncrementData,"ax",@progbits
 	.globl __runCodelet_IncrementData

@@ -59,7 +59,7 @@ func run(ctx context.Context, out io.Writer, profileDir string) (err error) {
 	// 2 to 4. Describe the graph.
 	graph := newGraph()
 
-	// 5. Compile it. Executable.Save and engine.OpenExecutable would keep the result for another day.
+	// 5. Compile it. Executable.Save and engine.OpenExecutable can store the result and read it back.
 	target, err := tileasm.LookupTarget(lease.Devices[0].Arch)
 	if err != nil {
 		return err

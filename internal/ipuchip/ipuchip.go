@@ -37,27 +37,27 @@ type Chip interface {
 	Read(tile int, address uint32, data []byte) error
 	Write(tile int, address uint32, data []byte) error
 
-	// Execute runs one compute set, whose tasks are in the order of their tiles, and sets their Cycles. A tile that
-	// would take more than maxCycles, unless that is 0, faults. The error is the *Fault of the lowest tile that has
-	// one, or the context's; tiles after that one may not have run.
+	// Execute runs one compute set and sets the Cycles of each task. The tasks must be sorted by tile. A tile faults if
+	// it would take more than maxCycles, where 0 means no limit. The error is the context's error, or the *Fault of the
+	// lowest tile that faulted. Later tiles may not have run.
 	Execute(ctx context.Context, tasks []Task, maxCycles uint64) error
 
 	// Workers returns the state in which a tile's workers were left.
 	Workers(tile int) ([tileasm.Workers]Worker, error)
 
-	// Counts says what each instruction of the image's code has done, if the image asked for that.
+	// Counts returns the runs and cycles of each instruction, if Image.Count was set.
 	Counts() []InstructionCount
 }
 
-// ChipSpec is what estimates of time and energy need to know of a chip.
+// ChipSpec holds the figures of a chip that are needed to estimate time and energy.
 type ChipSpec struct {
 	Target    tileasm.Target
-	Hertz     float64 // while it runs
+	Hertz     float64 // the clock rate while a program runs
 	IdleWatts float64 // its share of its board's power with no tile busy
-	FullWatts float64 // and with all of them
+	FullWatts float64 // its share with all tiles busy
 }
 
-// Image is what is the same on every tile.
+// Image is the code and stack layout that are loaded on every tile.
 type Image struct {
 	Program   *tileasm.Program
 	StackTops [tileasm.Workers]uint32
@@ -68,7 +68,7 @@ type Image struct {
 type Task struct {
 	Tile     int
 	Vertices []Vertex // they start in this order, each on the worker that is free first
-	Cycles   uint64   // that it took the last time
+	Cycles   uint64   // how long its last run took
 }
 
 // Vertex is one call of a codelet.
@@ -82,7 +82,7 @@ type Vertex struct {
 // InstructionCount is what one instruction did, over all tiles and workers.
 type InstructionCount struct {
 	Runs   uint64
-	Cycles uint64 // a bundle's go to its first instruction
+	Cycles uint64 // the cycles of a bundle count towards its first instruction
 }
 
 // WorkerStatus is what a worker was last doing.
@@ -90,10 +90,10 @@ type WorkerStatus string
 
 const (
 	WorkerIdle    WorkerStatus = "idle"    // it has run nothing since the last load or reset
-	WorkerDone    WorkerStatus = "done"    // its last vertex ended well
+	WorkerDone    WorkerStatus = "done"    // its last vertex succeeded
 	WorkerStopped WorkerStatus = "stopped" // it was part of the way through a vertex when the run ended
 	WorkerFaulted WorkerStatus = "faulted"
-	WorkerUnknown WorkerStatus = "unknown" // the run was killed before it could leave its state
+	WorkerUnknown WorkerStatus = "unknown" // the run was killed before it could save its state
 )
 
 // Worker is one of a tile's threads, as a run left it.
@@ -107,13 +107,13 @@ type Worker struct {
 	A      [8]uint32    `json:"a"`
 }
 
-// Fault is a vertex that could not go on.
+// Fault is the error of a vertex that could not continue.
 type Fault struct {
 	Tile      int
 	Cause     error  // one line, with the worker, the vertex and the source line
 	Registers string // a table of several lines
 
-	OutOfStack, OutOfCycles bool // the two faults that a setting can cure
+	OutOfStack, OutOfCycles bool // the two faults that the user can fix by raising a limit
 }
 
 func (f *Fault) Error() string { return fmt.Sprintf("tile %d, %v", f.Tile, f.Cause) }

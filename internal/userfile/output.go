@@ -11,8 +11,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Output is a file that the user asked for. It appears whole, at Commit, or not at all. Until Stage or Commit its
-// bytes are in a Spool, so a process that is killed leaves nothing behind.
+// Output is a file that the user asked for. It is either written completely, by Commit, or not at all. Until Stage or
+// Commit its bytes are in a Spool, so a killed process leaves no partial file.
 type Output struct {
 	*bufio.Writer
 	path   string
@@ -21,7 +21,7 @@ type Output struct {
 	staged *renameio.PendingFile
 }
 
-// Create starts an output, and fails at once if its folder cannot take it. Call Discard when done with it.
+// Create starts an output. It fails at once if the folder is not writable. Call Discard when done with it.
 func Create(path string) (*Output, error) {
 	o := &Output{path: path}
 	o.Writer = bufio.NewWriterSize(&o.spool, 64<<10)
@@ -37,15 +37,15 @@ func Create(path string) (*Output, error) {
 		o.path = resolved
 	}
 	o.spool.Dir = filepath.Dir(o.path)
-	trial, err := o.createHidden()
+	trial, err := o.createTemporary()
 	if err != nil {
 		return nil, readError(path, err)
 	}
 	return o, trial.Cleanup()
 }
 
-// createHidden makes the file that will be renamed to the output's path.
-func (o *Output) createHidden() (*renameio.PendingFile, error) {
+// createTemporary makes the file that will be renamed to the output's path.
+func (o *Output) createTemporary() (*renameio.PendingFile, error) {
 	return renameio.NewPendingFile(o.path,
 		renameio.WithTempDir(filepath.Dir(o.path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 }
@@ -57,11 +57,11 @@ func namesDescriptor(path string) bool {
 		slices.Contains([]string{"/dev/fd", "/proc/self/fd"}, filepath.Dir(path))
 }
 
-// IsStream says whether the path is a pipe or a device, whose reader can hold up Commit.
+// IsStream says whether the path is a pipe or a device, whose reader can block Commit.
 func (o *Output) IsStream() bool { return o.stream }
 
-// Stage does the part of Commit that needs room on the disk, for a caller who wants several outputs or none.
-// Nothing may be written after it.
+// Stage does the part of Commit that needs disk space. A caller with several outputs stages all of them first, so that
+// a full disk replaces none. Nothing may be written after Stage.
 func (o *Output) Stage() error {
 	if err := o.Flush(); err != nil {
 		return err
@@ -69,15 +69,15 @@ func (o *Output) Stage() error {
 	if o.stream || o.staged != nil {
 		return nil
 	}
-	hidden, err := o.createHidden()
+	temporary, err := o.createTemporary()
 	if err != nil {
 		return err
 	}
-	if _, err := io.Copy(hidden, o.spool.Reader()); err != nil {
-		_ = hidden.Cleanup()
+	if _, err := io.Copy(temporary, o.spool.Reader()); err != nil {
+		_ = temporary.Cleanup()
 		return err
 	}
-	o.staged = hidden
+	o.staged = temporary
 	return o.spool.Close()
 }
 
@@ -105,7 +105,7 @@ func (o *Output) Discard() {
 	}
 }
 
-// Write makes an Output of what write produces.
+// Write creates the file with the contents that write produces. If write fails, the file is not changed.
 func Write(path string, write func(io.Writer) error) error {
 	output, err := Create(path)
 	if err != nil {

@@ -40,7 +40,7 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 		info, _ := os.Stat(path)
 		entries, _ := os.ReadDir(dir)
 		if string(text) != step.want || info.Mode().Perm() != 0o600 || len(entries) != 2 {
-			t.Errorf("the file holds %q with mode %v among %v; want %q, mode 0600 and no litter",
+			t.Errorf("the file holds %q with mode %v among %v; want %q, mode 0600 and no other files",
 				text, info.Mode(), entries, step.want)
 		}
 	}
@@ -103,7 +103,7 @@ func TestALargeOutputHasNoNameUntilItIsWhole(t *testing.T) {
 	}
 }
 
-func TestASpoolWithNoRoomNamesTheWayOut(t *testing.T) {
+func TestASpoolWithNoRoomSuggestsTMPDIR(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	var spool userfile.Spool
 	defer spool.Close()

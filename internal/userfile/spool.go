@@ -12,8 +12,8 @@ import (
 // SpoolMemory is the most bytes that a Spool keeps in memory.
 const SpoolMemory = 16 << 20
 
-// Spool holds any number of bytes until they can be used. What outgrows SpoolMemory goes to a file that has no name,
-// so nothing is left behind however the process ends. The zero Spool is ready; call Close when done with it.
+// Spool buffers any number of bytes. Above SpoolMemory it moves them to an unlinked temporary file, so nothing is left
+// behind however the process ends. The zero Spool is ready to use. Call Close when done with it.
 type Spool struct {
 	// Dir is the folder of that file. The default is the temporary folder.
 	Dir string
@@ -27,7 +27,7 @@ type Spool struct {
 func (s *Spool) Write(data []byte) (int, error) {
 	if s.file == nil && s.size+int64(len(data)) > SpoolMemory {
 		if err := s.moveToFile(); err != nil {
-			return 0, s.explain(err)
+			return 0, s.describeError(err)
 		}
 	}
 	var store io.Writer = &s.memory
@@ -36,7 +36,7 @@ func (s *Spool) Write(data []byte) (int, error) {
 	}
 	written, err := store.Write(data)
 	s.size += int64(written)
-	return written, s.explain(err)
+	return written, s.describeError(err)
 }
 
 func (s *Spool) moveToFile() error {
@@ -53,8 +53,8 @@ func (s *Spool) moveToFile() error {
 	return err
 }
 
-// explain names the folder in place of the file, whose name means nothing to the user.
-func (s *Spool) explain(err error) error {
+// describeError names the folder instead of the temporary file, whose name means nothing to the user.
+func (s *Spool) describeError(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Error is a fault in a file that the user supplied. Commands exit with 2 for it.
+// Error is a mistake in a file that the user supplied. Commands exit with 2 for it.
 type Error struct {
 	Path string
-	Line int // 0 when the fault is the whole file's
+	Line int // 0 if the error is about the whole file
 	Err  error
 }
 
@@ -44,7 +44,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	return ReadFrom(file, path, limit)
 }
 
-// ReadFrom is Read for a stream, such as standard input; errors call it name.
+// ReadFrom is Read for a stream, such as standard input. Errors use name as the path.
 func ReadFrom(r io.Reader, name string, limit int64) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit+1))
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 
 // These keep the time and memory that a YAML file can cost in proportion to its size. docs/programs.md states them.
 const (
-	maxMarks = 1_500_000 // of each punctuation mark
-	maxDepth = 300
+	maxPunctuation = 1_500_000 // of each punctuation mark
+	maxDepth       = 300
 
 	// With its aliases written out, a file may hold one value for every bytesPerValue bytes of its size limit,
 	// and maxTextGrowth times that limit in text.
@@ -18,27 +18,27 @@ const (
 	maxTextGrowth = 4
 )
 
-// checkMarks refuses a file that has too many values, before it is parsed. The library builds the whole document
-// first, at about 200 bytes for each value, and every value but the outermost needs one of these marks.
-func checkMarks(path string, text []byte) error {
+// checkValueCount refuses a file that has too many values, before it is parsed. The library builds the whole document
+// first, at about 200 bytes for each value, and every value but the outermost needs one of these characters.
+func checkValueCount(path string, text []byte) error {
 	for _, mark := range []byte(",:-?[{") {
-		if bytes.Count(text, []byte{mark}) > maxMarks {
+		if bytes.Count(text, []byte{mark}) > maxPunctuation {
 			return Errorf(path, 0, "it has too many values: %q occurs more than the limit of %d times; "+
-				"is this the right file?", mark, maxMarks)
+				"is this the right file?", mark, maxPunctuation)
 		}
 	}
 	return nil
 }
 
-// expander replaces each alias by its anchor's value, and bounds the document that results. The library's own guard
-// starts afresh in each UnmarshalYAML method, so it would miss a value that contains itself.
-type expander struct {
+// aliasExpander replaces each alias by its anchor's value, and limits the size of the result. The library's own check
+// restarts in each UnmarshalYAML method, so it would miss a value that contains itself.
+type aliasExpander struct {
 	sizeLimit int64 // of the file
 	values    int64
 	textBytes int64
 }
 
-func (e *expander) expand(node *yaml.Node, depth int) error {
+func (e *aliasExpander) expand(node *yaml.Node, depth int) error {
 	if node.Kind == yaml.AliasNode {
 		*node = *node.Alias
 	}

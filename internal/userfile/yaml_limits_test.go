@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestExcessIsRefusedCheaply(t *testing.T) {
+func TestOversizedInputIsRefusedWithLittleMemory(t *testing.T) {
 	merges := "jobs:\n- &j0 {name: a}\n"
 	for i := 1; i < 40; i++ {
 		merges += fmt.Sprintf("- &j%d {<<: [*j%d, *j%[2]d]}\n", i, i-1)

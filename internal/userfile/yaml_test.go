@@ -64,7 +64,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheLine(t *testing.T) {
+func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\ncount: 2":                       `:2: unknown key "count"; the keys here are ipu_count, jobs, env`,
 		"jobs:\n  - {age: 5}":              `:2: expected a duration such as 90s or 2h, found "5"`,

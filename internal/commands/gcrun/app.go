@@ -23,7 +23,8 @@ func App() *urfave.App {
 			"gc-run build [options] PROGRAM.yaml\n" +
 			"gc-run inspect [options] FILE",
 		Description: "Attaches to a device, loads a program, feeds its streams and runs it.\n" +
-			"Tile code runs on the simulator; how to load a real IPU is not public.\n\n" +
+			"Programs run only on the simulator. Loading a real IPU is not implemented,\n" +
+			"because it cannot be checked without a card.\n\n" +
 			"  gc-run --sim c600x8 examples/skeleton/skeleton.yaml --fill TO_IPU=1 --out FROM_IPU=y.npy --summary",
 		Flags:  slices.Concat([]urfave.Flag{ipusFlag()}, runFlags(), cli.HostFlags()),
 		Action: run,
@@ -38,17 +39,18 @@ func ipusFlag() urfave.Flag {
 	return &urfave.IntFlag{Name: "ipus", Usage: "use `N` IPUs", DefaultText: "what the program says, or 1"}
 }
 
-// runFlags are those that mean nothing to a subcommand.
+// runFlags returns the flags that apply only to running a program, and not to a subcommand.
 func runFlags() []urfave.Flag {
-	const streams, reports = "Streams:", "Reports:"
+	const streams = "Streams:"
+	const reports = "Reports:"
 	repeatable := func(name, category, usage string) urfave.Flag {
 		return &urfave.StringSliceFlag{Name: name, Category: category, Usage: usage, KeepSpace: true}
 	}
 	return []urfave.Flag{
 		cli.DeviceFlag("run on these, not on the first free device"),
 		cli.DurationFlag("wait", 0, "keep trying for up to this `DURATION` while the devices are busy"),
-		repeatable("program", "", "run the programs of these `NAMES`, not those under run:"),
-		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and say where", DefaultText: "no limit"},
+		repeatable("program", "", "run the programs with these `NAMES` instead of those under run:"),
+		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and show where it stopped", DefaultText: "no limit"},
 		repeatable("in", streams, "feed `NAME=FILE`: .npy, raw little-endian, or - for stdin"),
 		repeatable("fill", streams, "feed `NAME=VALUE` to every element"),
 		repeatable("out", streams, "write `NAME=FILE`: .npy, raw for other names, or - to print"),
@@ -62,7 +64,8 @@ func runFlags() []urfave.Flag {
 
 // programFile checks the command line of a run or a build, and returns its one operand.
 func programFile(c *urfave.Context) (string, error) {
-	switch path := c.Args().First(); {
+	path := c.Args().First()
+	switch {
 	case c.NArg() == 0:
 		return "", cli.ExitUsage.Errorf("name a program file; see %s --help", c.Command.HelpName)
 	case c.NArg() > 1:
@@ -71,7 +74,7 @@ func programFile(c *urfave.Context) (string, error) {
 		return "", userfile.Errorf(path, 0, "this is a codelet, not a program file; "+
 			"write one in YAML that names its listing (from popc -S) under `codelets:`")
 	default:
-		return path, checkSettings(c)
+		return path, checkFlagValues(c)
 	}
 }
 
@@ -79,8 +82,8 @@ func hasExtension(path string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
-// checkSettings refuses the values that no program could make sense of.
-func checkSettings(c *urfave.Context) error {
+// checkFlagValues refuses flag values and logging variables that are wrong for every program.
+func checkFlagValues(c *urfave.Context) error {
 	for _, flag := range []string{"ipus", "max-cycles"} {
 		if c.IsSet(flag) && c.Int64(flag) < 1 {
 			return cli.ExitUsage.Errorf("--%s must be at least 1", flag)
@@ -97,9 +100,9 @@ func checkSettings(c *urfave.Context) error {
 	return nil
 }
 
-// unlessInterrupted waits for work that a terminal or a pipe may hold up for ever, and that leaves nothing to tidy.
-// At Ctrl-C it abandons the work, so the caller must then end the command.
-func unlessInterrupted(ctx context.Context, work func() error) error {
+// runInterruptibly runs work that may block forever on a terminal or a pipe. At Ctrl-C it returns without waiting, so
+// the work must need no cleanup, and the caller must end the command.
+func runInterruptibly(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	select {

@@ -20,8 +20,8 @@ type array struct {
 	columnShape []int
 }
 
-// readBlock returns about limit bytes from an offset that is 0 or the end of another block. They are little-endian,
-// and their last index changes fastest. It may reuse the memory of buffer.
+// readBlock returns about limit bytes, little-endian and in row order. The offset must be 0 or the end of an earlier
+// block. It may reuse the memory of buffer.
 func (a array) readBlock(buffer []byte, offset int64, limit int) ([]byte, error) {
 	var block []byte
 	var err error
@@ -40,7 +40,7 @@ func (a array) readBlock(buffer []byte, offset int64, limit int) ([]byte, error)
 	return block, err
 }
 
-// readRows is readBlock for an array in column order. A row is all that shares a first index.
+// readRows is readBlock for an array in column order. A row is all the elements with the same first index.
 func (a array) readRows(offset int64, limit int) ([]byte, error) {
 	allRows := a.columnShape[0]
 	rowBytes := int(a.data.Size() / int64(allRows))

@@ -53,7 +53,7 @@ func build(c *urfave.Context) error {
 		return userfile.Errorf(path, 0, "this is an executable already; build takes a program file in YAML")
 	}
 	var graph *engine.Graph
-	err = unlessInterrupted(c.Context, func() (err error) {
+	err = runInterruptibly(c.Context, func() (err error) {
 		graph, err = engine.ReadGraph(path)
 		return err
 	})
@@ -64,11 +64,15 @@ func build(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	executable, err := compile(c, graph, engine.Options{Target: target, IPUs: ipusSetting(c)})
+	executable, err := compile(c, graph, engine.Options{Target: target, IPUs: ipusFlagValue(c)})
 	if err != nil {
 		return err
 	}
+	return saveBuild(c, path, executable)
+}
 
+// saveBuild writes the executable that was built from the program file at path, and the files for --keep.
+func saveBuild(c *urfave.Context, path string, executable *engine.Executable) error {
 	output := c.String("output")
 	if output == "" {
 		output = strings.TrimSuffix(path, filepath.Ext(path)) + ".gcx"
@@ -77,7 +81,7 @@ func build(c *urfave.Context) error {
 		return err
 	}
 	if dir := c.String("keep"); dir != "" {
-		if err := keep(dir, executable); err != nil {
+		if err := writeIntermediateFiles(dir, executable); err != nil {
 			return err
 		}
 	}
@@ -91,8 +95,8 @@ func build(c *urfave.Context) error {
 	return nil
 }
 
-// ipusSetting is --ipus, on either side of the subcommand, or 0.
-func ipusSetting(c *urfave.Context) int {
+// ipusFlagValue returns --ipus, which may come before or after the subcommand, or 0 if it is not set.
+func ipusFlagValue(c *urfave.Context) int {
 	for _, level := range c.Lineage() {
 		if ipus := level.Int("ipus"); ipus != 0 {
 			return ipus
@@ -118,18 +122,19 @@ func buildTarget(c *urfave.Context) (tileasm.Target, error) {
 	return targetOf(host.Manager.Host().Devices), nil
 }
 
-// compile shows the compiler's phase while it takes long.
+// compile compiles the graph, and shows the current phase if that takes long.
 func compile(c *urfave.Context, graph *engine.Graph, options engine.Options) (*engine.Executable, error) {
 	var line atomic.Pointer[string]
 	line.Store(new(""))
 	options.Progress = func(phase string, done, total int) {
 		line.Store(new(fmt.Sprintf("compiling, phase %d of %d: %s", done+1, total, phase)))
 	}
-	defer showProgress(c.App.ErrWriter, func(time.Duration) string { return *line.Load() })()
+	stopProgress := showProgress(c.App.ErrWriter, func(time.Duration) string { return *line.Load() })
+	defer stopProgress()
 	return engine.Compile(c.Context, graph, options)
 }
 
-func keep(dir string, executable *engine.Executable) error {
+func writeIntermediateFiles(dir string, executable *engine.Executable) error {
 	if err := makeFolder(dir); err != nil {
 		return err
 	}
@@ -146,11 +151,11 @@ func makeFolder(dir string) error {
 	return nil
 }
 
-// refuseToOverwrite keeps a slip on the command line from destroying the program's own files.
+// refuseToOverwrite stops a mistake on the command line from destroying the program's own files.
 func refuseToOverwrite(output, program string, executable *engine.Executable) error {
 	existing, err := os.Stat(output)
 	if err != nil {
-		return nil // there is nothing to lose
+		return nil // there is no file to overwrite
 	}
 	sources := []string{program}
 	for _, listing := range executable.Listings() {

@@ -13,14 +13,14 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// choice is the devices that a run may use: those that -d names, or else any of the host's.
-type choice struct {
+// deviceChoice is the devices that a run may use: those that -d names, or else any of the host's.
+type deviceChoice struct {
 	host  devicemgr.Host
 	list  string             // as given to -d
 	named []devicemgr.Device // nil without -d
 }
 
-func chooseDevices(c *urfave.Context, host *cli.Host) (*choice, error) {
+func chooseDevices(c *urfave.Context, host *cli.Host) (*deviceChoice, error) {
 	list, err := cli.Devices(c)
 	if err != nil {
 		return nil, err
@@ -32,35 +32,38 @@ func chooseDevices(c *urfave.Context, host *cli.Host) (*choice, error) {
 	if len(surveyed.Devices) == 0 {
 		return nil, host.NoIPUs(&surveyed)
 	}
-	chosen := &choice{host: surveyed, list: list}
+	chosen := &deviceChoice{host: surveyed, list: list}
 	if list == "" {
 		return chosen, nil
 	}
 	targets, err := surveyed.Select(list)
-	chosen.named = devicemgr.Flatten(targets)
-	if ipus := c.Int("ipus"); err == nil && ipus != 0 && ipus != len(chosen.named) {
-		err = cli.ExitUsage.Errorf("--ipus is %d, and -d %s names %d", ipus, list, len(chosen.named))
+	if err != nil {
+		return nil, err
 	}
-	return chosen, err
+	chosen.named = devicemgr.Flatten(targets)
+	if ipus := c.Int("ipus"); ipus != 0 && ipus != len(chosen.named) {
+		return nil, cli.ExitUsage.Errorf("--ipus is %d, and -d %s names %d", ipus, list, len(chosen.named))
+	}
+	return chosen, nil
 }
 
-// options says what to compile a graph for. On a host of mixed cards, that is the kind of which enough are free.
-func (ch *choice) options(ipus int) engine.Options {
+// options says what to compile for. On a host with mixed cards, it picks a kind that has enough available devices.
+func (ch *deviceChoice) options(ipus int) engine.Options {
 	if ch.named != nil {
 		return engine.Options{Target: targetOf(ch.named), IPUs: cmp.Or(ipus, len(ch.named))}
 	}
-	taken := func(d devicemgr.Device) bool { return !d.Available }
-	var likely []devicemgr.Device
+	unavailable := func(d devicemgr.Device) bool { return !d.Available }
+	var rightSize []devicemgr.Device
 	for _, target := range ch.host.Targets() {
 		if len(target.Devices) != cmp.Or(ipus, 1) {
 			continue
 		}
-		if !slices.ContainsFunc(target.Devices, taken) {
+		if !slices.ContainsFunc(target.Devices, unavailable) {
 			return engine.Options{Target: targetOf(target.Devices), IPUs: ipus}
 		}
-		likely = append(likely, target.Devices...)
+		rightSize = append(rightSize, target.Devices...)
 	}
-	return engine.Options{Target: targetOf(append(likely, ch.host.Devices...)), IPUs: ipus}
+	return engine.Options{Target: targetOf(append(rightSize, ch.host.Devices...)), IPUs: ipus}
 }
 
 // targetOf returns the first architecture that is known among the devices, or else the newest.
@@ -74,20 +77,20 @@ func targetOf(devices []devicemgr.Device) tileasm.Target {
 }
 
 // check refuses, before anything is attached, an executable that the devices cannot run.
-func (ch *choice) check(path string, executable *engine.Executable) error {
+func (ch *deviceChoice) check(path string, executable *engine.Executable) error {
 	if ch.named != nil && len(ch.named) != executable.IPUs() {
 		return userfile.Errorf(path, 0,
 			"it is for %d x %s, and -d %s names %d; name a group or a list of that size, or leave -d out",
 			executable.IPUs(), executable.Target().Name, ch.list, len(ch.named))
 	}
 	built := executable.Target().Name
-	suits := func(d devicemgr.Device) bool { return d.Arch == "" || d.Arch == built }
-	suspects := ch.named
-	if suspects == nil && !slices.ContainsFunc(ch.host.Devices, suits) {
-		suspects = ch.host.Devices
+	compatible := func(d devicemgr.Device) bool { return d.Arch == "" || d.Arch == built }
+	toCheck := ch.named
+	if toCheck == nil && !slices.ContainsFunc(ch.host.Devices, compatible) {
+		toCheck = ch.host.Devices
 	}
-	for _, device := range suspects {
-		if !suits(device) {
+	for _, device := range toCheck {
+		if !compatible(device) {
 			return userfile.Errorf(path, 0,
 				"it is built for %s, and %s is %s; build it with --target %[3]s, or choose other devices",
 				built, &device, device.Arch)
@@ -96,10 +99,10 @@ func (ch *choice) check(path string, executable *engine.Executable) error {
 	return nil
 }
 
-func (ch *choice) attach(c *urfave.Context, host *cli.Host, executable *engine.Executable) (*devicemgr.Lease, error) {
+func (ch *deviceChoice) attach(c *urfave.Context, host *cli.Host, e *engine.Executable) (*devicemgr.Lease, error) {
 	wait := cli.Duration(c, "wait")
 	return host.Manager.Attach(c.Context, devicemgr.Request{
-		Devices: ch.list, IPUs: executable.IPUs(), Arch: executable.Target().Name, Wait: wait,
+		Devices: ch.list, IPUs: e.IPUs(), Arch: e.Target().Name, Wait: wait,
 		OnWait: func(busy error) { cli.Note(c, "waiting for up to %v: %v", wait, busy) },
 	})
 }

@@ -23,16 +23,16 @@ type stream struct {
 
 func (s stream) elements() int { return s.Bytes / s.Type.Size() }
 
-// allShape is the shape of all the run's transfers together.
-func (s stream) allShape() []int {
+// totalShape is the shape of all the run's transfers together.
+func (s stream) totalShape() []int {
 	if s.transfers <= 1 {
 		return s.Shape
 	}
 	return append([]int{int(s.transfers)}, s.Shape...)
 }
 
-// allBytes is the size of all the run's transfers together, or some size too large for any file.
-func (s stream) allBytes() int64 { return byteCount(s.allShape(), s.Type) }
+// totalBytes is the size of all the run's transfers together, up to the limit of byteCount.
+func (s stream) totalBytes() int64 { return byteCount(s.totalShape(), s.Type) }
 
 // byteCount is the size of an array. It stops at 2^62, so that it cannot overflow.
 func byteCount(shape []int, t engine.Type) int64 {
@@ -43,8 +43,9 @@ func byteCount(shape []int, t engine.Type) int64 {
 	return int64(size)
 }
 
-// takes says whether that many bytes are one transfer, to be used each time, or one for each time.
-func (s stream) takes(size int64) bool {
+// acceptsSize reports whether an input may have this size. It must hold either one transfer, which is then sent every
+// time, or all the transfers of the run.
+func (s stream) acceptsSize(size int64) bool {
 	count := size / int64(s.Bytes)
 	return size%int64(s.Bytes) == 0 && (count == 1 || count == s.transfers && count > 0)
 }
@@ -62,13 +63,13 @@ func (s stream) describeSize() string {
 type input struct {
 	array
 	block  []byte
-	unsent []byte // the end of block
+	unsent []byte // the part of block that has not been sent
 	offset int64  // of the next block
 
-	// A large file is read where it lies. The bytes of anything else are in spool.
-	file    *os.File
-	checked os.FileInfo // of file, before the run
-	spool   userfile.Spool
+	// A large file is read directly during the run. Any other input is first copied to spool.
+	file        *os.File
+	infoAtStart os.FileInfo // of file, to detect changes during the run
+	spool       userfile.Spool
 }
 
 // fill returns an input in which every element is the number.
@@ -120,11 +121,11 @@ func (in *input) open(s stream, path string, source io.Reader) error {
 	case hasExtension(path, ".npy"):
 		return errors.New("it does not start as a .npy file does; save it with numpy.save")
 	}
-	size, err := in.takeRest(buffered, s.allBytes())
+	size, err := in.useRemainder(buffered, s.totalBytes())
 	if err != nil {
 		return err
 	}
-	if !s.takes(in.data.Size()) {
+	if !s.acceptsSize(in.data.Size()) {
 		return fmt.Errorf("it has %s bytes, and %s; a file that is not .npy must hold just the elements, little-endian",
 			size, s.describeSize())
 	}
@@ -141,32 +142,32 @@ func (in *input) openNPY(s stream, source *bufio.Reader) error {
 			layout.typeName(), s.Type)
 	}
 	// Flat data fits any shape, but a matrix with its sides swapped is a mistake.
-	have := squeeze(layout.shape)
-	fits := len(have) < 2 || len(squeeze(s.allShape())) < 2 ||
-		slices.Equal(have, squeeze(s.Shape)) || slices.Equal(have, squeeze(s.allShape()))
-	promised := byteCount(layout.shape, s.Type)
-	if !fits || !s.takes(promised) {
+	fileShape := squeeze(layout.shape)
+	fits := len(fileShape) < 2 || len(squeeze(s.totalShape())) < 2 ||
+		slices.Equal(fileShape, squeeze(s.Shape)) || slices.Equal(fileShape, squeeze(s.totalShape()))
+	declaredBytes := byteCount(layout.shape, s.Type)
+	if !fits || !s.acceptsSize(declaredBytes) {
 		return fmt.Errorf("it holds %s: %d elements, %d bytes; %s",
-			profile.Elements(s.Type, layout.shape), promised/int64(s.Type.Size()), promised, s.describeSize())
+			profile.Elements(s.Type, layout.shape), declaredBytes/int64(s.Type.Size()), declaredBytes, s.describeSize())
 	}
-	size, err := in.takeRest(source, promised)
+	size, err := in.useRemainder(source, declaredBytes)
 	if err != nil {
 		return err
 	}
-	if in.data.Size() != promised {
-		return fmt.Errorf("its header promises %d bytes of data, and it has %s", promised, size)
+	if in.data.Size() != declaredBytes {
+		return fmt.Errorf("its header promises %d bytes of data, and it has %s", declaredBytes, size)
 	}
 	in.bigEndian = strings.HasPrefix(layout.descr, ">")
-	if layout.fortranOrder && len(have) > 1 {
-		in.columnShape = have
+	if layout.fortranOrder && len(fileShape) > 1 {
+		in.columnShape = fileShape
 	}
 	return nil
 }
 
-// takeRest makes the rest of the source the input's data, and returns its size for a message. It reads at most one
+// useRemainder makes the rest of the source the input's data, and returns its size for a message. It reads at most one
 // byte more than limit, so that a wrong file of any size is refused quickly.
-func (in *input) takeRest(source *bufio.Reader, limit int64) (size string, err error) {
-	info, err := in.file.Stat() // an error if the source is no file
+func (in *input) useRemainder(source *bufio.Reader, limit int64) (size string, err error) {
+	info, err := in.file.Stat() // fails if the source is not a file
 	if err == nil && info.Mode().IsRegular() {
 		position, err := in.file.Seek(0, io.SeekCurrent)
 		if err != nil {
@@ -175,7 +176,7 @@ func (in *input) takeRest(source *bufio.Reader, limit int64) (size string, err e
 		position -= int64(source.Buffered())
 		rest := info.Size() - position
 		if rest > min(limit, blockBytes) {
-			in.checked = info
+			in.infoAtStart = info
 			in.data = io.NewSectionReader(in.file, position, rest)
 			return fmt.Sprint(rest), nil
 		}
@@ -219,13 +220,13 @@ func (in *input) nextBlock() error {
 	return nil
 }
 
-// changed says whether a file that is read where it lies has been written to since it was checked.
+// changed reports whether a file that is read directly has been modified since the run started.
 func (in *input) changed() bool {
-	if in.checked == nil {
+	if in.infoAtStart == nil {
 		return false
 	}
 	now, err := in.file.Stat()
-	return err != nil || now.Size() != in.checked.Size() || !now.ModTime().Equal(in.checked.ModTime())
+	return err != nil || now.Size() != in.infoAtStart.Size() || !now.ModTime().Equal(in.infoAtStart.ModTime())
 }
 
 func (in *input) close() {

@@ -47,7 +47,7 @@ func TestBlocksOfAnySizeGiveTheSameElements(t *testing.T) {
 func TestALargeInputIsReadAsTheRunGoes(t *testing.T) {
 	const size, transfers = 1_000_000, 20
 	s := stream{engine.StreamInfo{Name: "S", Type: engine.Uint8, Shape: []int{size}, Bytes: size}, transfers}
-	content := npyHeader(s.Type, s.allShape())
+	content := npyHeader(s.Type, s.totalShape())
 	for number := range transfers {
 		content = append(content, slices.Repeat([]byte{byte(number)}, size)...)
 	}

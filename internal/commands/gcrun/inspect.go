@@ -14,7 +14,7 @@ import (
 	"example.com/gctools/tileasm/inspect"
 )
 
-// inspectVersion is that of the JSON documents.
+// inspectVersion is the version of the JSON documents.
 const inspectVersion = 1
 
 func inspectCommand() *urfave.Command {
@@ -28,10 +28,10 @@ func inspectCommand() *urfave.Command {
 			"The families of remarks are " + familyNames(inspect.Families()) + ".",
 		Flags: []urfave.Flag{
 			&urfave.StringSliceFlag{
-				Name: "remarks", Usage: "show these `FAMILIES` alone (or all), for outer loops and functions too",
+				Name: "remarks", Usage: "show only these `FAMILIES` (or all), including outer loops and functions",
 			},
 			&urfave.BoolFlag{
-				Name: "verbose", Aliases: []string{"v"}, Usage: "show every remark; of a .poplar_exec, every tile",
+				Name: "verbose", Aliases: []string{"v"}, Usage: "show every remark, or every tile of a .poplar_exec",
 			},
 			&urfave.StringSliceFlag{Name: "fail-on", Usage: "exit with 1 if a remark of these `FAMILIES` (or all) says missed"},
 			&urfave.BoolFlag{Name: "annotate", Usage: "print the listing, with the remarks in place"},
@@ -39,7 +39,7 @@ func inspectCommand() *urfave.Command {
 			&urfave.BoolFlag{Name: "json", Usage: "print JSON"},
 		},
 		Action: func(c *urfave.Context) error {
-			return unlessInterrupted(c.Context, func() error { return runInspect(c) })
+			return runInterruptibly(c.Context, func() error { return runInspect(c) })
 		},
 	}
 }
@@ -72,7 +72,8 @@ func runInspect(c *urfave.Context) error {
 		reports[i].Keep(selection)
 	}
 	report := reports[len(reports)-1]
-	switch w := c.App.Writer; {
+	w := c.App.Writer
+	switch {
 	case c.Bool("diff"):
 		err = printDiff(w, reports[0], report, c.Bool("json"))
 	case c.Bool("annotate"):
@@ -90,7 +91,8 @@ func runInspect(c *urfave.Context) error {
 
 func checkInspectUsage(c *urfave.Context, files []string) error {
 	problem := ""
-	switch diff := c.Bool("diff"); {
+	diff := c.Bool("diff")
+	switch {
 	case len(files) == 0:
 		problem = "name a listing or an executable, or - for stdin"
 	case diff && len(files) != 2:
@@ -107,7 +109,8 @@ func checkInspectUsage(c *urfave.Context, files []string) error {
 	return cli.ExitUsage.Errorf("%s; see %s --help", problem, c.Command.HelpName)
 }
 
-// selectRemarks always keeps the remarks that --fail-on judges, so that a failure is never without its reason.
+// selectRemarks reads --remarks, --verbose and --fail-on. The families of --fail-on are always shown, so that the user
+// sees why the command failed.
 func selectRemarks(c *urfave.Context) (selection inspect.Selection, failOn []inspect.Family, err error) {
 	failOn, err = familiesFlag(c, "fail-on")
 	if err != nil {
@@ -131,7 +134,8 @@ func selectRemarks(c *urfave.Context) (selection inspect.Selection, failOn []ins
 func familiesFlag(c *urfave.Context, flag string) (families []inspect.Family, err error) {
 	for _, list := range c.StringSlice(flag) {
 		for name := range strings.SplitSeq(list, ",") {
-			switch family := inspect.Family(strings.ToLower(strings.TrimSpace(name))); {
+			family := inspect.Family(strings.ToLower(strings.TrimSpace(name)))
+			switch {
 			case family == "all":
 				families = inspect.Families()
 			case slices.Contains(inspect.Families(), family):
@@ -171,7 +175,7 @@ func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspec
 	if err != nil {
 		return nil, nil, err
 	}
-	// A listing that is partly unread must not pass a check for want of remarks.
+	// Lines that could not be parsed give no remarks, so a listing with such lines must not pass --fail-on.
 	hasCode := hasTileCode(listing)
 	if !hasCode && !needsPreprocessor(listing) {
 		return nil, nil, userfile.Errorf(path, 0,
@@ -181,6 +185,11 @@ func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspec
 		return nil, nil, listing.Problems[0]
 	}
 	report = inspect.Analyze(listing)
+	printWarnings(c, report)
+	return text, report, nil
+}
+
+func printWarnings(c *urfave.Context, report *inspect.Report) {
 	const shown = 5
 	for _, warning := range report.Warnings[:min(shown, len(report.Warnings))] {
 		cli.Note(c, "warning: %s", printable(warning))
@@ -188,10 +197,9 @@ func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspec
 	if len(report.Warnings) > shown {
 		cli.Note(c, "warning: and %d more, which --json lists", len(report.Warnings)-shown)
 	}
-	return text, report, nil
 }
 
-// hasTileCode tells a listing from C++, from prose and from another machine's assembly.
+// hasTileCode reports whether a file has IPU instructions. C++, prose and another machine's assembly have none.
 func hasTileCode(listing *tileasm.Listing) bool {
 	for _, function := range listing.Functions {
 		for i := range function.Code {

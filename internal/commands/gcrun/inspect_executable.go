@@ -32,8 +32,8 @@ func inspectExecutable(c *urfave.Context, path string) error {
 	}
 	defer file.Close()
 	reader := bufio.NewReader(file)
-	if magic, _ := reader.Peek(len(poplarexec.Magic)); string(magic) != poplarexec.Magic &&
-		!hasExtension(path, ".poplar_exec") {
+	magic, _ := reader.Peek(len(poplarexec.Magic))
+	if string(magic) != poplarexec.Magic && !hasExtension(path, ".poplar_exec") {
 		return describeExecutable(c.Context, c.App.Writer, path, c.Bool("json"))
 	}
 	executable, err := poplarexec.Read(c.Context, reader, path)
@@ -66,40 +66,41 @@ func describeExecutable(ctx context.Context, w io.Writer, path string, asJSON bo
 	return cli.PrintJSON(w, executable.Describe())
 }
 
-// writeTiles shows neighbouring tiles of the same sizes as one row, and of many rows only the fullest.
-func writeTiles(w io.Writer, tiles []poplarexec.Tile, every bool) {
+// writeTiles prints the memory of the tiles. Unless verbose is set, neighbouring tiles with equal sizes share a row,
+// and only the fullest rows are shown.
+func writeTiles(w io.Writer, tiles []poplarexec.Tile, verbose bool) {
 	const shown = 20
-	type run struct {
+	type tileRange struct {
 		poplarexec.Tile
 		last int
 	}
-	var runs []run
+	var ranges []tileRange
 	var total poplarexec.Tile
 	for _, tile := range tiles {
-		total.CodeBytes = total.CodeBytes + tile.CodeBytes
-		total.DataBytes = total.DataBytes + tile.DataBytes
-		total.StackBytes = total.StackBytes + tile.StackBytes
-		total.ImageBytes = total.ImageBytes + tile.ImageBytes
-		if last := len(runs) - 1; last >= 0 && !every && runs[last].last+1 == tile.Number {
+		total.CodeBytes += tile.CodeBytes
+		total.DataBytes += tile.DataBytes
+		total.StackBytes += tile.StackBytes
+		total.ImageBytes += tile.ImageBytes
+		if last := len(ranges) - 1; last >= 0 && !verbose && ranges[last].last+1 == tile.Number {
 			alike := tile
-			alike.Number = runs[last].Number
-			if alike == runs[last].Tile {
-				runs[last].last++
+			alike.Number = ranges[last].Number
+			if alike == ranges[last].Tile {
+				ranges[last].last++
 				continue
 			}
 		}
-		runs = append(runs, run{tile, tile.Number})
+		ranges = append(ranges, tileRange{tile, tile.Number})
 	}
-	abridged := len(runs) > shown && !every
-	if abridged {
-		slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(b.ImageBytes, a.ImageBytes) })
-		runs = runs[:shown]
+	shortened := len(ranges) > shown && !verbose
+	if shortened {
+		slices.SortStableFunc(ranges, func(a, b tileRange) int { return cmp.Compare(b.ImageBytes, a.ImageBytes) })
+		ranges = ranges[:shown]
 	}
 	row := func(name string, tile poplarexec.Tile) {
 		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\n", name, tile.CodeBytes, tile.DataBytes, tile.StackBytes, tile.ImageBytes)
 	}
 	fmt.Fprintln(w, "TILE\tCODE\tDATA\tSTACK\tIMAGE")
-	for _, r := range runs {
+	for _, r := range ranges {
 		if r.last == r.Number {
 			row(fmt.Sprint(r.Number), r.Tile)
 		} else {
@@ -108,7 +109,7 @@ func writeTiles(w io.Writer, tiles []poplarexec.Tile, every bool) {
 	}
 	row("total", total)
 	fmt.Fprintln(w, "\nBytes for each tile. IMAGE is all that is loaded, with its gaps.")
-	if abridged {
+	if shortened {
 		fmt.Fprintln(w, "These are the fullest tiles; -v lists every one.")
 	}
 }

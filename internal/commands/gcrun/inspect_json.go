@@ -13,7 +13,7 @@ import (
 // printReportJSON writes a line for each function and loop. The document can be ten times the size of the listing,
 // and the encoder would build all of it in memory.
 func printReportJSON(out io.Writer, report *inspect.Report) error {
-	// In both heads, a nil field hides the list that is written after it.
+	// In both structs, the nil Hidden field removes the embedded list from the JSON. writeWithList then adds the list.
 	type reportHead struct {
 		Version int `json:"version"`
 		*inspect.Report
@@ -23,7 +23,7 @@ func printReportJSON(out io.Writer, report *inspect.Report) error {
 		*inspect.Function
 		Hidden *int `json:"loops,omitempty"`
 	}
-	w := bufio.NewWriterSize(out, 64<<10) // which keeps the first error for Flush
+	w := bufio.NewWriterSize(out, 64<<10) // Flush reports the first write error
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	writeLoop := func(loop *inspect.Loop) error { return encoder.Encode(loop) }

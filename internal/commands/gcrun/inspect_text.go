@@ -23,7 +23,7 @@ func printable(text string) string {
 }
 
 func printReport(out io.Writer, report *inspect.Report) error {
-	w := bufio.NewWriterSize(out, 64<<10) // which keeps the first error for Flush
+	w := bufio.NewWriterSize(out, 64<<10) // Flush reports the first write error
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	loops := 0
 	verdicts := make(map[inspect.Verdict]int)
@@ -39,7 +39,8 @@ func printReport(out io.Writer, report *inspect.Report) error {
 		loops += len(function.Loops)
 	}
 	fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied\n", printable(report.File),
-		fields.Count(len(report.Functions), "function"), fields.Count(loops, "loop"), verdicts[inspect.Missed], verdicts[inspect.Applied])
+		fields.Count(len(report.Functions), "function"), fields.Count(loops, "loop"),
+		verdicts[inspect.Missed], verdicts[inspect.Applied])
 	return w.Flush()
 }
 

@@ -27,11 +27,10 @@ type npyLayout struct {
 	shape        []int
 }
 
-// numpyCode is how a .npy header names a type, after the sign of its byte order.
+// numpyCode is how a .npy header names a type, without the byte order character.
 func numpyCode(t engine.Type) string { return fmt.Sprintf("%c%d", t[0], t.Size()) }
 
-// numpyAliases are the other names that numpy.dtype has for our types and their neighbours, apart from float32 and
-// its like.
+// numpyAliases maps NumPy's short and C-style type names to names such as float32.
 var numpyAliases = map[string]string{
 	"d": "float64", "double": "float64", "float": "float64", "q": "int64", "Q": "uint64", "?": "bool", "b1": "bool",
 	"f": "float32", "single": "float32", "e": "float16", "half": "float16",
@@ -58,10 +57,10 @@ func (l npyLayout) typeName() string {
 
 // readNPYHeader reads all that precedes the elements, and no more.
 func readNPYHeader(file io.Reader) (npyLayout, error) {
-	cutShort := damagedHeader(errors.New("the file ends inside it"))
+	errTruncated := damagedHeader(errors.New("the file ends inside it"))
 	var start [len(npyMagic) + 2]byte
 	if _, err := io.ReadFull(file, start[:]); err != nil {
-		return npyLayout{}, cutShort
+		return npyLayout{}, errTruncated
 	}
 	version := start[len(npyMagic):]
 	if version[0] < 1 || version[0] > 3 {
@@ -74,7 +73,7 @@ func readNPYHeader(file io.Reader) (npyLayout, error) {
 		width = 2
 	}
 	if _, err := io.ReadFull(file, lengthBytes[:width]); err != nil {
-		return npyLayout{}, cutShort
+		return npyLayout{}, errTruncated
 	}
 	length := binary.LittleEndian.Uint32(lengthBytes[:])
 	if length > maxNPYHeader {
@@ -82,7 +81,7 @@ func readNPYHeader(file io.Reader) (npyLayout, error) {
 	}
 	text := make([]byte, length)
 	if _, err := io.ReadFull(file, text); err != nil {
-		return npyLayout{}, cutShort
+		return npyLayout{}, errTruncated
 	}
 	return parseNPYHeader(string(text))
 }
@@ -169,6 +168,7 @@ func npyHeader(t engine.Type, shape []int) []byte {
 	}
 	text := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", numpyCode(t), lengths)
 	start := append([]byte(npyMagic), 1, 0)
-	text += strings.Repeat(" ", -(len(start)+2+len(text)+1)&63) + "\n" // the data starts at a multiple of 64
+	unpadded := len(start) + 2 + len(text) + 1       // with the length field and the newline
+	text += strings.Repeat(" ", -unpadded&63) + "\n" // the data starts at a multiple of 64
 	return append(binary.LittleEndian.AppendUint16(start, uint16(len(text))), text...)
 }

@@ -34,7 +34,7 @@ func feed(s stream, file []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer in.close()
-	sent := make([]byte, s.allBytes())
+	sent := make([]byte, s.totalBytes())
 	return sent, in.send(sent)
 }
 

@@ -16,7 +16,7 @@ import (
 
 const writeBufferBytes = 64 << 10
 
-// output is where a stream from the device goes. Nothing shows there before commit, unless it is live.
+// output is where a stream from the device goes. Unless it is live, nothing is written there before commit.
 type output struct {
 	stream
 	path string
@@ -48,11 +48,11 @@ func newOutput(s stream, path string) (*output, error) {
 
 func (o *output) printed() bool { return o.path == "-" }
 
-// isStream says whether the output goes to stdout, a pipe or a device, whose reader can hold it up.
+// isStream says whether the output goes to stdout, a pipe or a device, whose reader can block it.
 func (o *output) isStream() bool { return o.printed() || o.file.IsStream() }
 
-// goLive makes the output pass each transfer on at once. Opening a named pipe waits for its reader.
-func (o *output) goLive(ctx context.Context, stdout io.Writer) error {
+// startLive makes the output pass each transfer on at once. Opening a named pipe waits for its reader.
+func (o *output) startLive(ctx context.Context, stdout io.Writer) error {
 	destination := stdout
 	if !o.printed() {
 		pipe, err := os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
@@ -62,21 +62,21 @@ func (o *output) goLive(ctx context.Context, stdout io.Writer) error {
 		o.pipe = pipe
 		destination = pipe
 	}
-	// When the reader leaves, a write must fail and not kill the process, which has yet to release its devices.
+	// If the reader exits, a write must fail instead of killing the process, which still has to release its devices.
 	signal.Ignore(syscall.SIGPIPE)
 	o.live = true
 	o.sink = bufio.NewWriterSize(interruptibleWriter{ctx, destination}, writeBufferBytes)
 	return nil
 }
 
-// interruptibleWriter gives up at Ctrl-C on a reader that takes nothing.
+// interruptibleWriter is a writer whose blocked Write returns at Ctrl-C.
 type interruptibleWriter struct {
 	ctx context.Context
 	to  io.Writer
 }
 
 func (w interruptibleWriter) Write(data []byte) (int, error) {
-	err := unlessInterrupted(w.ctx, func() error {
+	err := runInterruptibly(w.ctx, func() error {
 		_, err := w.to.Write(data)
 		return err
 	})
@@ -98,7 +98,7 @@ func (o *output) write(transfer []byte) error {
 func (o *output) printTransfer(out *bufio.Writer, transfer []byte) error {
 	size := o.Type.Size()
 	columns := 1
-	if shape := o.allShape(); len(shape) > 1 {
+	if shape := o.totalShape(); len(shape) > 1 {
 		columns = shape[len(shape)-1]
 	}
 	for row := range slices.Chunk(transfer, columns*size) {
@@ -138,24 +138,24 @@ func (o *output) printSpool(stdout io.Writer, withName bool) error {
 // outputs are those of one run.
 type outputs []*output
 
-// start readies the outputs for their first transfer. A large one that goes to stdout or a pipe is live if it is the
-// only one. Among several it waits its turn, so that a reader who is slow or leaves cannot cost the others.
+// start prepares the outputs for their first transfer. A large output to stdout or a pipe is live if it is the only
+// output. With several outputs all are buffered, so that one slow or closed reader cannot affect the others.
 func (all outputs) start(ctx context.Context, stdout io.Writer) error {
-	if len(all) == 1 && all[0].isStream() && all[0].allBytes() > userfile.SpoolMemory {
-		if err := all[0].goLive(ctx, stdout); err != nil {
+	if len(all) == 1 && all[0].isStream() && all[0].totalBytes() > userfile.SpoolMemory {
+		if err := all[0].startLive(ctx, stdout); err != nil {
 			return err
 		}
 	}
 	for _, o := range all {
 		if hasExtension(o.path, ".npy") {
-			_, _ = o.sink.Write(npyHeader(o.Type, o.allShape())) // the writer keeps an error
+			_, _ = o.sink.Write(npyHeader(o.Type, o.totalShape())) // Flush reports any error
 		}
 	}
 	return nil
 }
 
-// take gives a transfer to each output of its stream.
-func (all outputs) take(name string, transfer []byte) error {
+// write gives a transfer to each output of its stream.
+func (all outputs) write(name string, transfer []byte) error {
 	for _, o := range all {
 		if o.Name != name {
 			continue
@@ -178,7 +178,7 @@ func (all outputs) useStdout() bool {
 	})
 }
 
-// commit puts the files in place, and then turns to pipes and stdout, whose readers may never come.
+// commit writes the files first, and then the pipes and stdout, which may block forever if nobody reads them.
 func (all outputs) commit(ctx context.Context, stdout io.Writer) error {
 	var files, pipes, printed outputs
 	for _, o := range all {
@@ -206,19 +206,20 @@ func (all outputs) commit(ctx context.Context, stdout io.Writer) error {
 		}
 	}
 	for _, o := range pipes {
-		if err := unlessInterrupted(ctx, o.file.Commit); err != nil {
+		if err := runInterruptibly(ctx, o.file.Commit); err != nil {
 			return err
 		}
 	}
 	for _, o := range printed {
-		if err := unlessInterrupted(ctx, func() error { return o.printSpool(stdout, len(printed) > 1) }); err != nil {
+		if err := runInterruptibly(ctx, func() error { return o.printSpool(stdout, len(printed) > 1) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// abandon ends the outputs of a run that stopped. It adds to the error that a live output is not whole.
+// abandon ends the outputs of a run that failed. If there is a live output, it adds to the error that the output is
+// incomplete.
 func (all outputs) abandon(cause error) error {
 	if !all.live() {
 		return cause

@@ -19,7 +19,7 @@ import (
 	"example.com/gctools/internal/userfile"
 )
 
-// job is a run of which everything that can be checked without a device has been.
+// job is one run of an executable. prepare checks all that can be checked before a device is attached.
 type job struct {
 	executable *engine.Executable
 	programs   []string
@@ -38,10 +38,10 @@ func run(c *urfave.Context) error {
 	c.Context, stop = cli.EndAtHangUp(c.Context)
 	defer stop()
 
-	// The file comes first, so that its faults show on a machine with no IPUs too.
-	var executableFor func(*choice) (*engine.Executable, error)
-	err = unlessInterrupted(c.Context, func() (err error) {
-		executableFor, err = readProgram(c, path)
+	// Read the file before opening the host, so that errors in it are reported even on a machine with no IPUs.
+	var source programSource
+	err = runInterruptibly(c.Context, func() (err error) {
+		source, err = readProgram(c, path)
 		return err
 	})
 	if err != nil {
@@ -56,26 +56,33 @@ func run(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	var j job
-	j.executable, err = executableFor(devices)
-	if err != nil {
-		return err
+	j := job{executable: source.executable}
+	if source.graph != nil {
+		ipus := cmp.Or(c.Int("ipus"), source.graph.IPUs)
+		j.executable, err = compile(c, source.graph, devices.options(ipus))
+		if err != nil {
+			return err
+		}
 	}
 	if err := devices.check(path, j.executable); err != nil {
 		return err
 	}
-	if err := unlessInterrupted(c.Context, func() error { return j.prepare(c, path) }); err != nil {
+	if err := runInterruptibly(c.Context, func() error { return j.prepare(c, path) }); err != nil {
 		return err
 	}
 	defer j.streams.close()
+	return j.attachAndRun(c, host, devices)
+}
 
+// attachAndRun attaches to the devices, runs the programs and releases the devices. Then it writes the results.
+func (j *job) attachAndRun(c *urfave.Context, host *cli.Host, devices *deviceChoice) error {
 	endAttach := engine.StartPhase("attach")
 	lease, err := devices.attach(c, host, j.executable)
 	if err != nil {
 		return err
 	}
 	runErr := j.run(c, lease, endAttach())
-	// The devices are free before what was held back is printed, which a pager could hold up.
+	// Release the devices before printing the buffered output, because a pager could block the printing.
 	closeErr := lease.Close()
 	if runErr == nil {
 		runErr = j.streams.outputs.commit(c.Context, c.App.Writer)
@@ -89,20 +96,22 @@ func run(c *urfave.Context) error {
 	return errors.Join(runErr, closeErr, j.report(c))
 }
 
-// readProgram reads an executable or a program file. The second can be compiled only when the devices are known.
-func readProgram(c *urfave.Context, path string) (func(*choice) (*engine.Executable, error), error) {
-	ipus := c.Int("ipus")
+// programSource is the file that the user named. Exactly one field is set.
+type programSource struct {
+	graph      *engine.Graph // can be compiled only when the devices are known
+	executable *engine.Executable
+}
+
+func readProgram(c *urfave.Context, path string) (programSource, error) {
 	if !engine.IsExecutable(path) {
 		graph, err := engine.ReadGraph(path)
-		return func(devices *choice) (*engine.Executable, error) {
-			return compile(c, graph, devices.options(cmp.Or(ipus, graph.IPUs)))
-		}, err
+		return programSource{graph: graph}, err
 	}
 	executable, err := engine.OpenExecutable(c.Context, path)
-	if err == nil && ipus != 0 && ipus != executable.IPUs() {
+	if ipus := c.Int("ipus"); err == nil && ipus != 0 && ipus != executable.IPUs() {
 		err = userfile.Errorf(path, 0, "it is built with --ipus %d; build it again with --ipus %d", executable.IPUs(), ipus)
 	}
-	return func(*choice) (*engine.Executable, error) { return executable, nil }, err
+	return programSource{executable: executable}, err
 }
 
 func (j *job) prepare(c *urfave.Context, path string) error {
@@ -125,7 +134,7 @@ func (j *job) prepare(c *urfave.Context, path string) error {
 	if err != nil {
 		return cli.ExitUsage.Errorf("--program: %w", err)
 	}
-	if dir := c.String("profile"); dir != "" { // first, since outputs may go there too
+	if dir := c.String("profile"); dir != "" { // before the outputs, which may be in this folder
 		if err := makeFolder(dir); err != nil {
 			return err
 		}
@@ -160,7 +169,7 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 	stop()
 
 	j.cycles = e.Cycles()
-	if options.Profile { // also of a run that stopped, since its cycles may say why
+	if options.Profile { // even if the run failed, because the profile may show why
 		var profileErr error
 		j.profile, profileErr = profile.New(e, attaching)
 		return errors.Join(err, profileErr)
@@ -194,7 +203,7 @@ func (j *job) report(c *urfave.Context) error {
 		}
 		defer cli.Note(c, "the profile is in %s; open %s in a browser", dir, filepath.Join(dir, "report.html"))
 	}
-	if j.streams.outputs.useStdout() { // what reads the numbers expects nothing else
+	if j.streams.outputs.useStdout() { // keep the summary out of the data
 		return j.profile.WriteSummary(c.App.ErrWriter)
 	}
 	return j.profile.WriteSummary(c.App.Writer)

@@ -22,7 +22,7 @@ type streams struct {
 	stdinTaken bool
 }
 
-// open follows --in, --fill and --out.
+// open opens the inputs and outputs that --in, --fill and --out name.
 func (s *streams) open(c *urfave.Context, program string) error {
 	s.inputs = map[string]*input{}
 	for _, flag := range []string{"in", "fill", "out"} {
@@ -64,9 +64,9 @@ func (s *streams) add(c *urfave.Context, flag, setting, program string) error {
 	case info.ToDevice && flag == "out":
 		return errors.New("this stream goes to the device; feed it with --in or --fill")
 	case !info.ToDevice && flag != "out":
-		return errors.New("this stream comes from the device; take it with --out")
+		return errors.New("this stream comes from the device; read it with --out")
 	case flag != "fill" && hasExtension(value, ".txt", ".csv", ".tsv", ".json", ".npz"):
-		// Taken for raw elements, a file of just the right size would give nonsense without a word.
+		// Such a file would be read as raw elements. If its size happened to fit, the results would be silently wrong.
 		return fmt.Errorf("a stream's file is .npy or raw, not %s; NumPy converts it, and --out NAME=- prints text",
 			filepath.Ext(value))
 	case flag == "out":
@@ -110,10 +110,11 @@ func (s *streams) addOutput(stream stream, path, program string) error {
 		}
 	}
 	o, err := newOutput(stream, path)
-	if err == nil {
-		s.outputs = append(s.outputs, o)
+	if err != nil {
+		return err
 	}
-	return err
+	s.outputs = append(s.outputs, o)
+	return nil
 }
 
 // samePath says whether two outputs would replace one file, also through symbolic links.
@@ -133,14 +134,14 @@ func resolvePath(path string) string {
 	return path
 }
 
-// connect joins every stream to its end. What comes from the device and has no --out is dropped.
+// connect connects each stream to its input or outputs. Data from the device that has no --out is discarded.
 func (s *streams) connect(e *engine.Engine) error {
 	var errs []error
 	for _, info := range s.executable.Streams() {
 		if in := s.inputs[info.Name]; in != nil {
 			errs = append(errs, e.ConnectCallback(info.Name, in.send))
 		} else if !info.ToDevice {
-			take := func(transfer []byte) error { return s.outputs.take(info.Name, transfer) }
+			take := func(transfer []byte) error { return s.outputs.write(info.Name, transfer) }
 			errs = append(errs, e.ConnectCallback(info.Name, take))
 		}
 	}
