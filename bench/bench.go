@@ -18,7 +18,7 @@ type bench struct {
 	trees        map[hosttree.Options]*hosttree.Host
 }
 
-// command returns the command line of one of ours.
+// command returns the command line for one of the built gctools commands.
 func (b *bench) command(name string, args ...string) []string {
 	return append([]string{filepath.Join(b.bin, name)}, args...)
 }
@@ -47,13 +47,14 @@ func (b *bench) tree(ipus, processes int) *hosttree.Host {
 	return b.trees[options]
 }
 
-// timeCommands returns each command's median wall time. They take turns, so that a noisy moment hits all alike.
+// timeCommands returns each command's median wall time. They take turns, so that noise affects all of them equally.
 // Any exit code but 0 is fatal.
 func timeCommands(runs int, commands ...[]string) []time.Duration {
 	times := make([][]time.Duration, len(commands))
 	for run := range 1 + runs {
 		for i, command := range commands {
-			if elapsed := timeCommand(command, 0); run > 0 { // the first warms the caches
+			elapsed := timeCommand(command, 0)
+			if run > 0 { // the first run only warms the caches
 				times[i] = append(times[i], elapsed)
 			}
 		}

@@ -61,7 +61,7 @@ func (b *bench) treeWithoutReferenceCount(ipus, processes int) *hosttree.Host {
 	return host
 }
 
-// compareScrapes reports the median time of a scrape that reads afresh, and the memory after all of them.
+// compareScrapes reports the median time of a scrape that reads the devices again, and the memory after all of them.
 func (b *bench) compareScrapes(measure string, host *hosttree.Host, scrapes int, env ...string) {
 	ours := b.startExporter(host, env, "--max-age=0")
 	defer ours.stop()

@@ -37,7 +37,7 @@ func main() {
 	b := &bench{scratch: scratch}
 	b.bin, err = filepath.Abs(*bin)
 	check(err)
-	// Nothing of the user's may choose the host.
+	// The user's environment must not choose the host.
 	for _, pair := range os.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "GC_") || strings.HasPrefix(name, "GCDA_") {
 			check(os.Unsetenv(name))

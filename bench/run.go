@@ -15,7 +15,8 @@ func benchRun(b *bench) {
 	check(os.Setenv("GC_SIM_DIR", b.dir()))
 	defer os.Unsetenv("GC_SIM_DIR")
 
-	skeleton, tenfold := b.skeleton(200_000, 10), b.skeleton(2_000_000, 10)
+	skeleton := b.skeleton(200_000, 10)
+	tenfold := b.skeleton(2_000_000, 10)
 	report := b.dir()
 	times := timeCommands(21, skeleton.command(), tenfold.command(), skeleton.command("--profile", report))
 	reportLimit("The skeleton, from YAML to result on 1,472 tiles", milliseconds(times[0]), 250)
@@ -60,8 +61,8 @@ func (s skeletonRun) command(more ...string) []string {
 		"--in", "TO_IPU="+filepath.Join(s.dir, "x.raw"), "--out", "FROM_IPU="+filepath.Join(s.dir, "y.npy")), more...)
 }
 
-// peakMemory asks the kernel while the command, its work done, is held up printing the result. The figure that
-// comes with a child's exit would not do, as it starts from the parent's.
+// peakMemory reads the peak from /proc while the command has finished its work and is blocked printing the result.
+// The figure that wait returns would be wrong, because it starts from the parent's peak.
 func (s skeletonRun) peakMemory() figure {
 	line := s.command("--out", "FROM_IPU=-")
 	cmd := exec.Command(line[0], line[1:]...)

@@ -60,7 +60,7 @@ func benchTile(*bench) {
 	profiled := newKernel("profiled", incrementKernel)
 	profiled.job.Profile = tile.NewProfile(profiled.program)
 
-	// They take turns, so that a noisy moment hits all alike.
+	// They take turns, so that noise affects all of them equally.
 	work := []func(){func() { increment(data) }, profiled.run}
 	for _, k := range kernels {
 		work = append(work, k.run)

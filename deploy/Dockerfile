@@ -15,9 +15,9 @@ RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -buildvcs=false -tags ur
 
 FROM $BASE
 COPY --from=build /src/out/gc-exporter /usr/bin/gc-exporter
-# Enough for health and sensors. Holders take root and two capabilities: see kubernetes/daemonset.yaml.
+# This user can read health and sensors. Seeing holders needs root and two capabilities: see kubernetes/daemonset.yaml.
 USER 65534:65534
 EXPOSE 9855
 ENTRYPOINT ["/usr/bin/gc-exporter"]
-# The container's own loopback is out of anyone's reach; publishing the port decides who can connect.
+# Nothing outside the container can reach its loopback address. How you publish the port decides who can connect.
 CMD ["--web.listen-address=:9855"]

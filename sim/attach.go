@@ -13,7 +13,7 @@ import (
 	"example.com/gctools/driver"
 )
 
-// heartbeat is how often a holder touches its file, which tells readers when a killed one's load ended.
+// heartbeat is how often a holder touches its file. If it is killed, readers learn from that when its load ended.
 const heartbeat = time.Second
 
 // Attachment is the exclusive use of a simulated device.
@@ -24,7 +24,7 @@ type Attachment struct {
 	holder  *flock.Flock
 	stop    chan struct{}
 	closing sync.Once
-	chip    *chip // once it has been asked for
+	chip    *chip // nil until it is first used
 }
 
 // Attach takes a device. The result is an *Attachment.
@@ -33,9 +33,11 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 	if err != nil {
 		return nil, err
 	}
-	if s, err := b.load(u, time.Now()); err != nil {
+	s, err := b.load(u, time.Now())
+	if err != nil {
 		return nil, err
-	} else if s.has(Lost) {
+	}
+	if s.has(Lost) {
 		return nil, errSilent
 	}
 	if u.job != nil {
@@ -45,21 +47,24 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 		return nil, err
 	}
 	a := &Attachment{backend: b, unit: u, lock: flock.New(b.file(u, attachFile)), stop: make(chan struct{})}
-	if locked, err := a.lock.TryLock(); err != nil {
+	locked, err := a.lock.TryLock()
+	if err != nil {
 		return nil, stateError(err)
-	} else if !locked {
+	}
+	if !locked {
 		return nil, fmt.Errorf("%w: another process has it", driver.ErrBusy)
 	}
-	if err := a.announce(); err != nil {
+	if err := a.writeHolderFile(); err != nil {
 		return nil, errors.Join(err, a.lock.Close())
 	}
-	go a.beat()
+	go a.runHeartbeat()
 	return a, nil
 }
 
-// announce puts a holder file in place that is already whole and locked.
-func (a *Attachment) announce() error {
-	if err := a.SetLoad(0); err != nil { // settles what a killed holder left, while its file is still there
+// writeHolderFile writes and locks the holder file, and only then renames it into place.
+func (a *Attachment) writeHolderFile() error {
+	// If the last holder was killed, this records the end of its load before its file is replaced.
+	if err := a.SetLoad(0); err != nil {
 		return err
 	}
 	path := a.backend.file(a.unit, holderFile)
@@ -77,7 +82,7 @@ func (a *Attachment) announce() error {
 	return nil
 }
 
-func (a *Attachment) beat() {
+func (a *Attachment) runHeartbeat() {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for {
@@ -103,7 +108,7 @@ func (a *Attachment) Close() (err error) {
 	a.closing.Do(func() {
 		close(a.stop)
 		err = a.chip.close()
-		_ = a.SetLoad(0) // if this cannot be stored, readers work it out, as after a kill
+		_ = a.SetLoad(0) // if this cannot be stored, readers treat it like a killed holder
 		err = errors.Join(err, a.holder.Close(), a.lock.Close())
 	})
 	return err

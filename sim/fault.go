@@ -13,14 +13,14 @@ import (
 type Fault string
 
 const (
-	Hang    Fault = "hang"    // reads never come back
+	Hang    Fault = "hang"    // reads never return
 	Lost    Fault = "lost"    // it does not answer on the bus
 	Hot     Fault = "hot"     // its die is over its limit, and its clock throttles
 	Narrow  Fault = "narrow"  // its link has half its lanes
 	Errors  Fault = "errors"  // its PCIe error counters rise
 	Garbage Fault = "garbage" // its sensors read all ones
-	Wedged  Fault = "wedged"  // it reports an error that a reset cures
-	Dead    Fault = "dead"    // it reports an error that a reset does not cure
+	Wedged  Fault = "wedged"  // it reports an error that a reset fixes
+	Dead    Fault = "dead"    // it reports an error that a reset does not fix
 )
 
 var faults = []Fault{Hang, Lost, Hot, Narrow, Errors, Garbage, Wedged, Dead}
@@ -37,7 +37,7 @@ func ParseFault(name string) (Fault, error) {
 	return "", fmt.Errorf("unknown fault %q; the faults are %s", name, strings.Join(names, ", "))
 }
 
-// SetFault gives a device a fault, beside any that it has, for every process that shares the host.
+// SetFault adds a fault to a device. Every process that uses the same simulated host sees it.
 func (b *Backend) SetFault(address driver.Address, fault Fault) error {
 	return b.change(address, func(s *state) {
 		if !s.has(fault) {
@@ -46,7 +46,7 @@ func (b *Backend) SetFault(address driver.Address, fault Fault) error {
 	})
 }
 
-// ClearFaults lifts the given faults from a device, or all of them if none is given.
+// ClearFaults removes the given faults from a device, or all of them if none is given.
 func (b *Backend) ClearFaults(address driver.Address, only ...Fault) error {
 	return b.change(address, func(s *state) {
 		s.Faults = slices.DeleteFunc(s.Faults, func(f Fault) bool { return len(only) == 0 || slices.Contains(only, f) })

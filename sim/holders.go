@@ -52,7 +52,7 @@ func (b *Backend) usage(ctx context.Context, u *unit) driver.Usage {
 	return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder.Printable()}}
 }
 
-// isHeld tries the holder's own file, never the lock that attaching takes, so that looking cannot make an attach fail.
+// isHeld tests the lock on the holder file. It never touches the attach lock, so that it cannot make an attach fail.
 func (b *Backend) isHeld(u *unit) (bool, error) {
 	probe := flock.New(b.file(u, holderFile), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()

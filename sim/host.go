@@ -39,10 +39,10 @@ type Host struct {
 	Jobs   []Job
 	Faults []InitialFault
 
-	key string // tells its state folder from those of other hosts
+	key string // names its state folder, and differs for each host
 }
 
-// Cards are some boards of one model.
+// Cards is a number of boards of one model.
 type Cards struct {
 	Board string // C2 or C600
 	Count *int   // 1 if nil
@@ -156,7 +156,7 @@ func demo() Host {
 	}
 }
 
-// check returns the first fault in the description, and its line if it came from a file.
+// check returns the first mistake in the description, and its line if it came from a file.
 func (h *Host) check() (line int, err error) {
 	if h.Version < 0 || h.Version > hostFileVersion {
 		return 0, fmt.Errorf("version %d is not one that this gctools reads (%d); upgrade it", h.Version, hostFileVersion)
@@ -181,7 +181,13 @@ func (h *Host) check() (line int, err error) {
 	if ipus == 0 {
 		return 0, errors.New("the host has no cards; add a line such as cards: [{board: C600, count: 8}]")
 	}
+	if line, err := h.checkJobs(ipus); err != nil {
+		return line, err
+	}
+	return h.checkFaults(ipus)
+}
 
+func (h *Host) checkJobs(ipus int) (line int, err error) {
 	taken := map[int]bool{}
 	for _, job := range h.Jobs {
 		if load := job.load(); !(job.Swing >= 0 && load-job.Swing >= -1e-9 && load+job.Swing <= 1+1e-9) {
@@ -192,11 +198,15 @@ func (h *Host) check() (line int, err error) {
 		}
 		for _, id := range job.Devices {
 			if id < 0 || id >= ipus || taken[id] {
-				return job.line, fmt.Errorf("IPU %d is not there, or has a job already; the IPUs are 0-%d", id, ipus-1)
+				return job.line, fmt.Errorf("IPU %d does not exist, or already has a job; the IPUs are 0-%d", id, ipus-1)
 			}
 			taken[id] = true
 		}
 	}
+	return 0, nil
+}
+
+func (h *Host) checkFaults(ipus int) (line int, err error) {
 	for _, fault := range h.Faults {
 		if _, err := ParseFault(string(fault.Kind)); err != nil {
 			return fault.line, err

@@ -24,8 +24,8 @@ const (
 	allOnes         = math.MaxUint32
 )
 
-// A wave is a load that swings about its mean. The die's answer to one has a closed form, which is what lets any
-// process compute the present from the last change.
+// A wave is a load that swings around its mean. The die temperature under such a load has a closed formula, so any
+// process can compute the current value from the last change.
 type wave struct {
 	mean, swing float64
 	radians     float64 // per second
@@ -44,7 +44,7 @@ func (w wave) angle(t time.Time) float64 { return w.radians*float64(t.UnixMilli(
 
 func (w wave) at(t time.Time) float64 { return min(max(w.mean+w.swing*math.Sin(w.angle(t)), 0), 1) }
 
-// lagged is the load as something with a first-order lag sees it, once its start is forgotten.
+// lagged is the load after a first-order lag, in the steady state.
 func (w wave) lagged(t time.Time) float64 {
 	return w.mean + w.swing*math.Sin(w.angle(t)-math.Atan(w.radians*lag))/math.Hypot(1, w.radians*lag)
 }
@@ -54,7 +54,7 @@ func (u *unit) watts(load float64) float64 {
 	return (u.model.idleWatts + (u.model.fullWatts-u.model.idleWatts)*load) / float64(u.model.IPUs)
 }
 
-// rise is how far the die is above the air.
+// rise is how many degrees warmer the die is than the air.
 func (u *unit) rise(s *state, now time.Time) float64 {
 	settled := func(t time.Time) float64 { return dieRisePerWatt * u.watts(u.demand(s).lagged(t)) }
 	if s.Since.IsZero() {
@@ -65,7 +65,9 @@ func (u *unit) rise(s *state, now time.Time) float64 {
 
 // advance moves the state's reference point to now, before a change to it.
 func (u *unit) advance(s *state, now time.Time) {
-	s.Rise, s.Errors, s.Since = u.rise(s, now), s.errorsAt(now), now
+	s.Rise = u.rise(s, now)
+	s.Errors = s.errorsAt(now)
+	s.Since = now // last, because the two lines above read it
 }
 
 func (s *state) errorsAt(now time.Time) float64 {
@@ -107,6 +109,12 @@ func (u *unit) read(board []state, ambient float64, now time.Time) driver.Readin
 		},
 		PCIeErrors: driver.PCIeErrors{Correctable: new(int(s.errorsAt(now))), NonFatal: new(0), Fatal: new(0)},
 	}
+	s.applyFaults(&reading, now)
+	return reading
+}
+
+// applyFaults changes a reading to show the device's faults.
+func (s *state) applyFaults(reading *driver.Reading, now time.Time) {
 	for _, fault := range s.Faults {
 		switch fault {
 		case Narrow:
@@ -123,7 +131,7 @@ func (u *unit) read(board []state, ambient float64, now time.Time) driver.Readin
 			reading.Fault = "uncorrectable tile memory errors"
 		}
 	}
-	return reading
 }
 
+// rounded rounds to the nearest multiple of 1/steps.
 func rounded(value, steps float64) *float64 { return new(math.Round(value*steps) / steps) }

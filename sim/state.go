@@ -17,7 +17,7 @@ import (
 	"example.com/gctools/driver"
 )
 
-// The files of one device in the state folder, each after its id.
+// The suffixes of a device's files in the state folder. Each name starts with the device's id.
 const (
 	stateFile  = ".state"  // its last change
 	changeFile = ".change" // locked while the state is changed
@@ -26,12 +26,13 @@ const (
 	tilesFile  = ".tiles"  // what a program left in its tiles
 )
 
-// A state is a device's last change. With the time, it gives everything else, so that readers never write.
+// A state records a device's last change. Readers compute the current values from it and the time, so they never
+// write.
 type state struct {
 	Since  time.Time `json:"since"`
 	Load   float64   `json:"load"`
-	Rise   float64   `json:"rise"`   // of the die above the air, then
-	Errors float64   `json:"errors"` // counted by then
+	Rise   float64   `json:"rise"`   // degrees of the die above the air, at Since
+	Errors float64   `json:"errors"` // PCIe errors counted up to Since
 	Faults []Fault   `json:"faults"`
 }
 
@@ -41,7 +42,7 @@ func (b *Backend) file(u *unit, kind string) string {
 	return b.dir + string(filepath.Separator) + strconv.Itoa(u.id) + kind
 }
 
-// load returns the device's state as of now, when its holder may have died without a word.
+// load returns the device's current state. If its holder has died, the load ended at the holder's last heartbeat.
 func (b *Backend) load(u *unit, now time.Time) (state, error) {
 	path := b.file(u, stateFile)
 	content, err := os.ReadFile(path)
@@ -58,7 +59,7 @@ func (b *Backend) load(u *unit, now time.Time) (state, error) {
 	if s.Load == 0 {
 		return s, nil
 	}
-	if held, _ := b.isHeld(u); !held { // Holders tells of an error
+	if held, _ := b.isHeld(u); !held { // Holders reports the error
 		died := now
 		if info, err := os.Stat(b.file(u, holderFile)); err == nil {
 			died = info.ModTime()
@@ -100,8 +101,8 @@ func (b *Backend) change(address driver.Address, edit func(*state)) error {
 	return stateError(os.Rename(path+".new", path))
 }
 
-// writeJSON writes a file that is about to be renamed into place. Its writer holds a lock, so one name serves,
-// and nothing is synced, since none of this state matters after the machine itself has gone down.
+// writeJSON writes a file that is about to be renamed into place. The writer holds a lock, so a fixed temporary name
+// is safe. Nothing is synced, since the state does not matter after a crash of the machine.
 func writeJSON[T any](path string, value T) error {
 	content, err := json.Marshal(value)
 	if err != nil {
@@ -130,7 +131,7 @@ func (b *Backend) checkPrivate() error {
 		return stateError(err)
 	}
 	if owner := info.Sys().(*syscall.Stat_t).Uid; !info.IsDir() || int(owner) != os.Getuid() || info.Mode()&0o077 != 0 {
-		return fmt.Errorf("%w: %s is not a folder of yours alone; set GC_SIM_DIR to another", driver.ErrNotPermitted, b.private)
+		return fmt.Errorf("%w: %s is not a private folder that you own; set GC_SIM_DIR to another", driver.ErrNotPermitted, b.private)
 	}
 	return nil
 }

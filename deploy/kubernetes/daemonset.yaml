@@ -1,5 +1,5 @@
 # gc-exporter on every node that has the label below, for Kubernetes 1.30 or later. Its namespace must admit
-# privileged pods, because of hostPID and the host's folders. See docs/kubernetes.md.
+# privileged Kubernetes pods, because of hostPID and the host's folders. See docs/kubernetes.md.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -31,7 +31,7 @@ spec:
           args: [--root=/host, "--web.listen-address=:9855"]
           ports:
             - {name: metrics, containerPort: 9855}
-          # /healthz fails when sampling is stuck, and never because a card is.
+          # /healthz fails when sampling is stuck, but not when a card hangs.
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 30
@@ -69,7 +69,7 @@ spec:
         - {name: state, hostPath: {path: /var/lib/gctools, type: DirectoryOrCreate}}
         - {name: locks, hostPath: {path: /run/lock, type: DirectoryOrCreate}}
 ---
-# The metrics name users and their jobs, so only pods of this namespace may read them.
+# The metrics name users and their jobs, so only Kubernetes pods of this namespace may read them.
 # If Prometheus runs in another, add a namespaceSelector for it.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

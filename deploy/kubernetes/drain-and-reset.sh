@@ -1,5 +1,5 @@
 #!/bin/sh
-# Drains a node, resets its IPUs, and lets pods back only if every reset worked and no IPU has failed.
+# Drains a node, resets its IPUs, and uncordons it only if every reset worked and no IPU has failed.
 # See docs/kubernetes.md.
 #
 #   drain-and-reset.sh NODE [FLAG OF gc-reset...]
@@ -28,7 +28,7 @@ host_flags=   # the flags that choose the host, for gc-info
 wants_value=
 for word in "$@"; do
 	case $word in
-	'' | *[!A-Za-z0-9_.,:/=-]*) fail 2 "'$word' is no flag or value of gc-reset, and a remote shell would change it" ;;
+	'' | *[!A-Za-z0-9_.,:/=-]*) fail 2 "'$word' is not a flag or value of gc-reset, and a remote shell would change it" ;;
 	esac
 	if [ -n "$wants_value" ]; then
 		host_flags="$host_flags $word"
@@ -51,7 +51,7 @@ done
 # shellcheck disable=SC2086 # ON_NODE is several words
 on_node() { $ON_NODE "$@" </dev/null; }
 
-# Run on a workstation or the wrong node, this must not drain one machine and reset another.
+# If the script is run on a workstation or the wrong node, it must not drain one machine and reset another.
 if [ -z "$ON_NODE" ]; then
 	machine=$(uname -n | tr '[:upper:]' '[:lower:]')
 	[ "${machine%%.*}" = "${node%%.*}" ] ||
@@ -64,7 +64,7 @@ if [ -n "$report_only" ]; then
 	exit
 fi
 
-# Evict nobody unless an IPU would be reset, now or once the drain has freed it. Status 1 may be about another IPU.
+# Drain only if an IPU would be reset, now or once the drain has freed it. Exit code 1 may be about another IPU.
 status=0
 plan=$(on_node "$GCTOOLS_BIN/gc-reset" --dry-run "$@" --dry-run --json) || status=$?
 case $status:$plan in
@@ -92,7 +92,7 @@ case $state in
 esac
 
 if [ "$was_cordoned" = true ]; then
-	echo "$node was cordoned before, and stays so"
+	echo "$node was cordoned before, and stays cordoned"
 else
 	"$KUBECTL" uncordon "$node"
 fi

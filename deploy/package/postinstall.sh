@@ -12,7 +12,7 @@ else
 	getent group gctools >/dev/null || groupadd --system gctools
 	group=gctools
 fi
-# An owner or a mode that the site has chosen since stays.
+# If the site has changed the owner or the mode, keep that.
 [ -d "$root/var/lib/gctools" ] || install -d -m 2775 -g "$group" "$root/var/lib/gctools"
 
 if [ -z "$root" ] && [ -d /run/systemd/system ]; then

@@ -1,8 +1,8 @@
 # Alerts for hosts that run gc-exporter. Check a change with: promtool test rules alerts_test.yml
 #
 # critical: an IPU cannot be used. warning: it needs attention soon. info: it is being wasted.
-# Nothing critical fires for an IPU that gc-reset is working on, unless the reset does not end: the exporter then
-# reports resetting in place of lost, unresponsive, no-driver and missing-devices.
+# During a reset, the exporter reports resetting in place of lost, unresponsive, no-driver and missing-devices.
+# So no critical alert fires for that IPU, unless the reset does not end.
 groups:
   - name: ipu-devices
     rules:
@@ -11,7 +11,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has left the bus or its IPU-POD.
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has disappeared from the PCIe bus or from its IPU-POD.
           remedy: Look for {{ $labels.address }} in dmesg, then power-cycle the host. On an IPU-POD, check the partition.
 
       - alert: IPUUnresponsive
@@ -28,7 +28,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} is on the bus, but the SDK does not list it.
-          remedy: Run gc-info --health, and look for {{ $labels.address }} in dmesg. If no reset helps, power-cycle the host.
+          remedy: Run gc-info --health, and look for {{ $labels.address }} in dmesg. If a reset does not help, power-cycle the host.
 
       # This is one alert for the host. It waits longer, since the driver may load some time after the exporter starts.
       - alert: IPUNoDriver
@@ -45,7 +45,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} reports an error.
-          remedy: See which with gc-info --health, then run gc-reset -d {{ $labels.address }}.
+          remedy: Run gc-info --health to see the error, then run gc-reset -d {{ $labels.address }}.
 
       - alert: IPUResetStuck
         expr: ipu_finding{code="resetting"}
@@ -68,15 +68,15 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has had a fatal PCIe error, and no reset since.
-          remedy: See at which port with gc-info --health, then run gc-reset -d {{ $labels.address }}.
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has had a fatal PCIe error, and has not been reset since.
+          remedy: Run gc-info --health to see the port, then run gc-reset -d {{ $labels.address }}.
 
       - alert: IPUNeedsParityInit
         expr: ipu_finding{code="needs-parity-init"}
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The tile memory of IPU {{ $labels.id }} of {{ $labels.instance }} has no parity yet.
+          summary: The tile memory of IPU {{ $labels.id }} of {{ $labels.instance }} needs its parity initialised.
           remedy: Run gc-reset -p -d {{ $labels.address }}.
 
       # The limit is the one that the device states, or else the setting hot_celsius (95 by default).
@@ -89,16 +89,16 @@ groups:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} is at its temperature limit.
           remedy: Check the fans, and the airflow to the card at {{ $labels.address }}.
 
-      # One burst of corrected errors raises no alert. Errors that come back do.
+      # One burst of corrected errors raises no alert. Repeated errors do.
       - alert: IPUPCIeErrors
         expr: max_over_time(ipu_finding{code="pcie-errors"}[10m])
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: The PCIe errors of IPU {{ $labels.id }} of {{ $labels.instance }} keep rising.
-          remedy: Look for AER reports on {{ $labels.address }} in dmesg. If they go on, reseat the card.
+          remedy: Look for AER reports on {{ $labels.address }} in dmesg. If they continue, reseat the card.
 
-      # A single one of these raises the alert, unless it came from a reset, which takes the link down.
+      # A single uncorrected error raises the alert, unless it came from a reset, which takes the link down.
       - alert: IPUPCIeUncorrectedError
         expr: |
           sum without (severity) (increase(ipu_pcie_errors_total{severity!="correctable"}[15m])) > 0
@@ -106,7 +106,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} had a PCIe error that was not corrected.
-          remedy: Look for AER reports on {{ $labels.address }} in dmesg, and check the results of the job that had it.
+          remedy: Look for AER reports on {{ $labels.address }} in dmesg, and check the results of the job that was using it.
 
       - alert: IPUHeldButIdle
         expr: ipu_holder_info and on (instance, address) max_over_time(ipu_utilization_ratio[5m]) < 0.01
@@ -114,7 +114,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.user }} has held IPU {{ $labels.id }} of {{ $labels.instance }} for an hour without using it."
-          remedy: Ask them to end {{ $labels.command }}. gc-monitor on the host shows its pid.
+          remedy: Ask the user to end {{ $labels.command }}. gc-monitor on the host shows its pid.
 
   - name: ipu-hosts
     rules:
@@ -142,7 +142,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A reset of IPU {{ $labels.id }} of {{ $labels.instance }} failed.
-          remedy: See why with gc-reset --history -d {{ $labels.address }}. If the IPU is still unhealthy, power-cycle the host.
+          remedy: Run gc-reset --history -d {{ $labels.address }} for the cause. If the IPU is still unhealthy, power-cycle the host.
 
   - name: ipu-exporters
     rules:

@@ -134,7 +134,7 @@ tests:
           - exp_labels: {instance: a, id: "0", address: p0, user: ml, command: jupyter, severity: info}
             exp_annotations:
               summary: ml has held IPU 0 of a for an hour without using it.
-              remedy: Ask them to end jupyter. gc-monitor on the host shows its pid.
+              remedy: Ask the user to end jupyter. gc-monitor on the host shows its pid.
 
   - name: exporters that are silent, stale or blind, and other targets
     interval: 1m

@@ -1,4 +1,4 @@
-# The least that Prometheus needs. Merge it into your own settings.
+# The minimal configuration for Prometheus. Merge it into your own settings.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

@@ -12,7 +12,7 @@ groups:
 
   # Each sample stands for one minute, so keep this interval. The rules depend on their order.
   #
-  # A minute with no scrape books nothing, and the next one that has a scrape makes up for it. For that,
+  # A minute with no scrape records nothing, and the next one that has a scrape makes up for it. For that,
   # last_over_time(x[60m] offset 1ms) is x as it was last recorded before now, up to an hour ago.
   - name: ipu-usage
     interval: 1m
@@ -40,7 +40,7 @@ groups:
           group by (instance, address, attached_from, user, slurm_job) (ipu_holder_info)
           * on (instance, address) group_left (card) topk by (instance, address) (1, 0 * device:ipu_seen:timestamp_seconds + 1)
 
-      # Every host of an IPU-POD reports its IPUs. The holder's own host counts or, if that is silent, one other.
+      # Every host of an IPU-POD reports its IPUs. Count the holder's own host, or one other if that is down.
       - record: counted:ipu_holder:info
         expr: |
           reported:ipu_holder:info{attached_from=""}
@@ -96,7 +96,7 @@ groups:
             or holder:ipu_card:share
           )
 
-      # The counters, as far as they have been booked.
+      # The counters, as far as they have been recorded.
       - record: card:ipu_energy_joules:last
         expr: ipu_board_energy_joules_total and on (instance, card) device:ipu_seen:timestamp_seconds
       - record: card:ipu_measured_seconds:last
@@ -118,7 +118,7 @@ groups:
           )
 
       # These are differences, which add up to the counter exactly; increase() would extrapolate. After a restart they
-      # are the new counter, plus any rise of the old one that was scraped but not yet booked.
+      # are the new counter, plus any rise of the old one that was scraped but not yet recorded.
       - record: card:ipu_energy_joules:increase1m
         expr: |
           (card:ipu_energy_joules:last - last_over_time(card:ipu_energy_joules:last[60m] offset 1ms)

@@ -93,7 +93,7 @@ tests:
           - {labels: 'user:ipu_power_measured:ratio1d{user="nlp"}', value: 0}
           - {labels: 'user:ipu_power_measured:ratio1d{user="vision"}', value: 0}
 
-  - name: two hosts of a Pod report the same IPUs, one held from the first and one from a host with no exporter
+  - name: two hosts of an IPU-POD report the same IPUs, one held from the first and one from a host with no exporter
     interval: 1m
     input_series:
       - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="m"}', values: 1x60}

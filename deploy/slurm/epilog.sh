@@ -5,7 +5,7 @@
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"
 : "${JOBS_DIR:=/run/gctools-slurm}" # as in prolog.sh
-# Not --kill: Slurm has ended the job's processes, so a holder that stays is someone else's, or stuck.
+# Not --kill: Slurm has ended the job's processes, so a remaining holder is stuck or belongs to someone else.
 : "${RESET_FLAGS:=--wait 30s}"
 
 set -euf

@@ -4,7 +4,7 @@
 
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"
-: "${IGNORE:=}" # the codes of findings that are no reason to drain, such as "hot pcie-errors"
+: "${IGNORE:=}" # the codes of findings that should not drain the node, such as "hot pcie-errors"
 
 set -eu
 export PATH=/usr/bin:/bin
@@ -14,9 +14,9 @@ if report=$("$GCTOOLS_BIN/gc-info" --health 2>&1); then
 	exit 0
 fi
 
-# A finding is a line of "SUBJECT: CODE: MESSAGE", the worst first. An IPU that is being reset is judged next time,
-# and so is an SDK that does not answer meanwhile.
-# If there is none, gc-info itself has failed, and its first line says why.
+# A finding is a line of "SUBJECT: CODE: MESSAGE", the worst first. An IPU that is being reset is skipped until the
+# next check, and so is an SDK that does not answer during the reset.
+# If there is no finding, gc-info itself has failed, and its first line says why.
 reason=$(printf '%s\n' "$report" | awk -F ': ' -v ignore=" $IGNORE " '
 	NR == 1 { first = $0 }
 	/^(IPU [0-9]+ |host: )/ { n++; line[n] = $0; subject[n] = $1; code[n] = $2; if ($2 == "resetting") resetting[$1] = 1 }

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Slurm's Prolog: notes which IPUs of this node a job was given, for epilog.sh. By the time that runs, Slurm no
-# longer tells. See docs/slurm.md.
+# Slurm's Prolog: notes which IPUs of this node a job was given, for epilog.sh. When the epilog runs, Slurm no
+# longer reports them. See docs/slurm.md.
 
 : "${SCONTROL:=/usr/bin/scontrol}"
 : "${JOBS_DIR:=/run/gctools-slurm}" # as in epilog.sh

@@ -28,11 +28,11 @@ const (
 // format allows for the longest entry that release 0.1.0 could write.
 var format = linelog.Format{ThirdKey: `"run"`, MaxLine: 2 << 20}
 
-// Result says how far a reset came.
+// Result says how far a reset got.
 type Result string
 
 const (
-	// Started is the intent, written before anything is touched. An outcome follows, unless the writer died.
+	// Started is written before the device is touched. An outcome follows, unless the writer died.
 	Started Result = "started"
 	// OK is a device that was reset, and passed the checks afterwards.
 	OK Result = "ok"
@@ -45,13 +45,13 @@ const (
 // Outcomes are the results that end a reset, and are counted.
 var Outcomes = []Result{OK, Failed, Refused}
 
-// Entry is one line of the log: the intent to reset one device, or the outcome.
+// Entry is one line of the log: the start or the outcome of one device's reset.
 type Entry struct {
 	Version  int             `json:"version"`
 	Time     time.Time       `json:"time"`
 	Run      string          `json:"run"` // the same for all that one command did
 	Address  driver.Address  `json:"address"`
-	ID       int             `json:"id"` // at the time
+	ID       int             `json:"id"` // the device's id when it was reset
 	Result   Result          `json:"result"`
 	Method   string          `json:"method"`
 	Parity   bool            `json:"parity,omitempty"`
@@ -110,9 +110,9 @@ func (e Entry) printable() Entry {
 	return e
 }
 
-// within returns the entry with as many of its killed holders left out as it takes for its line to fit a length.
-// The message then says how many there were.
-func (e Entry) within(length int) Entry {
+// shortened drops killed holders from the entry until its line fits in length bytes. The message then says how many
+// there were.
+func (e Entry) shortened(length int) Entry {
 	short := e
 	for len(short.Killed) > 0 && len(short.Line()) > length {
 		short.Killed = e.Killed[:len(short.Killed)/2]
@@ -139,7 +139,7 @@ func scan(input io.Reader, offset int64, visit func(e Entry, end int64)) (damage
 	}
 }
 
-// open refuses a link, pipe or device, which whoever may write the folder could have left there for root.
+// open refuses a link, pipe or device. Anyone who can write to the folder could leave one there to trick root.
 func open(path string, flag int) (*os.File, error) {
 	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o644)
 	if err != nil {

@@ -19,18 +19,18 @@ const (
 	maxRecent = 32
 	// maxRecentLine keeps the recent entries within half of what a snapshot may hold.
 	maxRecentLine = 64 << 10
-	// maxCounted is how many of the last outcomes are recognised in a log that was rotated or edited.
-	maxCounted = 1024
+	// maxFingerprints is the number of recent outcomes that can be recognised after the log is rotated or edited.
+	maxFingerprints = 1024
 )
 
-// Summary is what watchers show of the log. It is shared between readers: do not change it.
+// Summary is what monitors show of the log. It is shared between readers: do not change it.
 type Summary struct {
 	Recent []Entry `json:"recent"`          // the last outcomes, oldest first
 	Totals []Total `json:"totals"`          // by address, then result; they never fall, even if the log is rotated
 	Error  string  `json:"error,omitempty"` // why the log cannot be read just now
 }
 
-// Total is how many resets of one device have ended one way.
+// Total is how many resets of one device have had one result.
 type Total struct {
 	Address driver.Address `json:"address"`
 	Result  Result         `json:"result"`
@@ -54,7 +54,7 @@ func (s *Summary) find(address driver.Address, result Result) (int, bool) {
 // A position is how much of the log a tally covers.
 type position struct {
 	Offset   int64  `json:"offset"`
-	Checksum uint32 `json:"checksum"` // of the bytes just before Offset, which tells a log that was replaced
+	Checksum uint32 `json:"checksum"` // of the bytes just before Offset, to detect a replaced log
 }
 
 // isIn reports whether the file is the one in which the position was taken.
@@ -62,11 +62,11 @@ func (p position) isIn(file *os.File) bool {
 	return p.Offset > 0 && checksumBefore(file, p.Offset) == p.Checksum
 }
 
-// A tally is a summary, and what is needed to go on counting from it.
+// A tally is a summary, and what is needed to continue counting from it.
 type tally struct {
 	summary Summary
 	at      position
-	// counted has the fingerprints of the last outcomes, oldest first. They tell old entries from new ones once the
+	// counted has the fingerprints of the last outcomes, oldest first. They separate old entries from new ones if the
 	// position is lost. Times cannot do that, since the clock may have been wrong.
 	counted []uint64
 }
@@ -79,7 +79,7 @@ func fingerprint(e Entry) uint64 {
 	return hash.Sum64()
 }
 
-// clone returns a copy that can be added to, without a change to a summary that was handed out.
+// clone returns a copy that can be changed without affecting a summary that a caller already has.
 func (t tally) clone() tally {
 	t.summary.Recent = slices.Clone(t.summary.Recent)
 	t.summary.Totals = slices.Clone(t.summary.Totals)
@@ -97,8 +97,14 @@ func (t *tally) add(e Entry) {
 		s.Totals = slices.Insert(s.Totals, i, Total{Address: e.Address, Result: e.Result})
 	}
 	s.Totals[i].Count++
-	s.Recent = append(s.Recent[max(0, len(s.Recent)+1-maxRecent):], e.within(maxRecentLine))
-	t.counted = append(t.counted[max(0, len(t.counted)+1-maxCounted):], fingerprint(e))
+	s.Recent = appendKeepingLast(s.Recent, e.shortened(maxRecentLine), maxRecent)
+	t.counted = appendKeepingLast(t.counted, fingerprint(e), maxFingerprints)
+}
+
+// appendKeepingLast appends an item, and drops the oldest items so that at most limit remain.
+func appendKeepingLast[T any](list []T, item T, limit int) []T {
+	excess := max(0, len(list)+1-limit)
+	return append(list[excess:], item)
 }
 
 // isAheadOf reports whether t has counted all that the other has, and more.
@@ -137,7 +143,7 @@ type Follower struct {
 	seen    fs.FileInfo // the log when it was last read, or nil if there was none
 }
 
-// Follow follows the log in a state folder, neither of which need exist yet. With "" there is none.
+// Follow follows the log in a state folder, which need not exist yet. If dir is "", the summary stays empty.
 func Follow(dir string) *Follower { return &Follower{dir: dir, tally: newTally()} }
 
 // Summary reads what has been logged since the last call.
@@ -179,14 +185,19 @@ func (f *Follower) catchUp() error {
 		return err
 	}
 	defer file.Close()
+	return f.countNewEntries(file, info)
+}
 
+// countNewEntries adds the entries of the open log that have not been counted yet.
+func (f *Follower) countNewEntries(file *os.File, info fs.FileInfo) error {
 	offset, err := f.firstUncounted(file, info.Size())
 	if err != nil {
 		return err
 	}
 	// The position stays at the end of the last entry, since what follows may be a line that is still being written.
 	f.tally = f.clone()
-	_, err = scan(io.NewSectionReader(file, offset, max(info.Size()-offset, 0)), offset, func(e Entry, end int64) {
+	uncounted := io.NewSectionReader(file, offset, max(info.Size()-offset, 0))
+	_, err = scan(uncounted, offset, func(e Entry, end int64) {
 		f.add(e)
 		offset = end
 	})
@@ -197,7 +208,7 @@ func (f *Follower) catchUp() error {
 	return err
 }
 
-// start reads the summary file. If that is damaged beyond repair, the rotated logs give what is left of its totals.
+// start reads the summary file. If both copies are damaged, it recovers what totals it can from the rotated logs.
 func (f *Follower) start() {
 	f.started = true
 	saved, err := loadTally(f.dir)
@@ -212,7 +223,7 @@ func (f *Follower) start() {
 }
 
 // firstUncounted returns the offset in the log from which its entries are new. If the log was rotated, it first
-// counts what went with the old one.
+// counts the remaining entries of the rotated logs.
 func (f *Follower) firstUncounted(log *os.File, size int64) (int64, error) {
 	if !f.at.isIn(log) {
 		f.adoptSaved()
@@ -231,7 +242,7 @@ func (f *Follower) firstUncounted(log *os.File, size int64) (int64, error) {
 	return f.endOfCounted(io.NewSectionReader(log, 0, size))
 }
 
-// adoptSaved goes on from the summary file if a writer has counted entries that are no longer in the log.
+// adoptSaved switches to the summary file if a writer has counted entries that are no longer in the log.
 func (f *Follower) adoptSaved() {
 	saved, err := loadTally(f.dir)
 	if err == nil && saved.isAheadOf(&f.tally) {
@@ -240,7 +251,7 @@ func (f *Follower) adoptSaved() {
 }
 
 func checksumBefore(file *os.File, offset int64) uint32 {
-	const window = 1024 // more than most entries, so it has a time and a run in it
+	const window = 1024 // longer than most entries, so it includes a time and a run id
 	buffer := make([]byte, min(offset, window))
 	n, _ := file.ReadAt(buffer, offset-int64(len(buffer))) // a short read gives another sum, as it should
 	return crc32.ChecksumIEEE(buffer[:n])

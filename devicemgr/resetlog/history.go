@@ -9,8 +9,8 @@ import (
 	"example.com/gctools/driver"
 )
 
-// History returns one entry for each reset in the log, in the order in which they began: the outcome, or the
-// intent where none followed. It passes over damaged lines, and counts them. No log is an empty history.
+// History returns one entry for each reset in the log, in the order in which they began. That is the outcome, or the
+// Started entry if no outcome followed. It skips damaged lines and counts them. A missing log gives no entries.
 func History(dir string) (entries []Entry, damaged int, err error) {
 	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {

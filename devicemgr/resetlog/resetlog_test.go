@@ -130,7 +130,7 @@ func TestTextStaysText(t *testing.T) {
 }
 
 // TestTotalsAreExact mixes appends, half-written lines and rotations of every kind, and compares a follower that
-// keeps watching, and one that starts afresh, with a plain count.
+// keeps watching, and one that is newly started, with a plain count.
 func TestTotalsAreExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	dir := t.TempDir()
@@ -194,7 +194,7 @@ func TestAReaderSkipsWhatIsSummarised(t *testing.T) {
 	}
 }
 
-func TestABadSummaryIsPassedOver(t *testing.T) {
+func TestABadSummaryIsIgnored(t *testing.T) {
 	for _, content := range []string{"", "{", `{"version":2,"offset":9}`, `{"version":1,"offset":-4}`, `{"version":1,"offset":9999}`} {
 		dir := t.TempDir()
 		check(t, Append(dir, numbered(0, card, OK)))

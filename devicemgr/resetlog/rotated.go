@@ -16,7 +16,7 @@ var rotatedName = regexp.MustCompile(`^` + regexp.QuoteMeta(FileName) + `(?:\.(\
 
 // rotatedLogs returns the paths of the rotated logs, newest first. It goes by their names, and not by the clock.
 func rotatedLogs(dir string) []string {
-	files, _ := os.ReadDir(dir) // a folder that cannot be listed has none to offer
+	files, _ := os.ReadDir(dir) // an unreadable folder counts as empty
 	var matches [][]string
 	for _, file := range files {
 		if match := rotatedName.FindStringSubmatch(file.Name()); match != nil {
@@ -29,7 +29,7 @@ func rotatedLogs(dir string) []string {
 			cmp.Compare(b[date], a[date]))
 	}
 	slices.SortStableFunc(matches, order)
-	// While a log is being compressed it has both names, and the first is the whole one.
+	// While a log is being compressed it has both names, and the uncompressed file is the complete one.
 	matches = slices.CompactFunc(matches, func(a, b []string) bool { return order(a, b) == 0 })
 
 	var paths []string

@@ -16,9 +16,11 @@ import (
 )
 
 const (
-	// summaryName is the file that saves a reader the log up to some point. Writers keep it up to date.
+	// summaryName is the file that holds the totals up to some point in the log, so that readers can start there.
+	// Writers keep it up to date.
 	summaryName = "resets.summary.json"
-	// spareName is a copy of it. After a rotation nothing else has the totals, so one damaged byte would lose them.
+	// spareName is a copy of that file. After a rotation nothing else has the totals, so without a copy one damaged
+	// byte would lose them.
 	spareName      = summaryName + ".spare"
 	maxSummarySize = 16 << 20
 )
@@ -38,7 +40,7 @@ type savedSummary struct {
 
 const crcKey = `,"crc":`
 
-// SaveSummary spares later readers the log so far, and carries the totals over a rotation.
+// SaveSummary saves the totals. Later readers can then skip the log so far, and the totals survive a rotation.
 func SaveSummary(dir string) {
 	f := Follow(dir)
 	summary := f.Summary()
@@ -60,7 +62,7 @@ func SaveSummary(dir string) {
 		return
 	}
 	for _, name := range []string{spareName, summaryName} {
-		// If this fails, readers go on from the older summary.
+		// If this fails, readers use the older summary.
 		_ = statedir.Replace(dir, name, content)
 	}
 }

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// turnPatience bounds the wait for other writers, since whoever can read the log can also lock it.
-	turnPatience = time.Second
-	// summaryLag is how much of the log refusals may leave for every reader to go through.
+	// lockTimeout limits the wait for other writers, since whoever can read the log can also lock it.
+	lockTimeout = time.Second
+	// summaryLag is how far the log may grow before Append saves the summary again.
 	summaryLag = 16 << 10
 )
 
@@ -30,10 +30,10 @@ func (e Entry) Line() []byte {
 	return append(line, '\n')
 }
 
-// Append adds an entry to the log in dir, making both if need be. Any number of processes may append at once.
-// Unless the entry is of a refusal that touched nothing, it is on the disk when Append returns.
+// Append adds an entry to the log in dir, and creates both if needed. Any number of processes may append at once.
+// The entry is synced to disk before Append returns, unless it is a refusal that killed no process.
 func Append(dir string, entry Entry) error {
-	line := entry.printable().within(maxLine).Line()
+	line := entry.printable().shortened(maxLine).Line()
 	if _, readable := parse(line); !readable {
 		return errors.New("the entry lacks an address, a result, or a possible time and duration")
 	}
@@ -47,28 +47,36 @@ func Append(dir string, entry Entry) error {
 	}
 	before, err := appendLine(file, line)
 	if before == 0 {
-		_ = file.Chmod(statedir.FileMode(dir)) // only its owner can
+		_ = file.Chmod(statedir.FileMode(dir)) // this fails unless we own the file
 	}
 	if err == nil && (entry.Result != Refused || len(entry.Killed) > 0) {
 		err = file.Sync()
 	}
-	// Without a summary, nothing would carry the first outcomes over a rotation.
-	_, noSummary := os.Lstat(filepath.Join(dir, summaryName))
-	lagging := before/summaryLag != (before+int64(len(line)))/summaryLag
-	if lagging || noSummary != nil && slices.Contains(Outcomes, entry.Result) {
+	if needsSummary(dir, entry, before, before+int64(len(line))) {
 		SaveSummary(dir)
 	}
 	return errors.Join(err, file.Close())
 }
 
-// appendLine returns the size that the file had. The line goes out in one write, which is what keeps writers
-// apart; they take turns only so that one's unfinished write is not taken for the remains of a crash.
+// needsSummary reports whether to save the summary after an entry has grown the log from one size to another.
+func needsSummary(dir string, entry Entry, before, after int64) bool {
+	if before/summaryLag != after/summaryLag {
+		return true
+	}
+	// Without a summary file, a rotation would lose the first outcomes.
+	_, err := os.Lstat(filepath.Join(dir, summaryName))
+	return err != nil && slices.Contains(Outcomes, entry.Result)
+}
+
+// appendLine returns the size that the file had. Lines cannot mix, because each is a single write. The lock only
+// keeps a writer from mistaking another's unfinished write for the remains of a crash, so it goes on without the lock
+// after lockTimeout.
 func appendLine(file *os.File, line []byte) (before int64, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), turnPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
-	turn := flock.New(file.Name(), flock.SetFlag(os.O_RDONLY))
-	_, _ = turn.TryLockContext(ctx, time.Millisecond)
-	defer turn.Close()
+	lock := flock.New(file.Name(), flock.SetFlag(os.O_RDONLY))
+	_, _ = lock.TryLockContext(ctx, time.Millisecond)
+	defer lock.Close()
 
 	return linelog.Append(file, line)
 }

@@ -20,7 +20,7 @@ type Field struct {
 	Key    string // as in the snapshot's JSON, with the unit in it
 	Vendor string // the attribute in gc-info -i, if the vendor has one
 
-	// Either text, or number with the way that the vendor prints it.
+	// A field has either text or number. style prints a number as the vendor does.
 	text   func(*device) string
 	number func(*device) *float64
 	style  func(float64) string
@@ -32,7 +32,7 @@ type device = devicemgr.Device
 
 // All lists the fields in the order of the documentation.
 var All = []Field{
-	whole("id", "", func(d *device) *int { return &d.ID }),
+	integer("id", "", func(d *device) *int { return &d.ID }),
 	text("address", "", func(d *device) string { return string(d.Address) }),
 	text("board", "board type", func(d *device) string { return d.Board }),
 	text("card", "", func(d *device) string { return d.Card }),
@@ -43,8 +43,8 @@ var All = []Field{
 	text("pci_device", "", func(d *device) string { return d.PCIDevice }),
 	text("node", "", func(d *device) string { return d.Node }),
 	text("slot", "pcie physical slot", func(d *device) string { return d.Slot }),
-	whole("board_index", "board ipu index", func(d *device) *int { return d.BoardIndex }),
-	whole("numa_node", "numa node", func(d *device) *int { return d.NUMANode }),
+	integer("board_index", "board ipu index", func(d *device) *int { return d.BoardIndex }),
+	integer("numa_node", "numa node", func(d *device) *int { return d.NUMANode }),
 	text("cpus", "", func(d *device) string { return d.CPUs }),
 	text("partition", "ipuof partition id", func(d *device) string { return d.Partition }),
 
@@ -57,13 +57,13 @@ var All = []Field{
 	sensor(driver.Utilization, "ipu utilisation", "%.2f%%", 100),
 	sensor(driver.SessionUtilization, "ipu utilisation (session)", "%.2f%%", 100),
 
-	whole("link_width", "link width", func(d *device) *int { return d.LinkWidth }),
+	integer("link_width", "link width", func(d *device) *int { return d.LinkWidth }),
 	speed("link_gts", "link speed", func(d *device) *float64 { return d.LinkSpeed }),
-	whole("link_best_width", "", func(d *device) *int { return d.BestLinkWidth }),
+	integer("link_best_width", "", func(d *device) *int { return d.BestLinkWidth }),
 	speed("link_best_gts", "", func(d *device) *float64 { return d.BestLinkSpeed }),
-	whole("pcie_errors_correctable", "link correctable error count", func(d *device) *int { return d.Correctable }),
-	whole("pcie_errors_nonfatal", "", func(d *device) *int { return d.NonFatal }),
-	whole("pcie_errors_fatal", "", func(d *device) *int { return d.Fatal }),
+	integer("pcie_errors_correctable", "link correctable error count", func(d *device) *int { return d.Correctable }),
+	integer("pcie_errors_nonfatal", "", func(d *device) *int { return d.NonFatal }),
+	integer("pcie_errors_fatal", "", func(d *device) *int { return d.Fatal }),
 
 	text("contact", "", func(d *device) string { return string(d.Contact) }),
 	text("health", "", func(d *device) string { return string(d.Health) }),
@@ -71,8 +71,8 @@ var All = []Field{
 	text("use", "", func(d *device) string { return string(d.Use) }),
 	{Key: "available", boolean: true, text: func(d *device) string { return strconv.FormatBool(d.Available) }},
 
-	// Of the first holder.
-	whole("pid", "user process id", func(d *device) *int {
+	// These describe the first holder.
+	integer("pid", "user process id", func(d *device) *int {
 		if len(d.Holders) == 0 {
 			return nil
 		}
@@ -94,7 +94,7 @@ func Named(key string) (Field, bool) {
 	return All[i], true
 }
 
-// Must is Named for a key that the program itself spells.
+// Must is like Named, but panics on an unknown key. It is for keys that are constants in the program.
 func Must(key string) Field {
 	field, ok := Named(key)
 	if !ok {
@@ -142,7 +142,7 @@ func (f Field) Styled(d *device) string {
 	return value
 }
 
-// Codes returns those of the device's findings, with spaces between.
+// Codes returns the codes of the device's findings, separated by spaces.
 func Codes(d *device) string {
 	codes := make([]string, len(d.Findings))
 	for i, finding := range d.Findings {
@@ -159,7 +159,7 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
-// Cell keeps a spreadsheet from taking other people's text for a formula.
+// Cell escapes text for a CSV cell, so that a spreadsheet does not run it as a formula.
 func Cell(text string) string {
 	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
 		return "'" + text
@@ -182,7 +182,7 @@ func holder(key, vendor string, get func(*driver.Holder) string) Field {
 	})
 }
 
-func whole(key, vendor string, get func(*device) *int) Field {
+func integer(key, vendor string, get func(*device) *int) Field {
 	return Field{Key: key, Vendor: vendor, number: func(d *device) *float64 {
 		if value := get(d); value != nil {
 			return new(float64(*value))

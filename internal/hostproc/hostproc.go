@@ -21,8 +21,8 @@ func Under(ctx context.Context, root string) context.Context {
 	})
 }
 
-// Guard runs calls to gopsutil, which panics on a file that is shorter than it expects, such as that of a
-// process that is just exiting. What read has not set by then stays missing.
+// Guard calls read and recovers from a panic. gopsutil panics on a file that is shorter than it expects, such as that
+// of an exiting process. Values that read has not set by then stay missing.
 func Guard(read func()) {
 	defer func() { _ = recover() }()
 	read()
@@ -49,5 +49,6 @@ func Memory(ctx context.Context, pid int) (bytes *uint64) {
 	return bytes
 }
 
-// byPID stands in for process.NewProcess, which would signal the pid, and that need not be ours.
+// byPID replaces process.NewProcess, which sends a signal to the pid. Under another root, that could be an unrelated
+// process.
 func byPID(pid int) *process.Process { return &process.Process{Pid: int32(pid)} }

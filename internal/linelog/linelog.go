@@ -1,6 +1,6 @@
-// Package linelog appends to and reads files that hold one JSON object on each line, so that damage costs the
-// damaged line and no other. Each object starts with the keys "version" and "time", by which a reader finds it again
-// when the newline before it is lost.
+// Package linelog appends to and reads files that hold one JSON object on each line. A damaged line does not affect
+// the other lines. Each object starts with the keys "version" and "time", so a reader can find it even if the newline
+// before it is lost.
 package linelog
 
 import (
@@ -23,7 +23,8 @@ var (
 
 // Format describes the lines of one kind of file.
 type Format struct {
-	// ThirdKey follows the time, with its quotes. It tells a line from a dated object that is nested in one.
+	// ThirdKey is the key after "time", with its quotes. It distinguishes the start of a line from a nested object
+	// that also has a version and a time.
 	ThirdKey string
 	// MaxLine is the length of the longest line that is read. A longer one counts as damaged.
 	MaxLine int
@@ -73,7 +74,7 @@ func (f Format) lineLength(text []byte) int {
 // Span is the bytes of a file that hold one line.
 type Span struct{ Start, End int64 }
 
-// Reader reads lines in order, in memory that MaxLine bounds.
+// Reader reads lines in order, and uses little more memory than MaxLine.
 type Reader struct {
 	format  Format
 	scanner *bufio.Scanner
@@ -110,8 +111,8 @@ func (r *Reader) split(text []byte, atEOF bool) (advance int, token []byte, err 
 	return length, text[:length], nil
 }
 
-// Next offers lines to accept until it takes one, and returns where that line is. It returns false at the end.
-// Lines that are refused count as damaged. The text is valid only during the call of accept.
+// Next calls accept for each line until it returns true, and returns where that line is.
+// It returns false at the end. Refused lines count as damaged. The text is valid only during the call of accept.
 func (r *Reader) Next(accept func(line []byte) bool) (Span, bool) {
 	for r.scanner.Scan() {
 		text := r.scanner.Bytes()
@@ -139,7 +140,7 @@ func (r *Reader) Next(accept func(line []byte) bool) (Span, bool) {
 // Damaged returns how many lines were skipped so far.
 func (r *Reader) Damaged() int { return r.damaged }
 
-// Err returns the failure to read that ended the lines early, if there was one.
+// Err returns the read error that stopped the reader early, if there was one.
 func (r *Reader) Err() error { return r.scanner.Err() }
 
 // Trim removes the white space and the byte order mark that an editor may put around a line.

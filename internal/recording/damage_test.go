@@ -176,8 +176,8 @@ func steppedClock(random *rand.Rand) (seconds []int) {
 }
 
 func TestEveryTimeIsFoundWhateverTheClockDid(t *testing.T) {
-	defer func(size int64) { stretchSize = size }(stretchSize)
-	stretchSize = 3000
+	defer func(size int64) { chunkSize = size }(chunkSize)
+	chunkSize = 3000
 	random := rand.New(rand.NewPCG(7, 7))
 	for round := range 4 {
 		path := filepath.Join(t.TempDir(), names[round%2])

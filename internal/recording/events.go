@@ -8,33 +8,33 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// A Step is a stretch of a recording that has been searched for events.
+// A Step reports the progress of a search for events, and the events that it has just found.
 type Step struct {
 	Host   string
 	Events []telemetry.Event // may be empty
 	Offset int64             // of the snapshot that shows them
-	Done   float64           // the share of the file that is behind
+	Done   float64           // the fraction of the file that has been searched
 
-	// SetBack says that a host's clock has gone back so far, and Damaged that a line was skipped.
+	// SetBack is true once a host's clock has gone backwards. Damaged is true once a line has been skipped.
 	SetBack, Damaged bool
 }
 
 const (
-	// maxHosts bounds what a search remembers.
+	// maxHosts is the number of hosts that a search keeps track of.
 	maxHosts = 4096
-	// stepSize is how far a search goes without an event before it reports all the same.
+	// stepSize is the number of bytes after which a search reports its progress, even if it found no event.
 	stepSize = 16 << 20
 )
 
-// Events searches the whole recording. It decodes only the lines between which something can have happened,
-// which makes a day's search a matter of seconds. The last step has a Done of 1.
+// Events searches the whole recording. It decodes a line only if its signature differs from that of the previous
+// line, so it searches a day in seconds. The last step has a Done of 1.
 func (f *File) Events() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
 		search := eventSearch{hosts: map[string]*searchedHost{}}
 		lines := f.lines(0)
 		var reported int64
 		for {
-			span, ok := lines.Next(search.take)
+			span, ok := lines.Next(search.acceptLine)
 			step := Step{Done: 1, SetBack: search.setBack, Damaged: lines.Damaged() > 0}
 			if !ok {
 				yield(step)
@@ -55,27 +55,27 @@ func (f *File) Events() iter.Seq[Step] {
 	}
 }
 
-// An eventSearch compares each line with the last of its host.
+// An eventSearch compares each line with the previous line of the same host.
 type eventSearch struct {
-	hosts   map[string]*searchedHost
-	gist    []byte
-	setBack bool
+	hosts     map[string]*searchedHost
+	signature []byte
+	setBack   bool
 
-	// These are of the last line that was taken.
+	// The host and the events of the last line that was accepted.
 	host   string
 	events []telemetry.Event
 }
 
 type searchedHost struct {
-	gist     string
-	snapshot *telemetry.Snapshot // the first with that gist
-	time     time.Time           // of its last line
+	signature string
+	snapshot  *telemetry.Snapshot // the first with that signature
+	time      time.Time           // of its last line
 }
 
-// take reports whether the line is a snapshot, as far as it had to be read.
-func (s *eventSearch) take(line []byte) bool {
+// acceptLine looks for events in a line. It returns false if it finds that the line is not a snapshot.
+func (s *eventSearch) acceptLine(line []byte) bool {
 	s.events = nil
-	head, ok := markOf(line)
+	head, ok := parseMark(line)
 	if !ok {
 		return false
 	}
@@ -84,8 +84,8 @@ func (s *eventSearch) take(line []byte) bool {
 	if h == nil && len(s.hosts) == maxHosts {
 		return true
 	}
-	s.gist = appendGist(s.gist[:0], line)
-	if h == nil || h.gist != string(s.gist) {
+	s.signature = appendSignature(s.signature[:0], line)
+	if h == nil || h.signature != string(s.signature) {
 		snapshot, err := telemetry.Decode(line)
 		if err != nil {
 			return false
@@ -96,7 +96,7 @@ func (s *eventSearch) take(line []byte) bool {
 		} else {
 			s.events = telemetry.Events(h.snapshot, snapshot)
 		}
-		h.gist = string(s.gist)
+		h.signature = string(s.signature)
 		h.snapshot = snapshot
 	}
 	s.setBack = s.setBack || head.time.Before(h.time)
@@ -104,21 +104,25 @@ func (s *eventSearch) take(line []byte) bool {
 	return true
 }
 
-// eventKeys are the ends of the keys on whose values telemetry.Events depends, and what ends each value.
-// They start at a rare letter rather than at the quote, which is several times faster to search for.
+// eventKeys lists the JSON keys whose values telemetry.Events depends on, each with the bytes that can end its value.
+// Most keys are cut to start at a rare letter, which is several times faster to search for than a quote.
 var eventKeys = []struct{ key, end string }{
 	{`use":`, ",}"}, {`use_reason":`, "}"}, {`holders":[`, ",]"}, {`pid":`, ",}"},
 	{`findings":[`, ",]"}, {`code":`, ",}"}, {`run":`, ",}"}, {`"error":`, "}"},
 }
 
-// appendGist appends text that is the same for two snapshots only if there is no event between them.
-func appendGist(gist, line []byte) []byte {
+// appendSignature appends the line's values of eventKeys. Two snapshots with the same signature have no event between
+// them.
+func appendSignature(signature, line []byte) []byte {
 	for _, k := range eventKeys {
-		for value, rest := valueAfter(line, k.key, k.end); rest != nil; value, rest = valueAfter(rest, k.key, k.end) {
-			gist = append(append(gist, value...), 0)
+		value, rest := valueAfter(line, k.key, k.end)
+		for rest != nil {
+			signature = append(signature, value...)
+			signature = append(signature, 0)
+			value, rest = valueAfter(rest, k.key, k.end)
 		}
 	}
-	return append(gist, 0)
+	return append(signature, 0)
 }
 
 // valueAfter returns what stands between the first key and any of the bytes of end. rest is nil if there is none.

@@ -1,7 +1,8 @@
 // Package recording stores snapshots in a file, one JSON document on each line, and finds them again by time.
-// There is no index: a reader can start at any byte, so it samples the file, and opens one of any size at once.
+// The file has no index. A reader can start at any byte, so it searches by sampling, and opens any size at once.
 //
-// In a compressed recording each line is a gzip member of its own, which keeps that true, and which zcat reads.
+// In a compressed recording each line is a gzip member of its own, so a reader can still start anywhere.
+// zcat reads such a file too.
 package recording
 
 import (
@@ -39,8 +40,8 @@ type Entry struct {
 }
 
 var (
-	errEmpty    = errors.New("it holds no whole snapshot")
-	errOnePiece = errors.New("it was compressed in one piece, in which one cannot seek; gunzip it first")
+	errEmpty        = errors.New("it holds no whole snapshot")
+	errGzippedWhole = errors.New("it was compressed in one piece, which does not allow seeking; gunzip it first")
 )
 
 // Open opens a recording to be read. Its errors are of type *userfile.Error.
@@ -60,7 +61,7 @@ func Open(path string) (*File, error) {
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
 
-// openRegular looks before it opens, since opening a pipe can block and opening a device can have effects.
+// openRegular checks the file type first, since opening a pipe can block and opening a device can have side effects.
 func openRegular(path string, flag int) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, userfile.Errorf(path, 0, "not a regular file, which a recording must be")
@@ -72,7 +73,7 @@ func openRegular(path string, flag int) (*os.File, error) {
 	return file, err
 }
 
-// inspect finds the ends of a recording. With errEmpty it still returns the file.
+// inspect finds the first and last snapshots of a recording. With errEmpty it still returns the file.
 func inspect(file *os.File) (*File, error) {
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
@@ -90,24 +91,24 @@ func inspect(file *os.File) (*File, error) {
 	return f, err
 }
 
-// findFirst tells the kind of the file, and finds its first whole snapshot.
+// findFirst detects whether the file is compressed, and finds its first whole snapshot.
 func (f *File) findFirst() error {
-	compressed, marked := f.sniff()
+	compressed, recognised := f.detectCompression()
 	f.compressed = compressed
-	if f.compressed && f.isOnePiece() {
-		return errOnePiece
+	if f.compressed && f.isGzippedWhole() {
+		return errGzippedWhole
 	}
 
-	// A file of another kind or version is refused without decoding all of it. One line of a later version is not
-	// enough for that, since a damaged digit gives one too.
-	const mostLaterLines = 16
+	// A file of another kind or version is refused without decoding all of it. One line of a newer version is not
+	// enough to refuse it, since a damaged digit looks the same.
+	const maxNewerLines = 16
 	searched := &File{file: f.file, size: f.size, compressed: f.compressed}
-	if !marked {
+	if !recognised {
 		searched.size = min(f.size, telemetry.MaxDocument)
 	}
 	var snapshot *telemetry.Snapshot
 	var firstErr error
-	laterLines := 0
+	newerLines := 0
 	lines := searched.lines(0)
 	span, _ := lines.Next(func(line []byte) bool {
 		var err error
@@ -116,10 +117,10 @@ func (f *File) findFirst() error {
 			firstErr = err
 		}
 		if errors.Is(err, telemetry.ErrVersion) {
-			laterLines++
+			newerLines++
 			firstErr = err
 		}
-		return err == nil || laterLines == mostLaterLines
+		return err == nil || newerLines == maxNewerLines
 	})
 	switch {
 	case snapshot != nil:
@@ -127,7 +128,7 @@ func (f *File) findFirst() error {
 		return nil
 	case lines.Err() != nil:
 		return lines.Err()
-	case laterLines > 0:
+	case newerLines > 0:
 		return firstErr
 	case f.startsLikeRecording():
 		return errEmpty
@@ -137,9 +138,10 @@ func (f *File) findFirst() error {
 	return errors.New("not a recording, or one with no whole line")
 }
 
-// sniff tells a compressed recording from a plain one by whether the start of a member or of a line comes first,
-// since the first bytes may be damaged. If the file has neither, marked is false and the first byte decides.
-func (f *File) sniff() (compressed, marked bool) {
+// detectCompression looks for the start of a gzip member or of a plain line, and goes by whichever comes first. It
+// cannot rely on the first bytes, which may be damaged. If the file has neither, recognised is false and the first
+// byte decides.
+func (f *File) detectCompression() (compressed, recognised bool) {
 	const block, overlap = 64 << 10, 256
 	for offset := int64(0); offset < f.size; offset += block {
 		content := f.peek(offset, block+overlap)
@@ -152,8 +154,8 @@ func (f *File) sniff() (compressed, marked bool) {
 	return bytes.HasPrefix(f.peek(0, 1), memberStart[:1]), false
 }
 
-// isOnePiece reports whether the first member holds several snapshots, as after gzip was run on a plain recording.
-func (f *File) isOnePiece() bool {
+// isGzippedWhole reports whether the first member holds several snapshots, as after gzip was run on a plain recording.
+func (f *File) isGzippedWhole() bool {
 	text, err := newMemberReader(f.file, 0, f.size).member()
 	if err != nil && !errors.Is(err, errTooLong) {
 		return false
@@ -174,7 +176,7 @@ func (f *File) startsLikeRecording() bool {
 	if !f.compressed {
 		return format.Index(content) == 0 || isTornLine(content)
 	}
-	if !agree(content, memberStart) {
+	if !eitherIsPrefix(content, memberStart) {
 		return false
 	}
 	text, err := newMemberReader(bytes.NewReader(content), 0, int64(len(content))).member()
@@ -184,21 +186,20 @@ func (f *File) startsLikeRecording() bool {
 // isTornLine reports whether the text is the start of a snapshot's line, and no more.
 func isTornLine(text []byte) bool {
 	err := json.NewDecoder(bytes.NewReader(text)).Decode(&json.RawMessage{})
-	return agree(text, []byte(lineStart)) && errors.Is(err, io.ErrUnexpectedEOF)
+	return eitherIsPrefix(text, []byte(lineStart)) && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// agree reports whether one is the start of the other.
-func agree(a, b []byte) bool { return bytes.HasPrefix(a, b) || bytes.HasPrefix(b, a) }
+func eitherIsPrefix(a, b []byte) bool { return bytes.HasPrefix(a, b) || bytes.HasPrefix(b, a) }
 
 func (f *File) peek(offset, length int64) []byte {
 	content := make([]byte, length)
-	n, _ := f.file.ReadAt(content, offset) // a reader meets the same error, and reports it
+	n, _ := f.file.ReadAt(content, offset) // a Reader will get the same error and report it
 	return content[:n]
 }
 
 // At returns the last snapshot that starts at or before an offset, or else the first.
 func (f *File) At(offset int64) Entry {
-	entry, _ := f.lastBefore(offset + 1) // a reader meets the same error, and reports it
+	entry, _ := f.lastBefore(offset + 1) // a Reader will get the same error and report it
 	if entry.Snapshot == nil {
 		return f.First
 	}
@@ -222,15 +223,15 @@ func (f *File) lastBefore(offset int64) (Entry, error) {
 	return last, nil
 }
 
-// Before visits about so many of the snapshots that start before an offset, in order, and at least one if there
-// is one. It returns the snapshot after them, which is empty at the end.
+// Before visits, in order, about count of the snapshots that start before an offset, and at least one if there is
+// one. It returns the snapshot after them, which is empty at the end of the file.
 func (f *File) Before(offset int64, count int, visit func(Entry)) (Entry, error) {
-	const mostBytes = 32 << 20 // which makes the history of a very large host shorter, rather than a seek slow
+	const maxBytes = 32 << 20 // a very large host gets a shorter history, so that seeking stays fast
 	sample, ok := f.From(offset).Next()
 	if !ok {
 		sample = f.Last
 	}
-	for back := min(int64(count)*(sample.End-sample.Start), mostBytes); ; back *= 2 {
+	for back := min(int64(count)*(sample.End-sample.Start), maxBytes); ; back *= 2 {
 		r := f.From(max(offset-back, 0))
 		visited := false
 		entry, ok := r.Next()

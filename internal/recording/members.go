@@ -17,7 +17,7 @@ var memberStart = []byte("\x1f\x8b\x08\x00\x00\x00\x00\x00")
 
 var errTooLong = errors.New("the line is too long")
 
-// A memberReader reads the lines of a compressed recording. After damage it goes on at the next memberStart.
+// A memberReader reads the lines of a compressed recording. After damage it continues at the next memberStart.
 type memberReader struct {
 	section *io.SectionReader // of the whole file
 	input   *bufio.Reader
@@ -41,7 +41,7 @@ func (r *memberReader) Next(accept func(line []byte) bool) (linelog.Span, bool) 
 	for r.err == nil && r.offset() < r.section.Size() {
 		start := r.offset()
 		text, err := r.member()
-		if isUnreadable(err) {
+		if isReadError(err) {
 			r.err = err
 			break
 		}
@@ -65,7 +65,7 @@ func (r *memberReader) Next(accept func(line []byte) bool) (linelog.Span, bool) 
 	return linelog.Span{}, false
 }
 
-func isUnreadable(err error) bool {
+func isReadError(err error) bool {
 	_, ok := errors.AsType[*fs.PathError](err)
 	return ok
 }
@@ -89,7 +89,7 @@ func (r *memberReader) member() ([]byte, error) {
 func (r *memberReader) skipToMember() bool {
 	for {
 		_, err := r.input.Peek(len(memberStart))
-		if isUnreadable(err) {
+		if isReadError(err) {
 			r.err = err
 		}
 		if err != nil {
@@ -120,7 +120,7 @@ func (r *memberReader) nextHead() (start int64, head []byte, ok bool) {
 	r.text.Reset()
 	if r.unzip.Reset(bytes.NewReader(compressed)) == nil {
 		r.unzip.Multistream(false)
-		_, _ = r.text.ReadFrom(io.LimitReader(&r.unzip, textHead)) // it ends early by design
+		_, _ = r.text.ReadFrom(io.LimitReader(&r.unzip, textHead)) // the input is cut short on purpose
 	}
 	_, _ = r.input.Discard(1)
 	return start, r.text.Bytes(), true
@@ -132,6 +132,6 @@ func (r *memberReader) offset() int64 {
 }
 
 func (r *memberReader) seek(offset int64) {
-	_, _ = r.section.Seek(offset, io.SeekStart) // it only sets a number
+	_, _ = r.section.Seek(offset, io.SeekStart) // this cannot fail, since it does no I/O
 	r.input.Reset(r.section)
 }

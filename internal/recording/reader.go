@@ -9,7 +9,7 @@ import (
 
 var format = linelog.Format{ThirdKey: `"host"`, MaxLine: telemetry.MaxDocument}
 
-// lineReader is a linelog.Reader, or its like for a compressed recording.
+// lineReader is a linelog.Reader, or a memberReader for a compressed recording.
 type lineReader interface {
 	Next(accept func(line []byte) bool) (linelog.Span, bool)
 	Damaged() int
@@ -44,8 +44,8 @@ func (r *Reader) Next() (Entry, bool) {
 	return Entry{snapshot, span.Start, span.End}, true
 }
 
-// Damaged returns how many lines were skipped so far, as being cut off or no snapshots.
+// Damaged returns how many lines were skipped so far, because they were cut off or were not snapshots.
 func (r *Reader) Damaged() int { return r.lines.Damaged() }
 
-// Err returns the failure to read that ended the snapshots early, if there was one.
+// Err returns the read error that stopped the reader early, if there was one.
 func (r *Reader) Err() error { return r.lines.Err() }

@@ -13,22 +13,22 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// Nothing here takes it for granted that times rise along the file, since a clock may have been set either way.
+// The code in this file does not assume that times rise along the recording, since the clock may have been changed.
 
 const (
 	// lineStart is how every line that is written begins.
 	lineStart = `{"version":1,"time":"`
 
-	// sameMoment is how long after a time a snapshot is still of that time, so that no closer one is looked for.
-	sameMoment = time.Second
-	// nearEnough is how long after a time a snapshot may be, for the rest of the file not to be searched.
-	nearEnough = time.Minute
+	// A search stops at once at a snapshot that is less than exactMatch after the wanted time.
+	exactMatch = time.Second
+	// If sampling finds a snapshot less than closeMatch after the wanted time, the rest of the file is not searched.
+	closeMatch = time.Minute
 )
 
-// stretchSize is the distance between the samples that a search takes. Tests make it smaller.
-var stretchSize int64 = 4 << 20
+// chunkSize is the distance between the samples that a search takes. Tests make it smaller.
+var chunkSize int64 = 4 << 20
 
-// A mark is what the start of a line says. The rest of the line may be damaged.
+// A mark is the offset, time and host of a line. They come from its first bytes, so the rest may be damaged.
 type mark struct {
 	start int64
 	time  time.Time
@@ -48,8 +48,8 @@ func parseHead(head []byte) (mark, bool) {
 	return mark{time: t, host: driver.Printable(string(host))}, true
 }
 
-// markOf reads the mark of a whole line in any form.
-func markOf(line []byte) (mark, bool) {
+// parseMark reads the mark of a whole line in any form.
+func parseMark(line []byte) (mark, bool) {
 	if m, ok := parseHead(line); ok {
 		return m, true
 	}
@@ -60,7 +60,7 @@ func markOf(line []byte) (mark, bool) {
 	return mark{time: s.Time, host: s.HostName}, true
 }
 
-// marks returns those of the lines that start from one offset up to another.
+// marks returns the marks of the lines that start from one offset up to another.
 func (f *File) marks(from, to int64) iter.Seq[mark] {
 	from = max(from, f.First.Start)
 	to = min(to, f.Last.Start+1)
@@ -70,7 +70,7 @@ func (f *File) marks(from, to int64) iter.Seq[mark] {
 	return func(yield func(mark) bool) {
 		var m mark
 		accept := func(line []byte) (ok bool) {
-			m, ok = markOf(line)
+			m, ok = parseMark(line)
 			return ok
 		}
 		lines := f.lines(from)
@@ -95,7 +95,7 @@ func (f *File) memberMarks(from, to int64) iter.Seq[mark] {
 			m, ok := parseHead(head)
 			if !ok {
 				text, err := newMemberReader(f.file, start, f.size).member()
-				m, ok = markOf(text)
+				m, ok = parseMark(text)
 				ok = ok && err == nil
 			}
 			m.start = start
@@ -118,7 +118,7 @@ func (s *search) within(limit time.Duration) bool { return s.found && s.best.tim
 
 func (s *search) scan(from, to int64) {
 	for m := range s.file.marks(from, to) {
-		if s.within(sameMoment) {
+		if s.within(exactMatch) {
 			return
 		}
 		if !m.time.Before(s.time) && (!s.found || m.time.Before(s.best.time)) {
@@ -128,20 +128,21 @@ func (s *search) scan(from, to int64) {
 	}
 }
 
-// scanLikely samples the file, and scans between two samples where the time passes the wanted one, or goes back.
+// scanLikely samples the file. It scans between two samples if the wanted time lies between them, or if the clock
+// went backwards there.
 func (s *search) scanLikely() {
 	f := s.file
 	before := mark{start: f.First.Start, time: f.First.Time}
 	var scanned int64
-	for before.start <= f.Last.Start && !s.within(sameMoment) {
+	for before.start <= f.Last.Start && !s.within(exactMatch) {
 		after := mark{start: f.Last.Start + 1, time: f.Last.Time}
-		for m := range f.marks(before.start+stretchSize, f.size) {
+		for m := range f.marks(before.start+chunkSize, f.size) {
 			after = m
 			break
 		}
 		passes := !s.time.Before(before.time) && !s.time.After(after.time)
 		if passes || after.time.Before(before.time) || scanned == 0 {
-			s.scan(max(before.start-stretchSize, scanned), after.start+1)
+			s.scan(max(before.start-chunkSize, scanned), after.start+1)
 			scanned = after.start + 1
 		}
 		before = after
@@ -153,7 +154,7 @@ func (s *search) scanLikely() {
 func (f *File) FindQuickly(t time.Time) (offset int64, ok bool) {
 	s := search{file: f, time: t}
 	s.scanLikely()
-	return s.best.start, s.within(nearEnough)
+	return s.best.start, s.within(closeMatch)
 }
 
 // Find returns the offset of the first snapshot of a time, or else of the one that follows that time most closely.
@@ -163,9 +164,9 @@ func (f *File) Find(t time.Time) (offset int64, ok bool) {
 		return offset, true
 	}
 	s := search{file: f, time: t}
-	for _, part := range f.wholeIndex().stretches {
+	for _, part := range f.wholeIndex().chunks {
 		if !part.Latest.Before(t) && (!s.found || part.Earliest.Before(s.best.time)) {
-			s.scan(part.start, part.start+stretchSize)
+			s.scan(part.start, part.start+chunkSize)
 		}
 	}
 	return s.best.start, s.found
@@ -183,67 +184,71 @@ func (p *Period) add(t time.Time) {
 	}
 }
 
-// An index is what one pass over the times of the whole file learns.
+// An index holds the periods that a recording covers. Building it takes one pass over the whole file.
 type index struct {
-	stretches []stretch
-	days      []Period
+	chunks []chunk
+	days   []Period
 }
 
-// A stretch is the lines that start within stretchSize of an offset.
-type stretch struct {
+// A chunk is the lines that start within chunkSize of an offset.
+type chunk struct {
 	start int64
 	Period
 }
 
 func (f *File) wholeIndex() *index {
-	f.indexed.Do(func() {
-		type date struct{ year, day int }
-		days := map[date]*stretch{} // whose start is that of the day's last line
-		var stretches []stretch
-		add := func(m mark) {
-			if len(stretches) == 0 || m.start >= stretches[len(stretches)-1].start+stretchSize {
-				stretches = append(stretches, stretch{m.start, Period{m.time, m.time}})
-			}
-			stretches[len(stretches)-1].add(m.time)
-			local := m.time.Local()
-			key := date{local.Year(), local.YearDay()}
-			if days[key] == nil {
-				days[key] = &stretch{Period: Period{m.time, m.time}}
-			}
-			days[key].start = m.start
-			days[key].add(m.time)
-		}
-		add(mark{start: f.First.Start, time: f.First.Time})
-		for m := range f.marks(f.First.End, f.size) {
-			add(m)
-		}
-
-		f.index.stretches = stretches
-		byEnd := func(a, b *stretch) int { return cmp.Compare(a.start, b.start) }
-		for _, day := range slices.SortedFunc(maps.Values(days), byEnd) {
-			f.index.days = append(f.index.days, day.Period)
-		}
-	})
+	f.indexed.Do(f.buildIndex)
 	return &f.index
+}
+
+func (f *File) buildIndex() {
+	type date struct{ year, day int }
+	days := map[date]*chunk{} // here, start is the offset of the day's last line
+	add := func(m mark) {
+		f.index.addToChunk(m)
+		local := m.time.Local()
+		key := date{local.Year(), local.YearDay()}
+		if days[key] == nil {
+			days[key] = &chunk{Period: Period{m.time, m.time}}
+		}
+		days[key].start = m.start
+		days[key].add(m.time)
+	}
+	add(mark{start: f.First.Start, time: f.First.Time})
+	for m := range f.marks(f.First.End, f.size) {
+		add(m)
+	}
+
+	byLastLine := func(a, b *chunk) int { return cmp.Compare(a.start, b.start) }
+	for _, day := range slices.SortedFunc(maps.Values(days), byLastLine) {
+		f.index.days = append(f.index.days, day.Period)
+	}
+}
+
+func (x *index) addToChunk(m mark) {
+	if len(x.chunks) == 0 || m.start >= x.chunks[len(x.chunks)-1].start+chunkSize {
+		x.chunks = append(x.chunks, chunk{m.start, Period{m.time, m.time}})
+	}
+	x.chunks[len(x.chunks)-1].add(m.time)
 }
 
 // Days returns the period that is recorded of each local day, in the order of the days' last lines. It reads the
 // times of the whole file, once.
 func (f *File) Days() []Period { return f.wholeIndex().days }
 
-// Jump returns the offset of the snapshot that lies a duration after an entry, or before it if that is negative. It
-// goes along the file by the clock of the entry's host. Forwards it stops before a gap or a step of that clock,
-// unless it is there already. Backwards it stops on the other side of one.
+// Jump returns the offset of the snapshot that lies a duration after an entry, or before it if the duration is
+// negative. It uses the clock of the entry's host. A forward jump stops just before a gap or a change of that clock,
+// unless it starts there. A backward jump stops on the far side of one.
 func (f *File) Jump(from Entry, by time.Duration) int64 {
 	target := from.Time.Add(by)
 	if by < 0 {
-		distance := gallop(from.Start-f.First.Start, func(distance int64) bool {
+		distance := exponentialSearch(from.Start-f.First.Start, func(distance int64) bool {
 			m, ok := f.nextOfHost(from.HostName, from.Start-distance)
 			return !ok || !m.time.After(target) || m.time.After(from.Time)
 		})
 		return from.Start - min(distance, from.Start-f.First.Start)
 	}
-	distance := gallop(f.Last.Start-from.Start, func(distance int64) bool {
+	distance := exponentialSearch(f.Last.Start-from.Start, func(distance int64) bool {
 		m, ok := f.nextOfHost(from.HostName, from.Start+distance)
 		return !ok || m.time.After(target) || m.time.Before(from.Time)
 	})
@@ -254,8 +259,9 @@ func (f *File) Jump(from Entry, by time.Duration) int64 {
 	return max(from.Start+distance-1, next.Start)
 }
 
-// gallop returns a least distance from 1 to most at which reached is true, or most+1. It tries near ones first.
-func gallop(most int64, reached func(distance int64) bool) int64 {
+// exponentialSearch returns the smallest distance from 1 to most at which reached is true, or else most+1. It tries
+// short distances first.
+func exponentialSearch(most int64, reached func(distance int64) bool) int64 {
 	var near int64
 	far := min(1, most)
 	for far < most && !reached(far) {
@@ -265,7 +271,7 @@ func gallop(most int64, reached func(distance int64) bool) int64 {
 	return near + 1 + int64(sort.Search(int(far-near), func(i int) bool { return reached(near + 1 + int64(i)) }))
 }
 
-// nextOfHost returns a host's first mark from an offset on, unless the host is absent for a whole round of hosts.
+// nextOfHost returns a host's first mark at or after an offset. It gives up after maxHosts lines of other hosts.
 func (f *File) nextOfHost(host string, offset int64) (mark, bool) {
 	others := 0
 	for m := range f.marks(offset, f.size) {

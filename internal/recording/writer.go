@@ -19,7 +19,8 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// syncDelay is the most that a crash of the host costs. Its last seconds are the ones that people will want.
+// syncDelay is the most recording time that a crash of the host can lose. It is short, because the last seconds
+// before a crash matter most.
 const syncDelay = time.Second
 
 // Writer appends to a recording. It is safe for concurrent use.
@@ -35,7 +36,7 @@ type Writer struct {
 	shortened int
 	syncing   bool
 
-	countsLinks bool // which some network file systems do not
+	countsLinks bool // the file system reports link counts; some network file systems do not
 }
 
 // Append opens a recording to be added to, or starts one, compressed if its name ends in .gz. It leaves a file of
@@ -49,20 +50,21 @@ func Append(path string) (*Writer, error) {
 		return nil, err
 	}
 	w := &Writer{file: file}
-	if err := w.takeOver(); err != nil {
+	if err := w.prepare(); err != nil {
 		file.Close()
 		return nil, userfile.Errorf(path, 0, "%w; it was left as it is, so give --record another name", err)
 	}
 	return w, nil
 }
 
-// takeOver makes the file ours alone, and makes it end where a snapshot can start.
-func (w *Writer) takeOver() error {
+// prepare locks the file, makes it private, and makes it end where a snapshot can start.
+func (w *Writer) prepare() error {
 	info, err := w.file.Stat()
 	if err != nil {
 		return err
 	}
-	if err := syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	err = syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return errors.New("another gc-monitor is recording to it")
 	}
 	f, err := inspect(w.file)
@@ -118,13 +120,14 @@ func (w *Writer) finishTornMember(f *File) error {
 	return err
 }
 
-// tornText returns the line that the remains of a crash hold: the start of one member, zeros, or both in that order.
+// tornText returns the line in the bytes that a crash left: the start of one member, zeros, or both in that order.
+// For any other bytes, torn is false.
 func tornText(remains []byte) (text []byte, torn bool) {
 	written := bytes.TrimRight(remains, "\x00")
 	if len(written) == 0 {
 		return nil, true
 	}
-	if !agree(written, memberStart) || bytes.Contains(written[1:], memberStart) {
+	if !eitherIsPrefix(written, memberStart) || bytes.Contains(written[1:], memberStart) {
 		return nil, false
 	}
 	text, err := newMemberReader(bytes.NewReader(written), 0, int64(len(written))).member()
@@ -145,8 +148,8 @@ func tornText(remains []byte) (text []byte, torn bool) {
 	return append(bytes.TrimSuffix(text, []byte("\n")), '\n'), true
 }
 
-// Write adds a snapshot, whole or not at all. One that a reader would refuse for its size is written with fewer
-// holders, and one that it would refuse for another reason is an error.
+// Write adds a snapshot, whole or not at all. If a reader would refuse it as too large, it is written with fewer
+// holders. If a reader would refuse it for another reason, Write returns an error.
 func (w *Writer) Write(s *telemetry.Snapshot) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -176,8 +179,8 @@ func (w *Writer) Shortened() int {
 
 // encode puts a line that the reader accepts in w.text.
 func (w *Writer) encode(s *telemetry.Snapshot) (shortened bool, err error) {
-	most := mostHolders(s)
-	for written := s; ; written = withHolders(s, most) {
+	most := longestHolderList(s)
+	for written := s; ; written = limitHolders(s, most) {
 		w.text.Reset()
 		if err := json.NewEncoder(&w.text).Encode(written); err != nil {
 			return false, err
@@ -193,8 +196,8 @@ func (w *Writer) encode(s *telemetry.Snapshot) (shortened bool, err error) {
 	}
 }
 
-// mostHolders returns the length of the snapshot's longest list of holders.
-func mostHolders(s *telemetry.Snapshot) int {
+// longestHolderList returns the length of the snapshot's longest list of holders.
+func longestHolderList(s *telemetry.Snapshot) int {
 	most := 0
 	for i := range s.Devices {
 		most = max(most, len(s.Devices[i].Holders))
@@ -205,8 +208,8 @@ func mostHolders(s *telemetry.Snapshot) int {
 	return most
 }
 
-// withHolders returns a copy of the snapshot with at most so many holders in each list.
-func withHolders(s *telemetry.Snapshot, most int) *telemetry.Snapshot {
+// limitHolders returns a copy of the snapshot in which no list of holders is longer than most.
+func limitHolders(s *telemetry.Snapshot, most int) *telemetry.Snapshot {
 	short := *s
 	short.Devices = slices.Clone(s.Devices)
 	for i := range short.Devices {
@@ -224,7 +227,7 @@ func withHolders(s *telemetry.Snapshot, most int) *telemetry.Snapshot {
 	return &short
 }
 
-// appendText adds w.text to the file. If that fails, as on a full disk, it takes back the part that was written.
+// appendText adds w.text to the file. If that fails, as on a full disk, it removes the part that was written.
 func (w *Writer) appendText() error {
 	info, err := w.file.Stat()
 	if err != nil {
@@ -257,13 +260,13 @@ func (w *Writer) appendMember(end int64) error {
 	return err
 }
 
-// sync runs by itself, so that a slow disk delays no snapshot.
+// sync runs in its own goroutine, so that a slow disk does not delay snapshots.
 func (w *Writer) sync() {
-	_ = w.file.Sync() // a disk that fails this fails a Write soon, which is reported
+	_ = w.file.Sync() // if the disk is failing, a Write will soon report it
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.syncing = false
 }
 
-// Close puts the recording on the disk, and closes it.
+// Close syncs the recording to disk, and closes it.
 func (w *Writer) Close() error { return errors.Join(w.file.Sync(), w.file.Close()) }

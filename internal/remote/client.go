@@ -1,4 +1,4 @@
-// Package remote fetches snapshots from the gc-exporter of other hosts, and trusts nothing that they send.
+// Package remote fetches snapshots from the gc-exporter of other hosts, and treats what they send as untrusted.
 package remote
 
 import (
@@ -41,7 +41,7 @@ type Options struct {
 // Client is safe for concurrent use.
 type Client struct {
 	options Options
-	// transport follows no redirect, which could lead the password elsewhere, and uses no proxy.
+	// transport uses no proxy and follows no redirect, since that could send the password to another host.
 	transport *http.Transport
 }
 
@@ -93,10 +93,10 @@ func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	// The transport has undone any gzip, so this limit is on what it grows to.
+	// The transport has already decompressed the body, so this limits the decompressed size.
 	document, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if response.StatusCode != http.StatusOK {
-		return nil, c.refusal(request.URL, response.StatusCode, document)
+		return nil, c.statusError(request.URL, response.StatusCode, document)
 	}
 	if len(document) > maxAnswer {
 		return nil, fmt.Errorf("its answer is larger than %d MiB", maxAnswer>>20)
@@ -104,15 +104,15 @@ func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
 	return document, err
 }
 
-func (c *Client) refusal(address *url.URL, status int, body []byte) error {
+func (c *Client) statusError(address *url.URL, status int, body []byte) error {
 	firstLine, _, _ := bytes.Cut(body, []byte("\n"))
 	switch {
 	case status == http.StatusUnauthorized && c.options.User == "":
-		return errors.New("it wants a password; give --user and --password-file")
+		return errors.New("it needs a password; give --user and --password-file")
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("it does not accept the password of user %s", c.options.User)
 	case status == http.StatusBadRequest && bytes.Contains(body, []byte("HTTPS")):
-		return fmt.Errorf("it speaks only TLS; give it as https://%s", address.Host)
+		return fmt.Errorf("it requires TLS; give it as https://%s", address.Host)
 	case status == http.StatusNotFound:
 		return fmt.Errorf("it has no %s; is that the port of gc-exporter?", address.Path)
 	case status/100 == 3:
@@ -121,20 +121,25 @@ func (c *Client) refusal(address *url.URL, status int, body []byte) error {
 	return fmt.Errorf("it answers %d: %.200s", status, cmp.Or(strings.TrimSpace(string(firstLine)), http.StatusText(status)))
 }
 
-// explain words the usual failures for a line of a table, with the way out.
+// explain describes a common failure and its fix, briefly enough for a line of a table.
 func explain(err error) string {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return "cannot look up the name: " + lookup.Err
-	} else if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return "its certificate is of an unknown authority; name that with --ca-file"
-	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return "it does not speak TLS; give it with http:// in front"
-	} else if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "its certificate is signed by an unknown authority; name that with --ca-file"
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return "it does not use TLS; give it with http:// in front"
+	}
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
 		return fmt.Sprintf("no answer within %v", Timeout)
-	} else if errors.Is(err, syscall.ECONNREFUSED) {
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
 		return "connection refused; is gc-exporter running there?"
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return "it closed the connection before its answer was whole"
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return "it closed the connection before its answer was complete"
 	}
 	return err.Error()
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// MaxHosts is the most that one command watches.
+	// MaxHosts is the largest number of hosts that one command watches.
 	MaxHosts = 4096
 
 	defaultPort  = "9855"
@@ -22,16 +22,17 @@ const (
 	hostForms    = "give NAME, NAME:PORT or https://NAME:PORT"
 )
 
-// Host is where an exporter is.
+// Host is the address of an exporter.
 type Host struct {
 	Name string // as the user wrote it, without a scheme
 	URL  string // of its snapshot
 }
 
-// ParseHost reads a name or an address, with an optional scheme, port and path. With secure, no scheme means https.
+// ParseHost reads a name or an address, with an optional scheme, port and path. The default scheme is http,
+// or https if secure is true.
 func ParseHost(text string, secure bool) (Host, error) {
 	text = strings.TrimSpace(text)
-	if strings.Contains(text, "@") { // so that no message repeats a password
+	if strings.Contains(text, "@") { // checked first, so that no error message repeats a password
 		return Host{}, errors.New("a host takes no user or password; give those with --user and --password-file")
 	}
 	scheme, name, hasScheme := strings.Cut(text, "://")
@@ -54,7 +55,7 @@ func ParseHost(text string, secure bool) (Host, error) {
 		return Host{}, fmt.Errorf("%.80q has a port that is not from 1 to 65535", text)
 	}
 
-	// People paste the address of either page. What is left is the prefix of a reverse proxy.
+	// People paste URLs that end in /snapshot or /metrics. The path before that is the prefix of a reverse proxy.
 	prefix := strings.TrimRight(u.EscapedPath(), "/")
 	prefix = strings.TrimSuffix(strings.TrimSuffix(prefix, "/snapshot"), "/metrics")
 	base := url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(strings.ToLower(u.Hostname()), port)}
@@ -95,7 +96,7 @@ func ReadHosts(path string, secure bool) ([]Host, error) {
 	return hosts, nil
 }
 
-// Distinct drops repeats, whose IPUs would count twice, and gives each of the rest a name of its own.
+// Distinct drops repeated hosts, whose IPUs would count twice, and makes the names of the rest unique.
 func Distinct(hosts []Host) []Host {
 	var distinct []Host
 	urls := map[string]bool{}

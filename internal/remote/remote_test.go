@@ -128,7 +128,7 @@ func TestAnswers(t *testing.T) {
 		{"it redirects", func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/0/snapshot", http.StatusFound)
 		}},
-		{"before its answer was whole", func(w http.ResponseWriter, _ *http.Request) {
+		{"before its answer was complete", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "9")
 		}},
 	} {
@@ -138,7 +138,7 @@ func TestAnswers(t *testing.T) {
 		}
 	}
 	got := ask(t, Options{}, strings.Replace(server.URL, "http", "https", 1))
-	if !strings.Contains(got, "does not speak TLS") {
+	if !strings.Contains(got, "does not use TLS") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -11,7 +11,7 @@ import (
 type box struct {
 	titles   []title
 	headings []string
-	widths   []int // the least for each column; they grow to fit
+	widths   []int // the minimum for each column; they grow to fit
 	sections [][][]string
 }
 
@@ -81,7 +81,7 @@ func writeRule(out *bytes.Buffer, widths []int) {
 	out.WriteString("+\n")
 }
 
-// writeRow centres each cell, with an odd space on the right. Scripts split rows at the bars, so a cell has none.
+// writeRow centres each cell, with any spare space on the right. Scripts split rows at bars, so no cell has one.
 func writeRow(out *bytes.Buffer, cells []string, widths []int) {
 	for i, cell := range cells {
 		spare := max(widths[i]-uniseg.StringWidth(cell), 0)

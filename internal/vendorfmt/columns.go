@@ -25,7 +25,7 @@ var vendorFields = map[string]driver.Quantity{
 	"ipu-util": driver.Utilization, "ipu-util-sess": driver.SessionUtilization, "ipu-power": driver.Watts,
 }
 
-// snapshotFields tell the rows of several hosts or of a recording apart.
+// snapshotFields identify a row when there are several hosts, or a recording.
 var snapshotFields = map[string]func(*telemetry.Snapshot, *devicemgr.Device) string{
 	"time": func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.Time.UTC().Format(timeLayout) },
 	"host": func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.HostName },
@@ -94,7 +94,7 @@ func styled(heading string, field fields.Field) Column {
 	return Column{heading, func(_ *telemetry.Snapshot, d *devicemgr.Device) string { return field.Styled(d) }}
 }
 
-// plain is empty rather than N/A, as for the holder of an idle IPU.
+// plain returns a column that shows a missing value as empty rather than N/A.
 func plain(heading, key string) Column {
 	field := fields.Must(key)
 	return Column{heading, func(_ *telemetry.Snapshot, d *devicemgr.Device) string {
@@ -103,8 +103,8 @@ func plain(heading, key string) Column {
 	}}
 }
 
-// bare keeps a cell whole for scripts that split at every comma.
-var bare = strings.NewReplacer(",", ";", `"`, "'")
+// csvSafe replaces the characters that would break a cell in scripts that split at every comma.
+var csvSafe = strings.NewReplacer(",", ";", `"`, "'")
 
 // CSV prints a row for each IPU, with the vendor's columns if none are given.
 func CSV(w io.Writer, s *telemetry.Snapshot, columns []Column, withHeadings bool) error {
@@ -118,7 +118,7 @@ func CSV(w io.Writer, s *telemetry.Snapshot, columns []Column, withHeadings bool
 	cells := make([]string, len(columns))
 	for i := range s.Devices {
 		for j, column := range columns {
-			cells[j] = bare.Replace(column.cell(s, &s.Devices[i]))
+			cells[j] = csvSafe.Replace(column.cell(s, &s.Devices[i]))
 			if !isNumber(strings.TrimSuffix(cells[j], " C")) { // a die may be below zero
 				cells[j] = fields.Cell(cells[j])
 			}

@@ -39,7 +39,7 @@ func Tables(w io.Writer, s *telemetry.Snapshot, withCards bool) error {
 	return err
 }
 
-// byCard gathers devices by board, or by machine in a Pod, in the order of their lowest ids.
+// byCard gathers devices by board, or by machine in an IPU-POD, in the order of their lowest ids.
 func byCard(devices []devicemgr.Device) [][]*devicemgr.Device {
 	var cards [][]*devicemgr.Device
 	index := map[string]int{}
@@ -87,7 +87,7 @@ func writePodTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemg
 	writeBanner(out, &table, fmt.Sprintf("Partition: %s [active] has %d %s", partition, len(s.Present()), kind))
 }
 
-// podCells are the Pod's card table, and the first columns of the CSV.
+// podCells are the cells of an IPU-POD's card table, and the first columns of the CSV.
 func podCells(d *devicemgr.Device) []string {
 	machine, place := placeOf(d)
 	return []string{
@@ -96,7 +96,7 @@ func podCells(d *devicemgr.Device) []string {
 	}
 }
 
-// placeOf returns the machine and the place in it of a Pod's IPU, and for a card nothing and its PCI address.
+// placeOf returns the machine and position of an IPU in an IPU-POD. For a card it returns "" and the PCI address.
 func placeOf(d *devicemgr.Device) (machine, place string) {
 	if machine, place, remote := d.Address.Fabric(); remote {
 		return machine, place
@@ -126,7 +126,7 @@ func writeCardTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 	writeBanner(out, &table, "Installed driver: "+cmp.Or(s.DriverVersion(), fields.Missing))
 }
 
-// withPower returns the IPU under which a board's values are to be found.
+// withPower returns the IPU that reports the board's values.
 func withPower(card []*devicemgr.Device) *devicemgr.Device {
 	return card[max(slices.IndexFunc(card, func(d *devicemgr.Device) bool { return d.BoardWatts != nil }), 0)]
 }

@@ -13,17 +13,17 @@ type description struct {
 // catalog describes every metric, in the order in which they are served. docs/metrics.md is tested against it.
 var catalog []description
 
-// Of each device.
+// Metrics of each device.
 var (
 	up             = gauge("ipu_up", "Whether the IPU answers and has a driver.")
-	info           = gauge("ipu_info", "What the IPU is, and which card it is on.")
-	health         = gauge("ipu_health", "Whether the IPU is in this state.")
-	finding        = gauge("ipu_finding", "Something that is wrong with the IPU or, without an address, with the host.")
+	info           = gauge("ipu_info", "The IPU's model, card, serial number and versions.")
+	health         = gauge("ipu_health", "Whether the IPU is in this health state.")
+	finding        = gauge("ipu_finding", "A problem with the IPU, or with the host if there is no address label.")
 	sampleAge      = gauge("ipu_sample_age_seconds", "Age of the oldest of the IPU's readings.")
 	dieCelsius     = gauge("ipu_die_temperature_celsius", "Temperature of the die.")
 	dieLimit       = gauge("ipu_die_temperature_limit_celsius", "Highest die temperature that the IPU allows.")
-	clock          = gauge("ipu_clock_hertz", "Clock of the tiles.")
-	utilization    = gauge("ipu_utilization_ratio", "Share of the time in which the IPU was executing.")
+	clock          = gauge("ipu_clock_hertz", "Clock frequency of the tiles.")
+	utilization    = gauge("ipu_utilization_ratio", "Fraction of the time in which the IPU was executing.")
 	power          = gauge("ipu_power_watts", "Power drawn by the IPU alone.")
 	attached       = gauge("ipu_attached", "Whether the IPU is in use.")
 	holderInfo     = gauge("ipu_holder_info", "Who is using the IPU.")
@@ -33,7 +33,7 @@ var (
 	resets         = counter("ipu_resets_total", "Resets of the IPU by gc-reset, from the host's reset log.")
 )
 
-// Of each card.
+// Metrics of each card.
 var (
 	boardCelsius  = gauge("ipu_board_temperature_celsius", "Temperature of the board.")
 	boardPower    = gauge("ipu_board_power_watts", "Power drawn by the board.")
@@ -41,14 +41,14 @@ var (
 	boardMeasured = counter("ipu_board_measured_seconds_total", "Time for which the board's power was known.")
 )
 
-// Of the host, and of the exporter itself.
+// Metrics of the host, and of the exporter itself.
 var (
 	hostInfo        = gauge("ipu_host_info", "The host's name, and whether it is real (pcie) or simulated (sim).")
 	devicesExpected = gauge("ipu_devices_expected", "How many IPUs the host should have.")
 	buildInfo       = gauge("gc_exporter_build_info", "The version of gc-exporter.")
 	sampleTime      = gauge("gc_exporter_sample_timestamp_seconds", "When the host was last sampled.")
 	sourceUp        = gauge("gc_exporter_source_up", "Whether the source answered when it was last asked.")
-	sourceFailures  = counter("gc_exporter_source_failures_total", "Times that the source did not answer.")
+	sourceFailures  = counter("gc_exporter_source_failures_total", "Number of times that the source did not answer.")
 )
 
 func gauge(name, help string) metric   { return describe(name, help, dto.MetricType_GAUGE) }

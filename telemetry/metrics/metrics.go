@@ -1,4 +1,4 @@
-// Package metrics is the Prometheus view of a telemetry.Snapshot. docs/metrics.md lists what it gives.
+// Package metrics turns a telemetry.Snapshot into Prometheus metrics. docs/metrics.md lists them.
 package metrics
 
 import (
@@ -22,7 +22,7 @@ type Gatherer struct {
 	// Version is that of the program, for gc_exporter_build_info.
 	Version string
 
-	spare atomic.Pointer[page]
+	spare atomic.Pointer[page] // left by the last scrape, for the next one to reuse
 }
 
 // Gather returns the metrics of one snapshot. They are valid until done is called.
@@ -45,16 +45,16 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	}
 	p.addHost(snapshot)
 	p.add(buildInfo, 1, labels{p.label("goversion", runtime.Version()), p.label("version", g.Version)})
-	return p.filled(), func() { g.spare.Store(p) }, nil
+	return p.nonEmptyFamilies(), func() { g.spare.Store(p) }, nil
 }
 
-// Labels that every device has alike.
+// Labels that are the same for every device.
 var (
-	healthStates = fixedEach("state", devicemgr.OK, devicemgr.Degraded, devicemgr.Failed)
-	resetResults = fixedEach("result", resetlog.Outcomes...)
-	correctable  = fixed("severity", "correctable")
-	nonFatal     = fixed("severity", "nonfatal")
-	fatal        = fixed("severity", "fatal")
+	healthStates = sharedLabels("state", devicemgr.OK, devicemgr.Degraded, devicemgr.Failed)
+	resetResults = sharedLabels("result", resetlog.Outcomes...)
+	correctable  = sharedLabel("severity", "correctable")
+	nonFatal     = sharedLabel("severity", "nonfatal")
+	fatal        = sharedLabel("severity", "fatal")
 )
 
 func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Time) {
@@ -62,8 +62,17 @@ func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Ti
 	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
 		p.label("driver_version", d.DriverVersion), p.label("firmware", d.Firmware), p.label("serial", d.Serial))
 
+	p.addHealth(d, device)
+	p.addFindings(d.Findings, device)
+	p.addReadings(d, device, now)
+	p.addUsage(&d.Usage, device)
+	p.addResets(log, d.Address, device)
+}
+
+func (p *page) addHealth(d *devicemgr.Device, device labels) {
+	// A device that was not asked is neither up nor down, and there is no evidence that it is healthy.
 	asked := d.Contact != devicemgr.Unasked
-	if asked { // or else it is neither up nor down
+	if asked {
 		p.add(up, oneIf(d.Up()), device)
 	}
 	if asked || d.Health != devicemgr.OK {
@@ -71,57 +80,63 @@ func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Ti
 			p.add(health, oneIf(string(d.Health) == *state.Value), device, state)
 		}
 	}
-	p.addFindings(d.Findings, device)
+}
 
+func (p *page) addReadings(d *devicemgr.Device, device labels, now time.Time) {
 	if !d.ReadAt.IsZero() {
 		p.add(sampleAge, float64(now.Sub(d.ReadAt).Milliseconds())/1e3, device)
 	}
-	addKnown(p, dieCelsius, d.DieCelsius, device)
-	addKnown(p, dieLimit, d.DieLimitCelsius, device)
-	addKnown(p, clock, d.ClockHertz, device)
-	addKnown(p, utilization, d.Utilization, device)
-	addKnown(p, power, d.Watts, device)
-	addKnown(p, linkLanes, d.LinkWidth, device)
-	addKnown(p, linkErrors, d.Correctable, device, correctable)
-	addKnown(p, linkErrors, d.NonFatal, device, nonFatal)
-	addKnown(p, linkErrors, d.Fatal, device, fatal)
-	addKnown(p, hostLinkErrors, d.HostLinkCorrectable, device, correctable)
+	addIfKnown(p, dieCelsius, d.DieCelsius, device)
+	addIfKnown(p, dieLimit, d.DieLimitCelsius, device)
+	addIfKnown(p, clock, d.ClockHertz, device)
+	addIfKnown(p, utilization, d.Utilization, device)
+	addIfKnown(p, power, d.Watts, device)
+	addIfKnown(p, linkLanes, d.LinkWidth, device)
+	addIfKnown(p, linkErrors, d.Correctable, device, correctable)
+	addIfKnown(p, linkErrors, d.NonFatal, device, nonFatal)
+	addIfKnown(p, linkErrors, d.Fatal, device, fatal)
+	addIfKnown(p, hostLinkErrors, d.HostLinkCorrectable, device, correctable)
+}
 
-	if d.Use != driver.Unknown {
-		p.add(attached, oneIf(d.Use == driver.Busy), device)
+// addResets adds counts of zero too. Without them, increase() would miss a device's first reset.
+func (p *page) addResets(log *resetlog.Summary, address driver.Address, device labels) {
+	if log.Error != "" {
+		return
 	}
-	p.addHolders(&d.Usage, device)
-
-	if log.Error == "" { // with its zeros, without which increase() would miss the first reset
-		for _, result := range resetResults {
-			p.add(resets, float64(log.Count(d.Address, resetlog.Result(*result.Value))), device, result)
-		}
+	for _, result := range resetResults {
+		count := log.Count(address, resetlog.Result(*result.Value))
+		p.add(resets, float64(count), device, result)
 	}
 }
 
-// addHolders gives processes that are alike one series. Their pids would make a new one for every worker of a job.
-func (p *page) addHolders(usage *driver.Usage, device labels) {
+// addUsage adds one series for all holders with the same labels. A pid label would add one for every worker of a job.
+func (p *page) addUsage(usage *driver.Usage, device labels) {
+	if usage.Use != driver.Unknown {
+		p.add(attached, oneIf(usage.Use == driver.Busy), device)
+	}
 	seen := map[[5]string]bool{}
 	for _, h := range usage.Holders {
-		if key := [5]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID}; !seen[key] {
-			seen[key] = true
-			p.add(holderInfo, 1, device, p.label("attached_from", usage.AttachedFrom), p.label("command", h.Command),
-				p.label("container", h.Container), p.label("pod_uid", h.PodUID), p.label("slurm_job", h.SlurmJob),
-				p.label("user", h.User))
+		key := [5]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID}
+		if seen[key] {
+			continue
 		}
+		seen[key] = true
+		p.add(holderInfo, 1, device, p.label("attached_from", usage.AttachedFrom), p.label("command", h.Command),
+			p.label("container", h.Container), p.label("pod_uid", h.PodUID), p.label("slurm_job", h.SlurmJob),
+			p.label("user", h.User))
 	}
 }
 
-func (p *page) addFindings(findings []devicemgr.Finding, whose labels) {
+func (p *page) addFindings(findings []devicemgr.Finding, subject labels) {
 	for _, f := range findings {
-		p.add(finding, 1, whose, p.label("code", string(f.Code)))
+		p.add(finding, 1, subject, p.label("code", string(f.Code)))
 	}
 }
 
 func (p *page) addCard(c *telemetry.Card) {
 	card := labels{p.label("card", c.Name)}
-	addKnown(p, boardCelsius, c.Celsius, card)
-	addKnown(p, boardPower, c.Watts, card)
+	addIfKnown(p, boardCelsius, c.Celsius, card)
+	addIfKnown(p, boardPower, c.Watts, card)
 	if c.EnergyJoules != nil {
 		p.add(boardEnergy, *c.EnergyJoules, card)
 		p.add(boardMeasured, c.MeasuredSeconds, card)

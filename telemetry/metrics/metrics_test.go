@@ -64,8 +64,9 @@ func randomSnapshot(random *rand.Rand) *telemetry.Snapshot {
 	return s
 }
 
-// The Gatherer skips a Registry's checks, and fills its memory again. This makes up for the one and watches the other.
-func TestEveryScrapeIsValidAndOwesNothingToTheLast(t *testing.T) {
+// The Gatherer skips a Registry's checks and reuses its memory. This test runs those checks, and looks for values
+// left over from an earlier scrape.
+func TestEveryScrapeIsValidAndIndependentOfTheLast(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	reused := &Gatherer{}
 	for range 200 {

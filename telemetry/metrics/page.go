@@ -7,10 +7,10 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// A page holds the series of one scrape, in client_golang's types. The next scrape fills the same memory again,
-// which is several times cheaper than a Registry's making, checking and sorting of every series.
+// A page holds the series of one scrape, in client_golang's types. The next scrape reuses the same memory. That is
+// several times faster than a Registry, which allocates, checks and sorts every series.
 type page struct {
-	families []dto.MetricFamily // by metric
+	families []dto.MetricFamily // indexed by metric
 	pairs    []*dto.LabelPair
 }
 
@@ -33,8 +33,7 @@ func (p *page) clear() {
 	}
 }
 
-// filled returns the families that have a series.
-func (p *page) filled() []*dto.MetricFamily {
+func (p *page) nonEmptyFamilies() []*dto.MetricFamily {
 	families := make([]*dto.MetricFamily, 0, len(p.families))
 	for i := range p.families {
 		if len(p.families[i].Metric) > 0 {
@@ -44,10 +43,10 @@ func (p *page) filled() []*dto.MetricFamily {
 	return families
 }
 
-// add adds a series, with the labels that say whose it is, and any more.
-func (p *page) add(m metric, value float64, whose labels, more ...*dto.LabelPair) {
-	series := extend(&p.families[m].Metric)
-	switch {
+// add adds a series. The subject labels name its device, card or source.
+func (p *page) add(m metric, value float64, subject labels, more ...*dto.LabelPair) {
+	series := appendReused(&p.families[m].Metric)
+	switch { // a reused series already has a place for its value
 	case series.Gauge != nil:
 		*series.Gauge.Value = value
 	case series.Counter != nil:
@@ -57,25 +56,27 @@ func (p *page) add(m metric, value float64, whose labels, more ...*dto.LabelPair
 	default:
 		series.Counter = &dto.Counter{Value: new(value)}
 	}
-	series.Label = append(append(series.Label[:0], whose...), more...)
+	series.Label = append(series.Label[:0], subject...)
+	series.Label = append(series.Label, more...)
 	if len(more) > 0 {
 		slices.SortFunc(series.Label, func(a, b *dto.LabelPair) int { return strings.Compare(*a.Name, *b.Name) })
 	}
 }
 
-// addKnown adds a series unless its value is missing.
-func addKnown[T int | float64](p *page, m metric, value *T, whose labels, more ...*dto.LabelPair) {
+// addIfKnown adds a series unless its value is missing.
+func addIfKnown[T int | float64](p *page, m metric, value *T, subject labels, more ...*dto.LabelPair) {
 	if value != nil {
-		p.add(m, float64(*value), whose, more...)
+		p.add(m, float64(*value), subject, more...)
 	}
 }
 
 // labels are sorted by name.
 type labels []*dto.LabelPair
 
-// label takes the value as it is: a snapshot's text has been through driver.Printable, and so is valid UTF-8.
+// label returns a label that lasts until the page is cleared. The value needs no check, because the text of a
+// snapshot has been through driver.Printable and is valid UTF-8.
 func (p *page) label(name, value string) *dto.LabelPair {
-	pair := extend(&p.pairs)
+	pair := appendReused(&p.pairs)
 	if pair.Name == nil {
 		pair.Name = new(string)
 		pair.Value = new(string)
@@ -85,18 +86,21 @@ func (p *page) label(name, value string) *dto.LabelPair {
 	return pair
 }
 
-// fixed is a label that every page may share.
-func fixed(name, value string) *dto.LabelPair { return &dto.LabelPair{Name: &name, Value: &value} }
+// sharedLabel returns a label that belongs to no page, so that all pages can use it.
+func sharedLabel(name, value string) *dto.LabelPair {
+	return &dto.LabelPair{Name: &name, Value: &value}
+}
 
-func fixedEach[T ~string](name string, values ...T) (choices []*dto.LabelPair) {
+func sharedLabels[T ~string](name string, values ...T) (choices []*dto.LabelPair) {
 	for _, value := range values {
-		choices = append(choices, fixed(name, string(value)))
+		choices = append(choices, sharedLabel(name, string(value)))
 	}
 	return choices
 }
 
-// extend lengthens the list by one, and returns that: the one of an earlier scrape, if there was one.
-func extend[T any](list *[]*T) *T {
+// appendReused adds an element to the list and returns it. It reuses the element of an earlier scrape if there is
+// one.
+func appendReused[T any](list *[]*T) *T {
 	n := len(*list)
 	*list = slices.Grow(*list, 1)[:n+1]
 	if (*list)[n] == nil {

@@ -16,8 +16,8 @@ import (
 	"example.com/gctools/test/hosttree"
 )
 
-// patience bounds a wait for something that is about to happen. Only a failing test ever uses it up.
-const patience = time.Minute
+// waitLimit limits a wait for something that is about to happen. Only a failing test reaches it.
+const waitLimit = time.Minute
 
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"exits": exits,
@@ -47,8 +47,8 @@ func await(ts *testscript.TestScript, negated bool, args []string) {
 	pattern := regexp.MustCompile("(?m)" + args[0])
 	poll := time.NewTicker(20 * time.Millisecond)
 	defer poll.Stop()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); <-poll.C {
-		_ = ts.Exec(args[1], args[2:]...) // it may well fail until then
+	for deadline := time.Now().Add(waitLimit); time.Now().Before(deadline); <-poll.C {
+		_ = ts.Exec(args[1], args[2:]...) // the command may fail until its output matches
 		if pattern.MatchString(ts.ReadFile("stdout")) != negated {
 			return
 		}

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 const checkout = "../.."
 
-// noExitPause spares each command the second that the race detector waits before it exits.
+// noExitPause turns off the race detector's one-second wait at the exit of each command.
 const noExitPause = "atexit_sleep_ms=0"
 
 func TestScripts(t *testing.T) {

@@ -74,7 +74,7 @@ func (s monitorSession) ends() {
 	}
 }
 
-// The screen fails on a question to the terminal, which is what would cost five seconds before the first frame.
+// The screen fails on any query to the terminal, because a query could delay the first frame by five seconds.
 func TestDashboardAsksNothingAndRestoresTheTerminal(t *testing.T) {
 	for name, stop := range map[string]func(monitorSession){
 		"q":       func(s monitorSession) { s.press("q") },
@@ -146,7 +146,7 @@ func TestLiveFromAScriptRecordsAndReplays(t *testing.T) {
 	s.ends()
 }
 
-// The SDK never answers, and has all day to, so no snapshot ever comes.
+// The SDK never answers and its timeout is very long, so no snapshot ever comes.
 func TestKeysWorkBeforeTheFirstSnapshot(t *testing.T) {
 	t.Parallel()
 	host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 2})
@@ -254,14 +254,15 @@ func TestOneShotOutputOfOtherHosts(t *testing.T) {
 		{login + "--hosts-file hosts -c -f host,id --count 2 --interval 10ms", `^host,id\n(demo,\d\n){32}$`, ``, 1},
 		{login + "--hosts-file hosts --record both --count 1", `^$`, ``, 1},
 		{"--replay both -c -f host --no-headers", `^(demo\n){8}(demo at \S+\n){8}$|^(demo at \S+\n){8}(demo\n){8}$`, ``, 0},
-		{"--ca-file ca --host " + address, `^$`, `it wants a password`, 1},
+		{"--ca-file ca --host " + address, `^$`, `it needs a password`, 1},
 	} {
 		var stdout, stderr bytes.Buffer
 		cmd := exec.Command("gc-monitor", strings.Fields(test.args)...)
 		cmd.Dir = dir
 		cmd.Stdout = &stdout
 		cmd.Stderr = &stderr
-		if err := cmd.Run(); cmd.ProcessState.ExitCode() != test.code ||
+		err := cmd.Run()
+		if cmd.ProcessState.ExitCode() != test.code ||
 			!regexp.MustCompile(test.stdout).Match(stdout.Bytes()) || !regexp.MustCompile(test.stderr).Match(stderr.Bytes()) {
 			t.Errorf("%s: %v\n%s%s", test.args, err, &stdout, &stderr)
 		}

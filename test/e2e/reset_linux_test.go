@@ -12,7 +12,7 @@ import (
 	"example.com/gctools/test/hosttree"
 )
 
-// TestResetsOfTwoUsers has root and a user who can write nothing but the node, not even the log, meet on one IPU.
+// TestResetsOfTwoUsers resets one IPU as root, and as a user who can write only its node and not the log.
 func TestResetsOfTwoUsers(t *testing.T) {
 	if os.Getuid() != 0 {
 		t.Skip("only root can run a command as another user")

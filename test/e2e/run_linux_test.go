@@ -49,7 +49,7 @@ func TestRunOnACard(t *testing.T) {
 
 // acceptDriverCalls makes the IPU driver's ioctls succeed, and do nothing, in the commands that this goroutine starts.
 func acceptDriverCalls() error {
-	runtime.LockOSThread() // for good, so that the thread ends with the goroutine, and the filter with it
+	runtime.LockOSThread() // never unlocked, so that the thread and its filter end with the goroutine
 	const (
 		load, and = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_ALU | unix.BPF_AND
 		ifEqual   = unix.BPF_JMP | unix.BPF_JEQ
@@ -97,7 +97,8 @@ func TestOneInterruptEndsARunThatWaitsForAPipe(t *testing.T) {
 		pipe, err := os.OpenFile(dir+"/pipe", c.ourSide, 0)
 		must(t, err)
 		must(t, cmd.Process.Signal(os.Interrupt))
-		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || stderr.String() != "gc-run: interrupted\n" {
+		err = cmd.Wait()
+		if cmd.ProcessState.ExitCode() != 1 || stderr.String() != "gc-run: interrupted\n" {
 			t.Errorf("%s: %v: %s", c.args, err, &stderr)
 		}
 		must(t, pipe.Close())
@@ -133,7 +134,7 @@ programs: {save: {copy: OUT}, spin: {repeat: 1000000000000, body: {copy: {from: 
 }
 
 func simulatedRun(t *testing.T, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "gc-run", args...)
 	cmd.Env = append(os.Environ(), "GC_SIM=c600x1", "GC_SIM_DIR="+filepath.Join(t.TempDir(), "sim"))

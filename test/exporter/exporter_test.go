@@ -24,9 +24,9 @@ import (
 
 const (
 	deploy = "../../deploy/"
-	// patience bounds a wait for something that is about to happen. Only a failing test ever uses it up.
-	patience = 2 * time.Minute
-	anyPort  = "--web.listen-address=127.0.0.1:0"
+	// waitLimit limits a wait for something that is about to happen. Only a failing test reaches it.
+	waitLimit = 2 * time.Minute
+	anyPort   = "--web.listen-address=127.0.0.1:0"
 )
 
 func TestMain(m *testing.M) {
@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 	})
 }
 
-// command returns one that none of the user's settings reach.
+// command returns a command that is isolated from the user's settings.
 func command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
@@ -85,7 +85,7 @@ func start(t *testing.T, cmd *exec.Cmd) *server {
 
 func (s *server) log() string { return string(must(os.ReadFile(s.logFile))) }
 
-// stop sends SIGTERM, and expects a clean exit, which the race detector would spoil.
+// stop sends SIGTERM, and expects exit code 0. A data race would give another code.
 func (s *server) stop() {
 	s.t.Helper()
 	check(s.t, s.cmd.Process.Signal(syscall.SIGTERM))
@@ -96,7 +96,7 @@ func (s *server) stop() {
 
 func (s *server) get(path string) (status int, body []byte) {
 	s.t.Helper()
-	response, err := (&http.Client{Timeout: patience}).Get("http://" + s.address + path)
+	response, err := (&http.Client{Timeout: waitLimit}).Get("http://" + s.address + path)
 	check(s.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, must(io.ReadAll(response.Body))
@@ -115,7 +115,7 @@ func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	poll := time.NewTicker(20 * time.Millisecond)
 	defer poll.Stop()
-	for deadline := time.Now().Add(patience); !done(); <-poll.C {
+	for deadline := time.Now().Add(waitLimit); !done(); <-poll.C {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

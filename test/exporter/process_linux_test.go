@@ -29,7 +29,7 @@ func TestAHungDeviceLeaksNothing(t *testing.T) {
 	series.Expect(t, `^ipu_up`, 1, 0, 1, 1)
 	series.Expect(t, `^ipu_die_temperature_celsius`, 40.5, 70, 43.5)
 
-	// The least of several looks leaves out what the background has open for a moment.
+	// The minimum of several counts leaves out files that background work has open for a moment.
 	const resources = `^(go_goroutines|go_threads|process_open_fds)`
 	least := func() []float64 {
 		counts := exporter.scrape().Values(resources)
@@ -46,7 +46,7 @@ func TestAHungDeviceLeaksNothing(t *testing.T) {
 	}
 	// Go adds a thread now and then when the machine is loaded, and never ends one.
 	const spareThreads = 4
-	// A goroutine that is merely ending is gone at a later look; one that has leaked never is.
+	// A goroutine that is ending is gone at a later check, but a leaked one stays.
 	await(t, fmt.Sprint("goroutines, threads and descriptors to be back at ", before), func() bool {
 		after := least()
 		return after[0] <= before[0] && after[1] <= before[1]+spareThreads && after[2] <= before[2]
@@ -128,7 +128,7 @@ func TestTheUnitsCapabilitiesReachHoldersAndTheSDK(t *testing.T) {
 	if !strings.Contains(metrics, `command="sleep"`) || !strings.Contains(metrics, `gc_exporter_source_up{source="sdk"} 1`) {
 		t.Errorf("with %v:\n%s", granted, metrics)
 	}
-	for i := range granted { // each is needed, and without it the IPU is not called free
+	for i := range granted { // each is needed, and without it the IPU is not reported as free
 		if metrics := metricsWith(slices.Delete(slices.Clone(granted), i, i+1)); strings.Contains(metrics, "ipu_attached") {
 			t.Errorf("without %s:\n%s", granted[i], metrics)
 		}

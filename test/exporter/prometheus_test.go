@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// A simulatedHost is a running exporter, and the means to break its IPUs.
+// A simulatedHost is a running exporter, and a way to break its IPUs.
 type simulatedHost struct {
 	*server
 	env []string
@@ -69,7 +69,7 @@ func (s *server) query(expression string) (values []float64) {
 	return values
 }
 
-// awaitSeries waits for an expression to have so many series.
+// awaitSeries waits for an expression to have the given number of series.
 func (s *server) awaitSeries(count int, expression string) {
 	s.t.Helper()
 	await(s.t, fmt.Sprintf("%d of %s", count, expression), func() bool { return len(s.query(expression)) == count })
@@ -135,7 +135,7 @@ func TestNodeExporterServesTheTextfile(t *testing.T) {
 	series.Expect(t, `^ipu_up`, 1, 1, 1, 1, 1, 1, 1, 1)
 }
 
-// dashboardQueries returns those of the panels and of the variables.
+// dashboardQueries returns the queries of the panels and of the variables.
 func dashboardQueries(t *testing.T) (queries []string) {
 	var dashboard struct {
 		Panels []struct {

@@ -24,7 +24,7 @@ import (
 type Options struct {
 	Board     string // "C2", or by default "C600"
 	IPUs      int
-	Others    int // PCI functions that are no IPU, besides each IPU's root port
+	Others    int // PCI functions that are not IPUs, besides each IPU's root port
 	Processes int // that hold nothing, with eight open files each
 
 	// Hwmon adds sensors to sysfs, which real cards are not known to have.

@@ -113,7 +113,7 @@ func (i *IPU) describe(id int) map[string]string {
 	return device
 }
 
-// PodInventory returns what an SDK would report of a Pod's partition, with four IPUs to a machine.
+// PodInventory returns what an SDK would report of an IPU-POD's partition, with four IPUs to a machine.
 func PodInventory(ipus int) []map[string]string {
 	var devices []map[string]string
 	for id := range ipus {

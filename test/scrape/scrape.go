@@ -62,7 +62,7 @@ func (s Series) Matching(pattern string) Series {
 // Names returns the series without their values, sorted.
 func (s Series) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
-// Values returns those of the matching series, sorted by name.
+// Values returns the values of the matching series, sorted by name.
 func (s Series) Values(pattern string) (values []float64) {
 	for _, name := range s.Matching(pattern).Names() {
 		values = append(values, s[name])

@@ -1,4 +1,4 @@
-// Package screen plays the terminal, for tests and benchmarks of gc-monitor's dashboard.
+// Package screen emulates a terminal, for tests and benchmarks of gc-monitor's dashboard.
 package screen
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// Screen is a strict terminal: it knows only what the dashboard has a reason to send.
+// Screen is a strict terminal: it accepts only the sequences that the dashboard needs.
 type Screen struct {
 	// Err is the first thing written that was unknown, or off the screen.
 	Err error
@@ -77,14 +77,18 @@ func (s *Screen) Write(p []byte) (int, error) {
 		r, size := utf8.DecodeRune(rest)
 		if r != '\x1b' {
 			s.put(r)
-		} else if match := sequence.FindSubmatch(rest); match != nil {
-			s.obey(string(match[1]), match[2][0])
-			size = len(match[0])
-		} else if startOfSequence.Match(rest) {
-			break
-		} else {
-			s.fail("unknown sequence %.12q", rest)
+			rest = rest[size:]
+			continue
 		}
+		if match := sequence.FindSubmatch(rest); match != nil {
+			s.applySequence(string(match[1]), match[2][0])
+			rest = rest[len(match[0]):]
+			continue
+		}
+		if startOfSequence.Match(rest) {
+			break // the rest of the sequence comes with the next write
+		}
+		s.fail("unknown sequence %.12q", rest)
 		rest = rest[size:]
 	}
 	s.pending = rest
@@ -109,7 +113,7 @@ func (s *Screen) put(r rune) {
 	}
 }
 
-func (s *Screen) obey(parameters string, command byte) {
+func (s *Screen) applySequence(parameters string, command byte) {
 	mode, notMode := strconv.Atoi(strings.TrimPrefix(parameters, "?"))
 	switch {
 	case command == 'm':

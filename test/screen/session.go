@@ -11,10 +11,10 @@ import (
 	"github.com/creack/pty"
 )
 
-// patience bounds a wait for something that is about to happen. Only a failure ever uses it up.
-const patience = 2 * time.Minute
+// waitLimit limits a wait for something that is about to happen. Only a failing test reaches it.
+const waitLimit = 2 * time.Minute
 
-// Session is a command in a real pseudo-terminal that answers none of its questions. The command leads its
+// Session is a command in a real pseudo-terminal that answers none of its queries. The command leads its
 // process group, in the foreground, as if it were typed at a prompt.
 type Session struct {
 	Command *exec.Cmd
@@ -78,7 +78,7 @@ func (s *Session) Screen() *Screen {
 // Await waits until the screen's text matches a pattern.
 func (s *Session) Await(pattern string) error {
 	wanted := regexp.MustCompile("(?m)" + pattern)
-	deadline := time.After(patience)
+	deadline := time.After(waitLimit)
 	for over := false; !wanted.MatchString(s.Screen().String()); {
 		if over {
 			return fmt.Errorf("no %s on the screen:\n%s", pattern, s.screen)
@@ -102,7 +102,7 @@ func (s *Session) Resize(width, height int) error {
 
 // Wait waits for the command to end by itself, and for all of its output.
 func (s *Session) Wait() error {
-	defer time.AfterFunc(patience, func() { _ = s.Command.Process.Kill() }).Stop()
+	defer time.AfterFunc(waitLimit, func() { _ = s.Command.Process.Kill() }).Stop()
 	err := s.Command.Wait()
 	<-s.ended
 	return err

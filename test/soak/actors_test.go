@@ -22,7 +22,7 @@ type job struct {
 	stopping        bool
 }
 
-// jobs is the truth that the exporter's holders are checked against.
+// jobs records the jobs that really run, to check the exporter's holders against.
 type jobs struct {
 	mu  sync.Mutex
 	all []*job
@@ -63,7 +63,7 @@ func (s *soak) hold(ctx context.Context, random *rand.Rand) {
 			must(p.Process.Signal(syscall.SIGTERM))
 		}
 	}
-	_ = p.Wait() // ended judges it
+	_ = p.Wait() // ended checks the exit code
 	s.jobs.change(func() { held.ended = time.Now() })
 	s.ended(p, kill)
 	pause(ctx, 200*time.Millisecond)
@@ -77,7 +77,7 @@ func (s *soak) runProgram(ctx context.Context, random *rand.Rand) {
 	var output strings.Builder
 	p.Stdout = &output
 	running := s.jobs.start(p, id)
-	_ = p.Wait() // ended judges it
+	_ = p.Wait() // ended checks the exit code
 	s.jobs.change(func() { running.ended = time.Now() })
 	if s.ended(p, false) == 0 && output.String() != strings.Repeat(fmt.Sprintln(start+10), 200_000) {
 		s.Errorf("gc-run succeeded with a wrong result for %d: %.100q", start, output.String())

@@ -156,7 +156,7 @@ func (s *soak) ended(p *process, killed bool) int {
 
 func (s *soak) try(name string, args ...string) {
 	p := command(name, args...)
-	_ = p.Run() // ended judges it
+	_ = p.Run() // ended checks the exit code
 	s.ended(p, false)
 }
 

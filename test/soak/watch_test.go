@@ -156,10 +156,11 @@ func (w *watcher) add(name string, value float64) { w.series[name] = append(w.se
 
 // finish stops both commands, and compares their second tenth of the run with their last.
 func (w *watcher) finish() {
-	// The monitor must own up to the snapshots that the full disk cost.
+	// The monitor's exit code must report the snapshots that were lost while the disk was full.
 	for p, wantCode := range map[*process]int{w.exporter: 0, w.monitor: 1} {
 		must(p.Process.Signal(syscall.SIGTERM))
-		if err := p.Wait(); p.ProcessState.ExitCode() != wantCode {
+		err := p.Wait()
+		if p.ProcessState.ExitCode() != wantCode {
 			w.Errorf("%q ended with %v: %s", p.Args, err, &p.stderr)
 		}
 	}

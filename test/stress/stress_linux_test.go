@@ -1,4 +1,4 @@
-// Package stress has many processes fight over one simulated host while some are killed.
+// Package stress has many processes compete for one simulated host while some are killed.
 package stress
 
 import (
@@ -72,7 +72,7 @@ func TestStress(t *testing.T) {
 		running.Go(func() { keepRunning(ctx, t, role, &workers[i]) })
 	}
 
-	// Kills go by the work done, so that a slow machine sees as many as a fast one.
+	// Kills are paced by the work done, so that a slow machine has as many as a fast one.
 	const operationsPerKill = 100
 	random := rand.New(rand.NewPCG(5, 5))
 	kills := 0
@@ -177,7 +177,7 @@ func scrape(t *testing.T, url string, totals map[string]float64) {
 	}
 }
 
-// checkLog reads the log without the package's reader, which forgives damage.
+// checkLog reads the log without the package's reader, which skips damage.
 func checkLog(t *testing.T, dir string, resets int) {
 	content, err := os.ReadFile(filepath.Join(dir, resetlog.FileName))
 	check(t, err)

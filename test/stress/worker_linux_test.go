@@ -47,7 +47,7 @@ func openWitness(dir string) (*witness, error) {
 
 func (w *witness) operations() int { return int(w.tries.Load()) }
 
-// enter ends this process if another that is alive has the IPU.
+// enter ends this process if another living process has the IPU.
 func (w *witness) enter(id int, what string) (leave func()) {
 	self := int64(os.Getpid())
 	if other := w.occupants[id].Swap(self); other != 0 && isAlive(other) {

@@ -49,7 +49,7 @@ type option struct {
 	spellings []string // with their dashes
 	value     string   // the name of its value; "" if it takes none
 	usage     string
-	fallback  string // its default
+	fallback  string // its default value
 }
 
 func optionsOf(flags []urfave.Flag) []option {

@@ -28,7 +28,7 @@ func manPage(app *urfave.App) string {
 	return page.String()
 }
 
-// paragraphs fills running text, and keeps the lines of a paragraph that has indented ones.
+// paragraphs reflows ordinary text, but keeps the line breaks of a paragraph that has indented lines.
 func paragraphs(text string) string {
 	var out strings.Builder
 	for paragraph := range strings.SplitSeq(text, "\n\n") {

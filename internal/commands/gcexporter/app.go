@@ -1,7 +1,11 @@
-// Package gcexporter is the gc-exporter command: a host's IPUs as Prometheus metrics.
+// Package gcexporter is the gc-exporter command, which serves a host's IPUs as Prometheus metrics.
+//
+// serve starts the sampler and the web server. A scrape arrives at metricsHandler, which calls metrics.Gatherer.
+// That asks the sampler for a snapshot and turns it into series. promhttp encodes them, and gzipper compresses them.
 package gcexporter
 
 import (
+	"slices"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -22,22 +26,26 @@ func App() *urfave.App {
 		Usage:     "serve the IPUs' health, sensors and holders to Prometheus",
 		UsageText: "gc-exporter [--web.listen-address ADDRESS] [--max-age DURATION]\ngc-exporter --textfile PATH",
 		Description: `It serves /metrics, /snapshot (the JSON of gc-info --json) and /healthz. It opens no device, so it
-disturbs no job.
+does not disturb running jobs.
 
 Examples:
   gc-exporter --sim demo
   gc-exporter --web.listen-address :9855 --web.config.file /etc/gctools/web.yaml
   gc-exporter --textfile /var/lib/prometheus/node-exporter/ipu.prom`,
-		Flags: append(append(serveFlags(), &urfave.StringFlag{
-			Name: "textfile", TakesFile: true,
-			Usage: "write the metrics once to `PATH`, for node_exporter's textfile collector, or with - to stdout",
-		}), cli.HostFlags()...),
+		Flags:  slices.Concat(serveFlags(), []urfave.Flag{textfileFlag()}, cli.HostFlags()),
 		Action: run,
 	}
 }
 
+func textfileFlag() urfave.Flag {
+	return &urfave.StringFlag{
+		Name: "textfile", TakesFile: true,
+		Usage: "write the metrics once to `PATH` (- for stdout), for node_exporter's textfile collector",
+	}
+}
+
 func serveFlags() []urfave.Flag {
-	maxAge := cli.DurationFlag("max-age", time.Second, "let scrapes share readings up to `DURATION` old; 0 reads afresh")
+	maxAge := cli.DurationFlag("max-age", time.Second, "reuse readings up to `DURATION` old; 0 reads for every scrape")
 	maxAge.Category = serveCategory
 	return []urfave.Flag{
 		maxAge,
@@ -47,7 +55,7 @@ func serveFlags() []urfave.Flag {
 		},
 		&urfave.StringFlag{
 			Name: "web.config.file", Category: serveCategory, TakesFile: true,
-			Usage: "take TLS and basic authentication from `FILE`, in the format of all Prometheus exporters",
+			Usage: "read TLS and basic authentication settings from `FILE`, in the format of all Prometheus exporters",
 		},
 		&urfave.BoolFlag{
 			Name: "web.systemd-socket", Category: serveCategory, Usage: "listen on the sockets that systemd passes",
@@ -58,7 +66,7 @@ func serveFlags() []urfave.Flag {
 		},
 		&urfave.StringFlag{
 			Name: "log.level", Category: serveCategory, Value: "info",
-			Usage: "log from `LEVEL` up: debug, info, warn or error",
+			Usage: "log messages of `LEVEL` and above: debug, info, warn or error",
 		},
 		&urfave.StringFlag{
 			Name: "log.format", Category: serveCategory, Value: "logfmt", Usage: "log as `FORMAT`: logfmt or json",

@@ -10,28 +10,21 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// logChanges logs each change of health once, with the message that a metric has no room for, until ctx ends.
+// logChanges logs each change of health once, until ctx ends. The log has the full message, which a metric has not.
 func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logger) {
-	ticker := time.NewTicker(telemetry.BusPeriod / 2) // so as to see each of the sampler's rounds
+	ticker := time.NewTicker(telemetry.BusPeriod / 2) // often enough to see every background sample
 	defer ticker.Stop()
-	var before *telemetry.Snapshot
-	var failure string
+	changes := changeLogger{log: log}
 	for {
-		// The sampler's own rounds leave a snapshot this young, so that logging reads nothing.
-		now, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod)
-		switch {
-		case ctx.Err() != nil:
+		// Background sampling always leaves a snapshot younger than this, so logging causes no extra reads.
+		snapshot, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod)
+		if ctx.Err() != nil {
 			return
-		case err != nil && err.Error() != failure:
-			failure = err.Error()
-			log.Error("Cannot sample the host", "err", err)
-		case err == nil && before == nil:
-			log.Info("Sampling", "ipus", len(now.Devices), "sdk", now.Sources.SDK != nil)
-			before = asIfHealthy(*now)
 		}
-		if err == nil && now != before {
-			logEvents(ctx, log, telemetry.Events(before, now))
-			before = now
+		if err != nil {
+			changes.logError(err)
+		} else {
+			changes.logSnapshot(ctx, snapshot)
 		}
 		select {
 		case <-ticker.C:
@@ -41,8 +34,32 @@ func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logge
 	}
 }
 
-// asIfHealthy is what to compare the first snapshot with, for only its findings to be news.
-func asIfHealthy(s telemetry.Snapshot) *telemetry.Snapshot {
+// A changeLogger remembers what it logged last, so that it does not repeat itself.
+type changeLogger struct {
+	log       *slog.Logger
+	previous  *telemetry.Snapshot
+	lastError string
+}
+
+func (l *changeLogger) logError(err error) {
+	if err.Error() != l.lastError {
+		l.lastError = err.Error()
+		l.log.Error("Cannot sample the host", "err", err)
+	}
+}
+
+func (l *changeLogger) logSnapshot(ctx context.Context, snapshot *telemetry.Snapshot) {
+	if l.previous == nil {
+		l.log.Info("Sampling", "ipus", len(snapshot.Devices), "sdk", snapshot.Sources.SDK != nil)
+		l.previous = withoutFindings(*snapshot) // so that findings that are there at the start are logged too
+	}
+	if snapshot != l.previous {
+		logEvents(ctx, l.log, telemetry.Events(l.previous, snapshot))
+		l.previous = snapshot
+	}
+}
+
+func withoutFindings(s telemetry.Snapshot) *telemetry.Snapshot {
 	s.Findings = nil
 	s.Devices = slices.Clone(s.Devices)
 	for i := range s.Devices {

@@ -99,7 +99,7 @@ func (e *exporter) start() {
 	synctest.Wait()
 }
 
-// pass lets time go by, and the background finish what is due.
+// pass advances the clock, and waits for the background work that is due.
 func pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()

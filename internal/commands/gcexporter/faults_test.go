@@ -65,7 +65,7 @@ func TestACardThatGoesAndComesBack(t *testing.T) {
 				healthy := e.scrape()
 
 				test.leave(e.host.IPUs[1])
-				inventory[2]["id"] = "1" // the vendor numbers what is left anew
+				inventory[2]["id"] = "1" // the SDK renumbers the remaining IPUs
 				e.tools.SetDevices([]map[string]string{inventory[0], inventory[2]})
 				for _, wait := range []time.Duration{0, 10 * time.Second, time.Hour / 20} {
 					pass(wait)
@@ -91,7 +91,7 @@ func TestACardThatGoesAndComesBack(t *testing.T) {
 	}
 }
 
-func TestReadingsThatAreNone(t *testing.T) {
+func TestImpossibleReadings(t *testing.T) {
 	for _, reading := range []string{"4294967295", "65535", "-1", "", "N/A", "NaN"} {
 		withExporter(t, threeCards, func(t *testing.T, e *exporter) {
 			ipu := e.host.IPUs[1]
@@ -162,7 +162,7 @@ func TestAFailingSDKFailsNoCard(t *testing.T) {
 					e.scrape().Expect(t, `^ipu_finding.*address`)
 				}
 				series := e.scrape()
-				series.Expect(t, `^ipu_up`, 1, 1) // the Pod's IPU is neither up nor down
+				series.Expect(t, `^ipu_up`, 1, 1) // the IPU-POD's IPU is neither up nor down
 				series.Expect(t, `^ipu_health.*"failed"`, 0, 0)
 				series.Expect(t, `^ipu_die|^ipu_board_power`)
 				series.Expect(t, `^ipu_finding\{code="sdk-unavailable"\}`, 1)
@@ -201,7 +201,7 @@ func TestAJobThatEndsIsGoneWithinFiveSeconds(t *testing.T) {
 	})
 }
 
-func TestAHungSearchForHoldersHoldsNoScrapeUp(t *testing.T) {
+func TestAHungSearchForHoldersDelaysNoScrape(t *testing.T) {
 	withExporter(t, threeCards, func(t *testing.T, e *exporter) {
 		e.host.IPUs[1].Hold(hosttree.Process{PID: 42})
 		e.start()

@@ -10,14 +10,14 @@ import (
 	"sync/atomic"
 )
 
-// A gzipper compresses answers for clients that ask. promhttp's own gzip, at its fixed level, takes longer than all
-// the rest of a scrape.
+// A gzipper compresses answers for clients that accept gzip. promhttp's own gzip has a fixed level, at which it takes
+// longer than all the rest of a scrape. klauspost/compress/gzhttp needs over half a megabyte more memory.
 type gzipper struct {
 	spare atomic.Pointer[gzip.Writer]
 }
 
-// newGzipper makes its writer now. That is a megabyte, half of which this level never touches, and which stays free
-// only if it has not been used before.
+// newGzipper allocates a writer at once. It takes a megabyte, half of which this level never touches. Untouched pages
+// cost nothing only if they are new, as they are when the program starts.
 func newGzipper() *gzipper {
 	g := &gzipper{}
 	g.spare.Store(newGzipWriter())

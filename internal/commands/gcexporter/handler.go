@@ -24,7 +24,8 @@ type handlerOptions struct {
 	log            *slog.Logger
 }
 
-// newHandler serves every page. Reads are shared, so they run under ctx rather than the request's context.
+// newHandler serves every page. Several requests share one read of the devices, so the read runs under ctx and not
+// under the context of one request.
 func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handlerOptions) (http.Handler, error) {
 	snapshot := func() (*telemetry.Snapshot, error) { return sampler.Snapshot(ctx, options.maxAge) }
 	landing, err := web.NewLandingPage(web.LandingConfig{

@@ -23,9 +23,9 @@ import (
 
 const (
 	requestTimeout = 10 * time.Second // for a client to send its request
-	replyTimeout   = time.Minute      // for it to take the answer
+	replyTimeout   = time.Minute      // for a client to read the answer
 	idleTimeout    = 5 * time.Minute  // longer than any scrape interval, so that Prometheus keeps its connection
-	stopTimeout    = 2 * time.Second  // for the scrapes under way at SIGTERM
+	stopTimeout    = 2 * time.Second  // for running scrapes to finish after SIGTERM
 )
 
 func serve(c *urfave.Context) error {
@@ -37,7 +37,7 @@ func serve(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	keepSmall()
+	limitMemoryUse()
 	host, err := cli.OpenHost(c)
 	if err != nil {
 		return err
@@ -59,30 +59,35 @@ func serve(c *urfave.Context) error {
 	log.Info("Starting gc-exporter", "version", cli.Version(), "host", host.Name, "backend", host.Description.Name)
 	if !c.IsSet("web.listen-address") && !*listen.WebSystemdSocket {
 		log.Info("Only this host can connect, since the metrics name users. " +
-			"To let Prometheus in, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
+			"To allow other hosts, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
 	}
-	defer host.Sampler.Start(ctx)()
+	stopSampling := host.Sampler.Start(ctx)
+	defer stopSampling()
 	go logChanges(ctx, host.Sampler, log)
+	return serveUntilDone(ctx, server, listen, log)
+}
 
+// serveUntilDone runs the server until it fails or ctx ends.
+func serveUntilDone(ctx context.Context, server *http.Server, listen *web.FlagConfig, log *slog.Logger) error {
 	failed := make(chan error, 1)
 	go func() { failed <- web.ListenAndServe(server, listen, log) }()
 	select {
 	case err := <-failed:
-		return explainListening(err)
+		return explainListenError(err)
 	case <-ctx.Done():
 	}
 	log.Info("Stopping")
 	grace, cancelGrace := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancelGrace()
-	if server.Shutdown(grace) != nil {
+	if err := server.Shutdown(grace); err != nil {
 		log.Warn("Dropped a client that was too slow")
 	}
 	return nil
 }
 
-// keepSmall trades speed that we have no use for against memory. Go's grows with the host's cores, of which an IPU
-// host has many, and by default its heap is half garbage.
-func keepSmall() {
+// limitMemoryUse gives up some speed to save memory. The Go runtime uses more memory on a host with many cores, as
+// IPU hosts are, and by default it lets half of the heap be garbage.
+func limitMemoryUse() {
 	runtime.GOMAXPROCS(1)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
@@ -100,13 +105,13 @@ func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
 		return nil, cli.ExitUsage.Errorf("--web.systemd-socket: systemd passed no socket; start gc-exporter.socket")
 	}
 	for _, address := range addresses {
-		// An empty one, as from a variable that is not set, would open some port on every interface.
+		// An empty address, as from an unset variable, would open a random port on every interface.
 		_, port, _ := net.SplitHostPort(address)
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil && !strings.HasPrefix(address, "vsock://") {
 			return nil, cli.ExitUsage.Errorf("--web.listen-address takes HOST:PORT or :PORT, such as :9855, not %q", address)
 		}
 	}
-	if c.IsSet("web.config.file") && config == "" { // which must not mean no passwords
+	if c.IsSet("web.config.file") && config == "" { // an unset variable must not turn the passwords off
 		return nil, cli.ExitUsage.Errorf("--web.config.file is empty; name a file, or leave the flag out")
 	}
 	if err := web.Validate(config); err != nil {
@@ -115,7 +120,7 @@ func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
 	return &web.FlagConfig{WebListenAddresses: &addresses, WebSystemdSocket: &socket, WebConfigFile: &config}, nil
 }
 
-func explainListening(err error) error {
+func explainListenError(err error) error {
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%w; stop the program that has the port, or choose another with --web.listen-address", err)
 	}
@@ -124,7 +129,7 @@ func explainListening(err error) error {
 
 func newLogger(c *urfave.Context) (*slog.Logger, error) {
 	var level slog.Level
-	if level.UnmarshalText([]byte(c.String("log.level"))) != nil {
+	if err := level.UnmarshalText([]byte(c.String("log.level"))); err != nil {
 		return nil, cli.ExitUsage.Errorf("--log.level takes debug, info, warn or error, not %q", c.String("log.level"))
 	}
 	options := &slog.HandlerOptions{Level: level}

@@ -39,7 +39,7 @@ func writeTextfile(c *urfave.Context) error {
 	return stdout.Flush()
 }
 
-// withoutEnergy drops the counters that a single sample leaves at zero, whose rate would read as no power at all.
+// withoutEnergy drops the energy counters. After a single sample they are zero, which would look like no power use.
 func withoutEnergy(snapshot telemetry.Snapshot) *telemetry.Snapshot {
 	snapshot.Cards = slices.Clone(snapshot.Cards)
 	for i := range snapshot.Cards {
@@ -54,8 +54,13 @@ func writeMetrics(w io.Writer, snapshot *telemetry.Snapshot) error {
 	}
 	families, done, err := gatherer.Gather()
 	defer done()
-	for i := 0; i < len(families) && err == nil; i++ {
-		_, err = expfmt.MetricFamilyToText(w, families[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -39,30 +39,30 @@ Examples:
 					&urfave.Float64Flag{Name: "load", Value: 0.9, Usage: "the `UTILISATION`, from 0 to 1"},
 					cli.DurationFlag("wait", 0, "wait up to `DURATION` for them to be free"),
 				},
-				Action: onHost(1, 1, hold),
+				Action: withHost(1, 1, hold),
 			},
 			{
 				Name: "fault", ArgsUsage: "IDS KIND", Usage: "give IPUs a fault",
 				Description: `KIND is one of:
-  hang     reads never come back
+  hang     reads never return
   lost     it does not answer on the bus
   hot      its die is over its limit, and its clock throttles
   narrow   its link has half its lanes
   errors   its PCIe error counters rise
   garbage  its sensors read all ones
-  wedged   it reports an error that a reset cures
-  dead     it reports an error that a reset does not cure
+  wedged   it reports an error that a reset fixes
+  dead     it reports an error that a reset does not fix
 
 Example:
   gc-sim fault 3 hot`,
-				Action: onHost(2, 2, fault),
+				Action: withHost(2, 2, fault),
 			},
 			{
-				Name: "clear", ArgsUsage: "IDS [KIND]", Usage: "lift one fault from IPUs, or all of them",
+				Name: "clear", ArgsUsage: "IDS [KIND]", Usage: "remove one fault from IPUs, or all faults",
 				Description: "Example:\n  gc-sim clear 0-7",
-				Action:      onHost(1, 2, clearFaults),
+				Action:      withHost(1, 2, clearFaults),
 			},
-			{Name: "status", Usage: "print the state folder, and each IPU's faults and holder", Action: onHost(0, 0, status)},
+			{Name: "status", Usage: "print the state folder, and each IPU's faults and holder", Action: withHost(0, 0, status)},
 		},
 		Action: func(c *urfave.Context) error {
 			if c.Args().Present() {
@@ -73,10 +73,10 @@ Example:
 	}
 }
 
-// onHost checks the number of operands, and opens the simulated host for an action.
-func onHost(least, most int, action func(*urfave.Context, *cli.Host) error) urfave.ActionFunc {
+// withHost checks the number of operands, and opens the simulated host for an action.
+func withHost(minArgs, maxArgs int, action func(*urfave.Context, *cli.Host) error) urfave.ActionFunc {
 	return func(c *urfave.Context) error {
-		if c.NArg() < least || c.NArg() > most {
+		if c.NArg() < minArgs || c.NArg() > maxArgs {
 			return cli.ExitUsage.Errorf("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 		}
 		if !c.IsSet("sim") && os.Getenv("GC_SIM") == "" {
@@ -96,7 +96,7 @@ func hold(c *urfave.Context, host *cli.Host) error {
 	if !(load >= 0 && load <= 1) {
 		return cli.ExitUsage.Errorf("--load is %g; give a utilisation from 0 to 1", load)
 	}
-	if _, err := chosen(c, host); err != nil { // an empty list would mean any free IPU
+	if _, err := selectedDevices(c, host); err != nil { // an empty list would mean any free IPU
 		return err
 	}
 	lease, err := host.Manager.Attach(c.Context, devicemgr.Request{Devices: c.Args().First(), Wait: cli.Duration(c, "wait")})
@@ -121,11 +121,16 @@ func fault(c *urfave.Context, host *cli.Host) error {
 	if err != nil {
 		return cli.ExitUsage.Errorf("%w", err)
 	}
-	devices, err := chosen(c, host)
-	for i := 0; i < len(devices) && err == nil; i++ {
-		err = host.Sim.SetFault(devices[i].Address, kind)
+	devices, err := selectedDevices(c, host)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, d := range devices {
+		if err := host.Sim.SetFault(d.Address, kind); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func clearFaults(c *urfave.Context, host *cli.Host) error {
@@ -137,11 +142,16 @@ func clearFaults(c *urfave.Context, host *cli.Host) error {
 		}
 		only = append(only, kind)
 	}
-	devices, err := chosen(c, host)
-	for i := 0; i < len(devices) && err == nil; i++ {
-		err = host.Sim.ClearFaults(devices[i].Address, only...)
+	devices, err := selectedDevices(c, host)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, d := range devices {
+		if err := host.Sim.ClearFaults(d.Address, only...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func status(c *urfave.Context, host *cli.Host) error {
@@ -155,8 +165,9 @@ func status(c *urfave.Context, host *cli.Host) error {
 		if err != nil {
 			return err
 		}
-		rows[i] = fmt.Sprintf("%d\t%s\t%s\t%s\n",
-			d.ID, d.Address, cmp.Or(strings.Trim(fmt.Sprint(faults), "[]"), "none"), cmp.Or(d.Who(), string(d.Use)))
+		faultNames := cmp.Or(strings.Trim(fmt.Sprint(faults), "[]"), "none")
+		use := cmp.Or(d.Who(), string(d.Use))
+		rows[i] = fmt.Sprintf("%d\t%s\t%s\t%s\n", d.ID, d.Address, faultNames, use)
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
 		fmt.Fprintf(w, "%s (simulated): state in %s\n\nID\tADDRESS\tFAULTS\tUSE\n", host.Name, host.Sim.Dir())
@@ -164,8 +175,8 @@ func status(c *urfave.Context, host *cli.Host) error {
 	})
 }
 
-// chosen returns the devices that the first operand names. It reads none, so a hung one does not delay it.
-func chosen(c *urfave.Context, host *cli.Host) ([]devicemgr.Device, error) {
+// selectedDevices returns the devices that the first operand names. It reads no device, so it cannot hang.
+func selectedDevices(c *urfave.Context, host *cli.Host) ([]devicemgr.Device, error) {
 	if err := host.Manager.List(c.Context); err != nil {
 		return nil, err
 	}

@@ -209,7 +209,9 @@ func TestACaptureOfRealSysfsReproducesIt(t *testing.T) {
 	run(t, asRoot, 0, "gc-info", "--capture", "/tmp/capture.tar.gz")
 	unpack("/tmp/capture.tar.gz", "/tmp/capture")
 	for _, flag := range []string{"-l", "-i", "--query=link_best_width,link_best_gts,slot,cpus,pcie_errors_correctable,use"} {
-		if live, captured := run(t, asRoot, 0, "gc-info", flag), run(t, asRoot, 0, "gc-info", flag, "--root", "/tmp/capture"); live != captured {
+		live := run(t, asRoot, 0, "gc-info", flag)
+		captured := run(t, asRoot, 0, "gc-info", flag, "--root", "/tmp/capture")
+		if live != captured {
 			t.Errorf("gc-info %s prints\n%s\nand of the capture\n%s", flag, live, captured)
 		}
 	}

@@ -22,8 +22,8 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// patience bounds a wait for something that is about to happen. Only a failing test ever uses it up.
-const patience = time.Minute
+// waitLimit limits a wait for something that is about to happen. Only a failing test reaches it.
+const waitLimit = time.Minute
 
 // run returns a command's standard output, and requires this exit code of it.
 func run(t *testing.T, as *syscall.SysProcAttr, wantCode int, name string, args ...string) string {
@@ -103,7 +103,7 @@ func startExporter(t *testing.T) (await func(pattern string) string) {
 		var metrics []byte
 		wanted := regexp.MustCompile("(?m)" + pattern)
 		poll := time.Tick(100 * time.Millisecond)
-		for deadline := time.Now().Add(patience); !wanted.Match(metrics); <-poll {
+		for deadline := time.Now().Add(waitLimit); !wanted.Match(metrics); <-poll {
 			if time.Now().After(deadline) {
 				t.Fatalf("no %s in:\n%s", pattern, metrics)
 			}
