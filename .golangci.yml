@@ -160,6 +160,7 @@ linters:
             - "!$test"
           deny:
             - {pkg: github.com/prometheus, desc: only gc-exporter links client_golang}
+            - {pkg: github.com/klauspost/compress, desc: only gc-exporter links klauspost/compress}
             - {pkg: example.com/gctools/telemetry/metrics, desc: only gc-exporter links client_golang}
 issues:
   max-issues-per-linter: 0

@@ -1,7 +1,7 @@
 // Package gcexporter is the gc-exporter command, which serves a host's IPUs as Prometheus metrics.
 //
 // serve starts the sampler and the web server. A scrape arrives at metricsHandler, which calls metrics.Gatherer.
-// That asks the sampler for a snapshot and turns it into series. promhttp encodes them, and gzipper compresses them.
+// That asks the sampler for a snapshot and turns it into series. promhttp encodes them, and gzhttp compresses them.
 package gcexporter
 
 import (

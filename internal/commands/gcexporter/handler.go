@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -40,11 +42,16 @@ func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handler
 	if err != nil {
 		return nil, err
 	}
+	// promhttp's own gzip has a fixed level, at which it takes longer than all the rest of a scrape.
+	// zstd is off because its encoder needs much more memory.
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.MinSize(0), gzhttp.EnableZstd(false))
+	if err != nil {
+		return nil, err
+	}
 	mux := http.NewServeMux()
-	gzipper := newGzipper()
 	mux.Handle("GET /", landing)
-	mux.Handle("GET /metrics", gzipper.wrap(metricsHandler(snapshot, options)))
-	mux.Handle("GET /snapshot", gzipper.wrap(snapshotHandler(snapshot)))
+	mux.Handle("GET /metrics", compress(metricsHandler(snapshot, options)))
+	mux.Handle("GET /snapshot", compress(snapshotHandler(snapshot)))
 	mux.Handle("GET /healthz", healthHandler(sampler))
 	return mux, nil
 }
