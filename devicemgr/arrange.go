@@ -61,7 +61,9 @@ func (m *Manager) number() {
 func (m *Manager) physicalOrder() ([]*entry, string) {
 	order := slices.Clone(m.entries)
 	absent := func(e *entry) bool { return !e.listed && e.report == nil || e.missedBySDK }
-	outsidePartition := func(e *entry) bool { return !e.address.Remote() || e.fromSDK.Partition != order[0].fromSDK.Partition }
+	outsidePartition := func(e *entry) bool {
+		return !e.address.Remote() || e.fromSDK.Partition != order[0].fromSDK.Partition
+	}
 	switch {
 	case len(order) < m.expectedIPUs() || slices.ContainsFunc(order, absent):
 		return nil, "an IPU is missing"

@@ -25,7 +25,7 @@ type Request struct {
 	Arch string
 	// Wait is how long to keep trying while what is wanted is busy.
 	Wait time.Duration
-	// OnWait, if set, is told the reason once when the waiting begins.
+	// OnWait, if set, is called with the reason once when the waiting begins.
 	OnWait func(busy error)
 }
 

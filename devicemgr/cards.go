@@ -46,7 +46,7 @@ func (m *Manager) assignCards() {
 	}
 }
 
-// boardKey is the same for IPUs that seem to share a board, and "" if nothing tells. A serial alone proves nothing,
+// boardKey is the same for IPUs that seem to share a board, or "" without evidence. A serial alone proves nothing,
 // because boards may share a placeholder, so it counts together with the IPU's place.
 func boardKey(ipu driver.Device, position map[driver.Address]int) string {
 	machine, _, remote := ipu.Address.Fabric()

@@ -17,7 +17,7 @@ func diagnoseHost(h *Host) []Finding {
 	return findings
 }
 
-// checkHostDriver says once what would otherwise be said of every IPU.
+// checkHostDriver reports a missing driver once, if several IPUs lack it.
 func checkHostDriver(h *Host) Finding {
 	var ids []int
 	var example *Device
@@ -33,7 +33,8 @@ func checkHostDriver(h *Host) Finding {
 	return Finding{
 		Code:    NoDriver,
 		Message: fmt.Sprintf("no kernel driver has IPUs %s, so they are failed", FormatIDs(ids)),
-		Remedy:  fmt.Sprintf("run sudo modprobe ipu_driver; if that is loaded already, look for %s in dmesg", example.Address),
+		Remedy: fmt.Sprintf("run sudo modprobe ipu_driver; if that is loaded already, look for %s in dmesg",
+			example.Address),
 	}
 }
 

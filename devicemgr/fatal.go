@@ -30,7 +30,8 @@ func (m *Manager) saveBaseline(address driver.Address, counted driver.PCIeErrors
 	if m.options.StateDir == "" {
 		return errors.New("no state folder is named")
 	}
-	content, err := json.Marshal(fatalBaseline{Version: baselineVersion, BootID: counted.BootID, Errors: counted.FatalOnPath})
+	baseline := fatalBaseline{Version: baselineVersion, BootID: counted.BootID, Errors: counted.FatalOnPath}
+	content, err := json.Marshal(baseline)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type Device struct {
 	// CardShare is 1, unless the IPU's partners on its board cannot be told. Then it has a Card of its own,
 	// which stands for this part of the board, so that a sum over cards is right all the same.
 	CardShare float64 `json:"card_share"`
-	// InSDK is whether the SDK answers, and lists the device. If not, its tools know nothing by this ID.
+	// InSDK means that the SDK answers and lists the device. Otherwise ID must not be passed to its tools.
 	InSDK bool `json:"-"`
 	// MissedBySDK means that the card is on the bus, and that the SDK had access to it but did not list it.
 	MissedBySDK bool `json:"-"`
@@ -76,13 +76,13 @@ type Contact string
 
 const (
 	Answering Contact = "answering"
-	// Absent is a device that was seen or is expected, and is not on the bus or in the Pod.
+	// Absent is a device that was seen or is expected, and is not on the bus or in the IPU-POD.
 	Absent Contact = "absent"
 	// Silent is a device that is on the bus, and reads as if it were not.
 	Silent Contact = "silent"
 	// Overdue is a device whose read has not come back in time.
 	Overdue Contact = "overdue"
-	// Unasked is a device that has not been read lately, as on a Pod whose SDK is failing. It is no fault of its own.
+	// Unasked is a device that has not been read lately, as on an IPU-POD whose SDK is failing. It is no fault of its own.
 	Unasked Contact = "unasked"
 )
 
@@ -98,7 +98,7 @@ type Group struct {
 	Members []int `json:"members"` // device ids; a member's position is the vendor's "DNC Id"
 }
 
-// Sources tells how the manager's slower questions were last answered.
+// Sources is the state of the bus listing, the search for holders and the SDK.
 type Sources struct {
 	Bus     Source  `json:"bus"`
 	Holders Source  `json:"holders"`

@@ -117,7 +117,7 @@ func (m *Manager) takeReports(reports []driver.Report) {
 			noteRise(&report.Reading, e.previousReport.Reading, time.Now())
 		}
 		e.report = &report
-		e.fromSDK = complete(report.Device, e.fromSDK)
+		e.fromSDK = fillMissing(report.Device, e.fromSDK)
 		m.sources.SDK.Warning = report.Warning
 	}
 }

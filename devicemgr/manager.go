@@ -27,7 +27,7 @@ const (
 	holdersTimeout = 10 * time.Second
 )
 
-// Options say what the backend cannot know. The zero value serves.
+// Options say what the backend cannot know. The zero value is ready to use.
 type Options struct {
 	// Expect is how many IPUs the host should have.
 	Expect int
@@ -39,7 +39,7 @@ type Options struct {
 	HotCelsius float64
 	// SDKTimeout is how long the SDK may take to answer; DefaultSDKTimeout if zero.
 	SDKTimeout time.Duration
-	// OnFirstSDKCall, if set, is called before the call that everything else waits for. Its result is called after it.
+	// OnFirstSDKCall, if set, is called before the first call of the SDK. The function that it returns is called after.
 	OnFirstSDKCall func() (ended func())
 
 	// StateDir is the folder of the reset log.
@@ -151,14 +151,14 @@ func (m *Manager) scanBus(ctx context.Context) error {
 			e.cameBack = time.Now()
 		}
 		e.listed = true
-		e.fromBus = complete(device, e.fromBus)
+		e.fromBus = fillMissing(device, e.fromBus)
 	}
 	m.arrange()
 	return nil
 }
 
 // start asks the SDK and numbers the devices, unless that is done. It reports whether it asked.
-// If the context ends first, it numbers nothing, because ids are given for good.
+// If the context ends first, it numbers nothing, because an id never changes.
 func (m *Manager) start(ctx context.Context) bool {
 	m.starting.Lock()
 	defer m.starting.Unlock()
@@ -210,7 +210,7 @@ func (m *Manager) holders(ctx context.Context, search driver.Search) (map[driver
 	return usage, err
 }
 
-// entry returns the device's entry, making it if need be. Entries are never removed.
+// entry returns the device's entry, and creates it if there is none. Entries are never removed.
 func (m *Manager) entry(address driver.Address) *entry {
 	e := m.byAddress[address]
 	if e == nil {

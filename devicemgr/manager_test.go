@@ -162,7 +162,7 @@ func TestAFailingSDKFailsNoDevice(t *testing.T) {
 		t.Errorf("the card is %+v", card)
 	}
 	if remote.DieCelsius != nil || remote.Use != driver.Unknown || remote.Contact != devicemgr.Unasked {
-		t.Errorf("the Pod's IPU is %+v", remote)
+		t.Errorf("the IPU-POD's IPU is %+v", remote)
 	}
 }
 

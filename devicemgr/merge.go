@@ -41,20 +41,20 @@ type entry struct {
 
 func (e *entry) everInSDK() bool { return e.fromSDK.Address != "" }
 
-// onBus includes a card that left the bus since the last listing, or came back; reading it tells.
+// onBus reports whether the card has ever been listed on the bus. Only a read shows whether it is still there.
 func (e *entry) onBus() bool { return e.fromBus.Address != "" }
 
-// sdkOnly is a device that only the SDK has ever shown: one of a Pod, or a card where sysfs is hidden.
+// sdkOnly is a device that only the SDK has ever shown: one of an IPU-POD, or a card where sysfs is hidden.
 func (e *entry) sdkOnly() bool { return !e.onBus() && (e.address.Remote() || e.everInSDK()) }
 
 func (e *entry) facts() driver.Device {
-	facts := complete(e.fromSDK, e.fromBus)
+	facts := fillMissing(e.fromSDK, e.fromBus)
 	facts.Address = e.address
 	return facts
 }
 
-// complete fills in from older what newer does not say.
-func complete(newer, older driver.Device) driver.Device {
+// fillMissing returns newer, with its empty fields taken from older.
+func fillMissing(newer, older driver.Device) driver.Device {
 	newer.PCIDevice = cmp.Or(newer.PCIDevice, older.PCIDevice)
 	newer.Board = cmp.Or(newer.Board, older.Board)
 	newer.Arch = cmp.Or(newer.Arch, older.Arch)
@@ -116,10 +116,9 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	if d.Contact == Answering {
 		d.ReadAt = e.readAt
 		d.FatalSinceReset = e.fatalSinceReset
-		if usedSDK := mergeReadings(&d.Reading, e.reading, reported); usedSDK || e.sdkOnly() {
-			if sdkTime := m.sources.SDK.Time; e.sdkOnly() || sdkTime.Before(d.ReadAt) {
-				d.ReadAt = sdkTime
-			}
+		usedSDK := mergeReadings(&d.Reading, e.reading, reported)
+		if e.sdkOnly() || usedSDK && m.sources.SDK.Time.Before(d.ReadAt) {
+			d.ReadAt = m.sources.SDK.Time
 		}
 	}
 	d.Missing = explainMissing(&d, e.reading, reported, m.sources.SDK != nil, sdkTrouble)
@@ -180,14 +179,16 @@ func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK 
 	return usedSDK
 }
 
-// shown are the sensors whose absence a user will wonder about.
-var shown = []driver.Quantity{
+// displayedSensors are the sensors that need an explanation when they have no value.
+var displayedSensors = []driver.Quantity{
 	driver.DieCelsius, driver.BoardCelsius, driver.Watts, driver.BoardWatts, driver.ClockHertz, driver.Utilization,
 }
 
-func explainMissing(d *Device, own, reported driver.Reading, haveSDK bool, sdkTrouble string) map[driver.Quantity]string {
+func explainMissing(
+	d *Device, own, reported driver.Reading, haveSDK bool, sdkTrouble string,
+) map[driver.Quantity]string {
 	var missing driver.Reading
-	for _, quantity := range shown {
+	for _, quantity := range displayedSensors {
 		var reason string
 		switch {
 		case *quantity.In(&d.Sensors) != nil:

@@ -11,14 +11,14 @@ import (
 	"example.com/gctools/internal/deadline"
 )
 
-// retryPatience is how long Read waits for a device that was overdue last time. One that has recovered answers
+// overdueWait is how long Read waits for a device that was overdue last time. One that has recovered answers
 // well within it, and one that has not should not slow every sample.
-const retryPatience = 50 * time.Millisecond
+const overdueWait = 50 * time.Millisecond
 
-// helpAfter is how long a reader goes on alone. See readAll.
+// helpAfter is how long a reader works before it starts more readers. See readAll.
 const helpAfter = 5 * time.Millisecond
 
-// A read is one call to Backend.Read. A device has at most one at a time, so a hang holds one goroutine for good.
+// A read is one call to Backend.Read. A device has at most one at a time, so a hang blocks only one goroutine.
 type read struct {
 	entry   *entry
 	started time.Time
@@ -64,14 +64,14 @@ func (m *Manager) Read(ctx context.Context) {
 	}()
 
 	for _, w := range waits {
-		var impatience <-chan time.Time
+		var giveUp <-chan time.Time
 		if w.wasOverdue {
-			impatience = time.After(time.Until(w.started.Add(retryPatience)))
+			giveUp = time.After(time.Until(w.started.Add(overdueWait)))
 		}
 		select {
 		case <-w.done:
 		case <-w.limit.Done():
-		case <-impatience:
+		case <-giveUp:
 		case <-ctx.Done():
 			return
 		}

@@ -27,7 +27,7 @@ type ResetRequest struct {
 
 	// Wait is how long to wait for holders to leave.
 	Wait time.Duration
-	// Kill ends those that are still there then. It needs Devices.
+	// Kill ends the holders that remain after Wait. It needs Devices.
 	Kill bool
 	// Grace is the time between SIGTERM and SIGKILL; DefaultGrace if zero, and none if negative.
 	Grace time.Duration
@@ -44,7 +44,7 @@ type ResetRequest struct {
 	OnUnlogged func(resetlog.Entry, error)
 }
 
-// Results that are never logged, beside resetlog.Outcomes.
+// These results are possible in addition to resetlog.Outcomes. They are never logged.
 const (
 	// Planned is a device that nothing keeps from being reset.
 	Planned = reset.Planned
@@ -127,7 +127,7 @@ func (m *Manager) resetOptions(request ResetRequest, host *Host) reset.Options {
 	return options
 }
 
-// Preview returns, by id, how each reset would begin: planned or refused.
+// Preview returns the results by id without resetting anything. Each is Planned or refused.
 func (p *ResetPlan) Preview() []ResetResult {
 	outcomes := p.steps.Preview()
 	results := make([]ResetResult, len(p.tasks))

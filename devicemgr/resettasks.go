@@ -96,7 +96,8 @@ func (p *ResetPlan) newTask(d *Device, options driver.ResetOptions) *reset.Task 
 		return t
 	}
 	t.Unfit = p.host.manager.locker.Check(d.Address)
-	if t.Reset.WholeCard && d.Contact != Absent {
+	mayBeReset := t.Unfit == nil && (d.Contact != Absent || d.Resetting) // Another reset may bring it back.
+	if t.Reset.WholeCard && mayBeReset {
 		t.Reaches = append(t.Reaches, p.Host.cardMates(d)...)
 	}
 	return t
@@ -115,7 +116,7 @@ func (h *Host) cardMates(d *Device) []driver.Address {
 	return mates
 }
 
-// matesUnknown reports whether the IPU shares its board with one that cannot be told from the rest.
+// matesUnknown reports whether the IPU shares its board with another IPU, and it is not known which.
 func (d *Device) matesUnknown() bool {
 	return d.CardShare < 1 || driver.ModelWithID(d.PCIDevice).TwoFunctions && d.Card == string(d.Address)
 }

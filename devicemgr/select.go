@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	// ErrNoDevice means that the host has nothing that answers to a name or a request.
+	// ErrNoDevice means that no device of the host matches a name or a request.
 	ErrNoDevice = errors.New("no such device")
 	// ErrSelection means that a list of devices could not be read.
 	ErrSelection = errors.New("bad list of devices")
@@ -134,12 +134,12 @@ func (h *Host) selectByName(name string) (Target, error) {
 			known = append(known, nameOf(device))
 		}
 	}
-	const most = 16
+	const maxListed = 16
 	if len(known) == 0 {
 		return Target{}, fmt.Errorf("%w: %s; %s", ErrNoDevice, name, h.describeIDs())
 	}
-	if len(known) > most {
-		known = append(known[:most], "and more (see gc-info)")
+	if len(known) > maxListed {
+		known = append(known[:maxListed], "and more (see gc-info)")
 	}
 	return Target{}, fmt.Errorf("%w: %s; there are %s", ErrNoDevice, name, strings.Join(known, ", "))
 }

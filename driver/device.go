@@ -51,7 +51,7 @@ func (a Address) Compare(b Address) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
-// Remote reports whether the IPU is reached over the network, as those of a Pod are.
+// Remote reports whether the IPU is reached over the network, as those of an IPU-POD are.
 func (a Address) Remote() bool {
 	_, _, remote := a.Fabric()
 	return remote
@@ -80,7 +80,7 @@ type Device struct {
 	BoardIndex    *int    `json:"board_index"` // which of its board's IPUs this is
 	NUMANode      *int    `json:"numa_node"`
 	CPUs          string  `json:"cpus,omitempty"`      // the nearby ones, as a list such as "0-15,32-47"
-	Partition     string  `json:"partition,omitempty"` // on a Pod
+	Partition     string  `json:"partition,omitempty"` // on an IPU-POD
 
 	// Attributes holds the rest of what the SDK says, under the vendor's current names. It is shared: do not change it.
 	Attributes map[string]string `json:"attributes,omitempty"`

@@ -42,7 +42,7 @@ func (q Quantity) In(s *Sensors) **float64 {
 	panic("unknown quantity " + q)
 }
 
-// Possible reports whether a working sensor could give the value. The bounds are wide of anything published:
+// Possible reports whether a working sensor could give the value. The bounds are far beyond any published value:
 // they are there to catch a register of all ones in any unit.
 func (q Quantity) Possible(value float64) bool {
 	switch q {

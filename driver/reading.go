@@ -102,7 +102,7 @@ type PCIeErrors struct {
 func (e PCIeErrors) Total() (total int, known bool) {
 	for _, count := range []*int{e.Correctable, e.NonFatal, e.Fatal} {
 		if count != nil {
-			total = total + *count
+			total += *count
 			known = true
 		}
 	}

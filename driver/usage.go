@@ -10,7 +10,7 @@ import (
 type Use string
 
 const (
-	// Idle is said only when it is known: "could not look" is Unknown.
+	// Idle needs evidence. A device that could not be checked is Unknown.
 	Idle    Use = "idle"
 	Busy    Use = "busy"
 	Unknown Use = "unknown"
@@ -22,7 +22,7 @@ type Usage struct {
 	Holders []Holder `json:"holders"`              // may be empty though Busy, as when a VM has the card
 	Reason  string   `json:"use_reason,omitempty"` // why Unknown, or Busy with no holder
 
-	// AttachedFrom names the host or namespace whose process has an IPU of a Pod, when that is all that is known.
+	// AttachedFrom names the host or namespace whose process has an IPU of an IPU-POD, when that is all that is known.
 	AttachedFrom string `json:"attached_from,omitempty"`
 
 	// Unconfirmed is set on an Idle card whose only evidence is that the SDK names no process. It says why the search

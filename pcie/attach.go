@@ -75,8 +75,8 @@ func (b *Backend) attachableNode(address driver.Address) (string, error) {
 	return node, nil
 }
 
-// explain gives an error of the kernel's its type. Which one the driver uses for a busy card is not known,
-// so the original stays visible.
+// explain wraps a kernel error in the matching error of package driver. It is not known which errno means a busy
+// card, so the original stays visible.
 func explain(err error) error {
 	switch {
 	case errors.Is(err, unix.EBUSY):

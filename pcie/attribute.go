@@ -110,7 +110,7 @@ func reserveDescriptors(count int) {
 	}
 }
 
-// isGone tells an attribute that no longer exists from one that has no value just now.
+// isGone reports whether the attribute no longer exists, as opposed to having no value just now.
 func isGone(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENODEV)
 }

@@ -22,7 +22,7 @@ type sensor struct {
 }
 
 // findSensors sorts a device's hwmon channels by their labels. It is not known whether the vendor's driver
-// offers any, so a label that means nothing to us is passed over rather than guessed at.
+// offers any, so a label that means nothing to us is skipped.
 func findSensors(dir string) []*sensor {
 	var sensors []*sensor
 	for _, chip := range namesIn(dir + "/hwmon") {
@@ -109,7 +109,7 @@ func namesIn(path string) []string {
 		return nil
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(-1) // those read before an error still serve
+	names, _ := dir.Readdirnames(-1) // Names read before an error are still used.
 	return names
 }
 

@@ -58,7 +58,7 @@ func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.
 	var whyUnknown string
 	if b.listOnly {
 		whyUnknown = "another host may have it: the SDK's gc-monitor was not asked"
-	} else if sdk.HasPod(entries) {
+	} else if sdk.HasRemoteIPUs(entries) {
 		var err error
 		elsewhere, err = b.sdk.AttachedElsewhere(ctx)
 		if err != nil {

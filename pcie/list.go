@@ -57,7 +57,7 @@ func (b *Backend) List(context.Context) ([]driver.Device, error) {
 func (b *Backend) scanBus() ([]driver.Device, error) {
 	dir, err := os.OpenFile(b.path(devicesDir), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // no PCI bus, as in some VMs; a Pod's host may be one
+		return nil, nil // no PCI bus, as in some VMs; an IPU-POD's host may be one
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listing PCI devices: %w", err)
@@ -174,7 +174,7 @@ func boundDriver(dir string) string {
 	return driver.Printable(string(target[bytes.LastIndexByte(target[:n], '/')+1 : n]))
 }
 
-// servesVM tells the drivers that keep a card for a virtual machine.
+// servesVM reports whether the driver reserves a card for a virtual machine.
 func servesVM(driverName string) bool {
 	return strings.Contains(driverName, "vfio") || driverName == "pci-stub" || driverName == "pciback"
 }

@@ -80,14 +80,14 @@ func (b *Backend) monitorOf(address driver.Address) (*monitor, error) {
 	defer b.mu.Unlock()
 	if b.monitors[address] == nil {
 		if parsed, ok := driver.ParseAddress(string(address)); !ok || parsed != address {
-			return nil, fmt.Errorf("%w: %q is no PCI address", driver.ErrLost, address)
+			return nil, fmt.Errorf("%w: %q is not a PCI address", driver.ErrLost, address)
 		}
 		b.monitors[address] = b.newMonitor(address)
 	}
 	return b.monitors[address], nil
 }
 
-// Close releases the files that the backend keeps open, but for those of a Read that hangs.
+// Close releases the files that the backend keeps open, except those of a Read that hangs.
 func (b *Backend) Close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()

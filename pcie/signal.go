@@ -15,8 +15,8 @@ import (
 	"example.com/gctools/internal/holders"
 )
 
-// Signal goes through the holder's open folder in ROOT/proc, never by number: under a root or in a container the
-// number can be another process's, and so it can anywhere once the holder has ended.
+// Signal goes through the holder's open folder in ROOT/proc, never by pid. The pid can belong to another process
+// under a root, in a container, or once the holder has ended.
 func (b *Backend) Signal(holder driver.Holder, signal syscall.Signal) error {
 	if holder.Foreign || holder.PID <= 0 {
 		return fmt.Errorf("%w: it is not a process of this host", driver.ErrUnsupported)
@@ -30,7 +30,7 @@ func (b *Backend) Signal(holder driver.Holder, signal syscall.Signal) error {
 		return explainSignal(path, err)
 	}
 	defer dir.Close()
-	// Only now is it checked, so that the folder is known to be that of the very process.
+	// The process is checked after the folder is open, which proves that the folder is the holder's.
 	ctx := context.Background()
 	process, running := b.finder.Process(ctx, holder.PID)
 	if !running || !process.Same(holder) {
@@ -67,7 +67,7 @@ func explainSignal(path string, err error) error {
 	case err == nil, errors.Is(err, unix.ESRCH):
 		return nil
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("%w: it is another user's; use sudo", driver.ErrNotPermitted)
+		return fmt.Errorf("%w: it belongs to another user; use sudo", driver.ErrNotPermitted)
 	case errors.Is(err, unix.EBADF), errors.Is(err, unix.ENOSYS):
 		return fmt.Errorf("%w: no signal can be sent through %s", driver.ErrUnsupported, path)
 	case errors.Is(err, unix.EINVAL):

@@ -38,8 +38,9 @@ func TestSignalGoesThroughProc(t *testing.T) {
 	if err := backend.Signal(holder, syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
-	if err := child.Wait(); child.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
-		t.Errorf("the child ended with %v", err)
+	waitErr := child.Wait()
+	if child.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
+		t.Errorf("the child ended with %v", waitErr)
 	}
 	if err := backend.Signal(holder, syscall.SIGTERM); err != nil {
 		t.Errorf("to one that has ended: %v", err)

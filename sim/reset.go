@@ -24,7 +24,7 @@ const defaultResetTime = 250 * time.Millisecond
 // methodSim is what the simulator does in the SDK's place. It is reported, and never asked for.
 const methodSim driver.Method = "sim"
 
-// PlanReset keeps the rules of each method on hardware, so that a script can be tried here. All have one effect.
+// PlanReset applies each method's rules as on hardware, so that a script can be tried here. All methods act alike.
 func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (driver.Reset, error) {
 	u, err := b.unit(device.Address)
 	if err != nil {
@@ -64,7 +64,7 @@ func (b *Backend) Signal(holder driver.Holder, signal syscall.Signal) error {
 	}
 	defer process.Release() //nolint:errcheck // it only closes a descriptor
 	if errors.Is(process.Signal(syscall.Signal(0)), fs.ErrPermission) {
-		return fmt.Errorf("%w: it is another user's; use sudo", driver.ErrNotPermitted)
+		return fmt.Errorf("%w: it belongs to another user; use sudo", driver.ErrNotPermitted)
 	}
 	for _, u := range b.units {
 		holders := b.usage(context.Background(), u).Holders

@@ -14,8 +14,8 @@ import (
 // errorState is the one attribute that is kept though it is free text, since it is what a report is about.
 const errorState = "ipu error state"
 
-// kept are the SDK's attributes whose values say nothing of a site or its people.
-var kept = []string{
+// safeAttributes are the SDK's attributes whose values say nothing of a site or its people.
+var safeAttributes = []string{
 	"id", "target", "pci id", "sysfs file id", "numa node", "pcie physical slot", "board ipu index",
 	"board type", "board variant", "ipu architecture",
 	"driver version", "firmware version", "firmware major version", "firmware minor version", "firmware patch version",
@@ -51,8 +51,10 @@ func (p pseudonyms) of(kind, name string) string {
 func (p pseudonyms) attributes(original sdk.Attributes) sdk.Attributes {
 	redacted := sdk.Attributes{}
 	for _, name := range slices.Sorted(maps.Keys(original)) {
-		switch value, kind := original[name], replaced[name]; {
-		case slices.Contains(kept, name):
+		value := original[name]
+		kind := replaced[name]
+		switch {
+		case slices.Contains(safeAttributes, name):
 			redacted[name] = value
 		case kind == "machine":
 			redacted[name] = p.of(kind, strings.ToLower(value)) // as it stands in an address

@@ -15,7 +15,9 @@ import (
 // The files that the backend reads. No other is copied; of config, only the vendor id.
 var (
 	// These the kernel answers from memory, so they come first, and are there even if the device then hangs.
-	identityFiles = []string{"vendor", "device", "numa_node", "local_cpulist", "file_name", "power_state", "power/runtime_status"}
+	identityFiles = []string{
+		"vendor", "device", "numa_node", "local_cpulist", "file_name", "power_state", "power/runtime_status",
+	}
 	// These are read of the IPU, and of every bridge up to the root port.
 	linkFiles = []string{
 		"max_link_speed", "max_link_width", "aer_dev_correctable", "aer_dev_nonfatal", "aer_dev_fatal",
@@ -93,7 +95,7 @@ func (t *tree) glob(pattern string) []string {
 	return names
 }
 
-// copyFact copies a file that the kernel answers from memory. Like the backend, it waits for no pipe in its place.
+// copyFact copies a file that the kernel answers from memory. It skips a pipe, which could block.
 func (t *tree) copyFact(name string) {
 	if info, err := os.Stat(filepath.Join(t.root, name)); err == nil && info.Mode().IsRegular() {
 		t.copyFile(name, maxAttribute)
@@ -101,7 +103,7 @@ func (t *tree) copyFact(name string) {
 }
 
 // copyFile leaves out a file that is not there, and copies one that cannot be read as empty. It uses bare system
-// calls, as the backend does, lest a sensor that answers EAGAIN be waited for.
+// calls, as the backend does, so that it does not wait for a sensor that answers EAGAIN.
 func (t *tree) copyFile(name string, limit int) {
 	fd, err := syscall.Open(filepath.Join(t.root, name), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {

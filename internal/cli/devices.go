@@ -16,7 +16,7 @@ func DeviceFlag(usage string) urfave.Flag {
 }
 
 // Devices returns all -d flags as one list for devicemgr, or "" if there is none. An empty one is an error,
-// lest a script's unset variable mean every device.
+// so that a script's unset variable does not select every device.
 func Devices(c *urfave.Context) (string, error) {
 	lists := c.StringSlice("device-id")
 	if slices.ContainsFunc(lists, func(list string) bool { return strings.TrimSpace(list) == "" }) {

@@ -63,7 +63,7 @@ func ExitCode(err error) Exit {
 // version is set when a release is linked.
 var version string
 
-// Version returns that of gctools.
+// Version returns the version of gctools.
 func Version() string {
 	if version != "" {
 		return version

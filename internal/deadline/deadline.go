@@ -74,7 +74,7 @@ func Sleep(ctx context.Context, period time.Duration) bool {
 var ErrAbandoned = errors.New("it has not returned")
 
 // Call runs a function that may hang, and waits for it until the context ends. It then waits for the grace period
-// too, so that a function which heeds the context can tidy up and say why it stopped.
+// too, so that a function which checks the context can clean up and say why it stopped.
 //
 // If the function still has not returned, the error wraps ErrAbandoned and the context's error. A result that
 // comes after that is dropped, or closed if it is an io.Closer.

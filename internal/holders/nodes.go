@@ -25,7 +25,7 @@ type nodes struct {
 
 func findNodes(root string) nodes {
 	found := nodes{byIdentity: map[identity]string{}, present: map[string]bool{}}
-	entries, _ := os.ReadDir(filepath.Join(root, "dev")) // without them, names must do
+	entries, _ := os.ReadDir(filepath.Join(root, "dev")) // If this fails, nodes are matched by name.
 	for _, entry := range entries {
 		node, ok := nodeNamed(entry.Name())
 		if !ok {

@@ -16,8 +16,8 @@ import (
 
 const (
 	attachTimeout = 10 * time.Second
-	// windDown is how long a step that heeds its deadline has to tidy up, and say why it stopped.
-	windDown = 2 * time.Second
+	// cleanupTime is how long a reset has after its deadline to clean up and report why it stopped.
+	cleanupTime = 2 * time.Second
 )
 
 // An attempt is one pass of a batch through the steps, and all that it holds meanwhile.
@@ -30,8 +30,8 @@ type attempt struct {
 	evicted    map[driver.Address]bool // the IPUs whose holders were signalled
 	evictUntil time.Time               // zero until the first signal
 	attached   map[driver.Address]driver.Attachment
-	unattached map[driver.Address]error // why not
-	underWay   sync.WaitGroup           // resets, whether or not anyone still waits for them
+	unattached map[driver.Address]error // why each of the other IPUs could not be attached
+	underWay   sync.WaitGroup           // the running resets, including those that have timed out
 }
 
 func (p *Plan) newAttempt(b *batch) *attempt {
@@ -70,8 +70,8 @@ func (a *attempt) attach(ctx context.Context) obstacles {
 		if !blocked.retryable() {
 			return blocked
 		}
-		// The driver says busy. After an eviction, it may need a moment more than /proc did. Otherwise a holder has
-		// come since the check, and a new check names it, or finds that it is to be killed.
+		// The driver says that an IPU is busy. If nobody was signalled yet, a holder has arrived since the check, so
+		// check again to name it or to kill it. After an eviction, the driver may just be slower than /proc.
 		if a.evictUntil.IsZero() {
 			if found := a.check(ctx); found != nil {
 				return found
@@ -154,10 +154,10 @@ func (a *attempt) forEachTask(ctx context.Context, reset func(t *Task, before St
 	}
 }
 
-// errTimedOut is a reset that has not ended in time, and may yet.
+// errTimedOut means that a reset did not end in time. It may still be running.
 var errTimedOut = errors.New("it did not end")
 
-// run has the backend reset the IPU. No interrupt cuts that short.
+// run tells the backend to reset the IPU. It cannot be interrupted.
 func (a *attempt) run(t *Task) (resetlog.Result, error) {
 	a.report(t.IPU, "resetting (%s)", t.Reset.Method)
 	ctx, cancel := deadline.WithTimeout(context.Background(), a.options.Timeout)
@@ -168,7 +168,7 @@ func (a *attempt) run(t *Task) (resetlog.Result, error) {
 		running.Store(t.IPU)
 	}
 	a.underWay.Add(1)
-	err := deadline.Do(ctx, windDown, func() error {
+	err := deadline.Do(ctx, cleanupTime, func() error {
 		defer a.underWay.Done()
 		defer running.CompareAndSwap(t.IPU, nil)
 		return t.Reset.Run(ctx, attachment)
@@ -184,12 +184,12 @@ func (a *attempt) run(t *Task) (resetlog.Result, error) {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = driver.AllowMoreTime.Errorf("%w within %v: %w", errTimedOut, a.options.Timeout, err)
 	}
-	t.Remedy = lastResort(t.IPU)
+	t.Remedy = powerCycleRemedy(t.IPU)
 	return resetlog.Failed, err
 }
 
-// lastResort is the remedy for an IPU that a reset has not brought back.
-func lastResort(ipu *IPU) string {
+// powerCycleRemedy is the remedy for an IPU that a reset has not brought back.
+func powerCycleRemedy(ipu *IPU) string {
 	machine, _, remote := ipu.Address.Fabric()
 	if remote {
 		return "reset the partition; if that fails, power-cycle the machine " + machine

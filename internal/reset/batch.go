@@ -9,7 +9,7 @@ import (
 // A batch is tasks that are done together or not at all. No two batches of a plan reach the same IPU.
 type batch struct {
 	tasks   []*Task
-	reaches []driver.Address // all that the tasks reach, in order
+	reaches []driver.Address // every IPU that the tasks may disturb, by address
 	// blocked is what stood in the way when the batch was last checked.
 	blocked obstacles
 }

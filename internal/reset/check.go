@@ -87,12 +87,12 @@ func (a *attempt) findObstacles(state State, mayKill bool) obstacles {
 func (a *attempt) checkIPU(ipu *IPU, victims []driver.Holder) error {
 	t := a.taskFor(ipu.Address)
 	switch {
+	case t != nil && t.Unfit != nil && !ipu.Absent: // This comes first, since waiting would not help.
+		return t.Unfit
 	case ipu.Resetting && a.held == nil:
 		return errOtherReset
 	case ipu.Absent && t != nil:
 		return fmt.Errorf("%w: %s, so no reset can reach it; %s", driver.ErrLost, ipu.NoAnswer, ipu.Remedy)
-	case t != nil && t.Unfit != nil:
-		return t.Unfit
 	case ipu.Absent:
 		return nil
 	}
@@ -117,10 +117,10 @@ func (a *attempt) checkUse(ipu *IPU, victims []driver.Holder) error {
 	}
 	for _, holder := range ipu.Holders {
 		if holder.Foreign {
-			return fmt.Errorf("%w, which is never killed, since it is no process of this host", busy)
+			return fmt.Errorf("%w, which is never killed, since it is not a process of this host", busy)
 		}
 		if holder.PID == os.Getpid() {
-			return fmt.Errorf("%w, of which this very process is one", busy)
+			return fmt.Errorf("%w, which includes this process", busy)
 		}
 		if err := a.host.Signal(holder, 0); err != nil {
 			return cannotKill(holder, err)
@@ -141,7 +141,7 @@ func (a *attempt) checkUnattached(ipu *IPU, attachErr error) error {
 	return a.checkEvidence(ipu)
 }
 
-// checkEvidence is for an IPU that is not attached, so that only a complete search for holders shows it to be free.
+// checkEvidence accepts an IPU that is not attached only if a complete search found no holder.
 func (a *attempt) checkEvidence(ipu *IPU) error {
 	switch {
 	case a.options.Force || ipu.Absent:
@@ -154,7 +154,7 @@ func (a *attempt) checkEvidence(ipu *IPU) error {
 	return nil
 }
 
-// recheck is for a task that has waited for others of its batch. Meanwhile a job could take an unattached IPU.
+// recheck checks a task again after it has waited its turn, since a job may have taken an unattached IPU.
 func (a *attempt) recheck(t *Task) error {
 	err := a.checkQueue()
 	if err != nil {

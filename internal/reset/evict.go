@@ -21,8 +21,8 @@ const (
 	exitTime = 30 * time.Second
 )
 
-// evict ends the holders that the check has let through. The check has found nothing else in the way, so no job
-// dies for a reset that is then refused.
+// evict ends the remaining holders. The check lets holders pass only if they are to be killed, and only if nothing
+// else is in the way, so no job is killed for a reset that is then refused.
 func (a *attempt) evict(ctx context.Context) obstacles {
 	if len(a.victims(a.state)) == 0 {
 		return nil
@@ -30,7 +30,7 @@ func (a *attempt) evict(ctx context.Context) obstacles {
 	return a.endHolders(ctx)
 }
 
-// victims are the holders of the IPUs that were named. Those of a card's other IPU were not asked for.
+// victims returns the holders of the IPUs that were named. Holders of a card's other IPU are never killed.
 func (a *attempt) victims(state State) []driver.Holder {
 	named := make([]driver.Address, len(a.tasks))
 	for i, t := range a.tasks {
@@ -74,8 +74,8 @@ func (a *attempt) explainSurvivor(blocked obstacles) obstacles {
 	return blocked
 }
 
-// signalHolders sends each holder of the task's IPU the signal that is due. A foreign holder can only be waited for.
-// That is how a holder looks that has ended, while the SDK still names it.
+// signalHolders sends each holder of the task's IPU the signal that is due. It skips foreign holders.
+// A holder that has just ended looks foreign for as long as the SDK still names it.
 func (a *attempt) signalHolders(t *Task) error {
 	holders := slices.DeleteFunc(slices.Clone(a.state.IPUs[t.IPU.Address].Holders), func(h driver.Holder) bool {
 		return h.Foreign || h.PID == os.Getpid()

@@ -20,7 +20,7 @@ const (
 	maxLoggedHolders = 64
 )
 
-// logIntent is called before anything is done to an IPU or its holders. Only the first call writes.
+// logIntent logs that a reset has started, before the IPU or its holders are touched. Later calls do nothing.
 func (p *Plan) logIntent(t *Task) {
 	if t.begun.IsZero() {
 		t.begun = time.Now()
@@ -28,7 +28,7 @@ func (p *Plan) logIntent(t *Task) {
 	}
 }
 
-// logOutcome ends a task.
+// logOutcome sets the task's result and logs it.
 func (p *Plan) logOutcome(t *Task, result resetlog.Result, err error) {
 	t.end(result, err)
 	if !t.begun.IsZero() {
@@ -37,7 +37,7 @@ func (p *Plan) logOutcome(t *Task, result resetlog.Result, err error) {
 	p.log(t, result)
 }
 
-// Method is the one that the backend has chosen or, if it has refused, the one that was asked for.
+// Method returns the method that the backend chose. If the backend refused, it returns the requested one.
 func (t *Task) Method() driver.Method {
 	return cmp.Or(t.Reset.Method, t.Options.Method, driver.MethodSDK)
 }
@@ -57,7 +57,7 @@ func (p *Plan) log(t *Task, result resetlog.Result) {
 	}
 }
 
-// saveSummary spares later readers the log so far, if any IPU was touched.
+// saveSummary updates the log's summary if any IPU was touched, so that readers need not read the whole log.
 func (p *Plan) saveSummary() {
 	wasTouched := func(t *Task) bool { return t.Result == resetlog.OK || t.Result == resetlog.Failed }
 	if !slices.ContainsFunc(p.batches, func(b *batch) bool { return slices.ContainsFunc(b.tasks, wasTouched) }) {

@@ -36,7 +36,7 @@ func NewPlan(host Host, options Options, state State, groups [][]*Task) *Plan {
 	return p
 }
 
-// Preview returns how each task would begin: planned or refused.
+// Preview returns, for each task, whether a run would start it now (Planned) or refuse it.
 func (p *Plan) Preview() map[*Task]Outcome {
 	outcomes := map[*Task]Outcome{}
 	for _, b := range p.batches {
@@ -57,7 +57,8 @@ func (p *Plan) Run(ctx context.Context) {
 	p.waitUntil = time.Now().Add(p.options.Wait)
 	var running sync.WaitGroup
 	for _, b := range p.batches {
-		// Serial batches make their first attempts here, and so in order. A batch that has to wait delays no other.
+		// Serial batches make their first attempts in this loop, which keeps them in order. Retries run in the
+		// background, so that a busy batch does not delay the others.
 		if b.isSerial() {
 			p.firstAttempt(ctx, b)
 		}
@@ -66,7 +67,7 @@ func (p *Plan) Run(ctx context.Context) {
 				p.firstAttempt(ctx, b)
 			}
 			p.retry(ctx, b)
-			p.refuseTheRest(ctx, b)
+			p.refuseUnfinished(ctx, b)
 		})
 	}
 	running.Wait()
@@ -135,8 +136,8 @@ func (p *Plan) waitIsOver() bool { return !time.Now().Before(p.waitUntil) }
 
 var errInterrupted = errors.New("interrupted")
 
-// refuseTheRest ends the tasks that no attempt has ended.
-func (p *Plan) refuseTheRest(ctx context.Context, b *batch) {
+// refuseUnfinished ends the tasks that no attempt has ended.
+func (p *Plan) refuseUnfinished(ctx context.Context, b *batch) {
 	for _, t := range b.tasks {
 		switch {
 		case t.Result != Planned:

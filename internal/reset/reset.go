@@ -35,7 +35,7 @@ type State struct {
 	SDKError string // why the SDK did not answer, if it did not
 }
 
-// IPU is what the steps need to know of one.
+// IPU is what the steps need to know about one IPU.
 type IPU struct {
 	ID      int
 	Address driver.Address
@@ -47,7 +47,7 @@ type IPU struct {
 	Resetting    bool   // some process is resetting it
 	InSDK        bool   // the SDK answers, and lists it
 	MissedBySDK  bool   // the SDK should list it, and does not
-	MatesUnknown bool   // it shares its card with an IPU that cannot be told from the rest
+	MatesUnknown bool   // it shares its card with another IPU, and it is not known which
 
 	// Failure is its worst fault, and Remedy what to do about that. They are empty unless the IPU has failed.
 	// Neither a reset that is under way nor the SDK's list counts here.
@@ -90,7 +90,7 @@ type Task struct {
 	begun time.Time // when its intent was logged
 }
 
-// Results that are never logged, beside resetlog.Outcomes.
+// These results are possible in addition to resetlog.Outcomes. They are never logged.
 const (
 	Planned resetlog.Result = "planned"
 	Skipped resetlog.Result = "skipped"

@@ -26,13 +26,13 @@ type defect struct {
 	transient bool   // an IPU that is still coming back looks like this
 }
 
-// verify waits for all that the reset reached to be back, and says what is wrong if they are not.
+// verify waits until every IPU that the reset reached is healthy again. Otherwise it says what is wrong.
 func (a *attempt) verify(t *Task, before State) (resetlog.Result, error) {
 	a.report(t.IPU, "verifying")
 	settling, cancel := deadline.WithTimeout(context.Background(), min(settleTime, a.options.Timeout))
 	defer cancel()
 	for {
-		// Only a survey that begins after the deadline is the last, so a slow SDK takes no time from the IPU.
+		// The last survey begins after the deadline, so that a slow SDK does not shorten the IPU's time.
 		isLast := settling.Err() != nil
 		after, err := a.host.Survey()
 		found := &defect{message: fmt.Sprint(err), transient: true}
@@ -44,7 +44,7 @@ func (a *attempt) verify(t *Task, before State) (resetlog.Result, error) {
 			return resetlog.OK, nil
 		}
 		if isLast || !found.transient {
-			t.Remedy = cmp.Or(found.remedy, lastResort(t.IPU))
+			t.Remedy = cmp.Or(found.remedy, powerCycleRemedy(t.IPU))
 			return resetlog.Failed, errors.New("after the reset, " + found.message)
 		}
 		time.Sleep(settlePeriod)
@@ -115,7 +115,7 @@ func shrank[T int | float64](before, after *T) bool {
 	return before != nil && (after == nil || *after < *before)
 }
 
-// compareInSDK requires the SDK's word for an IPU that it knows, since only the SDK would show a device error.
+// compareInSDK requires that the SDK still lists an IPU that it knew, since only the SDK shows device errors.
 func compareInSDK(was, is *IPU, sdkError string) *defect {
 	switch {
 	case is.InSDK:

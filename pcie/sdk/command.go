@@ -45,12 +45,12 @@ func (t *Tools) Command(ctx context.Context, tool string, args ...string) (*Cmd,
 func (t *Tools) newCmd(ctx context.Context, tool string, args []string) (*Cmd, error) {
 	path := filepath.Join(t.Dir, tool)
 	if isOurs(path) {
-		return nil, notTheSDKs(path)
+		return nil, notSDKToolError(path)
 	}
 	return &Cmd{Path: path, ctx: ctx, tools: t, args: args}, nil
 }
 
-func notTheSDKs(path string) error {
+func notSDKToolError(path string) error {
 	return driver.NameSDK.Errorf("%w: %s belongs to gctools, not the SDK", driver.ErrUnsupported, path)
 }
 
@@ -80,7 +80,7 @@ func Run(cmd *Cmd) error {
 	reapGroup(process.Process.Pid)
 
 	if process.ProcessState.ExitCode() == CalledExitCode {
-		return notTheSDKs(cmd.Path)
+		return notSDKToolError(cmd.Path)
 	}
 	// ErrWaitDelay means that only a child held the output open.
 	onlyLate := errors.Is(err, exec.ErrWaitDelay) || cmd.ctx.Err() != nil

@@ -157,8 +157,8 @@ func Reports(entries []Entry) []driver.Report {
 	return reports
 }
 
-// HasPod reports whether any of the IPUs is reached over the network.
-func HasPod(entries []Entry) bool {
+// HasRemoteIPUs reports whether any of the IPUs is reached over the network.
+func HasRemoteIPUs(entries []Entry) bool {
 	return slices.ContainsFunc(entries, func(entry Entry) bool {
 		return entry.Device.Address.Remote()
 	})

@@ -26,7 +26,8 @@ const (
 	lookupTimeout   = 2 * time.Second
 	accountLifetime = time.Minute
 
-	trustRemedy = "make it root's alone (chown -R root: and chmod -R go-w), or copy the SDK to a folder that is, such as /opt"
+	trustRemedy = "make it root's alone (chown -R root: and chmod -R go-w), " +
+		"or copy the SDK to a folder that is, such as /opt"
 )
 
 // privileges are what this process has and an ordinary user's does not.
@@ -100,13 +101,15 @@ type account struct {
 	expires    time.Time
 }
 
-// passedOn are the prefixes of the variables that a tool gets when it runs as another user.
-var passedOn = []string{"PATH=", "LD_", "LANG=", "LC_", "TZ=", "GCDA_", "IPU", "POPLAR_", "VIPU_", "RDMAV_", "IBV_"}
+// inheritedVariables are the prefixes of the variables that a tool gets when it runs as another user.
+var inheritedVariables = []string{
+	"PATH=", "LD_", "LANG=", "LC_", "TZ=", "GCDA_", "IPU", "POPLAR_", "VIPU_", "RDMAV_", "IBV_",
+}
 
 // environment leaves out the rest of root's variables, which may hold secrets.
 func (a *account) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return !slices.ContainsFunc(passedOn, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
+		return !slices.ContainsFunc(inheritedVariables, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
 	})
 	return append(env, a.env...)
 }

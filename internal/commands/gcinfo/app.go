@@ -69,7 +69,9 @@ func App() *urfave.App {
 	}
 	flags = append(flags,
 		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
-		&urfave.BoolFlag{Name: "all-partitions", Category: vendorCategory, Usage: "with -l on an IPU-POD, list every partition"},
+		&urfave.BoolFlag{
+			Name: "all-partitions", Category: vendorCategory, Usage: "with -l on an IPU-POD, list every partition",
+		},
 		&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 	)
 	return &urfave.App{

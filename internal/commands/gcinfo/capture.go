@@ -18,7 +18,8 @@ func saveCapture(r *request) error {
 		return err
 	}
 	if snapshot.Simulated {
-		return cli.ExitUnsupported.Errorf("a capture is of a Linux host; to share a simulated one, send its preset's name or its file")
+		return cli.ExitUnsupported.Errorf(
+			"a capture is of a Linux host; to share a simulated one, send its preset's name or its file")
 	}
 	err = userfile.Write(path, func(w io.Writer) error {
 		return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host, cli.Version())

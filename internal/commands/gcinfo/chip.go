@@ -31,7 +31,7 @@ func chipActions() []action {
 		}),
 		listOnly(action{
 			flag: &urfave.StringFlag{
-				Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`, or of all for -",
+				Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`; - means all tiles",
 			},
 			run: func(r *request) error { return r.askTiles(printTileStatus, "--tile-status", r.String("tile-status")) },
 		}),
@@ -64,7 +64,8 @@ func chipFlags() []urfave.Flag {
 // askSDK runs the SDK's gc-info for each target of -d, by the vendor's id for it.
 func (r *request) askSDK(args ...string) error {
 	if r.host.SDK == nil {
-		return cli.ExitUnsupported.Errorf("%s needs the chip itself, which only the SDK's gc-info can ask; see --sdk-bin", args[0])
+		return cli.ExitUnsupported.Errorf(
+			"%s needs the chip itself, which only the SDK's gc-info can ask; see --sdk-bin", args[0])
 	}
 	args = append(args, r.Args().Slice()...)
 	for _, flag := range []string{"context", "register"} {

@@ -25,12 +25,12 @@ import (
 // A verdict is the outcome of one check. A note limits what the tools can do; a problem keeps the IPUs from working
 // or from being seen.
 type verdict struct {
-	level, found, mend string
+	level, found, remedy string
 }
 
-func fine(format string, args ...any) verdict { return verdict{"ok", fmt.Sprintf(format, args...), ""} }
-func note(found, mend string) verdict         { return verdict{"note", found, mend} }
-func problem(found, mend string) verdict      { return verdict{"PROBLEM", found, mend} }
+func pass(format string, args ...any) verdict { return verdict{"ok", fmt.Sprintf(format, args...), ""} }
+func note(found, remedy string) verdict       { return verdict{"note", found, remedy} }
+func problem(found, remedy string) verdict    { return verdict{"PROBLEM", found, remedy} }
 
 // A doctor checks a host's set-up. Like the rest of gc-info, it opens no device.
 type doctor struct {
@@ -74,8 +74,8 @@ func printDoctor(r *request) error {
 			}
 			v := check.run()
 			fmt.Fprintf(w, "%s\t%s\t%s\n", v.level, check.name, driver.Printable(v.found))
-			if v.mend != "" {
-				fmt.Fprintf(w, "\t\t-> %s\n", driver.Printable(v.mend))
+			if v.remedy != "" {
+				fmt.Fprintf(w, "\t\t-> %s\n", driver.Printable(v.remedy))
 			}
 			if v.level == "PROBLEM" {
 				outcome = cli.ExitFailed
@@ -85,8 +85,8 @@ func printDoctor(r *request) error {
 	return cmp.Or(err, outcome)
 }
 
-// those names the devices for which a test holds, as in "IPU 0-3", and returns the first of them.
-func those(devices []devicemgr.Device, test func(*devicemgr.Device) bool) (names string, first *devicemgr.Device) {
+// matching names the devices that pass a test, as in "IPU 0-3", and returns the first of them or nil.
+func matching(devices []devicemgr.Device, test func(*devicemgr.Device) bool) (names string, first *devicemgr.Device) {
 	var ids []int
 	for i := range devices {
 		if test(&devices[i]) {
@@ -101,23 +101,24 @@ func (d doctor) path(name string) string { return filepath.Join("/", d.host.Root
 
 func (d doctor) checkDevices() verdict {
 	if len(d.snapshot.Devices) == 0 {
-		return problem("none: no PCI device has vendor id 1d95, and no SDK lists a Pod",
-			"look for the cards with lspci -d 1d95:, name a Pod's SDK with --sdk-bin, or try --sim demo")
+		return problem("none: no PCI device has vendor id 1d95, and no SDK lists an IPU-POD",
+			"look for the cards with lspci -d 1d95:, name an IPU-POD's SDK with --sdk-bin, or try --sim demo")
 	}
 	if !d.snapshot.Healthy() {
 		level := note
-		if _, failed := those(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Health == devicemgr.Failed }); failed != nil {
+		_, failed := matching(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Health == devicemgr.Failed })
+		if failed != nil {
 			level = problem
 		}
 		return level(heading(d.snapshot)+", with findings", "gc-info --health gives each with its remedy")
 	}
-	return fine("%s", heading(d.snapshot))
+	return pass("%s", heading(d.snapshot))
 }
 
 func (d doctor) checkDriver() verdict {
-	names, unbound := those(d.cards, func(d *devicemgr.Device) bool { return d.NoDriver })
+	names, unbound := matching(d.cards, func(d *devicemgr.Device) bool { return d.NoDriver })
 	if unbound == nil {
-		return fine("every card has one")
+		return pass("every card has one")
 	}
 	if _, err := os.Stat(d.path("sys/module/ipu_driver")); err == nil {
 		return problem("ipu_driver is loaded, but has not taken "+names, "look for "+string(unbound.Address)+" in dmesg")
@@ -127,17 +128,20 @@ func (d doctor) checkDriver() verdict {
 }
 
 func (d doctor) checkNodes() verdict {
-	if names, first := those(d.cards, func(device *devicemgr.Device) bool {
+	names, first := matching(d.cards, func(device *devicemgr.Device) bool {
 		_, err := os.Stat(d.path(device.Node))
 		return device.Node != "" && err != nil
-	}); first != nil {
+	})
+	if first != nil {
 		return problem(fmt.Sprintf("the node of %s is missing, such as %s", names, first.Node),
 			"in a container, pass in every /dev/ipu*; on the host, load the driver again")
 	}
-	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return d.Node == "" && d.Use != driver.Busy }); first != nil {
-		return note("it is not known which /dev/ipuN is "+names, "load the driver; if it does not say, the SDK does (--sdk-bin)")
+	names, first = matching(d.cards, func(d *devicemgr.Device) bool { return d.Node == "" && d.Use != driver.Busy })
+	if first != nil {
+		return note("it is not known which /dev/ipuN is "+names,
+			"load the driver; if it does not say, the SDK does (--sdk-bin)")
 	}
-	return fine("each card's /dev/ipuN is there")
+	return pass("each card's /dev/ipuN is there")
 }
 
 func (d doctor) checkPermissions() verdict {
@@ -151,56 +155,62 @@ func (d doctor) checkPermissions() verdict {
 	if len(nodes) == 0 {
 		return note("there is no node to try", "see nodes, above")
 	}
-	return fine("this user may open the nodes")
+	return pass("this user may open the nodes")
 }
 
 func (d doctor) checkHolders() verdict {
-	if names, first := those(d.snapshot.Present(), func(d *devicemgr.Device) bool { return d.Use == driver.Unknown }); first != nil {
+	names, first := matching(d.snapshot.Present(), func(d *devicemgr.Device) bool { return d.Use == driver.Unknown })
+	if first != nil {
 		return note("cannot tell who has "+names, first.Reason)
 	}
-	return fine("it is known who has each IPU")
+	return pass("it is known who has each IPU")
 }
 
 func (d doctor) checkSDK() verdict {
 	switch source := d.snapshot.Sources.SDK; {
 	case source == nil:
-		return note("none, so no serials, Pods or default reset, and sensors only if the driver has them",
+		return note("none, so no serials, IPU-PODs or default reset, and sensors only if the driver has them",
 			"source the SDK's enable.sh, or give its bin folder with --sdk-bin or sdk_bin in "+host.SettingsPath)
 	case source.Error != "":
 		return problem(source.Error, d.snapshot.Findings[len(d.snapshot.Findings)-1].Remedy)
 	}
-	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return d.Has(devicemgr.SDKLost) }); first != nil {
+	names, first := matching(d.cards, func(d *devicemgr.Device) bool { return d.Has(devicemgr.SDKLost) })
+	if first != nil {
 		return problem("it does not list "+names+", although it has access", "gc-info --health gives the remedy")
 	}
-	if names, first := those(d.cards, func(d *devicemgr.Device) bool { return !d.InSDK }); first != nil {
-		return note("it does not list "+names+", so neither can its tools use that",
+	names, first = matching(d.cards, func(d *devicemgr.Device) bool { return !d.InSDK })
+	if first != nil {
+		return note("it does not list "+names+", so its tools cannot use that IPU",
 			"unless the card is a virtual machine's, check its driver, and that this user or container may open its node")
 	}
 	if warning := d.snapshot.Sources.SDK.Warning; warning != "" {
 		return note("it answers, and says: "+warning, "run the SDK's gc-inventory by hand to see all of its output")
 	}
-	return fine("%s answers", filepath.Join(d.host.Settings.SDKBin, "gc-inventory"))
+	return pass("%s answers", filepath.Join(d.host.Settings.SDKBin, "gc-inventory"))
 }
 
 func (d doctor) checkSensors() verdict {
 	for _, quantity := range []driver.Quantity{driver.DieCelsius, driver.BoardWatts, driver.ClockHertz} {
-		if names, first := those(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Missing[quantity] != "" }); first != nil {
+		names, first := matching(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Missing[quantity] != "" })
+		if first != nil {
 			return note(fmt.Sprintf("no %s for %s", quantity, names), first.Missing[quantity])
 		}
 	}
-	return fine("every IPU gives temperature, power and clock")
+	return pass("every IPU gives temperature, power and clock")
 }
 
 func (d doctor) checkContainer() verdict {
-	inside := slices.ContainsFunc([]string{".dockerenv", "run/.containerenv", "run/secrets/kubernetes.io"}, func(name string) bool {
+	markers := []string{".dockerenv", "run/.containerenv", "run/secrets/kubernetes.io"}
+	inside := slices.ContainsFunc(markers, func(name string) bool {
 		_, err := os.Stat(d.path(name))
 		return err == nil
 	})
 	if !inside {
-		return fine("no sign of one")
+		return pass("no sign of one")
 	}
 	return note("this is a container, which may hide processes and devices",
-		"share the host's pid namespace (--pid=host, hostPID: true), add SYS_PTRACE and DAC_READ_SEARCH, and pass in /dev/ipu*")
+		"share the host's pid namespace (--pid=host, hostPID: true), "+
+			"add SYS_PTRACE and DAC_READ_SEARCH, and pass in /dev/ipu*")
 }
 
 func (d doctor) checkSettings() verdict {
@@ -208,7 +218,7 @@ func (d doctor) checkSettings() verdict {
 		return note("no IPUs are expected, so one that is lost across a reboot goes unnoticed",
 			"save the output of gc-info --print-config as "+host.SettingsPath)
 	}
-	return fine("expecting %s", fields.Count(d.snapshot.Expected, "IPU"))
+	return pass("expecting %s", fields.Count(d.snapshot.Expected, "IPU"))
 }
 
 func (d doctor) checkResetLog() verdict {
@@ -217,7 +227,7 @@ func (d doctor) checkResetLog() verdict {
 		return note(fmt.Sprintf("this user cannot write %s: %v", d.host.StateDir, err),
 			"run gc-reset with sudo, or join the group gctools, for which the packages make that folder")
 	}
-	return fine("this user can write %s", d.host.StateDir)
+	return pass("this user can write %s", d.host.StateDir)
 }
 
 // checkPath looks at the commands whose names the SDK has too.
@@ -237,9 +247,10 @@ func checkPath() verdict {
 		}
 	}
 	if len(others) > 0 {
-		return note(strings.Join(others, "; "), "put "+filepath.Dir(self)+" first on PATH, after sourcing the SDK's enable.sh")
+		return note(strings.Join(others, "; "),
+			"put "+filepath.Dir(self)+" first on PATH, after sourcing the SDK's enable.sh")
 	}
-	return fine("gc-info, gc-monitor and gc-reset are those in %s", filepath.Dir(self))
+	return pass("gc-info, gc-monitor and gc-reset are those in %s", filepath.Dir(self))
 }
 
 func sameFile(a, b string) bool {

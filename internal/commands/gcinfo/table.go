@@ -29,7 +29,8 @@ func printTable(r *request) error {
 	}
 	return cli.PrintTable(r.out, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n\n", heading(snapshot))
-		fmt.Fprintf(w, "ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t%sHEALTH\tUSE\n", errorColumn("PCIE ERRORS"))
+		fmt.Fprintf(w, "ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t%sHEALTH\tUSE\n",
+			errorColumn("PCIE ERRORS"))
 		for i := range devices {
 			d := &devices[i]
 			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\n", d.ID, d.Address, boardOf(d), cmp.Or(d.Serial, fields.Missing),
@@ -69,7 +70,8 @@ func heading(s *telemetry.Snapshot) string {
 	if s.Simulated {
 		name += " (simulated)"
 	}
-	return fmt.Sprintf("%s: %s, driver %s", name, fields.Count(len(s.Present()), "IPU"), cmp.Or(s.DriverVersion(), fields.Missing))
+	count := fields.Count(len(s.Present()), "IPU")
+	return fmt.Sprintf("%s: %s, driver %s", name, count, cmp.Or(s.DriverVersion(), fields.Missing))
 }
 
 // boardOf names an unknown model by its PCI device id.

@@ -23,8 +23,8 @@ type tiles struct {
 	chips   []ipuchip.Chip
 }
 
-// askTiles shows what a program left in the tiles of the IPUs after -d, or of the first. Only the SDK can ask a
-// card, so one is not even attached to.
+// askTiles shows what a program left in the tiles of the IPUs after -d, or of the first. On hardware it runs the
+// SDK's gc-info instead, and attaches to nothing.
 func (r *request) askTiles(show func(*request, tiles, *bufio.Writer) error, sdkArgs ...string) error {
 	if !r.host.RunsPrograms {
 		return r.askSDK(sdkArgs...)
@@ -76,7 +76,7 @@ func (t tiles) parse(text string) (int, error) {
 	return tile, nil
 }
 
-// A tile shows as the last of these that any of its workers is.
+// The statuses go from best to worst. A tile shows the mark of its worst worker.
 var (
 	statuses = []ipuchip.WorkerStatus{
 		ipuchip.WorkerIdle, ipuchip.WorkerDone, ipuchip.WorkerStopped, ipuchip.WorkerFaulted, ipuchip.WorkerUnknown,
@@ -224,7 +224,7 @@ func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
 	return nil
 }
 
-// printWorker prints all of a worker's registers, or unless only is negative that one.
+// printWorker prints all of a worker's registers, or just the one at index only if that is not negative.
 func printWorker(out io.Writer, tile, id int, worker ipuchip.Worker, only int) {
 	registers := registersOf(worker)
 	switch {

@@ -69,7 +69,7 @@ func printCount(r *request) error {
 		}
 	}
 	if sdk := snapshot.Sources.SDK; len(devices) == 0 && sdk != nil && sdk.Error != "" && !sdk.Empty {
-		return cli.ExitFailed // a Pod's IPUs were not counted, which is not the same as none; NoteHost has said why
+		return cli.ExitFailed // An IPU-POD may have IPUs that were not counted. NoteHost has said why.
 	}
 	_, err = fmt.Fprintln(r.out, len(devices))
 	return err
@@ -87,11 +87,13 @@ func printArch(r *request) error {
 	cli.NoteHost(r.Context, snapshot)
 	var archs []string
 	for i := range devices {
-		if d := &devices[i]; d.Arch == "" && d.Contact != devicemgr.Absent {
+		d := &devices[i]
+		if d.Arch == "" && d.Contact != devicemgr.Absent {
 			unknown := cli.ExitUnsupported.Errorf("the model of %s (PCI device %s) is known only to the SDK; see --sdk-bin",
 				d, d.PCIDevice)
 			return cmp.Or(cli.RequireSDK(&snapshot.Host), unknown)
-		} else if d.Arch != "" && !slices.Contains(archs, d.Arch) {
+		}
+		if d.Arch != "" && !slices.Contains(archs, d.Arch) {
 			archs = append(archs, d.Arch)
 		}
 	}

@@ -30,8 +30,8 @@ func App() *urfave.App {
 		Usage:     "reset idle IPUs, and check that they came back",
 		UsageText: "gc-reset [-d LIST] [-p] [-m] [options]",
 		Description: `Without -d it resets every IPU. One that is in use is refused, and the others are still reset.
-It never prompts. Exit codes: 0 all were reset and are well, 1 one failed, 2 wrong usage, 3 no such device,
-4 one is busy or may be, 5 not permitted or unsupported.
+It never prompts. Exit codes: 0 all were reset and are healthy, 1 a reset failed, 2 wrong usage,
+3 no such device, 4 an IPU is busy or may be busy, 5 not permitted or unsupported.
 
 Examples:
   gc-reset -d 3 --dry-run
@@ -40,7 +40,7 @@ Examples:
   gc-reset --history
   gc-reset --sim demo`,
 		Flags: append([]urfave.Flag{
-			cli.DeviceFlag("reset only these"),
+			cli.DeviceFlag("reset only these IPUs"),
 			&urfave.BoolFlag{Name: "parity", Aliases: []string{"p"}, Usage: "also initialise the parity of tile memory"},
 			&urfave.BoolFlag{Name: "memory", Aliases: []string{"m"}, Usage: "also initialise tile memory and registers"},
 			&urfave.BoolFlag{Name: "unhealthy", Usage: "reset only IPUs with a finding that a reset could fix"},
@@ -56,7 +56,7 @@ Examples:
 			&urfave.BoolFlag{Name: "kill", Category: busyCategory, Usage: "end the holders of the IPUs named with -d"},
 			whenBusy(cli.DurationFlag("grace", devicemgr.DefaultGrace, "allow `DURATION` between SIGTERM and SIGKILL")),
 			&urfave.BoolFlag{
-				Name: "force", Category: busyCategory, Usage: "reset an IPU whose use cannot be told; never a held one",
+				Name: "force", Category: busyCategory, Usage: "reset an IPU whose use is unknown, unless it has a holder",
 			},
 		}, cli.HostFlags()...),
 		Action: run,
@@ -81,7 +81,7 @@ func run(c *urfave.Context) error {
 	if c.Bool("history") {
 		return printHistory(c, host, request.Devices)
 	}
-	if host.Captured { // not even a refusal is logged in a folder that came from someone else
+	if host.Captured { // A capture comes from someone else, so nothing is logged in it.
 		return cli.ExitUnsupported.Errorf("%s is a capture, and a capture is only data", host.Root)
 	}
 	return reset(c, host, request)
@@ -102,7 +102,9 @@ func readRequest(c *urfave.Context) (devicemgr.ResetRequest, error) {
 	if err := cli.NoOperands(c); err != nil { // "gc-reset 3" must not reset every IPU
 		return request, err
 	}
-	resetFlags := []string{"parity", "memory", "unhealthy", "method", "timeout", "dry-run", "wait", "kill", "grace", "force"}
+	resetFlags := []string{
+		"parity", "memory", "unhealthy", "method", "timeout", "dry-run", "wait", "kill", "grace", "force",
+	}
 	var err error
 	switch i := slices.IndexFunc(resetFlags, c.IsSet); {
 	case c.Bool("history") && i >= 0:
@@ -138,7 +140,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 			cli.Note(c, "the log cannot be written (%v), so its entries follow here; GC_STATE_DIR names another folder", err)
 		}
 		warned = true
-		_, _ = c.App.ErrWriter.Write(entry.Line()) // there is nowhere else
+		_, _ = c.App.ErrWriter.Write(entry.Line()) // A failure cannot be reported anywhere.
 	}
 
 	plan, err := host.Manager.PlanReset(c.Context, request)
@@ -159,7 +161,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	if out.DryRun {
 		out.Devices = plan.Preview()
 	} else {
-		ctx, stop := outlastTerminal(c.Context)
+		ctx, stop := surviveHangUp(c.Context)
 		defer stop()
 		cancelNote := context.AfterFunc(ctx, func() { cli.Note(c, "interrupted; finishing the resets that have begun") })
 		out.Devices = plan.Run(ctx)
@@ -173,8 +175,8 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	return out.exit(request)
 }
 
-// outlastTerminal keeps a closed terminal or pipe from killing us in the middle of a reset.
-func outlastTerminal(ctx context.Context) (context.Context, context.CancelFunc) {
+// surviveHangUp keeps a closed terminal or pipe from killing us in the middle of a reset.
+func surviveHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return cli.EndAtHangUp(ctx)
 }

@@ -32,7 +32,7 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		cli.NoteSimulated(c, host.Name)
 	}
 	if damaged > 0 {
-		cli.Note(c, "damaged lines passed over in %s/%s: %d", host.StateDir, resetlog.FileName, damaged)
+		cli.Note(c, "damaged lines skipped in %s/%s: %d", host.StateDir, resetlog.FileName, damaged)
 	}
 
 	switch {
@@ -59,7 +59,7 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 	})
 }
 
-// addressesOf takes an address as it is, since the card whose history is wanted may be gone.
+// addressesOf resolves a list of devices. Addresses are not looked up, since the card may be gone.
 func addressesOf(c *urfave.Context, host *cli.Host, list string) (map[driver.Address]bool, error) {
 	wanted := map[driver.Address]bool{}
 	var others []string

@@ -31,7 +31,7 @@ type report struct {
 	Findings []devicemgr.Finding     `json:"findings"` // the host's, before the resets
 }
 
-// printNotes says what the results will not.
+// printNotes prints the host's findings, and names the unhealthy IPUs that are left alone.
 func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
 	for _, finding := range r.Findings {
 		cli.Note(c, "%s: %s; %s", finding.Code, finding.Message, finding.Remedy)
@@ -78,9 +78,9 @@ func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err e
 	switch {
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, r)
-	case nothingToReset && r.has(devicemgr.SDKUnavailable): // exit says why nothing is known
+	case nothingToReset && r.has(devicemgr.SDKUnavailable): // The exit error explains this.
 	case nothingToReset:
-		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could cure.")
+		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could fix.")
 	case r.DryRun:
 		return cli.PrintTable(c.App.Writer, func(w io.Writer) { r.printPlan(w, request) })
 	default:
@@ -134,10 +134,10 @@ func (r *report) printSuccesses(w io.Writer) {
 	}
 }
 
-// printTrouble gives one line to all the IPUs of which there is the same to say.
+// printTrouble reports refusals and failures. IPUs with the same message share one line.
 func (r *report) printTrouble(c *urfave.Context) {
 	var troubles []string
-	having := map[string][]devicemgr.ResetResult{}
+	devicesWith := map[string][]devicemgr.ResetResult{}
 	for _, d := range r.Devices {
 		if d.Err == nil {
 			continue
@@ -149,25 +149,26 @@ func (r *report) printTrouble(c *urfave.Context) {
 		if len(d.Killed) > 0 {
 			trouble += "; signalled " + join(d.Killed, " and ")
 		}
-		if having[trouble] == nil {
+		if devicesWith[trouble] == nil {
 			troubles = append(troubles, trouble)
 		}
-		having[trouble] = append(having[trouble], d)
+		devicesWith[trouble] = append(devicesWith[trouble], d)
 	}
 	for _, trouble := range troubles {
 		var ids []int
-		for _, d := range having[trouble] {
+		for _, d := range devicesWith[trouble] {
 			ids = append(ids, d.ID)
 		}
 		if len(ids) == 1 {
-			cli.Note(c, "IPU %d (%s) %s", ids[0], having[trouble][0].Address, trouble)
+			cli.Note(c, "IPU %d (%s) %s", ids[0], devicesWith[trouble][0].Address, trouble)
 		} else {
 			cli.Note(c, "IPUs %s %s", devicemgr.FormatIDs(ids), trouble)
 		}
 	}
 }
 
-// exit returns the code of the worst result, so that 4 promises that trying again later is all it takes.
+// exit returns 1 if any IPU failed, otherwise 5 if any was not permitted, otherwise 4 if any was busy.
+// So 4 always means that it is enough to try again later.
 func (r *report) exit(request devicemgr.ResetRequest) error {
 	var codes []cli.Exit
 	for _, d := range r.Devices {

@@ -145,7 +145,7 @@ func (l *Locker) groupFor(folder Folder, address driver.Address) (int, error) {
 	if !isPublic(folder.Path) {
 		return anyGroup, nil
 	}
-	groups, _ := os.Getgroups() // without them, the main group may still do
+	groups, _ := os.Getgroups() // If this fails, the main group is still tried.
 	for _, group := range append(groups, os.Getegid()) {
 		if l.MayReset(address, os.Geteuid(), group) {
 			return group, nil

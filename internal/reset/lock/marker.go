@@ -96,7 +96,7 @@ func (l *Locker) list(kind kind, ours []marker) Listing {
 	return listing
 }
 
-// Has reports whether the IPU has a marker that counts.
+// Has reports whether the IPU has a locked marker from a user who may reset it.
 func (l Listing) Has(address driver.Address) bool {
 	for i, names := range l.names {
 		if len(names) == 0 {
@@ -105,7 +105,7 @@ func (l Listing) Has(address driver.Address) bool {
 		folder := l.locker.Folders[i]
 		prefix := markerPrefix(folder, l.kind, address)
 		for _, name := range names {
-			if strings.HasPrefix(name, prefix) && l.locker.counts(folder, name, address) {
+			if strings.HasPrefix(name, prefix) && l.locker.isValid(folder, name, address) {
 				return true
 			}
 		}
@@ -113,7 +113,7 @@ func (l Listing) Has(address driver.Address) bool {
 	return false
 }
 
-func (l *Locker) counts(folder Folder, name string, address driver.Address) bool {
+func (l *Locker) isValid(folder Folder, name string, address driver.Address) bool {
 	status, locked, err := probe(filepath.Join(folder.Path, name))
 	if err != nil || !locked {
 		return false

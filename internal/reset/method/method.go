@@ -27,7 +27,7 @@ func Check(options driver.ResetOptions, device driver.Device) error {
 	return nil
 }
 
-// checkC600 keeps the mailbox word from any card that is known to run other firmware. The C600's own PCI id is not
+// checkC600 refuses any card that is known to be another model, with other firmware. The C600's own PCI id is not
 // known, so every id that is known belongs to another model.
 func checkC600(device driver.Device) error {
 	c600 := driver.ModelOf("C600")
