@@ -10,3 +10,10 @@ type AccessChecker interface {
 	// the SDK lacks or may not open.
 	MissedBySDK(reports []Report) []Address
 }
+
+// NodeLister is a Backend whose devices have more nodes than their main one.
+type NodeLister interface {
+	// Nodes returns a main node such as /dev/ipu3, and then its companions such as /dev/ipu3_ex.
+	// It returns none if the main node is missing.
+	Nodes(main string) []string
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -73,4 +74,19 @@ func (b *Backend) countSpareNodes(known []string) int {
 		}
 	}
 	return count
+}
+
+// Nodes lists the host's /dev, since the companions of a node differ between drivers.
+func (b *Backend) Nodes(main string) []string {
+	if _, err := os.Stat(b.path(main)); err != nil {
+		return nil
+	}
+	nodes := []string{main}
+	entries, _ := os.ReadDir(b.path("dev")) // The main node was just found there.
+	for _, entry := range entries {
+		if node := "/dev/" + entry.Name(); strings.HasPrefix(node, main+"_") {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
 }
