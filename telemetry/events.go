@@ -23,12 +23,19 @@ const (
 
 // Event is a change to one device, or to the host.
 type Event struct {
-	Time    time.Time
-	Kind    EventKind
-	ID      int
-	Address driver.Address   // empty for the host
-	Health  devicemgr.Health // the health after the event
-	Message string
+	Time    time.Time        `json:"time"`
+	Host    string           `json:"host"`
+	Kind    EventKind        `json:"kind"`
+	ID      int              `json:"id"`                // it has no meaning without an Address
+	Address driver.Address   `json:"address,omitempty"` // empty for the host
+	Health  devicemgr.Health `json:"health,omitempty"`  // the health after the event
+	Message string           `json:"message"`           // it names the Holders too
+
+	// Findings are those after a change of health, or those that prompted a reset.
+	Findings []devicemgr.Finding `json:"findings,omitempty"`
+	// Holders are the process that attached or detached, those that held the device when its health changed, or those
+	// that a reset ended. JobOf gives the job of each.
+	Holders []driver.Holder `json:"holders,omitempty"`
 }
 
 // Events returns what changed between two snapshots of one host. A device whose use becomes unknown gives no detach
@@ -36,47 +43,82 @@ type Event struct {
 func Events(before, after *Snapshot) []Event {
 	var events []Event
 	if !sameCodes(before.Findings, after.Findings) {
-		health := devicemgr.OK
-		switch {
-		case after.Has(devicemgr.NoDriver):
-			health = devicemgr.Failed
-		case len(after.Findings) > 0:
-			health = devicemgr.Degraded
-		}
-		events = append(events, Event{
-			Time: after.Time, Kind: HealthChanged, Health: health, Message: describeHealth(health, after.Findings),
-		})
+		events = append(events, hostEvent(after))
 	}
-
 	earlier := make(map[driver.Address]*devicemgr.Device, len(before.Devices))
 	for i := range before.Devices {
 		earlier[before.Devices[i].Address] = &before.Devices[i]
 	}
 	for i := range after.Devices {
 		now := &after.Devices[i]
-		add := func(kind EventKind, message string) {
-			events = append(events, Event{after.Time, kind, now.ID, now.Address, now.Health, message})
-		}
 		then := earlier[now.Address]
 		if then == nil {
-			add(HealthChanged, "found, "+describeHealth(now.Health, now.Findings))
+			event := healthEvent(after, now, now.Holders)
+			event.Message = "found, " + event.Message
+			events = append(events, event)
 			continue
 		}
 		if then.Use != driver.Unknown && now.Use != driver.Unknown {
-			for _, who := range onlyIn(then.Usage, now.Usage) {
-				add(Detached, who)
-			}
-			for _, who := range onlyIn(now.Usage, then.Usage) {
-				add(Attached, who)
-			}
+			events = append(events, useEvents(deviceEvent(after, now, Detached), then.Usage, now.Usage)...)
+			events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, then.Usage)...)
 		}
 		coveredByHostEvent := before.Has(devicemgr.NoDriver) != after.Has(devicemgr.NoDriver) &&
 			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
 		if !sameCodes(then.Findings, now.Findings) && !coveredByHostEvent {
-			add(HealthChanged, describeHealth(now.Health, now.Findings))
+			// A fault often ends the job, so the holders of the earlier snapshot count too.
+			holders := slices.Concat(onlyIn(then.Holders, now.Holders), now.Holders)
+			events = append(events, healthEvent(after, now, holders))
 		}
 	}
 	return append(events, resetEvents(before, after)...)
+}
+
+func hostEvent(s *Snapshot) Event {
+	health := devicemgr.OK
+	switch {
+	case s.Has(devicemgr.NoDriver):
+		health = devicemgr.Failed
+	case len(s.Findings) > 0:
+		health = devicemgr.Degraded
+	}
+	return Event{
+		Time: s.Time, Host: s.HostName, Kind: HealthChanged, Health: health,
+		Message: describeHealth(health, s.Findings), Findings: s.Findings,
+	}
+}
+
+func deviceEvent(s *Snapshot, d *devicemgr.Device, kind EventKind) Event {
+	return Event{Time: s.Time, Host: s.HostName, Kind: kind, ID: d.ID, Address: d.Address, Health: d.Health}
+}
+
+func healthEvent(s *Snapshot, d *devicemgr.Device, holders []driver.Holder) Event {
+	const maxNamed = 4
+	event := deviceEvent(s, d, HealthChanged)
+	event.Findings = d.Findings
+	event.Holders = holders
+	event.Message = describeHealth(d.Health, d.Findings)
+	if len(holders) > 0 {
+		event.Message += "; " + driver.Usage{Holders: holders[:min(len(holders), maxNamed)]}.Who()
+	}
+	if len(holders) > maxNamed {
+		event.Message += fmt.Sprintf(" and %d more", len(holders)-maxNamed)
+	}
+	return event
+}
+
+// useEvents returns a copy of the event for each holder that is in one but not in other.
+func useEvents(event Event, one, other driver.Usage) []Event {
+	if one.Use == driver.Busy && len(one.Holders) == 0 && one.Reason != other.Reason {
+		event.Message = one.Reason
+		return []Event{event}
+	}
+	var events []Event
+	for _, holder := range onlyIn(one.Holders, other.Holders) {
+		event.Message = holder.String()
+		event.Holders = []driver.Holder{holder}
+		events = append(events, event)
+	}
+	return events
 }
 
 // resetEvents returns the resets that have ended, or were refused.
@@ -89,7 +131,10 @@ func resetEvents(before, after *Snapshot) []Event {
 		if slices.ContainsFunc(before.Resets.Recent, func(old resetlog.Entry) bool { return old.SameReset(&entry) }) {
 			continue
 		}
-		event := Event{Time: after.Time, Kind: Reset, ID: entry.ID, Address: entry.Address, Health: devicemgr.OK}
+		event := Event{
+			Time: after.Time, Host: after.HostName, Kind: Reset, ID: entry.ID, Address: entry.Address,
+			Health: devicemgr.OK, Holders: entry.Killed,
+		}
 		for i := range after.Devices {
 			if d := &after.Devices[i]; d.Address == entry.Address {
 				event.ID = d.ID
@@ -105,22 +150,19 @@ func resetEvents(before, after *Snapshot) []Event {
 	return events
 }
 
-// onlyIn names the holders that are in one but not in other.
-func onlyIn(one, other driver.Usage) []string {
-	if one.Use == driver.Busy && len(one.Holders) == 0 && one.Reason != other.Reason {
-		return []string{one.Reason}
+// onlyIn returns the holders that are in one but not in other.
+func onlyIn(one, other []driver.Holder) []driver.Holder {
+	byPID := make(map[int]*driver.Holder, len(other))
+	for i := range other {
+		byPID[other[i].PID] = &other[i]
 	}
-	byPID := make(map[int]*driver.Holder, len(other.Holders))
-	for i := range other.Holders {
-		byPID[other.Holders[i].PID] = &other.Holders[i]
-	}
-	var names []string
-	for _, holder := range one.Holders {
+	var only []driver.Holder
+	for _, holder := range one {
 		if match := byPID[holder.PID]; match == nil || !match.Same(holder) {
-			names = append(names, holder.String())
+			only = append(only, holder)
 		}
 	}
-	return names
+	return only
 }
 
 func sameCodes(a, b []devicemgr.Finding) bool {

@@ -1,6 +1,7 @@
 package telemetry_test
 
 import (
+	"reflect"
 	"testing"
 	"testing/synctest"
 
@@ -29,8 +30,8 @@ func testResetIsSeen(t *testing.T) {
 	if before.Resets.Count(address, resetlog.OK) != 0 || after.Resets.Count(address, resetlog.OK) != 1 {
 		t.Errorf("the totals went from %v to %v", before.Resets.Totals, after.Resets.Totals)
 	}
-	want := telemetry.Event{Time: after.Time, Kind: telemetry.Reset, ID: 1, Address: address, Health: devicemgr.OK, Message: "ok, by ml"}
-	if events := telemetry.Events(before, after); len(events) != 1 || events[0] != want {
+	want := telemetry.Event{Time: after.Time, Host: after.HostName, Kind: telemetry.Reset, ID: 1, Address: address, Health: devicemgr.OK, Message: "ok, by ml"}
+	if events := telemetry.Events(before, after); len(events) != 1 || !reflect.DeepEqual(events[0], want) {
 		t.Errorf("the events are %+v", events)
 	}
 	if events := telemetry.Events(after, sample(t, sampler)); len(events) > 0 {
