@@ -44,6 +44,10 @@ type Holder struct {
 	Container string    `json:"container,omitempty"`
 	PodUID    string    `json:"pod_uid,omitempty"`
 
+	// PodNamespace and PodName name the Kubernetes pod. They may be unknown though PodUID is set.
+	PodNamespace string `json:"pod_namespace,omitempty"`
+	PodName      string `json:"pod_name,omitempty"`
+
 	CPUSeconds  *float64 `json:"cpu_seconds,omitempty"`
 	MemoryBytes *uint64  `json:"memory_bytes,omitempty"`
 
@@ -59,17 +63,26 @@ func (h Holder) Same(other Holder) bool {
 
 // Printable returns the holder with its text made safe to show.
 func (h Holder) Printable() Holder {
-	for _, text := range []*string{&h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID} {
+	for _, text := range []*string{&h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID, &h.PodNamespace, &h.PodName} {
 		*text = Printable(*text)
 	}
 	return h
+}
+
+// Pod returns the holder's Kubernetes pod as "namespace/name", or its UID if the name is unknown, or "" for a
+// process outside Kubernetes.
+func (h Holder) Pod() string {
+	if h.PodName == "" {
+		return h.PodUID
+	}
+	return h.PodNamespace + "/" + h.PodName
 }
 
 // String names the holder for a message, as in "python3 (pid 4242, user ml, Slurm job 7)".
 func (h Holder) String() string {
 	details := []string{fmt.Sprintf("pid %d", h.PID)}
 	for _, detail := range [][2]string{
-		{"user", h.User}, {"Slurm job", h.SlurmJob}, {"pod", h.PodUID}, {"container", fmt.Sprintf("%.12s", h.Container)},
+		{"user", h.User}, {"Slurm job", h.SlurmJob}, {"pod", h.Pod()}, {"container", fmt.Sprintf("%.12s", h.Container)},
 	} {
 		if detail[1] != "" {
 			details = append(details, detail[0]+" "+detail[1])

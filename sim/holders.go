@@ -88,7 +88,8 @@ func (u *unit) madeUpHolder(now time.Time) driver.Holder {
 	return driver.Holder{
 		PID: u.jobPID, Foreign: true, Started: started,
 		User: cmp.Or(job.User, "ml"), Command: cmp.Or(job.Command, "python3"),
-		SlurmJob: job.SlurmJob, Container: job.Container, PodUID: job.PodUID,
+		SlurmJob: job.SlurmJob, Container: job.Container,
+		PodUID: job.PodUID, PodNamespace: job.PodNamespace, PodName: job.PodName,
 		CPUSeconds:  rounded(now.Sub(started).Seconds()*job.load(), 100),
 		MemoryBytes: new(uint64(len(job.Devices)) * 3 << 30),
 	}.Printable()

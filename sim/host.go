@@ -52,12 +52,14 @@ type Cards struct {
 
 // Job is a made-up holder, which is always there.
 type Job struct {
-	Devices   []int // ids
-	User      string
-	Command   string
-	SlurmJob  string `yaml:"slurm_job"`
-	Container string
-	PodUID    string `yaml:"pod_uid"`
+	Devices      []int // ids
+	User         string
+	Command      string
+	SlurmJob     string `yaml:"slurm_job"`
+	Container    string
+	PodUID       string `yaml:"pod_uid"`
+	PodNamespace string `yaml:"pod_namespace"`
+	PodName      string `yaml:"pod_name"`
 	// The job's utilisation is a wave of this Period, which goes Swing above and below Load.
 	Load   *float64 // 0.9 if nil
 	Swing  float64

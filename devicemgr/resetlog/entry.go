@@ -102,7 +102,7 @@ func (e Entry) printable() Entry {
 	e.Killed = slices.Clone(e.Killed)
 	for i := range e.Killed {
 		h := &e.Killed[i]
-		texts = append(texts, &h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID)
+		texts = append(texts, &h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID, &h.PodNamespace, &h.PodName)
 	}
 	for _, text := range texts {
 		*text = driver.Printable(*text)

@@ -102,6 +102,8 @@ func (p pseudonyms) usage(original driver.Usage) driver.Usage {
 	}
 	for _, holder := range original.Holders {
 		holder.User = p.of("user", holder.User)
+		holder.PodNamespace = p.of("namespace", holder.PodNamespace)
+		holder.PodName = p.of("pod", holder.PodName)
 		redacted.Holders = append(redacted.Holders, holder)
 	}
 	return redacted

@@ -112,6 +112,8 @@ func jobLabel(h *driver.Holder) string {
 	switch {
 	case h.SlurmJob != "":
 		return h.SlurmJob
+	case h.PodName != "":
+		return "pod " + h.PodName
 	case h.PodUID != "":
 		return fmt.Sprintf("pod %.8s", h.PodUID)
 	case h.Container != "":
@@ -141,7 +143,7 @@ func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
 		add(string(finding.Code), shortCodes[finding.Code])
 	}
 	for _, h := range telemetry.HoldersOf(d) {
-		add(strconv.Itoa(h.PID), h.User, h.Command, jobLabel(&h), h.PodUID, h.Container)
+		add(strconv.Itoa(h.PID), h.User, h.Command, jobLabel(&h), h.PodUID, h.Pod(), h.Container)
 	}
 	return words
 }

@@ -83,6 +83,8 @@ var All = []Field{
 	holder("slurm_job", "", func(h *driver.Holder) string { return h.SlurmJob }),
 	holder("container", "", func(h *driver.Holder) string { return h.Container }),
 	holder("pod_uid", "", func(h *driver.Holder) string { return h.PodUID }),
+	holder("pod_namespace", "", func(h *driver.Holder) string { return h.PodNamespace }),
+	holder("pod_name", "", func(h *driver.Holder) string { return h.PodName }),
 }
 
 // Named returns the field with this key, in any letter case.

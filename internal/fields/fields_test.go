@@ -12,7 +12,8 @@ import (
 
 func TestFieldsAgreeWithTheSnapshot(t *testing.T) {
 	backend, err := sim.Open(sim.Host{
-		Cards: []sim.Cards{{Board: "C2"}}, Jobs: []sim.Job{{Devices: []int{1}, SlurmJob: "7", Container: "c", PodUID: "p"}},
+		Cards: []sim.Cards{{Board: "C2"}},
+		Jobs:  []sim.Job{{Devices: []int{1}, SlurmJob: "7", Container: "c", PodUID: "p", PodNamespace: "s", PodName: "n"}},
 	}, t.TempDir())
 	if err != nil {
 		t.Fatal(err)

@@ -114,16 +114,16 @@ func (p *page) addUsage(usage *driver.Usage, device labels) {
 	if usage.Use != driver.Unknown {
 		p.add(attached, oneIf(usage.Use == driver.Busy), device)
 	}
-	seen := map[[5]string]bool{}
+	seen := map[[7]string]bool{}
 	for _, h := range usage.Holders {
-		key := [5]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID}
+		key := [7]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID, h.PodNamespace, h.PodName}
 		if seen[key] {
 			continue
 		}
 		seen[key] = true
 		p.add(holderInfo, 1, device, p.label("attached_from", usage.AttachedFrom), p.label("command", h.Command),
-			p.label("container", h.Container), p.label("pod_uid", h.PodUID), p.label("slurm_job", h.SlurmJob),
-			p.label("user", h.User))
+			p.label("container", h.Container), p.label("pod_name", h.PodName), p.label("pod_namespace", h.PodNamespace),
+			p.label("pod_uid", h.PodUID), p.label("slurm_job", h.SlurmJob), p.label("user", h.User))
 	}
 }
 

@@ -102,7 +102,7 @@ func TestEachValueHasItsMetric(t *testing.T) {
 	d.Correctable = new(7)
 	d.NonFatal = new(8)
 	d.Fatal = new(9)
-	d.Holders = []driver.Holder{{User: "u", Command: "c", SlurmJob: "j", Container: "k", PodUID: "p"}}
+	d.Holders = []driver.Holder{{User: "u", Command: "c", SlurmJob: "j", Container: "k", PodUID: "p", PodNamespace: "s", PodName: "n"}}
 	d.AttachedFrom = "h"
 	snapshot := &telemetry.Snapshot{
 		Host:  devicemgr.Host{Devices: []devicemgr.Device{d}},
@@ -122,7 +122,7 @@ ipu_pcie_errors_total{IPU,severity="correctable"} 7
 ipu_pcie_errors_total{IPU,severity="nonfatal"} 8
 ipu_pcie_errors_total{IPU,severity="fatal"} 9
 ipu_attached{IPU} 1
-ipu_holder_info{address="0000:24:00.0",attached_from="h",command="c",container="k",id="3",pod_uid="p",slurm_job="j",user="u"} 1
+ipu_holder_info{address="0000:24:00.0",attached_from="h",command="c",container="k",id="3",pod_name="n",pod_namespace="s",pod_uid="p",slurm_job="j",user="u"} 1
 ipu_board_temperature_celsius{card="x"} 10
 ipu_board_power_watts{card="x"} 11
 ipu_board_energy_joules_total{card="x"} 12
