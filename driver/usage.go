@@ -48,6 +48,9 @@ type Holder struct {
 	PodNamespace string `json:"pod_namespace,omitempty"`
 	PodName      string `json:"pod_name,omitempty"`
 
+	// Since is when the process attached to the device. It is zero unless a watcher saw that happen.
+	Since time.Time `json:"since,omitzero"`
+
 	CPUSeconds  *float64 `json:"cpu_seconds,omitempty"`
 	MemoryBytes *uint64  `json:"memory_bytes,omitempty"`
 

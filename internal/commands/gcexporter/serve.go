@@ -19,6 +19,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/socket"
 )
 
 const (
@@ -63,6 +64,9 @@ func serve(c *urfave.Context) error {
 	}
 	stopSampling := host.Sampler.Start(ctx)
 	defer stopSampling()
+	local := socket.NewServer(host.StateDir)
+	stopAnswering := local.Start(ctx, logSocket(host.StateDir, log))
+	defer stopAnswering()
 	go logChanges(ctx, host.Sampler, log)
 	return serveUntilDone(ctx, server, listen, log)
 }
@@ -96,12 +100,12 @@ func limitMemoryUse() {
 
 func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
 	addresses := c.StringSlice("web.listen-address")
-	socket := c.Bool("web.systemd-socket")
+	fromSystemd := c.Bool("web.systemd-socket")
 	config := c.String("web.config.file")
-	if socket && c.IsSet("web.listen-address") {
+	if fromSystemd && c.IsSet("web.listen-address") {
 		return nil, cli.ExitUsage.Errorf("--web.systemd-socket and --web.listen-address do not go together; give one")
 	}
-	if socket && os.Getenv("LISTEN_FDS") == "" {
+	if fromSystemd && os.Getenv("LISTEN_FDS") == "" {
 		return nil, cli.ExitUsage.Errorf("--web.systemd-socket: systemd passed no socket; start gc-exporter.socket")
 	}
 	for _, address := range addresses {
@@ -117,7 +121,7 @@ func listenFlags(c *urfave.Context) (*web.FlagConfig, error) {
 	if err := web.Validate(config); err != nil {
 		return nil, cli.ExitUsage.Errorf("--web.config.file %s: %w", config, err)
 	}
-	return &web.FlagConfig{WebListenAddresses: &addresses, WebSystemdSocket: &socket, WebConfigFile: &config}, nil
+	return &web.FlagConfig{WebListenAddresses: &addresses, WebSystemdSocket: &fromSystemd, WebConfigFile: &config}, nil
 }
 
 func explainListenError(err error) error {
