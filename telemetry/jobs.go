@@ -2,176 +2,162 @@ package telemetry
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 )
 
-// JobKind says what makes several processes one job.
-type JobKind string
+// JobsVersion is the version of the format of job records. Keys may be added within a version.
+const JobsVersion = 1
 
-const (
-	SlurmJob      JobKind = "slurm"
-	KubernetesPod JobKind = "pod"
-	Container     JobKind = "container"
-	Process       JobKind = "process" // a process that is in none of the others
-)
+// Job is the record of what one job used on one host. Its slices are shared between readers: do not change them.
+//
+// A job that holds no IPU for over a minute, such as a Slurm job between two steps, gets a new record when it attaches
+// again. MergeJobs joins such records.
+type Job struct {
+	// ID names this record, and stays the same from the job's first sample to its last. Of two records with one ID,
+	// the later replaces the earlier.
+	ID        string  `json:"id"`
+	Host      string  `json:"host"`
+	Simulated bool    `json:"simulated,omitempty"`
+	Kind      JobKind `json:"kind"`
 
-// JobKey identifies a job on one host. A Slurm job has the same key on each of its hosts.
-type JobKey struct {
-	Kind JobKind
-	ID   string // the Slurm job, the pod's UID, the container's id, or the process's command
-	User string // set for a Slurm job and for a process
-	PID  int    // set for a process
+	// User and Command are those of the first process that was seen.
+	User         Text  `json:"user"`
+	Command      Text  `json:"command"`
+	PIDs         []int `json:"pids"` // the first 64 processes that held an IPU
+	SlurmJob     Text  `json:"slurm_job"`
+	Container    Text  `json:"container"`
+	PodUID       Text  `json:"pod_uid"`
+	PodNamespace Text  `json:"pod_namespace"`
+	PodName      Text  `json:"pod_name"`
+	// ProcessStarted tells a lone process from another that had its pid.
+	ProcessStarted time.Time `json:"process_started,omitzero"`
+
+	// Started is when the job first attached. If that was not seen, it is the earliest time at which it can have
+	// attached, and CountedFrom is when the job was first seen.
+	Started     time.Time `json:"started"`
+	CountedFrom time.Time `json:"counted_from,omitzero"`
+	// Ended is when the job released its last IPU, or nil while it runs. If EndUnobserved is set, it is when the job
+	// was last seen.
+	Ended         *time.Time `json:"ended"`
+	EndUnobserved bool       `json:"end_unobserved,omitempty"`
+
+	Devices   []driver.Address `json:"devices"`
+	DeviceIDs []int            `json:"device_ids"` // the id of each of Devices when the job attached to it
+
+	// HeldSeconds is the time for which the job held any IPU. IPUSeconds counts each IPU, and divides one that several
+	// jobs hold among them. Both include a gap in the samples if the job held the IPU before and after it.
+	HeldSeconds float64 `json:"held_seconds"`
+	IPUSeconds  float64 `json:"ipu_seconds"`
+	// UnobservedSeconds is the time since Started in which nothing watched, or the use of the IPUs was unknown.
+	UnobservedSeconds float64 `json:"unobserved_seconds"`
+
+	// EnergyJoules covers the MeasuredSeconds for which the power of any of the IPUs was known. MeasuredIPUSeconds is
+	// the part of IPUSeconds that it covers.
+	EnergyJoules       *float64 `json:"energy_joules"`
+	MeasuredSeconds    float64  `json:"measured_seconds"`
+	MeasuredIPUSeconds float64  `json:"measured_ipu_seconds"`
+
+	PeakWatts      *float64 `json:"peak_watts"` // of all of its IPUs together
+	PeakDieCelsius *float64 `json:"peak_die_celsius"`
+	// MeanUtilization is from 0 to 1, over the UtilizationIPUSeconds for which it was known.
+	MeanUtilization       *float64 `json:"mean_utilization"`
+	UtilizationIPUSeconds float64  `json:"utilization_ipu_seconds,omitempty"`
+
+	// Findings and Resets are oldest first. Each keeps its first 50 and its last 50, and EventsOmitted counts the rest.
+	Findings      []JobFinding `json:"findings"`
+	Resets        []JobReset   `json:"resets"`
+	EventsOmitted int          `json:"events_omitted,omitempty"`
+
+	Chart Chart `json:"chart,omitzero"`
+
+	// Progress is what a tracker needs to resume the record. A finished record has none.
+	Progress *JobProgress `json:"progress,omitempty"`
 }
 
-// JobOf returns the job that a holder belongs to.
-func JobOf(holder *driver.Holder) JobKey {
-	switch {
-	case holder.SlurmJob != "":
-		return JobKey{Kind: SlurmJob, ID: holder.SlurmJob, User: holder.User}
-	case holder.PodUID != "":
-		return JobKey{Kind: KubernetesPod, ID: holder.PodUID}
-	case holder.Container != "":
-		return JobKey{Kind: Container, ID: holder.Container}
+// Text is a string that is null in JSON when it is empty.
+type Text string
+
+// MarshalJSON implements json.Marshaler.
+func (t Text) MarshalJSON() ([]byte, error) {
+	if t == "" {
+		return []byte("null"), nil
 	}
-	return JobKey{Kind: Process, ID: holder.Command, User: holder.User, PID: holder.PID}
+	return json.Marshal(string(t))
 }
 
-// HoldersOf returns a device's holders. If the device is busy but no holder can be seen, as with a virtual machine,
-// it returns one holder without a pid.
-func HoldersOf(d *devicemgr.Device) []driver.Holder {
-	if d.Use == driver.Busy && len(d.Holders) == 0 {
-		return []driver.Holder{{Command: cmp.Or(d.AttachedFrom, d.Reason)}}
-	}
-	return d.Holders
+// JobFinding is a finding that one of a job's IPUs had when the job attached, or got later.
+type JobFinding struct {
+	Time    time.Time      `json:"time"`
+	Address driver.Address `json:"address"`
+	Code    devicemgr.Code `json:"code"`
+	Message string         `json:"message"`
 }
 
-// Hold is one process's use of one device.
-type Hold struct {
-	driver.Holder
-	Since  time.Time // when it was seen to attach, or else when the process started
-	CPU    *float64  // the number of processors that it keeps busy; it takes two samples
-	Watts  *float64  // its share of the card's power
-	Energy Energy    // its share of the card's energy
-
-	cpuReadAt time.Time
+// JobReset is a reset of one of a job's IPUs, or a refused one.
+type JobReset struct {
+	Time    time.Time       `json:"time"`
+	Address driver.Address  `json:"address"`
+	Result  resetlog.Result `json:"result"`
+	User    string          `json:"user"`
+	Killed  bool            `json:"killed"` // the reset killed a process of this job
+	Message Text            `json:"message"`
 }
 
-// JobTracker works out what each job on one host has used, from a series of that host's snapshots. It reads no
-// clock, so a recording gives the same result as a live host. It forgets a job when the job holds no device.
-// The zero value is ready to use.
-type JobTracker struct {
-	last *Snapshot
-
-	// Observe replaces these maps and never changes them, so a copy of a tracker keeps its values.
-	holds  map[driver.Address][]Hold
-	energy map[JobKey]Energy
+// Name returns what users call the job: the Slurm job, the Kubernetes pod's name or UID, or the container's id.
+// It is "" for a lone process.
+func (j *Job) Name() string {
+	return string(cmp.Or(j.SlurmJob, j.PodName, j.PodUID, j.Container))
 }
 
-// Holds returns the holds of a device. While its use is unknown, they are the last that were seen.
-// The caller must not change them.
-func (t *JobTracker) Holds(address driver.Address) []Hold { return t.holds[address] }
-
-// Energy returns what a job has used on all of its devices, including those that it has released.
-func (t *JobTracker) Energy(job JobKey) Energy { return t.energy[job] }
-
-// Observe takes the host's next snapshot, and charges each holder with its share of the energy used since the last.
-func (t *JobTracker) Observe(s *Snapshot) {
-	previous := map[string]Card{}
-	if t.last != nil {
-		for _, card := range t.last.Cards {
-			previous[card.Name] = card
-		}
-	}
-	holds := make(map[driver.Address][]Hold, len(t.holds))
-	charges := make(map[JobKey]Energy, len(t.energy))
-	for _, card := range s.Cards {
-		used := energyBetween(previous[card.Name], card)
-		for _, id := range card.Devices {
-			d := s.Device(id)
-			switch d.Use {
-			case driver.Busy:
-				holds[d.Address] = t.nextHolds(d, s)
-				share := shareOfCard(d, card, s) / float64(len(holds[d.Address]))
-				for i := range holds[d.Address] {
-					hold := &holds[d.Address][i]
-					job := JobOf(&hold.Holder)
-					charges[job] = charges[job].Alongside(hold.charge(card, used, share, s.Time))
-				}
-			case driver.Unknown:
-				// A holder that cannot be seen has not ended. Its job is kept, and charged nothing.
-				holds[d.Address] = t.holds[d.Address]
-				for _, hold := range t.holds[d.Address] {
-					job := JobOf(&hold.Holder)
-					charges[job] = charges[job].Alongside(Energy{})
-				}
-			}
-		}
-	}
-	for job, charge := range charges {
-		charges[job] = t.energy[job].followedBy(charge)
-	}
-	t.last = s
-	t.holds = holds
-	t.energy = charges
-}
-
-// charge gives the hold a share of its card's power and of the energy that the card used, and returns that energy.
-// A hold that has only now begun is charged no energy.
-func (h *Hold) charge(card Card, used Energy, share float64, now time.Time) Energy {
-	if card.Watts != nil {
-		h.Watts = new(*card.Watts * share)
-	}
-	if h.Since.Equal(now) {
-		return Energy{}
-	}
-	used.Joules *= share
-	h.Energy = h.Energy.followedBy(used)
-	return used
-}
-
-// nextHolds returns the holds of a busy device. A process that held it before keeps its totals.
-func (t *JobTracker) nextHolds(d *devicemgr.Device, s *Snapshot) []Hold {
-	previous := t.holds[d.Address]
-	byPID := make(map[int]*Hold, len(previous))
-	for i := range previous {
-		byPID[previous[i].PID] = &previous[i]
-	}
-	holders := HoldersOf(d)
-	holds := make([]Hold, len(holders))
-	for i, holder := range holders {
-		next := Hold{Holder: holder, Since: holder.Started, cpuReadAt: s.Sources.Holders.Time}
-		if last := byPID[holder.PID]; last != nil && last.Same(holder) {
-			next.Since = last.Since
-			next.Energy = last.Energy
-			next.CPU = cpuBetween(last, &next)
-		} else if t.knewHolders(d, s.Time) {
-			next.Since = s.Time
-		}
-		holds[i] = next
-	}
-	return holds
-}
-
-// knewHolders reports whether the device's holders were known shortly before now. If so, a new one has just attached.
-func (t *JobTracker) knewHolders(d *devicemgr.Device, now time.Time) bool {
-	if t.last == nil || now.Sub(t.last.Time) > time.Minute {
-		return false
-	}
-	before := t.last.Device(d.ID)
-	return before != nil && before.Address == d.Address && before.Use != driver.Unknown
-}
-
-// cpuBetween returns a process's CPU load between two readings, or its earlier load if it has not been read again.
-func cpuBetween(before, after *Hold) *float64 {
-	seconds := after.cpuReadAt.Sub(before.cpuReadAt).Seconds()
-	if seconds <= 0 {
-		return before.CPU
-	}
-	if before.CPUSeconds == nil || after.CPUSeconds == nil {
+// MeanWatts returns the mean power over the time that was measured, or nil if none was.
+func (j *Job) MeanWatts() *float64 {
+	if j.EnergyJoules == nil || j.MeasuredSeconds <= 0 {
 		return nil
 	}
-	return new(max(*after.CPUSeconds-*before.CPUSeconds, 0) / seconds)
+	return new(*j.EnergyJoules / j.MeasuredSeconds)
+}
+
+// Coverage returns the share of the job's time, from 0 to 1, that its energy covers.
+func (j *Job) Coverage() float64 {
+	if j.IPUSeconds <= 0 || j.HeldSeconds <= 0 {
+		return 0
+	}
+	counted := j.HeldSeconds / (j.HeldSeconds + j.UncountedSeconds())
+	return min(counted*j.MeasuredIPUSeconds/j.IPUSeconds, 1)
+}
+
+// UncountedSeconds returns how long the job may have held its IPUs before it was first seen.
+func (j *Job) UncountedSeconds() float64 {
+	if j.CountedFrom.IsZero() {
+		return 0
+	}
+	return max(j.CountedFrom.Sub(j.Started).Seconds(), 0)
+}
+
+// key returns the key that a tracker keeps the job under.
+func (j *Job) key() JobKey {
+	holder := driver.Holder{
+		User: string(j.User), Command: string(j.Command),
+		SlurmJob: string(j.SlurmJob), PodUID: string(j.PodUID), Container: string(j.Container),
+	}
+	if len(j.PIDs) > 0 {
+		holder.PID = j.PIDs[0]
+	}
+	return JobOf(&holder).stable()
+}
+
+// stable leaves out a process's command and user, which can change while it runs.
+func (k JobKey) stable() JobKey {
+	switch {
+	case k.Kind == SlurmJob:
+		k.User = "" // the user's name replaces its uid when a slow user directory answers
+	case k.PID != 0:
+		return JobKey{Kind: Process, PID: k.PID}
+	}
+	return k
 }

@@ -43,7 +43,7 @@ func TestJobTrackerFollowsAJobFromAttachToDetach(t *testing.T) {
 		{"on one IPU", busy, idle, telemetry.Energy{Joules: 150, Seconds: 2}},
 		{"out of sight", unknown, idle, telemetry.Energy{Joules: 150, Seconds: 2}},
 		{"seen again", busy, idle, telemetry.Energy{Joules: 200, Seconds: 3}},
-		{"detached", idle, idle, telemetry.Energy{}},
+		{"detached", idle, idle, telemetry.Energy{Joules: 200, Seconds: 3}},
 	} {
 		earlier := tracker
 		energyBefore := earlier.Energy(job)

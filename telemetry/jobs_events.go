@@ -1,0 +1,84 @@
+package telemetry
+
+import (
+	"slices"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+)
+
+const maxJobEvents = 100
+
+// addFindings adds the findings that are new on the job's IPUs. A fault that kills a job often shows only in the
+// SDK's next answer, so an IPU is watched for devicemgr.MaxAge after its release, unless another job has taken it.
+func (j *Job) addFindings(step *interval) {
+	for i := range j.Progress.Uses {
+		use := &j.Progress.Uses[i]
+		d := step.devices[use.Address]
+		if d == nil || use.ReleasedSeconds > devicemgr.MaxAge.Seconds() {
+			continue
+		}
+		if use.ReleasedSeconds > 0 && (d.Use == driver.Busy || d.Resetting) {
+			continue
+		}
+		var codes []devicemgr.Code
+		for _, finding := range d.Findings {
+			codes = append(codes, finding.Code)
+			if !slices.Contains(use.Codes, finding.Code) {
+				event := JobFinding{Time: step.ago(0), Address: d.Address, Code: finding.Code, Message: finding.Message}
+				j.Findings = appendEvent(j.Findings, event, &j.EventsOmitted)
+			}
+		}
+		use.Codes = codes
+	}
+}
+
+// addResets adds the resets that began while the job held the IPU, or that killed one of its processes.
+func (j *Job) addResets(step *interval) {
+	for i := range step.after.Resets.Recent {
+		entry := &step.after.Resets.Recent[i]
+		at := entry.Time.Round(time.Millisecond).UTC()
+		if !at.After(j.Started) || step.knew(entry) {
+			continue
+		}
+		u := slices.IndexFunc(j.Progress.Uses, func(use DeviceUse) bool { return use.Address == entry.Address })
+		if u < 0 {
+			continue
+		}
+		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {
+			return JobOf(&holder).stable() == j.key()
+		})
+		began := at.Add(-time.Duration(entry.Seconds * float64(time.Second)))
+		if j.Progress.Uses[u].Released && !killed && began.After(j.Progress.Uses[u].LastSeen) {
+			continue
+		}
+		event := JobReset{
+			Time: at, Address: entry.Address, Result: entry.Result, User: entry.Who(), Killed: killed,
+			Message: Text(entry.Message),
+		}
+		if !slices.ContainsFunc(j.Resets, event.same) {
+			j.Resets = appendEvent(j.Resets, event, &j.EventsOmitted)
+		}
+	}
+}
+
+// knew reports whether the snapshot at the interval's start had the entry already.
+func (i *interval) knew(entry *resetlog.Entry) bool {
+	return i.before != nil &&
+		slices.ContainsFunc(i.before.Resets.Recent, func(old resetlog.Entry) bool { return old.SameReset(entry) })
+}
+
+func (r JobReset) same(other JobReset) bool {
+	return r.Time.Equal(other.Time) && r.Address == other.Address
+}
+
+// appendEvent returns a copy of the list with the event added. A full list loses its middle event.
+func appendEvent[E any](events []E, event E, omitted *int) []E {
+	if len(events) < maxJobEvents {
+		return append(slices.Clip(events), event)
+	}
+	*omitted++
+	return slices.Concat(events[:maxJobEvents/2], events[maxJobEvents/2+1:], []E{event})
+}
