@@ -76,7 +76,7 @@ install: all
 	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/lib/systemd/system'
 	install -m 755 $(BIN)/gc-* '$(DESTDIR)$(PREFIX)/bin'
 	umask 022 && cp -R dist/share '$(DESTDIR)$(PREFIX)'
-	umask 022 && for unit in gc-exporter.service gc-exporter.socket; do \
+	umask 022 && for unit in $(notdir $(wildcard deploy/systemd/*)); do \
 		sed 's|/usr/\([bs]\)|$(PREFIX)/\1|' deploy/systemd/$$unit >'$(DESTDIR)$(PREFIX)/lib/systemd/system/'$$unit; \
 	done
 

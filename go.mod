@@ -28,6 +28,7 @@ require (
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0
+	tags.cncf.io/container-device-interface/specs-go v1.1.1
 )
 
 require (

@@ -62,6 +62,7 @@ func fillMissing(newer, older driver.Device) driver.Device {
 	newer.Firmware = cmp.Or(newer.Firmware, older.Firmware)
 	newer.DriverVersion = cmp.Or(newer.DriverVersion, older.DriverVersion)
 	newer.Node = cmp.Or(newer.Node, older.Node)
+	newer.Accessible = cmp.Or(newer.Accessible, older.Accessible)
 	newer.Slot = cmp.Or(newer.Slot, older.Slot)
 	newer.BoardIndex = cmp.Or(newer.BoardIndex, older.BoardIndex)
 	newer.NUMANode = cmp.Or(newer.NUMANode, older.NUMANode)

@@ -82,6 +82,10 @@ type Device struct {
 	CPUs          string  `json:"cpus,omitempty"`      // the nearby ones, as a list such as "0-15,32-47"
 	Partition     string  `json:"partition,omitempty"` // on an IPU-POD
 
+	// Accessible says whether this process has the node and may open it. In a container it may not. It is nil if the
+	// node is not known.
+	Accessible *bool `json:"accessible,omitempty"`
+
 	// Attributes holds the rest of what the SDK says, under the vendor's current names. It is shared: do not change it.
 	Attributes map[string]string `json:"attributes,omitempty"`
 }

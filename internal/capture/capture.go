@@ -87,8 +87,14 @@ func (b *Backend) Describe() driver.Description { return b.sysfs.Describe() }
 // Close releases the backend's files.
 func (b *Backend) Close() error { return b.sysfs.Close() }
 
-// List reads the copy of sysfs.
-func (b *Backend) List(ctx context.Context) ([]driver.Device, error) { return b.sysfs.List(ctx) }
+// List reads the copy of sysfs. A capture has no nodes, which says nothing about the captured host's.
+func (b *Backend) List(ctx context.Context) ([]driver.Device, error) {
+	devices, err := b.sysfs.List(ctx)
+	for i := range devices {
+		devices[i].Accessible = nil
+	}
+	return devices, err
+}
 
 // Read reads the copy of sysfs, or hangs if the device did.
 func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Reading, error) {

@@ -42,6 +42,7 @@ var All = []Field{
 	text("driver_version", "driver version", func(d *device) string { return d.DriverVersion }),
 	text("pci_device", "", func(d *device) string { return d.PCIDevice }),
 	text("node", "", func(d *device) string { return d.Node }),
+	{Key: "accessible", boolean: true, text: accessible},
 	text("slot", "pcie physical slot", func(d *device) string { return d.Slot }),
 	integer("board_index", "board ipu index", func(d *device) *int { return d.BoardIndex }),
 	integer("numa_node", "numa node", func(d *device) *int { return d.NUMANode }),

@@ -54,7 +54,7 @@ func actions() []action {
 		listOnly(vendorToggle("ipu-count", "print how many IPUs there are", printCount)),
 		listOnly(vendorToggle("ipu-arch", "print the architecture, such as ipu21", printArch)),
 		vendorToggle("tile-clock-speed", "print the tiles' clock", printClock),
-	}, chipActions()...)
+	}, append(containerActions(), chipActions()...)...)
 }
 
 // App returns the command.
@@ -68,6 +68,7 @@ func App() *urfave.App {
 		flags = append(flags, action.flag)
 	}
 	flags = append(flags,
+		cdiOutputFlag(),
 		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
 		&urfave.BoolFlag{
 			Name: "all-partitions", Category: vendorCategory, Usage: "with -l on an IPU-POD, list every partition",
@@ -139,6 +140,8 @@ func choose(c *urfave.Context, actions []action) (action, error) {
 		return action{}, cli.ExitUsage.Errorf("%s do not go together; give one", strings.Join(names, " and "))
 	case c.IsSet("format") && !c.IsSet("query"):
 		return action{}, cli.ExitUsage.Errorf("--format goes with --query; for everything as JSON, use --json")
+	case c.IsSet("output") && (!c.IsSet("cdi") || c.String("output") == ""):
+		return action{}, cli.ExitUsage.Errorf("--output goes with --cdi, and takes a file's name")
 	case c.IsSet("dump-mem"):
 		return chosen, nil
 	}

@@ -132,6 +132,10 @@ func (d doctor) checkNodes() verdict {
 		_, err := os.Stat(d.path(device.Node))
 		return device.Node != "" && err != nil
 	})
+	_, usable := matching(d.cards, func(d *devicemgr.Device) bool { return d.Accessible != nil && *d.Accessible })
+	if first != nil && usable != nil && d.inContainer() {
+		return note(fields.DescribeAccess(d.cards), "to watch all of the host's IPUs, pass in every /dev/ipu*")
+	}
 	if first != nil {
 		return problem(fmt.Sprintf("the node of %s is missing, such as %s", names, first.Node),
 			"in a container, pass in every /dev/ipu*; on the host, load the driver again")
@@ -199,13 +203,16 @@ func (d doctor) checkSensors() verdict {
 	return pass("every IPU gives temperature, power and clock")
 }
 
-func (d doctor) checkContainer() verdict {
+func (d doctor) inContainer() bool {
 	markers := []string{".dockerenv", "run/.containerenv", "run/secrets/kubernetes.io"}
-	inside := slices.ContainsFunc(markers, func(name string) bool {
+	return slices.ContainsFunc(markers, func(name string) bool {
 		_, err := os.Stat(d.path(name))
 		return err == nil
 	})
-	if !inside {
+}
+
+func (d doctor) checkContainer() verdict {
+	if !d.inContainer() {
 		return pass("no sign of one")
 	}
 	return note("this is a container, which may hide processes and devices",

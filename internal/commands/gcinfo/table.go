@@ -42,6 +42,9 @@ func printTable(r *request) error {
 		if len(snapshot.Cards) < len(snapshot.Devices) || devices[0].CardShare < 1 {
 			notes = append(notes, "POWER is the whole board's, which its IPUs share.")
 		}
+		if access := fields.DescribeAccess(devices); access != "" {
+			notes = append(notes, access)
+		}
 		if len(notes) > 0 {
 			fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
 		}

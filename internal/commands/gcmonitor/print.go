@@ -11,6 +11,7 @@ import (
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/vendorfmt"
 	"example.com/gctools/telemetry"
 )
@@ -74,6 +75,10 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 		return
 	}
 	cli.NoteHost(p.c, s)
+	isTableOfThisHost := !slices.ContainsFunc([]string{"json", "csv-output", "host", "hosts-file", "replay"}, p.c.IsSet)
+	if access := fields.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
+		cli.Note(p.c, "%s", access)
+	}
 	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
 		cli.Note(p.c, "only the active partition is shown; the SDK's gc-monitor shows the others")
 	}

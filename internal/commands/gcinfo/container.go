@@ -1,0 +1,82 @@
+package gcinfo
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/cdi"
+	"example.com/gctools/internal/cli"
+)
+
+const containerCategory = "For containers:"
+
+func containerActions() []action {
+	flag := func(name, usage string) urfave.Flag {
+		return &urfave.BoolFlag{Name: name, Usage: usage, Category: containerCategory}
+	}
+	return []action{
+		{flag: flag("cdi", "print a CDI spec, with a device for each id, address and group, and all"), run: printCDI},
+		{flag: flag("container-args", "print the arguments with which docker run gets the IPUs of -d"), run: printContainerArgs},
+	}
+}
+
+func cdiOutputFlag() urfave.Flag {
+	return &urfave.StringFlag{
+		Name: "output", TakesFile: true, Category: containerCategory,
+		Usage: "with --cdi, replace `FILE` in one step, such as " + cdi.Path,
+	}
+}
+
+func printCDI(r *request) error {
+	if r.devices != "" {
+		return cli.ExitUsage.Errorf("--cdi describes the whole host, so give no -d; a container chooses its IPUs by name")
+	}
+	snapshot, _, err := r.survey()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	spec, leftOut := cdi.Spec(&snapshot.Host, r.host.Manager.Nodes)
+	if spec == nil {
+		return leftOut
+	}
+	if leftOut != nil {
+		cli.Note(r.Context, "some IPUs are left out:\n%v", leftOut)
+	}
+	if r.IsSet("output") {
+		err = cdi.Save(r.String("output"), spec)
+	} else {
+		err = cdi.Encode(r.out, spec)
+	}
+	return cmp.Or(err, cli.RequireSDK(&snapshot.Host)) // The ids may not be the vendor's.
+}
+
+// printContainerArgs prints all of the arguments or none, because a shell uses them whatever our exit code is.
+func printContainerArgs(r *request) error {
+	snapshot, devices, err := r.survey()
+	if err != nil {
+		return err
+	}
+	cli.NoteHost(r.Context, snapshot)
+	var args []string
+	for i := range devices {
+		d := &devices[i]
+		nodes, err := r.host.Manager.Nodes(d)
+		if err != nil {
+			return err
+		}
+		for _, node := range nodes {
+			args = append(args, "--device="+node)
+		}
+		if d.Health == devicemgr.Failed {
+			cli.Note(r.Context, "%s has failed: %s", d, d.Findings[0].Message)
+		}
+	}
+	args = append(args, fmt.Sprintf("--env=%s=%s", devicemgr.IPUsVariable, devicemgr.FormatAddresses(devices)))
+	_, err = fmt.Fprintln(r.out, strings.Join(args, " "))
+	return cmp.Or(err, cli.RequireSDK(&snapshot.Host))
+}
