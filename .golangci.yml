@@ -54,6 +54,7 @@ linters:
             - example.com/gctools/internal/deadline
             - example.com/gctools/internal/holders
             - example.com/gctools/internal/hostproc
+            - example.com/gctools/internal/lazyregexp
             - example.com/gctools/internal/reset/method
             - example.com/gctools/internal/userfile
             - example.com/gctools/pcie
@@ -88,6 +89,7 @@ linters:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/lazyregexp
             - example.com/gctools/internal/linelog
             - example.com/gctools/internal/reset
             - example.com/gctools/internal/statedir

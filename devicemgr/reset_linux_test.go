@@ -368,3 +368,12 @@ func TestPreviewRefusesWhatRunWould(t *testing.T) {
 	expectResults(t, plan.Preview(), "refused: cannot be locked")
 	expectResults(t, plan.Run(t.Context()), "refused: cannot be locked")
 }
+
+func TestAnotherResetHidesNoLastingObstacle(t *testing.T) {
+	r := newRig(t, 1)
+	r.mailbox = func() {
+		options := driver.ResetOptions{Method: driver.MethodPCI, Parity: true}
+		expectResults(t, r.plan(devicemgr.ResetRequest{ResetOptions: options}).Preview(), "refused: unsupported")
+	}
+	expectResults(t, r.reset(devicemgr.ResetRequest{Devices: "0"}), "ok")
+}

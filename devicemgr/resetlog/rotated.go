@@ -9,17 +9,19 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/gctools/internal/lazyregexp"
 )
 
 // rotatedName matches the names that logrotate gives, with a number or a date.
-var rotatedName = regexp.MustCompile(`^` + regexp.QuoteMeta(FileName) + `(?:\.(\d+)|-(\d[\d-]*))(?:\.gz)?$`)
+var rotatedName = lazyregexp.New(`^` + regexp.QuoteMeta(FileName) + `(?:\.(\d+)|-(\d[\d-]*))(?:\.gz)?$`)
 
 // rotatedLogs returns the paths of the rotated logs, newest first. It goes by their names, and not by the clock.
 func rotatedLogs(dir string) []string {
 	files, _ := os.ReadDir(dir) // an unreadable folder counts as empty
 	var matches [][]string
 	for _, file := range files {
-		if match := rotatedName.FindStringSubmatch(file.Name()); match != nil {
+		if match := rotatedName().FindStringSubmatch(file.Name()); match != nil {
 			matches = append(matches, match)
 		}
 	}

@@ -3,11 +3,12 @@ package holders
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/lazyregexp"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 var watchingCommands = []string{"gc-exporter", "gc-monitor"}
 
 // wrappedTool matches a script's line that names another gc-inventory by its full path, outside a comment.
-var wrappedTool = regexp.MustCompile(`(?m)^(?:[^#\n]*[\s"'=])?(/[^\s"'$#]*/gc-inventory)(?:[\s"']|$)`)
+var wrappedTool = lazyregexp.New(`(?m)^(?:[^#\n]*[\s"'=])?(/[^\s"'$#]*/gc-inventory)(?:[\s"']|$)`)
 
 // An inventoryTool recognises the SDK's gc-inventory among the processes that have a node open. It opens nodes
 // without attaching, and exporters run it all the time. A process's name is no evidence, since any job can take it.
@@ -48,7 +49,7 @@ func findInventoryTool(path string) inventoryTool {
 
 	tool.script = file
 	tool.interpreter, _ = identify(unix.AT_FDCWD, interpreterOf(text))
-	for _, match := range wrappedTool.FindAllStringSubmatch(text, -1) {
+	for _, match := range wrappedTool().FindAllStringSubmatch(text, -1) {
 		tool.executables = appendIdentity(tool.executables, match[1])
 	}
 	self, err := os.Executable()

@@ -3,12 +3,12 @@ package sdk
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/lazyregexp"
 )
 
 const (
@@ -35,18 +35,18 @@ const (
 )
 
 var (
-	logLevel = regexp.MustCompile(`\[\s*(?i:([tdi]|trace|debug|info)|[wec]|warn|warning|err|error|critical|fatal)\s*\]` +
+	logLevel = lazyregexp.New(`\[\s*(?i:([tdi]|trace|debug|info)|[wec]|warn|warning|err|error|critical|fatal)\s*\]` +
 		`|\b(?:(TRACE|DEBUG|INFO)|WARN|WARNING|ERROR|CRITICAL|FATAL)\b` +
 		`|(?i:(?:^|\s)(?:(trace|debug|info)|warning|error|fatal):|level"?[=:] ?"?(trace|debug|info))`)
-	failureWords = regexp.MustCompile(`(?i)error|fatal|fail|critical|exception|what\(\)|\[[ec]\]|not active`)
-	problemWords = regexp.MustCompile(`(?i)warn|\[w\]|\b(no|not|cannot)\b|n't|unable|denied|refused|invalid|missing|` +
+	failureWords = lazyregexp.New(`(?i)error|fatal|fail|critical|exception|what\(\)|\[[ec]\]|not active`)
+	problemWords = lazyregexp.New(`(?i)warn|\[w\]|\b(no|not|cannot)\b|n't|unable|denied|refused|invalid|missing|` +
 		`timed? ?out|unreachable|unavailable|mismatch`)
 
 	// dataLine matches a line of JSON or of a table, and dataStart the place in a line where JSON or a command begins.
-	dataLine  = regexp.MustCompile(`^("[^"]*("\s*(:|,?$)|$)|[|}\]]|\+[-=]|[{\[]\s*($|["{}\]]))`)
-	dataStart = regexp.MustCompile(`(?i)\{\s*"|"?(user executable|command line|cmdline|argv)\b`)
+	dataLine  = lazyregexp.New(`^("[^"]*("\s*(:|,?$)|$)|[|}\]]|\+[-=]|[{\[]\s*($|["{}\]]))`)
+	dataStart = lazyregexp.New(`(?i)\{\s*"|"?(user executable|command line|cmdline|argv)\b`)
 	// jsonError matches a message that a tool gives as JSON.
-	jsonError = regexp.MustCompile(`"(?:error|message)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
+	jsonError = lazyregexp.New(`"(?:error|message)"\s*:\s*"((?:[^"\\]|\\.)+)"`)
 )
 
 // A message is a line that a tool printed for people to read.
@@ -93,7 +93,7 @@ func withoutDigits(r rune) rune {
 func proseLines(output []byte) []string {
 	list, found := findDeviceList(output)
 	if found {
-		errorText := jsonError.Find(output[list.start:list.end])
+		errorText := jsonError().Find(output[list.start:list.end])
 		output = slices.Concat(output[:list.start], []byte("\n"), errorText, []byte("\n"), output[list.end:])
 	}
 	if len(output) > 2*maxScanned {
@@ -125,13 +125,13 @@ func proseOf(line string) string {
 		return ""
 	}
 	text := line
-	start := dataStart.FindStringIndex(line)
-	if dataLine.MatchString(line) {
+	start := dataStart().FindStringIndex(line)
+	if dataLine().MatchString(line) {
 		text = ""
 	} else if start != nil {
 		text = line[:start[0]]
 	}
-	quoted := jsonError.FindStringSubmatch(line[len(text):])
+	quoted := jsonError().FindStringSubmatch(line[len(text):])
 	if quoted != nil && severityOf(line, plainStdout) > logProblem {
 		text += " " + quoted[1]
 	}
@@ -139,10 +139,10 @@ func proseOf(line string) string {
 }
 
 func severityOf(text string, plain severity) severity {
-	level := logLevel.FindStringSubmatch(text)
+	level := logLevel().FindStringSubmatch(text)
 	isLog := level != nil && strings.Join(level[1:], "") != ""
-	isFailure := failureWords.MatchString(text)
-	isProblem := isFailure || problemWords.MatchString(text)
+	isFailure := failureWords().MatchString(text)
+	isProblem := isFailure || problemWords().MatchString(text)
 	switch {
 	case isLog && isProblem:
 		return logProblem
