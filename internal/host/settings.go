@@ -36,10 +36,15 @@ type Settings struct {
 	Expect     Expect            `yaml:"expect,omitempty"`
 	HotCelsius Celsius           `yaml:"hot_celsius,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
+
+	HistoryDays *Days `yaml:"history_days,omitempty"`
+	HistorySize *Size `yaml:"history_size,omitempty"`
 }
 
 // forAnyHost keeps the settings that apply to a simulated or captured host too.
-func (s *Settings) forAnyHost() Settings { return Settings{Expect: s.Expect, HotCelsius: s.HotCelsius} }
+func (s *Settings) forAnyHost() Settings {
+	return Settings{Expect: s.Expect, HotCelsius: s.HotCelsius, HistoryDays: s.HistoryDays, HistorySize: s.HistorySize}
+}
 
 // Celsius is a temperature limit.
 type Celsius float64
