@@ -53,6 +53,9 @@ func Decode(document []byte) (*Snapshot, error) {
 	return s, nil
 }
 
+// Clean makes a value that was decoded from an untrusted source safe to show, as Decode does for a snapshot.
+func Clean[T any](value *T) { clean(reflect.ValueOf(value).Elem()) }
+
 // checkLimits counts values before they are decoded, because two bytes in a list can become a whole Device in memory.
 func checkLimits(document []byte) error {
 	if len(document) > MaxDocument {
