@@ -5,22 +5,10 @@
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"
 : "${JOBS_DIR:=/run/gctools-slurm}" # as in prolog.sh
+: "${DRAIN_ON:=}"                   # as in health-check.sh
+: "${IGNORE:=}"                     # as in health-check.sh
 # Not --kill: Slurm has ended the job's processes, so a remaining holder is stuck or belongs to someone else.
 : "${RESET_FLAGS:=--wait 30s}"
 
-set -euf
-export PATH=/usr/bin:/bin
-
-note=$JOBS_DIR/${SLURM_JOB_ID:?}
-[ -f "$note" ] || exit 0 # the job had no IPU here
-nodes=$(cat "$note")
-rm "$note"
-
-status=0
-# shellcheck disable=SC2086 # the flags are several words
-trouble=$("$GCTOOLS_BIN/gc-reset" -d "$nodes" $RESET_FLAGS 2>&1 >/dev/null) || status=$?
-[ -z "$trouble" ] || printf '%s\n' "$trouble" >&2
-if [ "$status" -ne 0 ]; then
-	"$SCONTROL" update "NodeName=${SLURMD_NODENAME:?}" State=DRAIN "Reason=$(printf '%s\n' "$trouble" | tail -n 1)"
-fi
-exit "$status"
+export PATH=/usr/bin:/bin GCTOOLS_BIN SCONTROL JOBS_DIR DRAIN_ON IGNORE RESET_FLAGS
+exec "$GCTOOLS_BIN/gc-slurm" epilog

@@ -10,9 +10,18 @@ import (
 	"example.com/gctools/internal/commands/gcreset"
 	"example.com/gctools/internal/commands/gcrun"
 	"example.com/gctools/internal/commands/gcsim"
+	"example.com/gctools/internal/commands/gcslurm"
 )
 
 // All returns each command's definition.
 func All() []*urfave.App {
-	return []*urfave.App{gcinfo.App(), gcmonitor.App(), gcexporter.App(), gcreset.App(), gcrun.App(), gcsim.App()}
+	return []*urfave.App{
+		gcinfo.App(),
+		gcmonitor.App(),
+		gcexporter.App(),
+		gcreset.App(),
+		gcrun.App(),
+		gcsim.App(),
+		gcslurm.App(),
+	}
 }

@@ -1,0 +1,66 @@
+package gcslurm
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/slurm"
+)
+
+// healthCheck drains or resumes the node. It opens no device.
+func healthCheck(c *urfave.Context) error {
+	if err := cli.NoOperands(c); err != nil {
+		return err
+	}
+	s := newScript(c)
+	defer s.close()
+	err := s.checkHealth()
+	if err != nil {
+		s.syslog(err.Error())
+	}
+	return err
+}
+
+func (s *script) checkHealth() error {
+	resumeAfter, err := s.resumeAfter()
+	if err != nil {
+		return err
+	}
+	if err := s.openHost(); err != nil {
+		return err
+	}
+	drainer, err := s.drainer()
+	if err != nil {
+		return err
+	}
+	state, err := s.readHealth()
+	if err != nil {
+		drainer.NotSeen(s.c.Context)
+		return err
+	}
+	cause := s.policy().Cause(state)
+	switch {
+	case s.c.Bool("dry-run") && cause == nil:
+		_, err = fmt.Fprintln(s.c.App.Writer, "No finding would drain the node.")
+	case s.c.Bool("dry-run"):
+		_, err = fmt.Fprintln(s.c.App.Writer, "The node would be drained:", cause.Reason)
+	case cause != nil:
+		err = drainer.Drain(s.c.Context, *cause)
+	case slurm.FullySeen(state):
+		err = drainer.Healthy(s.c.Context, time.Now(), resumeAfter)
+	default:
+		drainer.NotSeen(s.c.Context)
+	}
+	return err
+}
+
+func (s *script) resumeAfter() (time.Duration, error) {
+	if s.c.String("resume-after") == "never" {
+		return math.MaxInt64, nil
+	}
+	return s.duration("resume-after")
+}

@@ -1,0 +1,135 @@
+package gcslurm
+
+import (
+	"cmp"
+	"fmt"
+	"log/syslog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
+	"example.com/gctools/internal/slurm"
+)
+
+// A script is one run of a command that Slurm starts.
+type script struct {
+	c    *urfave.Context
+	node string
+	job  string    // "" in the health check
+	host *cli.Host // nil until openHost
+}
+
+func newScript(c *urfave.Context) *script {
+	hostName, _ := os.Hostname() // Without a name, scontrol's error says what is missing.
+	shortName, _, _ := strings.Cut(hostName, ".")
+	return &script{c: c, node: cmp.Or(os.Getenv("SLURMD_NODENAME"), shortName)}
+}
+
+// jobScript makes the action of a prolog or the epilog. Their errors are logged and not returned: when one fails,
+// Slurm ends or holds the job, and drains the node with a reason of its own.
+func jobScript(run func(*script) error) urfave.ActionFunc {
+	return func(c *urfave.Context) error {
+		if err := cli.NoOperands(c); err != nil {
+			return err
+		}
+		s := newScript(c)
+		defer s.close()
+		s.job = os.Getenv("SLURM_JOB_ID")
+		if !slurm.IsJobID(s.job) {
+			return cli.ExitUsage.Errorf("SLURM_JOB_ID is %q, not a job's id; this command is for Slurm to run", s.job)
+		}
+		if err := run(s); err != nil {
+			s.log("%v", err)
+		}
+		return nil
+	}
+}
+
+func (s *script) openHost() error {
+	if s.host != nil {
+		return nil
+	}
+	var err error
+	s.host, err = cli.OpenHostWith(s.c, host.Options{ListOnly: true})
+	return err
+}
+
+func (s *script) close() {
+	if s.host != nil {
+		s.host.Close()
+	}
+}
+
+// readHealth surveys the host without the search for holders, which is the expensive part and adds no finding.
+func (s *script) readHealth() (*devicemgr.Host, error) {
+	if err := s.host.Manager.List(s.c.Context); err != nil {
+		return nil, err
+	}
+	s.host.Manager.Read(s.c.Context)
+	state := s.host.Manager.Host()
+	return &state, s.c.Context.Err()
+}
+
+// root returns the folder that stands for /, which is known even if the host cannot be opened.
+func (s *script) root() string { return cmp.Or(s.c.String("root"), os.Getenv("GC_ROOT"), "/") }
+
+// log writes a line to stderr and to the host's syslog, since slurmd drops the output of a script that succeeds.
+func (s *script) log(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	if s.job != "" {
+		line = "job " + s.job + ": " + line
+	}
+	cli.Note(s.c, "%s", line)
+	s.syslog(line)
+}
+
+func (s *script) syslog(line string) {
+	if simulated := s.c.IsSet("sim") || os.Getenv("GC_SIM") != ""; simulated {
+		return
+	}
+	writer, err := syslog.Dial("unixgram", filepath.Join(s.root(), "dev/log"), syslog.LOG_DAEMON, s.c.App.Name)
+	if err != nil {
+		return // The host has no syslog.
+	}
+	defer writer.Close()
+	_ = writer.Notice(cli.PrintableLines(line)) // The line is on stderr too.
+}
+
+func (s *script) notes() slurm.Notes { return slurm.Notes(s.c.String("jobs-dir")) }
+
+func (s *script) duration(flag string) (time.Duration, error) {
+	var value host.Duration
+	if err := value.Set(s.c.String(flag)); err != nil {
+		return 0, cli.ExitUsage.Errorf("--%s, or its variable, is %q; %w", flag, s.c.String(flag), err)
+	}
+	return time.Duration(value), nil
+}
+
+func (s *script) scontrol() (slurm.Scontrol, error) {
+	timeout, err := s.duration("scontrol-timeout")
+	return slurm.Scontrol{Path: s.c.String("scontrol"), Timeout: timeout}, err
+}
+
+// drainer needs an open host.
+func (s *script) drainer() (*slurm.Drainer, error) {
+	scontrol, err := s.scontrol()
+	return &slurm.Drainer{Scontrol: scontrol, Node: s.node, StateDir: s.host.StateDir, Log: s.log}, err
+}
+
+func (s *script) policy() slurm.Policy {
+	return slurm.Policy{Also: s.codes("drain-on"), Ignore: s.codes("ignore")}
+}
+
+func (s *script) codes(flag string) []devicemgr.Code {
+	var codes []devicemgr.Code
+	for word := range strings.FieldsSeq(strings.ReplaceAll(s.c.String(flag), ",", " ")) {
+		codes = append(codes, devicemgr.Code(word))
+	}
+	return codes
+}

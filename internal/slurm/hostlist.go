@@ -1,0 +1,110 @@
+package slurm
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// maxNames is the most names that a list may stand for. It is also Slurm's limit for one range.
+const maxNames = 1 << 16
+
+// expand returns the names in one of Slurm's lists of hosts or files, such as "ipu-[07-09,12],login".
+func expand(list string) ([]string, error) {
+	var names []string
+	for _, item := range splitOutside(list, '[', ']') {
+		more, err := expandItem(item)
+		if err != nil {
+			return nil, fmt.Errorf("the list %q: %w", list, err)
+		}
+		names = append(names, more...)
+		if len(names) > maxNames {
+			return nil, fmt.Errorf("the list %q: %w", list, errTooManyNames)
+		}
+	}
+	return names, nil
+}
+
+var errTooManyNames = fmt.Errorf("it stands for more than %d names", maxNames)
+
+// expandItem expands one name, which may have several pairs of brackets.
+func expandItem(item string) ([]string, error) {
+	prefix, rest, hasBrackets := strings.Cut(item, "[")
+	if !hasBrackets {
+		return []string{item}, nil
+	}
+	ranges, rest, closed := strings.Cut(rest, "]")
+	if !closed {
+		return nil, fmt.Errorf("%q has no closing bracket", item)
+	}
+	numbers, err := expandRanges(ranges)
+	if err != nil {
+		return nil, err
+	}
+	endings, err := expandItem(rest)
+	if err != nil {
+		return nil, err
+	}
+	if len(numbers)*len(endings) > maxNames {
+		return nil, errTooManyNames
+	}
+	var names []string
+	for _, number := range numbers {
+		for _, ending := range endings {
+			names = append(names, prefix+number+ending)
+		}
+	}
+	return names, nil
+}
+
+// expandRanges returns the numbers in a list such as "07-09,12", with their leading zeros.
+func expandRanges(ranges string) ([]string, error) {
+	var numbers []string
+	for item := range strings.SplitSeq(ranges, ",") {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.ParseUint(from, 10, 31)
+		last, lastErr := strconv.ParseUint(to, 10, 31)
+		if firstErr != nil || lastErr != nil || last < first {
+			return nil, fmt.Errorf("%q is not a number or a range such as 0-7", item)
+		}
+		if len(numbers)+int(last-first) >= maxNames {
+			return nil, errTooManyNames
+		}
+		for number := first; number <= last; number++ {
+			numbers = append(numbers, fmt.Sprintf("%0*d", len(from), number))
+		}
+	}
+	return numbers, nil
+}
+
+// parseNumbers is expandRanges for a list of indices or CPUs.
+func parseNumbers(ranges string) ([]int, error) {
+	texts, err := expandRanges(ranges)
+	numbers := make([]int, len(texts))
+	for i, text := range texts {
+		numbers[i], _ = strconv.Atoi(text) // expandRanges has just formatted it.
+	}
+	return numbers, err
+}
+
+// splitOutside splits a list at the commas that are not between opening and closing. It drops empty items.
+func splitOutside(list string, opening, closing rune) []string {
+	var items []string
+	start := 0
+	inside := false
+	for i, r := range list + "," {
+		switch {
+		case r == opening || r == closing:
+			inside = r == opening
+		case r == ',' && (!inside || i == len(list)):
+			if i > start {
+				items = append(items, list[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return items
+}

@@ -1,0 +1,99 @@
+package slurm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// A Cause is why a node should be drained.
+type Cause struct {
+	Reason string `json:"reason"`
+	// Finding tells one finding from another, whatever the numbers in their messages. It is empty for a failed reset,
+	// after which only an administrator resumes the node.
+	Finding string `json:"finding,omitempty"`
+}
+
+// FailedReset returns the cause for a reset that failed with this message.
+func FailedReset(message string) *Cause { return &Cause{Reason: plainReason(message)} }
+
+// plainReason makes text safe as a reason, and such that scontrol prints it back unchanged. sinfo's users split their
+// columns at "|", scontrol drops a quote at either end, and scripts search its output for "State=".
+func plainReason(text string) string {
+	text = strings.NewReplacer(`"`, "'", "|", "/", "=", ":", `\`, "/").Replace(text)
+	return strings.TrimSpace(driver.Printable(strings.Join(strings.Fields(text), " ")))
+}
+
+// A Policy says which findings drain a node.
+type Policy struct {
+	Also   []devicemgr.Code // these do too
+	Ignore []devicemgr.Code // these never do
+}
+
+// drainingCodes are the findings that drain a node by default, besides those that make an IPU failed.
+var drainingCodes = []devicemgr.Code{devicemgr.MissingDevices, devicemgr.PCIeFatal, devicemgr.NeedsParityInit}
+
+func (p Policy) drains(finding devicemgr.Finding) bool {
+	if slices.Contains(p.Ignore, finding.Code) {
+		return false
+	}
+	return isFailure(finding) || slices.Contains(drainingCodes, finding.Code) || slices.Contains(p.Also, finding.Code)
+}
+
+func isFailure(finding devicemgr.Finding) bool {
+	return devicemgr.HealthOf([]devicemgr.Finding{finding}) == devicemgr.Failed
+}
+
+// Cause returns the worst finding that drains the node, or nil. An IPU that is being reset is left for the next check,
+// and so is an SDK that fails meanwhile.
+func (p Policy) Cause(host *devicemgr.Host) *Cause {
+	var failed, ofHost, degraded []*Cause
+	resetting := false
+	for i := range host.Devices {
+		d := &host.Devices[i]
+		if d.Has(devicemgr.Resetting) {
+			resetting = true
+			continue
+		}
+		for _, finding := range host.OwnFindings(d) {
+			if !p.drains(finding) {
+				continue
+			}
+			cause := findingCause(fmt.Sprintf("%s %s", d, d.Health), finding)
+			if isFailure(finding) {
+				failed = append(failed, cause)
+			} else {
+				degraded = append(degraded, cause)
+			}
+		}
+	}
+	for _, finding := range host.Findings {
+		excused := resetting && finding.Code == devicemgr.SDKUnavailable
+		if p.drains(finding) && !excused {
+			ofHost = append(ofHost, findingCause("host", finding))
+		}
+	}
+	causes := slices.Concat(failed, ofHost, degraded)
+	if len(causes) == 0 {
+		return nil
+	}
+	return causes[0]
+}
+
+func findingCause(subject string, finding devicemgr.Finding) *Cause {
+	name := fmt.Sprintf("%s: %s", subject, finding.Code)
+	return &Cause{Reason: plainReason(name + ": " + finding.Message), Finding: name}
+}
+
+// FullySeen reports whether a fault would have shown. If not, having no findings is no evidence of health.
+func FullySeen(host *devicemgr.Host) bool {
+	if host.SDKError() != "" || len(host.Devices) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(host.Devices, func(d devicemgr.Device) bool {
+		return d.Resetting || d.Contact == devicemgr.Unasked
+	})
+}
