@@ -164,6 +164,18 @@ linters:
             - {pkg: github.com/prometheus, desc: only gc-exporter links client_golang}
             - {pkg: github.com/klauspost/compress, desc: only gc-exporter links klauspost/compress}
             - {pkg: example.com/gctools/telemetry/metrics, desc: only gc-exporter links client_golang}
+        grpc:
+          list-mode: lax
+          files:
+            - $all
+            - "!${base-path}/bench/**"
+            - "!${base-path}/internal/commands/gcdeviceplugin/**"
+            - "!${base-path}/internal/kubelet/**"
+            - "!${base-path}/test/**"
+          deny:
+            - {pkg: google.golang.org/grpc, desc: only gc-device-plugin links gRPC}
+            - {pkg: k8s.io, desc: only gc-device-plugin links gRPC}
+            - {pkg: example.com/gctools/internal/kubelet, desc: only gc-device-plugin links gRPC}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

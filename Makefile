@@ -63,7 +63,7 @@ dist/share: $(SOURCES)
 	GOOS= GOARCH= go run -trimpath ./deploy/package/generate $@.new
 	mkdir -p $@.new/doc/gctools $@.new/gctools
 	cp -R README.md CHANGELOG.md LICENSE docs examples $@.new/doc/gctools
-	cp -R deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@.new/gctools
+	cp -R deploy/Dockerfile deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@.new/gctools
 	GOOS=linux go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/... | sort -u | \
 		while read -r module dir; do \
 			printf '\n==== %s\n\n' "$$module"; \

@@ -1,20 +1,19 @@
-# From the top of the checkout:
-#   docker build -f deploy/Dockerfile -t gc-exporter .
-# The image holds gc-exporter alone. For it to run a mounted SDK, set BASE to a system that the SDK supports.
+# An image of the released static binaries. From the top of the checkout:
+#   make dist
+#   docker build -f deploy/Dockerfile -t gctools .
+# To use a downloaded gctools_VERSION_linux_ARCH.tar.gz, name its folder in the build context by --build-arg RELEASE=DIR.
+# For the image to run a mounted SDK, set BASE to a system that the SDK supports.
 ARG BASE=scratch
 
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
-WORKDIR /src
-COPY go.mod go.sum ./
-RUN go mod download
-COPY . .
+FROM scratch AS release
+ARG RELEASE=dist
+ARG VERSION=*
 ARG TARGETARCH
-ARG VERSION
-RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
-    -ldflags "-s -w -X example.com/gctools/internal/cli.version=$VERSION" -o out/gc-exporter ./cmd/gc-exporter
+ADD ${RELEASE}/gctools_${VERSION}_linux_${TARGETARCH:-amd64}.tar.gz /
 
 FROM $BASE
-COPY --from=build /src/out/gc-exporter /usr/bin/gc-exporter
+COPY --from=release /gctools_*/bin/gc-device-plugin /gctools_*/bin/gc-exporter /gctools_*/bin/gc-info /usr/bin/
+COPY --from=release /gctools_*/share/doc/gctools/LICENSE* /usr/share/doc/gctools/
 # This user can read health and sensors. Seeing holders needs root and two capabilities: see kubernetes/daemonset.yaml.
 USER 65534:65534
 EXPOSE 9855

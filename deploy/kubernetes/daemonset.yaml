@@ -27,7 +27,8 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: gc-exporter
-          image: gc-exporter # built from deploy/Dockerfile; put your registry's name and a version here
+          image: gctools # built from deploy/Dockerfile; set the registry and a version here, or in kustomization.yaml
+          imagePullPolicy: IfNotPresent
           args: [--root=/host, "--web.listen-address=:9855"]
           ports:
             - {name: metrics, containerPort: 9855}
@@ -59,8 +60,9 @@ spec:
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: dev, mountPath: /host/dev, readOnly: true} # for the nodes' numbers; none is opened
             - {name: etc, mountPath: /host/etc, readOnly: true} # user names, the host's name and the settings
-            - {name: state, mountPath: /host/var/lib/gctools, readOnly: true} # the reset log
+            - {name: state, mountPath: /host/var/lib/gctools} # the reset log, the history and the exporter's socket
             - {name: locks, mountPath: /host/run/lock, readOnly: true} # which IPUs are being reset
+            - {name: pod-logs, mountPath: /host/var/log/pods, readOnly: true} # for the folders' names; no log is read
       volumes:
         - {name: sys, hostPath: {path: /sys}}
         - {name: proc, hostPath: {path: /proc}}
@@ -68,6 +70,7 @@ spec:
         - {name: etc, hostPath: {path: /etc}}
         - {name: state, hostPath: {path: /var/lib/gctools, type: DirectoryOrCreate}}
         - {name: locks, hostPath: {path: /run/lock, type: DirectoryOrCreate}}
+        - {name: pod-logs, hostPath: {path: /var/log/pods, type: DirectoryOrCreate}}
 ---
 # The metrics name users and their jobs, so only Kubernetes pods of this namespace may read them.
 # If Prometheus runs in another, add a namespaceSelector for it.

@@ -107,7 +107,7 @@ type Finder struct {
 func NewFinder(root string) *Finder {
 	return &Finder{
 		root:          root,
-		processes:     &processes{root: root},
+		processes:     &processes{root: root, pods: &pods{root: root}},
 		users:         newUsers(root),
 		processorTime: processorTime,
 		schedule:      schedule{references: referenceCount{path: filepath.Join(root, referenceCountFile)}},

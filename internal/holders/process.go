@@ -91,6 +91,7 @@ func (f *Finder) RunsOn(process Process, host string) bool {
 // machine's statistics again for each process, and derives from them a start that differs from call to call.
 type processes struct {
 	root string
+	pods *pods
 
 	mu   sync.Mutex
 	boot time.Time
@@ -120,6 +121,7 @@ func (p *processes) describe(ctx context.Context, pid int, earlier Process) (pro
 	} else {
 		process.UID = uidIn(readFile(dir + "/status"))
 		process.SlurmJob, process.Container, process.PodUID = ParseCgroup(readFile(dir + "/cgroup"))
+		p.pods.name(&process.Holder)
 	}
 	user, userErr := strconv.ParseUint(fields[userTimeField], 10, 52)
 	system, systemErr := strconv.ParseUint(fields[systemTimeField], 10, 52)

@@ -1,0 +1,132 @@
+// Package gcdeviceplugin is the gc-device-plugin command. It reads the flags, and package kubelet does the work.
+package gcdeviceplugin
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cdi"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
+	"example.com/gctools/internal/kubelet"
+)
+
+// App returns the command.
+func App() *urfave.App {
+	return &urfave.App{
+		Name:      "gc-device-plugin",
+		Usage:     "offer the IPUs to Kubernetes pods",
+		UsageText: "gc-device-plugin [--resource-name NAME] [--monitor] [--cdi]",
+		Description: `It registers with the kubelet of this node. A container gets the device nodes of its IPUs, and their
+addresses in GC_IPUS. An IPU is withdrawn while it is failed, being reset, or held outside Kubernetes.
+To install it on a cluster, use kubectl apply -k on the folder deploy/kubernetes.
+
+Examples:
+  gc-device-plugin --monitor
+  gc-device-plugin --resource-name c600.graphcore.ai/ipu`,
+		Flags:  slices.Concat(flags(), cli.HostFlags()),
+		Action: run,
+	}
+}
+
+func flags() []urfave.Flag {
+	return []urfave.Flag{
+		&urfave.StringFlag{
+			Name: "resource-name", Value: kubelet.DefaultResourceName, Usage: "offer the IPUs as the resource `NAME`",
+		},
+		&urfave.BoolFlag{
+			Name: "monitor", Usage: "set GCDA_MONITOR=1 in containers, so that the SDK measures power and temperature",
+		},
+		&urfave.BoolFlag{
+			Name: "cdi", Usage: "hand over CDI devices rather than device nodes; the container runtime must support CDI",
+		},
+		&urfave.StringFlag{
+			Name: "cdi-dir", TakesFile: true, DefaultText: filepath.Dir(cdi.Path) + ", below --root",
+			Usage: "with --cdi, write the CDI spec in `DIR`",
+		},
+		&urfave.StringFlag{
+			Name: "kubelet-dir", TakesFile: true, DefaultText: kubelet.DefaultDir + ", below --root",
+			Usage: "find kubelet.sock in `DIR`, or in DIR/device-plugins",
+		},
+	}
+}
+
+func run(c *urfave.Context) error {
+	err := checkFlags(c)
+	if err != nil {
+		return err
+	}
+	runtime.GOMAXPROCS(1) // The Go runtime uses more memory on a host with many cores, as IPU hosts are.
+	h, err := cli.OpenHostWith(c, host.Options{})
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+
+	options := kubelet.Options{
+		ResourceName: c.String("resource-name"),
+		Monitor:      c.Bool("monitor"),
+		Log:          slog.New(slog.NewTextHandler(c.App.ErrWriter, nil)),
+	}
+	options.Dir, err = kubeletDir(c, h.Root)
+	if err != nil {
+		return err
+	}
+	if c.Bool("cdi") {
+		dir := folder(c, "cdi-dir", h.Root, filepath.Dir(cdi.Path))
+options.CDIPath = filepath.Join(dir, filepath.Base(cdi.Path))
+	}
+
+	options.Log.Info("Starting gc-device-plugin", "version", cli.Version(), "host", h.Name, "backend", h.Description.Name)
+	stopSampling := h.Sampler.Start(c.Context)
+	defer stopSampling()
+	return kubelet.New(h.Manager, h.Sampler, options).Run(c.Context)
+}
+
+// resourceName is the form of Kubernetes' extended resources: a DNS name, a slash, and a name of up to 63 characters.
+var resourceName = regexp.MustCompile(
+	`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/[[:alnum:]]([-_.[:alnum:]]{0,61}[[:alnum:]])?$`)
+
+func checkFlags(c *urfave.Context) error {
+	name := c.String("resource-name")
+	if !resourceName.MatchString(name) || strings.Contains(name, "kubernetes.io/") {
+		return cli.ExitUsage.Errorf("--resource-name takes DOMAIN/NAME outside kubernetes.io, such as %s, not %q",
+			kubelet.DefaultResourceName, name)
+	}
+	if c.IsSet("cdi-dir") && !c.Bool("cdi") {
+		return cli.ExitUsage.Errorf("--cdi-dir needs --cdi")
+	}
+	for _, flag := range []string{"kubelet-dir", "cdi-dir"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return cli.ExitUsage.Errorf("--%s is empty; give a folder, or leave the flag out", flag)
+		}
+	}
+	return cli.NoOperands(c)
+}
+
+// folder returns the flag's value, or else the default below the root.
+func folder(c *urfave.Context, flag, root, defaultDir string) string {
+	if c.IsSet(flag) {
+		return c.String(flag)
+	}
+	return filepath.Join(root, defaultDir)
+}
+
+// kubeletDir returns the folder for device plugins. The flag may also name the kubelet's own folder above it.
+func kubeletDir(c *urfave.Context, root string) (string, error) {
+	dir := folder(c, "kubelet-dir", root, kubelet.DefaultDir)
+	for _, candidate := range []string{filepath.Join(dir, "device-plugins"), dir} {
+		info, err := os.Stat(candidate)
+		if err == nil && info.IsDir() {
+			return candidate, nil
+		}
+	}
+	return "", cli.ExitFailed.Errorf("cannot find the kubelet's folder %s; start the kubelet, or name it with --kubelet-dir", dir)
+}
