@@ -4,6 +4,7 @@ package commands
 import (
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/gctools/internal/commands/gcdeviceplugin"
 	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcmonitor"
@@ -23,5 +24,6 @@ func All() []*urfave.App {
 		gcrun.App(),
 		gcsim.App(),
 		gcslurm.App(),
+		gcdeviceplugin.App(),
 	}
 }

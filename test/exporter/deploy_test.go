@@ -97,6 +97,7 @@ func TestTheDaemonSetMountsAllThatTheExporterReads(t *testing.T) {
 	container := t.TempDir()
 	cgroup := "/kubepods/pod7c9e6679-7425-40de-944b-e07fc1f90ae7/" + strings.Repeat("ab", 32)
 	host.IPUs[1].Hold(hosttree.Process{PID: 42, Cgroup: cgroup})
+	host.Put("var/log/pods/ml_train_7c9e6679-7425-40de-944b-e07fc1f90ae7/main/0.log", "")
 	host.Put("etc/gctools/config.yaml", "expect: 2")
 	host.Put("var/lib/gctools/resets.jsonl",
 		`{"version":1,"time":"2027-01-02T09:00:00Z","address":"0000:20:00.0","result":"ok"}`)
@@ -119,6 +120,6 @@ func TestTheDaemonSetMountsAllThatTheExporterReads(t *testing.T) {
 
 	series := start(t, command("gc-exporter", args...)).scrape()
 	series.Expect(t, `^ipu_(devices_expected|die_temperature_celsius)`, 2, 40.5, 41.5)
-	series.Expect(t, `^ipu_holder_info.*pod_uid="7c9e6679.*user="ml"|^ipu_host_info.*"ipu-host"`, 1, 1)
+	series.Expect(t, `^ipu_holder_info.*pod_name="train",pod_namespace="ml",pod_uid="7c9e6679.*user="ml"|^ipu_host_info.*"ipu-host"`, 1, 1)
 	series.Expect(t, `^ipu_resets_total.*"ok"`, 1, 0)
 }

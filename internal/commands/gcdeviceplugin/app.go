@@ -81,7 +81,7 @@ func run(c *urfave.Context) error {
 	}
 	if c.Bool("cdi") {
 		dir := folder(c, "cdi-dir", h.Root, filepath.Dir(cdi.Path))
-options.CDIPath = filepath.Join(dir, filepath.Base(cdi.Path))
+		options.CDIPath = filepath.Join(dir, filepath.Base(cdi.Path))
 	}
 
 	options.Log.Info("Starting gc-device-plugin", "version", cli.Version(), "host", h.Name, "backend", h.Description.Name)
