@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -153,10 +152,8 @@ func (n *node) prefer(size int32, available, required []string) ([]string, error
 
 // breakSDK makes gc-inventory fail until repair is called.
 func (n *node) breakSDK() (repair func()) {
-	tool := filepath.Join(n.SDK.Dir, "gc-inventory")
-	check(os.Rename(tool, tool+".working"))
 	n.SDK.SetTool("gc-inventory", "exit 1")
-	return func() { check(os.Rename(tool+".working", tool)) }
+	return func() { n.SDK.SetTool("gc-inventory", `cat "${0%/*}/inventory.json"`) }
 }
 
 func check(err error) {

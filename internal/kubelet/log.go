@@ -56,9 +56,12 @@ func (l *problemLog) report(ctx context.Context, message string, err error) {
 	l.active[message] = err != nil
 }
 
-// reportHost reports what keeps the plugin from seeing faults or holders.
+// reportHost reports what keeps the plugin from seeing faults, holders or groups.
 func (l *problemLog) reportHost(ctx context.Context, host *devicemgr.Host) {
-	var sdkErr, holdersErr error
+	var sdkErr, holdersErr, groupsErr error
+	if host.NoGroups != "" {
+		groupsErr = errors.New(host.NoGroups)
+	}
 	if host.SDKError() != "" {
 		sdkErr = errors.New(host.SDKError())
 	}
@@ -71,4 +74,5 @@ func (l *problemLog) reportHost(ctx context.Context, host *devicemgr.Host) {
 	}
 	l.report(ctx, "The SDK is failing; that withdraws no IPU and restores none", sdkErr)
 	l.report(ctx, "Cannot tell whether a process outside Kubernetes holds an IPU", holdersErr)
+	l.report(ctx, "Cannot prefer linked IPUs, since no groups are known", groupsErr)
 }

@@ -60,13 +60,16 @@ func newOffer(host *devicemgr.Host, previous *offer, earlier withdrawals, manage
 }
 
 // hasCheckedNodes reports whether the offer has the device with the same node and use, which saves a listing of
-// /dev. A node that vanishes changes the use to unknown. The offer may be nil.
+// /dev. A node that vanishes leaves the use unknown or unconfirmed. The offer may be nil.
 func (o *offer) hasCheckedNodes(d *devicemgr.Device) bool {
 	if o == nil {
 		return false
 	}
 	before := o.byID[string(d.Address)]
-	return before != nil && before.offered() && before.Node == d.Node && before.Use == d.Use
+	if before == nil || !before.offered() {
+		return false
+	}
+	return before.Node == d.Node && before.Use == d.Use && before.Unconfirmed == d.Unconfirmed
 }
 
 // withdrawalOf says why a device must not be given to a Kubernetes pod now, or returns the zero value. Where there

@@ -250,7 +250,7 @@ func TestASecondPluginIsRefused(t *testing.T) {
 
 func TestTheIPUsOfAnIPUPODAreNotOffered(t *testing.T) {
 	n := newNode(t)
-	n.SDK.SetDevices(slices.Concat(n.Inventory(), hosttree.PodInventory(4)))
+	n.SDK.SetDevices(slices.Concat(n.Inventory(), hosttree.PodInventory(12)[8:]))
 	list := n.start()
 	if all := n.opened.Manager.Host().Devices; len(list.Devices) != 8 || len(all) != 12 {
 		t.Errorf("%d of %d IPUs are offered", len(list.Devices), len(all))

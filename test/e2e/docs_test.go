@@ -17,7 +17,7 @@ import (
 var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
 	anyBlock   = regexp.MustCompile("(?ms)^```.*?^```$")
-	shownLine  = regexp.MustCompile(`(?m)^(?:\$ |  )(?:sudo )?(gc-[a-z]+) ([^|>#;&\n]*)`)
+	shownLine  = regexp.MustCompile(`(?m)^(?:\$ |  )(?:sudo )?(gc-[a-z-]+) ([^|>#;&\n]*)`)
 	link       = regexp.MustCompile(`\]\(([^):]*?)(#[^)]*)?\)`)
 	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInSlug  = regexp.MustCompile(`[^a-z0-9 _-]`)
