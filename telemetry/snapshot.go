@@ -3,6 +3,7 @@
 package telemetry
 
 import (
+	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -36,7 +37,7 @@ type Card struct {
 	Celsius *float64 `json:"board_celsius"`
 	Watts   *float64 `json:"board_watts"` // the card's power multiplied by its devices' CardShare
 
-	// EnergyJoules counts from the sampler's start, over the MeasuredSeconds for which the power was known.
+	// EnergyJoules counts from the sampler's start or from ResumeEnergy, over the MeasuredSeconds for which the power was known.
 	EnergyJoules    *float64 `json:"energy_joules"`
 	MeasuredSeconds float64  `json:"measured_seconds"`
 }
@@ -56,6 +57,17 @@ func (s *Snapshot) DriverVersion() string {
 		}
 	}
 	return ""
+}
+
+// WithoutFindings returns a copy that has no findings. The Events from it to s are the findings that s has.
+func (s *Snapshot) WithoutFindings() *Snapshot {
+	bare := *s
+	bare.Findings = nil
+	bare.Devices = slices.Clone(s.Devices)
+	for i := range bare.Devices {
+		bare.Devices[i].Findings = nil
+	}
+	return &bare
 }
 
 // cardsOf gathers devices by card, in the order of their lowest ids.

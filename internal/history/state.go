@@ -32,14 +32,6 @@ type position struct {
 	Offset int64 `json:"offset"`
 }
 
-func endOf(segments []segment) position {
-	if len(segments) == 0 {
-		return position{}
-	}
-	last := segments[len(segments)-1]
-	return position{last.number, last.size}
-}
-
 // readState returns the saved state, which is empty if the file is missing or damaged.
 func (f folder) readState() (state, error) {
 	content, err := f.read(stateName)

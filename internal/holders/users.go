@@ -131,6 +131,18 @@ func (u *users) wait(ctx context.Context) {
 	}
 }
 
+// UserName returns the name that holders with a uid are given on the host under root, or "" if the uid has none.
+// Unlike a search for holders, it waits for the user directory.
+func UserName(ctx context.Context, root, uid string) string {
+	name := nameIn(readFile(filepath.Join("/", root, "etc/passwd")), uid)
+	if name != "" || filepath.Join("/", root) != "/" {
+		return name
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	return getent(ctx, uid)
+}
+
 // getent asks the directory in which a cluster keeps its users. A program without cgo has no other way to reach it.
 func getent(ctx context.Context, uid string) string {
 	cmd := exec.CommandContext(ctx, "/usr/bin/getent", "passwd", uid)

@@ -309,3 +309,20 @@ func TestEventsMissNothing(t *testing.T) {
 		t.Errorf("got %d events, want %d", len(got), len(want))
 	}
 }
+
+func TestAGivenFileKeepsItsModeAndItsWriter(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "given.gz")
+	file, err := os.Create(path)
+	check(t, err)
+	check(t, file.Chmod(0o644))
+	w, err := AppendTo(file)
+	check(t, err)
+	check(t, os.Rename(path, path+".1"))
+	check(t, w.Write(snapshotAt(0)))
+	check(t, w.Close())
+	info, err := os.Stat(path + ".1")
+	check(t, err)
+	if info.Mode() != 0o644 || info.Size() == 0 {
+		t.Errorf("the file has mode %v and %d bytes", info.Mode(), info.Size())
+	}
+}

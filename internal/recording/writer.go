@@ -35,6 +35,7 @@ type Writer struct {
 	member    bytes.Buffer
 	shortened int
 	syncing   bool
+	given     bool // the file came from AppendTo, so it has no path to follow and keeps its mode
 
 	countsLinks bool // the file system reports link counts; some network file systems do not
 }
@@ -57,6 +58,13 @@ func Append(path string) (*Writer, error) {
 	return w, nil
 }
 
+// AppendTo is Append for a file that the caller has opened for reading and writing. The file keeps its mode, and the
+// writer stays with it whatever happens to its path. If AppendTo succeeds, the writer's Close closes the file.
+func AppendTo(file *os.File) (*Writer, error) {
+	w := &Writer{file: file, given: true}
+	return w, w.prepare()
+}
+
 // prepare locks the file, makes it private, and makes it end where a snapshot can start.
 func (w *Writer) prepare() error {
 	info, err := w.file.Stat()
@@ -71,7 +79,7 @@ func (w *Writer) prepare() error {
 	if err != nil && !errors.Is(err, errEmpty) {
 		return err
 	}
-	if info.Mode()&0o077 != 0 {
+	if info.Mode()&0o077 != 0 && !w.given {
 		if err := w.file.Chmod(0o600); err != nil {
 			return err
 		}

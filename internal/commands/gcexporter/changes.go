@@ -3,7 +3,6 @@ package gcexporter
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -51,21 +50,12 @@ func (l *changeLogger) logError(err error) {
 func (l *changeLogger) logSnapshot(ctx context.Context, snapshot *telemetry.Snapshot) {
 	if l.previous == nil {
 		l.log.Info("Sampling", "ipus", len(snapshot.Devices), "sdk", snapshot.Sources.SDK != nil)
-		l.previous = withoutFindings(*snapshot) // so that findings that are there at the start are logged too
+		l.previous = snapshot.WithoutFindings() // so that findings that are there at the start are logged too
 	}
 	if snapshot != l.previous {
 		logEvents(ctx, l.log, telemetry.Events(l.previous, snapshot))
 		l.previous = snapshot
 	}
-}
-
-func withoutFindings(s telemetry.Snapshot) *telemetry.Snapshot {
-	s.Findings = nil
-	s.Devices = slices.Clone(s.Devices)
-	for i := range s.Devices {
-		s.Devices[i].Findings = nil
-	}
-	return &s
 }
 
 func logEvents(ctx context.Context, log *slog.Logger, events []telemetry.Event) {

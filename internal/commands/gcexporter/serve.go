@@ -62,9 +62,15 @@ func serve(c *urfave.Context) error {
 		log.Info("Only this host can connect, since the metrics name users. " +
 			"To allow other hosts, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
 	}
+	local := socket.NewServer(host.StateDir)
+	recorder := newRecorder(host.Host, log) // before the first sample, since it sets the energy counters
 	stopSampling := host.Sampler.Start(ctx)
 	defer stopSampling()
-	local := socket.NewServer(host.StateDir)
+	if recorder != nil {
+		recorder.Answer(local)
+		stopRecording := recorder.Start(ctx)
+		defer stopRecording()
+	}
 	stopAnswering := local.Start(ctx, logSocket(host.StateDir, log))
 	defer stopAnswering()
 	go logChanges(ctx, host.Sampler, log)

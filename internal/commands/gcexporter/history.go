@@ -1,0 +1,35 @@
+package gcexporter
+
+import (
+	"errors"
+	"log/slog"
+
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/host"
+)
+
+// newRecorder returns the recorder of the host's history, or nil if the settings turn that off or the host is a capture.
+func newRecorder(h *host.Host, log *slog.Logger) *history.Recorder {
+	maxAge, maxSize := h.Settings.HistoryLimits()
+	if maxAge == 0 || maxSize == 0 || h.Captured {
+		log.Info("Keeping no history")
+		return nil
+	}
+	options := history.Options{StateDir: h.StateDir, Private: h.Simulated, Root: h.Root, MaxAge: maxAge, MaxSize: maxSize}
+	return history.NewRecorder(h.Manager, h.Sampler, options, logHistory(history.Dir(h.StateDir), log))
+}
+
+// logHistory returns a function that logs whether the history is being written.
+func logHistory(dir string, log *slog.Logger) func(error) {
+	return func(err error) {
+		switch {
+		case err == nil:
+			log.Info("Keeping history", "dir", dir)
+		case errors.Is(err, history.ErrTaken):
+			log.Warn("Another exporter keeps the history. This one takes over when that one stops.", "dir", dir)
+		default:
+			log.Warn("Cannot write the history, and will keep trying. The metrics are not affected. "+
+				"Make the folder writable, or set history_days: 0.", "dir", dir, "err", err)
+		}
+	}
+}
