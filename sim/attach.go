@@ -43,7 +43,7 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 	if u.job != nil {
 		return nil, fmt.Errorf("%w: a made-up job has it", driver.ErrBusy)
 	}
-	if err := b.makeDir(); err != nil {
+	if err := b.MakeDir(); err != nil {
 		return nil, err
 	}
 	a := &Attachment{backend: b, unit: u, lock: flock.New(b.file(u, attachFile)), stop: make(chan struct{})}

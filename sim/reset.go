@@ -40,7 +40,7 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 	return driver.Reset{
 		Method: chosen, WholeCard: chosen == driver.MethodPCI, NeedsAttach: chosen == driver.MethodC600,
 		Run: func(ctx context.Context, _ driver.Attachment) error { return b.reset(ctx, u) },
-	}, b.makeDir() // which holds the locks and the log
+	}, b.MakeDir() // which holds the locks and the log
 }
 
 func (b *Backend) reset(ctx context.Context, u *unit) error {

@@ -78,7 +78,7 @@ func (b *Backend) change(address driver.Address, edit func(*state)) error {
 	if err != nil {
 		return err
 	}
-	if err := b.makeDir(); err != nil {
+	if err := b.MakeDir(); err != nil {
 		return err
 	}
 	lock := flock.New(b.file(u, changeFile))
@@ -111,7 +111,8 @@ func writeJSON[T any](path string, value T) error {
 	return stateError(os.WriteFile(path, content, 0o644))
 }
 
-func (b *Backend) makeDir() error {
+// MakeDir makes the folder of the state, unless it exists.
+func (b *Backend) MakeDir() error {
 	if err := os.MkdirAll(b.dir, 0o700); err != nil {
 		return stateError(err)
 	}

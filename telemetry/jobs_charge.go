@@ -16,14 +16,32 @@ type charge struct {
 	job  *Job
 	step *interval
 
-	// Each of these is the highest among the job's IPUs.
-	heldSeconds, measuredSeconds float64
-	celsius, utilization         *float64
+	held, measured       span
+	celsius, utilization *float64 // the highest among the job's IPUs
 
 	watts      *float64 // of all the IPUs
 	releaseAgo float64  // how many seconds ago an IPU was released, if that was seen
 	sawRelease bool
 	unknown    bool // the use of an IPU that the job held is unknown
+}
+
+// A span is a part of an interval. When one step of a job follows another on other IPUs, it has two pieces.
+type span struct {
+	first float64 // the seconds until an IPU was released
+	last  float64 // the seconds up to the interval's end
+}
+
+// seconds returns the span's length. One piece can be longer than the interval, if earlier time is charged late.
+func (s span) seconds(step *interval) float64 {
+	return max(s.first, s.last, min(s.first+s.last, step.seconds))
+}
+
+func (s *span) cover(use *DeviceUse, seconds float64) {
+	if use.Released {
+		s.first = max(s.first, seconds)
+	} else {
+		s.last = max(s.last, seconds)
+	}
 }
 
 // hold charges for an IPU that the job holds now.
@@ -116,13 +134,13 @@ func (c *charge) extendReading(use *DeviceUse) {
 
 func (c *charge) addTime(use *DeviceUse, seconds float64) {
 	c.job.IPUSeconds += seconds * use.Share
-	c.heldSeconds = max(c.heldSeconds, seconds)
+	c.held.cover(use, seconds)
 }
 
 func (c *charge) addEnergy(use *DeviceUse, used Energy) {
 	c.job.EnergyJoules = sumOf(c.job.EnergyJoules, &used.Joules)
 	c.job.MeasuredIPUSeconds += used.Seconds * use.Share
-	c.measuredSeconds = max(c.measuredSeconds, used.Seconds)
+	c.measured.cover(use, used.Seconds)
 }
 
 // settle adds what concerns the job as a whole, and decides whether it has ended.
@@ -130,8 +148,8 @@ func (c *charge) settle(seen bool) {
 	job := c.job
 	progress := job.Progress
 	wasRunning := job.Ended == nil && !progress.LastSeen.IsZero()
-	job.HeldSeconds += c.heldSeconds
-	job.MeasuredSeconds = min(job.MeasuredSeconds+c.measuredSeconds, job.HeldSeconds)
+	job.HeldSeconds += c.held.seconds(c.step)
+	job.MeasuredSeconds = min(job.MeasuredSeconds+c.measured.seconds(c.step), job.HeldSeconds)
 	job.MeasuredIPUSeconds = min(job.MeasuredIPUSeconds, job.IPUSeconds)
 	if wasRunning && (!c.step.observed || c.unknown && !seen) {
 		job.UnobservedSeconds += c.step.seconds
@@ -163,7 +181,7 @@ func (c *charge) addReadings() {
 	now := job.Progress.Seconds
 	from := now
 	if c.step.observed {
-		from -= min(c.heldSeconds, c.step.seconds)
+		from -= min(c.held.last, c.step.seconds)
 	}
 	job.Chart = job.Chart.with(from, now, point{levelOf(c.watts, 1), levelOf(c.celsius, 1), levelOf(c.utilization, 100)})
 }

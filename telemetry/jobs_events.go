@@ -48,7 +48,7 @@ func (j *Job) addResets(step *interval) {
 			continue
 		}
 		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {
-			return JobOf(&holder).stable() == j.key()
+			return slices.Contains(j.PIDs, holder.PID) || JobOf(&holder).stable() == j.key()
 		})
 		began := at.Add(-time.Duration(entry.Seconds * float64(time.Second)))
 		if j.Progress.Uses[u].Released && !killed && began.After(j.Progress.Uses[u].LastSeen) {

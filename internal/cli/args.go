@@ -10,6 +10,10 @@ import (
 	"example.com/gctools/internal/userfile"
 )
 
+// CommandOperands is the ArgsUsage of a subcommand that runs another command. Flags after that command's name are its
+// own, even without "--".
+const CommandOperands = "[--] COMMAND [ARG...]"
+
 // normalize rewrites a command line as people type it into the one form that urfave/cli reads: the app's flags,
 // the subcommand, its flags, then the operands. It splits -d0 and -pm, and names the flag that it does not know.
 func normalize(app *urfave.App, args []string) ([]string, error) {
@@ -29,6 +33,9 @@ func normalize(app *urfave.App, args []string) ([]string, error) {
 			}
 		case line.command == nil && len(line.operands) == 0 && app.Command(arg) != nil:
 			line.command = app.Command(arg)
+		case line.command != nil && line.command.ArgsUsage == CommandOperands:
+			line.operands = append([]string{arg}, args...)
+			args = nil
 		default:
 			line.operands = append(line.operands, arg)
 		}

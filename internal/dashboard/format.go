@@ -39,18 +39,7 @@ func formatReading(m metric, value float64) line {
 }
 
 // formatDuration prints a duration in its two largest units.
-func formatDuration(d time.Duration) string {
-	switch seconds := int(max(d, 0).Round(time.Second).Seconds()); {
-	case seconds < 60:
-		return fmt.Sprintf("%ds", seconds)
-	case seconds < 3600:
-		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
-	case seconds < 24*3600:
-		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
-	default:
-		return fmt.Sprintf("%dd%02dh", seconds/(24*3600), seconds/3600%24)
-	}
-}
+func formatDuration(d time.Duration) string { return fields.Duration(d) }
 
 func formatElapsed(since, now time.Time) span {
 	if since.IsZero() {
@@ -79,16 +68,10 @@ func bytesOf(value *uint64) float64 {
 
 // formatEnergy prints energy in watt-hours.
 func formatEnergy(e telemetry.Energy) span {
-	switch wattHours := e.Joules / 3600; {
-	case e.Seconds == 0:
+	if e.Seconds == 0 {
 		return notAvailable
-	case wattHours < 100:
-		return plain.Of(fmt.Sprintf("%.2f Wh", wattHours))
-	case wattHours < 1000:
-		return plain.Of(formatWhole(wattHours) + " Wh")
-	default:
-		return plain.Of(fmt.Sprintf("%.2f kWh", wattHours/1000))
 	}
+	return plain.Of(fields.WattHours(e.Joules))
 }
 
 // formatEnergyPeriod prints the time over which energy was measured.

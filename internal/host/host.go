@@ -194,6 +194,16 @@ func (h *Host) findSDK(options Options) error {
 	return nil
 }
 
+// LockFolder returns a folder in which all users of the host can keep lock files, and a name that tells this host
+// from others that share the folder.
+func (h *Host) LockFolder() (dir, name string) {
+	if h.Simulated {
+		_ = h.Sim.MakeDir() // a failure shows when a file is made there
+		return h.StateDir, ""
+	}
+	return lockFolder(h.Root)
+}
+
 // lockFolder returns where all users keep the locks of resets. A root that has no such folder uses ours, under its
 // own name, so that resets there still keep apart.
 func lockFolder(root string) (dir, name string) {

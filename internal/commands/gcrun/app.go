@@ -21,7 +21,8 @@ func App() *urfave.App {
 		Usage: "build programs for IPUs, run them, and see where their time and memory go",
 		UsageText: "gc-run [options] PROGRAM.yaml|PROGRAM.gcx\n" +
 			"gc-run build [options] PROGRAM.yaml\n" +
-			"gc-run inspect [options] FILE",
+			"gc-run inspect [options] FILE\n" +
+			"gc-run exec [options] -- COMMAND [ARG...]",
 		Description: "Attaches to a device, loads a program, feeds its streams and runs it.\n" +
 			"Programs run only on the simulator. Loading a real IPU is not implemented,\n" +
 			"because it cannot be checked without a card.\n\n" +
@@ -31,6 +32,7 @@ func App() *urfave.App {
 		Commands: []*urfave.Command{
 			buildCommand(),
 			inspectCommand(),
+			execCommand(),
 		},
 	}
 }

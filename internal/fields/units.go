@@ -1,0 +1,32 @@
+package fields
+
+import (
+	"fmt"
+	"time"
+)
+
+// Duration writes a duration in its two largest units, as in "10m04s".
+func Duration(d time.Duration) string {
+	switch seconds := int(max(d, 0).Round(time.Second).Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	case seconds < 24*3600:
+		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+	default:
+		return fmt.Sprintf("%dd%02dh", seconds/(24*3600), seconds/3600%24)
+	}
+}
+
+// WattHours writes energy in Wh or kWh.
+func WattHours(joules float64) string {
+	switch wattHours := joules / 3600; {
+	case wattHours < 100:
+		return fmt.Sprintf("%.2f Wh", wattHours)
+	case wattHours < 1000:
+		return fmt.Sprintf("%.0f Wh", wattHours)
+	default:
+		return fmt.Sprintf("%.2f kWh", wattHours/1000)
+	}
+}

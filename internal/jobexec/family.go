@@ -1,0 +1,76 @@
+package jobexec
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/process"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/hostproc"
+)
+
+// Family knows which holders are descendants of this process.
+type Family struct {
+	// Root is the folder that holds the host's /proc, if that is not /.
+	Root string
+
+	known map[processID]bool
+}
+
+type processID struct {
+	pid     int
+	started time.Time
+}
+
+// Owns reports whether a holder is a descendant of this process. It remembers the answer, because a process that has
+// just ended has no parent to look up.
+func (f *Family) Owns(holder driver.Holder) bool {
+	const maxKnown = 100_000
+	if holder.Foreign || holder.Command == "gc-inventory" { // this process runs the SDK too
+		return false
+	}
+	id := processID{holder.PID, holder.Started.UTC()}
+	owned, isKnown := f.known[id]
+	if isKnown {
+		return owned
+	}
+	if f.known == nil || len(f.known) >= maxKnown {
+		f.known = map[processID]bool{}
+	}
+	owned, isKnown = f.descends(holder.PID)
+	if isKnown {
+		f.known[id] = owned
+	}
+	return owned
+}
+
+// descends follows a process's parents. The answer is not sure if one of them ended meanwhile.
+func (f *Family) descends(pid int) (descends, sure bool) {
+	const maxDepth = 1000
+	for range maxDepth {
+		if pid <= 1 {
+			return false, true
+		}
+		parent, found := parentOf(pid, "")
+		if !found && f.Root != "" {
+			parent, found = parentOf(pid, f.Root)
+		}
+		if !found || parent == os.Getpid() {
+			return found, found
+		}
+		pid = parent
+	}
+	return false, true
+}
+
+func parentOf(pid int, root string) (parent int, found bool) {
+	hostproc.Guard(func() {
+		p := process.Process{Pid: int32(pid)}
+		ppid, err := p.PpidWithContext(hostproc.Under(context.Background(), root))
+		parent = int(ppid)
+		found = err == nil
+	})
+	return parent, found
+}

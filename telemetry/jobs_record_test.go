@@ -1,0 +1,239 @@
+package telemetry_test
+
+import (
+	"encoding/json"
+	"math"
+	"math/rand"
+	"slices"
+	"strings"
+	"testing"
+	"testing/quick"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+)
+
+var (
+	free   = driver.Usage{Use: driver.Idle}
+	hidden = driver.Usage{Use: driver.Unknown}
+	python = driver.Holder{PID: 7, User: "ada", Command: "python3", Started: time.Unix(-100, 0)}
+)
+
+func heldBy(holders ...driver.Holder) driver.Usage {
+	return driver.Usage{Use: driver.Busy, Holders: holders}
+}
+
+// A watcher feeds a tracker with a snapshot every 2 s of a card with two IPUs, each of which draws 50 W.
+type watcher struct {
+	t        *testing.T
+	tracker  telemetry.JobTracker
+	finished []telemetry.Job
+	second   int
+	clockOff time.Duration
+	change   func(*telemetry.Snapshot)
+}
+
+func (w *watcher) watch(seconds int, first, second driver.Usage) {
+	for range seconds / 2 {
+		w.second += 2
+		s := cardAt(w.second, first, second)
+		s.Time = s.Time.Add(w.clockOff)
+		s.Cards[0].Watts = new(100.0)
+		if w.change != nil {
+			w.change(s)
+		}
+		w.finished = append(w.finished, w.tracker.Observe(s)...)
+	}
+}
+
+// restart replaces the tracker with one that resumes from its saved records, some seconds later.
+func (w *watcher) restart(seconds int) {
+	saved, err := json.Marshal(w.tracker.Running())
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	var running []telemetry.Job
+	if err := json.Unmarshal(saved, &running); err != nil {
+		w.t.Fatal(err)
+	}
+	w.tracker = telemetry.JobTracker{}
+	w.tracker.Resume(running)
+	w.second += seconds
+}
+
+func (w *watcher) records() []telemetry.Job { return slices.Concat(w.finished, w.tracker.Running()) }
+
+func (w *watcher) onlyJob() telemetry.Job {
+	w.t.Helper()
+	jobs := telemetry.MergeJobs(w.records())
+	if len(jobs) != 1 {
+		w.t.Fatalf("got %d jobs, want one: %+v", len(jobs), jobs)
+	}
+	return jobs[0]
+}
+
+func wantFigures(t *testing.T, job telemetry.Job, ipuSeconds, joules, unobserved float64) {
+	t.Helper()
+	if job.IPUSeconds != ipuSeconds || *job.EnergyJoules != joules || job.UnobservedSeconds != unobserved {
+		t.Errorf("got %v IPU-seconds, %v J and %v s unobserved; want %v, %v and %v",
+			job.IPUSeconds, *job.EnergyJoules, job.UnobservedSeconds, ipuSeconds, joules, unobserved)
+	}
+}
+
+func TestAJobStartsAndEndsBetweenTwoSamples(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(10, free, free)
+	w.watch(100, heldBy(python), heldBy(python))
+	w.watch(100, free, free)
+	job := w.onlyJob()
+	wantFigures(t, job, 200, 10_000, 0)
+	if job.Started.Unix() != 11 || job.Ended.Unix() != 111 || job.Coverage() != 1 || *job.PeakWatts != 100 {
+		t.Errorf("got %+v", job)
+	}
+	if len(w.tracker.Running()) > 0 {
+		t.Error("the record is still open")
+	}
+	text, err := json.Marshal(job)
+	for _, want := range []string{`"slurm_job":null`, `"peak_die_celsius":null`, `"findings":[]`, `"devices":["a","b"]`} {
+		if err != nil || !strings.Contains(string(text), want) {
+			t.Errorf("want %s in %s, %v", want, text, err)
+		}
+	}
+}
+
+func TestTimeThatWasNotObservedIsShown(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(10, free, free)
+	w.watch(20, heldBy(python), free)
+	w.restart(300)
+	w.watch(20, heldBy(python), free)
+	w.watch(30, hidden, free)
+	w.watch(20, heldBy(python), free)
+	w.watch(2, free, free)
+	wantFigures(t, w.onlyJob(), 390, 58*50, 302+30)
+}
+
+func TestAJobThatEndedInAGapEndsWhenItWasLastSeen(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(10, free, free)
+	w.watch(20, heldBy(python), free)
+	w.restart(3600)
+	w.watch(2, free, free)
+	job := w.onlyJob()
+	wantFigures(t, job, 19, 19*50, 0)
+	if job.Ended.Unix() != 30 || !job.EndUnobserved {
+		t.Errorf("got %+v", job)
+	}
+}
+
+func TestAJobThatWasThereAtFirstIsCountedFromThen(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(104, heldBy(python), free)
+	job := w.onlyJob()
+	wantFigures(t, job, 102, 102*50, 102)
+	if !job.Started.Equal(python.Started) || job.Ended != nil || job.Coverage() != 0.5 {
+		t.Errorf("got %+v", job)
+	}
+}
+
+func TestTheStepsOfASlurmJobAreOneJob(t *testing.T) {
+	step := func(pid int) driver.Usage { return heldBy(driver.Holder{PID: pid, User: "ada", SlurmJob: "42"}) }
+	w := watcher{t: t}
+	w.watch(10, free, free)
+	w.watch(20, step(1), free)
+	w.watch(20, free, step(2))
+	w.watch(20, free, free)
+	w.watch(20, step(3), free)
+	w.watch(3600, free, free)
+	w.watch(20, step(4), free)
+	w.watch(2, free, free)
+	job := w.onlyJob()
+	wantFigures(t, job, 80, 80*50, 0)
+	if len(w.records()) != 2 || job.HeldSeconds != 80 || *job.MeanWatts() != 50 || len(job.PIDs) != 4 {
+		t.Errorf("got %d records for %+v", len(w.records()), job)
+	}
+	if watts := job.Chart.Watts; watts[0] != 50 || watts[10] != telemetry.NoLevel || watts[len(watts)-1] != 50 {
+		t.Errorf("got the chart %v", job.Chart)
+	}
+}
+
+func TestAProcessThatReusesAPIDIsAnotherJob(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(20, heldBy(python), free)
+	next := python
+	next.Started = time.Unix(21, 0)
+	w.watch(20, heldBy(next), free)
+	if jobs := telemetry.MergeJobs(w.records()); len(jobs) != 2 || jobs[0].Ended == nil || jobs[1].Ended != nil {
+		t.Errorf("got %+v", jobs)
+	}
+}
+
+func TestJobsThatShareAnIPUShareItsTimeAndEnergy(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(2, free, free)
+	w.watch(20, heldBy(python, driver.Holder{PID: 8}), free)
+	w.watch(2, free, free)
+	for _, job := range w.records() {
+		wantFigures(t, job, 10, 500, 0)
+	}
+}
+
+func TestARecordHasWhatEndedTheJobAndNothingLater(t *testing.T) {
+	w := watcher{t: t}
+	w.watch(2, free, free)
+	w.watch(20, heldBy(python), free)
+	w.watch(4, free, free)
+	w.change = func(s *telemetry.Snapshot) {
+		s.Devices[0].Findings = []devicemgr.Finding{{Code: devicemgr.Hot}}
+		s.Devices[1].Findings = []devicemgr.Finding{{Code: devicemgr.Lost}}
+		s.Resets.Recent = []resetlog.Entry{
+			{Run: "before", Time: time.Unix(1, 0), Address: "a"},
+			{Run: "forced", Time: time.Unix(27, 0), Address: "a", Killed: []driver.Holder{python}},
+			{Run: "other", Time: time.Unix(20, 0), Address: "b"},
+			{Run: "epilog", Time: time.Unix(28, 0), Address: "a", Seconds: 1},
+		}
+	}
+	w.watch(4, free, free)
+	w.restart(2)
+	w.watch(4, free, free)
+	job := w.onlyJob()
+	if len(job.Findings) != 1 || job.Findings[0].Code != devicemgr.Hot || len(job.Resets) != 1 || !job.Resets[0].Killed {
+		t.Errorf("got %+v and %+v", job.Findings, job.Resets)
+	}
+}
+
+func TestNothingSplitsOrDoublesAJob(t *testing.T) {
+	staysOneJob := func(troubles []uint8) bool {
+		holder := python
+		w := watcher{t: t}
+		w.watch(2, free, free)
+		w.watch(4, heldBy(holder), free)
+		for _, trouble := range troubles {
+			size := int(trouble) * 20
+			switch trouble % 5 {
+			case 0:
+				w.restart(size)
+			case 1:
+				w.second += size
+			case 2:
+				w.watch(size/10, hidden, hidden)
+			case 3:
+				w.clockOff += time.Duration(size-2500) * time.Second
+			case 4: // a new exporter reads the process's start by the clock as it is now
+				w.restart(0)
+				holder.Started = python.Started.Add(w.clockOff)
+			}
+			w.watch(4, heldBy(holder), free)
+		}
+		w.watch(100, free, free)
+		job := w.onlyJob()
+		return len(w.finished) == 1 && !job.Ended.Before(job.Started) &&
+			*job.EnergyJoules <= 50*float64(w.second) && !math.IsNaN(job.Coverage()) && len(job.Chart.Watts) <= 60
+	}
+	if err := quick.Check(staysOneJob, &quick.Config{Rand: rand.New(rand.NewSource(1)), MaxCount: 30}); err != nil {
+		t.Error(err)
+	}
+}
