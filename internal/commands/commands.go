@@ -7,6 +7,7 @@ import (
 	"example.com/gctools/internal/commands/gcdeviceplugin"
 	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcinfo"
+	"example.com/gctools/internal/commands/gcjobs"
 	"example.com/gctools/internal/commands/gcmonitor"
 	"example.com/gctools/internal/commands/gcreset"
 	"example.com/gctools/internal/commands/gcrun"
@@ -20,6 +21,7 @@ func All() []*urfave.App {
 		gcinfo.App(),
 		gcmonitor.App(),
 		gcexporter.App(),
+		gcjobs.App(),
 		gcreset.App(),
 		gcrun.App(),
 		gcsim.App(),

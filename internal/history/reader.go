@@ -43,6 +43,7 @@ type Reader struct {
 	stateDir string
 	folder   folder // not open if OwnOnly is set
 	jobs     []segment
+	saved    state
 	recent   []telemetry.Job   // the records that are not in jobs, oldest first
 	events   []telemetry.Event // those that the exporter had not written when it answered
 }
@@ -101,6 +102,7 @@ func (r *Reader) load(answer present) (err error) {
 }
 
 func (r *Reader) take(current state) {
+	r.saved = current
 	r.Observed = current.Time
 	r.recent = slices.Concat(current.Finished, current.Running)
 	for i := range r.recent {

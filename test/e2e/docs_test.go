@@ -80,7 +80,8 @@ func TestShownCommandsUseRealFlags(t *testing.T) {
 	}
 	for where, text := range texts {
 		for _, line := range shownLine.FindAllStringSubmatch(text, -1) {
-			args := strings.Fields(strings.TrimSuffix(line[2], `\`))
+			own, _, _ := strings.Cut(line[2], " -- ") // the rest is another command's
+			args := strings.Fields(strings.TrimSuffix(own, `\`))
 			if output, err := exec.Command(line[1], append(args, "--help")...).CombinedOutput(); err != nil {
 				t.Errorf("%s: %s: %s", where, line[0], output)
 			}

@@ -90,7 +90,7 @@ func runExec(c *urfave.Context) error {
 	follower := jobexec.Follower{Host: watched, Owns: family.Owns, EndTurn: waiter.Leave, IPUs: waiter.IPUs}
 	follower.Follow(watching, before, command.Ended)
 	code, how := command.Result()
-	if code != 0 && c.Context.Err() == nil {
+	if code != 0 && c.Err() == nil {
 		follower.LookForCause(watching)
 	}
 

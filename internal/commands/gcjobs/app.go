@@ -1,0 +1,207 @@
+// Package gcjobs is the gc-jobs command.
+package gcjobs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/jobreport"
+	"example.com/gctools/telemetry"
+)
+
+// maxListed limits a list, which is merged and sorted in memory.
+const maxListed = 100_000
+
+// App returns the command.
+func App() *urfave.App {
+	const which = "Which jobs:"
+	return &urfave.App{
+		Name:      "gc-jobs",
+		Usage:     "list the jobs that have used this host's IPUs, and report what one used",
+		UsageText: "gc-jobs [options]\ngc-jobs [options] JOB",
+		Description: "A job is a Slurm job, a Kubernetes pod, a container or a lone process. JOB is a Slurm job's id, a pod's\n" +
+			"name or UID, a container's id or a pid. Finished jobs come from the history that gc-exporter keeps.\n" +
+			"A TIME is like 03:10, \"2027-01-02 03:10\" or -2h.\n\n" +
+			"  gc-jobs --user ada --from -2h\n" +
+			"  gc-jobs 42427\n" +
+			"  gc-jobs --by user --from 2027-01-01 --to 2027-02-01 --csv",
+		Flags: append([]urfave.Flag{
+			&urfave.StringSliceFlag{Name: "user", Aliases: []string{"u"}, Category: which, Usage: "only the jobs of these `USERS`"},
+			cli.DeviceFlag("only the jobs that held any of these"),
+			&urfave.StringFlag{Name: "from", Category: which, Usage: "only the jobs that ran at or after this `TIME`"},
+			&urfave.StringFlag{Name: "to", Category: which, Usage: "only the jobs that ran at or before this `TIME`"},
+			&urfave.StringFlag{Name: "by", Usage: "add up IPU-hours and energy in the period for each `user`"},
+			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON"},
+			&urfave.BoolFlag{Name: "csv", Aliases: []string{"csv-output", "c"}, Usage: "print CSV"},
+			&urfave.StringFlag{Name: "replay", TakesFile: true, Usage: "read the recording `FILE`, not this host's history"},
+		}, cli.HostFlags()...),
+		Action: run,
+	}
+}
+
+func run(c *urfave.Context) error {
+	if err := checkCommandLine(c); err != nil {
+		return err
+	}
+	times, err := cli.ParseTimeRange(c)
+	if err != nil {
+		return err
+	}
+	open := openHost
+	if c.IsSet("replay") {
+		open = openRecording
+	}
+	from, err := open(c)
+	if err != nil {
+		return err
+	}
+	defer from.close()
+	filter, err := readFilter(c, times, from)
+	if err != nil {
+		return err
+	}
+	if filter.Name != "" {
+		return report(c, from, filter)
+	}
+	if _, err := from.catchUp(); err != nil {
+		return err
+	}
+	usage, err := from.Usage(filter)
+	if err != nil {
+		return err
+	}
+	if c.IsSet("by") {
+		return printUsage(c, usage, filter.Period)
+	}
+	return list(c, from, filter, usage)
+}
+
+func checkCommandLine(c *urfave.Context) error {
+	switch {
+	case c.NArg() > 1:
+		return cli.ExitUsage.Errorf("name one job, not %q; see gc-jobs --help", c.Args().Slice())
+	case c.NArg() == 1 && c.Args().First() == "":
+		return cli.ExitUsage.Errorf("the job's name is empty; give one, or leave it out to list all jobs")
+	case c.IsSet("by") && c.String("by") != "user":
+		return cli.ExitUsage.Errorf("--by takes user, not %q", c.String("by"))
+	case c.IsSet("by") && c.NArg() == 1:
+		return cli.ExitUsage.Errorf("--by adds up many jobs; leave out either it or the job's name")
+	case c.Bool("json") && c.Bool("csv"):
+		return cli.ExitUsage.Errorf("--json and --csv do not go together; choose one")
+	case c.IsSet("replay") && c.String("replay") == "":
+		return cli.ExitUsage.Errorf("--replay is empty; give a recording")
+	}
+	return nil
+}
+
+func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter history.Filter, err error) {
+	filter.Name = c.Args().First()
+	filter.From, filter.To, err = times.At(from.now())
+	if err != nil {
+		return filter, err
+	}
+	for _, users := range c.StringSlice("user") {
+		filter.Users = append(filter.Users, strings.Split(users, ",")...)
+	}
+	if slices.Contains(filter.Users, "") {
+		return filter, cli.ExitUsage.Errorf("--user is empty; give a name, or leave the flag out")
+	}
+	devices, err := cli.Devices(c)
+	if err != nil || devices == "" {
+		return filter, err
+	}
+	filter.Addresses, err = addressesOf(devices, from)
+	return filter, err
+}
+
+// addressesOf resolves -d. An address needs no look at the host, so it also finds the jobs of a card that is gone.
+func addressesOf(list string, from source) ([]driver.Address, error) {
+	var addresses []driver.Address
+	for item := range strings.SplitSeq(list, ",") {
+		if address, ok := driver.ParseAddress(item); ok {
+			addresses = append(addresses, address)
+			continue
+		}
+		s, err := from.snapshot()
+		if err != nil {
+			return nil, err
+		}
+		targets, err := s.Select(item)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range devicemgr.Flatten(targets) {
+			addresses = append(addresses, d.Address)
+		}
+	}
+	return addresses, nil
+}
+
+func list(c *urfave.Context, from source, filter history.Filter, usage []history.Usage) error {
+	count := 0
+	for _, user := range usage {
+		count += user.Jobs
+	}
+	if count > maxListed {
+		return cli.ExitUsage.Errorf("%d jobs match, and at most %d are listed; choose fewer with --from, --to or --user, "+
+			"or add them up with --by user", count, maxListed)
+	}
+	jobs, err := jobreport.List(from, filter)
+	if err != nil {
+		return err
+	}
+	return printJobs(c, jobs)
+}
+
+func report(c *urfave.Context, from source, filter history.Filter) error {
+	jobs, err := jobreport.Find(from, filter)
+	// A finished job needs no look at the host, which can take seconds.
+	if err == nil && (len(jobs) == 0 || jobs[0].Ended == nil) {
+		var changed bool
+		changed, err = from.catchUp()
+		if changed {
+			jobs, err = jobreport.Find(from, filter)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if len(jobs) == 0 {
+		return fmt.Errorf("no job %q was seen to hold an IPU%s; gc-jobs without a name lists those that were",
+			filter.Name, narrowedBy(c))
+	}
+	if c.Bool("json") || c.Bool("csv") {
+		noteOthers(c, jobs[1:])
+		return printJobs(c, jobs[:1])
+	}
+	_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0]))
+	noteOthers(c, jobs[1:])
+	return err
+}
+
+func narrowedBy(c *urfave.Context) string {
+	if slices.ContainsFunc([]string{"user", "device-id", "from", "to"}, c.IsSet) {
+		return " within these filters"
+	}
+	return ""
+}
+
+// noteOthers names the other jobs that have the same name, such as processes that had the same pid.
+func noteOthers(c *urfave.Context, others []telemetry.Job) {
+	const maxNamed = 5
+	for _, job := range others[:min(len(others), maxNamed)] {
+		cli.Note(c, "%s, from %s, matches too; see gc-jobs %s",
+			jobreport.Title(&job), job.Started.Local().Format(time.DateTime), job.ID)
+	}
+	if len(others) > maxNamed {
+		cli.Note(c, "%d more match; choose with --from and --to", len(others)-maxNamed)
+	}
+}

@@ -1,0 +1,193 @@
+package gcjobs
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/jobreport"
+	"example.com/gctools/internal/recording"
+	"example.com/gctools/telemetry"
+)
+
+// A source is this host or a recording.
+type source interface {
+	store
+	// now is what relative times count from.
+	now() time.Time
+	// snapshot returns the latest view of the host, which gives ids their meaning.
+	snapshot() (*telemetry.Snapshot, error)
+	// catchUp brings the records up to the present, and reports whether it had to.
+	catchUp() (changed bool, err error)
+	close()
+}
+
+// A store holds job records.
+type store interface {
+	jobreport.Records
+	Usage(history.Filter) ([]history.Usage, error)
+}
+
+// records is a store in memory.
+type records []telemetry.Job
+
+func (r records) Jobs(filter history.Filter) iter.Seq2[telemetry.Job, error] {
+	return func(yield func(telemetry.Job, error) bool) {
+		for i := range r {
+			if filter.Matches(&r[i]) && !yield(r[i], nil) {
+				return
+			}
+		}
+	}
+}
+
+func (r records) Usage(filter history.Filter) ([]history.Usage, error) {
+	return history.UsageOf(r, filter), nil
+}
+
+// A hostSource reads this host's history. Unless an exporter answers, it looks at the host itself too.
+type hostSource struct {
+	store
+	c       *urfave.Context
+	host    *cli.Host
+	history *history.Reader // nil if there is none that may be read
+}
+
+func openHost(c *urfave.Context) (source, error) {
+	host, err := cli.OpenHost(c)
+	if err != nil {
+		return nil, err
+	}
+	h := &hostSource{c: c, host: host, store: records{}}
+	h.history, err = history.Open(c.Context, host.StateDir)
+	switch {
+	case errors.Is(err, history.ErrNone):
+		cli.Note(c, "showing only the jobs that are running now: %v.\n%s", err, howToStart(host))
+	case errors.Is(err, history.ErrHidden):
+		cli.Note(c, "showing only the jobs that are running now: %v", err)
+	case err != nil:
+		host.Close()
+		return nil, err
+	default:
+		h.store = h.history
+		h.noteLimits()
+	}
+	return h, nil
+}
+
+func howToStart(host *cli.Host) string {
+	if host.Simulated || host.Root != "" {
+		return "To keep one, leave gc-exporter running for this host."
+	}
+	return "To start it: sudo systemctl enable --now gc-exporter"
+}
+
+func (h *hostSource) noteLimits() {
+	if h.history.OwnOnly {
+		cli.Note(h.c, "showing only your own jobs, because /proc hides other users' processes")
+	}
+	if !h.history.Live && !h.history.Observed.IsZero() {
+		cli.Note(h.c, "gc-exporter is not answering; the time since %s was not observed",
+			h.history.Observed.Local().Format(time.DateTime))
+	}
+}
+
+func (h *hostSource) now() time.Time { return time.Now() }
+
+func (h *hostSource) snapshot() (*telemetry.Snapshot, error) {
+	return h.host.Sampler.Snapshot(h.c.Context, time.Hour) // one is enough for a run
+}
+
+func (h *hostSource) catchUp() (changed bool, err error) {
+	if h.history != nil && h.history.Live {
+		return false, nil
+	}
+	s, err := h.snapshot()
+	if err != nil {
+		return false, err
+	}
+	h.noteUnknown(s)
+	if h.history != nil {
+		h.history.CatchUp(s)
+		return true, nil
+	}
+	if len(s.Devices) == 0 {
+		return false, h.host.NoIPUs(&s.Host)
+	}
+	var tracker telemetry.JobTracker
+	tracker.Observe(s)
+	h.store = records(tracker.Running())
+	return true, nil
+}
+
+// noteUnknown says which IPUs may have a job that is not shown.
+func (h *hostSource) noteUnknown(s *telemetry.Snapshot) {
+	var ids []int
+	var reason string
+	for i := range s.Devices {
+		if d := &s.Devices[i]; d.Use == driver.Unknown {
+			ids = append(ids, d.ID)
+			reason = d.Reason
+		}
+	}
+	if len(ids) > 0 {
+		cli.Note(h.c, "the use of IPU %s is unknown: %s", devicemgr.FormatIDs(ids), reason)
+	}
+}
+
+func (h *hostSource) close() {
+	if h.history != nil {
+		h.history.Close()
+	}
+	h.host.Close()
+}
+
+// A recordingSource has the jobs of every host in a recording.
+type recordingSource struct {
+	records
+	last *telemetry.Snapshot
+}
+
+func openRecording(c *urfave.Context) (source, error) {
+	file, err := recording.Open(c.String("replay"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r := &recordingSource{last: file.Last.Snapshot}
+	trackers := map[string]*telemetry.JobTracker{}
+	snapshots := file.From(0)
+	for entry, ok := snapshots.Next(); ok; entry, ok = snapshots.Next() {
+		if err := c.Err(); err != nil {
+			return nil, err
+		}
+		if trackers[entry.HostName] == nil {
+			trackers[entry.HostName] = &telemetry.JobTracker{}
+		}
+		r.records = append(r.records, trackers[entry.HostName].Observe(entry.Snapshot)...)
+	}
+	for _, tracker := range trackers {
+		r.records = append(r.records, tracker.Running()...)
+	}
+	if damaged := snapshots.Damaged(); damaged > 0 {
+		cli.Note(c, "skipped %s of the recording", fields.Count(damaged, "damaged line"))
+	}
+	if slices.ContainsFunc(r.records, func(job telemetry.Job) bool { return job.Ended == nil }) {
+		cli.Note(c, "a job that is shown as running was running when the recording ended, at %s",
+			r.now().Local().Format(time.DateTime))
+	}
+	return r, snapshots.Err()
+}
+
+func (r *recordingSource) now() time.Time                         { return r.last.Time }
+func (r *recordingSource) snapshot() (*telemetry.Snapshot, error) { return r.last, nil }
+func (r *recordingSource) catchUp() (bool, error)                 { return false, nil }
+func (r *recordingSource) close()                                 {}

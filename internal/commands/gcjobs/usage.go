@@ -1,0 +1,86 @@
+package gcjobs
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/jobreport"
+	"example.com/gctools/telemetry"
+)
+
+// usageDocument is the JSON of --by user.
+type usageDocument struct {
+	Version int         `json:"version"`
+	From    *time.Time  `json:"from"`
+	To      *time.Time  `json:"to"`
+	Users   []userUsage `json:"users"`
+}
+
+type userUsage struct {
+	User         telemetry.Text `json:"user"`
+	Jobs         int            `json:"jobs"`
+	IPUHours     float64        `json:"ipu_hours"`
+	IPUSeconds   float64        `json:"ipu_seconds"`
+	EnergyJoules *float64       `json:"energy_joules"`
+	// MeasuredIPUSeconds is the part of IPUSeconds that the energy covers.
+	MeasuredIPUSeconds float64 `json:"measured_ipu_seconds"`
+}
+
+func printUsage(c *urfave.Context, usage []history.Usage, period history.Period) error {
+	switch {
+	case c.Bool("json"):
+		document := usageDocument{telemetry.JobsVersion, timeOrNil(period.From), timeOrNil(period.To), rounded(usage)}
+		return cli.PrintJSON(c.App.Writer, document)
+	case c.Bool("csv"):
+		rows := [][]string{{"user", "jobs", "ipu_hours", "ipu_seconds", "energy_joules", "measured_ipu_seconds"}}
+		for _, u := range rounded(usage) {
+			rows = append(rows, []string{
+				textCell(u.User), strconv.Itoa(u.Jobs), numberCell(&u.IPUHours), numberCell(&u.IPUSeconds),
+				numberCell(u.EnergyJoules), numberCell(&u.MeasuredIPUSeconds),
+			})
+		}
+		return csv.NewWriter(c.App.Writer).WriteAll(rows)
+	}
+	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
+		fmt.Fprintln(w, "USER\tJOBS\tIPU-HOURS\tENERGY\tMEASURED")
+		for _, u := range usage {
+			measured := fields.Missing
+			if u.IPUSeconds > 0 {
+				measured = jobreport.Percent(u.MeasuredIPUSeconds / u.IPUSeconds)
+			}
+			fmt.Fprintf(w, "%s\t%d\t%.2f\t%s\t%s\n",
+				orDash(u.User), u.Jobs, u.IPUSeconds/3600, jobreport.Energy(u.EnergyJoules), measured)
+		}
+	})
+}
+
+func rounded(usage []history.Usage) []userUsage {
+	round := func(value, steps float64) float64 { return math.Round(value*steps) / steps }
+	users := make([]userUsage, len(usage))
+	for i, u := range usage {
+		users[i] = userUsage{
+			User: telemetry.Text(u.User), Jobs: u.Jobs, IPUHours: round(u.IPUSeconds/3600, 1e6),
+			IPUSeconds: round(u.IPUSeconds, 1e3), MeasuredIPUSeconds: round(u.MeasuredIPUSeconds, 1e3),
+		}
+		if u.EnergyJoules != nil {
+			users[i].EnergyJoules = new(round(*u.EnergyJoules, 1e3))
+		}
+	}
+	return users
+}
+
+func timeOrNil(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC().Round(time.Millisecond))
+}

@@ -1,0 +1,17 @@
+package history
+
+import (
+	"slices"
+
+	"example.com/gctools/telemetry"
+)
+
+// CatchUp continues the open records with the caller's own snapshot of the host, for when the exporter did not answer.
+// It ends the jobs that are gone, and adds those that have started since. The time in between counts as unobserved.
+func (r *Reader) CatchUp(s *telemetry.Snapshot) {
+	var tracker telemetry.JobTracker
+	tracker.Resume(r.saved.Running)
+	finished := tracker.Observe(s)
+	r.recent = slices.Concat(r.saved.Finished, finished, tracker.Running())
+	telemetry.Clean(&r.recent)
+}
