@@ -176,6 +176,7 @@ func TestAFailingSDKWithdrawsNoneAndRestoresNone(t *testing.T) {
 	n.expectWithdrawn("at first", 1, 2)
 
 	repair := n.breakSDK()
+	n.expectWithdrawn("when the SDK begins to fail", 1, 2)
 	n.IPUs[1].Report(errorState, "")
 	n.IPUs[2].Insert()
 	n.expectWithdrawn("while the SDK fails", 1, 2)
