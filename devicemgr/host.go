@@ -111,6 +111,9 @@ type Source struct {
 	Error    string    `json:"error,omitempty"` // if it has failed since
 	Failures int       `json:"failures"`        // in all
 
+	// FromExporter means that the answer was taken from the host's exporter.
+	FromExporter bool `json:"from_exporter,omitempty"`
+
 	// Seconds is how long the SDK took for its last answer.
 	Seconds float64 `json:"seconds,omitempty"`
 	// Warning is error text that the SDK printed beside its last answer.

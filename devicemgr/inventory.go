@@ -19,7 +19,17 @@ const DefaultSDKTimeout = 20 * time.Second
 func (m *Manager) SDKTimeout() time.Duration { return m.options.SDKTimeout }
 
 // Inventory asks the SDK, if there is one. If it fails, its values are withheld and the host has a finding.
-func (m *Manager) Inventory(ctx context.Context) {
+func (m *Manager) Inventory(ctx context.Context) { m.inventory(ctx, m.askWatcher(ctx)) }
+
+// inventory asks the SDK, unless a watcher's observations have its answer. They may be nil.
+func (m *Manager) inventory(ctx context.Context, seen *Observations) {
+	borrowed := m.borrowSDK(seen)
+	if !borrowed {
+		m.ownInventory(ctx)
+	}
+}
+
+func (m *Manager) ownInventory(ctx context.Context) {
 	asked := time.Now()
 	resettingBefore := m.resettingNow()
 	reports, err := m.askSDK(ctx)
@@ -41,11 +51,13 @@ func (m *Manager) Inventory(ctx context.Context) {
 		m.sources.SDK = &Source{}
 	}
 	m.sources.SDK.record(err)
+	m.sources.SDK.FromExporter = false
 	m.sources.SDK.Empty = errors.Is(err, driver.ErrEmptyList)
 	if err != nil {
 		return
 	}
 	m.sources.SDK.Seconds = time.Since(asked).Round(time.Millisecond).Seconds()
+	m.sdkBegan = asked
 	m.takeReports(reports)
 	for _, e := range m.entries {
 		// A card that was being reset, or came back while the SDK was looking, keeps its last verdict.

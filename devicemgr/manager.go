@@ -8,12 +8,10 @@ package devicemgr
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/reset"
 	"example.com/gctools/internal/reset/lock"
 )
@@ -23,8 +21,6 @@ const (
 	ReadTimeout = time.Second
 	// MaxAge is how old an answer may be before it is withheld.
 	MaxAge = 15 * time.Second
-
-	holdersTimeout = 10 * time.Second
 )
 
 // Options say what the backend cannot know. The zero value is ready to use.
@@ -42,6 +38,11 @@ type Options struct {
 	// OnFirstSDKCall, if set, is called before the first call of the SDK. The function that it returns is called after.
 	OnFirstSDKCall func() (ended func())
 
+	// AskWatcher, if set, returns what another manager of this host gives from Observe. While it does, this manager
+	// takes the SDK's answer and the holders from there, and still lists the bus and reads the devices itself.
+	// It must fail quickly. Such a manager cannot reset.
+	AskWatcher func(context.Context) (*Observations, error)
+
 	// StateDir is the folder of the reset log.
 	StateDir string
 	// LockDir is a folder for lock files that all users share, such as /run/lock. Resets put such files there and in
@@ -58,8 +59,9 @@ type Manager struct {
 	locker  *lock.Locker
 	resets  reset.Queue
 
-	starting  sync.Mutex    // held through the first listing
-	searching chan struct{} // held through a search for holders, however long it hangs
+	starting   sync.Mutex    // held through the first listing
+	searching  chan struct{} // held through a search for holders, however long it hangs
+	refreshing chan struct{} // held through a search for Observe
 
 	mu              sync.Mutex
 	started         bool // the first listing is done, and devices have ids; it changes only under both locks
@@ -69,6 +71,9 @@ type Manager struct {
 	noGroups        string
 	sources         Sources
 	sdkAsked        time.Time        // when the latest call of the SDK began
+	sdkBegan        time.Time        // when the call began that gave its last answer
+	lastSearch      time.Time        // when the search began that gave usage
+	resetSeen       time.Time        // when a device was last seen being reset
 	secondFunctions []driver.Address // replaced, never changed
 	usage           map[driver.Address]driver.Usage
 }
@@ -78,11 +83,12 @@ func New(backend driver.Backend, options Options) *Manager {
 	options.Expect = max(options.Expect, len(options.ExpectAddresses))
 	options.SDKTimeout = cmp.Or(options.SDKTimeout, DefaultSDKTimeout)
 	m := &Manager{
-		backend:   backend,
-		options:   options,
-		locker:    newLocker(backend, options),
-		searching: make(chan struct{}, 1),
-		byAddress: map[driver.Address]*entry{},
+		backend:    backend,
+		options:    options,
+		locker:     newLocker(backend, options),
+		searching:  make(chan struct{}, 1),
+		refreshing: make(chan struct{}, 1),
+		byAddress:  map[driver.Address]*entry{},
 	}
 	for _, address := range options.ExpectAddresses {
 		m.entry(address)
@@ -113,15 +119,21 @@ func (m *Manager) survey(ctx context.Context, search driver.Search, withSDK bool
 	began := time.Now()
 	var reading sync.WaitGroup
 	reading.Go(func() { m.Read(ctx) })
-	if withSDK && !m.start(ctx) {
-		m.Inventory(ctx)
+	seen := m.askWatcher(ctx)
+	inventory := func() { m.inventory(ctx, seen) }
+	if withSDK && !m.start(ctx, inventory) {
+		inventory()
 	}
 	reading.Wait()
 	if time.Since(began) > 2*ReadTimeout { // the SDK was slow, so the readings are old by now
 		_ = m.scanBus(ctx) // a failure shows in the host's sources
 		m.Read(ctx)
 	}
-	m.FindHolders(ctx, search) // last, so that it is the freshest
+	if seen != nil && time.Since(began) > ReadTimeout { // so are the watcher's holders
+		m.FindHolders(ctx, search)
+		return m.Host(), ctx.Err()
+	}
+	m.findHolders(ctx, search, seen) // last, so that it is the freshest
 	return m.Host(), ctx.Err()
 }
 
@@ -130,7 +142,7 @@ func (m *Manager) List(ctx context.Context) error {
 	if err := m.scanBus(ctx); err != nil {
 		return err
 	}
-	m.start(ctx)
+	m.start(ctx, func() { m.Inventory(ctx) })
 	return ctx.Err()
 }
 
@@ -157,9 +169,9 @@ func (m *Manager) scanBus(ctx context.Context) error {
 	return nil
 }
 
-// start asks the SDK and numbers the devices, unless that is done. It reports whether it asked.
+// start takes the inventory and numbers the devices, unless that is done. It reports whether it asked.
 // If the context ends first, it numbers nothing, because an id never changes.
-func (m *Manager) start(ctx context.Context) bool {
+func (m *Manager) start(ctx context.Context, inventory func()) bool {
 	m.starting.Lock()
 	defer m.starting.Unlock()
 	if m.started {
@@ -168,7 +180,7 @@ func (m *Manager) start(ctx context.Context) bool {
 	if m.options.OnFirstSDKCall != nil {
 		defer m.options.OnFirstSDKCall()()
 	}
-	m.Inventory(ctx)
+	inventory()
 	if ctx.Err() != nil {
 		return true
 	}
@@ -177,37 +189,6 @@ func (m *Manager) start(ctx context.Context) bool {
 	m.started = true
 	m.arrange()
 	return true
-}
-
-// FindHolders asks who has each device. If that fails or hangs, their use is unknown.
-func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
-	limited, cancel := deadline.WithTimeout(ctx, holdersTimeout)
-	defer cancel()
-	usage, err := m.holders(limited, search)
-	if ctx.Err() != nil {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sources.Holders.record(err)
-	m.usage = usage
-}
-
-// holders runs one search at a time, so that a search that hangs holds only one goroutine.
-func (m *Manager) holders(ctx context.Context, search driver.Search) (map[driver.Address]driver.Usage, error) {
-	usage, err := deadline.Call(ctx, 0, func() (map[driver.Address]driver.Usage, error) {
-		select {
-		case m.searching <- struct{}{}:
-			defer func() { <-m.searching }()
-			return m.backend.Holders(ctx, search)
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	})
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("the search for holders did not end within %v", holdersTimeout)
-	}
-	return usage, err
 }
 
 // entry returns the device's entry, and creates it if there is none. Entries are never removed.

@@ -35,6 +35,9 @@ type entry struct {
 	cameBack        time.Time // when it was last seen to return to the bus or to its driver
 	midReset        bool      // the last read failed during a reset, so it says nothing even once that has ended
 
+	holders      []driver.Holder // when they were last known
+	holdersKnown time.Time
+
 	findings []Finding // as last diagnosed
 	lastHot  time.Time
 }
@@ -93,8 +96,12 @@ func (m *Manager) Host() Host {
 		host.Sources.SDK = new(*m.sources.SDK)
 	}
 	for _, e := range m.entries {
+		beingReset := resetting.Has(e.address)
+		if beingReset {
+			m.resetSeen = now
+		}
 		if e.id != noID {
-			host.Devices = append(host.Devices, m.merge(e, now, e.midReset || resetting.Has(e.address)))
+			host.Devices = append(host.Devices, m.merge(e, now, e.midReset || beingReset))
 		}
 	}
 	host.Findings = diagnoseHost(&host)

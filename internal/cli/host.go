@@ -40,6 +40,11 @@ func HostFlags() []urfave.Flag {
 	}
 }
 
+// FreshFlag turns off host.Options.UseExporter, in a command that would set it.
+func FreshFlag() urfave.Flag {
+	return &urfave.BoolFlag{Name: "fresh", Usage: "ask the SDK and search for holders, even if this host's exporter knows"}
+}
+
 // Host is the host that the flags, the environment and the settings file choose.
 type Host struct {
 	*host.Host
@@ -55,6 +60,9 @@ func OpenHostWith(c *urfave.Context, options host.Options) (*Host, error) {
 	err := readHostFlags(c, &options)
 	if err != nil {
 		return nil, err
+	}
+	if c.Bool("fresh") {
+		options.UseExporter = false
 	}
 	h := &Host{}
 	options.OnFirstSDKCall = func() func() { return h.announceWait(c, "gc-inventory") }

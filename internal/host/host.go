@@ -31,6 +31,9 @@ type Options struct {
 	StateDir     string
 	Expect       *int
 
+	// UseExporter takes what is slow, or what only a watcher knows, from the exporter of the state folder whenever one
+	// answers. It suits a command that answers once and one that keeps watching, but not one that resets.
+	UseExporter bool
 	// ListOnly is as in pcie.Options.
 	ListOnly bool
 	// OnFirstSDKCall is as in devicemgr.Options.
@@ -84,6 +87,9 @@ func Open(options Options) (*Host, error) {
 	}
 	if !h.Simulated {
 		managerOptions.LockDir, managerOptions.LockName = lockFolder(h.Root)
+	}
+	if options.UseExporter && !h.Captured {
+		managerOptions.AskWatcher = h.AskExporter
 	}
 	h.Manager = devicemgr.New(h.Backend, managerOptions)
 	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root})

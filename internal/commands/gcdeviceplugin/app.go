@@ -64,7 +64,7 @@ func run(c *urfave.Context) error {
 		return err
 	}
 	runtime.GOMAXPROCS(1) // The Go runtime uses more memory on a host with many cores, as IPU hosts are.
-	h, err := cli.OpenHostWith(c, host.Options{})
+	h, err := cli.OpenHostWith(c, host.Options{UseExporter: true})
 	if err != nil {
 		return err
 	}

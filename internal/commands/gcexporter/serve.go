@@ -63,6 +63,7 @@ func serve(c *urfave.Context) error {
 			"To allow other hosts, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
 	}
 	local := socket.NewServer(host.StateDir)
+	host.AnswerOn(local)
 	recorder := newRecorder(host.Host, log) // before the first sample, since it sets the energy counters
 	stopSampling := host.Sampler.Start(ctx)
 	defer stopSampling()

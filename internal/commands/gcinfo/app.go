@@ -22,6 +22,8 @@ type action struct {
 	// listOnly marks an action that needs only a list of the IPUs. Scripts give those five seconds, and on an IPU-POD
 	// the SDK's gc-monitor can take longer.
 	listOnly bool
+	// fresh marks an action that never takes the exporter's word.
+	fresh bool
 }
 
 func toggle(name, usage string, run func(*request) error) action {
@@ -37,6 +39,11 @@ func listOnly(a action) action {
 	return a
 }
 
+func fresh(a action) action {
+	a.fresh = true
+	return a
+}
+
 func actions() []action {
 	query := &urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` of each IPU, such as id,die_celsius"}
 	capture := &urfave.StringFlag{
@@ -46,9 +53,9 @@ func actions() []action {
 		toggle("health", "print each finding and its remedy; exit 1 if there is any", printHealth),
 		{flag: query, run: printQuery},
 		toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology),
-		toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor),
-		listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig)),
-		{flag: capture, run: saveCapture},
+		fresh(toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor)),
+		fresh(listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig))),
+		{flag: capture, run: saveCapture, fresh: true},
 		listOnly(vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices")),
 		vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I"),
 		listOnly(vendorToggle("ipu-count", "print how many IPUs there are", printCount)),
@@ -68,6 +75,7 @@ func App() *urfave.App {
 		flags = append(flags, action.flag)
 	}
 	flags = append(flags,
+		cli.FreshFlag(),
 		cdiOutputFlag(),
 		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
 		&urfave.BoolFlag{
@@ -113,7 +121,7 @@ func run(c *urfave.Context, actions []action) error {
 	if err != nil {
 		return err
 	}
-	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly})
+	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly, UseExporter: !chosen.fresh})
 	if err != nil {
 		return err
 	}

@@ -22,30 +22,34 @@ const chipCategory = "Of the chip itself (on hardware, through the SDK's gc-info
 func chipActions() []action {
 	viaSDK := func(name, usage string) action {
 		flag := &urfave.BoolFlag{Name: name, Usage: usage, Category: chipCategory}
-		return listOnly(action{flag: flag, run: func(r *request) error { return r.askSDK("--" + name) }})
+		return action{flag: flag, run: func(r *request) error { return r.askSDK("--" + name) }}
 	}
-	return []action{
-		listOnly(action{
+	actions := []action{
+		{
 			flag: &urfave.BoolFlag{Name: "tile-overview", Category: chipCategory, Usage: "print a map of the tiles' states"},
 			run:  func(r *request) error { return r.askTiles(printTileOverview, "--tile-overview") },
-		}),
-		listOnly(action{
+		},
+		{
 			flag: &urfave.StringFlag{
 				Name: "tile-status", Category: chipCategory, Usage: "print the registers of `TILE`; - means all tiles",
 			},
 			run: func(r *request) error { return r.askTiles(printTileStatus, "--tile-status", r.String("tile-status")) },
-		}),
-		listOnly(action{
+		},
+		{
 			flag: &urfave.BoolFlag{
 				Name: "dump-mem", Category: chipCategory, Usage: "print tile memory; takes TILE ADDRESS LENGTH",
 			},
 			run: func(r *request) error { return r.askTiles(printTileMemory, "--dump-mem") },
-		}),
+		},
 		viaSDK("chip-id", "print the chips' ids"),
 		viaSDK("xb-status", "print the exchange block's status"),
 		viaSDK("gsp-status", "print the sync peripheral's status"),
 		viaSDK("pci-status", "print the PCI complex's status"),
 	}
+	for i := range actions {
+		actions[i] = fresh(listOnly(actions[i]))
+	}
+	return actions
 }
 
 func chipFlags() []urfave.Flag {

@@ -52,6 +52,7 @@ Examples:
 				Name: "count", DefaultText: "once, or until stopped with --interval or --record",
 				Usage: "print or record `N` times",
 			},
+			cli.FreshFlag(),
 			&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 
 			vendor("no-card-info", "print only the table of processes"),

@@ -15,6 +15,7 @@ import (
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/recording"
 	"example.com/gctools/internal/remote"
 	"example.com/gctools/internal/userfile"
@@ -46,7 +47,7 @@ func newWatcher(c *urfave.Context) (w *watcher, err error) {
 	if c.IsSet("host") || c.IsSet("hosts-file") {
 		err = w.openRemote(c)
 	} else {
-		w.local, err = cli.OpenHost(c)
+		w.local, err = cli.OpenHostWith(c, host.Options{UseExporter: true})
 	}
 	if err != nil || !c.IsSet("record") {
 		return w, err
