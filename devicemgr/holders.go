@@ -95,7 +95,7 @@ func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver
 		holder := &usage.Holders[i]
 		since, known := attachTime(e.holders, *holder)
 		if !known && now.Sub(e.holdersKnown) <= MaxAge {
-			since = now
+			since = now.UTC().Truncate(time.Millisecond)
 		}
 		if watched != nil {
 			if theirs, _ := attachTime(watched.Usage.Holders, *holder); !theirs.IsZero() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -86,6 +87,12 @@ var All = []Field{
 	holder("pod_uid", "", func(h *driver.Holder) string { return h.PodUID }),
 	holder("pod_namespace", "", func(h *driver.Holder) string { return h.PodNamespace }),
 	holder("pod_name", "", func(h *driver.Holder) string { return h.PodName }),
+	holder("since", "", func(h *driver.Holder) string {
+		if h.Since.IsZero() {
+			return ""
+		}
+		return h.Since.Format(time.RFC3339Nano)
+	}),
 }
 
 // Named returns the field with this key, in any letter case.

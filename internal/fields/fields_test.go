@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/sim"
@@ -24,6 +25,7 @@ func TestFieldsAgreeWithTheSnapshot(t *testing.T) {
 	}
 	d := &host.Devices[1]
 	d.Partition = "main"
+	d.Holders[0].Since = time.Now()
 	var values map[string]json.RawMessage
 	encodedDevice, _ := json.Marshal(d)
 	encodedHolder, _ := json.Marshal(d.Holders[0])

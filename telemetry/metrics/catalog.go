@@ -26,6 +26,7 @@ var (
 	utilization    = gauge("ipu_utilization_ratio", "Fraction of the time in which the IPU was executing.")
 	power          = gauge("ipu_power_watts", "Power drawn by the IPU alone.")
 	attached       = gauge("ipu_attached", "Whether the IPU is in use.")
+	attachedSince  = gauge("ipu_attached_since_timestamp_seconds", "When the IPU's first holder attached, if that was seen.")
 	holderInfo     = gauge("ipu_holder_info", "Who is using the IPU.")
 	linkLanes      = gauge("ipu_pcie_link_lanes", "Width of the PCIe link.")
 	linkErrors     = counter("ipu_pcie_errors_total", "PCIe errors at the IPU and its upstream port.")

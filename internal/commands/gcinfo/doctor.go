@@ -2,6 +2,8 @@ package gcinfo
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,6 +20,7 @@ import (
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/host"
+	"example.com/gctools/internal/socket"
 	"example.com/gctools/internal/statedir"
 	"example.com/gctools/telemetry"
 )
@@ -64,6 +67,7 @@ func printDoctor(r *request) error {
 		{"container", live, d.checkContainer},
 		{"settings", onLinux && len(snapshot.Devices) > 0, d.checkSettings},
 		{"reset log", live, d.checkResetLog},
+		{"exporter", !r.host.Captured, func() verdict { return d.checkExporter(r.Context.Context) }},
 		{"PATH", true, checkPath},
 	}
 	var outcome error
@@ -235,6 +239,21 @@ func (d doctor) checkResetLog() verdict {
 			"run gc-reset with sudo, or join the group gctools, for which the packages make that folder")
 	}
 	return pass("this user can write %s", d.host.StateDir)
+}
+
+func (d doctor) checkExporter(ctx context.Context) verdict {
+	seen, err := d.host.AskExporter(ctx)
+	switch {
+	case errors.Is(err, socket.ErrAbsent):
+		return note(err.Error(), "for instant answers, attach times and history, run sudo systemctl enable --now gc-exporter")
+	case err != nil:
+		return note("its answers are not used: "+err.Error(),
+			"see its log; it must run as root or as the packaged service, with the settings that you use")
+	case d.host.SDK != nil && seen.SDK == nil:
+		return note("it answers, but commands must ask the SDK themselves: "+seen.NoSDKAnswer,
+			"if this lasts, see its log, and check that its user may run the SDK and open the nodes")
+	}
+	return pass("it answers on %s", socket.Path(d.host.StateDir))
 }
 
 // checkPath looks at the commands whose names the SDK has too.

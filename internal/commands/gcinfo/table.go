@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -91,11 +92,18 @@ func styled(d *devicemgr.Device, keys ...string) string {
 func useOf(d *devicemgr.Device) string {
 	switch {
 	case len(d.Holders) > 1:
-		return fmt.Sprintf("%s and %d more", d.Holders[0], len(d.Holders)-1)
+		return fmt.Sprintf("%s and %d more", describeHolder(d.Holders[0]), len(d.Holders)-1)
 	case len(d.Holders) == 1:
-		return d.Holders[0].String()
+		return describeHolder(d.Holders[0])
 	case d.Use == driver.Busy:
 		return d.Reason
 	}
 	return string(d.Use)
+}
+
+func describeHolder(h driver.Holder) string {
+	if h.Since.IsZero() {
+		return h.String()
+	}
+	return fmt.Sprintf("%s since %s", h, h.Since.Local().Format(time.DateTime))
 }
