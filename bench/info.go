@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"time"
 
 	"example.com/gctools/test/hosttree"
@@ -15,10 +14,7 @@ func benchInfo(b *bench) {
 	reportRatio("`gc-info --ipu-count`, 16 IPUs", milliseconds(times[1]), "`lspci -d 1d95:`", milliseconds(times[2]), 0.5)
 
 	crowded := b.tree(16, 10_000).Root
-	folders, err := filepath.Glob(crowded + "/proc/*/fd") // as the shell would, and outside the timing
-	check(err)
-	find := append(append([]string{"find"}, folders...), "-lname", "/dev/ipu*")
-	times = timeCommands(15, b.command("gc-monitor", "--root", crowded, "-j"), find)
+	times = timeCommands(15, b.command("gc-monitor", "--root", crowded, "-j"), findHolders(crowded))
 	reportRatio("`gc-monitor -j`, 10,000 processes", milliseconds(times[0]), "`find -lname`", milliseconds(times[1]), 0.5)
 
 	large := b.tree(256, 0).Root

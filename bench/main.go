@@ -18,6 +18,7 @@ var sections = []struct {
 	run  func(*bench)
 }{
 	{"info", benchInfo},
+	{"instant", benchInstant},
 	{"reset", benchReset},
 	{"monitor", benchMonitor},
 	{"exporter", benchExporter},
