@@ -22,6 +22,7 @@ var sections = []struct {
 	{"reset", benchReset},
 	{"monitor", benchMonitor},
 	{"exporter", benchExporter},
+	{"plugin", benchPlugin},
 	{"tile", benchTile},
 	{"run", benchRun},
 	{"inspect", benchInspect},
