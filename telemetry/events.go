@@ -95,7 +95,7 @@ func healthEvent(s *Snapshot, d *devicemgr.Device, holders []driver.Holder) Even
 	const maxNamed = 4
 	event := deviceEvent(s, d, HealthChanged)
 	event.Findings = d.Findings
-	event.Holders = holders
+	event.Holders = withoutLoad(holders...)
 	event.Message = describeHealth(d.Health, d.Findings)
 	if len(holders) > 0 {
 		event.Message += "; " + driver.Usage{Holders: holders[:min(len(holders), maxNamed)]}.Who()
@@ -115,7 +115,7 @@ func useEvents(event Event, one, other driver.Usage) []Event {
 	var events []Event
 	for _, holder := range onlyIn(one.Holders, other.Holders) {
 		event.Message = holder.String()
-		event.Holders = []driver.Holder{holder}
+		event.Holders = withoutLoad(holder)
 		events = append(events, event)
 	}
 	return events
@@ -141,6 +141,10 @@ func resetEvents(before, after *Snapshot) []Event {
 				event.Health = d.Health
 			}
 		}
+		for _, finding := range entry.Findings {
+			prompt := devicemgr.Finding{Code: devicemgr.Code(finding.Code), Message: finding.Message}
+			event.Findings = append(event.Findings, prompt)
+		}
 		event.Message = fmt.Sprintf("%s, by %s", entry.Result, entry.Who())
 		if details := entry.Details(); details != "" {
 			event.Message += ": " + details
@@ -163,6 +167,16 @@ func onlyIn(one, other []driver.Holder) []driver.Holder {
 		}
 	}
 	return only
+}
+
+// withoutLoad returns copies of the holders without the values that change from one snapshot to the next.
+func withoutLoad(holders ...driver.Holder) []driver.Holder {
+	holders = slices.Clone(holders)
+	for i := range holders {
+		holders[i].CPUSeconds = nil
+		holders[i].MemoryBytes = nil
+	}
+	return holders
 }
 
 func sameCodes(a, b []devicemgr.Finding) bool {

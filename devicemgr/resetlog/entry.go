@@ -23,6 +23,8 @@ const (
 
 	// maxLine is the length of the longest line that is written, which every release can read.
 	maxLine = 256 << 10
+	// maxFindings is more than one device can have.
+	maxFindings = 32
 )
 
 // format allows for the longest entry that release 0.1.0 could write.
@@ -62,6 +64,14 @@ type Entry struct {
 	Killed   []driver.Holder `json:"killed,omitempty"`
 	Seconds  float64         `json:"duration_seconds"`
 	Message  string          `json:"message,omitempty"`
+	// Findings are what was wrong with the device when the reset was asked for, the worst first.
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Finding is the code and the message of a devicemgr.Finding.
+type Finding struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
 }
 
 // SameReset reports whether both are about one reset of one device.
@@ -75,7 +85,7 @@ func (e *Entry) Who() string {
 	return fmt.Sprintf("%s (sudo by %s)", e.User, e.SudoUser)
 }
 
-// Details joins the holders that were killed and the message.
+// Details joins the holders that were killed, the message and the findings that prompted the reset.
 func (e *Entry) Details() string {
 	var parts []string
 	for _, holder := range e.Killed {
@@ -83,6 +93,9 @@ func (e *Entry) Details() string {
 	}
 	if e.Message != "" {
 		parts = append(parts, e.Message)
+	}
+	for _, finding := range e.Findings {
+		parts = append(parts, fmt.Sprintf("prompted by %s (%s)", finding.Code, finding.Message))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -103,6 +116,10 @@ func (e Entry) printable() Entry {
 	for i := range e.Killed {
 		h := &e.Killed[i]
 		texts = append(texts, &h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID, &h.PodNamespace, &h.PodName)
+	}
+	e.Findings = slices.Clone(e.Findings[:min(len(e.Findings), maxFindings)])
+	for i := range e.Findings {
+		texts = append(texts, &e.Findings[i].Code, &e.Findings[i].Message)
 	}
 	for _, text := range texts {
 		*text = driver.Printable(*text)

@@ -47,7 +47,7 @@ func (p *Plan) log(t *Task, result resetlog.Result) {
 		Time: time.Now(), Run: p.runID, Address: t.IPU.Address, ID: t.IPU.ID, Result: result,
 		Method: string(t.Method()), Parity: t.Options.Parity, Memory: t.Options.Memory, Force: p.options.Force,
 		User: p.options.User, SudoUser: p.options.SudoUser, Killed: t.Killed[:min(len(t.Killed), maxLoggedHolders)],
-		Seconds: t.Seconds, Message: driver.Printable(t.Message),
+		Seconds: t.Seconds, Message: driver.Printable(t.Message), Findings: t.IPU.Findings,
 	}
 	err := p.inStateDir(func(dir string) error { return resetlog.Append(dir, entry) })
 	if err != nil && p.options.OnUnlogged != nil {

@@ -52,6 +52,8 @@ type IPU struct {
 	// Failure is its worst fault, and Remedy what to do about that. They are empty unless the IPU has failed.
 	// Neither a reset that is under way nor the SDK's list counts here.
 	Failure, Remedy string
+	// Findings are all that is wrong with it, apart from a reset that is under way.
+	Findings []resetlog.Finding
 }
 
 func (i *IPU) String() string { return fmt.Sprintf("IPU %d (%s)", i.ID, i.Address) }
