@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 )
@@ -35,8 +37,7 @@ func Decode(document []byte) (*Snapshot, error) {
 	if err := checkLimits(document); err != nil {
 		return nil, err
 	}
-	s := &Snapshot{}
-	err := json.Unmarshal(document, s) // this continues after a value of the wrong type, so the version is set
+	s, err := unmarshal(document)
 	switch {
 	case s.Version > Version && s.Backend != "":
 		return nil, fmt.Errorf("a snapshot of version %d, not %d: %w", s.Version, Version, ErrVersion)
@@ -55,6 +56,17 @@ func Decode(document []byte) (*Snapshot, error) {
 
 // Clean makes a value that was decoded from an untrusted source safe to show, as Decode does for a snapshot.
 func Clean[T any](value *T) { clean(reflect.ValueOf(value).Elem()) }
+
+// unmarshal tries a decoder that is four times as fast as the standard one. If that refuses the document, the standard
+// one decides. It explains better, and it continues after a value of the wrong type, so the version is set.
+func unmarshal(document []byte) (*Snapshot, error) {
+	s := &Snapshot{}
+	if fastjson.Unmarshal(document, s) == nil {
+		return s, nil
+	}
+	s = &Snapshot{}
+	return s, json.Unmarshal(document, s)
+}
 
 // checkLimits counts values before they are decoded, because two bytes in a list can become a whole Device in memory.
 func checkLimits(document []byte) error {
@@ -97,7 +109,9 @@ func checkLimits(document []byte) error {
 func clean(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
-		v.SetString(driver.Printable(v.String()))
+		if text := v.String(); text != "" {
+			v.SetString(driver.Printable(text))
+		}
 	case reflect.Pointer:
 		clean(v.Elem())
 	case reflect.Slice:
@@ -105,15 +119,8 @@ func clean(v reflect.Value) {
 			clean(v.Index(i))
 		}
 	case reflect.Map:
-		key := reflect.New(v.Type().Key()).Elem()
-		value := reflect.New(v.Type().Elem()).Elem()
-		for _, raw := range v.MapKeys() {
-			key.Set(raw)
-			value.Set(v.MapIndex(raw))
-			clean(key)
-			clean(value)
-			v.SetMapIndex(raw, reflect.Value{})
-			v.SetMapIndex(key, value)
+		if !v.IsNil() {
+			v.Set(cleanMap(v))
 		}
 	case reflect.Struct:
 		if t, ok := reflect.TypeAssert[*time.Time](v.Addr()); ok {
@@ -129,6 +136,21 @@ func clean(v reflect.Value) {
 			}
 		}
 	}
+}
+
+// cleanMap returns a clean copy of a map. The copy is also smaller, since the decoder leaves much room in a map.
+func cleanMap(m reflect.Value) reflect.Value {
+	cleaned := reflect.MakeMapWithSize(m.Type(), m.Len())
+	key := reflect.New(m.Type().Key()).Elem()
+	value := reflect.New(m.Type().Elem()).Elem()
+	for item := m.MapRange(); item.Next(); {
+		key.SetIterKey(item)
+		value.SetIterValue(item)
+		clean(key)
+		clean(value)
+		cleaned.SetMapIndex(key, value)
+	}
+	return cleaned
 }
 
 // reconcile makes the parts of a snapshot agree with each other, which the views rely on.

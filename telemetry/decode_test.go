@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -122,6 +126,29 @@ func TestDecodeMakesThePartsAgree(t *testing.T) {
 			t.Errorf("not so: %s", what)
 		}
 	}
+}
+
+// Decode relies on the fast decoder to accept nothing that the standard one reads differently.
+func FuzzFastDecoderAgrees(f *testing.F) {
+	document := simulatedDocument(f, "demo")
+	random := rand.New(rand.NewPCG(1, 2))
+	f.Add(document)
+	for range 300 {
+		const replacements = `"\{}[],:0-.e n` + "\x00\x1b\xff"
+		damaged := bytes.Clone(document)
+		damaged[random.IntN(len(damaged))] = replacements[random.IntN(len(replacements))]
+		f.Add(damaged)
+	}
+	f.Fuzz(func(t *testing.T, document []byte) {
+		var fast, standard telemetry.Snapshot
+		if fastjson.Unmarshal(document, &fast) != nil {
+			return
+		}
+		err := json.Unmarshal(document, &standard)
+		if err != nil || !reflect.DeepEqual(fast, standard) {
+			t.Errorf("the decoders differ (%v) on %q", err, document)
+		}
+	})
 }
 
 func BenchmarkDecode(b *testing.B) {

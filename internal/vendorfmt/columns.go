@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -54,7 +55,7 @@ func ParseColumns(list string) ([]Column, error) {
 }
 
 // defaultColumns keeps the positions that scripts rely on: 7, 16 to 19, and 24 to 26.
-func defaultColumns() []Column {
+var defaultColumns = sync.OnceValue(func() []Column {
 	var columns []Column
 	for i, heading := range []string{"IPU-M", "Serial", "IPU-M SW", "Server version", "ICU FW", "Type", "ID", "PCIe ID", "Routing"} {
 		columns = append(columns, Column{heading, func(_ *telemetry.Snapshot, d *devicemgr.Device) string { return podCells(d)[i] }})
@@ -88,7 +89,7 @@ func defaultColumns() []Column {
 			return ipuPower.Styled(d)
 		}},
 	)
-}
+})
 
 func styled(heading string, field fields.Field) Column {
 	return Column{heading, func(_ *telemetry.Snapshot, d *devicemgr.Device) string { return field.Styled(d) }}
@@ -115,18 +116,27 @@ func CSV(w io.Writer, s *telemetry.Snapshot, columns []Column, withHeadings bool
 	if withHeadings {
 		fmt.Fprintln(&out, strings.Join(headingsOf(columns), ","))
 	}
-	cells := make([]string, len(columns))
 	for i := range s.Devices {
 		for j, column := range columns {
-			cells[j] = csvSafe.Replace(column.cell(s, &s.Devices[i]))
-			if !isNumber(strings.TrimSuffix(cells[j], " C")) { // a die may be below zero
-				cells[j] = fields.Cell(cells[j])
+			if j > 0 {
+				out.WriteByte(',')
 			}
+			out.WriteString(csvCell(column.cell(s, &s.Devices[i])))
 		}
-		fmt.Fprintln(&out, strings.Join(cells, ","))
+		out.WriteByte('\n')
 	}
 	_, err := out.WriteTo(w)
 	return err
+}
+
+// csvCell makes text safe for scripts and for spreadsheets.
+func csvCell(text string) string {
+	text = csvSafe.Replace(text)
+	escaped := fields.Cell(text)
+	if escaped != text && isNumber(strings.TrimSuffix(text, " C")) { // a die may be below zero
+		return text
+	}
+	return escaped
 }
 
 func isNumber(text string) bool {

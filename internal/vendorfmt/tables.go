@@ -72,7 +72,8 @@ func writePodTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemg
 	for _, card := range cards {
 		table.startSection()
 		for _, d := range card {
-			cells := podCells(d)
+			all := podCells(d)
+			cells := all[:]
 			if machine := []rune(cells[0]); len(machine) > 13 {
 				cells[0] = "..." + string(machine[len(machine)-10:])
 			}
@@ -88,9 +89,9 @@ func writePodTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemg
 }
 
 // podCells are the cells of an IPU-POD's card table, and the first columns of the CSV.
-func podCells(d *devicemgr.Device) []string {
+func podCells(d *devicemgr.Device) [9]string {
 	machine, place := placeOf(d)
-	return []string{
+	return [...]string{
 		machine, d.Serial, d.Attributes["ipum software version"], d.Attributes["ipuof server version"], d.Firmware,
 		d.Board, strconv.Itoa(d.ID), place, d.Attributes["ipuof routing type"],
 	}
