@@ -21,6 +21,7 @@ var sections = []struct {
 	{"instant", benchInstant},
 	{"reset", benchReset},
 	{"monitor", benchMonitor},
+	{"csv", benchRecordingToCSV},
 	{"exporter", benchExporter},
 	{"plugin", benchPlugin},
 	{"tile", benchTile},

@@ -25,16 +25,55 @@ import (
 func benchMonitor(b *bench) {
 	benchDashboardBesideBtop(b)
 	benchDashboardKeys(b)
+	snapshotAt := snapshotLines(b)
+	benchManyHosts(b, snapshotAt)
+	benchDayOfRecording(b, snapshotAt)
+}
 
+// snapshotLines returns a function that gives the line of a recording of 16 IPUs at any time.
+func snapshotLines(b *bench) func(time.Time) string {
 	document, err := exec.Command(b.command("gc-info")[0], "--root", b.tree(16, 0).Root, "--json").Output()
 	check(err)
 	var line bytes.Buffer
 	check(json.Compact(&line, document))
 	times := regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"`)
 	parts := times.Split(line.String()+"\n", -1)
-	snapshotAt := func(t time.Time) string { return strings.Join(parts, strconv.Quote(t.UTC().Format(time.RFC3339Nano))) }
-	benchManyHosts(b, snapshotAt)
-	benchDayOfRecording(b, snapshotAt)
+	return func(t time.Time) string { return strings.Join(parts, strconv.Quote(t.UTC().Format(time.RFC3339Nano))) }
+}
+
+// benchRecordingToCSV has jq print the same values, though without units and without any check of the text.
+func benchRecordingToCSV(b *bench) {
+	const (
+		someFields = "time,host,id,user,die_celsius,board_watts,utilization"
+		someForJQ  = `. as $s | .devices[] | [$s.time, $s.host, .id, .holders[0].user, .die_celsius, .board_watts,
+			.utilization] | @csv`
+		allForJQ = `. as $s | .devices[] | .holders[0] as $h | ["", .serial, .attributes["ipum software version"],
+			.attributes["ipuof server version"], .firmware, .board, .id, .address, .attributes["ipuof routing type"],
+			$h.pid, $h.command, $h.started, $h.user, $h.slurm_job, .use, .clock_hertz, .die_celsius, .board_celsius,
+			.board_watts, .link_gts, .link_width, .health, $s.host, .session_utilization, .utilization, .ipu_watts] | @csv`
+	)
+	path := writeRecording(b, snapshotLines(b), time.Hour)
+	defer os.Remove(path)
+	times := timeCommands(5,
+		b.command("gc-monitor", "--replay", path, "-c"), []string{"jq", "-r", allForJQ, path},
+		b.command("gc-monitor", "--replay", path, "-c", "-f", someFields), []string{"jq", "-r", someForJQ, path})
+	reportRatio("An hour's recording of 16 IPUs to CSV, all 26 columns", milliseconds(times[0]), "jq", milliseconds(times[1]), 0.3)
+	reportRatio("The same, 7 columns", milliseconds(times[2]), "jq", milliseconds(times[3]), 0.3)
+}
+
+// writeRecording returns the path of a recording with a snapshot for each second from midnight on.
+func writeRecording(b *bench, snapshotAt func(time.Time) string, length time.Duration) string {
+	path := filepath.Join(b.dir(), "recording.jsonl")
+	file, err := os.Create(path)
+	check(err)
+	out := bufio.NewWriterSize(file, 1<<20)
+	midnight := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	for elapsed := time.Duration(0); elapsed < length; elapsed += time.Second {
+		fmt.Fprint(out, snapshotAt(midnight.Add(elapsed)))
+	}
+	check(out.Flush())
+	check(file.Close())
+	return path
 }
 
 // A display is a full-screen program in a pseudo-terminal.
@@ -151,19 +190,10 @@ func benchManyHosts(b *bench, snapshotAt func(time.Time) string) {
 }
 
 func benchDayOfRecording(b *bench, snapshotAt func(time.Time) string) {
-	path := filepath.Join(b.dir(), "day.jsonl")
+	path := writeRecording(b, snapshotAt, 24*time.Hour)
 	defer os.Remove(path)
-	file, err := os.Create(path)
+	info, err := os.Stat(path)
 	check(err)
-	out := bufio.NewWriterSize(file, 1<<20)
-	midnight := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	for second := range 24 * 3600 {
-		fmt.Fprint(out, snapshotAt(midnight.Add(time.Duration(second)*time.Second)))
-	}
-	check(out.Flush())
-	info, err := file.Stat()
-	check(err)
-	check(file.Close())
 
 	start := time.Now()
 	d := openDisplay(b, 200, 50, b.command("gc-monitor", "--replay", path, "--from", "12:00"))

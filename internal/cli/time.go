@@ -2,12 +2,13 @@ package cli
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/lazyregexp"
 )
 
 // TimeForm is the way in which a time was written.
@@ -39,7 +40,7 @@ var timeLayouts = []struct {
 }
 
 // relativeTime matches weeks, days, and a rest for time.ParseDuration. The limits on digits prevent an overflow.
-var relativeTime = regexp.MustCompile(`^-(?:(\d{1,3})w)?(?:(\d{1,4}(?:\.\d+)?)d)?(\d.*)?$`)
+var relativeTime = lazyregexp.New(`^-(?:(\d{1,3})w)?(?:(\d{1,4}(?:\.\d+)?)d)?(\d.*)?$`)
 
 var errNotATime = errors.New("give a time such as 03:10, 03:10:30, '2027-01-02 03:10', -2h or -3d")
 
@@ -66,7 +67,7 @@ func ParseTime(text string) (Time, error) {
 func parseRelative(text string) (Time, error) {
 	const day = 24 * time.Hour
 	const longest = 100 * 365 * day
-	parts := relativeTime.FindStringSubmatch(text)
+	parts := relativeTime().FindStringSubmatch(text)
 	if parts == nil || text == "-" {
 		return Time{}, errNotATime
 	}

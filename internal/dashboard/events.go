@@ -40,6 +40,8 @@ func firstAfter(events []event, offset int64) int {
 
 func (e *event) mark() span {
 	switch {
+	case e.Kind == notObserved:
+		return grey.Of("?")
 	case e.Kind == telemetry.Attached:
 		return busyMark
 	case e.Kind == telemetry.Detached:

@@ -24,6 +24,7 @@ const (
 	maxHosts  = 4096
 
 	contactChanged telemetry.EventKind = "contact"
+	notObserved    telemetry.EventKind = "gap"
 )
 
 // A fleet is the state of all the hosts that the dashboard watches.
@@ -127,6 +128,15 @@ func (f *fleet) clone() *fleet {
 }
 
 func (h *host) addSnapshot(s *telemetry.Snapshot, now time.Time) {
+	h.trackDevices(s)
+	h.extendHistory(s)
+	h.jobs.Observe(s)
+	h.snapshot = s
+	h.receivedAt = now
+}
+
+// trackDevices makes the host's histories those of the snapshot's devices.
+func (h *host) trackDevices(s *telemetry.Snapshot) {
 	if h.histories == nil {
 		h.histories = map[driver.Address]*deviceHistory{}
 		h.peaks = noPoint
@@ -145,10 +155,6 @@ func (h *host) addSnapshot(s *telemetry.Snapshot, now time.Time) {
 			return deviceAt(s, address) == nil
 		})
 	}
-	h.extendHistory(s)
-	h.jobs.Observe(s)
-	h.snapshot = s
-	h.receivedAt = now
 }
 
 func deviceAt(s *telemetry.Snapshot, address driver.Address) *devicemgr.Device {

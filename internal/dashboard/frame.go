@@ -44,7 +44,7 @@ func (m *model) draw(c *terminal.Canvas) frameLayout {
 	tabs := takeTop(9)
 	keys := takeBottom(7)
 	if m.playback != nil {
-		m.playback.drawTimeline(takeBottom(6))
+		m.playback.drawTimeline(takeBottom(6), m.fleet)
 	}
 
 	var l frameLayout

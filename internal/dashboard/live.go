@@ -30,6 +30,10 @@ type Answer struct {
 type Live struct {
 	// SDKTimeout is how long this host's first snapshot may wait for its SDK. It is 0 if there is no such wait.
 	SDKTimeout time.Duration
+	// Past fills the charts of the local host at the start. It may be nil.
+	Past Past
+
+	began time.Time
 
 	hosts     []string // their names; "" is the local host, which takes its name from its snapshots
 	interval  time.Duration
@@ -42,7 +46,7 @@ type Live struct {
 
 // NewLive returns a dashboard of hosts that are asked once in each interval.
 func NewLive(hosts []string, interval time.Duration, recording string) *Live {
-	return &Live{hosts: hosts, interval: interval, recording: recording, arrived: make(chan struct{}, 1)}
+	return &Live{began: time.Now(), hosts: hosts, interval: interval, recording: recording, arrived: make(chan struct{}, 1)}
 }
 
 // Deliver queues an answer, replacing any from the same host that has not been shown yet. It never waits, so a stuck
@@ -59,7 +63,7 @@ func (l *Live) Deliver(answer Answer) {
 
 // Run shows the dashboard on the terminal, until the user quits or the context ends.
 func (l *Live) Run(ctx context.Context) error {
-	m := newModel(newFleet(l.hosts, l.interval, time.Now()))
+	m := newModel(newFleet(l.hosts, l.interval, l.began))
 	m.recording = l.recording
 	m.sdkTimeout = l.SDKTimeout
 	return run(ctx, m, l.feed)
@@ -72,6 +76,11 @@ type newAnswers struct {
 }
 
 func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
+	if l.Past != nil {
+		if charts, ok := loadPast(ctx, l.Past, l.interval, l.began); ok {
+			send(charts)
+		}
+	}
 	// The ages on the screen must advance even when no answer arrives. This period is longer than the default interval,
 	// so it normally causes no extra frame.
 	const idlePeriod = 1250 * time.Millisecond

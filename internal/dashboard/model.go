@@ -116,6 +116,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		return m.press(msg)
+	case pastCharts:
+		m.fleet.hosts[0] = msg.host
+		return nil
 	case newAnswers:
 		m.fleet.now = msg.now
 		for _, answer := range msg.answers {

@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"example.com/gctools/internal/recording"
+	"example.com/gctools/telemetry"
 )
 
 const (
@@ -70,7 +71,8 @@ type playback struct {
 	seeking    bool   // only one seek runs at a time, even if a key is held down
 	moves      []move // requested during the running seek
 
-	events         eventLog // in the order of the file
+	events         eventLog        // in the order of the file
+	gaps           []recording.Gap // those of the first host
 	searchProgress float64
 	clockWentBack  bool // a clock went back somewhere in the recording
 	damaged        bool // a line was skipped
@@ -133,6 +135,13 @@ func (p *playback) addStep(step recording.Step) {
 	p.searchProgress = step.Done
 	p.clockWentBack = step.SetBack
 	p.damaged = p.damaged || step.Damaged
+	if step.Gap != nil {
+		gap := telemetry.Event{Time: step.Gap.To, Kind: notObserved, Message: step.Gap.String()}
+		p.events.insert(len(p.events.list), event{Event: gap, host: step.Host, offset: step.Offset})
+		if step.Host == p.file.First.HostName && len(p.gaps) < maxEvents {
+			p.gaps = append(p.gaps, *step.Gap)
+		}
+	}
 	for _, e := range step.Events {
 		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset})
 	}

@@ -65,8 +65,8 @@ func TestReplayKeys(t *testing.T) {
 func TestReplayGoesToAnEventWithItsHistory(t *testing.T) {
 	r := replayRig(t, 80, 24)
 	r.keys("3")
-	r.shows("Events (4)", "▶09:00:48 13 ✗ health failed") // though it is yet to come
-	r.finish(r.keys("Enter"))
+	r.shows("Events (5)", "? gap", "not observed from", "09:00:48 13 ✗ health failed") // though they are yet to come
+	r.finish(r.keys("j Enter"))
 	r.matches("replay-80x24")
 }
 

@@ -9,8 +9,8 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// drawTimeline shows the place in the recording, and marks its events.
-func (p *playback) drawTimeline(a area) {
+// drawTimeline shows the place in the recording, and marks its events. Time that was not observed is blank.
+func (p *playback) drawTimeline(a area, f *fleet) {
 	state := fmt.Sprintf(" PLAYING %g× ", speeds[p.speed])
 	switch {
 	case p.err != nil:
@@ -48,6 +48,13 @@ func (p *playback) drawTimeline(a area) {
 	head := column(p.position, p.offset)
 	a.Fill('┈', grey)
 	a.Columns(0, head).Fill('━', blue)
+	if len(f.hosts) == 1 && !p.clockWentBack {
+		for _, gap := range p.gaps {
+			for x := column(gap.From, 0) + 1; x < column(gap.To, 0); x++ {
+				a.Set(x, 0, ' ', plain)
+			}
+		}
+	}
 	worst := make([]int, a.Width+1)
 	for _, e := range p.events.list {
 		mark := '┊'

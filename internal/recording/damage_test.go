@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -160,8 +161,38 @@ func TestWhatCannotBeReadBackIsAnError(t *testing.T) {
 		t.Error("a time that a replay refuses was written")
 	}
 	check(t, os.Remove(path))
+	check(t, os.WriteFile(path, []byte("notes\n"), 0o600))
 	if w.Write(snapshotAt(0)) == nil {
-		t.Error("a removed file was written to")
+		t.Error("a file of another kind was written to")
+	}
+}
+
+func TestWriterSurvivesRotation(t *testing.T) {
+	rotations := map[string]func(path string) error{
+		"rename": func(path string) error { return os.Rename(path, path+".1") },
+		"create": func(path string) error {
+			return errors.Join(os.Rename(path, path+".1"), os.WriteFile(path, nil, 0o600))
+		},
+		"remove":       os.Remove,
+		"copytruncate": func(path string) error { return os.Truncate(path, 0) },
+	}
+	for how, rotate := range rotations {
+		for _, name := range names {
+			path := filepath.Join(t.TempDir(), name)
+			w, err := Append(path)
+			check(t, err)
+			check(t, w.Write(snapshotAt(0)))
+			check(t, rotate(path))
+			check(t, w.Write(snapshotAt(1)))
+			check(t, w.Write(snapshotAt(2)))
+			check(t, w.Close())
+			f := open(t, path)
+			r := f.From(0)
+			got := secondsIn(r)
+			if !slices.Equal(got, []int{1, 2}) || r.Damaged() > 0 || f.compressed != strings.HasSuffix(name, ".gz") {
+				t.Errorf("%s, %s: the new file has %v and %d damaged lines", how, name, got, r.Damaged())
+			}
+		}
 	}
 }
 

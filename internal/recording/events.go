@@ -12,11 +12,14 @@ import (
 type Step struct {
 	Host   string
 	Events []telemetry.Event // may be empty
+	Gap    *Gap              // the time before these events that was not observed, if any
 	Offset int64             // of the snapshot that shows them
 	Done   float64           // the fraction of the file that has been searched
 
 	// SetBack is true once a host's clock has gone backwards. Damaged is true once a line has been skipped.
 	SetBack, Damaged bool
+	// Err is set in the last step if a read error ended the search.
+	Err error
 }
 
 const (
@@ -30,22 +33,24 @@ const (
 // line, so it searches a day in seconds. The last step has a Done of 1.
 func (f *File) Events() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
-		search := eventSearch{hosts: map[string]*searchedHost{}}
+		search := eventSearch{hosts: map[string]*searchedHost{}, gaps: f.NewGapFinder()}
 		lines := f.lines(0)
 		var reported int64
 		for {
 			span, ok := lines.Next(search.acceptLine)
 			step := Step{Done: 1, SetBack: search.setBack, Damaged: lines.Damaged() > 0}
 			if !ok {
+				step.Err = lines.Err()
 				yield(step)
 				return
 			}
-			if len(search.events) == 0 && span.Start-reported <= stepSize {
+			if len(search.events) == 0 && search.gap == nil && span.Start-reported <= stepSize {
 				continue
 			}
 			reported = span.Start
 			step.Host = search.host
 			step.Events = search.events
+			step.Gap = search.gap
 			step.Offset = span.Start
 			step.Done = float64(span.Start) / float64(f.size)
 			if !yield(step) {
@@ -60,10 +65,12 @@ type eventSearch struct {
 	hosts     map[string]*searchedHost
 	signature []byte
 	setBack   bool
+	gaps      *GapFinder
 
-	// The host and the events of the last line that was accepted.
+	// The host, the events and the gap of the last line that was accepted.
 	host   string
 	events []telemetry.Event
+	gap    *Gap
 }
 
 type searchedHost struct {
@@ -75,6 +82,7 @@ type searchedHost struct {
 // acceptLine looks for events in a line. It returns false if it finds that the line is not a snapshot.
 func (s *eventSearch) acceptLine(line []byte) bool {
 	s.events = nil
+	s.gap = nil
 	head, ok := parseMark(line)
 	if !ok {
 		return false
@@ -101,6 +109,9 @@ func (s *eventSearch) acceptLine(line []byte) bool {
 	}
 	s.setBack = s.setBack || head.time.Before(h.time)
 	h.time = head.time
+	if gap, found := s.gaps.Next(head.host, head.time); found {
+		s.gap = &gap
+	}
 	return true
 }
 

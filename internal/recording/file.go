@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"example.com/gctools/internal/linelog"
 	"example.com/gctools/internal/userfile"
@@ -24,13 +25,21 @@ import (
 type File struct {
 	// First and Last are its first and last whole snapshots. If a clock was wrong, others may be earlier or later.
 	First, Last Entry
+	// Interval is the usual time between snapshots. A caller that knows it may set it, to find gaps more exactly.
+	Interval time.Duration
 
-	file       *os.File
+	file       storage
 	size       int64
 	compressed bool
 
 	indexed sync.Once
 	index   index
+}
+
+// storage is a file, or a series of files.
+type storage interface {
+	io.ReaderAt
+	io.Closer
 }
 
 // Entry is a snapshot, and the bytes of the file that hold it.
@@ -60,6 +69,20 @@ func Open(path string) (*File, error) {
 
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
+
+// prefix returns the part of the file before an offset, without its Last.
+func (f *File) prefix(end int64) *File {
+	return &File{First: f.First, Interval: f.Interval, file: f.file, size: end, compressed: f.compressed}
+}
+
+// Until returns the recording without the snapshots that come after a time, searching from an offset on. It returns
+// false if that leaves none from the offset on. The result is valid until f is closed.
+func (f *File) Until(offset int64, t time.Time) (*File, bool) {
+	end := f.firstAfter(offset, t)
+	cut := f.prefix(end)
+	cut.Last, _ = cut.lastBefore(end) // a Reader will get the same error and report it
+	return cut, cut.Last.Snapshot != nil && cut.Last.Start >= offset
+}
 
 // openRegular checks the file type first, since opening a pipe can block and opening a device can have side effects.
 func openRegular(path string, flag int) (*os.File, error) {

@@ -326,3 +326,90 @@ func TestAGivenFileKeepsItsModeAndItsWriter(t *testing.T) {
 		t.Errorf("the file has mode %v and %d bytes", info.Mode(), info.Size())
 	}
 }
+
+func TestStreamGivesWhatReaderGives(t *testing.T) {
+	defer func(size int64) { partSize = size }(partSize)
+	partSize = 4000
+	random := rand.New(rand.NewPCG(3, 4))
+	seconds := steppedClock(random)
+	for _, name := range names {
+		path := filepath.Join(t.TempDir(), name)
+		content := record(t, path, seconds...)
+		for range 10 {
+			content[random.IntN(len(content))] = '"'
+		}
+		check(t, os.WriteFile(path, content, 0o600))
+		f := open(t, path)
+		var got []int
+		stream := f.Stream(0)
+		for entry := range stream.All() {
+			got = append(got, secondOf(entry.Snapshot))
+		}
+		r := f.From(0)
+		want := secondsIn(r)
+		if !slices.Equal(got, want) || stream.Damaged() != r.Damaged() || r.Damaged() == 0 {
+			t.Errorf("%s: got %v and %d damaged, want %v and %d", name, got, stream.Damaged(), want, r.Damaged())
+		}
+	}
+}
+
+func TestUntil(t *testing.T) {
+	for _, name := range names {
+		path := filepath.Join(t.TempDir(), name)
+		record(t, path, 10, 20, 30, 12, 22, 32)
+		f := open(t, path)
+		for _, test := range []struct {
+			from, to int
+			want     []int
+		}{{10, 11, []int{10}}, {10, 20, []int{10, 20}}, {12, 25, []int{12, 22}}, {22, 99, []int{22, 32}}, {5, 9, nil}} {
+			offset, _ := f.Find(snapshotAt(test.from).Time)
+			cut, ok := f.Until(offset, snapshotAt(test.to).Time)
+			if got := secondsIn(cut.From(offset)); !slices.Equal(got, test.want) || ok != (test.want != nil) {
+				t.Errorf("%s: %+v gives %v, %v", name, test, got, ok)
+			}
+		}
+	}
+}
+
+func TestGaps(t *testing.T) {
+	for _, test := range []struct {
+		interval      time.Duration
+		seconds, ends []int
+	}{
+		{0, []int{0, 1, 2, 60, 120, 121, 124}, []int{60, 120}},
+		{0, []int{0, 60, 121, 180, 300}, []int{300}},
+		{5 * time.Second, []int{0, 60, 65, 66, 71, 30, 35, 45}, []int{60, 45}},
+	} {
+		finder := (&File{Interval: test.interval}).NewGapFinder()
+		var ends []int
+		for _, second := range test.seconds {
+			if _, found := finder.Next("a", snapshotAt(second).Time); found {
+				ends = append(ends, second)
+			}
+		}
+		if !slices.Equal(ends, test.ends) {
+			t.Errorf("%+v: gaps end at %v", test, ends)
+		}
+	}
+}
+
+func TestSeriesIsOneRecording(t *testing.T) {
+	dir := t.TempDir()
+	paths := []string{filepath.Join(dir, "pruned.gz")}
+	var all []int
+	for i, first := range []int{0, 1500, 3010} {
+		var seconds []int
+		for second := first; second < first+1500; second += 50 {
+			seconds = append(seconds, second)
+		}
+		paths = append(paths, filepath.Join(dir, fmt.Sprint(i, ".gz")))
+		record(t, paths[i+1], seconds...)
+		all = append(all, seconds...)
+	}
+	f, err := OpenSeries(paths)
+	check(t, err)
+	defer f.Close()
+	if got := secondsIn(f.From(0)); !slices.Equal(got, all) || !f.At(f.Last.Start).Time.Equal(f.Last.Time) {
+		t.Errorf("got %v", got)
+	}
+}

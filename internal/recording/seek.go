@@ -135,10 +135,9 @@ func (s *search) scanLikely() {
 	before := mark{start: f.First.Start, time: f.First.Time}
 	var scanned int64
 	for before.start <= f.Last.Start && !s.within(exactMatch) {
-		after := mark{start: f.Last.Start + 1, time: f.Last.Time}
-		for m := range f.marks(before.start+chunkSize, f.size) {
-			after = m
-			break
+		after, ok := f.firstMark(before.start + chunkSize)
+		if !ok {
+			after = mark{start: f.Last.Start + 1, time: f.Last.Time}
 		}
 		passes := !s.time.Before(before.time) && !s.time.After(after.time)
 		if passes || after.time.Before(before.time) || scanned == 0 {
@@ -170,6 +169,31 @@ func (f *File) Find(t time.Time) (offset int64, ok bool) {
 		}
 	}
 	return s.best.start, s.found
+}
+
+// firstAfter returns the offset of the first snapshot from an offset on that is later than a time, or else the file's size.
+func (f *File) firstAfter(offset int64, t time.Time) int64 {
+	// Sampling finds the chunk, in which every line is then looked at.
+	for {
+		next, ok := f.firstMark(offset + chunkSize)
+		if !ok || next.time.After(t) {
+			break
+		}
+		offset = next.start
+	}
+	for m := range f.marks(offset, f.size) {
+		if m.time.After(t) {
+			return m.start
+		}
+	}
+	return f.size
+}
+
+func (f *File) firstMark(offset int64) (mark, bool) {
+	for m := range f.marks(offset, f.size) {
+		return m, true
+	}
+	return mark{}, false
 }
 
 // Period is the earliest and the latest time of some snapshots.

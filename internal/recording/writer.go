@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"example.com/gctools/internal/linelog"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
@@ -28,6 +30,7 @@ type Writer struct {
 	// FoundDamage says that the file started or ended with something other than a whole snapshot.
 	FoundDamage bool
 
+	path      string
 	mu        sync.Mutex
 	file      *os.File
 	zip       *gzip.Writer // nil unless compressed
@@ -36,12 +39,12 @@ type Writer struct {
 	shortened int
 	syncing   bool
 	given     bool // the file came from AppendTo, so it has no path to follow and keeps its mode
-
-	countsLinks bool // the file system reports link counts; some network file systems do not
 }
 
 // Append opens a recording to be added to, or starts one, compressed if its name ends in .gz. It leaves a file of
 // any other kind as it is. Its errors are of type *userfile.Error.
+//
+// The writer follows the path: if the file is renamed or removed, as by log rotation, the next snapshot goes to a new one.
 func Append(path string) (*Writer, error) {
 	if info, err := os.Stat(path); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return nil, userfile.Errorf(path, 0, "it belongs to another user, who could read it; give --record another name")
@@ -50,7 +53,7 @@ func Append(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{file: file}
+	w := &Writer{path: path, file: file}
 	if err := w.prepare(); err != nil {
 		file.Close()
 		return nil, userfile.Errorf(path, 0, "%w; it was left as it is, so give --record another name", err)
@@ -87,13 +90,42 @@ func (w *Writer) prepare() error {
 	if f.size == 0 {
 		f.compressed = strings.HasSuffix(strings.ToLower(w.file.Name()), ".gz")
 	}
-	w.countsLinks = isLinked(info)
 	w.FoundDamage = f.hasDamagedEnd()
-	if !f.compressed {
+	if f.compressed {
+		w.zip = gzip.NewWriter(nil)
+		if err := w.finishTornMember(f); err != nil {
+			return err
+		}
+	}
+	// From here on the kernel chooses the offset, so a write that meets logrotate's copytruncate leaves no hole.
+	_, err = unix.FcntlInt(w.file.Fd(), unix.F_SETFL, unix.O_APPEND)
+	return err
+}
+
+// followPath opens the path again if it no longer leads to the open file. If the path cannot be examined, the open
+// file stays in use.
+func (w *Writer) followPath() error {
+	if w.given {
 		return nil
 	}
-	w.zip = gzip.NewWriter(nil)
-	return w.finishTornMember(f)
+	opened, openedErr := w.file.Stat() // this fails on NFS if another host has removed the file
+	if errors.Is(openedErr, os.ErrClosed) {
+		return openedErr
+	}
+	named, err := os.Stat(w.path)
+	moved := errors.Is(err, os.ErrNotExist) || err == nil && (openedErr != nil || !os.SameFile(opened, named))
+	if !moved {
+		return nil
+	}
+	next, err := Append(w.path)
+	if err != nil {
+		return err
+	}
+	_ = w.file.Sync() // the new file is still worth writing if the old one has failed
+	_ = w.file.Close()
+	w.file = next.file
+	w.zip = next.zip
+	return nil
 }
 
 func (f *File) hasDamagedEnd() bool {
@@ -237,17 +269,17 @@ func limitHolders(s *telemetry.Snapshot, most int) *telemetry.Snapshot {
 
 // appendText adds w.text to the file. If that fails, as on a full disk, it removes the part that was written.
 func (w *Writer) appendText() error {
+	if err := w.followPath(); err != nil {
+		return err
+	}
 	info, err := w.file.Stat()
 	if err != nil {
 		return err
 	}
-	if w.countsLinks && !isLinked(info) {
-		return fmt.Errorf("%s was removed or replaced", w.file.Name())
-	}
 	if w.zip == nil {
 		_, err = linelog.Append(w.file, w.text.Bytes())
 	} else {
-		err = w.appendMember(info.Size())
+		err = w.appendMember()
 	}
 	if err != nil {
 		_ = w.file.Truncate(info.Size()) // if this fails too, readers skip the piece
@@ -255,26 +287,31 @@ func (w *Writer) appendText() error {
 	return err
 }
 
-func isLinked(info os.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 0 }
-
-func (w *Writer) appendMember(end int64) error {
+func (w *Writer) appendMember() error {
 	w.member.Reset()
 	w.zip.Reset(&w.member)
 	_, err := w.zip.Write(w.text.Bytes())
 	if err := errors.Join(err, w.zip.Close()); err != nil {
 		return err
 	}
-	_, err = w.file.WriteAt(w.member.Bytes(), end)
+	_, err = w.file.Write(w.member.Bytes())
 	return err
 }
 
 // sync runs in its own goroutine, so that a slow disk does not delay snapshots.
 func (w *Writer) sync() {
-	_ = w.file.Sync() // if the disk is failing, a Write will soon report it
+	w.mu.Lock()
+	file := w.file
+	w.mu.Unlock()
+	_ = file.Sync() // if the disk is failing, a Write will soon report it
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.syncing = false
 }
 
 // Close syncs the recording to disk, and closes it.
-func (w *Writer) Close() error { return errors.Join(w.file.Sync(), w.file.Close()) }
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return errors.Join(w.file.Sync(), w.file.Close())
+}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -267,4 +268,28 @@ func TestOneShotOutputOfOtherHosts(t *testing.T) {
 			t.Errorf("%s: %v\n%s%s", test.args, err, &stdout, &stderr)
 		}
 	}
+}
+
+func TestRecordingSurvivesRotationAndHangUp(t *testing.T) {
+	s := atPrompt(t, "gc-monitor --sim demo --record r.jsonl --interval 20ms")
+	s.press("", `REC`)
+	path := filepath.Join(s.Command.Dir, "r.jsonl")
+	rotate := func() {
+		t.Helper()
+		if err := errors.Join(os.Remove(path), s.Command.Process.Signal(syscall.SIGHUP)); err != nil {
+			t.Fatal(err)
+		}
+		const severalSnapshots = 100_000
+		ticks := time.Tick(10 * time.Millisecond)
+		for giveUp := time.Now().Add(30 * time.Second); time.Now().Before(giveUp); <-ticks {
+			if info, err := os.Stat(path); err == nil && info.Size() > severalSnapshots {
+				return
+			}
+		}
+		t.Fatal("the recording has ended")
+	}
+	rotate()
+	s.press("?", `Marks`)
+	s.Terminal.Close()
+	rotate()
 }

@@ -16,7 +16,7 @@ import (
 const (
 	vendorCategory    = "As the vendor's gc-monitor:"
 	remoteCategory    = "Other hosts:"
-	recordingCategory = "Recordings:"
+	recordingCategory = "History and recordings:"
 
 	minInterval = 10 * time.Millisecond
 )
@@ -33,7 +33,8 @@ func App() *urfave.App {
 		Name:  "gc-monitor",
 		Usage: "show who is using the IPUs, and their power, temperature and clock",
 		UsageText: "gc-monitor [--live | --once | -j | -c] [--interval DURATION] [--host HOST]... [--record FILE]\n" +
-			"gc-monitor [--live | --once | -j | -c] --replay FILE [--from TIME]",
+			"gc-monitor [--live | --once | -j | -c] [--replay FILE] [--from TIME] [--to TIME]\n" +
+			"gc-monitor --events [-j] [-d LIST] [--replay FILE] [--from TIME] [--to TIME]",
 		Description: `At a prompt it opens a dashboard, in which ? lists the keys. From a script it prints its tables once.
 It opens no device, so it disturbs no job.
 
@@ -42,6 +43,8 @@ Examples:
   gc-monitor --no-card-info
   gc-monitor -c --interval 5s --count 12
   gc-monitor --host ipu-01 --host ipu-02
+  gc-monitor --events --from -2h
+  gc-monitor --from 03:10
   gc-monitor --record night.jsonl.gz &
   gc-monitor --replay night.jsonl.gz --from 03:10`,
 		Flags: append([]urfave.Flag{
@@ -79,8 +82,14 @@ Examples:
 			file(recordingCategory, "replay", "play the recording in `FILE`"),
 			&urfave.StringFlag{
 				Name: "from", Category: recordingCategory,
-				Usage: "start the replay at `TIME`, such as 03:10 or '2027-01-02 03:10'",
+				Usage: "start at `TIME`, such as 03:10, '2027-01-02 03:10' or -2h; without --replay, in this host's history",
 			},
+			&urfave.StringFlag{Name: "to", Category: recordingCategory, Usage: "end at `TIME`"},
+			&urfave.BoolFlag{
+				Name: "events", Category: recordingCategory,
+				Usage: "print attaches, detaches, changes of health and resets, from this host's history or --replay",
+			},
+			cli.DeviceFlag("with --events, only these IPUs"),
 		}, cli.HostFlags()...),
 		Action: run,
 	}
@@ -93,6 +102,16 @@ func run(c *urfave.Context) (err error) {
 	if err := errors.Join(cli.NoOperands(c), checkFlags(c)); err != nil {
 		return err
 	}
+	times, err := cli.ParseTimeRange(c)
+	if err != nil {
+		return err
+	}
+	if c.Bool("events") && c.IsSet("replay") {
+		return printRecordedEvents(c, times)
+	}
+	if c.Bool("events") {
+		return printHostEvents(c, times)
+	}
 	printer, err := newPrinter(c)
 	if err != nil {
 		return err
@@ -102,7 +121,10 @@ func run(c *urfave.Context) (err error) {
 		return err
 	}
 	if c.IsSet("replay") {
-		return replay(c, live, printer)
+		return replayFile(c, times, live, printer)
+	}
+	if c.IsSet("from") {
+		return replayHistory(c, times, live, printer)
 	}
 
 	w, err := newWatcher(c)
@@ -129,6 +151,9 @@ func showLive(c *urfave.Context, w *watcher) error {
 		w.local.OwnsTerminal = true
 		live.SDKTimeout = w.local.Manager.SDKTimeout()
 	}
+	if w.local != nil {
+		live.Past = pastOf(w.local)
+	}
 	watched := make(chan error)
 	go func() {
 		err := w.watch(ctx, forever, func(answer dashboard.Answer) error {
@@ -139,6 +164,9 @@ func showLive(c *urfave.Context, w *watcher) error {
 		watched <- err
 	}()
 	err := live.Run(ctx)
+	if w.recording != nil && !isTerminal(os.Stdout) {
+		return <-watched // the terminal has closed, and the recording goes on without it
+	}
 	stop()
 	return errors.Join(err, <-watched)
 }

@@ -14,6 +14,9 @@ import (
 // formatFlags choose what is printed.
 var formatFlags = []string{"json", "csv-output", "fields", "no-card-info", "no-headers"}
 
+// watchFlags apply only to hosts that are watched now.
+var watchFlags = []string{"record", "interval", "host", "hosts-file"}
+
 // checkFlags refuses flags that conflict, so that none is silently ignored.
 func checkFlags(c *urfave.Context) error {
 	for _, rule := range []struct {
@@ -30,7 +33,12 @@ func checkFlags(c *urfave.Context) error {
 			flag:      "replay",
 			conflicts: []string{"record", "interval", "host", "hosts-file", "sim", "root", "sdk-bin", "expect"},
 		},
-		{flag: "from", needsOneOf: []string{"replay"}},
+		{flag: "from", conflicts: watchFlags},
+		{flag: "to", conflicts: watchFlags},
+		{flag: "to", needsOneOf: []string{"from", "replay", "events"}},
+		{flag: "events", conflicts: watchFlags},
+		{flag: "events", conflicts: []string{"live", "count", "csv-output", "fields", "no-card-info"}},
+		{flag: "device-id", needsOneOf: []string{"events"}},
 		{flag: "ca-file", needsOneOf: []string{"host", "hosts-file"}},
 		{flag: "user", needsOneOf: []string{"host", "hosts-file"}},
 		{flag: "user", needsOneOf: []string{"password-file"}},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
@@ -19,6 +20,7 @@ import (
 // A printer writes snapshots in the format that the flags choose.
 type printer struct {
 	c       *urfave.Context
+	out     io.Writer
 	columns []vendorfmt.Column
 	printed bool
 	noted   map[string]string // the last SDK error of each host whose notes have been printed
@@ -33,7 +35,7 @@ type noIPUsError struct {
 func (e *noIPUsError) Unwrap() error { return e.error }
 
 func newPrinter(c *urfave.Context) (*printer, error) {
-	p := &printer{c: c, noted: map[string]string{}}
+	p := &printer{c: c, out: c.App.Writer, noted: map[string]string{}}
 	if c.IsSet("fields") {
 		columns, err := vendorfmt.ParseColumns(c.String("fields"))
 		if err != nil {
@@ -47,7 +49,7 @@ func newPrinter(c *urfave.Context) (*printer, error) {
 // print writes one snapshot of the named host. A table gets the heading, if there is one.
 func (p *printer) print(host, heading string, s *telemetry.Snapshot) error {
 	c := p.c
-	out := c.App.Writer
+	out := p.out
 	first := !p.printed
 	p.printed = true
 	p.note(host, s)

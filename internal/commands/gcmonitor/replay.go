@@ -1,10 +1,12 @@
 package gcmonitor
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -14,103 +16,130 @@ import (
 	"example.com/gctools/internal/recording"
 )
 
-// replay plays a recording on the dashboard, or prints its snapshots without waiting between them.
-func replay(c *urfave.Context, live bool, p *printer) error {
+// A clip is a recording that has been cut at --to, and the offset of --from in it.
+type clip struct {
+	file   *recording.File
+	offset int64
+	to     time.Time // zero if --to is not given
+}
+
+// replayFile is --replay.
+func replayFile(c *urfave.Context, times cli.TimeRange, live bool, p *printer) error {
 	file, err := recording.Open(c.String("replay"))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	var offset int64
-	if c.IsSet("from") {
-		offset, err = findFrom(c.String("from"), file)
-		if err != nil {
-			return cli.ExitUsage.Errorf("--from: %w", err)
+	from, to, err := resolveTimes(file, times)
+	if err != nil {
+		return err
+	}
+	part, ok := findClip(file, from, to)
+
+	// A date or a relative time may well be before the start. Any other time names a moment that the user wants to see.
+	namesMoment := times.From.Form == cli.TimeOfDay || times.From.Form == cli.DateAndTime
+	mayBeEarly := namesMoment && from.Before(file.First.Time.Truncate(time.Minute))
+	if !ok || mayBeEarly && from.Before(extentOf(file).Earliest.Truncate(time.Minute)) {
+		extent := extentOf(file)
+		return cli.ExitUsage.Errorf("nothing was recorded at that time; the recording runs from %s to %s",
+			extent.Earliest.Local().Format(time.DateTime), extent.Latest.Local().Format(time.DateTime))
+	}
+	return part.play(c, live, p)
+}
+
+// resolveTimes returns --from and --to as moments. They count from the end of the recording, and a time without a
+// date means the last day on which the recording has that time.
+func resolveTimes(file *recording.File, times cli.TimeRange) (from, to time.Time, err error) {
+	from = times.From.At(file.Last.Time)
+	if times.From.Form == cli.TimeOfDay {
+		from = lastRecorded(file, times.From)
+	}
+	to, err = times.End(from, file.Last.Time)
+	if times.From.Form == cli.NoTime && times.To.Form == cli.TimeOfDay && to.Before(file.First.Time) {
+		to = times.To.At(file.Last.Time.AddDate(0, 0, 1)) // a time after the end means all of the recording
+	}
+	return from, to, err
+}
+
+func lastRecorded(file *recording.File, timeOfDay cli.Time) time.Time {
+	found := timeOfDay.At(file.Last.Time)
+	if _, ok := file.FindQuickly(found); ok {
+		return found
+	}
+	for _, day := range file.Days() {
+		t := timeOfDay.At(day.Latest)
+		if !t.Before(day.Earliest.Truncate(time.Minute)) {
+			found = t
 		}
 	}
+	return found
+}
+
+// extentOf reads the times of the whole file. The first and the last snapshot need not be the earliest and the
+// latest, since a clock may have been wrong.
+func extentOf(file *recording.File) recording.Period {
+	days := file.Days()
+	return recording.Period{
+		Earliest: slices.MinFunc(days, func(a, b recording.Period) int { return a.Earliest.Compare(b.Earliest) }).Earliest,
+		Latest:   slices.MaxFunc(days, func(a, b recording.Period) int { return a.Latest.Compare(b.Latest) }).Latest,
+	}
+}
+
+// findClip returns false if there is no snapshot from one time to the other. Either may be zero.
+func findClip(file *recording.File, from, to time.Time) (clip, bool) {
+	part := clip{file: file, to: to}
+	ok := true
+	if !from.IsZero() {
+		part.offset, ok = file.Find(from)
+	}
+	if ok && !to.IsZero() {
+		part.file, ok = file.Until(part.offset, to)
+	}
+	return part, ok
+}
+
+// play shows the clip on the dashboard, or prints its snapshots without waiting between them.
+func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	if live {
 		limitProcessors(decodeProcessors)
-		return dashboard.Replay(c.Context, file, offset)
+		return dashboard.Replay(c.Context, part.file, part.offset)
 	}
-
 	count := c.Int("count")
 	if c.Bool("once") {
 		count = 1
 	}
-	r := file.From(offset)
-	for printed := 0; (count == forever || printed < count) && c.Err() == nil; printed++ {
-		entry, ok := r.Next()
-		if !ok {
-			break
+	const fewerCollections = 400 // nearly all memory is garbage at once, so the heap stays small all the same
+	debug.SetGCPercent(fewerCollections)
+	out := bufio.NewWriterSize(c.App.Writer, 64<<10)
+	p.out = out
+
+	printed := 0
+	gaps := part.file.NewGapFinder()
+	stream := part.file.Stream(part.offset)
+	for entry := range stream.All() {
+		if !part.to.IsZero() && entry.Time.After(part.to) {
+			continue // this host's clock is ahead of another's
+		}
+		if gap, found := gaps.Next(entry.HostName, entry.Time); found {
+			_ = out.Flush() // keeps the order on a terminal; the next write gets the same error
+			noteGap(c, entry.HostName, gap)
 		}
 		heading := fmt.Sprintf("Host %s at %s", entry.HostName, entry.Time.Local().Format(time.DateTime))
 		if err := p.print(entry.HostName, heading, entry.Snapshot); err != nil {
 			return err
 		}
-	}
-	if r.Damaged() > 0 {
-		cli.Note(c, "skipped data that was cut off or damaged, in %d of the lines", r.Damaged())
-	}
-	return errors.Join(r.Err(), c.Err())
-}
-
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "15:04:05", "15:04"}
-
-// parseFrom reads a local time. For a time of day, the year is 0.
-func parseFrom(text string) (t time.Time, layout string, ok bool) {
-	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range timeLayouts {
-		t, err := time.ParseInLocation(layout, text, time.Local)
-		if err == nil {
-			return t, layout, true
+		printed++
+		if printed == count || c.Err() != nil {
+			break
 		}
 	}
-	return time.Time{}, "", false
+	err := out.Flush()
+	if stream.Damaged() > 0 {
+		cli.Note(c, "skipped data that was cut off or damaged, in %d of the lines", stream.Damaged())
+	}
+	return errors.Join(err, stream.Err(), c.Err())
 }
 
-// findFrom returns the offset of a time in a recording. A time without a date means the last day on which the
-// recording has that time.
-func findFrom(text string, file *recording.File) (int64, error) {
-	given, layout, ok := parseFrom(text)
-	if !ok {
-		example := file.First.Time.Local().Format("2006-01-02 15:04")
-		return 0, fmt.Errorf("give a time such as 03:10, 03:10:30 or '%s'", example)
-	}
-	timeOfDay := given.Year() == 0
-	from := given
-	if timeOfDay {
-		from = lastOccurrence(given, file.Last.Time)
-	}
-	if offset, ok := file.FindQuickly(from); ok {
-		return offset, nil
-	}
-
-	// The first and the last snapshot need not be the earliest and the latest, since a clock may have been wrong.
-	days := file.Days()
-	earliest := slices.MinFunc(days, func(a, b recording.Period) int { return a.Earliest.Compare(b.Earliest) }).Earliest
-	latest := slices.MaxFunc(days, func(a, b recording.Period) int { return a.Latest.Compare(b.Latest) }).Latest
-	if timeOfDay {
-		for _, day := range days {
-			t := lastOccurrence(given, day.Latest)
-			if !t.Before(day.Earliest.Truncate(time.Minute)) {
-				from = t
-			}
-		}
-	}
-	offset, ok := file.Find(from)
-	if !ok || from.Before(earliest.Truncate(time.Minute)) && layout != time.DateOnly {
-		return 0, fmt.Errorf("the recording runs from %s to %s",
-			earliest.Local().Format(time.DateTime), latest.Local().Format(time.DateTime))
-	}
-	return offset, nil
-}
-
-// lastOccurrence returns the last moment with a local time of day that is not after a limit.
-func lastOccurrence(clock, limit time.Time) time.Time {
-	year, month, day := limit.Local().Date()
-	t := time.Date(year, month, day, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.Local)
-	if t.After(limit) {
-		return t.AddDate(0, 0, -1)
-	}
-	return t
+func noteGap(c *urfave.Context, host string, gap recording.Gap) {
+	cli.Note(c, "%s was %s", cmp.Or(host, "the host"), gap)
 }

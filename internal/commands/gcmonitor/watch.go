@@ -52,6 +52,7 @@ func newWatcher(c *urfave.Context) (w *watcher, err error) {
 	if err != nil || !c.IsSet("record") {
 		return w, err
 	}
+	surviveHangUp()
 	w.recording, err = recording.Append(c.String("record"))
 	if err != nil {
 		return w, errors.Join(err, w.close(c))

@@ -1,0 +1,209 @@
+package gcmonitor
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/recording"
+	"example.com/gctools/internal/remote"
+	"example.com/gctools/telemetry"
+)
+
+// An eventPrinter prints the events that the flags choose, one on each line, as they are found.
+type eventPrinter struct {
+	c      *urfave.Context
+	out    *bufio.Writer
+	period history.Period
+
+	// Both are nil unless -d is given. An id is compared with the id that the IPU had at the time.
+	ids       map[int]bool
+	addresses map[driver.Address]bool
+
+	hostWidth int // the width of the column of hosts, or 0 if there is none
+	printed   int
+}
+
+// eventLine is an event as -j prints it. An event of the whole host has null for its id and its address.
+type eventLine struct {
+	Version int `json:"version"`
+	telemetry.Event
+	ID      *int            `json:"id"`
+	Address *driver.Address `json:"address"`
+}
+
+func newEventPrinter(c *urfave.Context, period history.Period) *eventPrinter {
+	return &eventPrinter{c: c, out: bufio.NewWriter(c.App.Writer), period: period}
+}
+
+// chooseDevices reads -d. An address is not looked up on the host, since the card may be gone.
+func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr.Target, error)) error {
+	list, err := cli.Devices(p.c)
+	if err != nil || list == "" {
+		return err
+	}
+	p.ids = map[int]bool{}
+	p.addresses = map[driver.Address]bool{}
+	for item := range strings.SplitSeq(list, ",") {
+		if address, ok := driver.ParseAddress(strings.TrimSpace(item)); ok {
+			p.addresses[address] = true
+			continue
+		}
+		targets, err := selectOnHost(item)
+		if err != nil {
+			return err
+		}
+		for _, d := range devicemgr.Flatten(targets) {
+			p.ids[d.ID] = true
+		}
+	}
+	return nil
+}
+
+// selectInAny resolves an item of -d in the first snapshot that has it.
+func selectInAny(item string, snapshots ...*telemetry.Snapshot) (targets []devicemgr.Target, err error) {
+	for _, s := range snapshots {
+		targets, err = s.Select(item)
+		if err == nil {
+			break
+		}
+	}
+	return targets, err
+}
+
+func (p *eventPrinter) wants(e *telemetry.Event) bool {
+	switch {
+	case !p.period.Contains(e.Time):
+		return false
+	case p.ids == nil || e.Kind == history.Gap || e.Kind == history.ClockStep:
+		return true
+	case e.Address == "": // the loss of the driver is one event of the host, and concerns every IPU
+		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
+	}
+	return p.ids[e.ID] || p.addresses[e.Address]
+}
+
+// print writes an event if it is wanted. finish reports a failure to write.
+func (p *eventPrinter) print(e telemetry.Event) {
+	if !p.wants(&e) {
+		return
+	}
+	p.printed++
+	if p.c.Bool("json") {
+		line := eventLine{Version: telemetry.Version, Event: e}
+		if e.Address != "" {
+			line.ID = &e.ID
+			line.Address = &e.Address
+		}
+		_ = json.NewEncoder(p.out).Encode(line)
+		return
+	}
+	if p.printed == 1 && !p.c.Bool("no-headers") {
+		p.printRow("TIME", "HOST", "ID", "ADDRESS", "EVENT", "WHAT")
+	}
+	id := "-"
+	if e.Address != "" {
+		id = strconv.Itoa(e.ID)
+	}
+	p.printRow(e.Time.Local().Format(time.DateTime), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
+}
+
+func (p *eventPrinter) printRow(when, host, id, address, kind, message string) {
+	fmt.Fprintf(p.out, "%-*s  ", len(time.DateTime), when)
+	if p.hostWidth > 0 {
+		fmt.Fprintf(p.out, "%-*s  ", p.hostWidth, host)
+	}
+	fmt.Fprintf(p.out, "%3s  %-12s  %-6s  %s\n", id, address, kind, message)
+}
+
+// noteGap says on stderr that events may be missing.
+func (p *eventPrinter) noteGap(host string, gap recording.Gap) {
+	if p.period.Overlaps(gap.From, gap.To) {
+		_ = p.out.Flush() // keeps the order on a terminal; finish gets the same error
+		noteGap(p.c, host, gap)
+	}
+}
+
+func (p *eventPrinter) finish() error {
+	err := errors.Join(p.out.Flush(), p.c.Err())
+	if err == nil && p.printed == 0 {
+		cli.Note(p.c, "no events")
+	}
+	return err
+}
+
+// printRecordedEvents is --events with --replay.
+func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
+	file, err := recording.Open(c.String("replay"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	from, to, err := resolveTimes(file, times)
+	if err != nil {
+		return err
+	}
+	p := newEventPrinter(c, history.Period{From: from, To: to})
+	hosts := hostsOf(file)
+	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return selectInAny(item, hosts...) })
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(hosts, func(s *telemetry.Snapshot) bool { return s.HostName != hosts[0].HostName }) {
+		for _, s := range hosts {
+			p.hostWidth = max(p.hostWidth, len(s.HostName), len("HOST"))
+		}
+	}
+	if file.Last.Simulated {
+		cli.NoteSimulated(c, file.Last.HostName)
+	}
+
+	var step recording.Step
+	for step = range file.Events() {
+		if c.Err() != nil {
+			break
+		}
+		if step.Gap != nil {
+			p.noteGap(step.Host, *step.Gap)
+		}
+		for _, e := range step.Events {
+			p.print(e)
+		}
+	}
+	err = p.finish()
+	if step.Damaged {
+		cli.Note(c, "skipped data that was cut off or damaged")
+	}
+	return errors.Join(step.Err, err)
+}
+
+// hostsOf returns a recording's last snapshot, and the first of each host that answered near its start.
+func hostsOf(file *recording.File) []*telemetry.Snapshot {
+	const rounds = 3 // a slow host may miss the first
+	hosts := []*telemetry.Snapshot{file.Last.Snapshot}
+	seen := map[string]int{}
+	r := file.From(file.First.Start)
+	for len(seen) < remote.MaxHosts {
+		entry, ok := r.Next()
+		if !ok || seen[entry.HostName] == rounds {
+			break
+		}
+		if seen[entry.HostName] == 0 {
+			hosts = append(hosts, entry.Snapshot)
+		}
+		seen[entry.HostName]++
+	}
+	return hosts
+}

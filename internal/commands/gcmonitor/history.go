@@ -1,0 +1,200 @@
+package gcmonitor
+
+import (
+	"errors"
+	"iter"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/recording"
+	"example.com/gctools/telemetry"
+)
+
+// chartLead is how much earlier than --from a replay may look, to fill its charts.
+const chartLead = 30 * time.Minute
+
+// A hostHistory is this host's history, and the period of it that --from and --to choose.
+type hostHistory struct {
+	host    *cli.Host
+	reader  *history.Reader
+	period  history.Period
+	now     time.Time
+	samples *recording.File // those of the days that the period touches; nil if there are none
+}
+
+func openHistory(c *urfave.Context, times cli.TimeRange) (h *hostHistory, err error) {
+	h = &hostHistory{now: time.Now()}
+	h.period.From, h.period.To, err = times.At(h.now)
+	if err != nil {
+		return nil, err
+	}
+	h.host, err = cli.OpenHost(c)
+	if err != nil {
+		return nil, err
+	}
+	h.reader, err = history.Open(c.Context, h.host.StateDir)
+	if err == nil {
+		err = h.openSamples()
+	}
+	if err != nil {
+		h.close()
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *hostHistory) openSamples() error {
+	wider := h.period
+	if !wider.From.IsZero() {
+		wider.From = wider.From.Add(-chartLead)
+	}
+	paths, err := h.reader.SampleFiles(wider)
+	if err != nil {
+		return err
+	}
+	h.samples, err = recording.OpenSeries(paths)
+	if errors.Is(err, recording.ErrNoSnapshots) {
+		return nil
+	}
+	if err == nil {
+		h.samples.Interval = history.SamplePeriod
+	}
+	return err
+}
+
+// close ignores errors, since everything was only read.
+func (h *hostHistory) close() {
+	if h.samples != nil {
+		_ = h.samples.Close()
+	}
+	if h.reader != nil {
+		_ = h.reader.Close()
+	}
+	_ = h.host.Close()
+}
+
+// end returns the end of the period, which is never in the future.
+func (h *hostHistory) end() time.Time {
+	if h.period.To.IsZero() || h.period.To.After(h.now) {
+		return h.now
+	}
+	return h.period.To
+}
+
+// noteUnobserved reports a time at either end of the period, unless it is no longer than the wait for a sample.
+func (h *hostHistory) noteUnobserved(c *urfave.Context, from, to time.Time) {
+	if !from.IsZero() && to.Sub(from) > 2*history.SamplePeriod {
+		noteGap(c, "", recording.Gap{From: from, To: to})
+	}
+}
+
+// replayHistory is --from without --replay.
+func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer) error {
+	h, err := openHistory(c, times)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	var part clip
+	found := false
+	if h.samples != nil {
+		from := h.period.From
+		if from.Before(h.samples.First.Time) {
+			from = time.Time{} // this saves a search of every file
+		}
+		part, found = findClip(h.samples, from, h.period.To)
+	}
+	if !found {
+		return h.errNoSamples()
+	}
+	h.noteUnobserved(c, h.period.From, part.file.At(part.offset).Time)
+	err = part.play(c, live, p)
+	if err == nil && !c.Bool("once") && !c.IsSet("count") {
+		h.noteUnobserved(c, part.file.Last.Time, h.end())
+	}
+	return err
+}
+
+func (h *hostHistory) errNoSamples() error {
+	if h.period.From.After(h.now) {
+		return cli.ExitUsage.Errorf("--from: %s is in the future", h.period.From.Local().Format(time.DateTime))
+	}
+	return cli.ExitUsage.Errorf("the history has no sample from %s to %s: that time was not observed, or its samples "+
+		"have been pruned; gc-monitor --events and gc-jobs may go back further",
+		h.period.From.Local().Format(time.DateTime), h.end().Local().Format(time.DateTime))
+}
+
+// printHostEvents is --events without --replay.
+func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
+	h, err := openHistory(c, times)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	p := newEventPrinter(c, h.period)
+	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return h.selectDevices(c, item) })
+	if err != nil {
+		return err
+	}
+	if h.host.Sim != nil {
+		cli.NoteSimulated(c, h.host.Name)
+	}
+
+	h.noteStartOfSamples(c)
+	for event, err := range h.reader.Events(h.period) {
+		if err != nil || c.Err() != nil {
+			return errors.Join(err, p.out.Flush(), c.Err())
+		}
+		p.print(event)
+	}
+	err = p.finish()
+	h.noteGapAtEnd(c)
+	return err
+}
+
+// noteGapAtEnd reports a gap in which the period ends. The event for a gap is stored only at the gap's own end.
+func (h *hostHistory) noteGapAtEnd(c *urfave.Context) {
+	if h.samples == nil || h.reader.Live && h.period.To.IsZero() {
+		return
+	}
+	if before, ok := h.samples.Until(0, h.end()); ok {
+		h.noteUnobserved(c, before.Last.Time, h.end())
+	}
+}
+
+// noteStartOfSamples says if it cannot be told whether the start of the period was observed. Events are kept for
+// longer than samples when space is short.
+func (h *hostHistory) noteStartOfSamples(c *urfave.Context) {
+	const reason = "that time was not observed, or its samples have been pruned"
+	switch {
+	case h.samples == nil:
+		cli.Note(c, "the history has no sample of this period: %s", reason)
+	case !h.period.From.IsZero() && h.samples.First.Time.Sub(h.period.From) > 2*history.SamplePeriod:
+		cli.Note(c, "the history has no sample from %s to %s: %s",
+			h.period.From.Local().Format(time.DateTime), h.samples.First.Time.Local().Format(time.DateTime), reason)
+	}
+}
+
+// selectDevices prefers a stored sample to the host itself, which may have a slow SDK, or have lost the IPU.
+func (h *hostHistory) selectDevices(c *urfave.Context, item string) ([]devicemgr.Target, error) {
+	if h.samples != nil {
+		return selectInAny(item, h.samples.Last.Snapshot, h.samples.First.Snapshot)
+	}
+	if err := h.host.Manager.List(c.Context); err != nil {
+		return nil, err
+	}
+	view := h.host.Manager.Host()
+	return view.Select(item)
+}
+
+// pastOf returns what fills the dashboard's charts.
+func pastOf(host *cli.Host) dashboard.Past {
+	return func(from time.Time) iter.Seq[*telemetry.Snapshot] {
+		return history.StoredSamples(host.StateDir, history.Period{From: from})
+	}
+}

@@ -1,0 +1,96 @@
+package recording
+
+import (
+	"context"
+	"iter"
+	"runtime"
+)
+
+// partSize is the number of bytes that one goroutine of a Stream decodes. Tests make it smaller.
+var partSize int64 = 1 << 20
+
+// A Stream reads the same snapshots as a Reader, but decodes them ahead on several processors. It suits a caller
+// that wants all of them as fast as possible, and uses more memory.
+type Stream struct {
+	file    *File
+	offset  int64
+	damaged int
+	err     error
+}
+
+// A part is some consecutive snapshots. Its reader may be asked for damage and errors once entries is closed.
+type part struct {
+	reader  *Reader
+	entries chan Entry
+}
+
+// Stream returns a stream of the snapshots that start at or after an offset.
+func (f *File) Stream(offset int64) *Stream { return &Stream{file: f, offset: offset} }
+
+// All returns the snapshots in order.
+func (s *Stream) All() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		const maxAhead = 4 // more decoders would outrun any caller
+		ctx, stop := context.WithCancel(context.Background())
+		defer stop()
+		parts := make(chan part, min(runtime.GOMAXPROCS(0), maxAhead))
+		go s.split(ctx, parts)
+		for p := range parts {
+			for entry := range p.entries {
+				if !yield(entry) {
+					return
+				}
+			}
+			s.damaged += p.reader.Damaged()
+			s.err = p.reader.Err()
+			if s.err != nil {
+				return
+			}
+		}
+	}
+}
+
+// split cuts the file where snapshots start, and starts to decode each part.
+func (s *Stream) split(ctx context.Context, parts chan<- part) {
+	const (
+		compression = 8   // about how much smaller a compressed snapshot is
+		maxWaiting  = 128 // decoded snapshots in each part
+	)
+	defer close(parts)
+	f := s.file
+	length := partSize
+	if f.compressed {
+		length /= compression
+	}
+	for start := s.offset; start < f.size; {
+		end := f.size
+		if next, ok := f.From(start + length).Next(); ok {
+			end = next.Start
+		}
+		p := part{reader: f.prefix(end).From(start), entries: make(chan Entry, maxWaiting)}
+		select {
+		case parts <- p:
+			go p.decode(ctx)
+		case <-ctx.Done():
+			return
+		}
+		start = end
+	}
+}
+
+func (p part) decode(ctx context.Context) {
+	defer close(p.entries)
+	for entry, ok := p.reader.Next(); ok; entry, ok = p.reader.Next() {
+		select {
+		case p.entries <- entry:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Damaged returns how many lines were skipped in the parts that have been read to their end.
+func (s *Stream) Damaged() int { return s.damaged }
+
+// Err returns the read error that stopped the stream early, if there was one.
+func (s *Stream) Err() error { return s.err }
