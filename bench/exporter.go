@@ -122,6 +122,8 @@ type exporterProcess struct {
 }
 
 func (b *bench) startExporter(host *hosttree.Host, env []string, args ...string) *exporterProcess {
+	// Exporters share hosts, and only one on each state folder would keep a history.
+	env = append([]string{"GC_STATE_DIR=" + b.dir()}, env...)
 	return b.startServer(host, "ipu_board_power_watts{", env, append(b.command("gc-exporter", "--root", host.Root), args...))
 }
 

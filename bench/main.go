@@ -24,6 +24,7 @@ var sections = []struct {
 	{"csv", benchRecordingToCSV},
 	{"exporter", benchExporter},
 	{"plugin", benchPlugin},
+	{"history", benchHistory},
 	{"tile", benchTile},
 	{"run", benchRun},
 	{"inspect", benchInspect},

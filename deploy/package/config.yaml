@@ -15,5 +15,9 @@
 # The IPUs that this host should have, as a number or a list of addresses:
 #expect: 8
 
-# The folder of the reset log:
+# The folder of the reset log and the history:
 #state_dir: /var/lib/gctools
+
+# How long gc-exporter keeps samples, events and jobs, and how much disk they may take. 0 turns the history off.
+#history_days: 30
+#history_size: 1GiB

@@ -33,6 +33,7 @@ deb=$(echo "$checkout"/dist/gctools_*_"$(dpkg --print-architecture)".deb)
 inside=(env -i /usr/sbin/chroot "$root")
 expect 'Setting up gctools' "${dpkg[@]}" -i "$deb"
 expect "^2775 $(awk -F: '$1 == "gctools" { print $3 }' "$root/etc/group")$" stat -c '%a %g' "$root/var/lib/gctools"
+expect '^gc-exporter:' cat "$root/etc/passwd"
 expect '^gc-info [0-9]' "${inside[@]}" /usr/bin/gc-info --version
 expect '^0$' "${inside[@]}" /usr/bin/gc-info --ipu-count
 expect 'python3 .* nlp .*MHz .* C .* W' "${inside[@]}" /usr/bin/gc-monitor --sim demo

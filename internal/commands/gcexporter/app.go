@@ -26,7 +26,8 @@ func App() *urfave.App {
 		Usage:     "serve the IPUs' health, sensors and holders to Prometheus",
 		UsageText: "gc-exporter [--web.listen-address ADDRESS] [--max-age DURATION]\ngc-exporter --textfile PATH",
 		Description: `It serves /metrics, /snapshot (the JSON of gc-info --json) and /healthz. It opens no device, so it
-does not disturb running jobs.
+does not disturb running jobs. It also keeps the host's samples, events and jobs in the state folder, for
+gc-jobs and gc-monitor. The settings history_days and history_size limit those, and 0 turns them off.
 
 Examples:
   gc-exporter --sim demo
