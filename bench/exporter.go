@@ -63,7 +63,7 @@ func (b *bench) treeWithoutReferenceCount(ipus, processes int) *hosttree.Host {
 
 // compareScrapes reports the median time of a scrape that reads the devices again, and the memory after all of them.
 func (b *bench) compareScrapes(measure string, host *hosttree.Host, scrapes int, env ...string) {
-	ours := b.startExporter(host, env, "--max-age=0")
+	ours := b.startWithHistory(host, env, "--max-age=0")
 	defer ours.stop()
 	// Neither serves metrics about its own process. One thread is node_exporter's default on any host.
 	theirs := b.startServer(host, "node_hwmon_power_watt{", env, []string{
@@ -84,7 +84,7 @@ func (b *bench) compareScrapes(measure string, host *hosttree.Host, scrapes int,
 
 // soak compares the median memory over the last fifth of many scrapes with that over the second fifth.
 func (b *bench) soak(host *hosttree.Host) {
-	ours := b.startExporter(host, nil, "--max-age=0")
+	ours := b.startWithHistory(host, nil, "--max-age=0")
 	defer ours.stop()
 	var resident []float64
 	for n := range soakScrapes {
@@ -100,7 +100,7 @@ func (b *bench) soak(host *hosttree.Host) {
 
 // exporterLoad returns the share of a core that the running exporter takes with its defaults.
 func (b *bench) exporterLoad(host *hosttree.Host) figure {
-	ours := b.startExporter(host, nil)
+	ours := b.startWithHistory(host, nil)
 	defer ours.stop()
 	start := time.Now()
 	before := ours.processorSeconds()
@@ -121,9 +121,12 @@ type exporterProcess struct {
 	client http.Client
 }
 
+// startWithHistory gives the exporter a state folder of its own, since only one exporter on each keeps a history.
+func (b *bench) startWithHistory(host *hosttree.Host, env []string, args ...string) *exporterProcess {
+	return b.startExporter(host, append([]string{"GC_STATE_DIR=" + b.dir()}, env...), args...)
+}
+
 func (b *bench) startExporter(host *hosttree.Host, env []string, args ...string) *exporterProcess {
-	// Exporters share hosts, and only one on each state folder would keep a history.
-	env = append([]string{"GC_STATE_DIR=" + b.dir()}, env...)
 	return b.startServer(host, "ipu_board_power_watts{", env, append(b.command("gc-exporter", "--root", host.Root), args...))
 }
 

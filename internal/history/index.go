@@ -16,7 +16,7 @@ import (
 // An index lets a reader search and add up a full file of jobs without decoding its JSON. It holds nothing that the
 // file does not, so a reader that finds it missing, damaged or out of date reads the file instead.
 //
-// On disk it is an indexHeader and three sections, each followed by its CRC-32. All numbers are little-endian.
+// On disk it is an indexHeader and three sections, each of the four followed by its CRC-32. All numbers are little-endian.
 //
 //	names   for each name of each job: the name's CRC-32 and the offset of the job's line, as two uint32
 //	rows    for each job: rowWords uint64, as row.words lists them
@@ -43,7 +43,7 @@ const (
 
 var (
 	order      = binary.LittleEndian
-	headerSize = binary.Size(indexHeader{})
+	headerSize = int64(binary.Size(indexHeader{}))
 )
 
 type tables struct {
@@ -111,11 +111,16 @@ func (f folder) buildIndex(s segment) ([]byte, error) {
 		header.Lengths[i] = int64(len(section))
 	}
 	content, err := binary.Append(nil, order, header)
+	content = appendChecked(nil, content)
 	for _, section := range sections {
-		content = append(content, section...)
-		content = order.AppendUint32(content, crc32.ChecksumIEEE(section))
+		content = appendChecked(content, section)
 	}
 	return content, err
+}
+
+// appendChecked appends a part of an index and its checksum.
+func appendChecked(content, part []byte) []byte {
+	return order.AppendUint32(append(content, part...), crc32.ChecksumIEEE(part))
 }
 
 // placeIn returns the position of an item in a table, and adds the item if its key is new.
@@ -144,18 +149,19 @@ func (x *indexReader) open(s segment) bool {
 	if err != nil {
 		return false
 	}
-	err = binary.Read(file, order, &x.header)
-	if err != nil || x.header.Magic != indexMagic || x.header.FileSize != s.size {
+	x.file = file
+	encoded, ok := x.readChecked(0, headerSize)
+	_, err = binary.Decode(encoded, order, &x.header)
+	if !ok || err != nil || x.header.Magic != indexMagic || x.header.FileSize != s.size {
 		file.Close()
 		return false
 	}
-	x.file = file
 	return true
 }
 
 // section returns a section, which is valid until the next call.
 func (x *indexReader) section(n int) ([]byte, bool) {
-	offset := int64(headerSize)
+	offset := headerSize + crc32.Size
 	for _, length := range x.header.Lengths[:n] {
 		offset += length + crc32.Size
 	}
@@ -163,6 +169,10 @@ func (x *indexReader) section(n int) ([]byte, bool) {
 	if length < 0 || length > 4*x.header.FileSize {
 		return nil, false
 	}
+	return x.readChecked(offset, length)
+}
+
+func (x *indexReader) readChecked(offset, length int64) ([]byte, bool) {
 	x.buffer = slices.Grow(x.buffer[:0], int(length)+crc32.Size)[:length+crc32.Size]
 	_, err := x.file.ReadAt(x.buffer, offset)
 	content := x.buffer[:length]

@@ -18,6 +18,7 @@ import (
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/commands/gcexporter"
+	"example.com/gctools/internal/commands/gcjobs"
 	"example.com/gctools/internal/commands/gcsim"
 	"example.com/gctools/test/scrape"
 )
@@ -33,6 +34,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"gc-exporter": func() { cli.Main(gcexporter.App()) },
 		"gc-sim":      func() { cli.Main(gcsim.App()) },
+		"gc-jobs":     func() { cli.Main(gcjobs.App()) },
 	})
 }
 

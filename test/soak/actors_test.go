@@ -66,6 +66,7 @@ func (s *soak) hold(ctx context.Context, random *rand.Rand) {
 	_ = p.Wait() // ended checks the exit code
 	s.jobs.change(func() { held.ended = time.Now() })
 	s.ended(p, kill)
+	s.expectInHistory(*held)
 	pause(ctx, 200*time.Millisecond)
 }
 

@@ -53,13 +53,15 @@ type soak struct {
 	*testing.T
 	disk, state string
 	jobs        jobs
+	began       time.Time
 
 	mu       sync.Mutex
 	outcomes map[string]int // by command and exit code
+	longJobs []job          // those that held an IPU for so long that the history must have them
 }
 
 func TestSoak(t *testing.T) {
-	s := &soak{T: t, disk: t.TempDir(), outcomes: map[string]int{}}
+	s := &soak{T: t, disk: t.TempDir(), began: time.Now(), outcomes: map[string]int{}}
 	must(syscall.Mount("soak", s.disk, "tmpfs", 0, "size=512m"))
 	defer func() { must(syscall.Unmount(s.disk, syscall.MNT_DETACH)) }()
 	s.state = filepath.Join(s.disk, "state")
@@ -73,7 +75,7 @@ func TestSoak(t *testing.T) {
 	defer cancel()
 	var actors sync.WaitGroup
 	for seed, actor := range []func(context.Context, *rand.Rand){
-		s.hold, s.hold, s.hold, s.hold, s.runProgram, s.reset, s.reset, s.fault, watcher.scrape,
+		s.hold, s.hold, s.hold, s.hold, s.runProgram, s.reset, s.reset, s.fault, s.readHistory, watcher.scrape,
 	} {
 		actors.Go(func() {
 			for random := rand.New(rand.NewSource(int64(seed))); ctx.Err() == nil; {
@@ -91,7 +93,9 @@ func TestSoak(t *testing.T) {
 	if history := s.require("gc-reset", "--history", "--json"); !json.Valid([]byte(history)) {
 		t.Errorf("the history is not JSON: %.200s", history)
 	}
+	s.checkHistory(true)
 	watcher.finish()
+	s.checkHistory(false)
 	// The recording goes on to the end, past the full disk.
 	last := s.require("gc-monitor", "--replay", recording, "--csv-output", "--no-headers", "--fields", "id")
 	if frames := strings.Count(last, "\n") / ipus; float64(frames) < 0.8*length.Seconds() {
