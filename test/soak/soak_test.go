@@ -89,7 +89,7 @@ func TestSoak(t *testing.T) {
 	// Nothing may be left stuck.
 	s.require("gc-sim", "clear", "0-63")
 	s.require("gc-reset")
-	s.require("gc-info", "--health")
+	s.require("gc-info", "--health", "--fresh") // the exporter remembers PCIe errors for a minute
 	if history := s.require("gc-reset", "--history", "--json"); !json.Valid([]byte(history)) {
 		t.Errorf("the history is not JSON: %.200s", history)
 	}
