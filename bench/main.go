@@ -20,6 +20,7 @@ var sections = []struct {
 	{"info", benchInfo},
 	{"instant", benchInstant},
 	{"reset", benchReset},
+	{"slurm", benchSlurm},
 	{"monitor", benchMonitor},
 	{"csv", benchRecordingToCSV},
 	{"exporter", benchExporter},

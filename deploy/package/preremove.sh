@@ -4,7 +4,7 @@ set -e
 case $1 in
 remove | 0) # as dpkg and rpm say it
 	if [ -z "${DPKG_ROOT:-}" ] && [ -d /run/systemd/system ]; then
-		systemctl disable --now gc-exporter.socket gc-exporter.service gc-cdi.service || true
+		systemctl disable --now gc-exporter.socket gc-exporter.service gc-cdi.service gc-parity.service || true
 	fi
 	;;
 esac

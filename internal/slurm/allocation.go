@@ -29,7 +29,9 @@ func (l *Lookup) Devices(ctx context.Context, job string) ([]GresDevice, error) 
 	if err != nil {
 		return nil, err
 	}
-	if hasSeveralTypes(all) {
+	if l.Resource == GPUResource {
+		sortAsGPUs(all)
+	} else if hasSeveralTypes(all) {
 		node, err := l.Scontrol.Node(ctx, l.Node)
 		if err != nil {
 			return nil, err

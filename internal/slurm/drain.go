@@ -9,7 +9,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/statedir"
 )
 
@@ -18,6 +21,9 @@ const (
 	lockFile  = "slurm-drain.lock"
 	lockWait  = 30 * time.Second
 	lockRetry = 20 * time.Millisecond
+
+	// readOwnFile follows no link and waits on no pipe, since operators may write in the state folder too.
+	readOwnFile = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
 )
 
 // A Drainer drains and resumes one node. It changes nothing if the node's state cannot be read, and never replaces a
@@ -49,11 +55,12 @@ func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 		return fmt.Errorf("%s is left as it is, since its state is not known (%w), despite %s", d.Node, err, cause.Reason)
 	}
 	ours := record.owns(node) && node.onlyDrained()
-	if ours && (record.Finding == "" || record.Finding == cause.Finding) {
-		return nil // The reason of a failed reset stays, so that the node is not resumed.
+	sameFinding := record.Finding == cause.Finding && record.Address == cause.Address
+	if ours && (sameFinding || record.Finding == "") { // The reason of a failed reset stays, so there is no resume.
+		return nil
 	}
 	if !ours && !node.inService() {
-		if record.owns(node) && cause.Finding == "" {
+		if record.owns(node) && cause.Finding == "" { // The reason is still ours, but may no longer lead to a resume.
 			d.save(drainRecord{Cause: Cause{Reason: record.Reason}})
 		}
 		d.Log("%s is %s, and keeps its reason; %s", d.Node, node.State, cause.Reason)
@@ -69,10 +76,15 @@ func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 	return nil
 }
 
-// Healthy notes that the node was seen healthy. It resumes a node that we drained for a finding, once every check for
-// the given time has been healthy.
-func (d *Drainer) Healthy(ctx context.Context, now time.Time, resumeAfter time.Duration) error {
-	if d.load().Finding == "" { // This is the usual case, in which the controller is not asked.
+// Healthy notes a check that found no cause on the host. It resumes a node that we drained for a finding, once every
+// check for the given time has shown that finding to be gone.
+func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now time.Time, resumeAfter time.Duration) error {
+	cause := d.load().Cause
+	if cause.Finding == "" { // This is the usual case, in which the controller is not asked.
+		return nil
+	}
+	if !cause.wouldShow(host) {
+		d.NotSeen(ctx)
 		return nil
 	}
 	defer d.lock(ctx)()
@@ -124,16 +136,24 @@ func (d *Drainer) lock(ctx context.Context) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	_ = statedir.Make(d.StateDir) // save reports a folder that is missing.
-	lock := flock.New(filepath.Join(d.StateDir, lockFile))
+	lock := flock.New(filepath.Join(d.StateDir, lockFile), flock.SetFlag(os.O_CREATE|readOwnFile))
 	_, _ = lock.TryLockContext(ctx, lockRetry)
 	return func() { _ = lock.Close() }
 }
 
-// load returns the zero record if the file is missing or damaged. Then no drain is ours.
+// load returns the zero record if the file is missing or damaged, or another user wrote it. Then no drain is ours.
 func (d *Drainer) load() drainRecord {
+	file, err := os.OpenFile(filepath.Join(d.StateDir, drainFile), readOwnFile, 0)
+	if err != nil {
+		return drainRecord{}
+	}
+	defer file.Close()
+	var status unix.Stat_t
+	if unix.Fstat(int(file.Fd()), &status) != nil || int(status.Uid) != os.Geteuid() {
+		return drainRecord{}
+	}
 	var record drainRecord
-	text, err := os.ReadFile(filepath.Join(d.StateDir, drainFile))
-	if err != nil || json.Unmarshal(text, &record) != nil {
+	if json.NewDecoder(file).Decode(&record) != nil {
 		return drainRecord{}
 	}
 	return record
@@ -142,7 +162,8 @@ func (d *Drainer) load() drainRecord {
 func (d *Drainer) save(record drainRecord) {
 	text, err := json.Marshal(record)
 	if err == nil {
-		err = statedir.Replace(d.StateDir, drainFile, append(text, '\n'))
+		err = renameio.WriteFile(filepath.Join(d.StateDir, drainFile), append(text, '\n'), 0o644,
+			renameio.WithTempDir(d.StateDir), renameio.WithStaticPermissions(0o644))
 	}
 	if err != nil {
 		d.Log("the drain cannot be recorded, so %s will not be resumed automatically: %v", d.Node, err)

@@ -23,6 +23,7 @@ const (
 type GresDevice struct {
 	Type  string
 	Files []string
+	Links string
 }
 
 // FindGresConf returns the path of the gres.conf that slurmd reads. That is beside slurmConf, which slurmd gives its
@@ -108,15 +109,16 @@ func (r *gresReader) readLine(line string, depth int) error {
 		}
 	}
 	files, err := expand(cmp.Or(settings["multiplefiles"], settings["file"], settings["files"]))
-	if err != nil {
+	if err != nil || len(files) == 0 {
 		return err
 	}
+	links := cmp.Or(settings["links"], settings["link"])
 	if settings["multiplefiles"] != "" {
-		r.devices = append(r.devices, GresDevice{Type: settings["type"], Files: files})
+		r.devices = append(r.devices, GresDevice{Type: settings["type"], Files: files, Links: links})
 		return nil
 	}
 	for _, file := range files {
-		r.devices = append(r.devices, GresDevice{Type: settings["type"], Files: []string{file}})
+		r.devices = append(r.devices, GresDevice{Type: settings["type"], Files: []string{file}, Links: links})
 	}
 	return nil
 }
@@ -129,6 +131,22 @@ func (r *gresReader) include(path string, depth int) error {
 		path = filepath.Join(r.folder, path)
 	}
 	return r.readFile(path, depth+1)
+}
+
+// GPUResource is the one name that Slurm before 23.02 confines. Its plugin numbers the devices in its own way.
+const GPUResource = "gpu"
+
+// sortAsGPUs orders the devices as that plugin does: by their own place in Links, and then by the number of their file.
+func sortAsGPUs(devices []GresDevice) {
+	place := func(d GresDevice) int {
+		if i := slices.Index(strings.Split(d.Links, ","), "-1"); i >= 0 {
+			return i
+		}
+		return len(devices)
+	}
+	slices.SortStableFunc(devices, func(a, b GresDevice) int {
+		return cmp.Or(place(a)-place(b), len(a.Files[0])-len(b.Files[0]), strings.Compare(a.Files[0], b.Files[0]))
+	})
 }
 
 // hasSeveralTypes reports whether the devices' indices depend on slurm.conf too.

@@ -12,9 +12,10 @@ import (
 // A Cause is why a node should be drained.
 type Cause struct {
 	Reason string `json:"reason"`
-	// Finding tells one finding from another, whatever the numbers in their messages. It is empty for a failed reset,
-	// after which only an administrator resumes the node.
-	Finding string `json:"finding,omitempty"`
+	// Finding is empty for a failed reset, after which only an administrator resumes the node.
+	Finding devicemgr.Code `json:"finding,omitempty"`
+	// Address is the IPU that has the finding. It is empty if the host as a whole has it.
+	Address driver.Address `json:"address,omitempty"`
 }
 
 // FailedReset returns the cause for a reset that failed with this message.
@@ -35,6 +36,18 @@ type Policy struct {
 
 // drainingCodes are the findings that drain a node by default, besides those that make an IPU failed.
 var drainingCodes = []devicemgr.Code{devicemgr.MissingDevices, devicemgr.PCIeFatal, devicemgr.NeedsParityInit}
+
+// optionalCodes are the other findings.
+var optionalCodes = []devicemgr.Code{
+	devicemgr.LinkDegraded, devicemgr.Hot, devicemgr.PCIeErrors, devicemgr.SDKUnavailable, devicemgr.Resetting,
+}
+
+// UnknownCodes returns the policy's codes that name no finding.
+func (p Policy) UnknownCodes() []devicemgr.Code {
+	return slices.DeleteFunc(slices.Concat(p.Also, p.Ignore), func(code devicemgr.Code) bool {
+		return Policy{Also: optionalCodes}.drains(devicemgr.Finding{Code: code})
+	})
+}
 
 func (p Policy) drains(finding devicemgr.Finding) bool {
 	if slices.Contains(p.Ignore, finding.Code) {
@@ -62,7 +75,7 @@ func (p Policy) Cause(host *devicemgr.Host) *Cause {
 			if !p.drains(finding) {
 				continue
 			}
-			cause := findingCause(fmt.Sprintf("%s %s", d, d.Health), finding)
+			cause := findingCause(fmt.Sprintf("%s %s", d, d.Health), d.Address, finding)
 			if isFailure(finding) {
 				failed = append(failed, cause)
 			} else {
@@ -73,7 +86,7 @@ func (p Policy) Cause(host *devicemgr.Host) *Cause {
 	for _, finding := range host.Findings {
 		excused := resetting && finding.Code == devicemgr.SDKUnavailable
 		if p.drains(finding) && !excused {
-			ofHost = append(ofHost, findingCause("host", finding))
+			ofHost = append(ofHost, findingCause("host", "", finding))
 		}
 	}
 	causes := slices.Concat(failed, ofHost, degraded)
@@ -83,17 +96,25 @@ func (p Policy) Cause(host *devicemgr.Host) *Cause {
 	return causes[0]
 }
 
-func findingCause(subject string, finding devicemgr.Finding) *Cause {
-	name := fmt.Sprintf("%s: %s", subject, finding.Code)
-	return &Cause{Reason: plainReason(name + ": " + finding.Message), Finding: name}
+func findingCause(subject string, address driver.Address, finding devicemgr.Finding) *Cause {
+	reason := fmt.Sprintf("%s: %s: %s", subject, finding.Code, finding.Message)
+	return &Cause{Reason: plainReason(reason), Finding: finding.Code, Address: address}
 }
 
-// FullySeen reports whether a fault would have shown. If not, having no findings is no evidence of health.
-func FullySeen(host *devicemgr.Host) bool {
-	if host.SDKError() != "" || len(host.Devices) == 0 {
-		return false
+// wouldShow reports whether this cause would show if it were still there. If not, having no findings is no evidence
+// of health.
+func (c Cause) wouldShow(host *devicemgr.Host) bool {
+	found := false
+	for i := range host.Devices {
+		d := &host.Devices[i]
+		if d.Resetting || d.Contact == devicemgr.Unasked {
+			return false
+		}
+		if c.Address == "" || c.Address == d.Address {
+			unread := c.Finding == devicemgr.DeviceError && d.FaultUnread ||
+				c.Finding == devicemgr.NeedsParityInit && d.ParityUnread
+			found = !unread
+		}
 	}
-	return !slices.ContainsFunc(host.Devices, func(d devicemgr.Device) bool {
-		return d.Resetting || d.Contact == devicemgr.Unasked
-	})
+	return found && host.SDKError() == ""
 }

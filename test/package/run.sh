@@ -56,6 +56,7 @@ expect 'python3 .* nlp .*MHz' env GC_SIM_DIR="$scratch/sim" make -s -C clone dem
 make -s -C clone install PREFIX=/opt/gctools DESTDIR="$scratch/staged"
 rm -rf clone
 expect '^8$' staged/opt/gctools/bin/gc-info --sim demo --ipu-count
+expect '^ExecStart=/opt/gctools/bin/gc-reset' cat staged/opt/gctools/lib/systemd/system/gc-parity.service
 expect '^ExecStart=/opt/gctools/bin/gc-exporter' cat staged/opt/gctools/lib/systemd/system/gc-exporter.service
 
 echo "packages: $passed passed, 0 failed"

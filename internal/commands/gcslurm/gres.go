@@ -102,6 +102,9 @@ func gresConf(c *urfave.Context, host *cli.Host, state *devicemgr.Host) (string,
 		add("Type", slurm.TypeOf(d))
 		add(filesKey, strings.Join(files, ","))
 		add("Cores", sockets.Cores(d.CPUs))
+		if resource == slurm.GPUResource {
+			add("Flags", "no_gpu_env") // Otherwise jobs get CUDA_VISIBLE_DEVICES and the like.
+		}
 		fmt.Fprintln(&text, strings.Join(line, " "))
 	}
 	return text.String(), nil

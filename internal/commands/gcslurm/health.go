@@ -8,7 +8,6 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/slurm"
 )
 
 // healthCheck drains or resumes the node. It opens no device.
@@ -50,10 +49,8 @@ func (s *script) checkHealth() error {
 		_, err = fmt.Fprintln(s.c.App.Writer, "The node would be drained:", cause.Reason)
 	case cause != nil:
 		err = drainer.Drain(s.c.Context, *cause)
-	case slurm.FullySeen(state):
-		err = drainer.Healthy(s.c.Context, time.Now(), resumeAfter)
 	default:
-		drainer.NotSeen(s.c.Context)
+		err = drainer.Healthy(s.c.Context, state, time.Now(), resumeAfter)
 	}
 	return err
 }

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/holders"
 	"example.com/gctools/internal/slurm"
 )
 
@@ -43,6 +45,13 @@ func taskProlog(s *script) error {
 
 // notedIPUs returns the IPUs in the job's note. If the prolog could not learn them, it asks again.
 func (s *script) notedIPUs() ([]string, error) {
+	cgroup, _ := os.ReadFile(filepath.Join(s.root(), "proc/self/cgroup")) // Only a heterogeneous job needs it.
+	cgroupJob, _, _ := holders.ParseCgroup(string(cgroup))
+	component, err := slurm.ComponentOfTask(s.job, s.node, cgroupJob, os.Getenv)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not set: %w", devicemgr.IPUsVariable, err)
+	}
+	s.job = component
 	note, err := s.notes().Read(s.job)
 	if note == nil {
 		return nil, err

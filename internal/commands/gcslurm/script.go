@@ -123,7 +123,11 @@ func (s *script) drainer() (*slurm.Drainer, error) {
 }
 
 func (s *script) policy() slurm.Policy {
-	return slurm.Policy{Also: s.codes("drain-on"), Ignore: s.codes("ignore")}
+	policy := slurm.Policy{Also: s.codes("drain-on"), Ignore: s.codes("ignore")}
+	for _, code := range policy.UnknownCodes() { // A misspelt code must not stop the check.
+		s.log("%q in DRAIN_ON or IGNORE is not a finding's code, such as hot or link-degraded", code)
+	}
+	return policy
 }
 
 func (s *script) codes(flag string) []devicemgr.Code {

@@ -1,0 +1,116 @@
+package slurm
+
+import (
+	"fmt"
+	"math/rand"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/quick"
+
+	"example.com/gctools/devicemgr"
+)
+
+func seeded() *quick.Config { return &quick.Config{Rand: rand.New(rand.NewSource(1)), MaxCount: 300} }
+
+// record writes a job as scontrol --details does.
+func record(id, name, time, gres, comment string) string {
+	return fmt.Sprintf(`JobId=%s ArrayJobId=12 ArrayTaskId=1 JobName=%s
+   UserId=ada(1000) GroupId=ada(1000) MCS_label=N/A
+   SubmitTime=%s EligibleTime=%[3]s
+   NumNodes=1 NumCPUs=1 NumTasks=1 CPUs/Task=1 ReqB:S:C:T=0:0:*:*
+     Nodes=n1 CPU_IDs=0 Mem=0 GRES=%s
+   MinCPUsNode=1 MinMemoryNode=0 MinTmpDiskNode=0
+   Comment=%s
+
+`, id, name, time, gres, comment)
+}
+
+// Whatever lines of a record the users put in names and comments, the job gets its own allocation.
+func TestUsersCannotImitateAnAllocation(t *testing.T) {
+	lines := strings.Split(record("12", "x", "2027", "ipu:1(IDX:7)", "x"), "\n")
+	text := func(picks []uint8) string {
+		chosen := []string{"x"}
+		for _, pick := range picks {
+			chosen = append(chosen, lines[int(pick)%len(lines)])
+		}
+		return strings.Join(chosen, "\n")
+	}
+	property := func(name, comment, siblingName []uint8) bool {
+		output := record("12", text(name), "MARK2027", "ipu:1(IDX:2)", text(comment)) +
+			record("13", text(siblingName), "MARK2027", "ipu:1(IDX:3)", text(comment))
+		got, err := allocationLines(output, "12", "MARK")
+		return err == nil && slices.Equal(got, []allocation{{"n1", "ipu:1(IDX:2)"}})
+	}
+	if err := quick.Check(property, seeded()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestParseShares(t *testing.T) {
+	for resources, want := range map[string][]Share{
+		"":                                      nil,
+		"gpu:1(IDX:0),ipufoo:1(IDX:7),vipu:4":   nil,
+		"ipu:0(IDX:N/A)":                        nil,
+		"ipu(IDX:3)":                            {{"", []int{3}}},
+		"ipu:2(IDX:0,2)":                        {{"", []int{0, 2}}},
+		"ipu:(null):2(IDX:0-1)":                 {{"", []int{0, 1}}},
+		"ipu:c2:3(IDX:0,2-3),ipu:c600:1(IDX:8)": {{"c2", []int{0, 2, 3}}, {"c600", []int{8}}},
+	} {
+		got, err := parseShares(resources, "ipu")
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %v, %v; want %v", resources, got, err, want)
+		}
+	}
+	for _, resources := range []string{"ipu(CNT:2)", "ipu:2", "ipu:1(IDX:0-99999999)"} {
+		if got, err := parseShares(resources, "ipu"); err == nil {
+			t.Errorf("%q: got %v, want an error", resources, got)
+		}
+	}
+}
+
+func TestExpand(t *testing.T) {
+	got, err := expand("a[08-10,7],b,r[1-2]n[0-1]x")
+	if want := "a08 a09 a10 a7 b r1n0x r1n1x r2n0x r2n1x"; err != nil || strings.Join(got, " ") != want {
+		t.Errorf("got %v, %v; want %s", got, err, want)
+	}
+	for _, list := range []string{"a[1", "a[]", "a[2-1]", "a[0-70000]", "a[0-999]b[0-999]"} {
+		if _, err := expand(list); err == nil {
+			t.Errorf("%q was accepted", list)
+		}
+	}
+}
+
+func TestRangesRoundTrip(t *testing.T) {
+	property := func(first uint8, more []uint8) bool {
+		want := []int{int(first)}
+		for _, step := range more {
+			want = append(want, want[len(want)-1]+1+int(step%3))
+		}
+		got, err := parseNumbers(devicemgr.FormatIDs(want))
+		return err == nil && slices.Equal(got, want)
+	}
+	if err := quick.Check(property, seeded()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestComponentOfTask(t *testing.T) {
+	env := map[string]string{
+		"SLURM_JOB_ID_HET_GROUP_0": "20", "SLURM_JOB_NODELIST_HET_GROUP_0": "n[1-2]",
+		"SLURM_JOB_ID_HET_GROUP_1": "21", "SLURM_JOB_NODELIST_HET_GROUP_1": "n[2-3]",
+	}
+	for _, c := range []struct{ job, node, cgroup, want string }{
+		{"20", "n1", "", "20"},
+		{"20", "n3", "", "21"},
+		{"20", "n2", "21", "21"},
+		{"20", "n2", "sEKNKTV3WPV500", ""},
+		{"30", "n3", "", "30"},
+	} {
+		got, err := ComponentOfTask(c.job, c.node, c.cgroup, func(name string) string { return env[name] })
+		if got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}
