@@ -29,6 +29,7 @@ func epilog(s *script) error {
 	if err := s.openHost(); err != nil {
 		return fmt.Errorf("its IPUs were not reset: %w", err)
 	}
+	s.logReport(note)
 	cause, err := s.cleanUp(note.IPUs)
 	if cause == nil {
 		return err
