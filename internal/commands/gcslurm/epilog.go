@@ -64,11 +64,18 @@ func (s *script) cleanUp(ipus []string) (*slurm.Cause, error) {
 		}
 		s.log("%s; checking health instead", report.trouble())
 	}
-	state, err := s.readHealth()
-	if err != nil {
+	return s.quickCheck()
+}
+
+// quickCheck returns the cause for a drain, or nil. It leaves out the search for holders, which is the slow part of
+// a survey.
+func (s *script) quickCheck() (*slurm.Cause, error) {
+	if err := s.host.Manager.List(s.c.Context); err != nil {
 		return nil, err
 	}
-	return s.policy().Cause(state), nil
+	s.host.Manager.Read(s.c.Context)
+	state := s.host.Manager.Host()
+	return s.policy().Cause(&state), nil
 }
 
 // A resetReport is what gc-reset --json printed, and how it ended.

@@ -36,12 +36,12 @@ func (s *script) checkHealth() error {
 	if err != nil {
 		return err
 	}
-	state, err := s.readHealth()
+	state, err := s.host.Manager.Survey(s.c.Context)
 	if err != nil {
 		drainer.NotSeen(s.c.Context)
 		return err
 	}
-	cause := s.policy().Cause(state)
+	cause := s.policy().Cause(&state)
 	switch {
 	case s.c.Bool("dry-run") && cause == nil:
 		_, err = fmt.Fprintln(s.c.App.Writer, "No finding would drain the node.")
@@ -50,7 +50,7 @@ func (s *script) checkHealth() error {
 	case cause != nil:
 		err = drainer.Drain(s.c.Context, *cause)
 	default:
-		err = drainer.Healthy(s.c.Context, state, time.Now(), resumeAfter)
+		err = drainer.Healthy(s.c.Context, &state, time.Now(), resumeAfter)
 	}
 	return err
 }

@@ -48,14 +48,16 @@ func (s *script) readRecords(since time.Time) ([]telemetry.Job, error) {
 	defer reader.Close()
 
 	// Newer versions of Slurm name a job's cgroup, and so its record, by an opaque id.
-	names := []string{s.job, cmp.Or(os.Getenv("SLURM_JOB_SLUID"), s.job)}
+	names := slices.Compact([]string{s.job, cmp.Or(os.Getenv("SLURM_JOB_SLUID"), s.job)})
 	var records []telemetry.Job
-	for record, err := range reader.Jobs(history.Filter{Period: history.Period{From: since}}) {
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(names, string(record.SlurmJob)) {
-			records = append(records, record)
+	for _, name := range names {
+		for record, err := range reader.Jobs(history.Filter{Name: name, Period: history.Period{From: since}}) {
+			if err != nil {
+				return nil, err
+			}
+			if string(record.SlurmJob) == name { // The filter also takes the name for a pid.
+				records = append(records, record)
+			}
 		}
 	}
 	return telemetry.MergeJobs(records), nil

@@ -56,7 +56,7 @@ func (s *script) openHost() error {
 		return nil
 	}
 	var err error
-	s.host, err = cli.OpenHostWith(s.c, host.Options{ListOnly: true})
+	s.host, err = cli.OpenHostWith(s.c, host.Options{ListOnly: true, UseExporter: true})
 	return err
 }
 
@@ -64,16 +64,6 @@ func (s *script) close() {
 	if s.host != nil {
 		s.host.Close()
 	}
-}
-
-// readHealth surveys the host without the search for holders, which is the expensive part and adds no finding.
-func (s *script) readHealth() (*devicemgr.Host, error) {
-	if err := s.host.Manager.List(s.c.Context); err != nil {
-		return nil, err
-	}
-	s.host.Manager.Read(s.c.Context)
-	state := s.host.Manager.Host()
-	return &state, s.c.Context.Err()
 }
 
 // root returns the folder that stands for /, which is known even if the host cannot be opened.
