@@ -44,7 +44,8 @@ func TestReadGresConf(t *testing.T) {
 		"more/a.conf": "Name=ipu Type=c600 MultipleFiles=/dev/ipu5,/dev/ipu5_ex Cores=0-1\n",
 	})
 	devices, err := ReadGresConf(dir+"/gres.conf", "n1", "ipu")
-	if got, want := describe(devices), "c2:3 c2:0 c2:1 c600:5+5_ex c2:10"; err != nil || got != want {
+	want := "c2:3 c2:0 c2:1 c600:5+5_ex c2:10"
+	if got := describe(devices); err != nil || got != want {
 		t.Fatalf("got %s, %v; want %s", got, err, want)
 	}
 	for gres, want := range map[string]string{
@@ -57,7 +58,8 @@ func TestReadGresConf(t *testing.T) {
 		}
 	}
 	sortAsGPUs(devices)
-	if got, want := describe(devices), "c2:0 c2:1 c2:3 c600:5+5_ex c2:10"; got != want {
+	want = "c2:0 c2:1 c2:3 c600:5+5_ex c2:10"
+	if got := describe(devices); got != want {
 		t.Errorf("as GPUs: got %s, want %s", got, want)
 	}
 }
