@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	pluginWatchTime = 2 * time.Minute
+	pluginWatchTime = 90 * time.Second
 	pluginFaults    = 12
 )
 
@@ -88,7 +88,7 @@ func (b *bench) timeWithdrawals() (onBus, inSDK time.Duration) {
 	defer plugin.stop()
 
 	for i, ipu := range host.IPUs[:pluginFaults] {
-		time.Sleep(time.Duration(i) * time.Second / pluginFaults) // so that the faults fall all over the plugin's period
+		time.Sleep(time.Duration(i) * 2 * time.Second / pluginFaults) // so that the faults fall all over the plugin's period
 		ipu.Silence()
 		onBus = max(onBus, plugin.timeWithdrawal(ipu))
 	}

@@ -11,6 +11,7 @@ import (
 
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/kubelet/kubelettest"
 	"example.com/gctools/test/hosttree"
@@ -18,12 +19,14 @@ import (
 
 const podCgroup = "/kubepods/pod7c9e6679-7425-40de-944b-e07fc1f90ae7/c"
 
-// A node is a host like a real one, with a kubelet and the plugin. The test says when the slow sources are asked.
+// A node is a host like a real one, with a kubelet and the plugin. The test says when the sources are asked.
 type node struct {
 	*hosttree.Host
 	t       *testing.T
 	ctx     context.Context
 	options Options
+	// realPace makes the plugin ask the sources itself.
+	realPace bool
 
 	opened     *host.Host
 	stopPlugin func()
@@ -44,7 +47,7 @@ func newNode(t *testing.T) *node {
 	tree.WaitForSDK()
 	tree.Put("run/lock/.keep", "")
 	return &node{Host: tree, t: t, ctx: ctx, options: Options{
-		Dir: dir, ResourceName: DefaultResourceName, Period: 10 * time.Millisecond,
+		Dir: dir, ResourceName: DefaultResourceName,
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}}
 }
@@ -65,7 +68,20 @@ func (n *node) newPlugin() *Plugin {
 	opened := must(host.Open(host.Options{Root: n.Root, SDKBin: n.SDK.Dir}))
 	n.t.Cleanup(func() { opened.Close() })
 	n.opened = opened
-	return New(opened.Manager, opened.Sampler, n.options)
+	plugin := New(opened.Manager, n.options)
+	if !n.realPace {
+		plugin.watch = updateOften
+	}
+	return plugin
+}
+
+// updateOften asks no source, so the plugin never sees a change that the test has only half made.
+func updateOften(ctx context.Context, _ *devicemgr.Manager, updated func()) {
+	ticks := time.Tick(10 * time.Millisecond)
+	for ctx.Err() == nil {
+		<-ticks
+		updated()
+	}
 }
 
 func (n *node) startPlugin() {

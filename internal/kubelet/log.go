@@ -38,7 +38,7 @@ func logChanges(log *slog.Logger, previous, next *offer) {
 	}
 }
 
-// A problemLog logs each lasting problem once, rather than every second.
+// A problemLog logs each lasting problem once, rather than at every reading.
 type problemLog struct {
 	log    *slog.Logger
 	active map[string]bool // by message

@@ -1,16 +1,16 @@
 // Package kubelet offers a host's IPUs to Kubernetes, through the kubelet's device plugin API.
 //
-// Plugin.Run takes a snapshot every second, and decides from it which IPUs are offered and which are withdrawn. The
+// Plugin.Run watches the host, and decides after each reading which IPUs are offered and which are withdrawn. The
 // service answers the kubelet from the latest such offer. The endpoint keeps the service registered.
 package kubelet
 
 import (
 	"context"
 	"log/slog"
-	"time"
+	"sync"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/driver"
 )
 
 const (
@@ -18,8 +18,6 @@ const (
 	DefaultResourceName = "graphcore.ai/ipu"
 	// DefaultDir is the kubelet's folder for device plugins.
 	DefaultDir = "/var/lib/kubelet/device-plugins"
-	// DefaultPeriod is how often the IPUs and the kubelet's socket are looked at.
-	DefaultPeriod = time.Second
 )
 
 // Options configure a Plugin. Dir, ResourceName and Log are required.
@@ -31,15 +29,13 @@ type Options struct {
 	Monitor bool
 	// CDIPath, if set, is where the plugin writes a CDI spec. Containers then get CDI devices rather than plain nodes.
 	CDIPath string
-	// Period is DefaultPeriod if zero.
-	Period time.Duration
-	Log    *slog.Logger
+	Log     *slog.Logger
 }
 
 // Plugin is a device plugin for the IPUs of one host.
 type Plugin struct {
 	manager  *devicemgr.Manager
-	sampler  *telemetry.Sampler
+	watch    func(ctx context.Context, manager *devicemgr.Manager, updated func())
 	options  Options
 	service  *service
 	endpoint *endpoint
@@ -50,16 +46,12 @@ type Plugin struct {
 	problems  *problemLog
 }
 
-// New returns a plugin that has done nothing yet. The caller keeps the manager's slow sources fresh, by starting the
-// sampler.
-func New(manager *devicemgr.Manager, sampler *telemetry.Sampler, options Options) *Plugin {
-	if options.Period == 0 {
-		options.Period = DefaultPeriod
-	}
+// New returns a plugin that has done nothing yet.
+func New(manager *devicemgr.Manager, options Options) *Plugin {
 	service := newService(manager, options)
 	return &Plugin{
 		manager:  manager,
-		sampler:  sampler,
+		watch:    watch,
 		options:  options,
 		service:  service,
 		endpoint: newEndpoint(service, options),
@@ -81,43 +73,55 @@ func (p *Plugin) Run(ctx context.Context) error {
 		p.options.Log.Warn("Cannot read which IPUs were withdrawn before the restart", "err", err)
 	}
 	// The kubelet hears of the plugin only once there is a whole offer, so that it never sees a node without IPUs.
-	err = p.refresh(ctx)
+	_, err = p.manager.SurveyWith(ctx, driver.Changes)
 	if ctx.Err() != nil {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
+	p.refresh(ctx)
 	err = p.service.saveCDISpec(p.service.currentOffer())
 	if err != nil {
 		return err
 	}
 
-	ticker := time.NewTicker(p.options.Period)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		p.problems.report(ctx, "Cannot register with the kubelet; still trying", p.endpoint.keepRegistered(ctx))
-		select {
-		case <-ticker.C:
-			p.problems.report(ctx, "Cannot bring the offer up to date", p.refresh(ctx))
-		case <-ctx.Done():
-		}
-	}
+	p.serve(ctx)
 	return nil
 }
 
-// refresh makes a new offer from a fresh snapshot.
-func (p *Plugin) refresh(ctx context.Context) error {
-	snapshot, err := p.sampler.Snapshot(ctx, p.options.Period/2)
-	if err != nil {
-		return err
+// serve keeps the offer and the registration up to date, until the context ends.
+func (p *Plugin) serve(ctx context.Context) {
+	updates := make(chan struct{}, 1)
+	updated := func() {
+		select {
+		case updates <- struct{}{}:
+		default: // One is waiting already.
+		}
 	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { p.watch(ctx, p.manager, updated) })
+
+	for {
+		p.problems.report(ctx, "Cannot register with the kubelet; still trying", p.endpoint.keepRegistered(ctx))
+		select {
+		case <-updates:
+			p.refresh(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// refresh makes a new offer from what the manager knows now.
+func (p *Plugin) refresh(ctx context.Context) {
+	host := p.manager.Host()
 	previous := p.service.currentOffer()
-	next := newOffer(&snapshot.Host, previous, p.withdrawn, p.manager)
+	next := newOffer(&host, previous, p.withdrawn, p.manager)
 	p.service.publish(next)
 
 	logChanges(p.options.Log, previous, next)
-	p.problems.reportHost(ctx, &snapshot.Host)
+	p.problems.reportHost(ctx, &host)
 	p.problems.report(ctx, "Cannot save which IPUs are withdrawn; a restart may forget a fault", p.remember(next))
-	return nil
 }

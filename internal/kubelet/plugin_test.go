@@ -156,6 +156,24 @@ func TestAFailedIPUIsWithdrawnAloneAndReturns(t *testing.T) {
 	n.expectWithdrawn("degraded")
 }
 
+func TestThePluginNoticesFaultsAndHoldersByItself(t *testing.T) {
+	n := newNode(t)
+	n.realPace = true
+	n.start()
+	n.IPUs[0].Hold(hosttree.Process{PID: 40})
+	n.IPUs[1].Report(errorState, "parity error")
+	n.IPUs[2].Silence()
+	for {
+		list, err := n.stream.Recv()
+		if err != nil {
+			t.Fatalf("the three IPUs were not withdrawn: %v", err)
+		}
+		if slices.Equal(kubelettest.Unhealthy(list), n.addresses(0, 1, 2)) {
+			return
+		}
+	}
+}
+
 func TestOnlyAHolderOutsideKubernetesWithdraws(t *testing.T) {
 	n := newNode(t)
 	n.start()

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -63,7 +64,9 @@ func run(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	runtime.GOMAXPROCS(1) // The Go runtime uses more memory on a host with many cores, as IPU hosts are.
+	// By default the Go runtime uses more memory on a host with many cores, and lets 4 MiB of garbage pile up.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(50)
 	h, err := cli.OpenHostWith(c, host.Options{UseExporter: true})
 	if err != nil {
 		return err
@@ -85,9 +88,7 @@ func run(c *urfave.Context) error {
 	}
 
 	options.Log.Info("Starting gc-device-plugin", "version", cli.Version(), "host", h.Name, "backend", h.Description.Name)
-	stopSampling := h.Sampler.Start(c.Context)
-	defer stopSampling()
-	return kubelet.New(h.Manager, h.Sampler, options).Run(c.Context)
+	return kubelet.New(h.Manager, options).Run(c.Context)
 }
 
 // resourceName is the form of Kubernetes' extended resources: a DNS name, a slash, and a name of up to 63 characters.
