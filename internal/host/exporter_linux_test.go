@@ -194,6 +194,29 @@ func TestWatcherFollowsTheExporterComingAndGoing(t *testing.T) {
 	expect("once it is back", 0)
 }
 
+func TestHostWithoutAnSDKTakesOnlyTheHolders(t *testing.T) {
+	w := watch(t)
+	w.options.SDKBin = ""
+	got, _ := w.ask()
+	if got.Sources.SDK != nil || !got.Sources.Holders.FromExporter {
+		t.Errorf("the sources are %+v", got.Sources)
+	}
+}
+
+func TestSimulatedHoldShowsAtOnce(t *testing.T) {
+	w := &watchedHost{t: t, options: Options{Sim: "c600x2", SimDir: t.TempDir()}}
+	w.start()
+	attachment, err := w.exporter.Backend.Attach(t.Context(), w.exporter.Manager.Host().Devices[1].Address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer attachment.Close()
+	holders := w.survey(w.command()).Devices[1].Holders
+	if len(holders) != 1 || holders[0].Since.IsZero() {
+		t.Errorf("the holders are %+v", holders)
+	}
+}
+
 func TestHiddenProcessesStayHidden(t *testing.T) {
 	w := watch(t)
 	w.IPUs[1].Hold(hosttree.Process{PID: 5001, UID: 1300, Command: "own-job"})
