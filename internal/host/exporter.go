@@ -45,6 +45,9 @@ func (h *Host) AskExporter(ctx context.Context) (*devicemgr.Observations, error)
 
 // AnswerOn makes the exporter's server answer AskExporter from this host, whose sampler must have been started.
 func (h *Host) AnswerOn(server *socket.Server) {
+	if h.Sim != nil {
+		server.MakeDir = h.Sim.MakeDir // The simulator refuses a default folder that others can read.
+	}
 	socket.Handle(server, observationsTopic, h.answer)
 }
 

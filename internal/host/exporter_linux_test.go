@@ -204,7 +204,8 @@ func TestHostWithoutAnSDKTakesOnlyTheHolders(t *testing.T) {
 }
 
 func TestSimulatedHoldShowsAtOnce(t *testing.T) {
-	w := &watchedHost{t: t, options: Options{Sim: "c600x2", SimDir: t.TempDir()}}
+	t.Setenv("TMPDIR", t.TempDir()) // so that the exporter is the first to make the simulator's default folder
+	w := &watchedHost{t: t, options: Options{Sim: "c600x2"}}
 	w.start()
 	attachment, err := w.exporter.Backend.Attach(t.Context(), w.exporter.Manager.Host().Devices[1].Address)
 	if err != nil {

@@ -28,6 +28,9 @@ type handler func(context.Context, Peer, json.RawMessage) (any, error)
 
 // Server answers questions on a state folder's socket.
 type Server struct {
+	// MakeDir makes the state folder if it is missing. By default, that folder is readable by all. Set it before Start.
+	MakeDir func() error
+
 	dir string
 
 	mu          sync.Mutex
@@ -37,7 +40,12 @@ type Server struct {
 
 // NewServer returns a server that does not listen yet.
 func NewServer(dir string) *Server {
-	return &Server{dir: dir, handlers: map[string]handler{}, connections: map[int]int{}}
+	return &Server{
+		MakeDir:     func() error { return statedir.Make(dir) },
+		dir:         dir,
+		handlers:    map[string]handler{},
+		connections: map[int]int{},
+	}
 }
 
 // Handle sets the function that answers a topic. Questions and answers travel as JSON, and an error as its text.
@@ -60,7 +68,7 @@ func Handle[Question, Answer any](s *Server, topic string, answer func(context.C
 // first attempt, before it returns, and with each later result that differs.
 func (s *Server) Start(ctx context.Context, report func(error)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	current, err := listen(s.dir)
+	current, err := s.listen()
 	report(err)
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -74,7 +82,7 @@ func (s *Server) Start(ctx context.Context, report func(error)) (stop func()) {
 			case <-time.After(checkInterval):
 			}
 			previous := err
-			current, err = listen(s.dir)
+			current, err = s.listen()
 			if fmt.Sprint(err) != fmt.Sprint(previous) {
 				report(err)
 			}
@@ -160,24 +168,24 @@ type listener struct {
 }
 
 // listen makes the folder's socket. It replaces one that is stale or that clients would not trust.
-func listen(dir string) (*listener, error) {
-	err := statedir.Make(dir)
+func (s *Server) listen() (*listener, error) {
+	err := s.MakeDir()
 	if err != nil {
 		return nil, err
 	}
-	other, err := dial(dir)
+	other, err := dial(s.dir)
 	if err == nil {
 		other.Close()
 	}
 	if err == nil || errors.Is(err, ErrStuck) || errors.Is(err, ErrUntrusted) && !trustedByAll(os.Geteuid()) {
 		return nil, ErrTaken
 	}
-	l := &listener{path: Path(dir)}
+	l := &listener{path: Path(s.dir)}
 	err = os.Remove(l.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	err = withAddress(dir, func(address string) (err error) {
+	err = withAddress(s.dir, func(address string) (err error) {
 		l.UnixListener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address})
 		return err
 	})
