@@ -117,6 +117,18 @@ func (m *Manager) survey(ctx context.Context, search driver.Search, withSDK bool
 		return Host{}, err
 	}
 	began := time.Now()
+	seen := m.readDevices(ctx, withSDK)
+	if seen != nil && time.Since(began) > ReadTimeout { // The watcher's holders are old by now.
+		m.FindHolders(ctx, search)
+		return m.Host(), ctx.Err()
+	}
+	m.findHolders(ctx, search, seen) // last, so that it is the freshest
+	return m.Host(), ctx.Err()
+}
+
+// readDevices reads the devices and asks the SDK, side by side. It returns what a watcher has seen, if one answers.
+func (m *Manager) readDevices(ctx context.Context, withSDK bool) *Observations {
+	began := time.Now()
 	var reading sync.WaitGroup
 	reading.Go(func() { m.Read(ctx) })
 	seen := m.askWatcher(ctx)
@@ -125,16 +137,11 @@ func (m *Manager) survey(ctx context.Context, search driver.Search, withSDK bool
 		inventory()
 	}
 	reading.Wait()
-	if time.Since(began) > 2*ReadTimeout { // the SDK was slow, so the readings are old by now
-		_ = m.scanBus(ctx) // a failure shows in the host's sources
+	if time.Since(began) > 2*ReadTimeout { // The SDK was slow, so the readings are old by now.
+		_ = m.scanBus(ctx) // A failure shows in the host's sources.
 		m.Read(ctx)
 	}
-	if seen != nil && time.Since(began) > ReadTimeout { // so are the watcher's holders
-		m.FindHolders(ctx, search)
-		return m.Host(), ctx.Err()
-	}
-	m.findHolders(ctx, search, seen) // last, so that it is the freshest
-	return m.Host(), ctx.Err()
+	return seen
 }
 
 // List looks for devices on the bus, and reads none. The first call waits for the SDK, whose ids we keep.

@@ -24,6 +24,7 @@ type resetHost struct {
 	last     Host
 	state    reset.State // made from last
 	thorough time.Time   // when the last thorough survey began
+	devices  time.Time   // when the last SurveyDevices began
 	surveyed time.Time   // when the last survey of any kind began
 	sdkAsked time.Time   // when the last survey that asked the SDK ended
 }
@@ -41,6 +42,24 @@ func (h *resetHost) Survey() (reset.State, error) {
 		h.thorough = h.surveyed
 	}
 	return h.state, err
+}
+
+func (h *resetHost) SurveyDevices() (reset.State, error) {
+	called := time.Now()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.devices.After(called) {
+		return h.state, nil
+	}
+	began := time.Now()
+	err := h.manager.scanBus(context.Background())
+	if err != nil {
+		return h.state, err
+	}
+	h.manager.readDevices(context.Background(), !h.skipSDK)
+	h.keep(h.manager.Host())
+	h.devices = began
+	return h.state, nil
 }
 
 func (h *resetHost) CachedSurvey() reset.State {
@@ -66,12 +85,16 @@ func (h *resetHost) refresh(ctx context.Context, search driver.Search, withSDK b
 	if withSDK {
 		h.sdkAsked = time.Now()
 	}
+	h.keep(host)
+	return nil
+}
+
+func (h *resetHost) keep(host Host) {
 	h.last = host
 	h.state = reset.State{IPUs: map[driver.Address]*reset.IPU{}, SDKError: host.SDKError()}
 	for _, d := range host.Devices {
 		h.state.IPUs[d.Address] = ipuForReset(d)
 	}
-	return nil
 }
 
 func ipuForReset(d Device) *reset.IPU {

@@ -155,12 +155,17 @@ func (a *attempt) checkEvidence(ipu *IPU) error {
 }
 
 // recheck checks a task again after it has waited its turn, since a job may have taken an unattached IPU.
+// It also renews the state with which the reset is compared.
 func (a *attempt) recheck(t *Task) error {
 	err := a.checkQueue()
 	if err != nil {
 		return err
 	}
-	a.state, err = a.host.Survey()
+	survey := a.host.SurveyDevices
+	if slices.ContainsFunc(t.Reaches, func(address driver.Address) bool { return a.attached[address] == nil }) {
+		survey = a.host.Survey
+	}
+	a.state, err = survey()
 	if err != nil {
 		return err
 	}

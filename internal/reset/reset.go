@@ -19,6 +19,8 @@ import (
 type Host interface {
 	// Survey returns a state that was gathered wholly after the call, with a thorough search for holders.
 	Survey() (State, error)
+	// SurveyDevices is Survey without the search for holders, which is slow on a crowded host.
+	SurveyDevices() (State, error)
 	// CachedSurvey returns a recent state, cheaply enough for a long wait. It is never a reason to touch an IPU.
 	CachedSurvey() State
 	// RecordSuccess remembers that an IPU, in this state, has been reset and verified.

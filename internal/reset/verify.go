@@ -34,7 +34,7 @@ func (a *attempt) verify(t *Task, before State) (resetlog.Result, error) {
 	for {
 		// The last survey begins after the deadline, so that a slow SDK does not shorten the IPU's time.
 		isLast := settling.Err() != nil
-		after, err := a.host.Survey()
+		after, err := a.host.SurveyDevices()
 		found := &defect{message: fmt.Sprint(err), transient: true}
 		if err == nil {
 			found = findDefect(t, before, after)
