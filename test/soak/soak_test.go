@@ -6,6 +6,7 @@ package soak
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -117,8 +118,10 @@ func (s *soak) breakTheDisk(ctx context.Context) {
 	pause(ctx, *length*3/10)
 	filler, err := os.Create(filepath.Join(s.disk, "filler"))
 	must(err)
-	for until, block := time.Now().Add(*length/20), make([]byte, 1<<20); time.Now().Before(until); {
+	var until time.Time // set once the disk is full, which takes seconds on a busy machine
+	for block := make([]byte, 1<<20); until.IsZero() || time.Now().Before(until); {
 		if _, err := filler.Write(block); errors.Is(err, syscall.ENOSPC) { // and again whenever a job frees some
+			until = cmp.Or(until, time.Now().Add(*length/20))
 			pause(ctx, 20*time.Millisecond)
 		} else {
 			must(err)
