@@ -163,8 +163,8 @@ func TestAnswersAreTheSameWithAnIndexThatIsWholeDamagedOrMissing(t *testing.T) {
 			}
 			usage, err := reader.Usage(filter)
 			check(t, err)
-			if got, want := describeUsage(usage), describeUsage(UsageOf(jobs, filter)); got != want {
-				t.Fatalf("%+v used %s, want %s", filter, got, want)
+			if want := describeUsage(UsageOf(jobs, filter)); describeUsage(usage) != want {
+				t.Fatalf("%+v used %s, want %s", filter, describeUsage(usage), want)
 			}
 		}
 	}

@@ -40,6 +40,9 @@ type Options struct {
 
 	MaxAge  time.Duration
 	MaxSize int64
+
+	// Compressor compresses the samples. If it is nil, package gzip does.
+	Compressor recording.Compressor
 }
 
 // Store writes the files of a history, of which it is the only writer. It is not safe for concurrent use.
@@ -247,7 +250,7 @@ func (s *Store) addSample(snapshot *telemetry.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		s.samples, err = recording.AppendTo(file)
+		s.samples, err = recording.AppendTo(file, s.options.Compressor)
 		if err != nil {
 			file.Close()
 			s.open[sampleFiles] = false

@@ -315,7 +315,7 @@ func TestAGivenFileKeepsItsModeAndItsWriter(t *testing.T) {
 	file, err := os.Create(path)
 	check(t, err)
 	check(t, file.Chmod(0o644))
-	w, err := AppendTo(file)
+	w, err := AppendTo(file, nil)
 	check(t, err)
 	check(t, os.Rename(path, path+".1"))
 	check(t, w.Write(snapshotAt(0)))

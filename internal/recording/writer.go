@@ -25,6 +25,15 @@ import (
 // before a crash matter most.
 const syncDelay = time.Second
 
+// fewHolders is a number of holders that every reader accepts in one snapshot.
+const fewHolders = 4096
+
+// A Compressor writes gzip members that have no name and no time, as a gzip.Writer does.
+type Compressor interface {
+	io.WriteCloser
+	Reset(io.Writer)
+}
+
 // Writer appends to a recording. It is safe for concurrent use.
 type Writer struct {
 	// FoundDamage says that the file started or ended with something other than a whole snapshot.
@@ -33,7 +42,7 @@ type Writer struct {
 	path      string
 	mu        sync.Mutex
 	file      *os.File
-	zip       *gzip.Writer // nil unless compressed
+	zip       Compressor // nil unless compressed
 	text      bytes.Buffer
 	member    bytes.Buffer
 	shortened int
@@ -63,9 +72,17 @@ func Append(path string) (*Writer, error) {
 
 // AppendTo is Append for a file that the caller has opened for reading and writing. The file keeps its mode, and the
 // writer stays with it whatever happens to its path. If AppendTo succeeds, the writer's Close closes the file.
-func AppendTo(file *os.File) (*Writer, error) {
+// A compressed recording is written with zip, unless that is nil.
+//
+// AppendTo is for the snapshots of a Sampler, which a reader can refuse only for their number of holders. So its writer
+// does not spend time on decoding a snapshot that has few.
+func AppendTo(file *os.File, zip Compressor) (*Writer, error) {
 	w := &Writer{file: file, given: true}
-	return w, w.prepare()
+	err := w.prepare()
+	if w.zip != nil && zip != nil {
+		w.zip = zip
+	}
+	return w, err
 }
 
 // prepare locks the file, makes it private, and makes it end where a snapshot can start.
@@ -148,12 +165,12 @@ func (w *Writer) finishTornMember(f *File) error {
 		return nil
 	}
 	w.member.Reset()
-	w.zip.Reset(&w.member)
-	_, err := w.zip.Write(text)
+	zip := gzip.NewWriter(&w.member)
+	_, err := zip.Write(text)
 	for err == nil && int64(w.member.Len()) < length {
-		err = w.zip.Flush() // this adds an empty block, so that the member covers all of the remains
+		err = zip.Flush() // this adds an empty block, so that the member covers all of the remains
 	}
-	if err := errors.Join(err, w.zip.Close()); err != nil {
+	if err := errors.Join(err, zip.Close()); err != nil {
 		return err
 	}
 	_, err = w.file.WriteAt(w.member.Bytes(), f.Last.End)
@@ -224,6 +241,9 @@ func (w *Writer) encode(s *telemetry.Snapshot) (shortened bool, err error) {
 		w.text.Reset()
 		if err := json.NewEncoder(&w.text).Encode(written); err != nil {
 			return false, err
+		}
+		if w.given && most*len(s.Devices) <= fewHolders {
+			return written != s, nil
 		}
 		_, err := telemetry.Decode(w.text.Bytes())
 		if err == nil {

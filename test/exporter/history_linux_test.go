@@ -69,6 +69,18 @@ func TestAJobAndTheEnergySurviveRestartsAndTheEndIsSeenAtOnce(t *testing.T) {
 	if len(jobs) != 1 || jobs[0].ID != first[0].ID || jobs[0].SlurmJob != "77" || jobs[0].Ended == nil {
 		t.Errorf("the records went from %+v to %+v", first, jobs)
 	}
+
+	exporter.stop()
+	reader := must(history.Open(t.Context(), host.Root+"/var/lib/gctools"))
+	defer reader.Close()
+	samples := 0
+	for _, err := range reader.Samples(history.Period{From: jobs[0].CountedFrom.Add(time.Millisecond)}) {
+		check(t, err)
+		samples++
+	}
+	if samples < 3 {
+		t.Errorf("three exporters left %d samples after the first", samples)
+	}
 }
 
 func TestASecondExporterTakesOverTheHistory(t *testing.T) {

@@ -2,7 +2,11 @@ package gcexporter
 
 import (
 	"errors"
+	"io"
 	"log/slog"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
 
 	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/host"
@@ -15,8 +19,25 @@ func newRecorder(h *host.Host, log *slog.Logger) *history.Recorder {
 		log.Info("Keeping no history")
 		return nil
 	}
-	options := history.Options{StateDir: h.StateDir, Private: h.Simulated, Root: h.Root, MaxAge: maxAge, MaxSize: maxSize}
+	options := history.Options{
+		StateDir: h.StateDir, Private: h.Simulated, Root: h.Root, MaxAge: maxAge, MaxSize: maxSize,
+		Compressor: newSmallCompressor(),
+	}
 	return history.NewRecorder(h.Manager, h.Sampler, options, logHistory(history.Dir(h.StateDir), log))
+}
+
+// A smallCompressor keeps no tables between samples. That saves a megabyte of memory, and makes a sample an eighth larger.
+type smallCompressor struct{ *gzip.Writer }
+
+func newSmallCompressor() smallCompressor {
+	zip, _ := gzip.NewWriterLevel(nil, gzip.StatelessCompression) // the level is valid
+	return smallCompressor{zip}
+}
+
+// Reset starts a member with no time in its header, which is how a reader finds the members of a recording.
+func (c smallCompressor) Reset(w io.Writer) {
+	c.Writer.Reset(w)
+	c.ModTime = time.Unix(0, 0)
 }
 
 // logHistory returns a function that logs whether the history is being written.
