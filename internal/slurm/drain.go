@@ -59,7 +59,11 @@ func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 	if ours && (sameFinding || record.Finding == "") { // The reason of a failed reset stays, so there is no resume.
 		return nil
 	}
-	if !ours && !node.inService() {
+	othersReason := node.Reason != "" && !record.owns(node)
+	if othersReason && node.reasonIsLeftOver() {
+		return d.drainUnderItsReason(ctx, node, cause)
+	}
+	if othersReason || !ours && !node.inService() {
 		if record.owns(node) && cause.Finding == "" { // The reason is still ours, but may no longer lead to a resume.
 			d.save(drainRecord{Cause: Cause{Reason: record.Reason}})
 		}
@@ -73,6 +77,17 @@ func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 		return fmt.Errorf("%s could not be drained (%w), despite %s", d.Node, err, cause.Reason)
 	}
 	d.Log("drained %s: %s", d.Node, cause.Reason)
+	return nil
+}
+
+// drainUnderItsReason stops jobs from starting on a node that still shows someone else's reason. The reason stays, so
+// the drain is not ours to end.
+func (d *Drainer) drainUnderItsReason(ctx context.Context, node Node, cause Cause) error {
+	err := d.Scontrol.drain(ctx, d.Node, node.Reason)
+	if err != nil {
+		return fmt.Errorf("%s could not be drained (%w), despite %s", d.Node, err, cause.Reason)
+	}
+	d.Log("drained %s, which keeps its reason and needs an administrator to resume it: %s", d.Node, cause.Reason)
 	return nil
 }
 
@@ -109,7 +124,8 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now time.Ti
 		return fmt.Errorf("%s could not be resumed: %w", d.Node, err)
 	}
 	d.Log("resumed %s, which has been healthy for %v after %s", d.Node, healthyFor.Round(time.Second), record.Reason)
-	return d.forget()
+	d.save(drainRecord{Cause: Cause{Reason: record.Reason}}) // Slurm may keep the reason, which is then still ours.
+	return nil
 }
 
 // NotSeen notes a check that could not tell whether the node is healthy. The wait for a resume starts again.

@@ -12,7 +12,8 @@ import (
 	"example.com/gctools/driver"
 )
 
-// fakeScontrol keeps a node's state and reason in files, and logs each update.
+// fakeScontrol keeps a node's state and reason in files, and logs each update. Like Slurm 24.11 without an accounting
+// database, it keeps the reason after a resume.
 const fakeScontrol = `#!/bin/sh
 cd "${0%/*}"
 read -r state <state
@@ -23,7 +24,7 @@ show)
 	[ ! -s reason ] || printf '   Reason=%s [root@2027-01-02T03:00:00]\n' "$(cat reason)" ;;
 update)
 	printf '%s ' "${3#State=}" >>updates
-	printf '%s' "${4#Reason=}" >reason
+	[ "$3" = State=RESUME ] || printf '%s' "${4#Reason=}" >reason
 	if [ "$3" = State=DRAIN ]; then echo IDLE+DRAIN; else echo IDLE; fi >state ;;
 esac
 `
@@ -79,6 +80,14 @@ func (n testNode) wantUpdates(want string) {
 	}
 }
 
+func (n testNode) wantReason(want string) {
+	n.t.Helper()
+	node, err := n.Scontrol.Node(n.t.Context(), n.Node)
+	if err != nil || node.Reason != want {
+		n.t.Errorf("the reason is %q, %v; want %q", node.Reason, err, want)
+	}
+}
+
 func healthyHost() *devicemgr.Host {
 	device := devicemgr.Device{Contact: devicemgr.Answering}
 	device.Address = address
@@ -87,7 +96,7 @@ func healthyHost() *devicemgr.Host {
 
 func TestWhichStatesAreDrained(t *testing.T) {
 	for want, states := range map[string]string{
-		"DRAIN": "IDLE MIXED ALLOCATED+COMPLETING IDLE+MAINTENANCE+RESERVED MIXED+REBOOT_REQUESTED IDLE* UNKNOWN",
+		"DRAIN": "IDLE+MAINTENANCE+RESERVED MIXED+REBOOT_REQUESTED IDLE* UNKNOWN",
 		"": "DOWN DOWN* DOWN+NOT_RESPONDING IDLE+DRAIN MIXED+FAIL IDLE+POWERED_DOWN FUTURE IDLE+INVALID_REG ERROR " +
 			"DOWN+REBOOT_ISSUED IDLE+SOMETHING_NEW unreadable",
 	} {
@@ -107,6 +116,32 @@ func TestWhichStatesAreDrained(t *testing.T) {
 				n.wantUpdates(want)
 			})
 		}
+	}
+}
+
+func TestALeftOverReasonOfOursGivesWay(t *testing.T) {
+	n := newNode(t)
+	n.mustDrain(deviceError)
+	n.check(healthyHost(), 0, 10)
+	n.mustDrain(deviceError)
+	n.check(healthyHost(), 20, 30)
+	n.mustDrain(failedReset)
+	n.set("state", "IDLE\n") // An administrator resumes it.
+	n.mustDrain(deviceError)
+	n.wantUpdates("DRAIN RESUME DRAIN RESUME DRAIN DRAIN")
+	n.wantReason(deviceError.Reason)
+}
+
+func TestALeftOverReasonOfSomeoneElseStaysAndStopsNoDrain(t *testing.T) {
+	for state := range strings.FieldsSeq("IDLE MIXED ALLOCATED+COMPLETING") {
+		n := newNode(t)
+		n.set("state", state+"\n")
+		n.set("reason", "new fans")
+		n.mustDrain(deviceError)
+		n.mustDrain(failedReset)
+		n.check(healthyHost(), 0, 30)
+		n.wantUpdates("DRAIN")
+		n.wantReason("new fans")
 	}
 }
 

@@ -69,8 +69,15 @@ func (n Node) hasOnly(lists ...[]string) bool {
 	return true
 }
 
-// inService reports whether the node takes jobs, and nobody has given a reason why it should not.
-func (n Node) inService() bool { return n.Reason == "" && n.hasOnly(workingStates, passingStates) }
+// inService reports whether the node takes jobs, or soon will.
+func (n Node) inService() bool { return n.hasOnly(workingStates, passingStates) }
+
+// reasonIsLeftOver reports whether the node has a reason, and nothing in its state that the reason could be about.
+// Slurm 24.11 without an accounting database keeps a reason after a resume.
+func (n Node) reasonIsLeftOver() bool {
+	responds := !strings.Contains(n.State, "*")
+	return n.Reason != "" && responds && n.hasOnly([]string{"IDLE", "MIXED", "ALLOCATED", "COMPLETING", "PLANNED"})
+}
 
 // onlyDrained reports whether a resume would end a drain and change nothing else.
 func (n Node) onlyDrained() bool {
