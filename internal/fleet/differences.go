@@ -1,0 +1,165 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/telemetry"
+)
+
+// Property is something that should be the same for all hosts or cards of one model.
+type Property string
+
+const (
+	Count    Property = "count" // of the IPUs that are present on a host
+	Driver   Property = "driver"
+	Firmware Property = "firmware"
+)
+
+// Difference is a host or a card that is unlike the rest of its model.
+type Difference struct {
+	Property Property `json:"property"`
+	Model    string   `json:"model"`
+	Value    string   `json:"value"`
+	// Usual is the most common value. If several are equally common, it has those that are not Value.
+	Usual []string `json:"usual"`
+
+	// Card and IDs are set only for Firmware.
+	Card string `json:"card,omitempty"`
+	IDs  []int  `json:"ids,omitempty"`
+}
+
+// String describes the difference, as in "driver 1.0.55 differs from 1.0.56".
+func (d Difference) String() string {
+	const maxNamed = 3
+	usual := strings.Join(d.Usual[:min(len(d.Usual), maxNamed)], " or ")
+	switch d.Property {
+	case Count:
+		return fmt.Sprintf("count of %s IPUs %s differs from %s", d.Model, d.Value, usual)
+	case Firmware:
+		return fmt.Sprintf("firmware %s of card %s (IPU %s) differs from %s",
+			d.Value, d.Card, devicemgr.FormatIDs(d.IDs), usual)
+	}
+	return fmt.Sprintf("%s %s differs from %s", d.Property, d.Value, usual)
+}
+
+// Differences returns, for each snapshot, how its host and its cards differ from the rest of their model. Each host
+// counts once for the driver and the count, and each card once for the firmware. If no value is the most common, all
+// differ. A value that is not known never differs, and a nil snapshot has no differences.
+func Differences(snapshots ...*telemetry.Snapshot) [][]Difference {
+	type subject struct {
+		property Property
+		model    string
+	}
+	models := learnModels(snapshots)
+	differences := make([][]Difference, len(snapshots))
+	counts := map[subject]map[string]int{}
+	for i, s := range snapshots {
+		if s == nil {
+			continue
+		}
+		differences[i] = comparedValues(s, models)
+		for _, d := range differences[i] {
+			key := subject{d.Property, d.Model}
+			if counts[key] == nil {
+				counts[key] = map[string]int{}
+			}
+			counts[key][d.Value]++
+		}
+	}
+
+	usual := map[subject][]string{}
+	for key, count := range counts {
+		usual[key] = mostCommon(count)
+	}
+	for i, candidates := range differences {
+		differences[i] = nil
+		for _, d := range candidates {
+			d.Usual = slices.Clone(usual[subject{d.Property, d.Model}])
+			d.Usual = slices.DeleteFunc(d.Usual, func(value string) bool { return value == d.Value })
+			if len(d.Usual) > 0 {
+				differences[i] = append(differences[i], d)
+			}
+		}
+	}
+	return differences
+}
+
+// mostCommon returns the values that have the highest count, or the first few of them.
+func mostCommon(counts map[string]int) []string {
+	const maxValues = 8
+	highest := slices.Max(slices.Collect(maps.Values(counts)))
+	values := slices.Sorted(maps.Keys(counts))
+	values = slices.DeleteFunc(values, func(value string) bool { return counts[value] < highest })
+	return values[:min(len(values), maxValues)]
+}
+
+// comparedValues returns every known value of a host and its cards, with Usual not yet set.
+func comparedValues(s *telemetry.Snapshot, models modelNames) []Difference {
+	var values []Difference
+	present := map[string]int{}
+	drivers := map[string]string{}
+	cards := map[[2]string]int{} // the index in values of each card and firmware
+	for i := range s.Devices {
+		d := &s.Devices[i]
+		model := models.of(d)
+		if model == "" || d.Contact == devicemgr.Absent {
+			continue
+		}
+		present[model]++
+		drivers[model] = cmp.Or(drivers[model], d.DriverVersion)
+		if d.Firmware == "" {
+			continue
+		}
+		key := [2]string{d.Card, d.Firmware}
+		if _, seen := cards[key]; !seen {
+			cards[key] = len(values)
+			values = append(values, Difference{Property: Firmware, Model: model, Value: d.Firmware, Card: d.Card})
+		}
+		card := &values[cards[key]]
+		card.IDs = append(card.IDs, d.ID)
+	}
+
+	var ofHost []Difference
+	for _, model := range slices.Sorted(maps.Keys(present)) {
+		ofHost = append(ofHost, Difference{Property: Count, Model: model, Value: strconv.Itoa(present[model])})
+		if drivers[model] != "" {
+			ofHost = append(ofHost, Difference{Property: Driver, Model: model, Value: drivers[model]})
+		}
+	}
+	return append(ofHost, values...)
+}
+
+// modelNames maps a PCI device id to its board, or to "" if several boards have that id. Only the SDK can name some
+// boards, and a host whose SDK is failing must still be compared with the others.
+type modelNames map[string]string
+
+func learnModels(snapshots []*telemetry.Snapshot) modelNames {
+	names := modelNames{}
+	for _, s := range snapshots {
+		if s == nil {
+			continue
+		}
+		for i := range s.Devices {
+			d := &s.Devices[i]
+			if d.PCIDevice == "" || d.Board == "" {
+				continue
+			}
+			if name, seen := names[d.PCIDevice]; seen && name != d.Board {
+				names[d.PCIDevice] = ""
+			} else {
+				names[d.PCIDevice] = d.Board
+			}
+		}
+	}
+	return names
+}
+
+func (m modelNames) of(d *devicemgr.Device) string {
+	return cmp.Or(d.Board, m[d.PCIDevice], d.PCIDevice)
+}

@@ -1,0 +1,39 @@
+// Package fleet sums up many hosts from their snapshots: a row for each, their findings, and the hosts and cards that
+// differ from the rest of their model.
+package fleet
+
+import (
+	"strings"
+
+	"example.com/gctools/telemetry"
+)
+
+// Host is one host's answer. It has either a Snapshot or an Err.
+type Host struct {
+	Name     string // as the user wrote it, or as it was recorded
+	Snapshot *telemetry.Snapshot
+	Err      error // why the host is unreachable
+}
+
+// Label names the host for a message, as in "ipu-07" or "10.1.0.7 (ipu-07)".
+func (h Host) Label() string {
+	if other := h.OtherName(); other != "" {
+		return h.Name + " (" + other + ")"
+	}
+	return h.Name
+}
+
+// OtherName returns the name that the host gives itself, or "" if that is Name but for a port or a domain.
+func (h Host) OtherName() string {
+	if h.Snapshot == nil || strings.EqualFold(shortName(h.Name), shortName(h.Snapshot.HostName)) {
+		return ""
+	}
+	return h.Snapshot.HostName
+}
+
+func shortName(name string) string {
+	if end := strings.IndexAny(name, ".:/"); end >= 0 {
+		return name[:end]
+	}
+	return name
+}
