@@ -18,6 +18,8 @@ type LoadOptions struct {
 	MaxCycles int64
 	// Profile collects the data that Engine.Record returns.
 	Profile bool
+	// Unchecked turns the memory checks off, so that a vertex may use all of its tile's memory.
+	Unchecked bool
 }
 
 // Engine is an executable loaded on chips. Only StepsDone is safe for concurrent use. An Engine does not need to be
@@ -65,7 +67,7 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 		e.chips = append(e.chips, chip)
 	}
 	for _, chip := range e.chips {
-		if err := chip.Load(executable.image(options.Profile)); err != nil {
+		if err := chip.Load(executable.image(options)); err != nil {
 			return nil, err
 		}
 	}
@@ -81,8 +83,8 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 	return e, nil
 }
 
-func (e *Executable) image(count bool) ipuchip.Image {
-	image := ipuchip.Image{Program: e.code, Count: count}
+func (e *Executable) image(options LoadOptions) ipuchip.Image {
+	image := ipuchip.Image{Program: e.code, Count: options.Profile, Unchecked: options.Unchecked}
 	for worker := range image.StackTops {
 		image.StackTops[worker] = e.code.End() + uint32(worker)*(e.code.StackBytes+tileasm.ScratchBytes) + e.code.StackBytes
 	}
@@ -93,9 +95,10 @@ func (e *Executable) image(count bool) ipuchip.Image {
 func (e *Engine) loadVertices(set *computeSet) error {
 	tasks := make([][]ipuchip.Task, len(e.chips))
 	var state []byte
+	fieldNames := map[*Vertex][]string{}
 	for i := range set.vertices {
 		v := &set.vertices[i]
-		state = v.appendState(state[:0])
+		state = v.appendState(state[:0], func(int, int) {})
 		if err := e.write(locationAt(v.tile, v.state), state); err != nil {
 			return err
 		}
@@ -104,8 +107,13 @@ func (e *Engine) loadVertices(set *computeSet) error {
 			tasks[ipu] = append(tasks[ipu], ipuchip.Task{Tile: tile})
 		}
 		task := &tasks[ipu][len(tasks[ipu])-1]
-		task.Vertices = append(task.Vertices,
-			ipuchip.Vertex{Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state), Multi: v.Multi})
+		if fieldNames[v.Vertex] == nil {
+			fieldNames[v.Vertex] = v.fieldNames()
+		}
+		task.Vertices = append(task.Vertices, ipuchip.Vertex{
+			Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state), Multi: v.Multi,
+			Regions: v.regions(fieldNames[v.Vertex]),
+		})
 	}
 	e.tasks[set] = tasks
 	return nil

@@ -50,7 +50,7 @@ func (c *compiler) allocateMemory() error {
 	for _, set := range byName(c.computeSets) {
 		for i := range set.vertices {
 			v := &set.vertices[i]
-			state = v.appendState(state[:0])
+			state = v.appendState(state[:0], func(field, offset int) { v.operands[field].stateOffset = offset })
 			v.state = c.allocate(v.tile, &c.memory[v.tile].State, len(state))
 			v.stateBytes = len(state)
 		}
@@ -99,8 +99,9 @@ func (c *compiler) outOfMemory(tile, others int) error {
 		message, strings.Join(names, ", "))
 }
 
-// appendState appends the vertex's state as C lays out its fields, and after it the descriptors of its rows.
-func (v *vertex) appendState(state []byte) []byte {
+// appendState appends the vertex's state as C lays out its fields, and after it the descriptors of its rows. It
+// calls placed with the position of each constant.
+func (v *vertex) appendState(state []byte, placed func(field, offset int)) []byte {
 	align := func(size int) { state = append(state, make([]byte, -len(state)&(size-1))...) }
 	appendWord := func(value int) {
 		align(wordBytes)
@@ -113,6 +114,7 @@ func (v *vertex) appendState(state []byte) []byte {
 		switch {
 		case field.Value != nil:
 			align(field.Value.Type.Size())
+			placed(i, len(state))
 			state = field.Value.Append(state)
 		case field.Count != "":
 			appendWord(count(countedField(field, v.Fields)))

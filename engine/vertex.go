@@ -30,7 +30,8 @@ type vertex struct {
 // operand is what a vertex sees through a field; it is empty for a field that holds no tensor.
 type operand struct {
 	view
-	addresses []int // of the view, or of each of its rows
+	addresses   []int // of the view, or of each of its rows
+	stateOffset int   // of a constant, within the vertex state
 }
 
 func (f Field) tensor() string { return cmp.Or(f.In, f.Out, f.InOut) }

@@ -112,7 +112,10 @@ func (c *chip) run(ctx context.Context, r *runner, task *ipuchip.Task, maxCycles
 	for _, vertex := range task.Vertices {
 		r.vertices = append(r.vertices, tile.Vertex(vertex))
 	}
-	job := tile.Job{Vertices: r.vertices, StackTops: c.image.StackTops, MaxCycles: maxCycles, Profile: r.profile}
+	job := tile.Job{
+		Vertices: r.vertices, StackTops: c.image.StackTops, MaxCycles: maxCycles,
+		Unchecked: c.image.Unchecked, Profile: r.profile,
+	}
 	task.Cycles, err = c.tile(task.Tile).Run(ctx, job)
 	if fault, ok := errors.AsType[*tile.Fault](err); ok {
 		return &ipuchip.Fault{

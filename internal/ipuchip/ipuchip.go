@@ -62,6 +62,7 @@ type Image struct {
 	Program   *tileasm.Program
 	StackTops [tileasm.Workers]uint32
 	Count     bool // keep an InstructionCount for each instruction
+	Unchecked bool // let every vertex use all of its tile's memory
 }
 
 // Task is one tile's part of a compute set.
@@ -77,6 +78,8 @@ type Vertex struct {
 	Entry uint32 // the address of its code
 	State uint32 // the address of its fields
 	Multi bool   // all workers run it
+
+	Regions Regions // the memory that it may use, unless Image.Unchecked is set
 }
 
 // InstructionCount is what one instruction did, over all tiles and workers.
@@ -114,6 +117,7 @@ type Fault struct {
 	Registers string // a table of several lines
 
 	OutOfStack, OutOfCycles bool // the two faults that the user can fix by raising a limit
+	FailedCheck             bool // the fault would not happen with Image.Unchecked
 }
 
 func (f *Fault) Error() string { return fmt.Sprintf("tile %d, %v", f.Tile, f.Cause) }

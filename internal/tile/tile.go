@@ -9,6 +9,7 @@ import (
 	"math"
 	"sync"
 
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
@@ -36,6 +37,8 @@ type Vertex struct {
 	Entry uint32 // from tileasm.Program.Entries
 	State uint32 // the address of its fields
 	Multi bool   // all six workers run it, and no other vertex runs at the same time
+
+	Regions ipuchip.Regions // the memory that it may use, besides its stack and the program's data
 }
 
 // Job is one tile's share of a compute set.
@@ -46,6 +49,8 @@ type Job struct {
 	StackTops [tileasm.Workers]uint32
 	// MaxCycles stops the job with a CycleLimit fault if it would take longer. Zero means no limit.
 	MaxCycles uint64
+	// Unchecked lets every vertex use all of the tile's memory.
+	Unchecked bool
 	// Profile, if not nil, has this job's counts added to it.
 	Profile *Profile
 }

@@ -53,6 +53,7 @@ func runFlags() []urfave.Flag {
 		cli.DurationFlag("wait", 0, "keep trying for up to this `DURATION` while the devices are busy"),
 		repeatable("program", "", "run the programs with these `NAMES` instead of those under run:"),
 		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and show where it stopped", DefaultText: "no limit"},
+		&urfave.BoolFlag{Name: "unchecked", Usage: "turn the memory checks off: let a vertex use all of its tile's memory"},
 		repeatable("in", streams, "feed `NAME=FILE`: .npy, raw little-endian, or - for stdin"),
 		repeatable("fill", streams, "feed `NAME=VALUE` to every element"),
 		repeatable("out", streams, "write `NAME=FILE`: .npy, raw for other names, or - to print"),

@@ -144,7 +144,11 @@ func (j *job) prepare(c *urfave.Context, path string) error {
 }
 
 func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Phase) error {
-	options := engine.LoadOptions{MaxCycles: c.Int64("max-cycles"), Profile: c.Bool("summary") || c.IsSet("profile")}
+	options := engine.LoadOptions{
+		MaxCycles: c.Int64("max-cycles"),
+		Profile:   c.Bool("summary") || c.IsSet("profile"),
+		Unchecked: c.Bool("unchecked"),
+	}
 	e, err := engine.Load(c.Context, j.executable, lease.Attachments, options)
 	if err != nil {
 		return fmt.Errorf("attached to %s, but cannot load the program: %w", describeDevices(lease.Devices), err)
@@ -183,6 +187,8 @@ func advise(err error, lease *devicemgr.Lease) (advice string) {
 	switch {
 	case errors.Is(err, engine.ErrCycleLimit):
 		advice = "\nIf the program should take that long, raise --max-cycles."
+	case isFault && fault.OnChip.FailedCheck:
+		advice = "\nA chip would not notice this. To run without the memory checks, add --unchecked."
 	case isFault && fault.OnChip.OutOfStack:
 		advice = "\nIf the code needs that much, raise `stack: BYTES` in the program file."
 	}
