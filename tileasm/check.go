@@ -30,7 +30,10 @@ func check(code []Placed, relaxed bool) error {
 	if in.Op.Name == "f32int" && in.Operands[2].Value > 4 {
 		return errors.New("the rounding mode must be 0 to 4")
 	}
-	if in.Op.Name == "f32v2gina" && in.Operands[2].Value != 0 {
+	if in.Op.Operation == "gina" && in.Operands[2].Value > 1 {
+		return errors.New("the flags must be 0 or 1, because the matrix unit is not simulated")
+	}
+	if in.Op.Operation == "aop" && in.Operands[2].Value != 0 {
 		return errors.New("the flags must be 0, because the matrix unit is not simulated")
 	}
 	return nil
@@ -103,30 +106,4 @@ func checkRepeat(code []Placed, relaxed bool) error {
 		return errors.New("its body is not aligned to 8 bytes; write .align 8 and then bundle the rpt with fnop")
 	}
 	return nil
-}
-
-// checkCSR refuses the control and status registers that are not simulated.
-func checkCSR(in *Instruction) error {
-	var csr uint32
-	var simulated []uint32
-	switch {
-	case in.Op.Name == "trap":
-		return nil
-	case in.Op.Name == "put":
-		csr = in.Operands[0].Value
-		if in.IsAux() {
-			simulated = []uint32{CSRFloatClear, CSRFloatControl}
-		}
-	case in.IsAux():
-		csr = in.Operands[1].Value
-		simulated = []uint32{CSRFloatStatus, CSRFloatControl}
-	default:
-		csr = in.Operands[1].Value
-		simulated = []uint32{CSRPC, CSRWorkerStatus, CSRVertexBase, CSRWorkerBase, CSRRepeatCount, CSRCountLow, CSRCountHigh}
-	}
-	// The random number state can be saved and restored, although no simulated instruction uses it.
-	if slices.Contains(simulated, csr) || in.IsAux() && csr >= CSRRandom && csr < CSRRandom+4 {
-		return nil
-	}
-	return fmt.Errorf("%s of control register %d is not simulated", in.Op.Name, csr)
 }

@@ -78,7 +78,7 @@ var rows = []row{
 	{Other, 1, "not", "a a"},
 	{Other, 1, "not64", "aa aa"},
 	{Other, 1, "and64 andc64 or64 sort4x32lo sort4x32hi roll32", "aa aa aa"},
-	{Other, 1, "clz cms popc abs swap8 bitrev8", "m m"},
+	{Other, 1, "clz cms popc abs swap8 sort8 bitrev8", "m m"},
 	{Other, 1, "swap16", "m m; a a"},
 	{Other, 1, "sort4x16lo sort4x16hi roll16 shuf8x8lo shuf8x8hi sort8x8lo sort8x8hi roll8l roll8r", "m m m; a a a"},
 	{Other, 1, "mov", "m m|a; a a; aa aa"},
@@ -134,8 +134,16 @@ var rows = []row{
 	{Float, 1, "f16v4min f16v4max f16v4absadd f16v4absmax", "aa aa aa"},
 	{Float, 1, "f16v4clamp", "aa aa a"},
 	{Float, 1, "f16v4sum", "aa aa"},
-	{Float, 1, "f32mac", "a a"},
-	{Float, 1, "f32v2mac", "aa aa"},
+	{Float, 1, "f32class f16v2class f16v2maxc", "a a"},
+	{Float, 1, "f32v2class f16v4class f16v4maxc", "a aa"},
+
+	{Float, 1, "f32mac f16v2cmac", "a a"},
+	{Float, 1, "f32v2mac f16v4cmac", "aa aa"},
+	{Float, 1, "f32v2aop", "aa aa u8"},
+	{Float, 1, "f32v2axpy f16v4mix", "aa aa aa"},
+	{Float, 1, "f16v4acc f16v4absacc f16v4gacc", "aa"},
+	{Float, 1, "f32v4acc f32v4absacc f32v4sqacc f16v8acc f16v8absacc f16v8sqacc", "aq"},
+	{Float, 1, "f16v2gina", "a a u12"},
 	{Float, 1, "f32v2gina", "aa aa u12"},
 
 	{Convert, 1, "f32toi32 f32toui32 f32fromi32 f32fromui32 f16tof32 f32tof16", "a a"},
@@ -158,10 +166,9 @@ var refusals = []struct {
 }{
 	{pattern(`^(run|runall|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
 	{pattern(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
-	{pattern(`^f\d.*(amp|slic|acc|axpy|aop|mac|mix|gina)$|putcs$`), MatrixUnit},
+	{pattern(`^f\d.*(amp|slic|stacc)$|putcs$`), MatrixUnit},
 	{pattern(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
 	{pattern(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
-	{pattern(`^sort8$|^f\d.*(class|maxc)$`), "its exact result cannot be checked without a card"},
 }
 
 func pattern(text string) func() *regexp.Regexp {
@@ -196,6 +203,9 @@ func Ops() iter.Seq[*Op] { return maps.Values(table()) }
 // Wider returns the instruction that does the same arithmetic, or scalar conversion, to twice the lanes, or nil.
 func (op *Op) Wider() *Op {
 	if op.Class != Float && (op.Class != Convert || op.Lanes > 1) {
+		return nil
+	}
+	if op.Lanes*op.FloatBits >= 64 { // the few wider forms take a quad, which no plain load fills
 		return nil
 	}
 	return table()["f"+strconv.Itoa(op.FloatBits)+"v"+strconv.Itoa(2*op.Lanes)+op.Operation]

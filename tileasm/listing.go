@@ -137,7 +137,7 @@ func (in *Instruction) Writes() (result, stepped Operand) {
 	case Store, Jump, Indirect, Repeat, Exit:
 		return result, stepped
 	}
-	accumulates := strings.HasSuffix(in.Op.Operation, "mac") || strings.HasSuffix(in.Op.Operation, "acc")
+	accumulates := slices.Contains([]string{"mac", "cmac", "aop", "acc", "absacc", "sqacc"}, in.Op.Operation)
 	if len(in.Operands) > 0 && !accumulates && (in.Op.Class != Branch || in.Op.Name == "brnzdec") {
 		result = in.Operands[0]
 	}

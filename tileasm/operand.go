@@ -83,38 +83,12 @@ func (o Operand) Constant() (uint32, bool) {
 	return uint32(n), ok
 }
 
-// The control and status registers of get and put with a main register.
-const (
-	CSRPC = iota
-	CSRWorkerStatus
-	CSRVertexBase
-	CSRWorkerBase
-	CSRRepeatCount
-	CSRCountLow  = 96
-	CSRCountHigh = 97
-)
-
-// The control and status registers of get and put with an auxiliary register.
-const (
-	CSRFloatStatus = iota
-	CSRFloatClear
-	CSRFloatControl
-	CSRRandom // the first of four
-)
-
 var namedOperands = map[string]Operand{
 	"bp": {Register: 8, Count: 1}, "fp": {Register: FramePointer, Count: 1},
 	"lr": {Register: LinkRegister, Count: 1}, "sp": {Register: StackPointer, Count: 1},
 	"mworker_base": {Register: WorkerBase, Count: 1}, "mvertex_base": {Register: VertexBase, Count: 1},
 	"mzero": {Register: MZero, Count: 1}, "azero": {Register: AZero, Count: 1},
 	"azeros": {Register: AZeros, Count: 2}, "apzero": {Register: AZeros, Count: 2}, "ap15": {Register: AZeros, Count: 2},
-
-	"pc": {Value: CSRPC}, "wsr": {Value: CSRWorkerStatus}, "vertex_base": {Value: CSRVertexBase},
-	"worker_base": {Value: CSRWorkerBase}, "repeat_count": {Value: CSRRepeatCount},
-	"count_l": {Value: CSRCountLow}, "count_u": {Value: CSRCountHigh},
-	"fp_sts": {Value: CSRFloatStatus}, "fp_clr": {Value: CSRFloatClear}, "fp_ctl": {Value: CSRFloatControl},
-	"prng_0_0": {Value: CSRRandom}, "prng_0_1": {Value: CSRRandom + 1},
-	"prng_1_0": {Value: CSRRandom + 2}, "prng_1_1": {Value: CSRRandom + 3},
 }
 
 var broadcasts = map[string]Broadcast{"b": BroadcastWord, "bl": BroadcastLower, "bu": BroadcastUpper}
@@ -128,6 +102,9 @@ func parseRegister(text string) (Operand, bool) {
 	operand, ok := numberedRegister(name)
 	if !ok {
 		operand, ok = namedOperands[name]
+	}
+	if !ok {
+		operand, ok = csrOperand(name)
 	}
 	operand.Step = plain != text
 	if !ok || !hasSuffix {

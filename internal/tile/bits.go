@@ -32,7 +32,7 @@ var bitFunctions = map[string]function{
 // shuffles lists the source of each byte of the result, lowest first. 0 to 3 are the bytes of x, and 4 to 7 those
 // of y.
 var shuffles = map[string][4]uint8{
-	"swap8": {1, 0, 3, 2}, "swap16": {2, 3, 0, 1},
+	"swap8": {1, 0, 3, 2}, "swap16": {2, 3, 0, 1}, "sort8": {0, 2, 1, 3},
 	"sort4x16lo": {0, 1, 4, 5}, "sort4x16hi": {2, 3, 6, 7}, "roll16": {2, 3, 4, 5},
 	"shuf8x8lo": {0, 4, 1, 5}, "shuf8x8hi": {2, 6, 3, 7},
 	"sort8x8lo": {0, 2, 4, 6}, "sort8x8hi": {1, 3, 5, 7},

@@ -125,6 +125,13 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 			y := halfFormat.lane(xs, 2*lane+1)
 			return u.round(singleFormat, u.raiseFlags(x+y, x, y))
 		}, singleFormat, op.Lanes / 2
+	case "maxc":
+		return func(u *floatUnit, x, _ uint64, lane int) uint64 {
+			first := 2 * lane % op.Lanes // a single result goes to both halves
+			return u.round(from, maxNumber(from.lane(x, first), from.lane(x, first+1)))
+		}, from, 2
+	case "class":
+		return func(_ *floatUnit, x, _ uint64, lane int) uint64 { return from.class(x, lane) }, byteFormat, op.Lanes
 	case "tof32":
 		return func(u *floatUnit, x, _ uint64, lane int) uint64 {
 			return u.round(singleFormat, halfFormat.lane(x, lane))
@@ -153,35 +160,4 @@ func floatLane(in *tileasm.Placed) (each laneFunction, to format, lanes int) {
 		return func(u *floatUnit, x, _ uint64, _ int) uint64 { return u.round(from, float64(x)) }, from, 1
 	}
 	panic("the interpreter does not implement the instruction " + op.Name)
-}
-
-// multiplyAccumulate adds the product of lane N to accumulator 2N.
-func multiplyAccumulate(in *tileasm.Placed) action {
-	return func(w *worker) *exception {
-		xs := w.read(in.Operands[0])
-		ys := w.read(in.Operands[1])
-		for lane := range in.Op.Lanes {
-			x := singleFormat.lane(xs, lane)
-			y := singleFormat.lane(ys, lane)
-			product := singleFormat.lane(w.round(singleFormat, w.raiseFlags(x*y, x, y)), 0)
-			sum := float64(single(w.accumulators[2*lane]))
-			w.accumulators[2*lane] = uint32(w.round(singleFormat, w.raiseFlags(sum+product, sum, product)))
-		}
-		return w.commitFlags()
-	}
-}
-
-// shiftAccumulators returns accumulators 0 and 2, moves the even ones down, and feeds its source in at the top.
-func shiftAccumulators(in *tileasm.Placed) action {
-	return func(w *worker) *exception {
-		fed := w.read(in.Operands[1])
-		a := &w.accumulators
-		w.write(in.Operands[0], uint64(a[0])|uint64(a[2])<<32)
-		for i := 0; i+4 < accumulatorCount; i += 2 {
-			a[i] = a[i+4]
-		}
-		a[12] = flushSubnormal(uint32(fed))
-		a[14] = flushSubnormal(uint32(fed >> 32))
-		return nil
-	}
 }

@@ -22,12 +22,11 @@ const (
 	roundingShift     = 16      // in $FP_CTL
 	halfOverflowIsNaN = 1 << 20 // in $FP_CTL
 
-	signBit          = 1 << 31
-	singleNaN        = 0x7fc00000
-	halfNaN          = 0x7e00
-	halfMax          = 0x7bff
-	halfSign         = 0x8000
-	accumulatorCount = 16
+	signBit   = 1 << 31
+	singleNaN = 0x7fc00000
+	halfNaN   = 0x7e00
+	halfMax   = 0x7bff
+	halfSign  = 0x8000
 )
 
 // floatUnit is a worker's floating-point state.
@@ -35,7 +34,8 @@ type floatUnit struct {
 	control, flags uint32
 	raised         uint32 // the flags that the current instruction has raised
 	random         [4]uint32
-	accumulators   [accumulatorCount]uint32
+	scale          uint32 // $TAS
+	accumulators   accumulators
 }
 
 func (u *floatUnit) floatCSR(number uint32) uint32 {
@@ -44,6 +44,10 @@ func (u *floatUnit) floatCSR(number uint32) uint32 {
 		return u.flags
 	case tileasm.CSRFloatControl:
 		return u.control
+	case tileasm.CSRRandomSeed:
+		return 0
+	case tileasm.CSRScale:
+		return u.scale
 	}
 	return u.random[number-tileasm.CSRRandom]
 }
@@ -57,6 +61,10 @@ func (u *floatUnit) putCSR(number, value uint32) {
 		}
 	case tileasm.CSRFloatControl:
 		u.control = value
+	case tileasm.CSRRandomSeed:
+		u.random = [4]uint32{value, ^value, value<<13 | ^value>>19, ^value<<13 | value>>19}
+	case tileasm.CSRScale:
+		u.scale = value
 	default:
 		u.random[number-tileasm.CSRRandom] = value
 	}
@@ -84,6 +92,7 @@ func (u *floatUnit) commitFlags() *exception {
 type format int
 
 const (
+	byteFormat   format = 8 // only for the results of the class instructions
 	halfFormat   format = 16
 	singleFormat format = 32
 )

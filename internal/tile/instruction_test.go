@@ -116,6 +116,32 @@ var instructionCases = []string{
 	"a0=1.0h:4.0h | f16v2exp $a1, $a0; f16v2exp2 $a2, $a0; f16v2ln $a3, $a0; f16v2log2 $a4, $a0; f16v2tanh $a5, $a0; " +
 		"f16v2sigm $a6, $a0 | a1=2.718h:54.6h a2=2.0h:16.0h a3=0.0h:1.3863h a4=0.0h:2.0h a5=0.7616h:0.99933h a6=0.73106h:0.982h",
 
+	"m1=0x13121110 | sort8 $m0, $m1 | m0=0x13111210",
+	"a0=0x7f800001 a1=NaN a2=0x80000000 | f32class $a3, $a1; f32v2class $a4, $a0:1; f32class $a5, $a2 | a3=2 a4=0x0201 a5=5",
+	"a0=0x7e008000 a1=0x8000fc01 | f16v2class $a2, $a0; f16v4class $a3, $a0:1 | a2=0x0205 a3=0x05010205",
+	"a0=0xbc00fc00 a1=0x00008001 a2=0x3c000001 a3=0x7c00 | f16v4class $a4, $a0:1; f16v4class $a5, $a2:3 | " +
+		"a4=0x07060403 a5=0x070a0908",
+	"a0=1.0h:-8.0h a1=-4.0h:2.0h | f16v2maxc $a2, $a1; f16v4maxc $a3, $a0:1 | a2=2.0h:2.0h a3=1.0h:2.0h",
+	"a0=1.0h:2.0h a1=3.0h:400.0h a2=5.0h:6.0h a3=7.0h:800.0h | f16v4cmac $a0:1, $a2:3; f16v2cmac $a0, $a0; " +
+		"f32v2gina $a4:5, $azeros, 0 | a0=1.0h:2.0h a4=22.0 a5=320021.0",
+	"a0=2.0 a1=3.0 a2=5.0 a3=7.0 | f32v2aop $a0:1, $a2:3, 0; f32v2gina $a4:5, $azeros, 0; f32v2gina $a6:7, $azeros, 0 | " +
+		"a0=2.0 a4=10.0 a5=15.0 a6=14.0 a7=21.0",
+	"a0=2.0 a1=3.0 a2=5.0 a3=7.0 a7=10.0 | put $TAS, $a7; f32v2axpy $a4:5, $a0:1, $a2:3; f32v2axpy $a0:1, $a2:3, $a0:1; " +
+		"f32v2axpy $a2:3, $azeros, $azeros; get $a6, $TAS | a4=0 a5=0 a0=25.0 a1=37.0 a2=52.0 a3=73.0 a6=10.0",
+	"a0=1.0h:2.0h a1=3.0h:4.0h a2=5.0h:6.0h a3=7.0h:8.0h a7=10.0h:-1.0h | uput $TAS, $a7; f16v4mix $a4:5, $a0:1, $a2:3; " +
+		"f16v4mix $a0:1, $azeros, $azeros | a4=0 a5=0 a0=5.0h:14.0h a1=23.0h:32.0h",
+	"a0=1.0 a1=-2.0 a2=3.0 a3=-4.0 | f32v4acc $a0:3; f32v4absacc $a0:3; f32v4sqacc $a0:3; f32v2gina $a4:5, $azeros, 0; " +
+		"f32v2gina $a6:7, $azeros, 0 | a4=3.0 a5=4.0 a6=15.0 a7=16.0",
+	"a0=1.0h:-2.0h a1=3.0h:-4.0h a2=5.0h:-6.0h a3=7.0h:-8.0h | f16v8acc $a0:3; f16v8absacc $a0:3; f16v8sqacc $a0:3; " +
+		"f16v2gina $a4, $azero, 0; f16v2gina $a5, $azero, 0; f16v4gacc $a6:7 | " +
+		"a4=3.0h:4.0h a5=15.0h:16.0h a6=35.0h:36.0h a7=63.0h:64.0h",
+	"a0=1.0h:-2.0h a1=3.0h:-4.0h | f16v4acc $a0:1; f16v4gacc $a2:3; f16v4absacc $a0:1; f16v4gacc $a4:5 | " +
+		"a2=1.0h:-2.0h a3=3.0h:-4.0h a4=2.0h:0.0h a5=6.0h:0.0h",
+	"a0=2.0h:3.0h a1=5.0 | f32mac $a1, $a1; f16v2gina $azero, $a0, 1; .rept 4; f32v2gina $a2:3, $azeros, 1; .endr; " +
+		"f32v2gina $a4:5, $azeros, 0 | a2=2.0 a3=3.0 a4=25.0",
+	"a0=0x80000001 | put $PRNG_SEED, $a0; get $a1, $PRNG_0_1; get $a2, $PRNG_1_0; get $a3, $PRNG_1_1; get $a0, $PRNG_SEED | " +
+		"a0=0 a1=0x7ffffffe a2=0x2fff a3=0xffffd000",
+
 	"m0=-7 m1=2 | call $lr, __divsi3; mov $m7, $m0; add $m0, $m15, -7; call $lr, __modsi3 | m7=-3 m0=-1",
 	"m0=-7 m1=2 | call $lr, __udivsi3; mov $m7, $m0; setzi $m1, 10; call $lr, __umodsi3 | m7=0x7ffffffc m0=4",
 	"m0=-0x80000000 m1=-1 | call $lr, __divsi3 | m0=-0x80000000",

@@ -102,11 +102,8 @@ var orderings = map[string]uint32{
 }
 
 func translateFloat(o *op, in *tileasm.Placed) action {
-	switch in.Op.Operation {
-	case "mac":
-		return multiplyAccumulate(in)
-	case "gina":
-		return shiftAccumulators(in)
+	if act := accumulatorAction(in); act != nil {
+		return act
 	}
 	o.imm = orderings[in.Op.Name]
 	if o.imm != 0 {
@@ -132,12 +129,7 @@ func translateFunction(o *op, in *tileasm.Placed, f function) action {
 		o.code = compute
 	}
 	return func(w *worker) *exception {
-		value := f(&w.floatUnit, w.read(x), w.read(y))
-		if exc := w.commitFlags(); exc != nil {
-			return exc
-		}
-		w.write(in.Operands[0], value)
-		return nil
+		return w.finish(in.Operands[0], f(&w.floatUnit, w.read(x), w.read(y)))
 	}
 }
 
