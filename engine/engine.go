@@ -20,6 +20,9 @@ type LoadOptions struct {
 	Profile bool
 	// Unchecked turns the memory checks off, so that a vertex may use all of its tile's memory.
 	Unchecked bool
+	// Print, if not nil, gets each line that the codelets print, as printable text that starts with the tile and worker.
+	// Run calls it after each compute set, in the order of tiles and then workers.
+	Print func(line string)
 }
 
 // Engine is an executable loaded on chips. Only StepsDone is safe for concurrent use. An Engine does not need to be
@@ -29,6 +32,7 @@ type Engine struct {
 	chips      []ipuchip.Chip
 	log        logger
 	maxCycles  int64
+	printer    printer
 
 	tasks    map[*computeSet][][]ipuchip.Task // by chip
 	streams  map[*stream]func([]byte) error
@@ -52,7 +56,7 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 	}
 	end := log.startPhase("load")
 	e := &Engine{
-		executable: executable, log: log, maxCycles: options.MaxCycles,
+		executable: executable, log: log, maxCycles: options.MaxCycles, printer: printer{print: options.Print},
 		tasks: map[*computeSet][][]ipuchip.Task{}, streams: map[*stream]func([]byte) error{},
 	}
 	// Check all the chips before loading any of them.

@@ -134,6 +134,7 @@ func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
 			slowest = max(slowest, tasks[i].Cycles)
 		}
 		e.recorder.addTasks(s, ipu, tasks)
+		e.printer.printTasks(first, tasks)
 		if err != nil {
 			return int64(slowest), err
 		}

@@ -34,6 +34,7 @@ func (c *chip) Execute(ctx context.Context, tasks []ipuchip.Task, maxCycles uint
 			return err
 		}
 		previousCycles += tasks[i].Cycles
+		tasks[i].Output = nil
 	}
 	c.executing.Store(true)
 	defer c.executing.Store(false)
@@ -116,7 +117,9 @@ func (c *chip) run(ctx context.Context, r *runner, task *ipuchip.Task, maxCycles
 		Vertices: r.vertices, StackTops: c.image.StackTops, MaxCycles: maxCycles,
 		Unchecked: c.image.Unchecked, Profile: r.profile,
 	}
-	task.Cycles, err = c.tile(task.Tile).Run(ctx, job)
+	t := c.tile(task.Tile)
+	task.Cycles, err = t.Run(ctx, job)
+	task.Output = t.TakeOutput()
 	if fault, ok := errors.AsType[*tile.Fault](err); ok {
 		return &ipuchip.Fault{
 			Tile: task.Tile, Cause: fault, Registers: fault.Registers.String(),

@@ -164,9 +164,6 @@ func (l *linker) resolve(symbol *Symbol) (*Symbol, error) {
 	if definition == nil {
 		definition = l.runtimeSymbol(symbol.Name)
 	}
-	if definition == nil && slices.Contains([]string{"printf", "puts", "putchar"}, symbol.Name) {
-		return nil, fmt.Errorf("%q is not defined, as printing is not simulated; write the values to a tensor", symbol.Name)
-	}
 	if definition == nil {
 		return nil, fmt.Errorf("%s is not defined; add the listing that has it to the codelets", quote(symbol.Name))
 	}

@@ -102,7 +102,6 @@ func TestRefusals(t *testing.T) {
 		"urand32 $a0":                        "random number generator",
 		"runall $m0, $m1, 0":                 "supervisor code",
 		".supervisor; nop":                   "supervisor code",
-		"call $lr, printf":                   `"printf" is not defined, as printing is not simulated`,
 		"call $lr, missing":                  `"missing" is not defined; add the listing`,
 		"bri 1f":                             `"1" is not defined`,
 		"setzi $m0, a; a = b; b = a":         "defined in terms of itself",

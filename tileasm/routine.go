@@ -44,6 +44,11 @@ var routineRows = []routineRow{
 
 	{20, "fmaf ldexpf scalbnf lroundf lrintf"},
 	{100, "__powisf2"},
+	{20, "frexpf modff"},
+	{200, "sincosf"},
+
+	{10, "strlen puts putchar"}, // and more for each character
+	{100, "printf"},             // the same
 }
 
 // mathRows are the functions of math.h. Each has the name of the double version and the cost of the float version.

@@ -37,9 +37,9 @@ type Chip interface {
 	Read(tile int, address uint32, data []byte) error
 	Write(tile int, address uint32, data []byte) error
 
-	// Execute runs one compute set and sets the Cycles of each task. The tasks must be sorted by tile. A tile faults if
-	// it would take more than maxCycles, where 0 means no limit. The error is the context's error, or the *Fault of the
-	// lowest tile that faulted. Later tiles may not have run.
+	// Execute runs one compute set and sets the Cycles and Output of each task. The tasks must be sorted by tile. A tile
+	// faults if it would take more than maxCycles, where 0 means no limit. The error is the context's error, or the *Fault
+	// of the lowest tile that faulted. Later tiles may not have run.
 	Execute(ctx context.Context, tasks []Task, maxCycles uint64) error
 
 	// Workers returns the state in which a tile's workers were left.
@@ -70,6 +70,7 @@ type Task struct {
 	Tile     int
 	Vertices []Vertex // they start in this order, each on the worker that is free first
 	Cycles   uint64   // how long its last run took
+	Output   *Output  // what its last run printed, or nil
 }
 
 // Vertex is one call of a codelet.

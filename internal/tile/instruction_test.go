@@ -161,6 +161,11 @@ var instructionCases = []string{
 	"a0=2.0 a1=10.0 | call $lr, powf; mov $a6, $a0; zero $a0; call $lr, cosf | a6=1024.0 a0=1.0",
 	"a0=1.5 a1=4.0 a2=-1.0 m0=-2 | call $lr, fmaf; mov $a6, $a0; call $lr, ldexpf; mov $a7, $a0; call $lr, __powisf2 | " +
 		"a6=5.0 a7=1.25 a0=0.64",
+	"a0=0.5 m0=D | add $m1, $m0, 4; call $lr, sincosf; ld64 $a2:3, $m0, 0 | a2=0.47942555 a3=0.87758255",
+	"a0=-0.09375 m0=D | call $lr, frexpf; ld32 $m1, $m0, 0 | a0=-0.75 m1=-3",
+	"a0=-2.75 m0=D | call $lr, modff; ld32 $a1, $m0, 0 | a0=-0.75 a1=-2.0",
+	"a0=-Inf m0=D | call $lr, modff; ld32 $a1, $m0, 0 | a0=0x80000000 a1=-Inf",
+	"m0=D | add $m0, $m0, 3; call $lr, strlen | m0=17",
 	"a0=-2.5 | call $lr, lroundf; mov $m7, $m0; call $lr, lrintf | m7=-3 m0=-2",
 	"a0=5.0 a1=22.0 | call $lr, tgammaf; call $lr, fdimf; mov $a6, $a0; call $lr, exp10f; mov $a7, $a0; mov $a0, $a6; " +
 		"call $lr, lgammaf | a6=2.0 a7=100.0 a0=0.0",
@@ -255,7 +260,8 @@ func TestEveryInstructionHasACase(t *testing.T) {
 
 func TestEveryRoutineReturnsOrFaults(t *testing.T) {
 	for routine := range tileasm.Routines() {
-		r := load(t, "mov $m0, $m13; mov $m1, $m13; setzi $m2, 8; call $lr, "+routine.Name+"; exitz $mzero")
+		r := load(t, "add $sp, $m12, -8; st32 $m13, $sp, 0; mov $m0, $m13; mov $m1, $m13; setzi $m2, 8; call $lr, "+
+			routine.Name+"; exitz $mzero")
 		if routine.Issues == 1 { // those that only report a failure
 			if fault := r.fault(); fault.At.Op.Name != "call" {
 				t.Errorf("%s: %v", routine.Name, fault)

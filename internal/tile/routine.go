@@ -48,6 +48,12 @@ func routineBody(routine *tileasm.Op) action {
 			return nil
 		}
 	}
+	if act, ok := pointerRoutines[name]; ok {
+		return act
+	}
+	if act, ok := printRoutines[name]; ok {
+		return act
+	}
 	if divide, ok := divisions[name]; ok {
 		return division(divide, strings.HasSuffix(name, "di3"))
 	}
@@ -132,10 +138,7 @@ func blockRoutine(name string) action {
 			}
 			issues *= 2 // each word is also loaded
 		}
-		w.clock += issues
-		if w.profile != nil {
-			w.profile.extraIssues[w.pc] += issues
-		}
+		w.addIssues(issues)
 		if name != "memcmp" {
 			return badAddress(w.tile.Write(to, data))
 		}

@@ -19,6 +19,7 @@ type Tile struct {
 	program *Program
 	cycles  uint64 // of all runs so far, for the cycle counter
 	workers [tileasm.Workers]WorkerState
+	output  *ipuchip.Output // nil until a worker prints
 }
 
 // New returns a tile whose memory holds the program's data and is otherwise zero.

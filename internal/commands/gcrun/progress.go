@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -54,10 +55,10 @@ func showProgress(stderr io.Writer, line func(elapsed time.Duration) string) (st
 			}
 		}
 	}()
-	return func() {
+	return sync.OnceFunc(func() {
 		close(done)
 		<-erased
-	}
+	})
 }
 
 // progressLine is a bar with the steps done and the time taken and left.

@@ -144,10 +144,15 @@ func (j *job) prepare(c *urfave.Context, path string) error {
 }
 
 func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Phase) error {
+	var stopProgress func()
 	options := engine.LoadOptions{
 		MaxCycles: c.Int64("max-cycles"),
 		Profile:   c.Bool("summary") || c.IsSet("profile"),
 		Unchecked: c.Bool("unchecked"),
+		Print: func(line string) {
+			stopProgress() // the bar would overwrite the line
+			fmt.Fprintln(c.App.ErrWriter, line)
+		},
 	}
 	e, err := engine.Load(c.Context, j.executable, lease.Attachments, options)
 	if err != nil {
@@ -160,7 +165,7 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 	if j.streams.outputs.live() && isTerminal(c.App.Writer) && j.streams.outputs.useStdout() {
 		terminal = io.Discard // the bar would overwrite the numbers
 	}
-	stop := showProgress(terminal, func(elapsed time.Duration) string {
+	stopProgress = showProgress(terminal, func(elapsed time.Duration) string {
 		return progressLine(e.StepsDone(), j.streams.work.Steps, elapsed)
 	})
 	for _, program := range j.programs {
@@ -170,7 +175,7 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 			break
 		}
 	}
-	stop()
+	stopProgress()
 
 	j.cycles = e.Cycles()
 	if options.Profile { // even if the run failed, because the profile may show why
