@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/gctools/internal/ipuchip"
+)
+
+func TestPrintingEndsAtItsLimit(t *testing.T) {
+	var last string
+	bytes := 0
+	p := printer{print: func(line string) {
+		bytes += len(last)
+		last = line
+	}}
+	tasks := []ipuchip.Task{{Output: new(ipuchip.Output)}}
+	tasks[0].Output.Add(0, strings.Repeat("x", ipuchip.MaxOutputBytes))
+	for range maxPrintedBytes/ipuchip.MaxOutputBytes + 10 {
+		p.printTasks(0, tasks)
+	}
+	if bytes > maxPrintedBytes || !strings.Contains(last, "more than 16 MiB") {
+		t.Errorf("printed %d bytes and then %.60q", bytes, last)
+	}
+}
