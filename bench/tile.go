@@ -5,131 +5,130 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/internal/tile"
 	"example.com/gctools/tileasm"
 )
 
-// Each kernel adds 1 to the elements of a vector, whose pointer is in $m0 and whose count of words is in $m1.
-const (
-	kernelWords = 8192
-
-	incrementKernel = `
-	1:	ld32 $m2, $m0, $m15, 0
-		add $m2, $m2, 1
-		st32step $m2, $m15, $m0+=, 1
-		add $m3, $m3, 1
-		ld32 $m2, $m13, $m15, 1
-		cmpult $m2, $m3, $m2
-		brnz $m2, 1b`
-	floatKernel = `
-		ldconst $a1, 1.0
-	1:	ld32 $a0, $m0, $m15, 0
-		f32add $a0, $a0, $a1
-		st32step $a0, $m15, $m0+=, 1
-		add $m3, $m3, 1
-		ld32 $m2, $m13, $m15, 1
-		cmpult $m2, $m3, $m2
-		brnz $m2, 1b`
-	vectorKernel = `
-		ldconst $a2, %s; mov $a3, $a2; shr $m1, $m1, 1; add $m1, $m1, -1
-	1:	ld64 $a0:1, $m0, $m15, 0
-		%s $a0:1, $a0:1, $a2:3
-		st64step $a0:1, $m15, $m0+=, 1
-		brnzdec $m1, 1b`
-	bundledKernel = `
-		ldconst $a2, 1.0; shr $m1, $m1, 1; mov $m2, $m0
-		ld64step $a0:1, $m15, $m0+=, 1
-		.align 8
-		{ rpt $m1, 1; fnop }
-		{ ld64step $a0:1, $m15, $m0+=, 1; f32v2add $a4:5, $a2:B, $a0:1 }
-		{ st64step $a4:5, $m15, $m2+=, 1; fnop }`
-)
-
-// benchTile times the interpreter alone, on one core.
+// benchTile times the interpreter alone, on one core, with the memory checks on.
 func benchTile(*bench) {
-	data := make([]uint32, kernelWords)
-	kernels := []*kernel{
-		newKernel("increment", incrementKernel),
-		newKernel("float", floatKernel),
-		newKernel("float2", fmt.Sprintf(vectorKernel, "1.0", "f32v2add")),
-		newKernel("half4", fmt.Sprintf(vectorKernel, "0x3c003c00", "f16v4add")),
-		newKernel("bundled float2", bundledKernel),
+	var kernels []*kernel
+	for _, source := range kernelSources {
+		kernels = append(kernels, newKernel(source, false))
 	}
-	profiled := newKernel("profiled", incrementKernel)
+	ordinary := kernels[0]
+	profiled := newKernel(ordinary.kernelSource, false)
 	profiled.job.Profile = tile.NewProfile(profiled.program)
+	shared := ordinary.kernelSource
+	shared.loop = sharedIncrementLoop
+	multi := newKernel(shared, true)
 
 	// They take turns, so that noise affects all of them equally.
-	work := []func(){func() { increment(data) }, profiled.run}
-	for _, k := range kernels {
-		work = append(work, k.run)
-	}
-	samples := make([][]time.Duration, len(work))
+	vector := make([]uint32, kernelWords)
+	var plainSamples []time.Duration
 	for range 1001 {
-		for i, f := range work {
-			start := time.Now()
-			f()
-			samples[i] = append(samples[i], time.Since(start))
+		start := time.Now()
+		increment(vector)
+		plainSamples = append(plainSamples, time.Since(start))
+		for _, k := range append(slices.Clip(kernels), profiled, multi) {
+			k.sample()
 		}
 	}
-	each := func(i, count int) figure { return figure{float64(median(samples[i])) / float64(count), "ns"} }
+	plain := figure{float64(median(plainSamples)) / kernelWords, "ns"}
 
-	reportRatio("Seven-instruction increment loop, an element", each(2, kernelWords), "plain Go", each(0, kernelWords), 40)
-	for i, k := range kernels[1:] {
-		reportRatio("A "+k.name+" loop, an instruction", each(3+i, k.instructions),
-			"the increment loop", each(2, kernels[0].instructions), 1)
+	reportRatio("Seven-instruction increment loop, an element", ordinary.each(kernelWords), "plain Go", plain, 22)
+	mean := figure{1, "ns"}
+	meanBefore := figure{1, "ns"}
+	for _, k := range kernels {
+		now := k.each(k.instructions)
+		before := figure{k.before * plain.value, "ns"}
+		reportRatio("The "+k.name+" loop, an instruction", now, "0.1.0", before, 1)
+		mean.value *= math.Pow(now.value, 1/float64(len(kernels)))
+		meanBefore.value *= math.Pow(before.value, 1/float64(len(kernels)))
 	}
-	reportRatio("The increment loop with counts for the profiler", each(1, kernelWords), "without", each(2, kernelWords), 1.3)
-}
-
-//go:noinline
-func increment(data []uint32) {
-	for i := range data {
-		data[i]++
-	}
+	reportRatio("The geometric mean of those loops", mean, "0.1.0", meanBefore, 1/1.5)
+	reportRatio("The increment loop as a MultiVertex, an instruction", multi.each(multi.instructions),
+		"an ordinary vertex", ordinary.each(ordinary.instructions), 2)
+	reportRatio("The increment loop with counts for the profiler", profiled.each(kernelWords),
+		"without", ordinary.each(kernelWords), 1.3)
 }
 
 type kernel struct {
-	name         string
+	kernelSource
 	program      *tile.Program
 	tile         *tile.Tile
 	job          tile.Job
-	instructions int // that one run executes
+	vector       uint32 // its address
+	initial      []byte // its contents before a run
+	instructions int    // that one run executes
+	samples      []time.Duration
 }
 
 // newKernel loads a loop on to a tile, and runs it once to check it and to count its instructions.
-func newKernel(name, loop string) *kernel {
-	text := "__runCodelet_K: ld32 $m0, $m13, 0; ld32 $m1, $m13, 1" + loop + "\nexitz $mzero"
-	listing, err := tileasm.Parse(name, []byte(text))
+func newKernel(source kernelSource, multi bool) *kernel {
+	text := "__runCodelet_K: ld32 $m0, $m13, 0; ld32 $m1, $m13, 1" + source.loop + "\nexitz $mzero"
+	listing, err := tileasm.Parse(source.name, []byte(text))
 	check(err)
 	linked, err := tileasm.Link([]*tileasm.Listing{listing}, []string{"K"}, tileasm.Options{Target: tileasm.IPU2})
 	check(err)
-	k := &kernel{name: name, program: tile.Prepare(linked)}
+	k := &kernel{kernelSource: source, program: tile.Prepare(linked)}
 	k.tile = tile.New(k.program)
 
 	state := linked.End()
-	vector := linked.End() + 8
-	fields, err := binary.Append(nil, binary.LittleEndian, []uint32{vector, kernelWords})
-	check(err)
-	check(k.tile.Write(state, fields))
-	profile := tile.NewProfile(k.program)
-	k.job = tile.Job{Vertices: []tile.Vertex{{Entry: linked.Entries["K"], State: state}}, Profile: profile}
-	k.run()
-	k.job.Profile = nil
-	for _, count := range profile.Counts() {
+	for i := range k.job.StackTops {
+		k.job.StackTops[i] = state + linked.StackBytes
+		state += linked.StackBytes + tileasm.ScratchBytes
+	}
+	k.vector = state + 8
+	check(k.tile.Write(state, wordBytes([]uint32{k.vector, kernelWords})))
+	regions := ipuchip.NewRegions([]ipuchip.Region{
+		{Name: "the vertex state", Span: ipuchip.Span{From: state, To: k.vector}},
+		{Name: "the vector", Span: ipuchip.Span{From: k.vector, To: k.vector + 4*kernelWords}, Writable: true},
+	})
+	k.job.Vertices = []tile.Vertex{{Entry: linked.Entries["K"], State: state, Multi: multi, Regions: regions}}
+
+	words := make([]uint32, kernelWords)
+	for i := range words {
+		words[i] = source.input(i)
+	}
+	k.initial = wordBytes(words)
+	k.job.Profile = tile.NewProfile(k.program)
+	k.sample()
+	for _, count := range k.job.Profile.Counts() {
 		k.instructions += int(count.Runs)
 	}
+	k.job.Profile = nil
+	k.samples = nil
 
-	result := make([]byte, 4*kernelWords)
-	check(k.tile.Read(vector, result))
-	if first := result[:4]; bytes.Equal(first, make([]byte, 4)) || !bytes.Equal(result, bytes.Repeat(first, kernelWords)) {
-		check(fmt.Errorf("the %s loop did not add to every element", name))
+	result := make([]byte, len(k.initial))
+	check(k.tile.Read(k.vector, result))
+	source.reference(words)
+	if !bytes.Equal(result, wordBytes(words)) {
+		check(fmt.Errorf("the %s loop gave a different result from plain Go", source.name))
 	}
 	return k
 }
 
-func (k *kernel) run() {
-	_, err := k.tile.Run(context.Background(), k.job)
+func wordBytes(words []uint32) []byte {
+	data, err := binary.Append(nil, binary.LittleEndian, words)
 	check(err)
+	return data
+}
+
+// sample times one run on the initial vector.
+func (k *kernel) sample() {
+	check(k.tile.Write(k.vector, k.initial))
+	start := time.Now()
+	_, err := k.tile.Run(context.Background(), k.job)
+	k.samples = append(k.samples, time.Since(start))
+	check(err)
+}
+
+// each returns the median time of a run, divided by count.
+func (k *kernel) each(count int) figure {
+	return figure{float64(median(k.samples)) / float64(count), "ns"}
 }
