@@ -124,6 +124,7 @@ func (c *chip) run(ctx context.Context, r *runner, task *ipuchip.Task, maxCycles
 		return &ipuchip.Fault{
 			Tile: task.Tile, Cause: fault, Registers: fault.Registers.String(),
 			OutOfStack: fault.Kind == tile.StackOverflow, OutOfCycles: fault.Kind == tile.CycleLimit,
+			FailedCheck: fault.Kind == tile.OutOfBounds || fault.Kind == tile.LostUpdate,
 		}
 	}
 	return err

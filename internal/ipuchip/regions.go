@@ -16,9 +16,9 @@ type Span struct{ From, To uint32 }
 // Contains reports whether an address is in the span.
 func (s Span) Contains(address uint32) bool { return address >= s.From && address < s.To }
 
-// WithOverread returns the addresses that a vertex may load if it is given the span.
+// WithOverread returns the addresses that a vertex may load if it is given the span. They are whole 64-bit words.
 func (s Span) WithOverread() Span {
-	return Span{s.From - min(s.From, OverreadBytes), s.To + OverreadBytes}
+	return Span{(s.From - min(s.From, OverreadBytes)) &^ 7, (s.To + OverreadBytes + 7) &^ 7}
 }
 
 // Region is a piece of tile memory that a vertex is given.

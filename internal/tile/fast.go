@@ -1,18 +1,22 @@
+//go:build unfused
+
 package tile
 
 import "math"
 
-// runFast runs the common cases of the common instructions. It returns true at an op that needs runSlow, and false
-// at the first jump after the worker's turn has ended.
+// fusedSequences lists what the cases from firstFused on run. The fuse command writes a copy of this file that has such
+// cases. That copy is the one that is built, unless the tag unfused is set.
+var fusedSequences = []sequence{}
+
+// runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, and
+// returns true, or at the first jump once the clock has reached deadline. It also returns the worker that has stopped,
+// which in a MultiVertex may be a different one.
 //
-// It is one long function with almost no calls, so that its variables stay in the host's registers.
-func (w *worker) runFast() (needsSlowPath bool) {
-	next := w.tile.program.ops[w.pc]
-	pages := w.tile.pages
-	r := &w.r
-	_ = pages[0] // one check for nil, in place of one for each access
-	// The turn ends at the op whose issuesBefore reaches turnLimit. Each jump adjusts the limit.
-	turnLimit := w.turnEnd - w.clock + int64(next.issuesBefore)
+// It is one long function with a single call, so that its variables stay in the host's registers. The
+// compiler inlines only the smallest helpers into a function of this size; see fast_helpers.go.
+func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
+	next := w.resume
+	origin := w.origin
 	for {
 		o := next
 		next = o.next
@@ -20,174 +24,220 @@ func (w *worker) runFast() (needsSlowPath bool) {
 		// A case uses continue when the op is done, and goto for a jump. A case that reaches its end has changed nothing,
 		// and leaves the op to runSlow.
 		switch o.code {
+		case slow:
 		case add:
-			r[o.d] = r[o.x] + r[o.y] + o.imm
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			continue
+		case addImmediate:
+			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case sub:
-			r[o.d] = r[o.x] - r[o.y] - o.imm
+			w.r[o.d] = w.r[o.x] - w.r[o.y] - o.imm
 			continue
 		case subFrom:
-			r[o.d] = o.imm - r[o.y]
+			w.r[o.d] = o.imm - w.r[o.y]
 			continue
 		case mul:
-			r[o.d] = r[o.x] * (r[o.y] + o.imm)
+			w.r[o.d] = w.r[o.x] * (w.r[o.y] + o.imm)
 			continue
 		case and:
-			r[o.d] = r[o.x] & (r[o.y] + o.imm)
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
 			continue
 		case andNot:
-			r[o.d] = r[o.x] &^ (r[o.y] + o.imm)
+			w.r[o.d] = w.r[o.x] &^ (w.r[o.y] + o.imm)
 			continue
 		case or:
-			r[o.d] = r[o.x] | (r[o.y] + o.imm)
+			w.r[o.d] = w.r[o.x] | (w.r[o.y] + o.imm)
 			continue
 		case xor:
-			r[o.d] = r[o.x] ^ r[o.y]
+			w.r[o.d] = w.r[o.x] ^ w.r[o.y]
 			continue
 		case shiftLeft:
-			r[o.d] = r[o.x] << ((r[o.y] + o.imm) & 31)
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case shiftRight:
-			r[o.d] = r[o.x] >> ((r[o.y] + o.imm) & 31)
+			w.r[o.d] = w.r[o.x] >> ((w.r[o.y] + o.imm) & 31)
 			continue
 		case shiftRightSigned:
-			r[o.d] = uint32(int32(r[o.x]) >> ((r[o.y] + o.imm) & 31))
+			w.r[o.d] = uint32(int32(w.r[o.x]) >> ((w.r[o.y] + o.imm) & 31))
 			continue
 		case equal:
-			r[o.d] = bit(r[o.x] == r[o.y]+o.imm)
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
 			continue
 		case notEqual:
-			r[o.d] = bit(r[o.x] != r[o.y])
+			w.r[o.d] = bit(w.r[o.x] != w.r[o.y])
 			continue
 		case lessUnsigned:
-			r[o.d] = bit(r[o.x] < r[o.y]+o.imm)
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
 			continue
 		case lessSigned:
-			r[o.d] = bit(int32(r[o.x]) < int32(r[o.y]+o.imm))
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
 			continue
 		case minimum:
-			r[o.d] = uint32(min(int32(r[o.x]), int32(r[o.y]+o.imm)))
+			w.r[o.d] = uint32(min(int32(w.r[o.x]), int32(w.r[o.y]+o.imm)))
 			continue
 		case maximum:
-			r[o.d] = uint32(max(int32(r[o.x]), int32(r[o.y]+o.imm)))
+			w.r[o.d] = uint32(max(int32(w.r[o.x]), int32(w.r[o.y]+o.imm)))
 			continue
 		case moveIf:
-			if r[o.x] != 0 {
-				r[o.d] = r[o.y]
+			if w.r[o.x] != 0 {
+				w.r[o.d] = w.r[o.y]
 			}
 			continue
 		case move64:
-			low := r[o.x]
-			high := r[o.w]
-			r[o.d] = low
-			r[o.e] = high
+			low := w.r[o.x]
+			high := w.r[o.w]
+			w.r[o.d] = low
+			w.r[o.e] = high
 			continue
 		case growStack:
-			if pointer := r[o.x] + o.imm; w.stackTop-pointer <= w.tile.program.stackBytes {
-				r[o.d] = pointer
+			if pointer := w.r[o.x] + o.imm; w.stackTop-pointer <= w.tile.program.stackBytes {
+				w.r[o.d] = pointer
 				continue
 			}
 
 		case load8, load8Signed, load16, load16Signed, load16Twice:
-			address := w.address(o)
-			if p := pages.find(address); p != nil && isAligned(address, 1+uint32(o.shift)) {
-				if o.steps {
-					r[o.w] = r[o.y] + (r[o.z]+o.imm)<<(o.shift&1)
-				}
-				r[o.d] = extend(o.code, p.load32(address)>>(address%4*8))
+			in := &w.words[o.slot]
+			bytes := uint32(o.bytes)
+			address := w.base(o) + w.offset(o, bytes)
+			if i := wordIndex(address&^(4-bytes) - in.address); i < uint(len(in.units)) {
+				w.r[o.stepped] = w.advanced(o, bytes)
+				w.r[o.d] = extensions[o.kind-load8].apply(in.units[i] >> (address % 4 * 8))
 				continue
 			}
 		case load32:
-			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*4
-			if p := pages.find(address); p != nil && isAligned(address, 4) {
-				r[o.d] = p.load32(address)
+			in := &w.words[o.slot]
+			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
+				w.r[o.d] = in.units[i]
 				continue
 			}
 		case load32Step:
-			address := r[o.x] + r[o.y]
-			if p := pages.find(address); p != nil && isAligned(address, 4) {
-				r[o.w] = r[o.y] + (r[o.z]+o.imm)*4
-				r[o.d] = p.load32(address)
+			in := &w.words[o.slot]
+			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
+				w.r[o.x] += o.stride
+				w.r[o.d] = in.units[i]
+				continue
+			}
+		case load32Indexed:
+			in := &w.words[o.slot]
+			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				w.r[o.stepped] = w.advanced(o, 4)
+				w.r[o.d] = in.units[i]
 				continue
 			}
 		case load64:
-			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*8
-			if p := pages.find(address); p != nil && isAligned(address, 8) {
-				r[o.d], r[o.e] = p.load64(address)
+			in := &w.doubleWords[o.slot]
+			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
+				w.r[o.d], w.r[o.e] = in.units[i].halves()
 				continue
 			}
 		case load64Step:
-			address := r[o.x] + r[o.y]
-			if p := pages.find(address); p != nil && isAligned(address, 8) {
-				r[o.w] = r[o.y] + (r[o.z]+o.imm)*8
-				r[o.d], r[o.e] = p.load64(address)
+			in := &w.doubleWords[o.slot]
+			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
+				w.r[o.x] += o.stride
+				w.r[o.d], w.r[o.e] = in.units[i].halves()
+				continue
+			}
+		case load64Indexed:
+			in := &w.doubleWords[o.slot]
+			if i := doubleWordIndex(w.base(o) + w.offset(o, 8) - in.address); i < uint(len(in.units)) {
+				w.r[o.stepped] = w.advanced(o, 8)
+				w.r[o.d], w.r[o.e] = in.units[i].halves()
 				continue
 			}
 		case store32:
-			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*4
-			if p := pages.find(address); p != nil && isAligned(address, 4) {
-				p.store32(address, r[o.d])
+			in := &w.words[o.slot]
+			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
+				in.units[i] = w.r[o.d]
 				continue
 			}
 		case store32Step:
-			address := r[o.x] + r[o.y]
-			if p := pages.find(address); p != nil && isAligned(address, 4) {
-				p.store32(address, r[o.d])
-				r[o.w] = r[o.y] + (r[o.z]+o.imm)*4
+			in := &w.words[o.slot]
+			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
+				in.units[i] = w.r[o.d]
+				w.r[o.x] += o.stride
+				continue
+			}
+		case store32Indexed:
+			in := &w.words[o.slot]
+			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				in.units[i] = w.r[o.d]
+				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case store64:
-			address := r[o.x] + r[o.y] + (r[o.z]+o.imm)*8
-			if p := pages.find(address); p != nil && isAligned(address, 8) {
-				p.store64(address, r[o.d], r[o.e])
+			in := &w.doubleWords[o.slot]
+			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
+				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
 				continue
 			}
 		case store64Step:
-			address := r[o.x] + r[o.y]
-			if p := pages.find(address); p != nil && isAligned(address, 8) {
-				p.store64(address, r[o.d], r[o.e])
-				r[o.w] = r[o.y] + (r[o.z]+o.imm)*8
+			in := &w.doubleWords[o.slot]
+			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
+				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				w.r[o.x] += o.stride
+				continue
+			}
+		case store64Indexed:
+			in := &w.doubleWords[o.slot]
+			if i := doubleWordIndex(w.base(o) + w.offset(o, 8) - in.address); i < uint(len(in.units)) {
+				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				w.r[o.stepped] = w.advanced(o, 8)
 				continue
 			}
 
+		case takeTurn:
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			// The worker becomes the last in the queue, so the ring is still in order.
+			w = w.behind
+			next = w.resume
+			origin = w.origin
+			continue
+
 		case branchZero:
-			if r[o.x] == 0 {
+			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case branchNotZero:
-			if r[o.x] != 0 {
+			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case branchNegative:
-			if int32(r[o.x]) < 0 {
+			if int32(w.r[o.x]) < 0 {
 				goto taken
 			}
 			continue
 		case branchPositive:
-			if int32(r[o.x]) >= 0 {
+			if int32(w.r[o.x]) >= 0 {
 				goto taken
 			}
 			continue
 		case branchDecrement:
-			if count := r[o.x]; count != 0 {
-				r[o.d] = count - 1
+			if count := w.r[o.x]; count != 0 {
+				w.r[o.d] = count - 1
 				goto taken
 			}
 			continue
 		case jump:
 			goto taken
 		case jumpIndirect:
-			if i := w.tile.program.find(r[o.x]); i != noInstruction {
-				next = w.tile.program.ops[i]
+			p := w.tile.program
+			if i := wordIndex(w.r[o.x] - p.base); i < uint(len(p.starts)) && p.starts[i] != noInstruction {
+				next = w.code[p.starts[i]]
 				goto jumped
 			}
 		case call:
-			r[o.d] = o.imm
+			w.r[o.d] = o.imm
 			goto taken
 		case repeatStart:
-			count := r[o.x] + o.imm
+			count := w.r[o.x] + o.imm
 			if count == 0 {
 				goto taken
 			}
@@ -205,81 +255,101 @@ func (w *worker) runFast() (needsSlowPath bool) {
 		case compute:
 			value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z))
 			if w.raised == 0 {
-				r[o.d] = uint32(value)
-				r[o.e] = uint32(value >> 32)
+				w.r[o.d] = uint32(value)
+				w.r[o.e] = uint32(value >> 32)
 				continue
 			}
 		case compareFloat:
-			x := single(flushSubnormal(r[o.x]))
-			y := single(flushSubnormal(r[o.y]))
+			x := single(flushSubnormal(w.r[o.x]))
+			y := single(flushSubnormal(w.r[o.y]))
 			if x <= y || x > y { // neither is a NaN
-				r[o.d] = -(o.imm >> (bit(x >= y) + bit(x > y)) & 1)
+				w.r[o.d] = -(o.imm >> (bit(x >= y) + bit(x > y)) & 1)
 				continue
 			}
 		case addFloat:
-			if sum := math.Float32bits(single(r[o.x]) + single(r[o.y])); isPlainSum(sum) {
-				r[o.d] = sum
+			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				w.r[o.d] = sum
 				continue
 			}
 		case subFloat:
-			if sum := math.Float32bits(single(r[o.x]) - single(r[o.y])); isPlainSum(sum) {
-				r[o.d] = sum
+			if sum := math.Float32bits(single(w.r[o.x]) - single(w.r[o.y])); isPlainSum(sum) {
+				w.r[o.d] = sum
 				continue
 			}
 		case mulFloat:
-			x := r[o.x]
-			y := r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isPlainProduct(product, x, y) {
-				r[o.d] = product
+			x := w.r[o.x]
+			y := w.r[o.y]
+			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				w.r[o.d] = product
 				continue
 			}
 		case divFloat:
-			x := r[o.x]
-			y := r[o.y]
-			if quotient := math.Float32bits(single(x) / single(y)); isPlainProduct(quotient, x, y) && y&exponentMask != 0 {
-				r[o.d] = quotient
+			x := w.r[o.x]
+			y := w.r[o.y]
+			if quotient := math.Float32bits(single(x) / single(y)); isNormal(quotient) && haveExponents(x, y) || isZero(quotient) && y&exponentMask != 0 {
+				w.r[o.d] = quotient
+				continue
+			}
+		case minMaxFloat:
+			if least := min(single(w.r[o.x]^o.imm), single(w.r[o.y]^o.imm)); isNumber(least) {
+				w.r[o.d] = flushSubnormal(math.Float32bits(least) ^ o.imm)
 				continue
 			}
 		case minMaxFloats:
-			if low, ok := minFloat(r[o.x]^o.imm, r[o.y]^o.imm); ok {
-				if high, ok := minFloat(r[o.w]^o.imm, r[o.z]^o.imm); ok {
-					r[o.d] = low ^ o.imm
-					r[o.e] = high ^ o.imm
-					continue
-				}
+			low := min(single(w.r[o.x]^o.imm), single(w.r[o.y]^o.imm))
+			high := min(single(w.r[o.w]^o.imm), single(w.r[o.z]^o.imm))
+			if isNumber(low) && isNumber(high) {
+				w.r[o.d] = flushSubnormal(math.Float32bits(low) ^ o.imm)
+				w.r[o.e] = flushSubnormal(math.Float32bits(high) ^ o.imm)
+				continue
 			}
 		case addFloats:
-			if low := math.Float32bits(single(r[o.x]) + single(r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(r[o.w]) + single(r[o.z])); isPlainSum(high) {
-					r[o.d] = low
-					r[o.e] = high
+			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
+				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
+					w.r[o.d] = low
+					w.r[o.e] = high
 					continue
 				}
 			}
 		case subFloats:
-			if low := math.Float32bits(single(r[o.x]) - single(r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(r[o.w]) - single(r[o.z])); isPlainSum(high) {
-					r[o.d] = low
-					r[o.e] = high
+			if low := math.Float32bits(single(w.r[o.x]) - single(w.r[o.y])); isPlainSum(low) {
+				if high := math.Float32bits(single(w.r[o.w]) - single(w.r[o.z])); isPlainSum(high) {
+					w.r[o.d] = low
+					w.r[o.e] = high
 					continue
 				}
 			}
 		case mulFloats:
-			x := r[o.x]
-			y := r[o.y]
-			if low := math.Float32bits(single(x) * single(y)); isPlainProduct(low, x, y) {
-				x = r[o.w]
-				y = r[o.z]
-				if high := math.Float32bits(single(x) * single(y)); isPlainProduct(high, x, y) {
-					r[o.d] = low
-					r[o.e] = high
+			x := w.r[o.x]
+			y := w.r[o.y]
+			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+				x = w.r[o.w]
+				y = w.r[o.z]
+				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+					w.r[o.d] = low
+					w.r[o.e] = high
 					continue
 				}
 			}
 		}
-		w.pc = int(o.index)
-		w.clock = w.turnEnd - turnLimit + int64(o.issuesBefore)
-		return true
+		w.resume = o
+		w.origin = origin
+		return w, true
+
+	outOfOrder:
+		if head := w.behind; head.turn < w.turn {
+			w.ahead.linkTo(head)
+			place := w.ahead
+			for place.turn > w.turn {
+				place = place.ahead
+			}
+			w.linkTo(place.behind)
+			place.linkTo(w)
+			w = head
+			next = w.resume
+			origin = w.origin
+		}
+		continue
 
 	taken:
 		next = o.target
@@ -288,61 +358,12 @@ func (w *worker) runFast() (needsSlowPath bool) {
 			p.leave(int(o.index) + 1)
 			p.enter(int(next.index))
 		}
-		left := turnLimit - int64(o.issuesAfter)
-		if left <= 0 {
-			w.pc = int(next.index)
-			w.clock = w.turnEnd - left
-			return false
+		clock := origin + int64(o.issuesAfter)
+		origin = clock - int64(next.issuesBefore)
+		if clock >= deadline {
+			w.resume = next
+			w.origin = origin
+			return w, false
 		}
-		turnLimit = left + int64(next.issuesBefore)
 	}
-}
-
-func bit(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// extend widens the low 8 or 16 bits of word to 32 bits, as the given load instruction does.
-func extend(code opcode, word uint32) uint32 {
-	switch code {
-	case load8:
-		return word & 0xff
-	case load8Signed:
-		return uint32(int8(word))
-	case load16:
-		return word & 0xffff
-	case load16Signed:
-		return uint32(int16(word))
-	}
-	return word&0xffff | word<<16
-}
-
-func single(bits uint32) float32 { return math.Float32frombits(bits) }
-
-// minFloat returns the smaller of two floats. It returns false for a NaN, and for zeros of different sign.
-func minFloat(x, y uint32) (uint32, bool) {
-	if single(x) < single(y) {
-		return flushSubnormal(x), true
-	}
-	return flushSubnormal(y), single(y) < single(x) || single(y) == single(x) && x == y
-}
-
-// The host gives the same result as the tile unless a subnormal number, an infinity or a NaN is involved. Adding
-// one to the exponent of an infinity or NaN wraps it to zero, so one mask tests both ends of the exponent's range.
-const (
-	exponentMask = 0xff << 23
-	exponentOne  = 1 << 23
-)
-
-// isPlainSum reports whether the host's sum can be used. It must be zero, or finite and so large that a subnormal
-// addend would be lost in rounding.
-func isPlainSum(sum uint32) bool { return (sum+exponentOne)&(0xe0<<23) != 0 || sum<<1 == 0 }
-
-// isPlainProduct reports whether the host's product can be used. It must be zero, or a normal number whose factors
-// are not subnormal.
-func isPlainProduct(product, x, y uint32) bool {
-	return (product+exponentOne)&(0xfe<<23) != 0 && x&exponentMask != 0 && y&exponentMask != 0 || product<<1 == 0
 }

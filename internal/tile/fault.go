@@ -14,6 +14,8 @@ type FaultKind string
 
 const (
 	BadAddress         FaultKind = "invalid address"
+	OutOfBounds        FaultKind = "out of bounds"
+	LostUpdate         FaultKind = "lost update"
 	BadPC              FaultKind = "invalid PC"
 	BadOperand         FaultKind = "invalid operand"
 	InvalidInstruction FaultKind = "invalid instruction"

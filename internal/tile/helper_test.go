@@ -42,6 +42,7 @@ func newFixture(tb testing.TB, linked *tileasm.Program, vertex string) *fixture 
 	r := &fixture{tb: tb, program: tile.Prepare(linked)}
 	r.Tile = tile.New(r.program)
 	r.job.Vertices = []tile.Vertex{{Name: vertex, Entry: linked.Entries[vertex], State: stateAddress}}
+	r.job.Unchecked = true
 	for i := range r.job.StackTops {
 		r.job.StackTops[i] = stacksBase + uint32(i+1)*0x1000
 	}

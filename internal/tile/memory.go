@@ -1,32 +1,29 @@
 package tile
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
-const (
-	pageBytes = 2 << 10
-	// addressSpace is large enough for every target. The page table covers all of it, so a mask gives a valid index.
-	addressSpace = 1 << 20
-)
+// pageBytes is the unit in which memory grows. Every target's memory starts and ends on a multiple of it.
+const pageBytes = 1 << 10
 
-type page [pageBytes]byte
-
-// Memory is one tile's memory. It reads as zeros at first, and takes room on the host only where it has been used.
+// Memory is one tile's memory. It reads as zeros at first, and takes room on the host only up to the highest address
+// that has been used.
 type Memory struct {
 	base, end uint32
-	pages     *pageTable
+	// held is the contents from the address heldFrom on. It is one slice, so that a window can cover a whole field.
+	held     []byte
+	heldFrom uint32
 }
-
-type pageTable [addressSpace / pageBytes]*page
 
 // NewMemory returns the empty memory of one tile.
 func NewMemory(target tileasm.Target) *Memory {
-	return &Memory{base: target.MemoryBase, end: target.MemoryEnd(), pages: new(pageTable)}
+	return &Memory{base: target.MemoryBase, end: target.MemoryEnd(), heldFrom: target.MemoryBase}
 }
 
 // Read fills data from an address, at any alignment.
@@ -34,40 +31,39 @@ func (m *Memory) Read(address uint32, data []byte) error {
 	if err := m.check(address, uint64(len(data))); err != nil {
 		return err
 	}
-	for len(data) > 0 {
-		n := min(len(data), int(pageBytes-address%pageBytes))
-		if p := m.pages[address/pageBytes]; p != nil {
-			copy(data, p[address%pageBytes:])
-		} else {
-			clear(data[:n])
-		}
-		address += uint32(n)
-		data = data[n:]
+	wanted := ipuchip.Span{From: address, To: address + uint32(len(data))}
+	part := m.heldPart(wanted)
+	if part != wanted {
+		clear(data)
+	}
+	if part.From < part.To {
+		copy(data[part.From-address:], m.slice(part))
 	}
 	return nil
 }
 
 // Write copies data to an address, at any alignment.
 func (m *Memory) Write(address uint32, data []byte) error {
-	if err := m.check(address, uint64(len(data))); err != nil {
+	if err := m.check(address, uint64(len(data))); err != nil || len(data) == 0 {
 		return err
 	}
-	for len(data) > 0 {
-		n := copy(m.ensurePage(address)[address%pageBytes:], data)
-		address += uint32(n)
-		data = data[n:]
-	}
+	span := ipuchip.Span{From: address, To: address + uint32(len(data))}
+	m.hold(span)
+	copy(m.slice(span), data)
 	return nil
 }
 
-// Populated yields the address and contents of each piece of memory that has been used, by ascending address.
-// All the rest is zeros. The slices are the memory itself, not copies.
+// Populated yields the address and contents of each piece of memory that is not all zeros, by ascending address.
+// The slices are the memory itself, not copies.
 func (m *Memory) Populated() iter.Seq2[uint32, []byte] {
 	return func(yield func(uint32, []byte) bool) {
-		for i, p := range m.pages {
-			if p != nil && !yield(uint32(i)*pageBytes, p[:]) {
+		address := m.heldFrom
+		for page := range slices.Chunk(m.held, pageBytes) {
+			isEmpty := [pageBytes]byte(page) == [pageBytes]byte{}
+			if !isEmpty && !yield(address, page) {
 				return
 			}
+			address += pageBytes
 		}
 	}
 }
@@ -79,41 +75,37 @@ func (m *Memory) check(address uint32, bytes uint64) error {
 	return nil
 }
 
-// ensurePage returns the page of a valid address, and allocates it on first use.
-func (m *Memory) ensurePage(address uint32) *page {
-	p := &m.pages[address/pageBytes]
-	if *p == nil {
-		*p = new(page)
+func (m *Memory) heldTo() uint32 { return m.heldFrom + uint32(len(m.held)) }
+
+// heldPart returns the part of a span that has room on the host. If there is none, From is not below To.
+func (m *Memory) heldPart(span ipuchip.Span) ipuchip.Span {
+	return ipuchip.Span{From: max(span.From, m.heldFrom), To: min(span.To, m.heldTo())}
+}
+
+// slice returns the bytes of a span that is held.
+func (m *Memory) slice(span ipuchip.Span) []byte {
+	return m.held[span.From-m.heldFrom : span.To-m.heldFrom]
+}
+
+// hold makes room for a valid span. If it has to move the contents, held becomes longer.
+func (m *Memory) hold(span ipuchip.Span) {
+	if m.heldPart(span) == span {
+		return
 	}
-	return *p
+	from := m.heldFrom
+	if span.From < from {
+		from = m.base
+	}
+	to := m.heldTo()
+	if span.To > to {
+		spare := (span.To - from) / 8 // so that growing in small steps takes linear time
+		to = min(roundUp(span.To+spare, pageBytes), m.end)
+	}
+	grown := make([]byte, to-from)
+	copy(grown[m.heldFrom-from:], m.held)
+	m.held = grown
+	m.heldFrom = from
 }
 
-// find returns the page that an address would be on, or nil if that page has not been used.
-func (t *pageTable) find(address uint32) *page { return t[address%addressSpace/pageBytes] }
-
-// isAligned reports whether address is a multiple of bytes and is below addressSpace. The second test is needed
-// because find ignores the high bits.
-func isAligned(address, bytes uint32) bool { return address&^(addressSpace-bytes) == 0 }
-
-// The masks below show the compiler that an access stays within its page, so that it omits the bounds checks.
-
-func (p *page) load32(address uint32) uint32 {
-	at := int(address & (pageBytes - 4))
-	return binary.LittleEndian.Uint32(p[at : at+4])
-}
-
-func (p *page) store32(address, value uint32) {
-	at := int(address & (pageBytes - 4))
-	binary.LittleEndian.PutUint32(p[at:at+4], value)
-}
-
-func (p *page) load64(address uint32) (low, high uint32) {
-	at := int(address & (pageBytes - 8))
-	pair := binary.LittleEndian.Uint64(p[at : at+8])
-	return uint32(pair), uint32(pair >> 32)
-}
-
-func (p *page) store64(address, low, high uint32) {
-	at := int(address & (pageBytes - 8))
-	binary.LittleEndian.PutUint64(p[at:at+8], uint64(low)|uint64(high)<<32)
-}
+func roundDown(n, multiple uint32) uint32 { return n &^ (multiple - 1) }
+func roundUp(n, multiple uint32) uint32   { return roundDown(n+multiple-1, multiple) }

@@ -48,18 +48,19 @@ func (w *worker) returnFraction(fraction float64, rest uint32) *exception {
 
 // loadAligned fills data, whose size is a power of two, with the checks of a load instruction.
 func (w *worker) loadAligned(address uint32, data []byte) *exception {
-	if exc := w.prepareAccess(address, uint32(len(data)), false); exc != nil {
+	size := uint32(len(data))
+	if exc := w.checkAddress(access{address: address, bytes: size}, size); exc != nil {
 		return exc
 	}
-	return badAddress(w.tile.Read(address, data))
+	return w.loadBytes(address, data)
 }
 
 // storeWord stores with the checks of a store instruction.
 func (w *worker) storeWord(address, value uint32) *exception {
-	if exc := w.prepareAccess(address, 4, true); exc != nil {
+	if exc := w.checkAddress(access{address: address, bytes: 4, isStore: true}, 4); exc != nil {
 		return exc
 	}
-	return badAddress(w.tile.Write(address, binary.LittleEndian.AppendUint32(nil, value)))
+	return w.storeBytes(address, binary.LittleEndian.AppendUint32(nil, value))
 }
 
 // issuesPerCharacter is an estimate for a loop that loads a byte and tests it.

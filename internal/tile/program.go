@@ -1,19 +1,25 @@
 package tile
 
 import (
-	"math/bits"
 	"slices"
+	"sync"
 
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
 // Program is a linked program in the form that workers run. Nothing changes it, so any number of tiles may share it.
 type Program struct {
-	linked  *tileasm.Program
-	ops     []*op
-	details []opDetail // for each op
-	starts  []int32    // the op at each word of code, or nowhere
+	linked   *tileasm.Program
+	ops      []*op
+	details  []opDetail // for each op
+	starts   []int32    // the op at each word of code, or nowhere
+	accesses int        // the loads and stores that have been given a window in rotation
 
+	ordinaryCode threadedCode
+	lockstepCode func() threadedCode // for a MultiVertex
+
+	data ipuchip.Span // the program's constants and variables
 	// Copies from linked, for runFast.
 	base, stackBytes, maxRepeat uint32
 }
@@ -27,6 +33,9 @@ type opDetail struct {
 	act     action // runs the op when runFast cannot
 	returns bool   // after act, execution continues at the address in $lr
 	helper  bool   // Prepare added the op, and no instruction corresponds to it
+
+	secondHalf bool // it is in the same bundle as the op before it
+	storesPart bool // it is a routine that stores part of a word
 }
 
 // action runs one instruction. If it returns an exception, it has changed nothing.
@@ -34,7 +43,7 @@ type action func(*worker) *exception
 
 // find returns the index of the op at an address, or noInstruction.
 func (p *Program) find(address uint32) int {
-	if word := bits.RotateLeft32(address-p.base, -2); int(word) < len(p.starts) {
+	if word := wordIndex(address - p.base); word < uint(len(p.starts)) {
 		return int(p.starts[word])
 	}
 	return noInstruction
@@ -45,6 +54,7 @@ func Prepare(linked *tileasm.Program) *Program {
 	p := &Program{
 		linked: linked, starts: make([]int32, linked.CodeBytes/4),
 		base: linked.Base, stackBytes: linked.StackBytes, maxRepeat: linked.Target.MaxRepeat,
+		data: ipuchip.Span{From: linked.DataAddress, To: linked.DataAddress + uint32(len(linked.Data))},
 	}
 	p.addFault(0, raise(BadPC, "there is no instruction at its entry point"))
 	repeatExits := p.addCode()
@@ -54,13 +64,13 @@ func Prepare(linked *tileasm.Program) *Program {
 	for repeat, exit := range repeatExits {
 		p.ops[repeat].target = p.ops[exit]
 	}
-	p.linkOps()
+	p.ordinaryCode = p.thread(false)
+	p.lockstepCode = sync.OnceValue(func() threadedCode { return p.thread(true) })
 	return p
 }
 
 // addCode adds the ops of all instructions. It returns a map from the op of each rpt to the op after its body.
 func (p *Program) addCode() (repeatExits map[int]int) {
-
 	sectionStarts := make(map[uint32]bool)
 	for _, part := range p.linked.Parts {
 		sectionStarts[part.Address] = true
@@ -88,18 +98,8 @@ func (p *Program) addCode() (repeatExits map[int]int) {
 	return repeatExits
 }
 
-// linkOps sets each op's next pointer. It skips nop and fnop, which are translated to an add that drops its result.
-func (p *Program) linkOps() {
-	var next *op
-	for _, o := range slices.Backward(p.ops) {
-		o.next = next
-		if o.code != add || o.d != discard {
-			next = o
-		}
-	}
-}
-
 func (p *Program) add(o op, s opDetail, issues int) {
+	o.kind = o.code
 	o.index = int32(len(p.ops))
 	if o.index > 0 {
 		o.issuesBefore = p.ops[o.index-1].issuesAfter
@@ -131,6 +131,7 @@ func (p *Program) addIssue(first int) (last int) {
 	for _, i := range order {
 		o, s := p.translate(&code[i], code[last].Address+code[last].Bytes())
 		s.source = i
+		s.secondHalf = i != order[0]
 		p.add(o, s, issues)
 		issues = 0
 	}

@@ -101,20 +101,13 @@ func storeRoutine(routine *tileasm.Op) action {
 	}
 	return func(w *worker) *exception {
 		address := w.r[0]
-		if exc := w.prepareAccess(address, alignment, true); exc != nil {
+		if exc := w.checkAddress(access{address: address, bytes: uint32(size), isStore: true}, alignment); exc != nil {
 			return exc
 		}
 		var word [4]byte
 		binary.LittleEndian.PutUint32(word[:], w.r[register])
-		return badAddress(w.tile.Write(address, word[:size]))
+		return w.storeBytes(address, word[:size])
 	}
-}
-
-func badAddress(err error) *exception {
-	if err == nil {
-		return nil
-	}
-	return &exception{BadAddress, err.Error()}
 }
 
 // blockRoutine is one of C's mem functions: $m0 and $m1 are its first two arguments, and $m2 the size.
@@ -133,19 +126,21 @@ func blockRoutine(name string) action {
 				data[i] = byte(from)
 			}
 		} else {
-			if err := w.tile.Read(from, data); err != nil {
-				return badAddress(err)
+			if exc := w.loadBytes(from, data); exc != nil {
+				return exc
 			}
 			issues *= 2 // each word is also loaded
 		}
 		w.addIssues(issues)
 		if name != "memcmp" {
-			return badAddress(w.tile.Write(to, data))
+			return w.storeBytes(to, data)
 		}
 		other := make([]byte, size)
-		err := w.tile.Read(to, other)
+		if exc := w.loadBytes(to, other); exc != nil {
+			return exc
+		}
 		w.r[0] = uint32(bytes.Compare(other, data))
-		return badAddress(err)
+		return nil
 	}
 }
 

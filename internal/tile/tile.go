@@ -25,6 +25,7 @@ type Tile struct {
 // New returns a tile whose memory holds the program's data and is otherwise zero.
 func New(program *Program) *Tile {
 	t := &Tile{Memory: NewMemory(program.linked.Target), program: program}
+	t.heldFrom = roundDown(program.data.From, pageBytes)         // code is not encoded, so it needs no room
 	_ = t.Write(program.linked.DataAddress, program.linked.Data) // Link has made sure that it fits
 	return t
 }
@@ -57,7 +58,8 @@ type Job struct {
 }
 
 // turnIssues is roughly how long a worker runs before the one that is furthest behind takes over. The real chip
-// switches worker at every issue. Only workers that race or wait for each other can see the difference.
+// switches worker at every issue. Ordinary vertices can see the difference only if they race on the program's data. The
+// workers of a MultiVertex also switch at takeTurn ops.
 const turnIssues = 1024
 
 // Run runs a job to its end and returns the cycles that its slowest worker took. Starting vertices and the final
@@ -67,6 +69,7 @@ func (t *Tile) Run(ctx context.Context, job Job) (cycles uint64, err error) {
 	s := schedulers.Get().(*scheduler)
 	s.begin(t, job)
 	err = s.run(ctx)
+	s.settleRunning()
 	cycles = uint64(s.latestClock()) * tileasm.CyclesPerIssue
 	t.cycles += cycles
 	s.end()
@@ -81,6 +84,9 @@ type scheduler struct {
 	job     Job
 	workers [tileasm.Workers]worker
 	next    int // the first vertex that has not started
+
+	maxIssues int64 // from job.MaxCycles
+	heldBytes int   // the size of the tile's memory when the open windows were made
 }
 
 var schedulers = sync.Pool{New: func() any { return new(scheduler) }}
@@ -89,8 +95,14 @@ func (s *scheduler) begin(t *Tile, job Job) {
 	s.tile = t
 	s.job = job
 	s.next = 0
+	s.heldBytes = len(t.held)
+	s.maxIssues = math.MaxInt64
+	if job.MaxCycles > 0 {
+		s.maxIssues = int64(job.MaxCycles / tileasm.CyclesPerIssue)
+	}
 	for i := range s.workers {
 		w := &s.workers[i]
+		w.scheduler = s
 		w.tile = t
 		w.profile = job.Profile
 		w.id = i
@@ -98,6 +110,7 @@ func (s *scheduler) begin(t *Tile, job Job) {
 		w.clock = 0
 		w.vertex = -1
 		w.status = Idle
+		w.partialStores = [2]partialStore{}
 	}
 }
 
@@ -109,13 +122,24 @@ func (s *scheduler) end() {
 			w.profile.leave(w.pc)
 		}
 		if w.vertex >= 0 {
-			s.tile.workers[i] = w.state(s.job.Vertices[w.vertex].Name)
+			s.tile.workers[i] = w.state()
 		}
 		w.tile = nil
 		w.profile = nil
+		w.regions = nil
+		w.closeWindows()
 	}
 	s.tile = nil
 	s.job = Job{}
+}
+
+// settleRunning updates the pc and clock of the workers that were waiting for their turn when the run stopped.
+func (s *scheduler) settleRunning() {
+	for i := range s.workers {
+		if w := &s.workers[i]; w.status == Running {
+			w.settle()
+		}
+	}
 }
 
 func (s *scheduler) latestClock() int64 {
@@ -126,8 +150,10 @@ func (s *scheduler) latestClock() int64 {
 	return clock
 }
 
-// furthestBehind returns the worker with the lowest clock, or nil. Idle workers count only if canStart is set.
-func (s *scheduler) furthestBehind(canStart bool) *worker {
+// furthestBehind returns the worker with the lowest clock, or nil. Idle workers count only if the next vertex is
+// an ordinary one.
+func (s *scheduler) furthestBehind() *worker {
+	canStart := s.next < len(s.job.Vertices) && !s.job.Vertices[s.next].Multi
 	var first *worker
 	for i := range s.workers {
 		if w := &s.workers[i]; (canStart || w.status == Running) && (first == nil || w.clock < first.clock) {
@@ -138,54 +164,84 @@ func (s *scheduler) furthestBehind(canStart bool) *worker {
 }
 
 func (s *scheduler) run(ctx context.Context) error {
-	limit := int64(math.MaxInt64)
-	if s.job.MaxCycles > 0 {
-		limit = int64(s.job.MaxCycles / tileasm.CyclesPerIssue)
-	}
 	vertices := s.job.Vertices
-	multi := false // the workers are running a MultiVertex
 	for {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		canStart := !multi && s.next < len(vertices) && !vertices[s.next].Multi
-		w := s.furthestBehind(canStart)
+		w := s.furthestBehind()
 		if w == nil {
 			if s.next == len(vertices) {
 				return nil
 			}
-			multi = s.synchronise()
+			s.synchronise()
+			if err := s.runMulti(ctx); err != nil {
+				return err
+			}
+			s.synchronise()
 			continue
 		}
 		if w.status != Running {
-			w.start(s.next, vertices[s.next])
+			w.start(s.next, s.tile.program.ordinaryCode)
 			s.next++
 		}
-		// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
-		exc := w.run(min(turnIssues-1, limit-w.clock) + 1)
-		if exc == nil && w.clock > limit {
-			exc = &exception{CycleLimit, "still running when its cycles were used up"}
-		}
-		if exc != nil {
-			return w.fault(exc, vertices[w.vertex].Name)
+		if _, exc := s.runTurn(w); exc != nil {
+			return w.fault(exc)
 		}
 	}
 }
 
-// synchronise advances every worker to the latest clock. If the next vertex is a MultiVertex, it starts it on all.
-func (s *scheduler) synchronise() (multi bool) {
-	clock := s.latestClock()
-	vertex := s.job.Vertices[s.next]
-	for i := range s.workers {
-		s.workers[i].clock = clock
-		if vertex.Multi {
-			s.workers[i].start(s.next, vertex)
+// runTurn runs a worker until its vertex ends or faults, or for about turnIssues. It returns the worker that has
+// stopped, which in a MultiVertex may be a different one.
+func (s *scheduler) runTurn(w *worker) (*worker, *exception) {
+	w.settle()
+	// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
+	deadline := min(w.clock+turnIssues-1, s.maxIssues) + 1
+	for {
+		var needsSlowPath bool
+		w, needsSlowPath = runFast(w, deadline)
+		w.settle()
+		if !needsSlowPath || s.mustWait(w) {
+			break
+		}
+		returns := s.tile.program.details[w.pc].returns
+		if exc := w.runSlow(); exc != nil {
+			return w, exc
+		}
+		// Like runFast, it ends the turn only after a jump, and so never between a takeTurn op and its access.
+		if w.status != Running || returns && w.clock >= deadline {
+			break
 		}
 	}
-	if vertex.Multi {
-		s.next++
+	if w.clock > s.maxIssues {
+		return w, &exception{CycleLimit, "still running when its cycles were used up"}
 	}
-	return vertex.Multi
+	return w, nil
+}
+
+// mustWait reports whether an ordinary vertex has to let other workers catch up before its next op. Stores of parts of
+// words run in the chip's order, so that checkPartialStores needs only the latest ones.
+func (s *scheduler) mustWait(w *worker) bool {
+	return s.tile.program.details[w.pc].storesPart && !s.job.Vertices[w.vertex].Multi && s.furthestBehind() != w
+}
+
+// synchronise advances every worker to the latest clock.
+func (s *scheduler) synchronise() {
+	clock := s.latestClock()
+	for i := range s.workers {
+		s.workers[i].clock = clock
+	}
+}
+
+// closeStaleWindows closes every window if the tile's memory has moved.
+func (s *scheduler) closeStaleWindows() {
+	if s.heldBytes == len(s.tile.held) {
+		return
+	}
+	s.heldBytes = len(s.tile.held)
+	for i := range s.workers {
+		s.workers[i].closeWindows()
+	}
 }
 
 // Status is what a worker is doing.

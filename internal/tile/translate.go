@@ -1,7 +1,6 @@
 package tile
 
 import (
-	"math/bits"
 	"strings"
 
 	"example.com/gctools/tileasm"
@@ -23,7 +22,7 @@ var opcodes = map[string]opcode{
 
 	"f32add": addFloat, "f32sub": subFloat, "f32mul": mulFloat, "f32div": divFloat,
 	"f32v2add": addFloats, "f32v2sub": subFloats, "f32v2mul": mulFloats,
-	"f32min": minMaxFloats, "f32max": minMaxFloats, "f32v2min": minMaxFloats, "f32v2max": minMaxFloats,
+	"f32min": minMaxFloat, "f32max": minMaxFloat, "f32v2min": minMaxFloats, "f32v2max": minMaxFloats,
 }
 
 // translate returns the op for an instruction. next is the address after it, or after its bundle.
@@ -35,9 +34,9 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, opDetail) {
 	var act action
 	switch in.Op.Class {
 	case tileasm.Native:
-		return op{}, opDetail{act: routineAction(in.Op), returns: true}
+		return op{}, opDetail{act: routineAction(in.Op), returns: true, storesPart: in.Op.AccessBits > 0}
 	case tileasm.Load, tileasm.Store:
-		translateAccess(&o, in)
+		p.translateAccess(&o, in)
 	case tileasm.Float, tileasm.Convert:
 		act = translateFloat(&o, in)
 	case tileasm.Branch:
@@ -133,26 +132,57 @@ func translateFunction(o *op, in *tileasm.Placed, f function) action {
 	}
 }
 
-func translateAccess(o *op, in *tileasm.Placed) {
+func (p *Program) translateAccess(o *op, in *tileasm.Placed) {
 	operands := in.Operands
 	offset := operands[len(operands)-1]
+	o.bytes = uint8(in.Op.AccessBits / 8)
 	o.y = source(operands[len(operands)-2])
-	o.z = source(offset)
-	o.imm = offset.Value
 	if len(operands) == 4 { // stm32 has only three operands
 		o.x = source(operands[1])
 	}
 	if in.Op.Class == tileasm.Store {
 		o.d, o.e = sources(operands[0])
 	}
-	o.shift = uint8(bits.TrailingZeros(uint(in.Op.AccessBits / 8)))
+	o.w = o.y
+	o.stepped = discard
+	o.strideRegister = zero
 	if _, stepped := in.Writes(); stepped.IsRegister() {
-		o.steps = true
-		o.w, _ = destinations(stepped)
-		if o.code >= load32 {
-			o.code++ // the stepping form is the next opcode
-		}
+		o.stepped, _ = destinations(stepped)
+		o.strideRegister = source(offset)
+		o.stride = offset.Value * uint32(o.bytes)
+	} else {
+		o.z = source(offset)
+		o.imm = offset.Value * uint32(o.bytes)
 	}
+	if o.x == zero {
+		o.x, o.y = o.y, o.x
+	}
+	o.slot = p.windowSlot(o)
+	switch {
+	case o.bytes < 4:
+	case o.y != zero || o.z != zero || o.strideRegister != zero:
+		o.code += indexedForm
+	case o.stepped == o.x:
+		o.code += stepForm
+	case o.stepped != discard:
+		o.code += indexedForm
+	}
+}
+
+// windowSlot chooses the window of a load or store. Accesses to the stack share one, as do those to the vertex state.
+// The others take the remaining ones in rotation. Stores have the odd slots.
+func (p *Program) windowSlot(o *op) uint8 {
+	var window int
+	switch tileasm.Register(o.x) {
+	case tileasm.StackPointer, tileasm.WorkerBase:
+		window = 0
+	case tileasm.VertexBase:
+		window = 1
+	default:
+		window = 2 + p.accesses%126
+		p.accesses++
+	}
+	return uint8(2*window) + uint8(bit(o.code.isStore()))
 }
 
 func translateInteger(o *op, in *tileasm.Placed) action {
@@ -182,6 +212,8 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 		o.code = growStack
 		o.imm = -in.StackGrowth()
 		return growStackAction(*o)
+	case o.code == add && o.y == zero:
+		o.code = addImmediate
 	}
 	return nil
 }

@@ -1,9 +1,7 @@
 package tile
 
 import (
-	"fmt"
-	"strings"
-
+	"example.com/gctools/internal/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
@@ -16,70 +14,93 @@ const (
 
 // worker is one of a tile's six threads.
 type worker struct {
-	r       [256]uint32 // the registers; any uint8 is a valid index, which avoids bounds checks
-	pc      int         // the index of the next op
-	repeat  uint32      // the remaining iterations of the current rpt
-	clock   int64       // issues since the job began
-	turnEnd int64       // the clock at which its turn ends
+	r [256]uint32 // the registers; any uint8 is a valid index, which avoids bounds checks
+
+	// runFast keeps its place in resume and origin. Everything else uses pc and clock; see settle and resumeAtPC.
+	resume *op
+	origin int64 // the clock, less the issuesBefore of the op that the worker is at
+	pc     int   // the index of the next op
+	clock  int64 // issues since the job began
+
+	repeat uint32 // the remaining iterations of the current rpt
+	queueEntry
 	floatUnit
 
-	tile     *Tile
-	profile  *Profile
-	id       int
-	stackTop uint32
-	vertex   int // its index in the job, or -1
-	status   Status
-	kind     FaultKind
+	scheduler *scheduler
+	tile      *Tile
+	code      threadedCode
+	profile   *Profile
+	id        int
+	stackTop  uint32
+	vertex    int // its index in the job, or -1
+	regions   *ipuchip.Regions
+	status    Status
+	kind      FaultKind
+
+	actionStart   int64           // the clock before the op that runSlow is running
+	partialStores [2]partialStore // the latest ones at the start and at the end of a store
+	windows
 }
 
-func (w *worker) start(index int, vertex Vertex) {
+// start begins the job's vertex with the given index.
+func (w *worker) start(index int, code threadedCode) {
+	vertex := &w.scheduler.job.Vertices[index]
 	clear(w.r[:discard])
 	w.r[tileasm.WorkerBase] = w.stackTop
 	w.r[tileasm.VertexBase] = vertex.State
 	w.repeat = 0
 	w.floatUnit = floatUnit{}
+	w.code = code
 	w.vertex = index
+	w.regions = &vertex.Regions
+	w.closeWindows()
 	w.status = Running
 	w.kind = ""
 	w.pc = w.tile.program.find(vertex.Entry)
 	w.profile.enter(w.pc)
+	w.resumeAtPC()
 }
 
-// run runs until the vertex ends or faults, or until the first jump after the given number of issues.
-func (w *worker) run(issues int64) *exception {
-	w.turnEnd = w.clock + issues
-	for w.status == Running && w.clock < w.turnEnd {
-		needsSlowPath := w.runFast()
-		if !needsSlowPath {
-			return nil
-		}
-		if exc := w.runSlow(w.tile.program); exc != nil {
-			return exc
-		}
-	}
-	return nil
+// settle sets pc and clock from where runFast left the worker.
+func (w *worker) settle() {
+	w.pc = int(w.resume.index)
+	w.clock = w.origin + int64(w.resume.issuesBefore)
+}
+
+// resumeAtPC is the reverse of settle.
+func (w *worker) resumeAtPC() {
+	w.resume = w.code[w.pc]
+	w.origin = w.clock - int64(w.resume.issuesBefore)
 }
 
 // runSlow handles the op at which runFast stopped.
-func (w *worker) runSlow(program *Program) *exception {
-	o := program.ops[w.pc]
-	if o.code >= load8 && o.code <= store64Step {
-		// The access is invalid, or its page is not allocated yet. In the second case runFast tries it again.
-		return w.prepareAccess(w.address(o), 1<<o.shift, o.code >= store32)
+func (w *worker) runSlow() *exception {
+	o := w.resume
+	if o.kind.isAccess() {
+		if done, exc := w.moveWindow(o); !done || exc != nil {
+			return exc
+		}
 	}
-	pc := w.pc
+	detail := &w.tile.program.details[w.pc]
+	w.actionStart = w.clock
 	w.clock += int64(o.issuesAfter - o.issuesBefore)
-	if exc := program.details[pc].act(w); exc != nil {
-		return exc
+	if detail.act != nil {
+		if exc := detail.act(w); exc != nil {
+			return exc
+		}
 	}
+	w.scheduler.closeStaleWindows()
 	switch {
 	case w.status != Running:
-		w.profile.leave(pc + 1)
-	case program.details[pc].returns:
-		return w.jumpTo(w.r[tileasm.LinkRegister])
+		w.profile.leave(w.pc + 1)
+	case detail.returns:
+		if exc := w.jumpTo(w.r[tileasm.LinkRegister]); exc != nil {
+			return exc
+		}
 	default:
 		w.pc++
 	}
+	w.resumeAtPC()
 	return nil
 }
 
@@ -96,31 +117,6 @@ func (w *worker) jumpTo(address uint32) *exception {
 
 func badJump(address uint32) *exception {
 	return raise(BadPC, "a jump to %#x, where no instruction starts", address)
-}
-
-// address returns the address that a load or store is about to use.
-func (w *worker) address(o *op) uint32 {
-	if o.steps {
-		return w.r[o.x] + w.r[o.y]
-	}
-	return w.r[o.x] + w.r[o.y] + (w.r[o.z]+o.imm)<<o.shift
-}
-
-// prepareAccess checks the address and alignment of an access, and allocates its page.
-func (w *worker) prepareAccess(address, bytes uint32, isStore bool) *exception {
-	if memory := w.tile.Memory; address%bytes == 0 && address >= memory.base && address < memory.end {
-		memory.ensurePage(address)
-		return nil
-	}
-	access := fmt.Sprintf("a %d-bit load from %#x", 8*bytes, address)
-	if isStore {
-		access = fmt.Sprintf("a %d-bit store to %#x", 8*bytes, address)
-	}
-	access = strings.Replace(access, "a 8", "an 8", 1)
-	if w.tile.check(address, 1) == nil {
-		return raise(BadAddress, "%s, which is not a multiple of %d", access, bytes)
-	}
-	return raise(BadAddress, "%s, outside tile memory (%#x to %#x)", access, w.tile.base, w.tile.end-1)
 }
 
 func (w *worker) pair(low, high uint8) uint64 { return uint64(w.r[low]) | uint64(w.r[high])<<32 }
@@ -155,7 +151,8 @@ func (w *worker) currentInstruction() *tileasm.Placed {
 	return in
 }
 
-func (w *worker) state(vertex string) WorkerState {
+func (w *worker) state() WorkerState {
+	vertex := w.scheduler.job.Vertices[w.vertex].Name
 	state := WorkerState{Status: w.status, Kind: w.kind, Vertex: vertex}
 	state.M = [16]uint32(w.r[:])
 	state.A = [8]uint32(w.r[a0:])
@@ -165,15 +162,15 @@ func (w *worker) state(vertex string) WorkerState {
 	return state
 }
 
-func (w *worker) fault(exc *exception, vertex string) *Fault {
+func (w *worker) fault(exc *exception) *Fault {
 	if w.status == Running {
 		w.profile.leave(w.pc)
 	}
 	w.status = Faulted
 	w.kind = exc.kind
-	state := w.state(vertex)
+	state := w.state()
 	return &Fault{
-		Kind: exc.kind, Detail: exc.detail, Worker: w.id, Vertex: vertex,
+		Kind: exc.kind, Detail: exc.detail, Worker: w.id, Vertex: state.Vertex,
 		PC: state.PC, At: w.currentInstruction(), Registers: state.Registers,
 	}
 }

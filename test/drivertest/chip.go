@@ -48,7 +48,9 @@ func testChip(t *testing.T, f fixture) {
 	stored := bytes.Repeat(append(make([]byte, 3000), bytes.Repeat([]byte{9}, 7000)...), 2)
 	succeeds(t, "Load", chip.Load(ipuchip.Image{Program: program}))
 	succeeds(t, "Write", chip.Write(tile, state, stored))
+	field := ipuchip.Region{Span: ipuchip.Span{From: state, To: state + 4}, Name: "field 1", Writable: true}
 	vertex := ipuchip.Vertex{Name: "Fail", Entry: program.Entries["Fail"], State: state}
+	vertex.Regions = ipuchip.NewRegions([]ipuchip.Region{field})
 	tasks := []ipuchip.Task{{Tile: tile, Vertices: []ipuchip.Vertex{vertex}}}
 	fault, ok := errors.AsType[*ipuchip.Fault](chip.Execute(t.Context(), tasks, 0))
 	if !ok || fault.Tile != tile || tasks[0].Cycles != 24 {
