@@ -121,10 +121,6 @@ func checkCSR(in *Instruction) error {
 	if in.IsAux() {
 		space = auxCSRs
 	}
-	// A name from another space would silently select whichever register has its number in this one.
-	if named, ok := namedCSR(in); ok && named.space != space {
-		return wrongSpaceError(named)
-	}
 	for register := range maps.Values(csrs()) {
 		if register.space != space || register.number != number {
 			continue

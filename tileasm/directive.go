@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/x448/float16"
-
-	"example.com/gctools/internal/userfile"
 )
 
 const maxAlignment = 1 << 15
@@ -25,9 +23,12 @@ var integerBytes = map[string]int{
 
 // ignoredDirectives do not affect how the code runs.
 var ignoredDirectives = []string{
-	".size", ".addrsig", ".addrsig_sym", ".hidden", ".protected", ".internal", ".local", ".extern", ".end",
+	".addrsig", ".addrsig_sym", ".hidden", ".protected", ".internal", ".local", ".extern", ".end",
 	".warning", ".print", ".noaltmacro", ".arch", ".cpu",
 }
+
+// errInclude is wrapped by the problem of a listing that has .include or .incbin.
+var errInclude = errors.New("put the file's contents here")
 
 // ignoredSections are the name prefixes of sections that are never loaded on a tile.
 var ignoredSections = []string{".debug", ".note", ".comment", ".func_ptrs", ".llvm", ".eh_frame"}
@@ -82,6 +83,24 @@ func (p *parser) directive(name, rest string, line int) error {
 		p.supervisor = name == ".supervisor"
 	case ".allow_optimizations", ".allow_optimisations":
 		p.listing.relaxed = true
+	case ".allow_invalid_operands":
+		p.allowed |= operandRules
+	case ".error_on_invalid_operands":
+		p.allowed &^= operandRules
+	case ".warn_on_invalid_bundles":
+		p.allowed |= bundleRules
+	case ".error_on_invalid_bundles":
+		p.allowed &^= bundleRules
+	case ".allow_invalid_execution_mode":
+		p.allowed |= modeRules
+	case ".error_on_invalid_execution_mode":
+		p.allowed &^= modeRules
+	case ".allow_invalid_repeat":
+		p.allowed |= repeatRules
+	case ".size":
+		if len(arguments) != 2 {
+			return errors.New(".size takes a name, a comma and a size")
+		}
 	case ".ident":
 		p.listing.Compiler, _ = unquote(rest)
 	case ".file":
@@ -89,14 +108,14 @@ func (p *parser) directive(name, rest string, line int) error {
 	case ".error", ".err", ".abort":
 		return fmt.Errorf("the listing stops assembly with %s %s", name, quote(strings.Trim(rest, `"`)))
 	case ".include", ".incbin":
-		return fmt.Errorf("%s is not supported; put the file's contents here", name)
+		return fmt.Errorf("%s is not supported; %w", name, errInclude)
 	default:
 		if p.section.ignored || slices.Contains(ignoredDirectives, name) || strings.HasPrefix(name, ".cfi_") {
 			break
 		}
 		// An error in a section's contents is reported only if a vertex needs the section.
 		if err := p.dataDirective(name, arguments, line); err != nil && p.section.problem == nil {
-			p.section.problem = &userfile.Error{Path: p.listing.Name, Line: line, Err: err}
+			p.section.problem = p.listing.errorAt(line, err)
 		}
 	}
 	return nil
@@ -203,7 +222,7 @@ func (p *parser) dataDirective(name string, arguments []string, line int) error 
 }
 
 func unknownDirective(name string) error {
-	return fmt.Errorf("the directive %s is not supported", quote(name))
+	return doubtfulError{fmt.Errorf("the directive %s is not supported", quote(name))}
 }
 
 func (p *parser) dataValue(name, text string, line int) error {
@@ -219,6 +238,9 @@ func (p *parser) dataValue(name, text string, line int) error {
 		p.write([]byte(data), line)
 		return nil
 	case ".half", ".float", ".single", ".double":
+		if _, length := floatLiteral(text); name == ".half" && length == 0 {
+			return p.dataValue(".short", text, line) // a whole number gives the bits of the half
+		}
 		f, err := strconv.ParseFloat(strings.TrimSuffix(text, "h"), 64)
 		switch {
 		case err != nil:
@@ -299,7 +321,7 @@ func (p *parser) fill(count, size, value int64, line int) error {
 	case count < 0 || size < 0 || size > 8:
 		return errors.New("the size is out of range")
 	case size > 0 && !fits(value, int(size)):
-		return fmt.Errorf("%d does not fit in %d bits", value, 8*size)
+		return rangeError(value, int(size))
 	case count > maxDataBytes || count*size > maxDataBytes:
 		p.reserve(maxDataBytes+1, line)
 	case value == 0:

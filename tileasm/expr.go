@@ -1,6 +1,7 @@
 package tileasm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -24,6 +25,23 @@ type expr struct {
 }
 
 func (e *expr) isNumber() bool { return e.symbol == nil && e.operator == "" }
+
+// undefinedLocalLabel returns a label such as 1f or .Lend that e uses and its listing lacks, or nil. e may be nil.
+func (e *expr) undefinedLocalLabel() *Symbol {
+	terms := 0 // .set can make an expression exponentially large
+	var find func(*expr) *Symbol
+	find = func(e *expr) *Symbol {
+		terms++
+		switch {
+		case e == nil || terms > maxTerms:
+			return nil
+		case e.symbol != nil && !e.symbol.Defined() && isLocalName(e.symbol.Name):
+			return e.symbol
+		}
+		return cmp.Or(find(e.x), find(e.y))
+	}
+	return find(e)
+}
 
 // precedence is the GNU assembler's, in which bit operators bind more tightly than sums.
 var precedence = map[string]int{
@@ -163,10 +181,28 @@ type exprParser struct {
 func parseExpr(text string, symbol func(name string) *expr) (*expr, error) {
 	p := exprParser{rest: text, symbol: symbol}
 	e, err := p.binary(1)
+	if err == nil && strings.HasPrefix(p.rest, "@") {
+		return scaledAddress(e, p.rest)
+	}
 	if err == nil && p.rest != "" {
 		err = fmt.Errorf("unexpected %s", quote(p.rest))
 	}
 	return e, err
+}
+
+// memoryBase stands for the lowest address of a tile's memory. Link defines it.
+var memoryBase = &Symbol{Name: "__tile_memory_base"}
+
+// scaledAddress applies a suffix such as @abs19@s2, which gives an address in words.
+func scaledAddress(address *expr, suffix string) (*expr, error) {
+	switch suffix {
+	case "@abs18@s2", "@abs19@s2":
+	case "@relative@16@s2":
+		address = &expr{operator: "-", x: address, y: &expr{symbol: memoryBase}}
+	default:
+		return nil, fmt.Errorf("unexpected %s", quote(suffix))
+	}
+	return combine(">>", address, &expr{number: 2})
 }
 
 func (p *exprParser) binary(lowest int) (*expr, error) {
@@ -250,6 +286,11 @@ func (p *exprParser) atom() (*expr, error) {
 		return nil, fmt.Errorf("unexpected %s", quote(p.rest))
 	}
 	p.rest = rest
+	if name, ok := strings.CutPrefix(word, "$"); ok {
+		if _, isRegister := parseRegister(name); isRegister {
+			return nil, fmt.Errorf("%s is a register, and not a value", quote(word))
+		}
+	}
 	if !isDigit(word[0]) || isLocalReference(word) {
 		return p.symbol(word), nil
 	}
@@ -266,10 +307,16 @@ func isLocalReference(word string) bool {
 	return direction != word && (direction == "f" || direction == "b")
 }
 
-// floatLiteral reads the start of text as the bits of a half (-1.5h) or a float32 (1.5, 1.5e3f).
+// floatLiteral reads the start of text as the bits of a half (-1.5h, infh) or a float32 (1.5, 1.5e3f).
 // The length is 0 if it is neither.
 func floatLiteral(text string) (bits int64, length int) {
 	unsigned := strings.TrimPrefix(text, "-")
+	if word, rest := cutName(unsigned); word == "infh" {
+		if unsigned != text {
+			return int64(float16.Inf(-1).Bits()), len(text) - len(rest)
+		}
+		return int64(float16.Inf(1).Bits()), len(word)
+	}
 	fraction := strings.TrimLeft(unsigned, "0123456789")
 	if fraction == unsigned || !strings.HasPrefix(fraction, ".") {
 		return 0, 0

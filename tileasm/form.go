@@ -3,6 +3,7 @@ package tileasm
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ type form [][]string
 
 func parseForms(text string) []form {
 	var forms []form
-	for alternative := range strings.SplitSeq(text, ";") {
+	for alternative := range strings.SplitSeq(strings.ReplaceAll(text, "aH", "aBL|aBU"), ";") {
 		var f form
 		for operand := range strings.FieldsSeq(alternative) {
 			f = append(f, strings.Split(operand, "|"))
@@ -21,39 +22,74 @@ func parseForms(text string) []form {
 	return forms
 }
 
+// otherForms gives the operands of mnemonics that have no row: aliases that take fewer than their instruction does,
+// and instructions that are not simulated. Beside the notation of row, mm is a pair of main registers, and m++, m@ and
+// m>> are the other ways to step a register.
+var otherForms = map[string]string{
+	"addz": "m m m|u16", "cmpeqz": "m m m|u16", "minz": "m m m|u16", "maxz": "m m m|u16", "subz": "m m m|s16; m u16 m",
+	"adds": "m m m|s16", "cmpeqs": "m m m|s16", "mins": "m m m|s16", "maxs": "m m m|s16", "subs": "m m m|s16; m s16 m",
+	"atom": "m a", "uget": "a u8", "uput": "u8 a",
+
+	"ldb8": "a m m m|u12", "ldb8step": "a m m+ m|s8", "ld128": "aq m m m|u12", "ld128step": "aq m m+ m|s8",
+	"tapack": "mm m m m", "st64pace": "aa mm+ m u8",
+	"ld2x64pace": "aa aa mm+ m u8", "ldst64pace": "aa aa mm+ m u8", "ld2xst64pace": "aq aa mm+ m u8",
+	"ld64a32": "aq m++ m m", "ldd16b16": "a m++ m m@", "ldd16v2a32": "a m++ m m@", "ldb16b16": "aa m m++ m>>",
+}
+
+// opForMnemonic is lookupOp, with the operands that this spelling takes.
+func opForMnemonic(mnemonic string) *Op {
+	op := lookupOp(mnemonic)
+	forms, ok := otherForms[strings.ToLower(mnemonic)]
+	if !ok {
+		return op
+	}
+	spelling := *op
+	spelling.forms = parseForms(forms)
+	return &spelling
+}
+
 func (f form) matches(operands []Operand) bool {
 	return slices.EqualFunc(f, operands, func(choices []string, operand Operand) bool {
-		return slices.ContainsFunc(choices, operand.matchesChoice)
+		if operand.IsRegister() {
+			return slices.Contains(choices, operand.registerChoice())
+		}
+		return slices.ContainsFunc(choices, operand.matchesNumber)
 	})
 }
 
-// matchesChoice reports whether an operand, with its expression evaluated, is of the given kind.
-func (o Operand) matchesChoice(choice string) bool {
-	if !o.IsRegister() {
-		bits, _ := leadingNumber(choice[1:])
-		switch choice[0] {
-		case 'u':
-			return uint64(o.Value) < 1<<bits
-		case 's':
-			return o.Value+1<<(bits-1) < 1<<bits
-		}
-		return choice == "hi12" && o.Value<<12 == 0
+// matchesNumber reports whether a number is of the given kind. An expression that has no value yet is of every kind.
+func (o Operand) matchesNumber(choice string) bool {
+	switch choice[0] {
+	case 'u':
+		bits, _ := strconv.Atoi(choice[1:])
+		return uint64(o.Value) < 1<<bits
+	case 's':
+		bits, _ := strconv.Atoi(choice[1:])
+		return o.Value+1<<(bits-1) < 1<<bits
 	}
+	return choice == "hi12" && o.Value<<12 == 0
+}
+
+// registerChoice returns the notation for a register operand, or nothing if no instruction takes such an operand.
+func (o Operand) registerChoice() string {
 	switch {
-	case o.Step:
-		return choice == "m+" && !o.Register.IsAux() && o.Count == 1
-	case !o.Register.IsAux():
-		return choice == "m" && o.Count == 1 && o.Broadcast == NoBroadcast
-	case o.Broadcast == BroadcastWord:
-		return choice == "aB"
+	case o.Register.IsAux() && o.IsStepped(), !o.Register.IsAux() && o.Broadcast != NoBroadcast:
+		return ""
 	case o.Broadcast != NoBroadcast:
-		return choice == "aH"
+		return [...]string{BroadcastWord: "aB", BroadcastLower: "aBL", BroadcastUpper: "aBU"}[o.Broadcast]
+	case o.Register.IsAux():
+		return [...]string{1: "a", 2: "aa", 4: "aq"}[o.Count]
+	case o.Count == 1:
+		return [...]string{NoStep: "m", StepByOperand: "m+", StepBySize: "m++", StepByLoad: "m@", StepByShift: "m>>"}[o.Step]
+	case o.Count == 2 && o.Step <= StepByOperand:
+		return [...]string{NoStep: "mm", StepByOperand: "mm+"}[o.Step]
 	}
-	return choice == "a" && o.Count == 1 || choice == "aa" && o.Count == 2 || choice == "aq" && o.Count == 4
+	return ""
 }
 
 var registerChoices = map[string]string{
-	"m": "$mN", "m+": "$mN+=", "a": "$aN", "aa": "$aN:N+1", "aq": "$aN:N+3", "aB": "$aN:B", "aH": "$aN:BL or $aN:BU",
+	"m": "$mN", "m+": "$mN+=", "m++": "$mN++", "m@": "$mN@", "m>>": "$mN>>", "mm": "$mN:N+1", "mm+": "$mN:N+1+=",
+	"a": "$aN", "aa": "$aN:N+1", "aq": "$aN:N+3", "aB": "$aN:B", "aBL": "$aN:BL", "aBU": "$aN:BU",
 	"hi12": "a multiple of 2^20",
 }
 

@@ -47,15 +47,18 @@ func (s *section) splitIntoFunctions(called map[*Symbol]bool, frames map[place]i
 		}
 		s.functions = append(s.functions, current)
 	}
-	declared := false
+	rank := notAFunction // of the label that names current
 	for _, label := range s.labels {
+		labelRank := rankLabel(label, called[label])
+		if labelRank == entryLabel && rank > entryLabel && !called[label] && strings.HasPrefix(label.Name, current.Name+"_") {
+			labelRank = notAFunction // macros name a vertex's loops after it
+		}
 		// A plain label does not start a function, because hand-written code uses such labels for loops.
-		starts := label.function || label.global || called[label] || strings.HasPrefix(label.Name, EntryPrefix)
-		if !starts && (label.offset > s.code[0].offset || isLocalName(label.Name) || current.Name != "") {
+		if labelRank == notAFunction && (label.offset > s.code[0].offset || isLocalName(label.Name) || current.Name != "") {
 			continue
 		}
 		i, ok := instructionAt(s.code, label.offset)
-		if !ok || s.code[i].Position == Second || i == start && declared {
+		if !ok || s.code[i].Position == Second || i == start && current.Name != "" && labelRank <= rank {
 			continue
 		}
 		if i > start {
@@ -63,9 +66,37 @@ func (s *section) splitIntoFunctions(called map[*Symbol]bool, frames map[place]i
 		}
 		current = &Function{Name: label.Name, Line: label.Line, section: s}
 		start = i
-		declared = starts
+		rank = labelRank
 	}
 	finish(len(s.code))
+}
+
+// labelRank says how good a name for a function a label is. Of several labels at one address, the highest is used.
+type labelRank int
+
+const (
+	notAFunction labelRank = iota
+	calledLabel
+	entryLabel
+	globalLabel
+	localFunction // declared with .type
+	globalFunction
+)
+
+func rankLabel(label *Symbol, called bool) labelRank {
+	switch {
+	case label.function && label.global:
+		return globalFunction
+	case label.function:
+		return localFunction
+	case label.global:
+		return globalLabel
+	case strings.HasPrefix(label.Name, EntryPrefix):
+		return entryLabel
+	case called:
+		return calledLabel
+	}
+	return notAFunction
 }
 
 // returnsLikeSupervisor reports whether f is an entry point that returns and never exits, as supervisor code does.
@@ -92,7 +123,9 @@ func (s *section) labelsBetween(first, last uint32) []*Symbol {
 	return s.labels[from:to]
 }
 
-func isLocalName(name string) bool { return strings.HasPrefix(name, ".L") || isDigit(name[0]) }
+func isLocalName(name string) bool {
+	return strings.HasPrefix(name, ".L") || name != "" && isDigit(name[0])
+}
 
 // place is where a label points.
 type place struct {

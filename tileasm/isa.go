@@ -56,7 +56,7 @@ type Op struct {
 //
 //	m a aa aq   a main register; an auxiliary register, pair or quad
 //	m+          a main register that the instruction steps: $m0+=
-//	aB aH       one float32, or one half, fed to every lane: $a0:B, or $a0:BL and $a0:BU
+//	aB aBL aBU  one float32, or one half, fed to every lane: $a0:B, $a0:BL and $a0:BU; aH is either half
 //	uN sN       an unsigned or signed number of N bits
 //	hi12        a 32-bit number whose low 20 bits are zero
 type row struct {
@@ -68,7 +68,7 @@ type row struct {
 
 var rows = []row{
 	{Other, 1, "add cmpeq min max", "m m m|u16|s16"},
-	{Other, 1, "sub", "m m m|u16|s16; m u16|s16 m"},
+	{Other, 1, "sub", "m m m|s16; m u16|s16 m"},
 	{Other, 1, "mul cmpslt", "m m m|s16"},
 	{Other, 1, "cmpult", "m m m|u16"},
 	{Other, 1, "cmpne xor xnor movnz", "m m m"},
@@ -78,9 +78,11 @@ var rows = []row{
 	{Other, 1, "not", "a a"},
 	{Other, 1, "not64", "aa aa"},
 	{Other, 1, "and64 andc64 or64 sort4x32lo sort4x32hi roll32", "aa aa aa"},
-	{Other, 1, "clz cms popc abs swap8 sort8 bitrev8", "m m"},
-	{Other, 1, "swap16", "m m; a a"},
-	{Other, 1, "sort4x16lo sort4x16hi roll16 shuf8x8lo shuf8x8hi sort8x8lo sort8x8hi roll8l roll8r", "m m m; a a a"},
+	{Other, 1, "clz cms popc abs bitrev8", "m m"},
+	{Other, 1, "swap8 swap16 sort8", "m m; a a"},
+	{Other, 1, "sort4x16lo", "m m m; a a|aBU a"},
+	{Other, 1, "sort4x16hi", "m m m; a a|aBL a"},
+	{Other, 1, "roll16 shuf8x8lo shuf8x8hi sort8x8lo sort8x8hi roll8l roll8r", "m m m; a a a"},
 	{Other, 1, "mov", "m m|a; a a; aa aa"},
 	{Other, 1, "setzi", "m|a u20"},
 	{Other, 1, "ldconst", "m|a u32"},
@@ -102,8 +104,8 @@ var rows = []row{
 	{Store, 1, "stm32", "m m m"},
 	{Store, 1, "stm32step", "m m+ m"},
 
-	{Branch, 1, "brz brnz brneg brpos brnzdec", "m u20"},
-	{Jump, 1, "bri", "u20"},
+	{Branch, 1, "brz brnz brneg brpos brnzdec", "m u19"},
+	{Jump, 1, "bri", "u19"},
 	{Indirect, 1, "br", "m"},
 	{Call, 1, "call", "m u20"},
 	{Repeat, 1, "rpt", "m|u12 u8"},
@@ -164,7 +166,7 @@ var refusals = []struct {
 	names  func() *regexp.Regexp
 	reason string
 }{
-	{pattern(`^(run|runall|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
+	{pattern(`^(run|runall|strap|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
 	{pattern(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
 	{pattern(`^f\d.*(amp|slic|stacc)$|putcs$`), MatrixUnit},
 	{pattern(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},

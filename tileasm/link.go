@@ -91,14 +91,9 @@ type placement struct {
 
 // entry returns the label at which a vertex starts.
 func (l *linker) entry(vertex string) (*Symbol, error) {
-	// The compiler spells ns::Scale<float, 2> as ns__Scale___float_2.
-	spelling := strings.NewReplacer("::", "__", "<", "___", ",", "_", ">", "", " ", "").Replace(vertex)
-	symbol, err := l.search(EntryPrefix+spelling, func(*Symbol) bool { return true })
+	symbol, err := l.entrySymbol(vertex)
 	if err != nil {
 		return nil, err
-	}
-	if symbol == nil {
-		return nil, l.noVertex(vertex)
 	}
 	label := symbol
 	for range maxTerms { // the compiler gives identical functions one body, with .set
@@ -112,7 +107,17 @@ func (l *linker) entry(vertex string) (*Symbol, error) {
 			return label, nil
 		}
 	}
-	return nil, userfile.Errorf(symbol.listing.Name, symbol.Line, "no instruction follows %s", quote(symbol.Name))
+	return nil, symbol.listing.errorAt(symbol.Line, fmt.Errorf("no instruction follows %s", quote(symbol.Name)))
+}
+
+func (l *linker) entrySymbol(vertex string) (*Symbol, error) {
+	for _, spelling := range vertexSpellings(vertex) {
+		symbol, err := l.search(EntryPrefix+spelling, func(*Symbol) bool { return true })
+		if symbol != nil || err != nil {
+			return symbol, err
+		}
+	}
+	return nil, l.noVertex(vertex)
 }
 
 func (l *linker) noVertex(vertex string) error {
@@ -124,7 +129,7 @@ func (l *linker) noVertex(vertex string) error {
 		}
 	}
 	if len(known) == 0 {
-		return fmt.Errorf("%w %s: there is no label %s", ErrNoVertex, quote(vertex), quote(EntryPrefix+vertex))
+		return fmt.Errorf("%w %s: there is no label %s", ErrNoVertex, quote(vertex), quote(EntryPrefix+vertexSpellings(vertex)[0]))
 	}
 	if len(known) > shown {
 		known = append(known[:shown], fmt.Sprintf("and %d more", len(known)-shown))
@@ -142,8 +147,8 @@ func (l *linker) search(name string, visible func(*Symbol) bool) (*Symbol, error
 		case found == nil || found.weak && !symbol.weak:
 			found = symbol
 		case !symbol.weak:
-			return nil, userfile.Errorf(listing.Name, symbol.Line, "%s is also defined at %s:%d",
-				quote(name), found.listing.Name, found.Line)
+			first := found.listing.origin(found.Line)
+			return nil, listing.errorAt(symbol.Line, fmt.Errorf("%s is also defined at %s:%d", quote(name), first.File, first.Line))
 		}
 	}
 	return found, nil
@@ -184,6 +189,8 @@ func (l *linker) runtimeSymbol(name string) *Symbol {
 		l.runtime.sections = append(l.runtime.sections, s)
 	} else if name == stackLimit {
 		symbol.value = &expr{number: int64(l.program.StackBytes) + 1}
+	} else if name == memoryBase.Name {
+		symbol.value = &expr{number: int64(l.program.Base)}
 	} else {
 		return nil
 	}
@@ -278,7 +285,10 @@ func (l *linker) fillIn() error {
 		code := p.Code[first:]
 		for i := range code {
 			if code[i].Unrunnable == nil {
-				code[i].Unrunnable = check(code[i:], s.listing.relaxed)
+				code[i].Unrunnable = s.validate(i, code[i].Operands)
+			}
+			if code[i].Unrunnable == nil {
+				code[i].Unrunnable = checkSimulated(&code[i].Instruction)
 			}
 			if vertex := l.needed[s].reachedBy[i]; vertex != "" && code[i].Unrunnable != nil {
 				return cannotRunError(s, i, vertex, code[i].Unrunnable)
@@ -297,10 +307,10 @@ func (l *linker) fillData(s *section) error {
 	for _, f := range s.fixups {
 		n, err := l.evaluate(f.value)
 		if err == nil && !fits(n, f.bytes) {
-			err = fmt.Errorf("%d does not fit in %d bits", n, 8*f.bytes)
+			err = rangeError(n, f.bytes)
 		}
 		if err != nil {
-			return &userfile.Error{Path: s.listing.Name, Line: f.line, Err: err}
+			return s.listing.errorAt(f.line, err)
 		}
 		copy(data[f.offset:], binary.LittleEndian.AppendUint64(nil, uint64(n))[:f.bytes])
 	}
@@ -322,7 +332,7 @@ func (l *linker) operands(in *Instruction) ([]Operand, error) {
 			return nil, err
 		}
 		if !fits(n, 4) {
-			return nil, fmt.Errorf("%d does not fit in 32 bits", n)
+			return nil, rangeError(n, 4)
 		}
 		operands[i] = Operand{Value: uint32(n)}
 	}

@@ -107,7 +107,7 @@ func TestRefusals(t *testing.T) {
 		"setzi $m0, a; a = b; b = a":         "defined in terms of itself",
 		"add $m0, $m16, 1":                   `"$m16" is not a known register`,
 		"mov $a1:2, $a2:3":                   `"$a1:2" is not a known register`,
-		"mov $a8, $a0":                       "there are no registers $a8 to $a13",
+		"mov $a0, $a8":                       "$a8 to $a13 hold no value",
 		"mov $m13, $m0":                      "read-only",
 		"mov $a0, $m0":                       "mov takes ($mN, $mN or $aN) or",
 		"add $m0, $m0, 65536":                "add takes ($mN, $mN, $mN or 0..65535 or -32768..32767)",

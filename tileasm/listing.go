@@ -27,6 +27,7 @@ type Listing struct {
 	Problems []error
 
 	sections []*section
+	markers  []lineMarker // in order
 	symbols  map[string]*Symbol
 	// relaxed is set by .allow_optimizations, under which the assembler aligns the bodies of rpt itself.
 	relaxed bool
@@ -83,15 +84,16 @@ type Instruction struct {
 	Text     string // as written, after macro expansion
 	Comment  string
 	Line     int       // in the listing; for an instruction from a macro, where the macro is used
-	Loc      *Location // in the compiler's input, or nil
+	Loc      *Location // in the input of the compiler or the preprocessor, or nil
 	Position Position
 	Problem  error // with an operand, or with the bundle
 
 	Supervisor bool // it is for the supervisor, and not a worker
 	Padding    bool // a nop that an alignment directive put here
 
-	long   bool // an ldconst that takes two instructions
-	offset uint32
+	long    bool  // an ldconst that takes two instructions
+	allowed rules // that the listing has turned off here
+	offset  uint32
 }
 
 // Bytes is the instruction's size in tile memory.
@@ -130,7 +132,7 @@ func (in *Instruction) IsAux() bool {
 // Writes returns the registers that the instruction changes: its result, and the pointer that it steps.
 // Either may be the zero Operand.
 func (in *Instruction) Writes() (result, stepped Operand) {
-	if i := slices.IndexFunc(in.Operands, func(o Operand) bool { return o.Step }); i >= 0 {
+	if i := slices.IndexFunc(in.Operands, Operand.IsStepped); i >= 0 {
 		stepped = in.Operands[i]
 	}
 	switch in.Op.Class {
@@ -146,7 +148,7 @@ func (in *Instruction) Writes() (result, stepped Operand) {
 
 // Target returns the label that a branch, jump or call names, or nil.
 func (in *Instruction) Target() *Symbol {
-	if class := in.Op.Class; len(in.Operands) > 0 && (class == Branch || class == Jump || class == Call) {
+	if len(in.Operands) > 0 && in.Op.hasTarget() {
 		return in.Operands[len(in.Operands)-1].Symbol()
 	}
 	return nil
@@ -170,7 +172,7 @@ func (in *Instruction) StackGrowth() uint32 {
 	return n
 }
 
-// Location is a place in the compiler's input, from a .loc directive.
+// Location is a place in the source, from a .loc directive or from the preprocessor's line markers.
 type Location struct {
 	File         string
 	Line, Column int

@@ -250,14 +250,16 @@ func (p *parser) substitute(text string, values map[string]string, line int) str
 		if !found {
 			break
 		}
-		end := 0
+		// GNU cpp puts a space between a backslash and a name that it has replaced.
+		start := len(after) - len(strings.TrimPrefix(after, " "))
+		end := start
 		for end < len(after) && isWordByte(after[end]) {
 			end++
 		}
 		if strings.HasPrefix(after, "@") {
 			end = 1
 		}
-		if value, ok := values[after[:end]]; ok && end > 0 {
+		if value, ok := values[after[start:end]]; ok && end > start {
 			p.countExpansion(0, len(value), line)
 			out.WriteString(value)
 			text = after[end:]

@@ -25,8 +25,11 @@ const (
 // IsAux reports whether r is in the auxiliary (floating-point) file.
 func (r Register) IsAux() bool { return r >= A0 }
 
+// missingRegisters are $a8 to $a13. Code may name them, but they hold nothing.
+var missingRegisters = Operand{Register: A0 + 8, Count: 6}
+
 // DropsWrites reports whether writes to r are ignored.
-func (r Register) DropsWrites() bool { return r%A0 >= 14 }
+func (r Register) DropsWrites() bool { return r%A0 >= 14 || r >= missingRegisters.Register }
 
 func (r Register) String() string {
 	if r.IsAux() {
@@ -45,18 +48,34 @@ const (
 	BroadcastUpper           // $a0:BU
 )
 
+// Step says how an instruction changes a register that holds an address.
+type Step uint8
+
+const (
+	NoStep        Step = iota
+	StepByOperand      // $m0+=
+	StepBySize         // $m0++
+	StepByLoad         // $m0@
+	StepByShift        // $m0>>
+)
+
+var steps = map[string]Step{"": NoStep, "+=": StepByOperand, "++": StepBySize, "@": StepByLoad, ">>": StepByShift}
+
 // Operand is a register, a group of registers, or a number.
 type Operand struct {
 	Register  Register // the first of Count
 	Count     uint8    // 1, 2 or 4 registers; 0 for a number
 	Broadcast Broadcast
-	Step      bool   // written $m0+=
+	Step      Step
 	Value     uint32 // the number; in a Listing, only where it depends on no label (see Constant)
 	expr      *expr  // the expression from which Link computes Value
 }
 
 // IsRegister reports whether the operand names registers.
 func (o Operand) IsRegister() bool { return o.Count > 0 }
+
+// IsStepped reports whether the operand has a mark such as +=.
+func (o Operand) IsStepped() bool { return o.Step != NoStep }
 
 // Is reports whether the operand is that one register.
 func (o Operand) Is(r Register) bool { return o.Count == 1 && o.Register == r }
@@ -88,14 +107,18 @@ var namedOperands = map[string]Operand{
 	"lr": {Register: LinkRegister, Count: 1}, "sp": {Register: StackPointer, Count: 1},
 	"mworker_base": {Register: WorkerBase, Count: 1}, "mvertex_base": {Register: VertexBase, Count: 1},
 	"mzero": {Register: MZero, Count: 1}, "azero": {Register: AZero, Count: 1},
-	"azeros": {Register: AZeros, Count: 2}, "apzero": {Register: AZeros, Count: 2}, "ap15": {Register: AZeros, Count: 2},
+	"azeros": {Register: AZeros, Count: 2}, "apzero": {Register: AZeros, Count: 2},
 }
 
 var broadcasts = map[string]Broadcast{"b": BroadcastWord, "bl": BroadcastLower, "bu": BroadcastUpper}
 
 // parseRegister reads what follows a dollar sign.
 func parseRegister(text string) (Operand, bool) {
-	plain := strings.TrimRight(text, "+=@>") // the packed loads mark what they step with ++, @ and >>
+	plain := strings.TrimRight(text, "+=@> \t")
+	step, ok := steps[strings.Join(strings.Fields(text[len(plain):]), "")]
+	if !ok {
+		return Operand{}, false
+	}
 	name, suffix, hasSuffix := strings.Cut(strings.ToLower(plain), ":")
 	name = strings.TrimSpace(name)
 	suffix = strings.TrimSpace(suffix)
@@ -106,7 +129,7 @@ func parseRegister(text string) (Operand, bool) {
 	if !ok {
 		operand, ok = csrOperand(name)
 	}
-	operand.Step = plain != text
+	operand.Step = step
 	if !ok || !hasSuffix {
 		return operand, ok
 	}
@@ -144,5 +167,8 @@ func numberedRegister(name string) (Operand, bool) {
 	}
 	n, err := strconv.ParseUint(name[digits:], 10, 4)
 	first := uint8(n) * count
+	if count == 2 {
+		first = min(first, uint8(AZeros-A0)) // $ap7 to $ap15 are all the pair of zeros
+	}
 	return Operand{Register: file + Register(first), Count: count}, err == nil && first < 16
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/gctools/internal/poplarfile"
 	"example.com/gctools/internal/userfile"
 )
 
@@ -24,6 +25,9 @@ const (
 // exceeds a limit. Anything that it cannot understand is recorded in Listing.Problems or Instruction.Problem, for
 // Link to refuse.
 func Parse(name string, text []byte) (*Listing, error) {
+	if err := poplarfile.Refuse(name); err != nil {
+		return nil, err
+	}
 	if len(text) > MaxListingBytes {
 		return nil, userfile.Errorf(name, 0, "larger than the limit of %d bytes for a listing", MaxListingBytes)
 	}
@@ -64,6 +68,7 @@ type parser struct {
 	pushed            []*section
 	bundle            *openBundle
 	supervisor        bool
+	allowed           rules // that directives have turned off
 	loc               *Location
 	files             map[string]string  // of .file, by number
 	ops               map[string]*Op     // by spelling
@@ -88,18 +93,19 @@ type openBundle struct {
 
 func (p *parser) problem(line int, err error) {
 	if len(p.listing.Problems) < maxProblems {
-		p.listing.Problems = append(p.listing.Problems, &userfile.Error{Path: p.listing.Name, Line: line, Err: err})
+		p.listing.Problems = append(p.listing.Problems, p.listing.errorAt(line, err))
 	}
 }
 
 func (p *parser) fail(line int, format string, args ...any) {
 	if p.fatal == nil {
-		p.fatal = userfile.Errorf(p.listing.Name, line, format, args...)
+		p.fatal = p.listing.errorAt(line, fmt.Errorf(format, args...))
 	}
 }
 
 func (p *parser) statement(s statement) {
 	if s.text == "" {
+		p.readLineMarker(s)
 		p.checkComment(s)
 		return
 	}
@@ -157,7 +163,7 @@ func (p *parser) checkComment(s statement) {
 		return
 	}
 	p.preprocessor = true
-	p.problem(s.line, fmt.Errorf("#%s %w; use the output of: cpp -P -x assembler-with-cpp -D__IPU__ %s",
+	p.problem(s.line, fmt.Errorf("#%s %w; use the output of: cpp -x assembler-with-cpp -D__IPU__ %s",
 		word, ErrPreprocessor, shellWord(p.listing.Name)))
 }
 
@@ -220,7 +226,7 @@ func (p *parser) label(name string, line int) {
 	} else {
 		symbol = p.symbol(name)
 		if symbol.Defined() {
-			p.problem(line, fmt.Errorf("%s is already defined on line %d", quote(name), symbol.Line))
+			p.problem(line, fmt.Errorf("%s is already defined on %s", quote(name), p.listing.describeLine(symbol.Line)))
 			return
 		}
 	}
@@ -237,7 +243,7 @@ func (p *parser) set(name, text string, line int) error {
 	}
 	symbol := p.symbol(name)
 	if symbol.section != nil {
-		return fmt.Errorf("%s is already a label, on line %d", quote(name), symbol.Line)
+		return fmt.Errorf("%s is already a label, on %s", quote(name), p.listing.describeLine(symbol.Line))
 	}
 	if n, ok := value.constant(); ok {
 		value = &expr{number: n}
@@ -264,7 +270,7 @@ func (p *parser) openBundle(line int) error {
 	unclosed := p.bundle
 	p.bundle = &openBundle{line: line, section: p.section, first: len(p.section.code)}
 	if unclosed != nil {
-		return fmt.Errorf("the bundle on line %d has no closing brace", unclosed.line)
+		return fmt.Errorf("the bundle on %s has no closing brace", p.listing.describeLine(unclosed.line))
 	}
 	return nil
 }
@@ -279,7 +285,9 @@ func (p *parser) closeBundle() error {
 	case len(code) == 2 && code[1].offset == code[0].offset+code[0].Bytes():
 		code[0].Position = First
 		code[1].Position = Second
-	case len(code) > 0:
+	case len(code) == 0:
+		return errors.New("this bundle is empty")
+	default:
 		code[0].Problem = fmt.Errorf("a bundle holds two instructions and nothing else, and this one has %d", len(code))
 	}
 	return nil
@@ -288,12 +296,12 @@ func (p *parser) closeBundle() error {
 func (p *parser) instruction(mnemonic, operands string, s statement) {
 	op := p.ops[mnemonic]
 	if op == nil {
-		op = lookupOp(mnemonic)
+		op = opForMnemonic(mnemonic)
 		p.ops[mnemonic] = op
 	}
 	in := Instruction{Op: op, Text: s.text, Comment: s.comment, Line: s.line}
 	p.arguments = appendArguments(p.arguments[:0], operands)
-	if len(p.arguments) == 3 && op.AccessBits > 0 && len(op.forms) > 0 && len(op.forms[0]) == 4 {
+	if len(p.arguments) == 3 && op.hasShortForm() {
 		// The short form of a load or store leaves out whichever part of the address is not stepped.
 		omitted := 2
 		if strings.HasSuffix(op.Name, "step") {
@@ -304,17 +312,45 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 	in.Operands = p.newOperands(len(p.arguments))
 	for i, text := range p.arguments {
 		var err error
-		in.Operands[i], err = p.operand(text)
+		in.Operands[i], err = p.operand(text, op.hasTarget() && i == len(p.arguments)-1)
 		if err != nil && in.Problem == nil {
 			in.Problem = err
 		}
 	}
+	in.normalizeOperands()
 	if op.Name == "ldconst" && len(in.Operands) == 2 {
-		value := in.Operands[1].Value
-		in.long = value>>20 != 0 && value<<12 != 0
+		// Its value decides its size, and so the place of every later label.
+		value, known := in.Operands[1].Constant()
+		in.long = value>>20 != 0
+		if !known && !in.Operands[1].IsRegister() && in.Problem == nil {
+			in.Problem = errors.New("ldconst takes a number that is known at this point; setzi takes an address")
+		}
 	}
 	p.emit(in)
 }
+
+// normalizeOperands replaces operands that the assembler encodes in the same way as the usual ones, and that PopLibs
+// uses: :B and :BL for each other, and $azero for $mzero in an address.
+func (in *Instruction) normalizeOperands() {
+	for i := range in.Operands {
+		switch operand := &in.Operands[i]; {
+		case operand.Broadcast == BroadcastLower && in.Op.FloatBits == 32:
+			operand.Broadcast = BroadcastWord
+		case operand.Broadcast == BroadcastWord && in.Op.FloatBits != 32:
+			operand.Broadcast = BroadcastLower
+		case operand.Is(AZero) && i > 0 && in.Op.hasShortForm() && !strings.HasSuffix(in.Op.Name, "step"):
+			operand.Register = MZero
+		}
+	}
+}
+
+// hasShortForm reports whether the instruction is a load or store whose address may leave out one register.
+func (op *Op) hasShortForm() bool {
+	return op.AccessBits > 0 && len(op.forms) > 0 && len(op.forms[0]) == 4 && op.forms[0][1][0] == "m"
+}
+
+// hasTarget reports whether the instruction's last operand is a label to go to.
+func (op *Op) hasTarget() bool { return op.Class == Branch || op.Class == Jump || op.Class == Call }
 
 // newOperands takes n operands from a shared allocation, which avoids one allocation for each instruction.
 func (p *parser) newOperands(n int) []Operand {
@@ -329,17 +365,21 @@ func (p *parser) newOperands(n int) []Operand {
 // unreadable stands for an operand that could not be parsed, so that it is never taken for a number.
 var unreadable = Operand{expr: &expr{operator: "/", x: &expr{}, y: &expr{}}}
 
-func (p *parser) operand(text string) (Operand, error) {
+// operand reads a register or an expression. A symbol may start with $ too. It is taken for one if it is already
+// defined, or if it is where a branch goes.
+func (p *parser) operand(text string, isTarget bool) (Operand, error) {
 	if name, ok := strings.CutPrefix(text, "$"); ok {
-		operand, ok := p.registers[name]
-		if !ok {
-			operand, ok = parseRegister(name)
-			if !ok {
-				return unreadable, fmt.Errorf("%s is not a known register", quote(text))
-			}
-			p.registers[name] = operand
+		if operand, ok := p.registers[name]; ok {
+			return operand, nil
 		}
-		return operand, nil
+		if operand, ok := parseRegister(name); ok {
+			p.registers[name] = operand
+			return operand, nil
+		}
+		first, _ := cutName(text)
+		if !isTarget && !p.symbol(first).Defined() {
+			return unreadable, fmt.Errorf("%s is not a known register", quote(text))
+		}
 	}
 	e, err := parseExpr(text, p.reference)
 	switch {
@@ -348,7 +388,7 @@ func (p *parser) operand(text string) (Operand, error) {
 	case !e.isNumber():
 		return Operand{expr: e}, nil
 	case !fits(e.number, 4):
-		return unreadable, fmt.Errorf("%d does not fit in 32 bits", e.number)
+		return unreadable, rangeError(e.number, 4)
 	}
 	return Operand{Value: uint32(e.number)}, nil
 }
@@ -356,6 +396,10 @@ func (p *parser) operand(text string) (Operand, error) {
 // fits reports whether n can be stored in that many bytes, signed or unsigned.
 func fits(n int64, bytes int) bool {
 	return bytes >= 8 || n >= -1<<(8*bytes-1) && n < 1<<(8*bytes)
+}
+
+func rangeError(n int64, bytes int) error {
+	return fmt.Errorf("%d does not fit in %d bits", n, 8*bytes)
 }
 
 func (p *parser) emit(in Instruction) {
@@ -368,6 +412,10 @@ func (p *parser) emit(in Instruction) {
 		in.Problem = errors.New("it follows data and is not aligned; put .align 4 before it")
 	}
 	in.Loc = p.loc
+	if in.Loc == nil && len(p.files) == 0 && len(p.listing.markers) > 0 {
+		in.Loc = new(p.listing.origin(in.Line))
+	}
+	in.allowed = p.allowed
 	in.Supervisor = p.supervisor
 	in.offset = p.section.size
 	if code := p.section.code; len(code) == cap(code) {

@@ -60,6 +60,8 @@ func TestSpellingsThatMeanTheSame(t *testing.T) {
 		{"mov $sp, $mworker_base; mov $lr, $mvertex_base; mov $fp, $bp", "mov $m11, $m12; mov $m10, $m13; mov $m9, $m8"},
 		{"or64 $ap1, $apzero, $ap15; mov $ap3, $azeros", "or64 $a2:3, $a14:15, $a14:15; mov $a6:7, $a14:15"},
 		{"f32v4tof16 $ap0, $aq1; st32 $azero, $m0, $mzero, 0", "f32v4tof16 $a0:1, $a4:7; st32 $a15, $m0, $m15, 0"},
+		{"f16v4mul $ap0, $a2:B, $ap8; f32v2mul $ap0, $a2:BL, $ap0", "f16v4mul $ap0, $a2:BL, $azeros; f32v2mul $ap0, $a2:B, $ap0"},
+		{"st32 $azero, $m1, $azero, 3", "st32 $azero, $m1, $mzero, 3"},
 		{"ADD $M0,$M1,1", "add\t$m0 , $m1 , 1"},
 		{"ld32 $m0, $m1, 2; ld64step $a0:1, $m1+=, 1", "ld32 $m0, $m1, $m15, 2; ld64step $a0:1, $m15, $m1+=, 1"},
 		{"atom $m0, $a0; movz $m0, $m1, $m2; adds $m0, $m0, 1", "mov $m0, $a0; movnz $m0, $m1, $m2; add $m0, $m0, 1"},
@@ -149,7 +151,7 @@ func TestUnsupportedInstructionsAreDescribedByName(t *testing.T) {
 func TestProblems(t *testing.T) {
 	for text, want := range map[string]string{
 		"nop\n  #include <x.h>\n#define A": "t.S:2: #include needs the C preprocessor; use the output of: " +
-			"cpp -P -x assembler-with-cpp -D__IPU__ t.S",
+			"cpp -x assembler-with-cpp -D__IPU__ t.S",
 		"{ nop\nfnop":                 "t.S:1: this bundle has no closing brace",
 		"nop }":                       "t.S:1: this closing brace has no opening brace",
 		"a:\na:":                      `t.S:2: "a" is already defined on line 1`,

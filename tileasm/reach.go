@@ -2,6 +2,7 @@ package tileasm
 
 import (
 	"errors"
+	"fmt"
 
 	"example.com/gctools/internal/userfile"
 )
@@ -30,7 +31,7 @@ func (l *linker) markReachable(vertex string, entry *Symbol) error {
 			l.needed[s] = &placement{reachedBy: make([]string, len(s.code))}
 			for _, f := range s.fixups {
 				if err := follow(f.value); err != nil {
-					return &userfile.Error{Path: s.listing.Name, Line: f.line, Err: err}
+					return s.listing.errorAt(f.line, err)
 				}
 			}
 		}
@@ -86,5 +87,5 @@ func cannotRunError(s *section, i int, vertex string, reason error) error {
 		return inFile
 	}
 	in := &s.code[i]
-	return userfile.Errorf(s.listing.Name, in.Line, "vertex %s cannot run %s: %w", quote(vertex), quote(in.Text), reason)
+	return s.listing.errorAt(in.Line, fmt.Errorf("vertex %s cannot run %s: %w", quote(vertex), quote(in.Text), reason))
 }

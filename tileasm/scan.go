@@ -144,7 +144,7 @@ func cutName(text string) (name, rest string) {
 		return strings.TrimSuffix(text[1:end], `"`), text[end:]
 	}
 	end := 0
-	for end < len(text) && (isWordByte(text[end]) || text[end] == '.' || end > 0 && text[end] == '$') {
+	for end < len(text) && (isWordByte(text[end]) || text[end] == '.' || text[end] == '$') {
 		end++
 	}
 	return text[:end], text[end:]

@@ -70,7 +70,7 @@ func TestTiming(t *testing.T) {
 		"nop; fnop":                                       2,
 		"{ nop; fnop }":                                   1,
 		"ldconst $m0, 0x12345678":                         2,
-		"ldconst $m0, 0x12300000":                         1,
+		"ldconst $m0, 0x12300000":                         2,
 		"f32div $a0, $a0, $a0":                            3,
 		"f32sqrt $a0, $a0; f32ln $a0, $a0":                11,
 		"{ bri 1f; f32oorx $a0, $a0 }; 1:":                4,

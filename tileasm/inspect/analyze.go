@@ -13,17 +13,14 @@ import (
 // Analyze reports on every function of a listing, with every remark.
 func Analyze(listing *tileasm.Listing) *Report {
 	report := &Report{File: listing.Name, Compiler: listing.Compiler, Functions: []*Function{}}
-	for _, problem := range listing.Problems {
-		report.Warnings = append(report.Warnings, problem.Error())
-	}
-	a := &analyzer{file: listing.Name, names: make(map[string]string)}
+	report.addDiagnostics(listing)
+	a := &analyzer{file: listing.Name, names: make(map[string]string), maybeUnoptimized: maybeUnoptimized(listing)}
 	for _, function := range listing.Functions {
 		// Hand-written code puts a label on the nop that aligns the function after it.
 		if result := a.function(function); result.Instructions > 0 {
 			report.Functions = append(report.Functions, result)
 		}
 	}
-	report.Warnings = append(report.Warnings, unknownInstructionWarnings(listing)...)
 	return report
 }
 
@@ -37,37 +34,39 @@ func Demangle(symbol string) string {
 	return demangle.Filter(symbol, demangle.MaxLength(lengthBits), demangle.NoRust)
 }
 
-// unknownInstructionWarnings warns about instructions that were not understood, and so may be counted wrongly.
-func unknownInstructionWarnings(listing *tileasm.Listing) (warnings []string) {
-	var first *tileasm.Instruction
-	count := 0
+// addDiagnostics fills in Errors and Warnings.
+func (r *Report) addDiagnostics(listing *tileasm.Listing) {
+	for d := range listing.Check() {
+		switch {
+		case d.Invalid && len(r.Errors) < MaxDiagnostics:
+			position := Position{File: d.Path, Line: d.Line, Column: 1}
+			r.Errors = append(r.Errors, Error{Message: d.Err.Error(), Position: position, ListingLine: d.ListingLine})
+		case !d.Invalid && len(r.Warnings) < MaxDiagnostics:
+			r.Warnings = append(r.Warnings, d.Error.Error())
+		}
+	}
+}
+
+// maybeUnoptimized reports whether a compiler wrote the listing, and used nothing that only its optimiser uses:
+// bundles, hardware loops and stepping accesses.
+func maybeUnoptimized(listing *tileasm.Listing) bool {
 	for _, function := range listing.Functions {
 		for i := range function.Code {
-			if in := &function.Code[i]; in.Op.Refusal == tileasm.UnknownInstruction || in.Problem != nil {
-				count++
-				if first == nil {
-					first = in
-				}
+			in := &function.Code[i]
+			_, stepped := in.Writes()
+			if in.Position != tileasm.Alone || in.Op.Class == tileasm.Repeat || in.Op.Name == "brnzdec" || stepped.IsRegister() {
+				return false
 			}
 		}
 	}
-	if first == nil {
-		return nil
-	}
-	reason := first.Op.Refusal
-	if reason != tileasm.UnknownInstruction {
-		reason = first.Problem.Error()
-	}
-	text := fmt.Sprintf("%s:%d: %.40q is counted as one issue, but %s", listing.Name, first.Line, first.Op.Name, reason)
-	if count > 1 {
-		text += fmt.Sprintf(" (and %s more not fully understood)", plural(count-1, "instruction"))
-	}
-	return []string{text}
+	return listing.Compiler != ""
 }
 
 type analyzer struct {
 	file  string
 	names map[string]string // demangled, by symbol
+
+	maybeUnoptimized bool
 
 	// These describe the current function.
 	flow       *flow

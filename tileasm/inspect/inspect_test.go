@@ -83,6 +83,16 @@ func TestVerdicts(t *testing.T) {
 		{inspect.Memory, counted("ld32step $m2, $m0+=, 1; add $m2, $m2, 1; st32step $m2, $m1+=, 1"), "applied: 32-bit data access"},
 		{inspect.Memory, counted("ld32step $m2, $m0+=, 1; st32step $m2, $m1+=, 1"), "missed: 32-bit"},
 		{inspect.Memory, counted("ldz8step $m2, $m0+=, 1"), "missed: 8-bit data access"},
+		{inspect.Memory, counted("ld32step $m2, $m0+=, 1; st32step $m2, $m1+=, 1"), "missed: 32-bit data access: 2 of 2"},
+		{inspect.Memory, counted("ldz8step $m2, $m3+=, 1\n" + load32 + store32), "missed: 8-bit data access: 1 of 3 accesses could be " +
+			"wider (ldz8step); load whole words and unpack them [memory]\nmissed: 32-bit data access: 2 of 3"},
+		{inspect.Memory, counted("ld32 $a0, $m0, 0; st32step $a0, $m0+=, 6"), "applied: strided data access (ld32, st32step)"},
+		{inspect.Memory, counted(load32 + "st32step $a0, $m1+=, $m5"), "missed: 32-bit data access: 1 of 2 accesses could be wider (ld32step)"},
+		{inspect.Memory, counted("shl $m2, $m1, 2; add $m2, $m2, $m0; st32 $a0, $m2, 0; add $m1, $m1, 6"), "applied: strided"},
+		{inspect.Memory, counted("shl $m2, $m1, 2; add $m2, $m2, $m0; st32 $a0, $m2, 0; add $m1, $m1, 1"), "missed"},
+		{inspect.Memory, counted("st32step $a0, $m1+=, -1"), "missed"},
+		{inspect.Memory, counted("st32 $a0, $m1, 1; st32step $a0, $m1+=, 12"), "missed: 32-bit data access: 2 of 2"},
+		{inspect.Memory, counted("st32 $a0, $m1, 0; st32 $a0, $m1, 2; add $m1, $m1, 16"), "applied: strided"},
 		{inspect.Memory, counted("call $lr, __st16f"), "missed: 16-bit store through __st16f"},
 		{inspect.Memory, counted("ld32 $m2, $m13, 1; ld64 $a0:1, $m3, 0"), "missed: 2 loads from the same address"},
 		{inspect.Memory, counted("ld64 $a0:1, $m3, 0; call $lr, f"), "applied"}, // the call may change $m3
@@ -111,6 +121,20 @@ func TestVerdicts(t *testing.T) {
 	} {
 		if got := remarksOn(t, test.text, test.family); !strings.HasPrefix(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%q:\ngot  %s\nwant %s", test.text, got, test.want)
+		}
+	}
+}
+
+func TestO3IsAdvisedOnlyForUnoptimisedCode(t *testing.T) {
+	const compiled = "\n.ident \"clang version 16.0.0\""
+	const plain = "1: ld32 $a0, $sp, 1; f32add $a0, $a0, $a1; brnz $m0, 1b"
+	for text, want := range map[string]bool{
+		plain + compiled: true,
+		plain:            false,
+		plain + "\n{ zero $m0; zero $a0 }" + compiled: false,
+	} {
+		if got := remarksOn(t, text, inspect.Bundle); strings.Contains(got, "-O3") != want {
+			t.Errorf("%q gives %s", text, got)
 		}
 	}
 }

@@ -22,6 +22,10 @@ type region struct {
 
 	written  registers
 	computed registers // written by something other than a load
+	used     registers // read as something other than the value of a store
+	stored   registers // by data accesses
+
+	inInnerLoop bool
 }
 
 // registers is a set.
@@ -39,6 +43,7 @@ func isNop(in *tileasm.Instruction) bool { return in.Op.Name == "nop" || in.Op.N
 // scanRegion classifies the instructions of some blocks. loop is nil for the blocks that are in no loop.
 func (a *analyzer) scanRegion(blocks []int, loop *cycle) *region {
 	r := &region{Counts: Counts{Loads: Widths{}, Stores: Widths{}}}
+	r.inInnerLoop = loop != nil && len(loop.children) == 0
 	code := a.flow.function.Code
 	for _, b := range blocks {
 		for i := a.flow.blocks[b].start; i < a.flow.blocks[b].end; i++ {
@@ -80,6 +85,11 @@ func (a *analyzer) classifyInstruction(r *region, in *tileasm.Instruction) {
 	if in.Op.Class != tileasm.Load {
 		r.computed |= registersOf(result)
 	}
+	for i, operand := range in.Operands {
+		if i > 0 || in.Op.Class != tileasm.Store && (!result.IsRegister() || in.Op.Class == tileasm.Branch) {
+			r.used |= registersOf(operand)
+		}
+	}
 	switch {
 	case in.Op.Class == tileasm.Float || in.Op.Wider() != nil:
 		r.arithmetic = append(r.arithmetic, in)
@@ -111,7 +121,7 @@ func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycl
 		r.StackAccesses++
 		r.wideStack = r.wideStack || in.Op.AccessBits == 64
 		return
-	case loop != nil && len(loop.children) == 0 && in.Op.Class == tileasm.Load && known && address&r.written == 0:
+	case r.inInnerLoop && in.Op.Class == tileasm.Load && known && address&r.written == 0:
 		r.invariant = append(r.invariant, in)
 		return
 	case address&^(1<<tileasm.MZero) == 1<<tileasm.VertexBase:
@@ -123,6 +133,9 @@ func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycl
 	}
 	if in.Op.Class != tileasm.Load {
 		r.Stores = r.Stores.with(in.Op.AccessBits, 1)
+	}
+	if in.Op.Class == tileasm.Store && len(in.Operands) > 0 {
+		r.stored |= registersOf(in.Operands[0])
 	}
 }
 

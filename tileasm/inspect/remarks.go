@@ -129,7 +129,11 @@ func (r *remarker) couldBeWider(in *tileasm.Instruction) bool {
 		return in.Op.AccessBits < 64
 	}
 	value := in.Operands[0]
-	return in.Op.Class == tileasm.Store && (value.Is(tileasm.MZero) || registersOf(value)&r.written&^r.computed != 0)
+	copied := r.written & r.stored &^ r.computed
+	if in.Op.Class == tileasm.Load {
+		return registersOf(value)&copied&^r.used != 0
+	}
+	return value.Is(tileasm.MZero) || registersOf(value)&copied != 0
 }
 
 func (r *remarker) accessWidth() {
@@ -138,28 +142,41 @@ func (r *remarker) accessWidth() {
 			storeRoutineBits(stores[0]), stores[0].Target().Name), "gather 32 or 64 aligned bits and store them at once")
 	}
 	narrow := filter(r.data, r.couldBeWider)
+	var strided []*tileasm.Instruction
+	if len(narrow) > 0 && r.inInnerLoop {
+		narrow, strided = r.splitByStride(narrow)
+	}
 	wide := filter(r.data, func(in *tileasm.Instruction) bool { return in.Op.AccessBits >= 64 })
 	switch {
 	case len(narrow) > 0:
-		bits := 32
-		for _, in := range narrow {
-			bits = min(bits, in.Op.AccessBits)
+		for _, bits := range []int{8, 16, 32} {
+			r.narrowAccesses(filter(narrow, func(in *tileasm.Instruction) bool { return in.Op.AccessBits == bits }), len(wide) > 0)
 		}
-		message := fmt.Sprintf("%d-bit data access: %d of %s could be wider (%s)",
-			bits, len(narrow), plural(len(r.data), "access"), mnemonics(narrow))
-		if len(wide) == 0 && r.wideStack {
-			message += ", and only stack traffic is 64-bit"
-		}
-		advice := "move float2 or half4 through 8-byte-aligned pointers"
-		if bits < 32 && !slices.ContainsFunc(narrow, isAuxAccess) {
-			advice = "load whole words and unpack them"
-		}
-		r.missed(Memory, narrow, message, advice)
+	case len(strided) > 0:
+		r.applied(Memory, strided, fmt.Sprintf("strided data access (%s), with no neighbouring element to join", mnemonics(strided)))
 	case len(wide) > 0:
 		r.applied(Memory, wide, fmt.Sprintf("%d-bit data access (%s)", wide[0].Op.AccessBits, mnemonics(wide)))
 	case len(r.data) > 0:
 		r.applied(Memory, r.data, fmt.Sprintf("32-bit data access (%s), the widest for integers", mnemonics(r.data)))
 	}
+}
+
+// narrowAccesses remarks on accesses of one width that could be wider, if there are any.
+func (r *remarker) narrowAccesses(narrow []*tileasm.Instruction, hasWideData bool) {
+	if len(narrow) == 0 {
+		return
+	}
+	bits := narrow[0].Op.AccessBits
+	message := fmt.Sprintf("%d-bit data access: %d of %s could be wider (%s)",
+		bits, len(narrow), plural(len(r.data), "access"), mnemonics(narrow))
+	if !hasWideData && r.wideStack {
+		message += ", and only stack traffic is 64-bit"
+	}
+	advice := "move float2 or half4 through 8-byte-aligned pointers"
+	if bits < 32 && !slices.ContainsFunc(narrow, isAuxAccess) {
+		advice = "load whole words and unpack them"
+	}
+	r.missed(Memory, narrow, message, advice)
 }
 
 func (r *remarker) invariantLoads() {
@@ -183,8 +200,11 @@ func (r *remarker) bundle() {
 		return
 	}
 	evidence := filter(r.code, func(in *tileasm.Instruction) bool { return in.IsAux() && in.Position == tileasm.Alone })
-	r.missed(Bundle, append(evidence, r.code[0]), message,
-		"use -O3, and unroll or load ahead so that loads overlap arithmetic")
+	advice := "unroll or load ahead so that loads overlap arithmetic"
+	if r.maybeUnoptimized && r.StackAccesses > 0 { // without optimisation, every variable is on the stack
+		advice = "use -O3, and " + advice
+	}
+	r.missed(Bundle, append(evidence, r.code[0]), message, advice)
 }
 
 func (r *remarker) loopKind(kind LoopKind, closing *tileasm.Instruction) {

@@ -17,9 +17,24 @@ type Report struct {
 	File      string      `json:"file"`
 	Compiler  string      `json:"compiler,omitempty"`
 	Functions []*Function `json:"functions"`
-	// Warnings are what could not be read, and so may be missing from the figures.
+	// Errors are what the assembler would refuse.
+	Errors []Error `json:"errors,omitempty"`
+	// Warnings are what could not be read, and so may be missing from the figures, and code with no defined result.
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// MaxDiagnostics is how many errors a Report holds, and how many warnings. Later ones are dropped.
+const MaxDiagnostics = 1000
+
+// Error is a line that cannot be assembled. Its Position is in the listing, or in the input of the preprocessor.
+type Error struct {
+	Message string `json:"message"`
+	Position
+	ListingLine int `json:"listing_line,omitempty"` // 0 if the line is not an instruction
+}
+
+// String is the error in the compiler's form.
+func (e Error) String() string { return e.Position.String() + ": error: " + e.Message }
 
 // Function is one function of a listing. Its Counts include each of its loops once.
 type Function struct {

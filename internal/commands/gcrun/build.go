@@ -13,6 +13,7 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/poplarfile"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 )
@@ -48,6 +49,9 @@ func build(c *urfave.Context) error {
 		if name := flag.Names()[0]; c.IsSet(name) {
 			return cli.ExitUsage.Errorf("--%s is for running a program, not for building it", name)
 		}
+	}
+	if err := poplarfile.Refuse(path); err != nil {
+		return err
 	}
 	if engine.IsExecutable(path) {
 		return userfile.Errorf(path, 0, "this is an executable already; build takes a program file in YAML")

@@ -2,6 +2,7 @@ package gcrun
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +10,8 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/poplarfile"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
@@ -54,6 +57,9 @@ func runInspect(c *urfave.Context) error {
 		return err
 	}
 	for _, file := range files {
+		if err := poplarfile.Refuse(file); err != nil {
+			return err
+		}
 		if file == "-" || !engine.IsExecutable(file) {
 			continue
 		}
@@ -84,6 +90,9 @@ func runInspect(c *urfave.Context) error {
 		err = printReport(w, report)
 	}
 	if err != nil {
+		return err
+	}
+	if err := checkValid(report, len(failOn) > 0); err != nil {
 		return err
 	}
 	return checkMissed(report, failOn)
@@ -185,12 +194,15 @@ func analyzeListing(c *urfave.Context, path string) (text []byte, report *inspec
 		return nil, nil, listing.Problems[0]
 	}
 	report = inspect.Analyze(listing)
-	printWarnings(c, report)
+	printDiagnostics(c, report)
 	return text, report, nil
 }
 
-func printWarnings(c *urfave.Context, report *inspect.Report) {
-	const shown = 5
+func printDiagnostics(c *urfave.Context, report *inspect.Report) {
+	for _, invalid := range report.Errors {
+		fmt.Fprintln(c.App.ErrWriter, printable(invalid.String()))
+	}
+	const shown = 20
 	for _, warning := range report.Warnings[:min(shown, len(report.Warnings))] {
 		cli.Note(c, "warning: %s", printable(warning))
 	}
@@ -215,6 +227,19 @@ func hasTileCode(listing *tileasm.Listing) bool {
 func needsPreprocessor(listing *tileasm.Listing) bool {
 	return hasExtension(listing.Name, ".s") && len(listing.Problems) > 0 &&
 		errors.Is(listing.Problems[0], tileasm.ErrPreprocessor)
+}
+
+// checkValid fails a listing that cannot be assembled. If strict is set, it also fails one that has warnings.
+func checkValid(report *inspect.Report, strict bool) error {
+	switch count := len(report.Errors); {
+	case count == inspect.MaxDiagnostics:
+		return userfile.Errorf(report.File, 0, "it cannot be assembled; only the first %d errors are shown", count)
+	case count > 0:
+		return userfile.Errorf(report.File, 0, "it cannot be assembled: %s", fields.Count(count, "error"))
+	case strict && len(report.Warnings) > 0:
+		return userfile.Errorf(report.File, 0, "--fail-on passes only a listing that has no warnings")
+	}
+	return nil
 }
 
 func checkMissed(report *inspect.Report, failOn []inspect.Family) error {

@@ -38,9 +38,13 @@ func printReport(out io.Writer, report *inspect.Report) error {
 		fmt.Fprintln(w)
 		loops += len(function.Loops)
 	}
-	fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied\n", printable(report.File),
+	fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied", printable(report.File),
 		fields.Count(len(report.Functions), "function"), fields.Count(loops, "loop"),
 		verdicts[inspect.Missed], verdicts[inspect.Applied])
+	if len(report.Errors) > 0 {
+		fmt.Fprintf(w, "; %s", fields.Count(len(report.Errors), "error"))
+	}
+	fmt.Fprintln(w)
 	return w.Flush()
 }
 
@@ -94,6 +98,9 @@ func printAnnotated(out io.Writer, text string, report *inspect.Report) error {
 		for remark := range function.AllRemarks() {
 			notes[remark.ListingLine] = append(notes[remark.ListingLine], remark.String())
 		}
+	}
+	for _, invalid := range report.Errors {
+		notes[invalid.ListingLine] = append(notes[invalid.ListingLine], invalid.String())
 	}
 	w := bufio.NewWriter(out)
 	number := 0

@@ -16,6 +16,7 @@ import (
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/poplarfile"
 	"example.com/gctools/internal/userfile"
 )
 
@@ -103,6 +104,9 @@ type programSource struct {
 }
 
 func readProgram(c *urfave.Context, path string) (programSource, error) {
+	if err := poplarfile.Refuse(path); err != nil {
+		return programSource{}, err
+	}
 	if !engine.IsExecutable(path) {
 		graph, err := engine.ReadGraph(path)
 		return programSource{graph: graph}, err

@@ -1,0 +1,178 @@
+package tileasm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// rules is a set of the assembler's groups of rules. Each has a directive that turns it off.
+type rules uint8
+
+const (
+	operandRules rules = 1 << iota
+	bundleRules
+	repeatRules
+	modeRules
+)
+
+// doubtfulError marks code that the simulator refuses, although the assembler may accept it.
+type doubtfulError struct{ error }
+
+func (e doubtfulError) Unwrap() error { return e.error }
+
+// validate applies the assembler's rules to the instruction s.code[i]. Link and Listing.Check both use it. operands
+// are the instruction's own, evaluated as far as the caller can; any that is still an expression fits every range.
+func (s *section) validate(i int, operands []Operand) error {
+	in := &s.code[i]
+	if err := in.unlessAllowed(operandRules, checkOperands(in, operands)); err != nil {
+		return err
+	}
+	if in.Position == First && s.code[i+1].isUnderstood() {
+		if err := in.unlessAllowed(bundleRules, checkBundle(in, &s.code[i+1], s.listing.relaxed)); err != nil {
+			return err
+		}
+	}
+	if in.Op.Class == Repeat && operands[1].expr == nil {
+		if err := in.unlessAllowed(repeatRules, s.checkRepeat(i, int(operands[1].Value)+1)); err != nil {
+			return err
+		}
+	}
+	if in.Op.Class == System && !in.Supervisor {
+		if err := checkCSRSpace(in); err != nil {
+			return err
+		}
+	}
+	return checkDefined(in)
+}
+
+// unlessAllowed makes an error doubtful if the listing has turned off the rules that it comes from.
+func (in *Instruction) unlessAllowed(broken rules, err error) error {
+	if err != nil && in.allowed&broken != 0 {
+		return doubtfulError{err}
+	}
+	return err
+}
+
+func (in *Instruction) isUnderstood() bool {
+	return in.Problem == nil && in.Op.Refusal != UnknownInstruction
+}
+
+func checkOperands(in *Instruction, operands []Operand) error {
+	op := in.Op
+	if len(op.forms) == 0 { // it is not simulated, and its operands are not known
+		return nil
+	}
+	if !slices.ContainsFunc(op.forms, func(f form) bool { return f.matches(operands) }) {
+		forms := make([]string, len(op.forms))
+		for i, f := range op.forms {
+			forms[i] = f.String()
+		}
+		return fmt.Errorf("%s takes %s", op.Name, strings.Join(forms, " or "))
+	}
+	switch {
+	case op.Name == "sub" && int32(operands[2].Value) == math.MinInt16:
+		return errors.New("sub adds the negative of its last operand, so that must be from -32767 to 32767")
+	case op.Name == "f32int" && operands[2].Value > 4:
+		return errors.New("the rounding mode must be 0 to 4")
+	case op.AccessBits > 0 && len(operands) == 4 && !operands[2].IsStepped() && !in.Operands[3].isRegisterOrConstant():
+		return errors.New("the offset of a load or store must be a register or a constant, not an address or undefined name")
+	case op.Refusal != "" || in.Supervisor:
+		return nil
+	}
+	result, stepped := in.Writes()
+	if readOnly := (Operand{Register: WorkerBase, Count: 2}); result.Overlaps(readOnly) || stepped.Overlaps(readOnly) {
+		return errors.New("$m12 and $m13 are read-only")
+	}
+	return nil
+}
+
+func (o Operand) isRegisterOrConstant() bool {
+	_, constant := o.Constant()
+	return constant || o.IsRegister()
+}
+
+// checkCSRSpace refuses a control register's name from another space. It would silently select whichever register has
+// its number in this one. The assembler only keeps the supervisor's names from workers.
+func checkCSRSpace(in *Instruction) error {
+	named, ok := namedCSR(in)
+	switch {
+	case !ok:
+		return nil
+	case named.space == supervisorCSRs:
+		return in.unlessAllowed(modeRules, wrongSpaceError(named))
+	case in.IsAux() != (named.space == auxCSRs):
+		return doubtfulError{wrongSpaceError(named)}
+	}
+	return nil
+}
+
+// checkDefined refuses code that assembles, but whose result no public source states.
+func checkDefined(in *Instruction) error {
+	if in.Op.Refusal != "" {
+		return nil
+	}
+	result, stepped := in.Writes()
+	if result.Overlaps(stepped) && !result.Register.DropsWrites() {
+		return doubtfulError{fmt.Errorf("it would write %v twice", result.Register)}
+	}
+	sources := in.Operands
+	if result.IsRegister() {
+		sources = sources[1:]
+	}
+	if slices.ContainsFunc(sources, missingRegisters.Overlaps) {
+		return doubtfulError{errors.New("$a8 to $a13 hold no value to read")}
+	}
+	return nil
+}
+
+func checkBundle(main, aux *Instruction, relaxed bool) error {
+	if relaxed && main.IsAux() {
+		main, aux = aux, main
+	}
+	switch {
+	case main.IsAux() || !aux.IsAux():
+		return errors.New("a bundle holds a main instruction (integer, memory, branch) and then an auxiliary one " +
+			"(floating point); nop and fnop fill a gap")
+	case main.Op.Class == Exit:
+		return errors.New("an exit cannot be in a bundle")
+	case main.Op.Name == "ldconst" || aux.Op.Name == "ldconst":
+		return errors.New("ldconst is a macro, so it cannot be in a bundle; use setzi")
+	}
+	first, _ := main.Writes()
+	second, _ := aux.Writes()
+	if first.Overlaps(second) {
+		return fmt.Errorf("both halves of the bundle write %v", max(first.Register, second.Register))
+	}
+	return nil
+}
+
+// checkRepeat checks the body of the rpt at s.code[i].
+func (s *section) checkRepeat(i, bundles int) error {
+	code := s.code[i:]
+	start := 1
+	if code[0].Position == First {
+		start = 2
+	}
+	if len(code) < start+2*bundles {
+		return fmt.Errorf("its body of %d bundles runs past the end of the section", bundles)
+	}
+	body := code[start : start+2*bundles]
+	for i := range body {
+		in := &body[i]
+		switch {
+		case in.Position == Alone || in.offset != code[0].offset+4*uint32(start+i):
+			return fmt.Errorf("its body of %d bundles includes %s, which is not a bundle", bundles, s.listing.describeLine(in.Line))
+		case in.Op.Class.IsControl() || in.Op.Class == System:
+			return fmt.Errorf("its body cannot hold %s, on %s", in.Op.Name, s.listing.describeLine(in.Line))
+		}
+	}
+	if body[0].offset%8 != 0 && !s.listing.relaxed { // Link puts every section at a multiple of 8
+		return errMisalignedBody
+	}
+	return nil
+}
+
+var errMisalignedBody = errors.New("its body is not aligned to 8 bytes; write .align 8 and then bundle the rpt with fnop")

@@ -1,0 +1,16 @@
+package tileasm
+
+import (
+	"regexp"
+	"strings"
+)
+
+// vertexSpellings returns the ways in which a vertex's C++ name may follow EntryPrefix, the most likely first. The
+// compiler spells ns::Scale<unsigned int, 2> as ns__Scale___unsigned_int_2.
+func vertexSpellings(vertex string) []string {
+	punctuation := strings.NewReplacer("::", "__", "<", "___", ",", "_", ">", "", " ", "")
+	name := strings.TrimPrefix(strings.Join(strings.Fields(vertex), " "), "::")
+	joined := regexp.MustCompile(`\b \b`).ReplaceAllString(name, "_")
+	inFull := regexp.MustCompile(`\bunsigned\b`).ReplaceAllString(joined, "unsigned_int")
+	return []string{punctuation.Replace(joined), punctuation.Replace(inFull), punctuation.Replace(name)}
+}
