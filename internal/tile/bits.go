@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"example.com/gctools/tileasm"
 )
 
 // bitFunctions are the integer and bit instructions that have no case of their own in runFast.
@@ -52,5 +54,20 @@ func bitFunction(name string) function {
 		binary.LittleEndian.PutUint64(bytes[:], x|y<<32)
 		return uint64(bytes[picks[0]&7]) | uint64(bytes[picks[1]&7])<<8 |
 			uint64(bytes[picks[2]&7])<<16 | uint64(bytes[picks[3]&7])<<24
+	}
+}
+
+// broadcastHalf makes f take one half of its first source for both halves, if that operand is written :BL or :BU.
+func broadcastHalf(broadcast tileasm.Broadcast, f function) function {
+	if broadcast == tileasm.NoBroadcast {
+		return f
+	}
+	shift := 0
+	if broadcast == tileasm.BroadcastUpper {
+		shift = 16
+	}
+	return func(unit *floatUnit, x, y uint64) uint64 {
+		half := x >> shift & math.MaxUint16
+		return f(unit, half|half<<16, y)
 	}
 }

@@ -36,6 +36,8 @@ var instructionCases = []string{
 		"m0=24 m3=32 m4=4 m5=0 m6=23 m7=0",
 	"m1=-5 m2=0x01020380 | abs $m0, $m1; swap8 $m3, $m2; bitrev8 $m4, $m2; swap16 $m5, $m2 | " +
 		"m0=5 m3=0x02018003 m4=0x8040c001 m5=0x03800102",
+	"a1=0x13121110 a2=0x23222120 | sort4x16lo $a0, $a1:BU, $a2; sort4x16hi $a3, $a1:BL, $a2; swap8 $a4, $a1 | " +
+		"a0=0x21201312 a3=0x23221110 a4=0x12131011",
 	"m1=0x13121110 m2=0x23222120 | sort4x16lo $m0, $m1, $m2; sort4x16hi $m3, $m1, $m2; roll16 $m4, $m1, $m2 | " +
 		"m0=0x21201110 m3=0x23221312 m4=0x21201312",
 	"m1=0x13121110 m2=0x23222120 | shuf8x8lo $m0, $m1, $m2; shuf8x8hi $m3, $m1, $m2; sort8x8lo $m4, $m1, $m2 | " +

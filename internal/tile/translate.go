@@ -187,7 +187,7 @@ func (p *Program) windowSlot(o *op) uint8 {
 
 func translateInteger(o *op, in *tileasm.Placed) action {
 	if o.code == slow {
-		return translateFunction(o, in, bitFunction(in.Op.Name))
+		return translateFunction(o, in, broadcastHalf(in.Operands[1].Broadcast, bitFunction(in.Op.Name)))
 	}
 	operands := in.Operands
 	if len(operands) > 1 {
