@@ -44,12 +44,20 @@ func (l *Listing) Check() iter.Seq[Diagnostic] {
 				return
 			}
 			for in, err := range s.checkCode() {
-				if !report(l.errorAt(in.Line, fmt.Errorf("%s: %w", quote(in.Text), err)), in.Line) {
+				if !report(l.errorAt(in.Line, explain(in, err)), in.Line) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// explain puts the instruction before the reason why it is refused.
+func explain(in *Instruction, reason error) error {
+	if in.Op.Refusal == UnknownInstruction {
+		return fmt.Errorf("%.40q is counted as one issue, but %w", in.Op.Name, reason)
+	}
+	return fmt.Errorf("%s: %w", quote(in.Text), reason)
 }
 
 // checkData returns the first error in the section's data.

@@ -29,7 +29,11 @@ func loadPrintf(t *testing.T, format string, args ...any) *fixture {
 	}
 	code := "add $sp, $m12, -128\n"
 	for i, word := range words {
-		code += fmt.Sprintf("ldconst $m0, %v; st32 $m0, $sp, %d\n", word, i)
+		load := "ldconst"
+		if text, ok := word.(string); ok && text[0] >= 'a' {
+			load = "setzi" // the address of a label
+		}
+		code += fmt.Sprintf("%s $m0, %v; st32 $m0, $sp, %d\n", load, word, i)
 	}
 	return load(t, code+"call $lr, printf; exitz $mzero"+data)
 }

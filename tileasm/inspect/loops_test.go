@@ -118,7 +118,8 @@ func run(t *testing.T, text string, first, second byte) int {
 	if err := one.Write(linked.End(), []byte{first, 0, 0, 0, second}); err != nil {
 		t.Fatal(err)
 	}
-	cycles, err := one.Run(t.Context(), tile.Job{Vertices: []tile.Vertex{{Entry: linked.Entries["V"], State: linked.End()}}})
+	vertex := tile.Vertex{Entry: linked.Entries["V"], State: linked.End()}
+	cycles, err := one.Run(t.Context(), tile.Job{Vertices: []tile.Vertex{vertex}, Unchecked: true})
 	if err != nil {
 		t.Fatal(err)
 	}
