@@ -11,8 +11,8 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/doctor"
 	"example.com/gctools/internal/fields"
-	"example.com/gctools/telemetry"
 )
 
 func printTable(r *request) error {
@@ -29,7 +29,7 @@ func printTable(r *request) error {
 		return cell + "\t"
 	}
 	return cli.PrintTable(r.out, func(w io.Writer) {
-		fmt.Fprintf(w, "%s\n\n", heading(snapshot))
+		fmt.Fprintf(w, "%s\n\n", doctor.Heading(snapshot))
 		fmt.Fprintf(w, "ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t%sHEALTH\tUSE\n",
 			errorColumn("PCIE ERRORS"))
 		for i := range devices {
@@ -67,15 +67,6 @@ func describeErrors(d *devicemgr.Device) string {
 	add(d.NonFatal, "nonfatal")
 	add(d.Correctable, "correctable")
 	return strings.Join(parts, ", ")
-}
-
-func heading(s *telemetry.Snapshot) string {
-	name := s.HostName
-	if s.Simulated {
-		name += " (simulated)"
-	}
-	count := fields.Count(len(s.Present()), "IPU")
-	return fmt.Sprintf("%s: %s, driver %s", name, count, cmp.Or(s.DriverVersion(), fields.Missing))
 }
 
 // boardOf names an unknown model by its PCI device id.

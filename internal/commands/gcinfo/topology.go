@@ -7,6 +7,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/doctor"
 )
 
 func printTopology(r *request) error {
@@ -17,7 +18,7 @@ func printTopology(r *request) error {
 	part := narrowed(snapshot, devices)
 	cli.NoteFindings(r.Context, &snapshot.Host)
 	err = cli.PrintTable(r.out, func(w io.Writer) {
-		fmt.Fprintf(w, "%s\n\n", heading(snapshot))
+		fmt.Fprintf(w, "%s\n\n", doctor.Heading(snapshot))
 		fmt.Fprintln(w, "CARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
 			first := new(*snapshot.Device(card.Devices[0]))
