@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,8 @@ type chip struct {
 	path     string // of the tile state
 	previous *previousTiles
 
+	badMemory bool // it had that fault when it was first used
+
 	image   ipuchip.Image
 	program *tile.Program
 	tiles   []*tile.Tile // nil for a tile that has not been used
@@ -43,10 +46,15 @@ func (a *Attachment) Chip() (ipuchip.Chip, error) {
 	if err != nil {
 		return nil, err
 	}
+	s, err := a.backend.load(a.unit, time.Now())
+	if err != nil {
+		return nil, err
+	}
 	a.chip = &chip{
-		device: a,
+		device: a, badMemory: s.has(BadMemory),
 		spec: ipuchip.ChipSpec{
-			Target: target, Hertz: a.unit.model.fullHertz, IdleWatts: a.unit.watts(0), FullWatts: a.unit.watts(1),
+			Target: target, Hertz: a.unit.loadedHertz(&s), RatedHertz: a.unit.model.fullHertz,
+			IdleWatts: a.unit.watts(0), FullWatts: a.unit.watts(1),
 		},
 		path: a.backend.file(a.unit, tilesFile), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
@@ -151,6 +159,10 @@ func (c *chip) Write(index int, address uint32, data []byte) error {
 		return err
 	}
 	c.used.Store(true)
+	if c.badMemory && index == badTile && address <= badAddress && int(badAddress-address) < len(data) {
+		data = slices.Clone(data)
+		data[badAddress-address] |= badBit
+	}
 	return c.tile(index).Write(address, data)
 }
 

@@ -21,9 +21,20 @@ const (
 	Garbage Fault = "garbage" // its sensors read all ones
 	Wedged  Fault = "wedged"  // it reports an error that a reset fixes
 	Dead    Fault = "dead"    // it reports an error that a reset does not fix
+
+	// No reading of an idle device shows these two.
+	BadMemory Fault = "bad-memory" // one bit of one tile's memory is stuck at 1
+	Slow      Fault = "slow"       // under load, its clock runs at half the usual rate
 )
 
-var faults = []Fault{Hang, Lost, Hot, Narrow, Errors, Garbage, Wedged, Dead}
+var faults = []Fault{Hang, Lost, Hot, Narrow, Errors, Garbage, Wedged, Dead, BadMemory, Slow}
+
+// Where the bit of BadMemory is. Every target has this address, and few programs use it.
+const (
+	badTile    = 700
+	badAddress = 0x7d235
+	badBit     = 1 << 4
+)
 
 // ParseFault reads a fault's name, in any letter case.
 func ParseFault(name string) (Fault, error) {

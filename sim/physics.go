@@ -54,6 +54,14 @@ func (u *unit) watts(load float64) float64 {
 	return (u.model.idleWatts + (u.model.fullWatts-u.model.idleWatts)*load) / float64(u.model.IPUs)
 }
 
+// loadedHertz is the clock rate while a program runs, before any throttling.
+func (u *unit) loadedHertz(s *state) float64 {
+	if s.has(Slow) {
+		return u.model.fullHertz / 2
+	}
+	return u.model.fullHertz
+}
+
 // rise is how many degrees warmer the die is than the air.
 func (u *unit) rise(s *state, now time.Time) float64 {
 	settled := func(t time.Time) float64 { return dieRisePerWatt * u.watts(u.demand(s).lagged(t)) }
@@ -93,7 +101,7 @@ func (u *unit) read(board []state, ambient float64, now time.Time) driver.Readin
 	}
 	clock := u.model.idleHertz
 	if load > 0 {
-		clock = u.model.fullHertz * (1 - max(load-heavyLoad, 0)/2)
+		clock = u.loadedHertz(s) * (1 - max(load-heavyLoad, 0)/2)
 	}
 	clock *= max(1-throttleRate*max(die-throttleCelsius, 0), 0.25)
 

@@ -51,10 +51,11 @@ type Chip interface {
 
 // ChipSpec holds the figures of a chip that are needed to estimate time and energy.
 type ChipSpec struct {
-	Target    tileasm.Target
-	Hertz     float64 // the clock rate while a program runs
-	IdleWatts float64 // its share of its board's power with no tile busy
-	FullWatts float64 // its share with all tiles busy
+	Target     tileasm.Target
+	Hertz      float64 // the clock rate while a program runs
+	RatedHertz float64 // what Hertz is on a sound chip of its model
+	IdleWatts  float64 // its share of its board's power with no tile busy
+	FullWatts  float64 // its share with all tiles busy
 }
 
 // Image is the code and stack layout that are loaded on every tile.

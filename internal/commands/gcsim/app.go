@@ -44,14 +44,16 @@ Examples:
 			{
 				Name: "fault", ArgsUsage: "IDS KIND", Usage: "give IPUs a fault",
 				Description: `KIND is one of:
-  hang     reads never return
-  lost     it does not answer on the bus
-  hot      its die is over its limit, and its clock throttles
-  narrow   its link has half its lanes
-  errors   its PCIe error counters rise
-  garbage  its sensors read all ones
-  wedged   it reports an error that a reset fixes
-  dead     it reports an error that a reset does not fix
+  hang        reads never return
+  lost        it does not answer on the bus
+  hot         its die is over its limit, and its clock throttles
+  narrow      its link has half its lanes
+  errors      its PCIe error counters rise
+  garbage     its sensors read all ones
+  wedged      it reports an error that a reset fixes
+  dead        it reports an error that a reset does not fix
+  bad-memory  one bit of tile memory is stuck; only gc-diag --level full finds it
+  slow        its clock is halved under load; only gc-diag --level full finds it
 
 Example:
   gc-sim fault 3 hot`,
