@@ -34,6 +34,8 @@ type Device struct {
 	CardShare float64 `json:"card_share"`
 	// InSDK means that the SDK answers and lists the device. Otherwise ID must not be passed to its tools.
 	InSDK bool `json:"-"`
+	// SDKID is its id in the SDK's last answer, if InSDK is set. Unlike ID, it shifts when a card vanishes.
+	SDKID int `json:"-"`
 	// MissedBySDK means that the card is on the bus, and that the SDK had access to it but did not list it.
 	MissedBySDK bool `json:"-"`
 	// HotCelsius is the host's setting, which counts unless the device states a limit. It is 0 for the default.

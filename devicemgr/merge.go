@@ -116,6 +116,7 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	d.InSDK = e.report != nil && sdkTrouble == ""
 	if d.InSDK {
 		reported = e.report.Reading
+		d.SDKID = e.report.ID
 	} else {
 		d.Attributes = e.fromBus.Attributes
 	}

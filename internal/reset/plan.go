@@ -92,18 +92,21 @@ func (p *Plan) attempt(ctx context.Context, b *batch) obstacles {
 			return blocked
 		}
 	}
-	a.forEachTask(ctx, func(t *Task, before State) {
-		p.logIntent(t)
-		stopShowing := a.held.ShowResetting(t.Reaches)
-		defer stopShowing()
-
-		result, err := a.run(t)
-		if err == nil {
-			result, err = a.verify(t, before)
-		}
-		p.logOutcome(t, result, err)
-	})
+	a.forEachTask(ctx, a.reset)
 	return nil
+}
+
+// reset takes one task through the steps that touch its IPU.
+func (a *attempt) reset(t *Task, before State) {
+	a.logIntent(t)
+	stopShowing := a.held.ShowResetting(t.Reaches)
+	defer stopShowing()
+
+	result, err := a.run(t)
+	if err == nil {
+		result, err = a.verify(t, before)
+	}
+	a.logOutcome(t, result, err)
 }
 
 func (p *Plan) firstAttempt(ctx context.Context, b *batch) {

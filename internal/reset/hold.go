@@ -1,0 +1,119 @@
+package reset
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+)
+
+// releaseTime is how long the driver may take to free an IPU after a test has ended.
+const releaseTime = 5 * time.Second
+
+// Hold is an attempt that has stopped just before the reset, so that its caller can test the IPU first.
+// One goroutine uses it at a time.
+type Hold struct {
+	attempt     *attempt
+	task        *Task
+	stopShowing func() // nil until the IPU is first detached
+}
+
+// Hold locks, checks and attaches each IPU as Run would. Each batch must reach one IPU, and the options must not kill.
+// A task that gets no hold is refused, which is not logged.
+func (p *Plan) Hold(ctx context.Context) map[*Task]*Hold {
+	attempts := make([]*attempt, len(p.batches))
+	var taking sync.WaitGroup // Batches that are checked at once share a survey.
+	for i, b := range p.batches {
+		a := p.newAttempt(b)
+		attempts[i] = a
+		taking.Go(func() {
+			for _, step := range []func(context.Context) obstacles{a.lock, a.check, a.attach} {
+				if b.blocked == nil {
+					b.blocked = step(ctx)
+				}
+			}
+		})
+	}
+	taking.Wait()
+
+	holds := map[*Task]*Hold{}
+	for _, a := range attempts {
+		t := a.tasks[0]
+		if a.blocked != nil {
+			a.release()
+			t.end(resetlog.Refused, a.blocked.errorFor(t.IPU))
+			continue
+		}
+		holds[t] = &Hold{attempt: a, task: t}
+	}
+	return holds
+}
+
+// Attachment returns nil if the IPU could not be attached, or has been handed over.
+func (h *Hold) Attachment() driver.Attachment { return h.attempt.attached[h.task.IPU.Address] }
+
+// HandOver checks again that the IPU is free, and leaves it detached for a tool that attaches by itself.
+func (h *Hold) HandOver(ctx context.Context) error {
+	defer h.attempt.detach()
+	return h.attachAfresh(ctx)
+}
+
+// attachAfresh detaches, checks and attaches. From its first call on, watchers show the IPU as being reset, since
+// nothing else tells schedulers to keep away from it while it is detached.
+func (h *Hold) attachAfresh(ctx context.Context) error {
+	a := h.attempt
+	if h.stopShowing == nil {
+		h.stopShowing = a.held.ShowResetting(a.reaches)
+	}
+	a.detach()
+	giveUp := time.Now().Add(releaseTime)
+	for {
+		blocked := a.check(ctx)
+		if blocked == nil {
+			blocked = a.attach(ctx)
+		}
+		if blocked == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !blocked.retryable() || time.Now().After(giveUp) {
+			return blocked.errorFor(h.task.IPU)
+		}
+		deadline.PauseToRetry(ctx, giveUp)
+	}
+}
+
+// Reset takes the remaining steps, and gives the task its outcome. It cannot be interrupted.
+func (h *Hold) Reset() {
+	a := h.attempt
+	err := h.attachAfresh(context.Background())
+	if a.isSerial() {
+		a.options.Queue.turn.Lock()
+		defer a.options.Queue.turn.Unlock()
+	}
+	if err == nil {
+		err = a.checkQueue()
+	}
+	if err != nil {
+		a.logOutcome(h.task, resetlog.Refused, err)
+		return
+	}
+	a.reset(h.task, a.state)
+}
+
+func (h *Hold) release() {
+	if h.stopShowing != nil {
+		h.stopShowing()
+	}
+	h.attempt.release()
+}
+
+// ReleaseAll ends the holds that Hold returned.
+func (p *Plan) ReleaseAll(holds map[*Task]*Hold) {
+	for _, h := range holds {
+		h.release()
+	}
+	p.saveSummary()
+}
