@@ -23,6 +23,7 @@ type Cmd struct {
 	ctx        context.Context
 	tools      *Tools
 	args       []string
+	env        []string    // added after that of the tools
 	restricted restriction // set by Run
 }
 
@@ -103,7 +104,7 @@ func (c *Cmd) process() *exec.Cmd {
 		env = c.restricted.account.environment()
 		process.SysProcAttr.Credential = &c.restricted.account.credential
 	}
-	process.Env = slices.Concat(env, c.tools.Env, []string{CalledMarker + "=1"})
+	process.Env = slices.Concat(env, c.tools.Env, c.env, []string{CalledMarker + "=1"})
 
 	if c.restricted.reason != "" {
 		// With our terminal, the tool could read what is typed there, or type commands of its own.
