@@ -20,6 +20,7 @@ var sections = []struct {
 	{"info", benchInfo},
 	{"instant", benchInstant},
 	{"reset", benchReset},
+	{"diag", benchDiag},
 	{"slurm", benchSlurm},
 	{"monitor", benchMonitor},
 	{"csv", benchRecordingToCSV},

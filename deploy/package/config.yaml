@@ -15,6 +15,10 @@
 # The IPUs that this host should have, as a number or a list of addresses:
 #expect: 8
 
+# The versions that gc-diag requires, as one or a list:
+#expect_firmware: 2.6.8
+#expect_driver: 1.3.0
+
 # The folder of the reset log and the history:
 #state_dir: /var/lib/gctools
 

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"os/user"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -95,6 +97,20 @@ func EndAtHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 		return context.WithCancel(ctx)
 	}
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+// SurviveHangUp keeps a closed terminal or pipe from killing us in the middle of a reset.
+func SurviveHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return EndAtHangUp(ctx)
+}
+
+// UserName returns the name of the user who runs the command, or else the uid.
+func UserName() string {
+	if current, err := user.Current(); err == nil {
+		return driver.Printable(current.Username)
+	}
+	return strconv.Itoa(os.Getuid())
 }
 
 func run(ctx context.Context, app *urfave.App, args []string) error {

@@ -5,6 +5,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/gcdeviceplugin"
+	"example.com/gctools/internal/commands/gcdiag"
 	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcjobs"
@@ -23,6 +24,7 @@ func All() []*urfave.App {
 		gcexporter.App(),
 		gcjobs.App(),
 		gcreset.App(),
+		gcdiag.App(),
 		gcrun.App(),
 		gcsim.App(),
 		gcslurm.App(),

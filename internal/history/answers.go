@@ -20,6 +20,7 @@ var errNotRecording = errors.New("the exporter that answers is not keeping the h
 func (r *Recorder) Answer(server *socket.Server) {
 	socket.Handle(server, presentTopic, r.answerPresent)
 	socket.Handle(server, ownJobsTopic, r.answerOwnJobs)
+	socket.Handle(server, addTopic, r.answerAdd)
 }
 
 func (r *Recorder) answerPresent(ctx context.Context, peer socket.Peer, _ struct{}) (present, error) {

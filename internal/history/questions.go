@@ -16,6 +16,8 @@ const (
 	presentTopic = "history-present"
 	// ownJobsTopic takes an ownJobsQuestion. The answer is a page, which is empty after the last one.
 	ownJobsTopic = "history-own-jobs"
+	// addTopic takes an event of the kind Diag, for the exporter to store.
+	addTopic = "history-add"
 )
 
 // A present is what the exporter knows beyond the files.

@@ -114,6 +114,9 @@ func (r *Reader) take(current state) {
 	}
 }
 
+// HasJobs reports whether an exporter has ever recorded jobs here, or looked for them.
+func (r *Reader) HasJobs() bool { return !r.Observed.IsZero() || len(r.jobs) > 0 }
+
 // Stale reports whether nothing has watched the host for longer than a reading stays fresh.
 func (r *Reader) Stale() bool {
 	return !r.Live && !r.Observed.IsZero() && time.Since(r.Observed) > devicemgr.MaxAge

@@ -37,13 +37,19 @@ type Settings struct {
 	HotCelsius Celsius           `yaml:"hot_celsius,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
 
+	ExpectFirmware Versions `yaml:"expect_firmware,omitempty"`
+	ExpectDriver   Versions `yaml:"expect_driver,omitempty"`
+
 	HistoryDays *Days `yaml:"history_days,omitempty"`
 	HistorySize *Size `yaml:"history_size,omitempty"`
 }
 
 // forAnyHost keeps the settings that apply to a simulated or captured host too.
 func (s *Settings) forAnyHost() Settings {
-	return Settings{Expect: s.Expect, HotCelsius: s.HotCelsius, HistoryDays: s.HistoryDays, HistorySize: s.HistorySize}
+	return Settings{
+		Expect: s.Expect, ExpectFirmware: s.ExpectFirmware, ExpectDriver: s.ExpectDriver,
+		HotCelsius: s.HotCelsius, HistoryDays: s.HistoryDays, HistorySize: s.HistorySize,
+	}
 }
 
 // Celsius is a temperature limit.
@@ -98,6 +104,25 @@ func (e Expect) MarshalYAML() (any, error) {
 		return e.Addresses, nil
 	}
 	return e.Count, nil
+}
+
+// Versions are those that a site accepts. The file gives one, or a list.
+type Versions []string
+
+// UnmarshalYAML keeps each version as it is written, so that 2.10 is not read as the number 2.1.
+func (v *Versions) UnmarshalYAML(node *yaml.Node) error {
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		items = node.Content
+	}
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode || item.Value == "" {
+			return userfile.NodeErrorf(item,
+				"expect_firmware and expect_driver take a version such as 2.6.8, or a list of them")
+		}
+		*v = append(*v, driver.Printable(item.Value))
+	}
+	return nil
 }
 
 // Duration is written as 90s or 2m, in the settings file and in flags. A bare number is seconds, as for sleep.

@@ -91,7 +91,7 @@ func jsonIs(ts *testscript.TestScript, negated bool, args []string) {
 var hosts sync.Map
 
 // host [-board C2] [-ipus N] [-hwmon] writes a Linux host like a real one, and sets GC_ROOT. Its SDK is in root/sdk,
-// and GC_SDK_BIN names it.
+// and GC_SDK_BIN names it. With -tests, it has the vendor's test tools too.
 //
 // host -simple takes the same flags, and writes a simple host with no SDK. With -sdk or -pod N it also writes
 // stand-ins for the SDK to $WORK/sdk, which do not follow changes to the host.
@@ -103,6 +103,7 @@ func writeHost(ts *testscript.TestScript, _ bool, args []string) {
 	flags.BoolVar(&options.Hwmon, "hwmon", false, "")
 	flags.BoolVar(&options.Simple, "simple", false, "")
 	withSDK := flags.Bool("sdk", false, "")
+	testTools := flags.Bool("tests", false, "")
 	podIPUs := flags.Int("pod", 0, "")
 	ts.Check(flags.Parse(args))
 
@@ -116,6 +117,9 @@ func writeHost(ts *testscript.TestScript, _ bool, args []string) {
 	if sdk != nil {
 		ts.Setenv("GC_SDK_BIN", sdk.Dir)
 		host.WaitForSDK()
+	}
+	if *testTools {
+		sdk.AddTestTools()
 	}
 }
 

@@ -98,6 +98,9 @@ func (h *hostSource) noteLimits() {
 		cli.Note(h.c, "gc-exporter is not answering; the time since %s was not observed",
 			h.history.Observed.Local().Format(time.DateTime))
 	}
+	if !h.history.Live && !h.history.HasJobs() { // gc-diag alone may have made the history.
+		cli.Note(h.c, "showing only the jobs that are running now: no exporter has recorded any.\n%s", howToStart(h.host))
+	}
 }
 
 func (h *hostSource) now() time.Time { return time.Now() }

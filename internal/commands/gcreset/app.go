@@ -5,12 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"os/user"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 
 	urfave "github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -94,7 +90,7 @@ func readRequest(c *urfave.Context) (devicemgr.ResetRequest, error) {
 		},
 		Unhealthy: c.Bool("unhealthy"), Kill: c.Bool("kill"), Force: c.Bool("force"),
 		Wait: cli.Duration(c, "wait"), Grace: cli.Duration(c, "grace"), Timeout: cli.Duration(c, "timeout"),
-		User: userName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
+		User: cli.UserName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
 	}
 	if request.Grace == 0 {
 		request.Grace = -1 // to the device manager, zero means the default
@@ -119,13 +115,6 @@ func readRequest(c *urfave.Context) (devicemgr.ResetRequest, error) {
 		request.Devices, err = cli.Devices(c)
 	}
 	return request, err
-}
-
-func userName() string {
-	if current, err := user.Current(); err == nil {
-		return driver.Printable(current.Username)
-	}
-	return strconv.Itoa(os.Getuid())
 }
 
 func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) error {
@@ -161,7 +150,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	if out.DryRun {
 		out.Devices = plan.Preview()
 	} else {
-		ctx, stop := surviveHangUp(c.Context)
+		ctx, stop := cli.SurviveHangUp(c.Context)
 		defer stop()
 		cancelNote := context.AfterFunc(ctx, func() { cli.Note(c, "interrupted; finishing the resets that have begun") })
 		out.Devices = plan.Run(ctx)
@@ -173,10 +162,4 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 		return err
 	}
 	return out.exit(request)
-}
-
-// surviveHangUp keeps a closed terminal or pipe from killing us in the middle of a reset.
-func surviveHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return cli.EndAtHangUp(ctx)
 }

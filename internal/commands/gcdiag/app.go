@@ -1,0 +1,190 @@
+// Package gcdiag is the gc-diag command. Package diag does the testing; this reads flags and prints.
+package gcdiag
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/diag"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/host"
+)
+
+const (
+	defaultDuration = time.Minute
+	// simulatedDuration is the default on the simulator, whose faults show at once.
+	simulatedDuration = 2 * time.Second
+	defaultTimeout    = 5 * time.Minute
+	// historyTimeout keeps a state folder that hangs from holding up the exit.
+	historyTimeout = 10 * time.Second
+)
+
+// App returns the command.
+func App() *urfave.App {
+	return &urfave.App{
+		Name:      "gc-diag",
+		Usage:     "test new, repaired or suspect IPUs",
+		UsageText: "gc-diag [-d LIST] [--level quick|full] [--json] [options]",
+		Description: `Gives pass, fail or skipped for each IPU and check. The quick level opens no device. The full level
+also loads the IPUs that are idle, and resets them afterwards. Exit codes: 0 all passed, 1 a check failed,
+2 wrong usage, 3 no such device, 4 an IPU was busy, 5 the level could not run.
+
+Examples:
+  gc-diag
+  gc-diag --level full --duration 10m
+  gc-diag -d 3 --level full --json
+  gc-diag --sim demo`,
+		Flags: append([]urfave.Flag{
+			cli.DeviceFlag("test only these IPUs"),
+			&urfave.StringFlag{Name: "level", Value: string(diag.LevelQuick), Usage: "`LEVEL` is quick or full"},
+			cli.DurationFlag("duration", defaultDuration, "keep the IPUs at full power for `DURATION`; 2s on the simulator"),
+			cli.DurationFlag("timeout", defaultTimeout, "give up on a step after `DURATION`"),
+			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON"},
+			&urfave.BoolFlag{Name: "no-headers", Usage: "leave out the table's header"},
+			cli.FreshFlag(),
+		}, cli.HostFlags()...),
+		Action: run,
+	}
+}
+
+func readLevel(c *urfave.Context) (diag.Level, error) {
+	level := diag.Level(strings.ToLower(c.String("level")))
+	switch {
+	case level != diag.LevelQuick && level != diag.LevelFull:
+		return "", cli.ExitUsage.Errorf("--level is %q; give quick or full", level)
+	case level == diag.LevelQuick && (c.IsSet("duration") || c.IsSet("timeout")):
+		return "", cli.ExitUsage.Errorf("--duration and --timeout go with --level full")
+	case cli.Duration(c, "duration") == 0 || cli.Duration(c, "timeout") == 0:
+		return "", cli.ExitUsage.Errorf("--duration and --timeout must be above 0, such as 30s")
+	}
+	return level, cli.NoOperands(c) // "gc-diag --level full 3" must not load every IPU.
+}
+
+func run(c *urfave.Context) error {
+	level, err := readLevel(c)
+	if err != nil {
+		return err
+	}
+	list, err := cli.Devices(c)
+	if err != nil {
+		return err
+	}
+	h, err := cli.OpenHostWith(c, host.Options{UseExporter: level == diag.LevelQuick})
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+
+	report, err := runQuick(c, h, list)
+	if err == nil && level == diag.LevelFull && len(report.Devices) > 0 {
+		err = runFull(c, h, list, report)
+	}
+	if err != nil {
+		return err
+	}
+	err = printReport(c, report)
+	addToHistory(c, h, report)
+	if err != nil {
+		return err
+	}
+	return exitOf(report)
+}
+
+func runQuick(c *urfave.Context, h *cli.Host, list string) (*diag.Report, error) {
+	snapshot, err := h.Sampler.Snapshot(c.Context, 0)
+	if err != nil {
+		return nil, err
+	}
+	devices := snapshot.Devices
+	if len(devices) == 0 && len(snapshot.Findings) == 0 {
+		return nil, h.NoIPUs(&snapshot.Host)
+	}
+	if list != "" {
+		targets, err := snapshot.Select(list)
+		if err != nil {
+			return nil, err
+		}
+		devices = devicemgr.Flatten(targets)
+		slices.SortFunc(devices, func(a, b devicemgr.Device) int { return a.ID - b.ID })
+	}
+	if h.Simulated {
+		cli.NoteSimulated(c, h.Name)
+	}
+	return diag.Quick(c.Context, h.Host, snapshot, devices), nil
+}
+
+func runFull(c *urfave.Context, h *cli.Host, list string, report *diag.Report) error {
+	progress := startProgress(c)
+	defer progress.stop()
+	options := diag.FullOptions{
+		ReserveRequest: devicemgr.ReserveRequest{
+			Devices: list, Timeout: cli.Duration(c, "timeout"),
+			User: cli.UserName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
+		},
+		Duration: cli.Duration(c, "duration"), OnStep: progress.begin,
+	}
+	if h.Simulated && !c.IsSet("duration") {
+		options.Duration = simulatedDuration
+	}
+
+	ctx, stop := cli.SurviveHangUp(c.Context)
+	defer stop()
+	// A second Ctrl-C would end other commands, but here it would leave cards at full power.
+	ignored := make(chan os.Signal, 1)
+	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(ignored)
+	cancelNote := context.AfterFunc(ctx, func() { progress.begin("interrupted; resetting what was loaded") })
+	defer cancelNote()
+	return diag.Full(ctx, h.Host, report, options)
+}
+
+func addToHistory(c *urfave.Context, h *cli.Host, report *diag.Report) {
+	maxAge, maxSize := h.Settings.HistoryLimits()
+	if maxAge == 0 || maxSize == 0 || h.Captured {
+		return
+	}
+	options := history.Options{StateDir: h.StateDir, Private: h.Simulated, Root: h.Root, MaxAge: maxAge, MaxSize: maxSize}
+	events := report.Events(time.Now(), cli.UserName())
+	ctx, cancel := deadline.WithTimeout(context.Background(), historyTimeout) // An interrupted run is stored too.
+	defer cancel()
+	err := deadline.Do(ctx, 0, func() error { return history.AddResults(ctx, options, events) })
+	if errors.Is(err, fs.ErrPermission) {
+		cli.Note(c, "the results are not in the history, which only root and the group gctools can add to")
+	} else if err != nil {
+		cli.Note(c, "the results are not in the history: %v", err)
+	}
+}
+
+// exitOf gives 1 if a check failed or the run was interrupted. Otherwise it gives 5 if the level could not run on
+// some IPU, or else 4 if one was busy.
+func exitOf(report *diag.Report) error {
+	if report.Failed() {
+		return cli.ExitFailed
+	}
+	var outcome error
+	for _, d := range report.Devices {
+		switch {
+		case d.NotRun == nil:
+		case errors.Is(d.NotRun, diag.ErrInterrupted):
+			return cli.ExitFailed.Errorf("%w", d.NotRun)
+		case !errors.Is(d.NotRun, driver.ErrBusy) && cli.ExitCode(outcome) != cli.ExitUnsupported:
+			outcome = cli.ExitUnsupported.Errorf("the full level could not run on IPU %d: %s", d.ID, d.NotRun.Error())
+		case outcome == nil:
+			outcome = cli.ExitBusy.Errorf("IPU %d was not tested: %s", d.ID, d.NotRun.Error())
+		}
+	}
+	return outcome
+}

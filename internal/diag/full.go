@@ -1,0 +1,264 @@
+package diag
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/host"
+)
+
+// FullOptions say how the full level runs.
+type FullOptions struct {
+	// ReserveRequest must name the report's IPUs. Its Timeout limits each step.
+	devicemgr.ReserveRequest
+	// Duration is how long the IPUs are kept at full power.
+	Duration time.Duration
+	// OnStep is told when a step begins. No two calls overlap.
+	OnStep func(step string)
+}
+
+// A fullRun is one run of the full level.
+type fullRun struct {
+	FullOptions
+	host     *host.Host
+	view     *devicemgr.Host // as it was when the IPUs were reserved
+	subjects []*subject
+}
+
+// A subject is an IPU under test. Apart from its watch and halt, one goroutine uses it at a time.
+type subject struct {
+	*devicemgr.ReservedIPU
+	result *Device
+	watch  watch
+
+	// ctx ends when the IPU must not be loaded any further, and its cause says why.
+	ctx  context.Context
+	halt context.CancelCauseFunc
+
+	partner *subject // the other end of its traffic test, or nil
+	sdkID   int      // as of the last hand-over
+	speeds  map[measure]speed
+	loaded  bool  // a test may have left something on it
+	notRun  error // why the last test that could not start did not
+	reset   *Check
+}
+
+// ErrInterrupted is why the level did not finish, if the context ended.
+var ErrInterrupted = errors.New("interrupted")
+
+// Full tests the report's IPUs that are idle, and adds to the report. When the context ends, it stops the tests, and
+// still resets what they loaded. An error means that the request as a whole is wrong.
+func Full(ctx context.Context, h *host.Host, report *Report, options FullOptions) error {
+	report.Level = LevelFull
+	r := &fullRun{FullOptions: options, host: h}
+	err := r.run(ctx, report)
+	for _, d := range report.Devices {
+		d.conclude()
+	}
+	return err
+}
+
+func (r *fullRun) run(ctx context.Context, report *Report) error {
+	test, err := r.chooseTests()
+	if err != nil {
+		for _, d := range report.Devices {
+			skipLevel(d, err)
+		}
+		return nil
+	}
+	r.OnStep("checking which IPUs are idle")
+	reservation, err := r.host.Manager.Reserve(ctx, r.ReserveRequest)
+	if err != nil {
+		return err
+	}
+	defer reservation.Release()
+	r.view = &reservation.Host
+	r.chooseSubjects(ctx, report, reservation)
+	if len(r.subjects) == 0 {
+		return nil
+	}
+
+	test(ctx)
+	if ctx.Err() == nil { // A short test may have ended between two looks.
+		r.host.Manager.Inventory(ctx)
+		r.host.Manager.Read(ctx)
+		r.observe()
+	}
+	r.OnStep("resetting what was loaded")
+	inParallel(r.subjects, (*subject).resetIfLoaded)
+	r.conclude()
+	return nil
+}
+
+// chooseTests returns the tests that this host can run, or why there are none.
+func (r *fullRun) chooseTests() (func(context.Context), error) {
+	switch {
+	case r.host.RunsPrograms:
+		return r.testTiles, nil
+	case r.host.Captured:
+		return nil, fmt.Errorf("%w: a capture is only data", driver.ErrUnsupported)
+	case r.host.SDK == nil:
+		return nil, fmt.Errorf("%w: there is no SDK, whose test tools this level needs", driver.ErrUnsupported)
+	case !r.hasAnyTool():
+		return nil, fmt.Errorf("%w: %s has none of the vendor's test tools", driver.ErrUnsupported, r.host.SDK.Dir)
+	}
+	return r.runVendorTools, nil
+}
+
+func (r *fullRun) chooseSubjects(ctx context.Context, report *Report, reservation *devicemgr.Reservation) {
+	reserved := map[driver.Address]*devicemgr.ReservedIPU{}
+	for _, ipu := range reservation.IPUs {
+		reserved[ipu.Device.Address] = ipu
+	}
+	for _, d := range report.Devices {
+		ipu := reserved[d.Address]
+		err := checkFit(ipu)
+		if err != nil {
+			skipLevel(d, err)
+			continue
+		}
+		d.NotRun = nil
+		s := &subject{ReservedIPU: ipu, result: d, speeds: map[measure]speed{}}
+		s.watch.first = ipu.Device
+		s.watch.failures = map[string]Check{}
+		s.ctx, s.halt = context.WithCancelCause(ctx)
+		r.subjects = append(r.subjects, s)
+	}
+}
+
+// checkFit says why an IPU must not be loaded.
+func checkFit(ipu *devicemgr.ReservedIPU) error {
+	if ipu == nil {
+		return fmt.Errorf("%w: it is no longer among the chosen IPUs", driver.ErrLost)
+	}
+	d := ipu.Device
+	if ipu.Err == nil && (d.Health == devicemgr.Failed || d.Has(devicemgr.Hot) || d.Has(devicemgr.NeedsParityInit)) {
+		return errUnfit
+	}
+	return ipu.Err
+}
+
+var errUnfit = errors.New("an IPU that has failed, is hot or has no parity is not loaded")
+
+// skipLevel records why the full level does not run on an IPU.
+func skipLevel(d *Device, err error) {
+	d.NotRun = err
+	d.add(skipped(string(LevelFull), err.Error(), remedyFor(err)))
+}
+
+// remedyFor says how a test that could not start may be made to.
+func remedyFor(err error) string {
+	switch {
+	case errors.Is(err, errUnfit):
+		return "follow the remedy of gc-info --health, and run gc-diag again"
+	case errors.Is(err, driver.ErrBusy):
+		return "run gc-diag again when the IPU is idle, and as root if its use is not known"
+	case errors.Is(err, driver.ErrUnsupported):
+		return "name the bin folder of a complete SDK with --sdk-bin"
+	}
+	return ""
+}
+
+func inParallel(subjects []*subject, do func(*subject)) {
+	var running sync.WaitGroup
+	for _, s := range subjects {
+		running.Go(func() { do(s) })
+	}
+	running.Wait()
+}
+
+// halted says why the IPU is no longer tested, or returns nil.
+func (s *subject) halted() error {
+	cause := context.Cause(s.ctx)
+	if errors.Is(cause, context.Canceled) {
+		return ErrInterrupted
+	}
+	return cause
+}
+
+// resetIfLoaded resets the IPU once.
+func (s *subject) resetIfLoaded() {
+	if !s.loaded || s.reset != nil {
+		return
+	}
+	const name = "reset"
+	s.watch.end()
+	outcome := s.Reset()
+	switch {
+	case outcome.Result == resetlog.OK:
+		s.reset = new(passed(name, "it was reset, and came back"))
+	case errors.Is(outcome.Err, driver.ErrBusy):
+		s.halt(outcome.Err)
+		s.reset = new(skipped(name, outcome.Message, resetRemedy(s.Device.Address)))
+	case outcome.Remedy != "":
+		s.reset = new(failed(name, outcome.Message, outcome.Remedy))
+	default:
+		s.reset = new(failed(name, outcome.Message, resetRemedy(s.Device.Address)))
+	}
+}
+
+func resetRemedy(address driver.Address) string {
+	return fmt.Sprintf("it may still be at full power, so run gc-reset -d %s as soon as you can", address)
+}
+
+// conclude adds the checks that need every IPU's tests to be over.
+func (r *fullRun) conclude() {
+	for _, s := range r.subjects {
+		if hertz, measured := s.watch.sustainedClock(); measured && s.halted() == nil {
+			s.speeds[clockRate] = speed{value: hertz / 1e6}
+		}
+	}
+	for _, s := range r.subjects {
+		s.result.NotRun = s.halted()
+		if s.loaded || len(s.watch.failures) > 0 {
+			s.result.add(s.watch.checks()...)
+		}
+		if !s.loaded {
+			s.result.NotRun = cmp.Or(s.result.NotRun, s.notRun)
+			continue
+		}
+		s.result.add(
+			r.checkSpeed("clock", s, clockRate),
+			r.checkSpeed("speed", s, loadRate, hostTraffic, ipuTraffic, syncRate),
+			*s.reset,
+		)
+	}
+}
+
+// underLoad runs the test that takes Duration on all of the IPUs at once. One whose test ends early is reset at once,
+// because it may be hot and still at full power.
+func (r *fullRun) underLoad(ctx context.Context, name string, subjects []*subject, test func(*subject) Check) {
+	if len(subjects) == 0 {
+		return
+	}
+	r.OnStep(fmt.Sprintf("%s: %s, for %v", name, describe(subjects), r.Duration))
+	r.watching(ctx, func() {
+		inParallel(subjects, func(s *subject) {
+			s.watch.setUnderLoad(true)
+			check := test(s)
+			s.watch.setUnderLoad(false)
+			s.result.add(check)
+			if check.Result != Pass {
+				r.host.Manager.Read(ctx)
+				r.observe()
+				s.resetIfLoaded()
+			}
+		})
+	})
+}
+
+// describe names IPUs, as in "IPU 0-3".
+func describe(subjects []*subject) string {
+	var ids []int
+	for _, s := range subjects {
+		ids = append(ids, s.Device.ID)
+	}
+	return "IPU " + devicemgr.FormatIDs(ids)
+}
