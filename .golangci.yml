@@ -43,6 +43,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/tileasm/**", "${base-path}/internal/poplarexec/**", "!$test"]
           allow:
+            - example.com/gctools/internal/poplarfile
             - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]

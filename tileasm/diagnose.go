@@ -128,6 +128,9 @@ func (s *section) checkUnlinked(i int, operands []Operand) error {
 // checkLocalLabels refuses a reference to a missing label that no other listing could define.
 func checkLocalLabels(in *Instruction) error {
 	for _, operand := range in.Operands {
+		if operand.expr == nil {
+			continue
+		}
 		if label := operand.expr.undefinedLocalLabel(); label != nil {
 			return doubtfulError{fmt.Errorf("the local label %s is not defined", quote(label.Name))}
 		}

@@ -26,7 +26,7 @@ type expr struct {
 
 func (e *expr) isNumber() bool { return e.symbol == nil && e.operator == "" }
 
-// undefinedLocalLabel returns a label such as 1f or .Lend that e uses and its listing lacks, or nil. e may be nil.
+// undefinedLocalLabel returns a label such as 1f or .Lend that e uses and its listing lacks, or nil.
 func (e *expr) undefinedLocalLabel() *Symbol {
 	terms := 0 // .set can make an expression exponentially large
 	var find func(*expr) *Symbol

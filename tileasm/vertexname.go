@@ -1,8 +1,10 @@
 package tileasm
 
-import (
-	"regexp"
-	"strings"
+import "strings"
+
+var (
+	spaceBetweenWords = pattern(`\b \b`)
+	bareUnsigned      = pattern(`\bunsigned\b`)
 )
 
 // vertexSpellings returns the ways in which a vertex's C++ name may follow EntryPrefix, the most likely first. The
@@ -10,7 +12,7 @@ import (
 func vertexSpellings(vertex string) []string {
 	punctuation := strings.NewReplacer("::", "__", "<", "___", ",", "_", ">", "", " ", "")
 	name := strings.TrimPrefix(strings.Join(strings.Fields(vertex), " "), "::")
-	joined := regexp.MustCompile(`\b \b`).ReplaceAllString(name, "_")
-	inFull := regexp.MustCompile(`\bunsigned\b`).ReplaceAllString(joined, "unsigned_int")
+	joined := spaceBetweenWords().ReplaceAllString(name, "_")
+	inFull := bareUnsigned().ReplaceAllString(joined, "unsigned_int")
 	return []string{punctuation.Replace(joined), punctuation.Replace(inFull), punctuation.Replace(name)}
 }
