@@ -53,9 +53,12 @@ func (t *JobTracker) Resume(running []Job) {
 	}
 }
 
+// Record returns the open record of a job, or nil if it has none. The caller must not change it.
+func (t *JobTracker) Record(key JobKey) *Job { return t.open[key.stable()] }
+
 // Energy returns what a job has used on all of its devices, including those that it has released.
 func (t *JobTracker) Energy(key JobKey) Energy {
-	job := t.open[key.stable()]
+	job := t.Record(key)
 	if job == nil || job.EnergyJoules == nil {
 		return Energy{}
 	}
