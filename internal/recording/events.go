@@ -10,11 +10,12 @@ import (
 
 // A Step reports the progress of a search for events, and the events that it has just found.
 type Step struct {
-	Host   string
-	Events []telemetry.Event // may be empty
-	Gap    *Gap              // the time before these events that was not observed, if any
-	Offset int64             // of the snapshot that shows them
-	Done   float64           // the fraction of the file that has been searched
+	Host     string
+	Events   []telemetry.Event   // may be empty
+	Gap      *Gap                // the time before these events that was not observed, if any
+	Offset   int64               // of the snapshot that shows them
+	Snapshot *telemetry.Snapshot // the one that shows them; nil if there are no events
+	Done     float64             // the fraction of the file that has been searched
 
 	// SetBack is true once a host's clock has gone backwards. Damaged is true once a line has been skipped.
 	SetBack, Damaged bool
@@ -50,6 +51,9 @@ func (f *File) Events() iter.Seq[Step] {
 			reported = span.Start
 			step.Host = search.host
 			step.Events = search.events
+			if len(step.Events) > 0 {
+				step.Snapshot = search.hosts[search.host].snapshot
+			}
 			step.Gap = search.gap
 			step.Offset = span.Start
 			step.Done = float64(span.Start) / float64(f.size)
