@@ -44,10 +44,9 @@ func drawSparkline(a area, h history, m metric, low, high float64) {
 
 // A chart is one metric's history, with axes.
 type chart struct {
-	title   string
-	metric  metric
-	times   []time.Time
-	history history
+	title  string
+	metric metric
+	series
 	value   float64 // the current value
 	missing string  // why there is no value
 	stale   bool    // the history ends before now
@@ -56,7 +55,7 @@ type chart struct {
 const minChartHeight = 5
 
 func (c chart) draw(a area) {
-	values := c.history.stats(c.metric)
+	values := c.points.stats(c.metric)
 	if c.stale {
 		c.value = unknown
 	}
@@ -65,7 +64,10 @@ func (c chart) draw(a area) {
 		a.Below(1).WriteLines(line{grey.Of(c.missing)}.Wrap(a.Width, 0))
 		return
 	}
-	extent := grey.Of("min " + formatWhole(values.lowest()) + "  max " + formatWhole(values.highest()))
+	extent := grey.Of("max " + formatWhole(values.highest()))
+	if !c.peaksOnly {
+		extent.Text = "min " + formatWhole(values.lowest()) + "  " + extent.Text
+	}
 	if len(extent.Text)+2 <= rest.Width {
 		rest.WriteRight(extent)
 	}
@@ -84,9 +86,8 @@ func (c chart) draw(a area) {
 			body.Row(y).Columns(0, labelWidth+1).WriteRight(grey.Of(formatWhole(label) + "┤"))
 		}
 	}
-	window := c.window()
-	c.plot(plot, low, high, window)
-	drawTimeAxis(a.Row(a.Height-1).After(labelWidth), window)
+	c.plot(plot, low, high)
+	drawTimeAxis(a.Row(a.Height-1).After(labelWidth), c.window)
 	if c.stale {
 		a.Row(a.Height - 1).WriteRight(amber.Of(" last"))
 	}
@@ -104,27 +105,15 @@ func (c chart) scale(values stats) (low, high float64) {
 	return 0, step * (math.Floor(values.highest()/step) + 1)
 }
 
-// window returns the shortest round duration that covers the history.
-func (c chart) window() time.Duration {
-	length := c.times[len(c.times)-1].Sub(c.times[0])
-	for _, minutes := range []time.Duration{1, 2, 5, 10, 30, 60, 120, 360} {
-		if window := minutes * time.Minute; length <= window+window/10 {
-			return window
-		}
-	}
-	return length.Round(time.Hour)
-}
-
 // plot fills the area below the values with Braille dots. A cell is two dots wide and four dots high.
-func (c chart) plot(a area, low, high float64, window time.Duration) {
+func (c chart) plot(a area, low, high float64) {
 	// A column of dots shows the highest of its points, so that no spike is lost. A column without a point is
 	// interpolated from its neighbours.
 	heights := make([]int, 2*a.Width)
-	times := c.times[len(c.times)-len(c.history):]
 	lastX := 0
 	lastShare := unknown
-	for i, p := range c.history {
-		age := float64(times[len(times)-1].Sub(times[i])) / float64(window)
+	for i, p := range c.points {
+		age := float64(c.end.Sub(c.times[i])) / float64(c.window)
 		x := int(math.Round((1 - age) * float64(len(heights)-1)))
 		share := (p.get(c.metric) - low) / (high - low)
 		if !known(lastShare) || x == lastX {

@@ -2,6 +2,11 @@ package dashboard
 
 import "cmp"
 
+const (
+	maxUserWidth = 64
+	maxTimeWidth = len("106751d23h") // the longest time.Duration
+)
+
 // highestFirst sorts by a number, with the unknown ones last.
 func highestFirst[Row any](value func(Row) float64) func(a, b Row) int {
 	return func(a, b Row) int { return cmp.Compare(value(b), value(a)) }

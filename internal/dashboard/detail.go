@@ -51,10 +51,11 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 
 	page := scroll.page(body, len(summary)+1+down*chartHeight+2+listHeight)
 	page = page.WriteLines(summary).Below(1)
+	past := h.series(address, m.zoom.window)
 	charts := make([]chart, len(detailCharts))
 	for i, c := range detailCharts {
 		charts[i] = chart{
-			title: metricStyles[c.metric].name, metric: c.metric, times: h.times, history: r.points,
+			title: metricStyles[c.metric].name, metric: c.metric, series: past,
 			value: r.values.get(c.metric), missing: r.Missing[c.quantity], stale: !r.current,
 		}
 		if c.metric == power {
@@ -89,7 +90,7 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 		lines = append(lines, note)
 	}
 	for _, finding := range r.Findings {
-		lines = append(lines, findingNote(healthMark(r.Health), "", finding))
+		lines = append(lines, findingNote(findingMark(finding), "", finding))
 	}
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
 		if reset.Address == r.Address {

@@ -122,30 +122,10 @@ func jobLabel(h *driver.Holder) string {
 	return ""
 }
 
-func (r deviceRow) words() string { return string(appendWords(nil, r.Device, r.current)) }
-
-// appendWords appends the words by which the filter finds a device.
-func appendWords(words []byte, d *devicemgr.Device, current bool) []byte {
-	add := func(more ...string) {
-		for _, word := range more {
-			words = append(append(words, word...), ' ')
-		}
-	}
-	_, use := useOf(d)
-	if !current {
-		use = "unknown"
-	}
-	add(string(d.Address), d.Board, d.Card, use, string(d.Health))
-	if d.Health != devicemgr.OK {
-		add("unhealthy", "unwell")
-	}
-	for _, finding := range d.Findings {
-		add(string(finding.Code), shortCodes[finding.Code])
-	}
-	for _, h := range telemetry.HoldersOf(d) {
-		add(strconv.Itoa(h.PID), h.User, h.Command, jobLabel(&h), h.PodUID, h.Pod(), h.Container)
-	}
-	return words
+func (r deviceRow) words() string {
+	var words wordList
+	words.addDevice(r.Device, r.current)
+	return string(words)
 }
 
 // temperatureText shows the die's temperature, in amber if it is near its limit.
@@ -183,7 +163,7 @@ func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
 	}
 	if slices.ContainsFunc(rows, func(r deviceRow) bool { return r.age > 0 }) {
 		columns = append(columns, deviceColumn{
-			title: "AGE", width: 3, maxWidth: 7, priority: 97, alignRight: true, neverCut: true,
+			title: "AGE", width: 3, maxWidth: maxTimeWidth, priority: 97, alignRight: true, neverCut: true,
 			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(formatDuration(r.age))) },
 		})
 	}
@@ -207,9 +187,6 @@ func sensorColumns(peaks point) []deviceColumn {
 	watts.text = func(r deviceRow) line { return onlyIf(!r.repeatsPower, formatReading(power, r.values.get(power))...) }
 	megahertz := readingColumn("MHz", 4, 45, clock, value(clock))
 	megahertz.text = func(r deviceRow) line { return formatReading(clock, r.values.get(clock))[:1] }
-	clockBar := deviceColumn{width: 4, priority: -5, joined: true, draw: func(a area, r deviceRow) {
-		drawBar(a, r.values.get(clock)/peaks.get(clock), metricStyles[clock].colour)
-	}}
 
 	var columns []deviceColumn
 	add := func(m metric, number deviceColumn, pictures ...deviceColumn) {
@@ -222,14 +199,13 @@ func sensorColumns(peaks point) []deviceColumn {
 		barColumn(4, 50, value(utilisation)), sparkline(10, -1, utilisation, 0, 100))
 	add(temperature, celsius, sparkline(8, -3, temperature, 20, 100))
 	add(power, watts, sparkline(10, -2, power, 0, peaks.get(power)))
-	add(clock, megahertz, clockBar)
-	return columns
+	return append(columns, megahertz)
 }
 
 // holderColumns returns the columns that show who holds an IPU.
 func holderColumns(rows []deviceRow, now time.Time) []deviceColumn {
 	columns := []deviceColumn{
-		textColumn("USER", 5, 16, 95, func(r deviceRow) string { return r.hold.User }),
+		textColumn("USER", 5, maxUserWidth, 95, func(r deviceRow) string { return r.hold.User }),
 		textColumn("COMMAND", 7, 32, 85, deviceRow.command),
 		{
 			title: "PID", width: 7, maxWidth: 20, priority: -4, alignRight: true, neverCut: true,
@@ -247,7 +223,7 @@ func holderColumns(rows []deviceRow, now time.Time) []deviceColumn {
 		columns = append(columns, textColumn("JOB", width, 14, 70, job))
 	}
 	return append(columns, deviceColumn{
-		title: "TIME", width: 6, priority: 60, alignRight: true,
+		title: "TIME", width: 6, maxWidth: maxTimeWidth, priority: 60, alignRight: true, neverCut: true,
 		text:    func(r deviceRow) line { return onlyIf(r.Use == driver.Busy, formatElapsed(r.hold.Since, now)) },
 		compare: highestFirst(func(r deviceRow) float64 { return secondsSince(r.hold.Since, now) }),
 	})

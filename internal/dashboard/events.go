@@ -61,6 +61,33 @@ func (e *event) subject() string {
 	return strconv.Itoa(e.ID)
 }
 
+// affectedJobs returns the filter's words for the jobs that an event concerns. For a fault or a reset, they are those
+// that hold its IPU in any of the snapshots. If none does, they are those that have just ended there, since a fault
+// often ends a job before it is seen. An event of the whole host concerns every IPU.
+func affectedJobs(e *telemetry.Event, tracker *telemetry.JobTracker, snapshots ...*telemetry.Snapshot) string {
+	var words wordList
+	words.addHolders(e.Holders...)
+	if e.Kind == telemetry.Attached || e.Kind == telemetry.Detached {
+		return string(words)
+	}
+	seen := map[telemetry.JobKey]bool{}
+	for _, s := range snapshots {
+		for i := 0; s != nil && i < len(s.Devices); i++ {
+			if d := &s.Devices[i]; e.Address == "" || d.Address == e.Address {
+				words.addNewJobs(seen, d.Holders)
+			}
+		}
+	}
+	if len(words) == 0 {
+		for _, record := range tracker.Running() {
+			if slices.Contains(record.Devices, e.Address) {
+				words.addHolders(holderOf(&record))
+			}
+		}
+	}
+	return string(words)
+}
+
 // eventTable returns a table of events, newest first.
 func (m *model) eventTable(events []event) *table[*event] {
 	type col = column[*event]
@@ -103,7 +130,7 @@ func (m *model) eventTable(events []event) *table[*event] {
 	return &table[*event]{
 		columns: columns, rows: rows, empty: empty,
 		key:   func(e *event) string { return strconv.Itoa(e.number) },
-		words: func(e *event) string { return fmt.Sprint(e.host, " ", e.Address, " ", e.Kind, " ", e.Message) },
+		words: func(e *event) string { return fmt.Sprint(e.host, " ", e.Address, " ", e.Kind, " ", e.jobs, e.Message) },
 		faded: func(e *event) bool { return m.playback != nil && e.offset > m.playback.offset },
 	}
 }

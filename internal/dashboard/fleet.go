@@ -31,7 +31,10 @@ const (
 type fleet struct {
 	hosts      []*host
 	events     eventLog
+	finished   []telemetry.Job // the latest records that are finished, oldest first; each has its host's name here
 	began, now time.Time
+	// trendsFrom is the time back to which the past has been added to the hosts' trends, or zero if none has.
+	trendsFrom time.Time
 }
 
 // A host is one host's latest snapshot, with the history and the jobs that its earlier snapshots gave.
@@ -47,6 +50,7 @@ type host struct {
 	summary   history     // the total power, the mean utilisation and the hottest die
 	peaks     point       // the highest values of any device so far; all sparklines use them as their scale
 	histories map[driver.Address]*deviceHistory
+	trends    trends
 	jobs      telemetry.JobTracker
 }
 
@@ -67,7 +71,7 @@ func (f *fleet) addAnswer(answer Answer) {
 			change.Health = devicemgr.Failed
 			change.Message = "unreachable: " + answer.Err.Error()
 		}
-		f.events.add(h.name, change)
+		f.events.add(event{Event: change, host: h.name, jobs: affectedJobs(&change, &h.jobs, h.snapshot)})
 	}
 	h.err = answer.Err
 	h.took = answer.Took
@@ -76,10 +80,14 @@ func (f *fleet) addAnswer(answer Answer) {
 		return
 	}
 	h.name = cmp.Or(h.name, s.HostName)
-	if h.snapshot != nil {
-		f.events.add(h.name, telemetry.Events(h.snapshot, s)...)
+	before := h.snapshot
+	f.addSnapshot(h, s)
+	if before == nil {
+		return
 	}
-	h.addSnapshot(s, f.now)
+	for _, e := range telemetry.Events(before, s) {
+		f.events.add(event{Event: e, host: h.name, jobs: affectedJobs(&e, &h.jobs, before, s)})
+	}
 }
 
 // addRecorded updates a host with the next snapshot of a recording. If the hosts' clocks differ, the one that is
@@ -100,7 +108,7 @@ func (f *fleet) addRecorded(s *telemetry.Snapshot) {
 		f.now = s.Time
 	}
 	h.interval = h.interval.Abs()
-	h.addSnapshot(s, f.now)
+	f.addSnapshot(h, s)
 }
 
 func (f *fleet) host(name string) *host {
@@ -112,12 +120,13 @@ func (f *fleet) host(name string) *host {
 
 // clone returns a copy that later answers do not change.
 func (f *fleet) clone() *fleet {
-	frozen := &fleet{began: f.began, now: f.now, events: f.events}
+	frozen := &fleet{began: f.began, now: f.now, events: f.events, finished: slices.Clone(f.finished)}
 	frozen.events.list = slices.Clone(f.events.list)
 	for _, h := range f.hosts {
 		c := *h
 		c.times = slices.Clone(h.times)
 		c.summary = slices.Clone(h.summary)
+		c.trends = h.trends.clone()
 		c.histories = maps.Clone(h.histories)
 		for address, t := range c.histories {
 			c.histories[address] = &deviceHistory{points: slices.Clone(t.points), readAt: t.readAt}
@@ -127,12 +136,16 @@ func (f *fleet) clone() *fleet {
 	return frozen
 }
 
-func (h *host) addSnapshot(s *telemetry.Snapshot, now time.Time) {
+func (f *fleet) addSnapshot(h *host, s *telemetry.Snapshot) {
 	h.trackDevices(s)
 	h.extendHistory(s)
-	h.jobs.Observe(s)
+	h.trends.add(s)
+	f.addFinished(h, h.jobs.Observe(s))
 	h.snapshot = s
-	h.receivedAt = now
+	h.receivedAt = f.now
+	if f.now.Before(f.unreadUntil()) {
+		f.trendsFrom = f.now
+	}
 }
 
 // trackDevices makes the host's histories those of the snapshot's devices.
@@ -154,6 +167,7 @@ func (h *host) trackDevices(s *telemetry.Snapshot) {
 		maps.DeleteFunc(h.histories, func(address driver.Address, _ *deviceHistory) bool {
 			return deviceAt(s, address) == nil
 		})
+		h.trends.keepOnly(h.histories)
 	}
 }
 
@@ -206,8 +220,9 @@ func sdkTime(s *telemetry.Snapshot) time.Duration {
 type event struct {
 	telemetry.Event
 	host   string
-	number int   // unique in its log
-	offset int64 // in a replay, the file offset of the snapshot that shows it
+	jobs   string // the filter's words for the jobs that it affected
+	number int    // unique in its log
+	offset int64  // in a replay, the file offset of the snapshot that shows it
 }
 
 // An eventLog holds the latest events. They are in time order, or in a replay, in the order of the file.
@@ -216,14 +231,12 @@ type eventLog struct {
 	total int
 }
 
-func (l *eventLog) add(host string, events ...telemetry.Event) {
-	for _, e := range events {
-		at := len(l.list)
-		for at > 0 && l.list[at-1].Time.After(e.Time) {
-			at--
-		}
-		l.insert(at, event{Event: e, host: host})
+func (l *eventLog) add(e event) {
+	at := len(l.list)
+	for at > 0 && l.list[at-1].Time.After(e.Time) {
+		at--
 	}
+	l.insert(at, e)
 }
 
 func (l *eventLog) insert(at int, e event) {

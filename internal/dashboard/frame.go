@@ -11,6 +11,10 @@ import (
 type frameLayout struct {
 	cursor cursor // the user's cursor, moved to fit the rows that were drawn
 	link   *link  // where Enter leads; nil if it does nothing
+
+	hasCharts bool
+	tabs      [tabCount]box
+	timeline  box // empty unless it is a replay
 }
 
 // A link is the place that a row leads to.
@@ -43,11 +47,11 @@ func (m *model) draw(c *terminal.Canvas) frameLayout {
 	counts := takeTop(3)
 	tabs := takeTop(9)
 	keys := takeBottom(7)
+	var l frameLayout
 	if m.playback != nil {
-		m.playback.drawTimeline(takeBottom(6), m.fleet)
+		l.timeline = m.playback.drawTimeline(takeBottom(6), m.fleet)
 	}
 
-	var l frameLayout
 	if saved := m.cursors[*m.place()]; saved != nil {
 		l.cursor = *saved
 	}
@@ -58,18 +62,21 @@ func (m *model) draw(c *terminal.Canvas) frameLayout {
 		m.drawHelp(body, &l.cursor)
 	case p.device != "" && h != nil:
 		m.drawDetail(body, &l.cursor, h, p.device)
+		l.hasCharts = true
+	case p.job != jobKey{}:
+		l.link = m.drawReport(body, &l.cursor, p.job)
 	case p.tab == jobsTab:
 		l.link = m.drawJobs(body, &l.cursor)
 	case p.tab == eventsTab:
 		l.link = m.drawEvents(body, &l.cursor)
 	case h != nil:
-		l.link = m.drawDevices(body, &l.cursor, h)
+		m.drawDevices(body, &l, h)
 	default:
 		l.link = m.drawHosts(body, &l.cursor)
 	}
 	m.drawTitle(title)
 	m.drawCounts(counts)
-	m.drawTabs(tabs, &l.cursor)
+	l.tabs = m.drawTabs(tabs, &l.cursor)
 	m.drawKeys(keys, &l)
 	return l
 }
@@ -87,7 +94,8 @@ func writeWhatFits(a area, items ...line) area {
 	return a
 }
 
-func (m *model) drawTabs(a area, c *cursor) {
+// drawTabs returns the place of each tab.
+func (m *model) drawTabs(a area, c *cursor) (boxes [tabCount]box) {
 	names := [tabCount]string{"IPUs", "Jobs", "Events"}
 	if m.host() == nil {
 		names[overviewTab] = "Hosts"
@@ -97,6 +105,7 @@ func (m *model) drawTabs(a area, c *cursor) {
 	}
 	for t, name := range names {
 		number := " " + strconv.Itoa(t+1) + " "
+		boxes[t] = a.Columns(1, len(number)+len(name)+1).Box()
 		if tab(t) == m.place().tab && !m.place().help {
 			a = a.Write(grey.Of("─"), (blue | bold | reverse).Of(number+name+" "))
 		} else {
@@ -109,6 +118,9 @@ func (m *model) drawTabs(a area, c *cursor) {
 	if c.filter != "" {
 		state = append(state, bold.Of(" /"+c.filter+" "), grey.Of("─"))
 	}
+	if m.zoom.reading {
+		state = append(state, plain.Of(" reading the past… "), grey.Of("─"))
+	}
 	if c.reversed {
 		state = append(state, plain.Of(" reversed "), grey.Of("─"))
 	}
@@ -116,6 +128,7 @@ func (m *model) drawTabs(a area, c *cursor) {
 		state = append(state, plain.Of(fmt.Sprintf(" %d-%d of %d ", c.top+1, c.top+c.shown, c.total)), grey.Of("─"))
 	}
 	a.After(1).WriteRight(state...)
+	return boxes
 }
 
 func (m *model) drawKeys(a area, l *frameLayout) {
@@ -146,11 +159,17 @@ func (m *model) drawKeys(a area, l *frameLayout) {
 		hints = append(hints, hint("←→", "seek"), hint("-+", "speed"), hint("n", "next event"))
 	}
 	if m.onTable() {
-		hints = append(hints, hint("s", "sort"), hint("/", "filter"), hint("Tab", "next view"))
-	} else if m.place().help {
-		hints = append(hints, hint("↑↓", "scroll"))
+		hints = append(hints, hint("s", "sort"), hint("/", "filter"))
 	} else {
-		hints = append(hints, hint("↑↓", "scroll"), hint("J K", "other IPUs"))
+		hints = append(hints, hint("↑↓", "scroll"))
+	}
+	if l.hasCharts {
+		hints = append(hints, hint("z Z", "zoom"))
+	}
+	if m.onTable() {
+		hints = append(hints, hint("Tab", "next view"))
+	} else if m.place().device != "" {
+		hints = append(hints, hint("J K", "other IPUs"))
 	}
 	writeWhatFits(a, hints...)
 }

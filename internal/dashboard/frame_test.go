@@ -44,7 +44,7 @@ func TestDrawingDoesNotChangeTheModel(t *testing.T) {
 		"one host": eventfulRig(t, 80, 12), "many hosts": troubledFleet(t, 200, 50), "replay": replayRig(t, 80, 24),
 	}
 	for name, r := range rigs {
-		for key := range strings.FieldsSeq("G s r Enter G J Esc 2 j s Enter 3 G Enter ? G 1 / z Esc") {
+		for key := range strings.FieldsSeq("G s r Enter G J Esc 2 j s Enter Enter z z z z Z 3 G Enter ? G 1 / z Esc") {
 			r.keys(key)
 			before := dump(reflect.ValueOf(r.model))
 			r.draw(&r.frame)

@@ -6,10 +6,12 @@ var (
 	generalKeys = [][2]string{
 		{"1 2 3, Tab", "the IPUs or the hosts, the jobs, the events"},
 		{"↑ ↓, k j", "move; also PgUp, PgDn, Home or g, End or G"},
-		{"Enter, Esc", "open a host or an IPU's detail; go back"},
+		{"Enter, Esc", "open a host, an IPU's detail or a job's report; go back"},
 		{"J K", "in a detail, the next or the previous IPU"},
 		{"s, r", "sort by the next column; reverse the order"},
-		{"/", "filter by words, such as a user, a job, free or lost"},
+		{"/", "filter by words, such as a user, a job, a version, idle or failed"},
+		{"z Z", "zoom the charts out to a day, or in to a minute"},
+		{"Mouse", "click a tab, a title or a row, and again to open it; scroll"},
 		{"Space, p", "pause or resume"},
 		{"q, Ctrl-C", "quit"},
 	}

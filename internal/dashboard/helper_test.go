@@ -46,6 +46,7 @@ func snapshotAt(tb testing.TB, second, ipus int, changes ...change) *telemetry.S
 		d.Address = driver.Address(fmt.Sprintf("0000:%02x:00.0", 0x10+id))
 		d.Board = "C2"
 		d.DriverVersion = "1.0.56"
+		d.Firmware = "1.4.14"
 		load := 0.0
 		d.Use = driver.Idle
 		if id <= 4 {
@@ -185,6 +186,18 @@ func (r *rig) keys(keys string) (cmd tea.Cmd) {
 		cmd = r.update(key)
 	}
 	return cmd
+}
+
+// click clicks on the first place where the screen has a text.
+func (r *rig) click(text string) tea.Cmd {
+	r.Helper()
+	for y, row := range strings.Split(r.text(), "\n") {
+		if before, _, found := strings.Cut(row, text); found {
+			return r.update(tea.MouseMsg{X: terminal.WidthOf(before), Y: y, Button: tea.MouseButtonLeft})
+		}
+	}
+	r.Fatalf("%q is not on the screen:\n%s", text, r.text())
+	return nil
 }
 
 func (r *rig) redraw() { r.setLayout(r.draw(&r.frame)) }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -48,6 +49,15 @@ func newPoint(percent, celsius, watts, megahertz float64) point {
 }
 
 func (p point) get(m metric) float64 { return float64(p[m]) }
+
+// raise makes each metric at least as high as that of another point.
+func (p *point) raise(other point) {
+	for m := range metricCount {
+		if cmp.Less(p[m], other[m]) { // cmp.Less treats NaN as less than any number
+			p[m] = other[m]
+		}
+	}
+}
 
 func scaled(value *float64, factor float64) float64 {
 	if value == nil {
@@ -106,11 +116,7 @@ func (h *host) extendHistory(s *telemetry.Snapshot) {
 		t := h.histories[s.Devices[i].Address]
 		p := pointOf(&s.Devices[i])
 		t.points = push(t.points, p)
-		for m := range metricCount {
-			if cmp.Less(h.peaks[m], p[m]) { // cmp.Less treats NaN as less than any number
-				h.peaks[m] = p[m]
-			}
-		}
+		h.peaks.raise(p)
 	}
 }
 
@@ -126,6 +132,10 @@ func (h history) stats(m metric) (t stats) {
 		t.add(p.get(m))
 	}
 	return t
+}
+
+func (h history) has(m metric) bool {
+	return slices.ContainsFunc(h, func(p point) bool { return known(p.get(m)) })
 }
 
 // stats summarises a series of values, and skips the unknown ones. If none is known, every result is unknown.

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/fields"
 )
 
 // A hostRow is one row of the table of hosts.
@@ -88,14 +90,32 @@ func (r hostRow) usersAndFaults() line {
 }
 
 func (r hostRow) words() string {
-	words := []byte(r.name + " " + r.status().Text + " ")
+	var words wordList
+	words.add(r.name, r.status().Text)
+	if r.err != nil || r.snapshot != nil && len(r.snapshot.Findings) > 0 {
+		words.addUnhealthy()
+	}
 	for _, s := range r.usersAndFaults() {
-		words = append(words, s.Text...)
+		words.add(s.Text)
 	}
 	for i := range r.devices() {
-		words = appendWords(words, &r.snapshot.Devices[i], r.current(r.now))
+		words.addDevice(&r.snapshot.Devices[i], r.current(r.now))
 	}
 	return string(words)
+}
+
+// versionColumn lists the different versions that a host's devices have.
+func versionColumn(title string, priority int, version func(*devicemgr.Device) string) column[hostRow] {
+	return textColumn(title, len(title), 24, priority, func(r hostRow) string {
+		versions := make([]string, 0, 4)
+		for i := range r.devices() {
+			if v := version(&r.snapshot.Devices[i]); v != "" && !slices.Contains(versions, v) {
+				versions = append(versions, v)
+			}
+		}
+		slices.Sort(versions)
+		return cmp.Or(strings.Join(versions, ","), fields.Missing)
+	}).withoutCutting()
 }
 
 func hostColumns() []column[hostRow] {
@@ -129,6 +149,8 @@ func hostColumns() []column[hostRow] {
 		historyColumn(10, -5, func(a area, r hostRow) {
 			drawSparkline(a, r.summary, power, 0, r.summary.stats(power).highest())
 		}),
+		versionColumn("DRIVER", 45, func(d *devicemgr.Device) string { return d.DriverVersion }),
+		versionColumn("FIRMWARE", 44, func(d *devicemgr.Device) string { return d.Firmware }),
 		{title: "USERS, TROUBLE", width: 14, maxWidth: 44, priority: 70, text: hostRow.usersAndFaults},
 	}
 }
@@ -161,7 +183,7 @@ func (m *model) drawHosts(a area, c *cursor) *link {
 	if len(notes) > 0 {
 		a = a.Below(len(notes) + 1)
 	}
-	if a.Height >= 4 {
+	if a.Height >= minPanelHeight {
 		drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.Height)))
 	}
 	return &link{place: place{host: row.name}}

@@ -4,6 +4,7 @@ package dashboard
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -32,6 +33,9 @@ type Live struct {
 	SDKTimeout time.Duration
 	// Past fills the charts of the local host at the start. It may be nil.
 	Past Past
+	// PastJobs returns the local host's job records from a time on: the open ones, and then the others, the latest first.
+	// It may be nil.
+	PastJobs func(ctx context.Context, from time.Time) iter.Seq[telemetry.Job]
 
 	began time.Time
 
@@ -66,6 +70,7 @@ func (l *Live) Run(ctx context.Context) error {
 	m := newModel(newFleet(l.hosts, l.interval, l.began))
 	m.recording = l.recording
 	m.sdkTimeout = l.SDKTimeout
+	m.past = l.Past
 	return run(ctx, m, l.feed)
 }
 
@@ -79,6 +84,11 @@ func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
 	if l.Past != nil {
 		if charts, ok := loadPast(ctx, l.Past, l.interval, l.began); ok {
 			send(charts)
+		}
+	}
+	if l.PastJobs != nil {
+		if jobs, ok := l.loadJobs(ctx); ok {
+			send(jobs)
 		}
 	}
 	// The ages on the screen must advance even when no answer arrives. This period is longer than the default interval,

@@ -24,6 +24,7 @@ type place struct {
 	tab    tab
 	host   string         // "" for all of them
 	device driver.Address // set if a device's detail is shown
+	job    jobKey         // set if a job's report is shown
 	help   bool
 }
 
@@ -43,7 +44,9 @@ type model struct {
 	visited     []place // the last is the current place; Esc goes back to the one before
 	cursors     map[place]*cursor
 	filterInput *textinput.Model // the filter, while it is being typed
-	link        *link            // where Enter leads from the row under the cursor
+	layout      frameLayout      // of the frame that the user sees
+	zoom        zoom
+	past        Past // the local host's history; may be nil
 }
 
 func newModel(f *fleet) *model {
@@ -96,29 +99,37 @@ func (m *model) hosts() []*host {
 // setLayout stores the layout of the frame that the user now sees.
 func (m *model) setLayout(l frameLayout) {
 	*m.cursor() = l.cursor
-	m.link = l.link
+	m.layout = l
 }
 
 // followLink does what Enter does.
 func (m *model) followLink() tea.Cmd {
-	if m.link == nil {
+	to := m.layout.link
+	if to == nil {
 		return nil
 	}
-	m.visited = append(m.visited, m.link.place)
-	if m.playback == nil || m.link.event == nil {
+	m.visited = append(m.visited, to.place)
+	if m.playback == nil || to.event == nil {
 		return nil
 	}
 	m.playback.paused = true
-	return m.playback.seek(m.link.event.offset)
+	return m.playback.seek(to.event.offset)
 }
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.KeyMsg:
 		return m.press(msg)
+	case tea.MouseMsg:
+		return m.useMouse(msg)
 	case pastCharts:
 		m.fleet.hosts[0] = msg.host
 		return nil
+	case pastJobs:
+		m.fleet.resumeJobs(msg)
+		return nil
+	case pastTrends:
+		return m.addPastTrends(msg)
 	case newAnswers:
 		m.fleet.now = msg.now
 		for _, answer := range msg.answers {
@@ -127,10 +138,10 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 				m.recordErr = answer.RecordErr
 			}
 		}
-		return nil
+		return m.readPastTrends()
 	}
 	if m.playback != nil {
-		return m.playback.update(msg, m.fleet)
+		return tea.Batch(m.playback.update(msg, m.fleet), m.readPastTrends())
 	}
 	return nil
 }
@@ -187,17 +198,25 @@ func (m *model) press(key tea.KeyMsg) tea.Cmd {
 		c.move(-everything)
 	case "/":
 		m.startFilter()
+	case "z":
+		return m.zoomOut()
+	case "Z":
+		return m.zoomIn()
 	default:
 		if m.playback != nil {
 			return m.playback.press(name)
 		}
-		m.pressLive(name)
+		return m.pressLive(name)
 	}
 	return nil
 }
 
-func (m *model) pressLive(key string) {
+func (m *model) pressLive(key string) tea.Cmd {
 	switch key {
+	case "-", "_":
+		return m.zoomOut()
+	case "+", "=":
+		return m.zoomIn()
 	case " ", "p":
 		if m.frozen == nil {
 			m.frozen = m.fleet.clone()
@@ -209,9 +228,13 @@ func (m *model) pressLive(key string) {
 	case "right":
 		m.stepDevice(1)
 	}
+	return nil
 }
 
-func (m *model) onTable() bool { return m.place().device == "" && !m.place().help }
+func (m *model) onTable() bool {
+	p := m.place()
+	return p.device == "" && p.job == jobKey{} && !p.help
+}
 
 func (m *model) back() {
 	if c := m.cursor(); c.filter != "" {

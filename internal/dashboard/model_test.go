@@ -136,7 +136,7 @@ func TestEnergyIsSharedOutAndAddsUp(t *testing.T) {
 	}
 	r.keys("2")
 	r.shows("0-1", "360 W 15.05 Wh 1m40s 150% 6.0 GiB 3h01m", "270 W 6.00 Wh 1m20s")
-	r.keys("Enter")
+	r.keys("Enter Enter")
 	r.shows("IPU 0", "CPU 150% memory 6.0 GiB energy 5.00 Wh over 1m40s")
 
 	// The exporter starts again, and its meters with it.

@@ -50,7 +50,7 @@ func notesOf(h *host, now time.Time, width, maxLines, spareLines int) []line {
 	var deviceNotes []line
 	for _, d := range unhealthy {
 		for _, finding := range h.snapshot.OwnFindings(d) {
-			deviceNotes = append(deviceNotes, findingNote(healthMark(d.Health), fmt.Sprintf("IPU %d ", d.ID), finding))
+			deviceNotes = append(deviceNotes, findingNote(findingMark(finding), fmt.Sprintf("IPU %d ", d.ID), finding))
 		}
 	}
 
@@ -74,6 +74,11 @@ func notesOf(h *host, now time.Time, width, maxLines, spareLines int) []line {
 	}
 	notes := slices.Concat(hostNotes, deviceNotes, missingNotes)
 	return notes[:min(len(notes), maxLines)]
+}
+
+// findingMark returns the mark of one finding of a device. A failed device may have degraded findings too.
+func findingMark(finding devicemgr.Finding) span {
+	return healthMark(devicemgr.HealthOf([]devicemgr.Finding{finding}))
 }
 
 func hostMark(finding devicemgr.Finding) span {

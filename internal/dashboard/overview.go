@@ -5,8 +5,12 @@ import (
 	"slices"
 )
 
+// minPanelHeight is enough for a heading, the titles and two rows.
+const minPanelHeight = 4
+
 // drawDevices draws a host's overview: its IPUs and its findings, and then charts, jobs and events if there is room.
-func (m *model) drawDevices(a area, c *cursor, h *host) *link {
+func (m *model) drawDevices(a area, l *frameLayout, h *host) {
+	c := &l.cursor
 	now := m.shown().now
 	if h.snapshot == nil {
 		status := contactNote(h, now)
@@ -17,7 +21,7 @@ func (m *model) drawDevices(a area, c *cursor, h *host) *link {
 			status = line{grey.Of("Reading the IPUs…")}
 		}
 		a.After(1).WriteLines(status.Wrap(a.Width-1, 2))
-		return nil
+		return
 	}
 	rows := deviceRows(h, now)
 	t := table[deviceRow]{
@@ -39,31 +43,34 @@ func (m *model) drawDevices(a area, c *cursor, h *host) *link {
 		a = a.Below(1)
 	}
 	a.After(2).WriteLines(notes)
-	m.drawExtras(a.Below(len(notes)+1), h)
-	if !ok {
-		return nil
+	l.hasCharts = m.drawExtras(a.Below(len(notes)+1), h)
+	if ok {
+		l.link = &link{place: place{host: h.name, device: row.Address}}
 	}
-	return &link{place: place{host: h.name, device: row.Address}}
 }
 
 // drawExtras fills the rest of a tall screen with charts, jobs and events.
-func (m *model) drawExtras(a area, h *host) {
+func (m *model) drawExtras(a area, h *host) (hasCharts bool) {
+	if a.Height < minPanelHeight {
+		return false
+	}
+	past := h.series(wholeHost, m.zoom.window)
 	overall := summaryOf(h.snapshot)
 	var charts []chart
 	for _, c := range []chart{
 		{title: "Total power", metric: power}, {title: "Mean utilisation", metric: utilisation},
 		{title: "Hottest die", metric: temperature},
 	} {
-		c.times = h.times
-		c.history = h.summary
+		c.series = past
 		c.value = overall.get(c.metric)
 		c.stale = !h.current(m.shown().now)
-		if h.summary.stats(c.metric).count > 0 && (len(charts)+1)*36 <= a.Width {
+		if (past.points.has(c.metric) || h.summary.has(c.metric)) && (len(charts)+1)*36 <= a.Width {
 			charts = append(charts, c)
 		}
 	}
 	const listHeight, maxChartHeight = 6, 17
-	if len(charts) > 0 && a.Height >= minChartHeight {
+	hasCharts = len(charts) > 0 && a.Height >= minChartHeight
+	if hasCharts {
 		height := a.Height
 		if a.Height >= 2*minChartHeight+listHeight {
 			height = min(a.Height*3/5, maxChartHeight)
@@ -72,10 +79,11 @@ func (m *model) drawExtras(a area, h *host) {
 		drawCharts(a.Rows(0, height).Columns(1, a.Width-2), charts, len(charts))
 		a = a.Below(height + 1)
 	}
-	if a.Height < listHeight-2 {
-		return
+	if a.Height < minPanelHeight {
+		return hasCharts
 	}
-	jobs := m.jobTable()
+	const finishedJobs = 3
+	jobs := m.jobTable(finishedJobs)
 	if a.Width >= 180 {
 		drawPanel(a.Part(0, 2), "Jobs", jobs)
 		a = a.Part(1, 2)
@@ -84,6 +92,7 @@ func (m *model) drawExtras(a area, h *host) {
 		a = a.Below(height + 1)
 	}
 	drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.Height)))
+	return hasCharts
 }
 
 // drawPanel draws the top of a table that has no cursor.

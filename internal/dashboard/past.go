@@ -3,6 +3,7 @@ package dashboard
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"example.com/gctools/internal/deadline"
@@ -10,7 +11,8 @@ import (
 )
 
 const (
-	// pastTimeout is how long the first answer may be held back while the charts are filled.
+	// pastTimeout is how long the first answer may be held back while the charts are filled, and again while the jobs
+	// are read.
 	pastTimeout = 500 * time.Millisecond
 	// longestPast limits the work of filling the charts when the interval is long.
 	longestPast = 30 * time.Minute
@@ -62,4 +64,36 @@ func (h *host) fillCharts(ctx context.Context, past Past, end time.Time) {
 		}
 	}
 	fillUntil(end)
+}
+
+// pastJobs is a message with the local host's job records. It comes before the first snapshot.
+type pastJobs struct {
+	open, finished []telemetry.Job // the latest first
+}
+
+// loadJobs returns the records of the last day, or false if that takes too long.
+func (l *Live) loadJobs(ctx context.Context) (pastJobs, bool) {
+	ctx, cancel := context.WithTimeout(ctx, pastTimeout)
+	defer cancel()
+	jobs, err := deadline.Call(ctx, 0, func() (jobs pastJobs, err error) {
+		for record := range l.PastJobs(ctx, l.began.Add(-24*time.Hour)) {
+			if record.Progress != nil {
+				jobs.open = append(jobs.open, record)
+			} else {
+				jobs.finished = append(jobs.finished, record)
+			}
+			if len(jobs.finished) == maxRecords || ctx.Err() != nil {
+				break
+			}
+		}
+		return jobs, nil
+	})
+	return jobs, err == nil
+}
+
+// resumeJobs continues the history's records, so that a job's figures include the time before the dashboard started.
+func (f *fleet) resumeJobs(jobs pastJobs) {
+	f.hosts[0].jobs.Resume(jobs.open)
+	f.finished = jobs.finished
+	slices.Reverse(f.finished)
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"example.com/gctools/internal/terminal"
 	"example.com/gctools/internal/vendorfmt"
 	"example.com/gctools/telemetry"
@@ -61,7 +63,7 @@ func printOnce(t *testing.T, s *telemetry.Snapshot) {
 	}
 }
 
-var allKeys = strings.Fields("1 2 3 Tab Enter Enter Enter Esc j j k G g PgDn J K s s r / ? Space Left Right e 語 Backspace")
+var allKeys = strings.Fields("1 2 3 Tab Enter Enter Enter Esc j j k G g PgDn J K s s r / ? Space Left Right z z Z e 語 Backspace")
 
 // The screen is strict: it fails on anything off its edge, and on any control code but those of the painter.
 func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
@@ -90,6 +92,9 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 			}
 			r.update(newAnswers{at(second), []Answer{answer}})
 			r.keys(allKeys[random.IntN(len(allKeys))] + " " + allKeys[random.IntN(len(allKeys))])
+			r.redraw()
+			button := []tea.MouseButton{tea.MouseButtonLeft, tea.MouseButtonWheelDown, tea.MouseButtonWheelUp}[second%3]
+			r.update(tea.MouseMsg{X: random.IntN(r.width), Y: random.IntN(r.height), Button: button})
 			changed := r.text()
 			if second%3 == 2 {
 				whole := screen.New(r.width, r.height)
@@ -107,7 +112,7 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 
 func TestEveryViewAtEveryWidthAndHeight(t *testing.T) {
 	for _, r := range []*rig{eventfulRig(t, 1, 1), troubledFleet(t, 1, 1), replayRig(t, 1, 1)} {
-		for _, keys := range []string{"1", "Enter", "2", "3", "?"} {
+		for _, keys := range []string{"1", "Enter", "2", "Enter", "3", "?"} {
 			r.keys(keys)
 			for n := range 120 {
 				for _, size := range [][2]int{{1 + n, 1 + n%13}, {1 + n%17, 1 + n}} {
@@ -139,7 +144,7 @@ func FuzzSnapshot(f *testing.F) {
 		r := liveRig(t, 1+int(width), 1+int(height)%60)
 		r.deliver(snapshotAt(t, 0, 2))
 		r.update(newAnswers{start.Add(time.Second), []Answer{{Snapshot: s}}})
-		for _, keys := range []string{"1", "Enter", "2", "3"} {
+		for _, keys := range []string{"1", "Enter", "z z z", "2", "Enter", "3"} {
 			r.keys(keys)
 			r.text()
 		}

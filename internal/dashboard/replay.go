@@ -39,6 +39,7 @@ func newReplay(file *recording.File, offset int64) *model {
 
 // searchEvents sends the events of the whole recording as it finds them.
 func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg)) {
+	const maxSteps = 64 // each may hold a snapshot
 	var found []recording.Step
 	sent := time.Now()
 	for step := range file.Events() {
@@ -46,7 +47,7 @@ func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg))
 			return
 		}
 		found = append(found, step)
-		if time.Since(sent) > framePeriod {
+		if time.Since(sent) > framePeriod || len(found) == maxSteps {
 			send(found)
 			found = nil
 			sent = time.Now()
@@ -143,7 +144,8 @@ func (p *playback) addStep(step recording.Step) {
 		}
 	}
 	for _, e := range step.Events {
-		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset})
+		jobs := affectedJobs(&e, &telemetry.JobTracker{}, step.Snapshot)
+		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset, jobs: jobs})
 	}
 }
 

@@ -5,6 +5,7 @@ import "example.com/gctools/internal/terminal"
 // These are short names for what nearly every line of drawing code uses.
 type (
 	area  = terminal.Area
+	box   = terminal.Box
 	line  = terminal.Line
 	span  = terminal.Span
 	style = terminal.Style

@@ -15,7 +15,7 @@ type column[Row any] struct {
 	alignRight bool
 
 	// A column is at least width wide. It grows up to maxWidth to fit its text, or if it is elastic, to take the room
-	// that is left.
+	// that is left. If every column fits, text may go beyond maxWidth.
 	width, maxWidth int
 	elastic         bool
 	neverCut        bool // its text is of no use if it is cut short
@@ -23,7 +23,8 @@ type column[Row any] struct {
 	priority int
 	// joined keeps the column one space from the column before it, so that they read as one.
 	joined bool
-	gap    int // the spaces before it; set by fit
+	gap    int  // the spaces before it; set by fit
+	full   bool // its text needs maxWidth or more; set by fit
 
 	compare func(a, b Row) int // nil if the table cannot be sorted by this column
 }
@@ -46,10 +47,17 @@ type cursor struct {
 	reversed   bool
 	filter     string
 
-	// These describe the last frame: the rows in all, the rows visible, and the titles of the visible columns that can
-	// be sorted by.
+	// These describe the last frame: the rows in all, the rows visible and their place, and the visible columns that
+	// can be sorted by.
 	total, shown int
-	sortable     []string
+	rows         box
+	sortable     []columnTitle
+}
+
+// A columnTitle is the title of a column, and its place on the screen.
+type columnTitle struct {
+	text string
+	box  box
 }
 
 func (c *cursor) move(rows int) {
@@ -59,9 +67,15 @@ func (c *cursor) move(rows int) {
 
 // nextSort sorts by the next visible column. After the last, it returns to the table's own order.
 func (c *cursor) nextSort() {
-	choices := append([]string{""}, c.sortable...)
-	c.sortBy = choices[(slices.Index(choices, c.sortBy)+1)%len(choices)]
-	c.reversed = false
+	choices := append([]columnTitle{{}}, c.sortable...)
+	current := slices.IndexFunc(choices, func(title columnTitle) bool { return title.text == c.sortBy })
+	c.sort(choices[(current+1)%len(choices)].text, false)
+}
+
+// sort sets the order, and goes to the first row.
+func (c *cursor) sort(title string, reversed bool) {
+	c.sortBy = title
+	c.reversed = reversed
 	c.index = 0
 	c.key = ""
 }
@@ -70,10 +84,7 @@ func (c *cursor) nextSort() {
 func (t *table[Row]) arrange(c *cursor) {
 	if wanted := strings.Fields(strings.ToLower(c.filter)); len(wanted) > 0 {
 		t.empty = "Nothing matches " + c.filter + ". Esc shows everything again."
-		t.rows = slices.DeleteFunc(t.rows, func(row Row) bool {
-			words := strings.ToLower(t.words(row))
-			return slices.ContainsFunc(wanted, func(word string) bool { return !strings.Contains(words, word) })
-		})
+		t.rows = filterRows(t.rows, t.words, wanted)
 	}
 	for _, col := range t.columns {
 		if col.compare != nil && col.title == c.sortBy {
@@ -101,6 +112,7 @@ func (t *table[Row]) draw(a area, c *cursor) (chosen Row, ok bool) {
 	c.top = max(min(c.top, c.index, c.total-c.shown), c.index-c.shown+1, 0)
 
 	t.drawRows(a, c)
+	c.rows = a.Rows(1, c.shown).Box()
 	if len(t.rows) == 0 {
 		return chosen, false
 	}
@@ -147,7 +159,7 @@ func fade(s style) style {
 func (col *column[Row]) drawTitle(a area, c *cursor) {
 	title := grey.Of(col.title)
 	if col.compare != nil {
-		c.sortable = append(c.sortable, col.title)
+		c.sortable = append(c.sortable, columnTitle{col.title, a.Row(0).Box()})
 		if c.sortBy == col.title {
 			title.Style = bold | reverse
 		}
@@ -171,8 +183,8 @@ func (col *column[Row]) drawCell(a area, row Row) {
 }
 
 // fit returns the columns that there is room for, with their widths and gaps. Room is given in this order: to the
-// columns with a priority of 0 or more, to widening them for their text, to wider gaps, to the other columns, and to
-// the elastic columns.
+// columns with a priority of 0 or more, to widening them for their text, to wider gaps, to the other columns, to
+// text that is longer than its column's maxWidth, and to the elastic columns.
 func (t *table[Row]) fit(room int) []column[Row] {
 	columns := slices.Clone(t.columns)
 	byPriority := make([]*column[Row], len(columns))
@@ -191,7 +203,9 @@ func (t *table[Row]) fit(room int) []column[Row] {
 				col.gap = 1
 			}
 			if !col.elastic {
-				col.maxWidth = t.textWidth(col)
+				needed := t.textWidth(col)
+				col.full = needed == col.maxWidth
+				col.maxWidth = needed
 			}
 			if col.neverCut {
 				col.width = col.maxWidth
@@ -229,6 +243,13 @@ func (t *table[Row]) fit(room int) []column[Row] {
 		keep(math.MinInt)
 		grow(false)
 	}
+	for _, col := range byPriority[:kept] {
+		if col.full {
+			col.maxWidth = col.width + max(room, 0)
+			col.maxWidth = t.textWidth(col)
+		}
+	}
+	grow(false)
 	grow(true)
 	return slices.DeleteFunc(columns, func(col column[Row]) bool { return col.gap == 0 })
 }

@@ -4,18 +4,22 @@ import (
 	"fmt"
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/recording"
 	"example.com/gctools/internal/terminal"
 	"example.com/gctools/telemetry"
 )
 
 // drawTimeline shows the place in the recording, and marks its events. Time that was not observed is blank.
-func (p *playback) drawTimeline(a area, f *fleet) {
+// It returns the place of the line.
+func (p *playback) drawTimeline(a area, f *fleet) box {
 	state := fmt.Sprintf(" PLAYING %g× ", speeds[p.speed])
 	switch {
 	case p.err != nil:
 		a.Write(failedMark.With(p.err.Error()))
-		return
+		return box{}
 	case p.next.Snapshot == nil && !p.seeking:
 		state = " END "
 	case p.paused:
@@ -40,7 +44,7 @@ func (p *playback) drawTimeline(a area, f *fleet) {
 
 	column := func(t time.Time, offset int64) int {
 		share := float64(t.Sub(first)) / float64(max(last.Sub(first), 1))
-		if p.clockWentBack || last.Before(first) { // the times are out of order, so use the file offset
+		if p.outOfOrder() {
 			share = float64(offset) / float64(max(p.file.Last.Start, 1))
 		}
 		return int(min(max(share, 0), 1) * float64(a.Width-1))
@@ -71,4 +75,25 @@ func (p *playback) drawTimeline(a area, f *fleet) {
 		}
 	}
 	a.Set(head, 0, '█', bold)
+	return a.Box()
+}
+
+// outOfOrder reports whether the recording's times are out of order. The timeline then shows the file offset.
+func (p *playback) outOfOrder() bool {
+	return p.clockWentBack || p.file.Last.Time.Before(p.file.First.Time)
+}
+
+// seekAlong returns a command that goes to a place on the timeline, from 0 to 1.
+func (p *playback) seekAlong(share float64) tea.Cmd {
+	file := p.file
+	if p.outOfOrder() {
+		return p.seek(int64(share * float64(file.Last.Start)))
+	}
+	by := time.Duration(share * float64(file.Last.Time.Sub(file.First.Time)))
+	return p.move(func(recording.Entry) int64 {
+		if offset, ok := file.Find(file.First.Time.Add(by)); ok {
+			return offset
+		}
+		return file.Last.Start
+	})
 }

@@ -78,6 +78,17 @@ func (a Area) Part(i, parts int) Area {
 	return a.Columns(i*width, width-gap)
 }
 
+// A Box is a place on the screen. Unlike an Area, it can be kept after its frame.
+type Box struct{ X, Y, Width, Height int }
+
+// Box returns the place of the area's visible rows.
+func (a Area) Box() Box { return Box{a.x, a.top, a.Width, max(a.bottom-a.top, 0)} }
+
+// Contains reports whether a cell of the screen is in the box.
+func (b Box) Contains(x, y int) bool {
+	return x >= b.X && x < b.X+b.Width && y >= b.Y && y < b.Y+b.Height
+}
+
 // cellsAt returns a row's cells, or nil if the row is not visible.
 func (a Area) cellsAt(y int) []cell {
 	y += a.y

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// enterScreen switches to the alternate screen, hides the cursor and turns line wrapping off.
-	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l"
+	// enterScreen switches to the alternate screen, hides the cursor and turns line wrapping off. It also asks for
+	// reports of the mouse's buttons and wheel, in the SGR form, which works beyond column 223.
+	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1006h"
 	// leaveScreen undoes enterScreen.
-	leaveScreen = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
+	leaveScreen = "\x1b[?1006l\x1b[?1000l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 
 	// MaxSide is the largest width or height that a Screen uses.
 	MaxSide = 1000

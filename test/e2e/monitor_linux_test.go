@@ -24,7 +24,7 @@ import (
 	"example.com/gctools/test/screen"
 )
 
-const otherScreen, cursorShown, linesWrap = 1049, 25, 7
+const otherScreen, cursorShown, linesWrap, mouseReports = 1049, 25, 7, 1000
 
 // A monitorSession is a command in a terminal of 80×24 that never answers.
 type monitorSession struct {
@@ -70,7 +70,7 @@ func (s monitorSession) ends() {
 		s.t.Fatalf("it ended with %v; the terminal has %v, %v:\n%s", err, ioctlErr, s.Screen().Err, s.Screen())
 	}
 	const cooked = unix.ECHO | unix.ICANON
-	if modes[otherScreen] || !modes[cursorShown] || !modes[linesWrap] || settings.Lflag&cooked != cooked {
+	if modes[otherScreen] || modes[mouseReports] || !modes[cursorShown] || !modes[linesWrap] || settings.Lflag&cooked != cooked {
 		s.t.Errorf("the terminal is left with modes %v and flags %#x", modes, settings.Lflag)
 	}
 }
@@ -95,6 +95,22 @@ func TestDashboardAsksNothingAndRestoresTheTerminal(t *testing.T) {
 			s.ends()
 		})
 	}
+}
+
+func TestDashboardFollowsTheMouse(t *testing.T) {
+	click := func(x, y int) string { return fmt.Sprintf("\x1b[<0;%d;%dM\x1b[<0;%[1]d;%[2]dm", x, y) }
+	const wheelDown = "\x1b[<65;10;10M"
+	s := atPrompt(t, "gc-monitor --sim demo")
+	s.press("", `5 busy`)
+	if !s.Screen().Modes[mouseReports] {
+		t.Error("the terminal was not asked to report the mouse")
+	}
+	s.press(click(10, 7), `▶. ?2 `)
+	s.press(wheelDown, `▶. ?3 `)
+	s.press(click(15, 3), `ENERGY`)
+	s.press(click(10, 5), `still running`)
+	s.press("q")
+	s.ends()
 }
 
 func TestWhenThereIsNoDashboard(t *testing.T) {

@@ -153,6 +153,7 @@ func showLive(c *urfave.Context, w *watcher) error {
 	}
 	if w.local != nil {
 		live.Past = pastOf(w.local)
+		live.PastJobs = pastJobsOf(w.local)
 	}
 	watched := make(chan error)
 	go func() {

@@ -1,6 +1,7 @@
 package gcmonitor
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"time"
@@ -196,5 +197,23 @@ func (h *hostHistory) selectDevices(c *urfave.Context, item string) ([]devicemgr
 func pastOf(host *cli.Host) dashboard.Past {
 	return func(from time.Time) iter.Seq[*telemetry.Snapshot] {
 		return history.StoredSamples(host.StateDir, history.Period{From: from})
+	}
+}
+
+// pastJobsOf returns what fills the dashboard's list of jobs. It gives no records if the history cannot be read.
+func pastJobsOf(host *cli.Host) func(context.Context, time.Time) iter.Seq[telemetry.Job] {
+	return func(ctx context.Context, from time.Time) iter.Seq[telemetry.Job] {
+		return func(yield func(telemetry.Job) bool) {
+			reader, err := history.Open(ctx, host.StateDir)
+			if err != nil {
+				return
+			}
+			defer reader.Close()
+			for job, err := range reader.Jobs(history.Filter{Period: history.Period{From: from}}) {
+				if err != nil || !yield(job) {
+					return
+				}
+			}
+		}
 	}
 }
