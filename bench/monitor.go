@@ -155,7 +155,7 @@ func benchDashboardBesideBtop(b *bench) {
 	for i, size := range sizes {
 		check(displays[2*i+1].Await(`8 free .* 8 busy`))
 		reportRatio(fmt.Sprintf("Dashboard's CPU time, 16 IPUs, %d×%d", size[0], size[1]),
-			perSecond(used[2*i+1]), "btop", perSecond(used[2*i]), 0.5)
+			perSecond(used[2*i+1]), "btop", perSecond(used[2*i]), 0.33)
 	}
 	reportLimit("Dashboard's peak memory, 16 IPUs, 200×50", displays[3].peakMemory(), 25)
 }

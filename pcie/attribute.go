@@ -49,7 +49,13 @@ type attribute struct {
 
 // read fills buffer from the start of the file and returns the part filled. It blocks as long as the kernel does.
 func (a *attribute) read(buffer []byte) ([]byte, error) {
-	if a.isOpen && (a.inSysfs || a.unchanged()) {
+	a.closeIfReplaced()
+	return a.reread(buffer)
+}
+
+// reread is read without the check for a replaced file.
+func (a *attribute) reread(buffer []byte) ([]byte, error) {
+	if a.isOpen {
 		n, err := unix.Pread(a.fd, buffer, 0)
 		if err == nil {
 			return buffer[:n], nil
@@ -71,10 +77,15 @@ func (a *attribute) read(buffer []byte) ([]byte, error) {
 	return buffer[:n], nil
 }
 
-// unchanged notices a file that was replaced or moved in an ordinary folder, as one given to --root may be.
-func (a *attribute) unchanged() bool {
+// closeIfReplaced notices a file that was replaced or moved in an ordinary folder, as one given to --root may be.
+func (a *attribute) closeIfReplaced() {
+	if !a.isOpen || a.inSysfs {
+		return
+	}
 	var status unix.Stat_t
-	return unix.Fstat(a.fd, &status) == nil && status.Nlink > 0 && status.Ctim == a.changed
+	if unix.Fstat(a.fd, &status) != nil || status.Nlink == 0 || status.Ctim != a.changed {
+		a.close()
+	}
 }
 
 func (a *attribute) keepOrClose(fd int) {

@@ -77,7 +77,7 @@ func readSensors(sensors []*sensor, reading *driver.Reading) (gone bool) {
 }
 
 func (s *sensor) read() (float64, error) {
-	content, err := s.file.read(make([]byte, valueSize))
+	content, err := s.file.reread(make([]byte, valueSize))
 	if err != nil {
 		return 0, err
 	}

@@ -19,12 +19,18 @@ const probePeriod = time.Minute
 
 const bootIDFile = "proc/sys/kernel/random/boot_id"
 
+// noVendor is the vendor id of a card that does not answer.
+const noVendor = "\xff\xff"
+
 // A monitor reads one device's changing attributes.
 type monitor struct {
 	dir        string
 	bootIDFile string
 	mu         sync.Mutex
 	config     attribute
+
+	status     driver.Reading // without the sensors
+	statusRead time.Time
 
 	// What probe learns.
 	probed  time.Time
@@ -39,15 +45,33 @@ func (b *Backend) newMonitor(address driver.Address) *monitor {
 	return &monitor{dir: dir, bootIDFile: b.path(bootIDFile), config: attribute{dir: dir, name: "config"}}
 }
 
-func (m *monitor) read() (driver.Reading, error) {
+// read returns the sensors as they are now, and a status that is younger than statusPeriod.
+func (m *monitor) read(statusPeriod time.Duration) (driver.Reading, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
+	if time.Since(m.statusRead) >= statusPeriod || !m.answers() {
+		err := m.readStatus()
+		if err != nil {
+			m.forget()
+			return driver.Reading{}, err
+		}
+	}
+	reading := m.status
+	gone := readSensors(m.sensors, &reading)
+	if gone {
+		m.probed = time.Time{}
+		m.statusRead = time.Time{}
+	}
+	return reading, nil
+}
+
+// readStatus reads everything but the sensors.
+func (m *monitor) readStatus() error {
 	bound := boundDriver(m.dir)
 	err := m.checkAlive(bound)
 	if err != nil {
-		m.forget()
-		return driver.Reading{}, err
+		return err
 	}
 	if bound != m.driver || time.Since(m.probed) > probePeriod {
 		m.probe(bound)
@@ -55,18 +79,24 @@ func (m *monitor) read() (driver.Reading, error) {
 	if len(m.sensors) == 0 { // a driver adds them a moment after it binds
 		m.sensors = findSensors(m.dir)
 	}
+	for _, s := range m.sensors {
+		s.file.closeIfReplaced()
+	}
 
-	reading := driver.Reading{NoDriver: bound == "", InVM: servesVM(bound), PCIeErrors: m.readErrors()}
-	reading.Link = m.links[0].readAt(m.path[0])
-	reading.SwitchLinks = degradedLinks(m.links[1:])
-	if reading.Degraded() || len(reading.SwitchLinks) > 0 {
-		reading.Suspended = m.isSuspended()
+	m.statusRead = time.Now()
+	m.status = driver.Reading{NoDriver: bound == "", InVM: servesVM(bound), PCIeErrors: m.readErrors()}
+	m.status.Link = m.links[0].readAt(m.path[0])
+	m.status.SwitchLinks = degradedLinks(m.links[1:])
+	if m.status.Degraded() || len(m.status.SwitchLinks) > 0 {
+		m.status.Suspended = m.isSuspended()
 	}
-	gone := readSensors(m.sensors, &reading)
-	if gone {
-		m.probed = time.Time{}
-	}
-	return reading, nil
+	return nil
+}
+
+// answers reports whether the card itself gives a vendor id.
+func (m *monitor) answers() bool {
+	id, err := m.config.read(make([]byte, 2))
+	return err == nil && string(id) != noVendor
 }
 
 // readErrors adds up the counters of the IPU and its own port, since a faulty card's errors may be counted only at
@@ -105,7 +135,7 @@ func (m *monitor) checkAlive(bound string) error {
 			return fmt.Errorf("%w: it is not on the PCI bus", driver.ErrLost)
 		}
 	}
-	if id, _ := m.config.read(make([]byte, 2)); string(id) == "\xff\xff" {
+	if id, _ := m.config.read(make([]byte, 2)); string(id) == noVendor {
 		return fmt.Errorf("%w: it does not answer on the PCI bus", driver.ErrLost)
 	}
 	return nil
@@ -129,6 +159,7 @@ func (m *monitor) forget() {
 	}
 	m.config.close()
 	m.probed = time.Time{}
+	m.statusRead = time.Time{}
 	m.path = nil
 	m.links = nil
 	m.sensors = nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/holders"
@@ -22,18 +23,22 @@ type Options struct {
 	// ListOnly is for a caller that wants only a list of the IPUs. It is spared the wait for the SDK's gc-monitor,
 	// so no IPU of an IPU-POD is known to be idle.
 	ListOnly bool
+	// StatusPeriod is how long a card's driver, links and error counters may be reused before they are read again. They
+	// cost twice as much as its sensors, and rarely change. The sensors, and whether the card answers, are always read.
+	StatusPeriod time.Duration
 	// Kernel replaces the ioctl system call, in tests.
 	Kernel Kernel
 }
 
 // Backend is a Linux host's IPUs. It implements driver.Backend.
 type Backend struct {
-	root     string
-	sdk      *sdk.Tools
-	listOnly bool
-	kernel   Kernel
-	finder   *holders.Finder
-	bus      busCache
+	root         string
+	sdk          *sdk.Tools
+	listOnly     bool
+	statusPeriod time.Duration
+	kernel       Kernel
+	finder       *holders.Finder
+	bus          busCache
 
 	reserving sync.Once
 
@@ -54,12 +59,13 @@ func New(options Options) *Backend {
 		options.Kernel = systemKernel
 	}
 	return &Backend{
-		root:     root,
-		sdk:      options.SDK,
-		listOnly: options.ListOnly,
-		kernel:   options.Kernel,
-		finder:   holders.NewFinder(root),
-		monitors: map[driver.Address]*monitor{},
+		root:         root,
+		sdk:          options.SDK,
+		listOnly:     options.ListOnly,
+		statusPeriod: options.StatusPeriod,
+		kernel:       options.Kernel,
+		finder:       holders.NewFinder(root),
+		monitors:     map[driver.Address]*monitor{},
 	}
 }
 
@@ -72,7 +78,7 @@ func (b *Backend) Read(_ context.Context, address driver.Address) (driver.Readin
 	if err != nil {
 		return driver.Reading{}, err
 	}
-	return m.read()
+	return m.read(b.statusPeriod)
 }
 
 func (b *Backend) monitorOf(address driver.Address) (*monitor, error) {

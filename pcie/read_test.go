@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/test/hosttree"
@@ -169,5 +170,25 @@ func TestCardMapping(t *testing.T) {
 				t.Errorf("%q: got %q, want %q", content, got, want)
 			}
 		}
+	}
+}
+
+func TestStatusPeriodDelaysNeitherSensorsNorALoss(t *testing.T) {
+	host := hosttree.Write(t.TempDir(), hosttree.Options{Simple: true, IPUs: 1, Hwmon: true})
+	backend := New(Options{Root: host.Root, StatusPeriod: time.Hour})
+	defer backend.Close()
+	ipu := host.IPUs[0]
+	address := must(backend.List(t.Context()))[0].Address
+	first := must(backend.Read(t.Context(), address))
+
+	ipu.Set("current_link_width", "1")
+	ipu.Set(ipu.Sensor("temp1_input"), "77000")
+	second := must(backend.Read(t.Context(), address))
+	if !is(second.DieCelsius, 77) || !is(second.LinkWidth, *first.LinkWidth) {
+		t.Errorf("the second reading has %v °C and a link of x%d", *second.DieCelsius, *second.LinkWidth)
+	}
+	ipu.Silence()
+	if _, err := backend.Read(t.Context(), address); !errors.Is(err, driver.ErrLost) {
+		t.Errorf("a silent card gives %v", err)
 	}
 }

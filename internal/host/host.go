@@ -34,8 +34,9 @@ type Options struct {
 	// UseExporter takes what is slow, or what only a watcher knows, from the exporter of the state folder whenever one
 	// answers. It suits a command that answers once and one that keeps watching, but not one that resets.
 	UseExporter bool
-	// ListOnly is as in pcie.Options.
-	ListOnly bool
+	// ListOnly and StatusPeriod are as in pcie.Options.
+	ListOnly     bool
+	StatusPeriod time.Duration
 	// OnFirstSDKCall is as in devicemgr.Options.
 	OnFirstSDKCall func() (ended func())
 	// OnSDKWarning, if set, gets the error text of an SDK tool that succeeded all the same.
@@ -141,7 +142,9 @@ func (h *Host) openLinux(options Options) error {
 	if err != nil {
 		return err
 	}
-	h.Backend = pcie.New(pcie.Options{Root: root, SDK: h.SDK, ListOnly: options.ListOnly})
+	h.Backend = pcie.New(pcie.Options{
+		Root: root, SDK: h.SDK, ListOnly: options.ListOnly, StatusPeriod: options.StatusPeriod,
+	})
 	h.order, err = pcie.CardMapping(h.Settings.sdkVariable)
 	return err
 }

@@ -127,7 +127,7 @@ func run(c *urfave.Context) (err error) {
 		return replayHistory(c, times, live, printer)
 	}
 
-	w, err := newWatcher(c)
+	w, err := newWatcher(c, live)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ const (
 	forever = 0
 	// decodeProcessors is enough processors to handle keys while snapshots are decoded.
 	decodeProcessors = 4
+	// statusPeriod makes the dashboard read links and error counters in every fifth snapshot at the default interval.
+	statusPeriod = 4500 * time.Millisecond
 )
 
 // A watcher asks the local host or some remote hosts for snapshots, and records them if --record is given.
@@ -42,12 +44,16 @@ type watcher struct {
 	recordedNames []string // the name under which each host is recorded
 }
 
-func newWatcher(c *urfave.Context) (w *watcher, err error) {
+func newWatcher(c *urfave.Context, live bool) (w *watcher, err error) {
 	w = &watcher{interval: cli.Duration(c, "interval")}
 	if c.IsSet("host") || c.IsSet("hosts-file") {
 		err = w.openRemote(c)
 	} else {
-		w.local, err = cli.OpenHostWith(c, host.Options{UseExporter: true})
+		options := host.Options{UseExporter: true}
+		if live && !c.IsSet("record") {
+			options.StatusPeriod = statusPeriod
+		}
+		w.local, err = cli.OpenHostWith(c, options)
 	}
 	if err != nil || !c.IsSet("record") {
 		return w, err
