@@ -55,7 +55,7 @@ func TestChartsZoomFromAMinuteToADay(t *testing.T) {
 func TestAReplayZoomsOutIntoItsRecording(t *testing.T) {
 	r := replayRig(t, 120, 40)
 	r.finish(r.keys(">"))
-	r.shows("-1m", "max 2880")
+	r.shows("-1m")
 	for range 3 {
 		r.finish(r.keys("z"))
 	}

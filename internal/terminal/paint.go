@@ -53,11 +53,10 @@ func (p *Painter) Paint(frame *Canvas) []byte {
 		p.paintRow(y, p.shown.row(y), frame.row(y))
 	}
 	p.setPen(Plain)
-	copy(p.shown.cells, frame.cells)
 	return p.out
 }
 
-// paintRow sends the cells from the first that changed to the last that changed.
+// paintRow sends the cells from the first that changed to the last that changed, and copies them to before.
 func (p *Painter) paintRow(y int, before, after []cell) {
 	first := 0
 	end := len(after)
@@ -70,6 +69,7 @@ func (p *Painter) paintRow(y int, before, after []cell) {
 	if first == end {
 		return
 	}
+	copy(before[first:end], after[first:end])
 	p.moveTo(first, y)
 	for x, c := range after[first:end] {
 		if c.r == 0 { // terminals disagree on which characters are wide, so set the position again
