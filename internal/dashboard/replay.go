@@ -254,7 +254,7 @@ func (p *playback) play(spent time.Duration) tea.Cmd {
 
 // read returns a command that reads the snapshots up to d.until.
 func (p *playback) read(d readDue) tea.Cmd {
-	const maxBytes = 512 << 10 // limits the memory of one read; the rest is read straight afterwards
+	const maxBytes = 128 << 10 // limits the memory of one read; the rest is read straight afterwards
 	result := readResult{readDue: d, next: p.next}
 	file := p.file
 	return func() tea.Msg {
