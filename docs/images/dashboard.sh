@@ -18,7 +18,7 @@ read -r display <"$scratch/display"
 export DISPLAY=:$display
 
 # shellcheck disable=SC2016 # the inner shell expands them
-xterm -geometry 164x40 -fa 'DejaVu Sans Mono' -fs 14 -b 16 -bw 0 -bg "$background" -fg "$foreground" -tn xterm-256color \
+xterm -geometry 164x50 -fa 'DejaVu Sans Mono' -fs 14 -b 16 -bw 0 -bg "$background" -fg "$foreground" -tn xterm-256color \
 	-e sh -c 'echo "$WINDOWID" >"$0"; exec gc-monitor --live' "$scratch/window" 2>/dev/null &
 
 # Something to see in the charts and the events.

@@ -84,7 +84,12 @@ func (m *model) drawExtras(a area, h *host) (hasCharts bool) {
 	}
 	const finishedJobs = 3
 	jobs := m.jobTable(finishedJobs)
-	if a.Width >= 180 {
+	sideBySide := a.Width >= 180
+	room := max(a.Height-listHeight-1, 0)
+	if !sideBySide && len(jobs.rows) > room && jobs.rows[room].finished() {
+		jobs.rows = jobs.rows[:room] // finished jobs must not cost the running ones their panel
+	}
+	if sideBySide {
 		drawPanel(a.Part(0, 2), "Jobs", jobs)
 		a = a.Part(1, 2)
 	} else if height := 1 + jobs.height(); a.Height >= height+listHeight-1 {
