@@ -94,11 +94,10 @@ func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
 	// The ages on the screen must advance even when no answer arrives. This period is longer than the default interval,
 	// so it normally causes no extra frame.
 	const idlePeriod = 1250 * time.Millisecond
-	timer := time.NewTimer(idlePeriod)
 	for ctx.Err() == nil {
 		select {
 		case <-l.arrived:
-		case <-timer.C:
+		case <-time.After(idlePeriod): // a timer that is reset would still wake the process at its old time
 		case <-ctx.Done():
 		}
 		l.mu.Lock()
@@ -109,6 +108,5 @@ func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
 		if len(l.hosts) > 1 {
 			time.Sleep(batchPeriod)
 		}
-		timer.Reset(idlePeriod)
 	}
 }

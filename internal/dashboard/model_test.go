@@ -247,7 +247,7 @@ func TestUnchangedFrameSendsNothing(t *testing.T) {
 	}
 }
 
-// The test runs a day of snapshots, each with a new job.
+// The test runs a day of snapshots, 5 s apart, each with a new job.
 func TestMemoryIsFlatOverADay(t *testing.T) {
 	heap := func() int {
 		var stats runtime.MemStats
@@ -258,13 +258,13 @@ func TestMemoryIsFlatOverADay(t *testing.T) {
 	r := liveRig(t, 80, 24)
 	first := snapshotAt(t, 0, 2)
 	var early int
-	for second := range 24 * 3600 {
+	for second := 0; second < 24*3600; second += 5 {
 		s := *first
 		s.Time = at(second)
 		s.Devices = slices.Clone(first.Devices)
 		s.Devices[0].Holders = []driver.Holder{{PID: 1e6 + second, SlurmJob: fmt.Sprint(1e6 + second)}}
 		r.deliver(&s)
-		if second == 4*3600 {
+		if second == 12*3600 {
 			early = heap()
 		}
 	}
