@@ -138,7 +138,7 @@ func (e *Executable) Stream(name string) (StreamInfo, error) {
 }
 
 func (s *stream) info() StreamInfo {
-	return StreamInfo{s.step.name, s.toDevice, s.tensor.name, s.tensor.Type, slices.Clone(s.shape), s.bytes()}
+	return StreamInfo{s.step.name, s.toDevice, s.tensor.name, s.tensor.Type, s.shape(), s.bytes()}
 }
 
 // DefaultRun returns the programs to run when none are named. These are Graph.Run if it is set, otherwise the only

@@ -102,7 +102,7 @@ func (e *Engine) loadVertices(set *computeSet) error {
 	fieldNames := map[*Vertex][]string{}
 	for i := range set.vertices {
 		v := &set.vertices[i]
-		state = v.appendState(state[:0], func(int, int) {})
+		state = v.encodeState(state, e.executable.target, func(int, int) {})
 		if err := e.write(locationAt(v.tile, v.state), state); err != nil {
 			return err
 		}

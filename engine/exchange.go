@@ -35,9 +35,15 @@ type wholeInput struct {
 	ipu int
 }
 
+// tileBuffers is the buffers that one compute set has on one tile so far.
+type tileBuffers struct {
+	bytes  int
+	inputs map[view]int // the addresses of those that the vertices of `per: worker` read, and so can share
+}
+
 // write is elements that a vertex writes.
 type write struct {
-	view
+	Range
 	by *vertex
 }
 
@@ -51,16 +57,17 @@ func (c *compiler) planExchange() error {
 		if err != nil {
 			return err
 		}
-		used := 0
+		buffers := tileBuffers{inputs: map[view]int{}}
 		for i := range set.vertices {
 			v := &set.vertices[i]
 			if i > 0 && v.tile != set.vertices[i-1].tile {
-				used = 0
+				buffers.bytes = 0
+				clear(buffers.inputs)
 			}
-			if err := c.placeOperands(set, v, writes, &used); err != nil {
+			if err := c.placeOperands(set, v, writes, &buffers); err != nil {
 				return c.graph.wrapError(v.line, "vertex "+v.Name, err)
 			}
-			bufferBytes[v.tile] = max(bufferBytes[v.tile], used)
+			bufferBytes[v.tile] = max(bufferBytes[v.tile], buffers.bytes)
 		}
 		c.log.printf(levelDebug, "Compute set %s needs %d copies before it and %d after",
 			set.name, len(set.before), len(set.after))
@@ -77,8 +84,14 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 	for i := range set.vertices {
 		v := &set.vertices[i]
 		for n, field := range v.Fields {
-			if field.writes() && v.operands[n].Len() > 0 {
-				writes[field.tensor()] = append(writes[field.tensor()], write{v.operands[n].view, v})
+			if !field.writes() {
+				continue
+			}
+			if err := c.countRuns(v.operands[n].view); err != nil {
+				return nil, c.graph.wrapError(v.line, "vertex "+v.Name, err)
+			}
+			for run := range v.operands[n].runs() {
+				writes[field.tensor()] = append(writes[field.tensor()], write{run, v})
 			}
 		}
 	}
@@ -104,32 +117,32 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 	return writes, nil
 }
 
-// placeOperands gives addresses to a vertex's operands. It adds the size of any new buffers to *used.
-func (c *compiler) placeOperands(set *computeSet, v *vertex, writes map[string][]write, used *int) error {
+// placeOperands gives addresses to a vertex's operands.
+func (c *compiler) placeOperands(set *computeSet, v *vertex, writes map[string][]write, buffers *tileBuffers) error {
 	for i, field := range v.Fields {
 		operand := &v.operands[i]
 		if operand.tensor == nil {
 			continue
 		}
-		runs := 1
+		vectors := 1
 		length := operand.Len()
-		if field.Layout == Rows {
-			length = operand.tensor.rowLength()
-			runs = operand.Len() / length
+		if field.hasRows() {
+			vectors = operand.rows()
+			length = operand.rowLength()
 		}
-		if err := c.countParts(runs); err != nil {
+		if err := c.countParts(vectors); err != nil {
 			return err
 		}
-		operand.addresses = make([]int, runs)
-		for n := range runs {
-			run := operand.within(n*length, (n+1)*length)
-			address, ok := run.inPlace(v.tile)
+		written := writes[operand.tensor.name]
+		operand.addresses = make([]int, vectors)
+		for n := range vectors {
+			vector := operand.within(n*length, (n+1)*length)
+			address, ok := vector.inPlace(v.tile)
 			// An input must keep its values from before the step, so it is copied if the step overwrites them.
-			if !ok || (!field.writes() && overlaps(writes[run.tensor.name], run.Range)) {
-				address = c.nextAddress(v.tile) + *used
-				*used += aligned(run.bytes())
-				copies := c.addBuffer(set, buffer{run, v.tile, address}, field)
-				if err := c.countParts(copies); err != nil {
+			if !ok || (!field.writes() && vector.overlaps(written)) {
+				var err error
+				address, err = c.bufferFor(set, v, field, vector, buffers)
+				if err != nil {
 					return err
 				}
 			}
@@ -137,6 +150,20 @@ func (c *compiler) placeOperands(set *computeSet, v *vertex, writes map[string][
 		}
 	}
 	return nil
+}
+
+// bufferFor returns the address of a buffer on the vertex's tile that holds a vector of one of its fields.
+func (c *compiler) bufferFor(set *computeSet, v *vertex, field Field, vector view, buffers *tileBuffers) (int, error) {
+	address := c.nextAddress(v.tile) + buffers.bytes
+	if v.Per == PerWorker && !field.writes() {
+		if shared, ok := buffers.inputs[vector]; ok {
+			return shared, nil
+		}
+		buffers.inputs[vector] = address
+	}
+	buffers.bytes += aligned(vector.bytes())
+	copies := c.addBuffer(set, buffer{vector, v.tile, address}, field)
+	return address, c.countParts(copies)
 }
 
 // inPlace returns the view's address if a vertex on the tile can use it there. It must start on an 8-byte
@@ -148,9 +175,15 @@ func (v view) inPlace(tile int) (address int, ok bool) {
 	return 0, false
 }
 
-func overlaps(writes []write, r Range) bool {
-	i := sort.Search(len(writes), func(i int) bool { return writes[i].To > r.From })
-	return i < len(writes) && writes[i].From < r.To
+// overlaps reports whether any of the sorted writes is to an element of the view.
+func (v view) overlaps(writes []write) bool {
+	for run := range v.runs() {
+		i := sort.Search(len(writes), func(i int) bool { return writes[i].To > run.From })
+		if i < len(writes) && writes[i].From < run.To {
+			return true
+		}
+	}
+	return false
 }
 
 // addBuffer adds a buffer and the copies that fill and empty it. It returns the number of copies.
@@ -180,22 +213,27 @@ func (c *compiler) addBuffer(s *computeSet, b buffer, field Field) int {
 	return len(s.before) + len(s.after) - earlierCopies
 }
 
-// copyBetween returns the copies from one view to another of its size, in an order that is right if they overlap.
+// copyBetween returns the copies from one view to another of its size. Their order is right if the views overlap: those
+// towards the tensor's start are made first to last, and those towards its end last to first.
 func copyBetween(from, to view) exchange {
-	var moves exchange
+	var moves, towardsEnd exchange
 	size := from.tensor.Type.Size()
 	for source := range from.pieces() {
 		target := to.within(source.From-from.From, source.To-from.From)
 		for piece := range target.pieces() {
-			moves = append(moves, move{
-				from:  locationAt(source.tile, source.address+(piece.From-target.From)*size),
+			skipped := piece.From - target.From
+			m := move{
+				from:  locationAt(source.tile, source.address+skipped*size),
 				to:    locationAt(piece.tile, piece.address),
 				bytes: uint32(piece.Len() * size),
-			})
+			}
+			if from.tensor == to.tensor && to.element(piece.From) > from.element(source.From+skipped) {
+				towardsEnd = append(towardsEnd, m)
+			} else {
+				moves = append(moves, m)
+			}
 		}
 	}
-	if from.tensor == to.tensor && to.From > from.From {
-		slices.Reverse(moves)
-	}
-	return moves
+	slices.Reverse(towardsEnd)
+	return append(moves, towardsEnd...)
 }

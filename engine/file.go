@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -24,7 +25,7 @@ import (
 const (
 	// As in PNG, the unusual bytes reveal a transfer that treated the file as text.
 	fileMagic   = "\x89GCX\r\n\x1a\n"
-	fileVersion = 1
+	fileVersion = 2
 	headerBytes = len(fileMagic) + 4 + 8
 
 	poplarMagic = "GC_EXE_"
@@ -58,7 +59,8 @@ func (c *Codelet) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// Save writes the executable. The same graph and options always give the same bytes.
+// Save writes the executable. The same graph and options always give the same bytes. One that was read from a file
+// keeps the format of that file, and with it its meaning.
 func (e *Executable) Save(w io.Writer) error {
 	graph := *e.graph
 	graph.IPUs = e.ipus
@@ -70,7 +72,7 @@ func (e *Executable) Save(w io.Writer) error {
 	if len(body) > maxExecutableBytes {
 		return fmt.Errorf("the executable would be %d bytes, over the limit of %d", len(body), maxExecutableBytes)
 	}
-	_, err = w.Write(encodeFile(fileVersion, body))
+	_, err = w.Write(encodeFile(cmp.Or(graph.version, fileVersion), body))
 	return err
 }
 
@@ -112,7 +114,7 @@ func OpenExecutable(ctx context.Context, path string) (*Executable, error) {
 // ReadExecutable is OpenExecutable for a stream. Errors use name as the path. The file holds no addresses. It is
 // compiled again, with all the compiler's checks, so an executable can do nothing that a graph cannot.
 func ReadExecutable(ctx context.Context, r io.Reader, name string) (*Executable, error) {
-	body, err := readBody(r, name)
+	version, body, err := readBody(r, name)
 	if err != nil {
 		return nil, &userfile.Error{Path: name, Err: err}
 	}
@@ -127,6 +129,7 @@ func ReadExecutable(ctx context.Context, r io.Reader, name string) (*Executable,
 		return nil, &userfile.Error{Path: name, Err: err}
 	}
 	saved.path = name
+	saved.version = version
 	return Compile(ctx, &saved.Graph, Options{Target: target})
 }
 
@@ -153,34 +156,34 @@ func checkMagic(header []byte, name string) error {
 	return nil
 }
 
-// readBody checks the header and the checksum of a file, and returns its body.
-func readBody(r io.Reader, name string) ([]byte, error) {
+// readBody checks the header and the checksum of a file, and returns its version and body.
+func readBody(r io.Reader, name string) (uint32, []byte, error) {
 	header, err := io.ReadAll(io.LimitReader(r, int64(headerBytes)))
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	if err := checkMagic(header, name); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	version := binary.LittleEndian.Uint32(header[len(fileMagic):])
 	length := binary.LittleEndian.Uint64(header[len(fileMagic)+4:])
 	switch {
 	case version > fileVersion:
-		return nil, fmt.Errorf("the executable has format version %d, which is newer than this release's %d; "+
+		return 0, nil, fmt.Errorf("the executable has format version %d, which is newer than this release's %d; "+
 			"upgrade gctools, or build it again with this `gc-run build`", version, fileVersion)
 	case version == 0 || length > maxExecutableBytes:
-		return nil, fmt.Errorf("the executable has been altered: its header is invalid; %s", damagedFileAdvice)
+		return 0, nil, fmt.Errorf("the executable has been altered: its header is invalid; %s", damagedFileAdvice)
 	}
 	rest, err := io.ReadAll(io.LimitReader(r, int64(length)+sha256.Size+1))
 	size := int(length) + sha256.Size
 	switch {
 	case err != nil:
-		return nil, err
+		return 0, nil, err
 	case len(rest) < size:
-		return nil, fmt.Errorf("the executable is truncated: it has %d of its %d bytes; %s",
+		return 0, nil, fmt.Errorf("the executable is truncated: it has %d of its %d bytes; %s",
 			headerBytes+len(rest), headerBytes+size, damagedFileAdvice)
 	case !bytes.Equal(encodeFile(version, rest[:length])[headerBytes:], rest):
-		return nil, fmt.Errorf("the executable has been altered: its checksum does not match; %s", damagedFileAdvice)
+		return 0, nil, fmt.Errorf("the executable has been altered: its checksum does not match; %s", damagedFileAdvice)
 	}
-	return rest[:length], nil
+	return version, rest[:length], nil
 }

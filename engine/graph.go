@@ -26,6 +26,7 @@ type Graph struct {
 
 	path    string // the file that it came from, for errors
 	runLine int
+	version uint32 // the format of the executable that it came from, or 0
 }
 
 // Codelet is a listing of tile assembly: what `popc -S` prints, or hand-written.
@@ -53,9 +54,12 @@ type Tensor struct {
 type Placement struct {
 	Slice Range `json:"slice"`
 	Tile  int   `json:"tile"`
+
+	InnerSlices []Range `json:"inner_slices,omitempty"`
 }
 
-// Range includes From and excludes To. As a slice, it counts along a tensor's first dimension.
+// Range includes From and excludes To. As a Slice, it counts along a tensor's first dimension. The InnerSlices beside a
+// Slice are ranges of the second dimension, the third, and so on. Dimensions without a range are taken whole.
 type Range struct {
 	From int `json:"from"`
 	To   int `json:"to"`
@@ -68,23 +72,34 @@ func (r Range) String() string { return fmt.Sprintf("[%d, %d]", r.From, r.To) }
 
 // Stream carries a tensor from the host (To names it) or to the host (From names it).
 type Stream struct {
-	To    string `json:"to,omitempty"`
-	From  string `json:"from,omitempty"`
-	Slice *Range `json:"slice,omitempty"`
+	To   string `json:"to,omitempty"`
+	From string `json:"from,omitempty"`
+
+	Slice       *Range  `json:"slice,omitempty"`
+	InnerSlices []Range `json:"inner_slices,omitempty"`
 
 	line int
 }
 
-// Vertex runs a codelet's entry point. If Tile is set, one vertex runs there and sees the whole of each field.
-// Otherwise one runs on each tile that holds part of the output, and sees its share of each field.
+// Vertex runs a codelet's entry point. If Tile is set, it runs there and sees the whole of each field. Otherwise it runs
+// on each tile that holds part of the output, and sees its share of each field. Per can divide that among the workers.
 type Vertex struct {
 	Name   string  `json:"vertex" yaml:"vertex"` // its entry point is __runCodelet_NAME
 	Fields []Field `json:"fields,omitempty"`     // the vertex state, in order
 	Tile   *int    `json:"tile,omitempty"`
 	Multi  bool    `json:"multi,omitempty"` // all six workers run it
+	Per    Per     `json:"per,omitempty"`
 
 	line int
 }
+
+// Per says how many vertices a tile gets.
+type Per string
+
+const (
+	PerTile   Per = "tile"   // one; the default
+	PerWorker Per = "worker" // six, which share the tile's rows or elements
+)
 
 // Field is one member of a vertex's state: a tensor that it reads (In), writes (Out) or both (InOut), the number
 // of elements or rows that it sees of a tensor that another field names (Count), or a constant (Value).
@@ -95,9 +110,15 @@ type Field struct {
 	Count string  `json:"count,omitempty"`
 	Value *Scalar `json:"value,omitempty" yaml:"-"`
 
+	Slice       *Range  `json:"slice,omitempty" yaml:"-"`
+	InnerSlices []Range `json:"inner_slices,omitempty" yaml:"-"`
+	Whole       bool    `json:"whole,omitempty"` // every vertex sees all of it, not a share
+	Halo        int     `json:"halo,omitempty"`  // a vertex sees this many more rows or elements on each side of its share
+
 	Layout Layout `json:"layout,omitempty"`
-	Slice  *Range `json:"slice,omitempty"`
-	Whole  bool   `json:"whole,omitempty"` // every vertex sees all of it, not a share
+	Outer  Layout `json:"outer,omitempty"` // with Rows: the layout of the vector of rows
+	Inner  Layout `json:"inner,omitempty"` // with Rows: the layout of each row
+	Align  int    `json:"align,omitempty"` // with VectorList: the alignment in its C++ type, in bytes
 
 	line int
 }
@@ -106,9 +127,11 @@ type Field struct {
 type Layout string
 
 const (
-	Span   Layout = "span"    // a pointer and a count of elements; the default
-	OnePtr Layout = "one_ptr" // a pointer
-	Rows   Layout = "rows"    // a pointer to one Span for each row, and a count of rows
+	Span       Layout = "span"        // a pointer and a count of elements; the default
+	OnePtr     Layout = "one_ptr"     // a pointer
+	ShortSpan  Layout = "short_span"  // a pointer and a count of elements in one word
+	Rows       Layout = "rows"        // a vector that holds a vector for each row; both are a Span unless Outer or Inner is set
+	VectorList Layout = "vector_list" // rows, packed as DELTANELEMENTS, or as DELTAN on ipu1
 )
 
 // Value returns a field that holds a constant.
@@ -131,9 +154,13 @@ type Program struct {
 
 // View is a tensor, or a slice of one.
 type View struct {
-	Tensor string `json:"tensor"`
-	Slice  *Range `json:"slice,omitempty"`
+	Tensor      string  `json:"tensor"`
+	Slice       *Range  `json:"slice,omitempty"`
+	InnerSlices []Range `json:"inner_slices,omitempty"`
 }
+
+// IsZero reports whether nothing of the view is set.
+func (v View) IsZero() bool { return v.Tensor == "" && v.Slice == nil && v.InnerSlices == nil }
 
 // Sequence runs programs one after another.
 func Sequence(programs ...Program) Program { return Program{Sequence: programs} }

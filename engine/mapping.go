@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
-	"sort"
 )
 
 // tensor is a Tensor with its place in tile memory.
@@ -14,6 +12,7 @@ type tensor struct {
 	Tensor
 	name     string
 	elements int
+	grain    int     // Grain, or its default
 	pieces   []piece // sorted; each element is in exactly one piece
 }
 
@@ -23,65 +22,11 @@ type piece struct {
 	tile, address int
 }
 
-// view is a run of a tensor's elements.
-type view struct {
-	Range
-	tensor *tensor
-}
-
 func (t *tensor) rowLength() int { return t.elements / t.Shape[0] }
-
-// slice returns a range of the first dimension, or the whole tensor if rows is nil.
-func (t *tensor) slice(rows *Range) (view, error) {
-	if rows == nil {
-		return view{Range{0, t.elements}, t}, nil
-	}
-	if rows.From < 0 || rows.From > rows.To || rows.To > t.Shape[0] {
-		return view{}, fmt.Errorf("slice %v is not within [0, %d], the first dimension of %s", rows, t.Shape[0], t.name)
-	}
-	return view{Range{rows.From * t.rowLength(), rows.To * t.rowLength()}, t}, nil
-}
-
-func (v view) bytes() int { return v.Len() * v.tensor.Type.Size() }
-
-// within returns part of the view. The positions count from the view's start.
-func (v view) within(from, to int) view { return view{Range{v.From + from, v.From + to}, v.tensor} }
-
-func (v view) String() string { return fmt.Sprintf("%s[%d:%d]", v.tensor.name, v.From, v.To) }
-
-// pieces yields where the view's elements are, cut to the view.
-func (v view) pieces() iter.Seq[piece] {
-	return func(yield func(piece) bool) {
-		all := v.tensor.pieces
-		first := sort.Search(len(all), func(i int) bool { return all[i].To > v.From })
-		for _, whole := range all[first:] {
-			cut := Range{max(whole.From, v.From), min(whole.To, v.To)}
-			address := whole.address + (cut.From-whole.From)*v.tensor.Type.Size()
-			if cut.Len() <= 0 || !yield(piece{cut, whole.tile, address}) {
-				return
-			}
-		}
-	}
-}
-
-func (c *compiler) view(name string, rows *Range) (view, error) {
-	t, err := lookUp(c.tensors, "tensor", name)
-	if err != nil {
-		return view{}, err
-	}
-	return t.slice(rows)
-}
 
 // mapTensors gives each element of each tensor its tile and address.
 func (c *compiler) mapTensors() error {
-	usedAsRows := map[string]bool{}
-	for _, vertices := range c.graph.ComputeSets {
-		for _, vertex := range vertices {
-			for _, field := range vertex.Fields {
-				usedAsRows[field.tensor()] = usedAsRows[field.tensor()] || field.Layout == Rows
-			}
-		}
-	}
+	usedAsRows := c.graph.tensorsUsedAsRows()
 	if err := c.checkTensors(usedAsRows); err != nil {
 		return err
 	}
@@ -98,6 +43,22 @@ func (c *compiler) mapTensors() error {
 		c.log.printf(levelDebug, "Mapped tensor %s, %s%v, in %d pieces", name, t.Type, t.Shape, len(t.pieces))
 	}
 	return nil
+}
+
+// tensorsUsedAsRows returns the tensors whose rows should each stay on one tile, because vertices work on whole rows.
+func (g *Graph) tensorsUsedAsRows() map[string]bool {
+	used := map[string]bool{}
+	for _, vertices := range g.ComputeSets {
+		for _, vertex := range vertices {
+			hasHalo := slices.ContainsFunc(vertex.Fields, func(f Field) bool { return f.Halo > 0 })
+			for _, field := range vertex.Fields {
+				if field.hasRows() || hasHalo && !field.Whole {
+					used[field.tensor()] = true
+				}
+			}
+		}
+	}
+	return used
 }
 
 // checkTensors maps each tensor and discards the result, so that a graph with too many pieces is refused before they
@@ -134,7 +95,7 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 	case grain == 0 && usedAsRows:
 		grain = t.rowLength()
 	}
-	grain = min(max(grain, 1), t.elements)
+	t.grain = min(max(grain, 1), t.elements)
 
 	switch {
 	case countTrue(t.Tile != nil, t.Tiles != nil, t.Mapping != nil) > 1:
@@ -147,13 +108,13 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 		if t.Tiles.From < 0 || t.Tiles.From >= t.Tiles.To || t.Tiles.To > c.Tiles() {
 			return fmt.Errorf("tiles %v must hold at least one tile and lie within [0, %d]", t.Tiles, c.Tiles())
 		}
-		t.pieces = spread(t.elements, grain, t.Tiles.Len())
+		t.pieces = spread(t.elements, t.grain, t.Tiles.Len())
 		for i := range t.pieces {
 			t.pieces[i].tile = t.Tiles.From + i
 		}
 	default:
 		// A tensor too small for every tile still gives each IPU its share, on that IPU's first tiles.
-		t.pieces = spread(t.elements, grain, c.Tiles())
+		t.pieces = spread(t.elements, t.grain, c.Tiles())
 		perIPU := ceilDiv(len(t.pieces), c.ipus)
 		for i := range t.pieces {
 			t.pieces[i].tile = i/perIPU*c.target.Tiles + i%perIPU
@@ -191,38 +152,55 @@ func spread(elements, grain, n int) []piece {
 
 // applyMapping returns the pieces of an explicit mapping, which must cover each element exactly once.
 func (c *compiler) applyMapping(t *tensor, mapping []Placement) ([]piece, error) {
+	runs, err := c.placedRuns(t, mapping)
+	if err != nil {
+		return nil, err
+	}
 	var pieces []piece
 	next := 0
-	inOrder := func(a, b Placement) int {
-		return cmp.Or(cmp.Compare(a.Slice.From, b.Slice.From), a.Slice.To-b.Slice.To)
+	for _, run := range runs {
+		switch {
+		case run.From < next:
+			return nil, fmt.Errorf("mapping puts %s on two tiles", t.describe(Range{run.From, min(next, run.To)}))
+		case run.From > next:
+			return nil, fmt.Errorf("mapping puts %s on no tile", t.describe(Range{next, run.From}))
+		case len(pieces) > 0 && pieces[len(pieces)-1].tile == run.tile:
+			pieces[len(pieces)-1].To = run.To
+		default:
+			pieces = append(pieces, run)
+		}
+		next = run.To
 	}
-	for _, placement := range slices.SortedFunc(slices.Values(mapping), inOrder) {
-		part, err := t.slice(&placement.Slice)
+	if next < t.elements {
+		return nil, fmt.Errorf("mapping puts %s on no tile", t.describe(Range{next, t.elements}))
+	}
+	return pieces, nil
+}
+
+// placedRuns returns the runs of elements that a mapping names, sorted.
+func (c *compiler) placedRuns(t *tensor, mapping []Placement) ([]piece, error) {
+	var runs []piece
+	for _, placement := range mapping {
+		part, err := t.slice(&placement.Slice, placement.InnerSlices)
+		err = cmp.Or(err, c.checkTile(placement.Tile), c.countRuns(part))
 		if err != nil {
 			return nil, err
 		}
-		if err := c.checkTile(placement.Tile); err != nil {
-			return nil, err
+		for run := range part.runs() {
+			runs = append(runs, piece{Range: run, tile: placement.Tile})
 		}
-		switch {
-		case part.Len() == 0:
-			continue
-		case placement.Slice.From < next:
-			return nil, fmt.Errorf("mapping puts slice %v on two tiles",
-				Range{placement.Slice.From, min(next, placement.Slice.To)})
-		case placement.Slice.From > next:
-			return nil, fmt.Errorf("mapping puts slice %v on no tile", Range{next, placement.Slice.From})
-		case len(pieces) > 0 && pieces[len(pieces)-1].tile == placement.Tile:
-			pieces[len(pieces)-1].To = part.To
-		default:
-			pieces = append(pieces, piece{Range: part.Range, tile: placement.Tile})
-		}
-		next = placement.Slice.To
 	}
-	if next < t.Shape[0] {
-		return nil, fmt.Errorf("mapping puts slice %v on no tile", Range{next, t.Shape[0]})
+	slices.SortFunc(runs, func(a, b piece) int { return cmp.Or(a.From-b.From, a.To-b.To) })
+	return runs, nil
+}
+
+// describe names a run of elements for an error: as a slice if it is whole rows, otherwise by its start.
+func (t *tensor) describe(run Range) string {
+	row := t.rowLength()
+	if run.From%row == 0 && run.To%row == 0 {
+		return fmt.Sprintf("slice %v", Range{run.From / row, run.To / row})
 	}
-	return pieces, nil
+	return fmt.Sprintf("element %d of row %d", run.From%row, run.From/row)
 }
 
 func (c *compiler) checkTile(tile int) error {

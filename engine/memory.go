@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +49,7 @@ func (c *compiler) allocateMemory() error {
 	for _, set := range byName(c.computeSets) {
 		for i := range set.vertices {
 			v := &set.vertices[i]
-			state = v.appendState(state[:0], func(field, offset int) { v.operands[field].stateOffset = offset })
+			state = v.encodeState(state, c.target, func(field, offset int) { v.operands[field].stateOffset = offset })
 			v.state = c.allocate(v.tile, &c.memory[v.tile].State, len(state))
 			v.stateBytes = len(state)
 		}
@@ -99,50 +98,6 @@ func (c *compiler) outOfMemory(tile, others int) error {
 		message, strings.Join(names, ", "))
 }
 
-// appendState appends the vertex's state as C lays out its fields, and after it the descriptors of its rows. It
-// calls placed with the position of each constant.
-func (v *vertex) appendState(state []byte, placed func(field, offset int)) []byte {
-	align := func(size int) { state = append(state, make([]byte, -len(state)&(size-1))...) }
-	appendWord := func(value int) {
-		align(wordBytes)
-		state = binary.LittleEndian.AppendUint32(state, uint32(value))
-	}
-	count := func(i int) int { return v.operands[i].Len() / v.Fields[i].unitLength(v.operands[i].tensor) }
-
-	var pointers []int // where each field of rows has its pointer
-	for i, field := range v.Fields {
-		switch {
-		case field.Value != nil:
-			align(field.Value.Type.Size())
-			placed(i, len(state))
-			state = field.Value.Append(state)
-		case field.Count != "":
-			appendWord(count(countedField(field, v.Fields)))
-		case field.Layout == OnePtr:
-			appendWord(v.operands[i].addresses[0])
-		case field.Layout == Rows:
-			appendWord(0)
-			pointers = append(pointers, len(state)-wordBytes)
-			appendWord(count(i))
-		default:
-			appendWord(v.operands[i].addresses[0])
-			appendWord(count(i))
-		}
-	}
-	for i, field := range v.Fields {
-		if field.Layout == Rows {
-			align(alignment)
-			binary.LittleEndian.PutUint32(state[pointers[0]:], uint32(v.state+len(state)))
-			pointers = pointers[1:]
-			for _, address := range v.operands[i].addresses {
-				appendWord(address)
-				appendWord(v.operands[i].tensor.rowLength())
-			}
-		}
-	}
-	return state
-}
-
 // Allocation is one thing in a tile's memory. Buffers of different compute sets may overlap.
 type Allocation struct {
 	What    string `json:"what"`
@@ -181,7 +136,7 @@ func (e *Executable) tileAllocations(tiles Range) [][]Allocation {
 	}
 	for _, t := range byName(e.tensors) {
 		for _, p := range t.pieces {
-			part := view{p.Range, t}
+			part := view{Range: p.Range, tensor: t}
 			add(p.tile, p.address, part.bytes(), t.line, func() string { return "tensor " + part.String() })
 		}
 	}

@@ -35,14 +35,15 @@ type step struct {
 type stream struct {
 	view
 	toDevice bool
-	shape    []int
 	step     *step
 }
 
 // forms says which forms p has: sequence, repeat, execute, stream copy and tensor copy. More than one is an error.
 func (p Program) forms() []bool {
-	return []bool{p.Sequence != nil, p.Body != nil, p.Execute != "", p.Copy != "", p.From != View{} || p.To != View{}}
+	return []bool{p.Sequence != nil, p.Body != nil, p.Execute != "", p.Copy != "", p.copiesTensor()}
 }
+
+func (p Program) copiesTensor() bool { return !p.From.IsZero() || !p.To.IsZero() }
 
 // lowerPrograms turns each program into steps, in which compute and exchange alternate.
 func (c *compiler) lowerPrograms() error {
@@ -88,15 +89,14 @@ func (c *compiler) lowerStream(name string, declared Stream) error {
 	if (declared.To == "") == (declared.From == "") {
 		return errors.New("give either to (host to tensor) or from (tensor to host)")
 	}
-	v, err := c.view(cmp.Or(declared.To, declared.From), declared.Slice)
+	v, err := c.view(cmp.Or(declared.To, declared.From), declared.Slice, declared.InnerSlices)
 	if err != nil {
 		return err
 	}
 	if v.Len() == 0 {
 		return fmt.Errorf("slice %v is empty", declared.Slice)
 	}
-	s := &stream{view: v, toDevice: declared.To != "", shape: slices.Clone(v.tensor.Shape)}
-	s.shape[0] = v.Len() / v.tensor.rowLength()
+	s := &stream{view: v, toDevice: declared.To != ""}
 	s.step = &step{kind: StreamStep, name: name, stream: s, cost: streamCost(v, c.target.Tiles)}
 	c.streams[name] = s
 	return c.countParts(len(v.tensor.pieces))
@@ -144,7 +144,7 @@ func (c *compiler) lowerByForm(name string, p Program, depth int) ([]*step, erro
 			return nil, err
 		}
 		return []*step{s.step}, nil
-	case p.From != View{} || p.To != View{}:
+	case p.copiesTensor():
 		return c.lowerCopy(p.From, p.To)
 	}
 	return c.lowerSequence(name, p.Sequence, depth)
@@ -167,8 +167,8 @@ func (c *compiler) lowerCopy(source, target View) ([]*step, error) {
 	if source.Tensor == "" || target.Tensor == "" {
 		return nil, errors.New("a copy between tensors needs both from and to")
 	}
-	from, fromErr := c.view(source.Tensor, source.Slice)
-	to, toErr := c.view(target.Tensor, target.Slice)
+	from, fromErr := c.view(source.Tensor, source.Slice, source.InnerSlices)
+	to, toErr := c.view(target.Tensor, target.Slice, target.InnerSlices)
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return nil, err
 	}

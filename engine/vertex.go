@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 )
 
@@ -38,9 +37,9 @@ func (f Field) tensor() string { return cmp.Or(f.In, f.Out, f.InOut) }
 func (f Field) writes() bool   { return f.Out != "" || f.InOut != "" }
 
 // unitLength is the number of elements in one unit of the field. A unit is a row or an element, by the layout.
-func (f Field) unitLength(t *tensor) int {
-	if f.Layout == Rows {
-		return t.rowLength()
+func (f Field) unitLength(v view) int {
+	if f.hasRows() {
+		return v.rowLength()
 	}
 	return 1
 }
@@ -73,52 +72,70 @@ func (c *compiler) countVertices() (map[string]int, error) {
 	counts := map[string]int{}
 	for name, declared := range byName(c.graph.ComputeSets) {
 		for i := range declared {
-			views, shares, err := c.divideFields(&declared[i])
+			d, err := c.divideFields(&declared[i])
 			if err == nil {
-				err = c.countParts(len(shares) * (1 + len(views)))
+				err = c.countParts(len(d.shares) * (1 + len(d.fields)))
 			}
 			if err != nil {
 				return nil, c.graph.wrapError(declared[i].line, "vertex "+declared[i].Name, err)
 			}
-			counts[name] += len(shares)
+			counts[name] += len(d.shares)
 		}
 	}
 	return counts, nil
 }
 
-// divideFields returns the full view of each field of a Vertex, and the share that each of its vertices gets.
-func (c *compiler) divideFields(declared *Vertex) ([]view, []share, error) {
-	if len(declared.Fields) > maxFields {
-		return nil, nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
+// divideFields checks a Vertex, and decides which part of each field each of its vertices gets.
+func (c *compiler) divideFields(declared *Vertex) (*division, error) {
+	switch {
+	case len(declared.Fields) > maxFields:
+		return nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
+	case !slices.Contains([]Per{"", PerTile, PerWorker}, declared.Per):
+		return nil, fmt.Errorf("per is %.60q, and must be tile or worker", declared.Per)
+	case declared.Per == PerWorker && declared.Multi:
+		return nil, errors.New("give only one of `per: worker`, which makes a vertex for each worker, " +
+			"and `multi: true`, which makes all workers run one vertex")
 	}
 	views := make([]view, len(declared.Fields))
-	for i, field := range declared.Fields {
-		var err error
+	err := c.checkFields(declared, func(i int, field Field) (err error) {
 		views[i], err = c.resolveField(field, declared.Fields)
-		if err != nil {
-			return nil, nil, c.graph.wrapError(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
-		}
-	}
-	shares, err := c.assignShares(declared, views)
-	return views, shares, err
-}
-
-func (c *compiler) expandVertex(declared *Vertex) ([]vertex, error) {
-	views, shares, err := c.divideFields(declared)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	vertices := make([]vertex, len(shares))
-	for n, share := range shares {
-		vertices[n] = vertex{Vertex: declared, tile: share.tile, operands: make([]operand, len(views))}
-		for i, field := range declared.Fields {
-			vertices[n].operands[i].view, err = share.cut(field, views[i])
-			if err != nil {
-				return nil, c.graph.wrapError(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
-			}
+	return c.divide(declared, views)
+}
+
+// checkFields calls check for each field of a Vertex. It returns the first error, with the field's number and line.
+func (c *compiler) checkFields(declared *Vertex, check func(i int, field Field) error) error {
+	for i, field := range declared.Fields {
+		if err := check(i, field); err != nil {
+			return c.graph.wrapError(field.line, fmt.Sprintf("field %d of vertex %s", i+1, declared.Name), err)
 		}
 	}
-	return vertices, nil
+	return nil
+}
+
+func (c *compiler) expandVertex(declared *Vertex) ([]vertex, error) {
+	d, err := c.divideFields(declared)
+	if err != nil {
+		return nil, err
+	}
+	vertices := make([]vertex, len(d.shares))
+	for n, share := range d.shares {
+		vertices[n] = vertex{Vertex: declared, tile: share.tile, operands: make([]operand, len(d.fields))}
+	}
+	return vertices, c.checkFields(declared, func(i int, field Field) error {
+		for n, share := range d.shares {
+			part := d.cut(i, share)
+			if err := field.checkCounts(part, c.target); err != nil {
+				return err
+			}
+			vertices[n].operands[i].view = part
+		}
+		return nil
+	})
 }
 
 // resolveField checks a field, and returns its full view. The view is empty for a count or a constant.
@@ -126,107 +143,36 @@ func (c *compiler) resolveField(field Field, siblings []Field) (view, error) {
 	switch {
 	case countTrue(field.In != "", field.Out != "", field.InOut != "", field.Count != "", field.Value != nil) != 1:
 		return view{}, errors.New("give exactly one of in, out, inout, count and a constant such as {int32: 5}")
-	case field.tensor() == "" && (field.Layout != "" || field.Slice != nil || field.Whole):
-		return view{}, errors.New("layout, slice and whole go only with in, out and inout")
+	case field.tensor() == "" && field.hasTensorKeys():
+		return view{}, errors.New("slice, whole, halo and the keys of a layout go only with in, out and inout")
 	case field.Value != nil:
 		return view{}, field.Value.Type.check()
 	case field.Count != "" && countedField(field, siblings) < 0:
 		return view{}, fmt.Errorf("it counts %.200q, which no in, out or inout of this vertex names", field.Count)
 	case field.Count != "":
 		return view{}, nil
-	case !slices.Contains([]Layout{"", Span, OnePtr, Rows}, field.Layout):
-		return view{}, fmt.Errorf("unknown layout %.60q; the layouts are span, one_ptr and rows", field.Layout)
+	case field.Halo < 0 || field.Halo > maxElements:
+		return view{}, fmt.Errorf("halo is %d, and must be from 0 to %d", field.Halo, maxElements)
+	case field.Halo > 0 && field.writes():
+		return view{}, errors.New("halo goes only with in, because neighbouring vertices would write the same elements; " +
+			"to update a tensor in place, name it in an in with a halo and in an out with a slice")
+	case field.Halo > 0 && field.Whole:
+		return view{}, errors.New("give only one of halo and whole")
 	}
-	v, err := c.view(field.tensor(), field.Slice)
-	if err == nil && field.Layout == Rows && len(v.tensor.Shape) < 2 {
-		err = fmt.Errorf("layout rows needs two or more dimensions, and %s has shape %v", v.tensor.name, v.tensor.Shape)
+	v, err := c.view(field.tensor(), field.Slice, field.InnerSlices)
+	if err != nil {
+		return view{}, err
 	}
-	return v, err
+	return v, field.checkLayout(v)
+}
+
+// hasTensorKeys reports whether the field sets anything that only a tensor field can have.
+func (f Field) hasTensorKeys() bool {
+	hasLayout := f.Layout != "" || f.Outer != "" || f.Inner != "" || f.Align != 0
+	return hasLayout || f.Slice != nil || f.InnerSlices != nil || f.Whole || f.Halo != 0
 }
 
 // countedField returns the index of the field whose size a count field holds, or -1.
 func countedField(count Field, fields []Field) int {
 	return slices.IndexFunc(fields, func(f Field) bool { return f.tensor() == count.Count })
-}
-
-// share is the part of its fields that one vertex gets: the fractions From/total to To/total of each.
-type share struct {
-	Range
-	total int // 0 when the vertex sees whole fields
-	tile  int
-	lead  view // the field whose mapping decided the share
-}
-
-// assignShares decides which tiles run a Vertex, and which share of the fields each one gets.
-func (c *compiler) assignShares(declared *Vertex, views []view) ([]share, error) {
-	if declared.Tile != nil {
-		return []share{{tile: *declared.Tile}}, c.checkTile(*declared.Tile)
-	}
-	var shares []share
-	i := leadField(declared.Fields, views)
-	if i < 0 {
-		shares = make([]share, 0, c.Tiles())
-		for tile := range c.Tiles() {
-			shares = append(shares, share{tile: tile})
-		}
-		return shares, nil
-	}
-	lead := views[i]
-	unit := declared.Fields[i].unitLength(views[i].tensor)
-	for piece := range lead.pieces() {
-		// A row goes to the tile that holds its first element.
-		units := Range{ceilDiv(piece.From-lead.From, unit), ceilDiv(piece.To-lead.From, unit)}
-		if units.Len() > 0 {
-			shares = append(shares, share{Range: units, total: lead.Len() / unit, tile: piece.tile, lead: lead})
-		}
-	}
-	return shares, nil
-}
-
-// leadField returns the index of the field whose mapping places the vertices, or -1 if no field is divided. It prefers
-// fields that are written or have the rows layout, and of those the one with the fewest units, because the others can
-// be divided to match it. Otherwise it picks the longest input. In a tie, a written field wins.
-func leadField(fields []Field, views []view) int {
-	lead := -1
-	best := [2]int{} // the lowest rank wins
-	for i, field := range fields {
-		if field.tensor() == "" || field.Whole {
-			continue
-		}
-		units := views[i].Len() / field.unitLength(views[i].tensor)
-		rank := [2]int{1, -units}
-		if field.writes() || field.Layout == Rows {
-			rank = [2]int{0, units}
-		}
-		winsTie := lead >= 0 && rank == best && field.writes() && !fields[lead].writes()
-		if lead < 0 || slices.Compare(rank[:], best[:]) < 0 || winsTie {
-			lead = i
-			best = rank
-		}
-	}
-	return lead
-}
-
-// cut returns the part of a field's view that belongs to the share.
-func (s share) cut(field Field, all view) (view, error) {
-	if all.tensor == nil || s.total == 0 || field.Whole || all.Len() == 1 && !field.writes() {
-		return all, nil
-	}
-	unit := field.unitLength(all.tensor)
-	units := all.Len() / unit
-	from, _ := scale(s.From, units, s.total)
-	to, exact := scale(s.To, units, s.total)
-	if units < s.total && !exact {
-		return view{}, fmt.Errorf("the %d elements of %s cannot be shared out like the %d of %s; add `whole: true` for "+
-			"each vertex to see them all, or give %[4]s a grain that lines the two up",
-			all.Len(), all.tensor.name, s.lead.Len(), s.lead.tensor.name)
-	}
-	return all.within(from*unit, to*unit), nil
-}
-
-// scale returns part * n / total, rounded down, for a part of at most total.
-func scale(part, n, total int) (result int, exact bool) {
-	high, low := bits.Mul64(uint64(part), uint64(n))
-	quotient, remainder := bits.Div64(high, low, uint64(total))
-	return int(quotient), remainder == 0
 }

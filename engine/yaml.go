@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -111,6 +112,9 @@ func (t *Type) UnmarshalYAML(node *yaml.Node) error { return decodeWord(node, t)
 // UnmarshalYAML reads a layout's name in any letter case.
 func (l *Layout) UnmarshalYAML(node *yaml.Node) error { return decodeWord(node, l) }
 
+// UnmarshalYAML reads tile or worker in any letter case.
+func (p *Per) UnmarshalYAML(node *yaml.Node) error { return decodeWord(node, p) }
+
 func decodeWord[T ~string](node *yaml.Node, into *T) error {
 	var word string
 	err := userfile.DecodeNode(node, &word)
@@ -132,20 +136,43 @@ func (r *Range) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// writtenSlice is [from, to], or a list of those with one for each dimension.
+type writtenSlice struct {
+	first *Range
+	inner []Range
+}
+
+func (s *writtenSlice) UnmarshalYAML(node *yaml.Node) error {
+	isRange := func(item *yaml.Node) bool { return cmp.Or(item.Alias, item).Kind == yaml.SequenceNode }
+	if node.Kind != yaml.SequenceNode || !slices.ContainsFunc(node.Content, isRange) {
+		s.first = new(Range)
+		return s.first.UnmarshalYAML(node)
+	}
+	var ranges []Range
+	if err := userfile.DecodeNode(node, &ranges); err != nil {
+		return err
+	}
+	s.first = &ranges[0]
+	if len(ranges) > 1 {
+		s.inner = ranges[1:]
+	}
+	return nil
+}
+
 // UnmarshalYAML reads a placement, whose tile must not be left to default to 0.
 func (p *Placement) UnmarshalYAML(node *yaml.Node) error {
 	var written struct {
-		Slice *Range
+		Slice writtenSlice
 		Tile  *int
 	}
 	if err := userfile.DecodeNode(node, &written); err != nil {
 		return err
 	}
-	if written.Slice == nil || written.Tile == nil {
+	if written.Slice.first == nil || written.Tile == nil {
 		return userfile.NodeErrorf(node,
 			"each part of a mapping needs a slice and a tile, as in {slice: [0, 100], tile: 3}")
 	}
-	*p = Placement{*written.Slice, *written.Tile}
+	*p = Placement{Slice: *written.Slice.first, InnerSlices: written.Slice.inner, Tile: *written.Tile}
 	return nil
 }
 
@@ -158,9 +185,15 @@ func (t *Tensor) UnmarshalYAML(node *yaml.Node) error {
 
 // UnmarshalYAML reads a stream, and remembers its line for errors.
 func (s *Stream) UnmarshalYAML(node *yaml.Node) error {
-	type plain Stream
-	s.line = node.Line
-	return userfile.DecodeNode(node, (*plain)(s))
+	var written struct {
+		To, From string
+		Slice    writtenSlice
+	}
+	err := userfile.DecodeNode(node, &written)
+	*s = Stream{
+		To: written.To, From: written.From, Slice: written.Slice.first, InnerSlices: written.Slice.inner, line: node.Line,
+	}
+	return err
 }
 
 // UnmarshalYAML reads a vertex, and remembers its line for errors.
@@ -175,6 +208,7 @@ func (f *Field) UnmarshalYAML(node *yaml.Node) error {
 	type plain Field
 	var written struct {
 		plain `yaml:",inline"`
+		Slice writtenSlice
 
 		Float32, Float16, Int32, Uint32, Int16, Uint16, Int8, Uint8 *float64
 	}
@@ -182,6 +216,8 @@ func (f *Field) UnmarshalYAML(node *yaml.Node) error {
 		return err
 	}
 	*f = Field(written.plain)
+	f.Slice = written.Slice.first
+	f.InnerSlices = written.Slice.inner
 	f.line = node.Line
 	for t, number := range map[Type]*float64{
 		Float32: written.Float32, Float16: written.Float16, Int32: written.Int32, Uint32: written.Uint32,
@@ -207,8 +243,13 @@ func (v *View) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
 		return userfile.DecodeNode(node, &v.Tensor)
 	}
-	type plain View
-	return userfile.DecodeNode(node, (*plain)(v))
+	var written struct {
+		Tensor string
+		Slice  writtenSlice
+	}
+	err := userfile.DecodeNode(node, &written)
+	*v = View{Tensor: written.Tensor, Slice: written.Slice.first, InnerSlices: written.Slice.inner}
+	return err
 }
 
 // UnmarshalYAML reads a program; a list is a sequence.
