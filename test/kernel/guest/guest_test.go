@@ -18,6 +18,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/test/kernel/vm"
 )
 
 func TestEnumerationAndLinksAgreeWithLspci(t *testing.T) {
@@ -30,10 +31,10 @@ func TestEnumerationAndLinksAgreeWithLspci(t *testing.T) {
 		details := run(t, asRoot, 0, "lspci", "-Dnvv", "-s", strings.Fields(listed[id])[0])
 		got := fmt.Sprintf("%s %s slot %s %gGT/s x%d best %gGT/s x%d", d.Address, d.PCIDevice, d.Slot,
 			*d.LinkSpeed, *d.LinkWidth, *d.BestLinkSpeed, *d.BestLinkWidth)
-		want := fmt.Sprintf("%s 0x%s slot %s %s %s best %s %s", find(t, details, `\A\S+`), find(t, details, `1af4:(\w+)`),
-			find(t, details, `Physical Slot: (\S+)`),
-			find(t, details, `LnkSta:\s+Speed ([\w./]+)`), find(t, details, `LnkSta:.*Width (x\d+)`),
-			find(t, details, `LnkCap:.*Speed ([\w./]+)`), find(t, details, `LnkCap:.*Width (x\d+)`))
+		want := fmt.Sprintf("%s 0x%s slot %s %s %s best %s %s", vm.Find(t, details, `\A\S+`), vm.Find(t, details, `1af4:(\w+)`),
+			vm.Find(t, details, `Physical Slot: (\S+)`),
+			vm.Find(t, details, `LnkSta:\s+Speed ([\w./]+)`), vm.Find(t, details, `LnkSta:.*Width (x\d+)`),
+			vm.Find(t, details, `LnkCap:.*Speed ([\w./]+)`), vm.Find(t, details, `LnkCap:.*Width (x\d+)`))
 		// The port can do more than the device, which must not count as a degraded link.
 		if got != want || d.Health != devicemgr.OK {
 			t.Errorf("we say %q and %v; lspci says %q", got, d.Findings, want)
@@ -56,11 +57,11 @@ func TestAnInjectedErrorIsCounted(t *testing.T) {
 	write("/dev/aer_inject", string(injection))
 
 	metrics := await(counter + "1$")
-	find(t, metrics, `^ipu_finding\{address="`+addresses[0]+`",code="pcie-errors".* 1$`)
+	vm.Find(t, metrics, `^ipu_finding\{address="`+addresses[0]+`",code="pcie-errors".* 1$`)
 	kernels, err := os.ReadFile("/sys/bus/pci/devices/" + addresses[0] + "/aer_dev_correctable")
-	must(err)
-	find(t, string(kernels), `^BadTLP 1$`)
-	find(t, run(t, asRoot, 0, "lspci", "-vv", "-s", addresses[0]), "Advanced Error Reporting")
+	vm.Must(err)
+	vm.Find(t, string(kernels), `^BadTLP 1$`)
+	vm.Find(t, run(t, asRoot, 0, "lspci", "-vv", "-s", addresses[0]), "Advanced Error Reporting")
 	// To a command that starts now it is an old total.
 	if s := snapshot(t, asRoot); *s.Devices[0].Correctable != 1 || *s.Devices[1].Correctable != 0 || !s.Healthy() {
 		t.Errorf("got %+v", s.Devices)
@@ -74,22 +75,22 @@ func TestRemovalAndReturnUnderARunningExporter(t *testing.T) {
 	}
 	info := `^ipu_info\{address="` + addresses[0] + `".*`
 	await(up(0, 1))
-	before := find(t, await(up(0, 1)), info) // by now its files are kept open
+	before := vm.Find(t, await(up(0, 1)), info) // by now its files are kept open
 
 	write("/sys/bus/pci/devices/"+addresses[0]+"/remove", "1")
 	if listed := run(t, asRoot, 0, "lspci", "-Dn", "-d", "1af4:"); strings.Contains(listed, addresses[0]) {
 		t.Fatalf("lspci still lists it: %s", listed)
 	}
 	metrics := await(up(0, 0))
-	find(t, metrics, up(1, 1))
-	find(t, metrics, `^ipu_finding\{address="`+addresses[0]+`",code="lost".* 1$`)
-	if now := find(t, metrics, info); now != before {
+	vm.Find(t, metrics, up(1, 1))
+	vm.Find(t, metrics, `^ipu_finding\{address="`+addresses[0]+`",code="lost".* 1$`)
+	if now := vm.Find(t, metrics, info); now != before {
 		t.Errorf("its labels went from %s to %s", before, now)
 	}
 
 	write("/sys/bus/pci/rescan", "1")
 	metrics = await(up(0, 1))
-	find(t, metrics, `^ipu_pcie_link_lanes\{address="`+addresses[0]+`".* 1$`)
+	vm.Find(t, metrics, `^ipu_pcie_link_lanes\{address="`+addresses[0]+`".* 1$`)
 	if strings.Contains(metrics, "\nipu_finding") {
 		t.Errorf("a finding is left over:\n%s", metrics)
 	}
@@ -98,11 +99,11 @@ func TestRemovalAndReturnUnderARunningExporter(t *testing.T) {
 func TestDriverChanges(t *testing.T) {
 	device := "/sys/bus/pci/devices/" + addresses[1]
 	write(device+"/driver/unbind", addresses[1])
-	find(t, run(t, asRoot, 1, "gc-info", "--health"), `^IPU 1 .* no-driver`)
+	vm.Find(t, run(t, asRoot, 1, "gc-info", "--health"), `^IPU 1 .* no-driver`)
 
 	write(device+"/driver_override", "pci-stub")
 	write("/sys/bus/pci/drivers_probe", addresses[1])
-	find(t, run(t, asRoot, 0, "lspci", "-k", "-s", addresses[1]), "in use: pci-stub")
+	vm.Find(t, run(t, asRoot, 0, "lspci", "-k", "-s", addresses[1]), "in use: pci-stub")
 	if d := snapshot(t, asRoot).Devices[1]; d.Use != driver.Busy || d.Health != devicemgr.OK {
 		t.Errorf("kept for a VM, it is %+v", d)
 	}
@@ -148,7 +149,7 @@ func TestAnUnprivilegedUser(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 	run(t, asUser, 5, "gc-reset", "-d", addresses[0], "--method", "pci", "--force")
-	find(t, run(t, asUser, 0, "gc-info", "--doctor"), `^note +permissions `)
+	vm.Find(t, run(t, asUser, 0, "gc-info", "--doctor"), `^note +permissions `)
 }
 
 // Each of these can see no holder, which is not the same as there being none.
@@ -165,13 +166,13 @@ func TestBlindObserversDoNotSayIdle(t *testing.T) {
 	// The user cannot see its files, but can see that the process that the SDK names is there.
 	expect(snapshot(t, asUser), driver.Busy, "")
 
-	must(unix.Mount("", "/proc", "", unix.MS_REMOUNT, "hidepid=2"))
+	vm.Must(unix.Mount("", "/proc", "", unix.MS_REMOUNT, "hidepid=2"))
 	hidden := snapshot(t, asUser)
-	must(unix.Mount("", "/proc", "", unix.MS_REMOUNT, "hidepid=0"))
+	vm.Must(unix.Mount("", "/proc", "", unix.MS_REMOUNT, "hidepid=0"))
 	expect(hidden, driver.Unknown, "hidepid")
 
 	var contained telemetry.Snapshot
-	must(json.Unmarshal([]byte(run(t, inContainer, 0, "contained", "/bin/gc-info", "--json")), &contained))
+	vm.Must(json.Unmarshal([]byte(run(t, inContainer, 0, "contained", "/bin/gc-info", "--json")), &contained))
 	expect(contained, driver.Unknown, "outside this container")
 }
 
@@ -183,7 +184,7 @@ func TestTheKernelsReset(t *testing.T) {
 	status := func(id int) string {
 		paths, _ := filepath.Glob("/sys/bus/pci/devices/" + addresses[id] + "/virtio*/status")
 		content, err := os.ReadFile(paths[0])
-		must(err)
+		vm.Must(err)
 		return strings.TrimSpace(string(content))
 	}
 	const cleared = "0x00000000"
@@ -192,7 +193,7 @@ func TestTheKernelsReset(t *testing.T) {
 	}
 	withSDK(t)
 	holder := hold(t, "renamed")
-	find(t, run(t, asRoot, 4, "gc-reset", "-d", addresses[0], "--method", "pci", "--force", "--json"), strconv.Itoa(holder.Process.Pid))
+	vm.Find(t, run(t, asRoot, 4, "gc-reset", "-d", addresses[0], "--method", "pci", "--force", "--json"), strconv.Itoa(holder.Process.Pid))
 	if status(0) == cleared {
 		t.Fatal("it was reset under its holder")
 	}
@@ -201,8 +202,8 @@ func TestTheKernelsReset(t *testing.T) {
 	if err := holder.Wait(); err == nil || status(0) != cleared || status(1) == cleared {
 		t.Errorf("the holder ended with %v, and the statuses are %s and %s", err, status(0), status(1))
 	}
-	find(t, run(t, asRoot, 0, "lspci", "-Dnk", "-s", addresses[0]), "in use: virtio-pci")
-	find(t, run(t, asRoot, 0, "gc-reset", "--history"), addresses[0]+".*pci")
+	vm.Find(t, run(t, asRoot, 0, "lspci", "-Dnk", "-s", addresses[0]), "in use: virtio-pci")
+	vm.Find(t, run(t, asRoot, 0, "gc-reset", "--history"), addresses[0]+".*pci")
 }
 
 func TestACaptureOfRealSysfsReproducesIt(t *testing.T) {

@@ -6,13 +6,14 @@ package guest
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/test/kernel/vm"
 )
 
 // The emulated cards, by id. Their driver makes no nodes, so two character devices that nothing else uses stand in:
@@ -26,7 +27,7 @@ var (
 const userID = 1200
 
 func TestMain(m *testing.M) {
-	if os.Getenv("GCTOOLS_GUEST") == "" {
+	if !vm.Inside() {
 		fmt.Println("these tests run only in the virtual machine of make test-kernel")
 		return
 	}
@@ -36,55 +37,32 @@ func TestMain(m *testing.M) {
 	case "holder":
 		playHolder(os.Args[1])
 	case "contained":
-		must(unix.Mount("proc", "/proc", "proc", 0, ""))
-		must(unix.Exec(os.Args[1], os.Args[1:], os.Environ()))
+		vm.Must(unix.Mount("proc", "/proc", "proc", 0, ""))
+		vm.Must(unix.Exec(os.Args[1], os.Args[1:], os.Environ()))
 	default:
-		if os.Getpid() != 1 {
-			log.Fatal("not the init process")
+		if os.Getpid() == 1 {
+			vm.Init(setUp)
 		}
-		boot()
-		fmt.Println("guest tests exited with", m.Run())
-		must(unix.Reboot(unix.LINUX_REBOOT_CMD_POWER_OFF))
+		m.Run()
 	}
 }
 
-func boot() {
-	for dir, kind := range map[string]string{"/proc": "proc", "/sys": "sysfs", "/dev": "devtmpfs", "/tmp": "tmpfs"} {
-		must(os.MkdirAll(dir, 0o755))
-		must(unix.Mount(kind, dir, kind, 0, ""))
-	}
-	modules, _ := filepath.Glob("/modules/*")
-	for _, path := range modules {
-		module, err := os.Open(path)
-		must(err)
-		flags := 0
-		if !strings.HasSuffix(path, ".ko") {
-			flags = unix.MODULE_INIT_COMPRESSED_FILE
-		}
-		must(unix.FinitModule(int(module.Fd()), "", flags))
-		must(module.Close())
-	}
+func setUp() {
+	vm.Mount("tmpfs", "/tmp")
 	for id, node := range nodes {
-		must(unix.Mknod(node, unix.S_IFCHR|0o600, int(numbers[id])))
+		vm.Must(unix.Mknod(node, unix.S_IFCHR|0o600, int(numbers[id])))
 	}
 	for _, dir := range []string{"/etc", "/sdk", "/var/lib/gctools"} {
-		must(os.MkdirAll(dir, 0o755))
+		vm.Must(os.MkdirAll(dir, 0o755))
 	}
-	must(os.WriteFile("/etc/passwd", fmt.Appendf(nil, "root:x:0:0:::\nml:x:%d:%[1]d:::\n", userID), 0o644))
+	vm.Must(os.WriteFile("/etc/passwd", fmt.Appendf(nil, "root:x:0:0:::\nml:x:%d:%[1]d:::\n", userID), 0o644))
 	// The SDK's tool is recognised by its executable, so it must not share that with the holders.
 	program, err := os.ReadFile("/init")
-	must(err)
-	must(os.WriteFile("/sdk/gc-inventory", program, 0o755))
-	must(os.Symlink("/init", "/bin/holder"))
-	must(os.Symlink("/init", "/bin/contained"))
-	must(os.Setenv("PATH", "/bin"))
-
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	must(err)
-	loopback, err := unix.NewIfreq("lo")
-	must(err)
-	loopback.SetUint16(unix.IFF_UP)
-	must(unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback))
+	vm.Must(err)
+	vm.Must(os.WriteFile("/sdk/gc-inventory", program, 0o755))
+	vm.Must(os.Symlink("/init", "/bin/holder"))
+	vm.Must(os.Symlink("/init", "/bin/contained"))
+	vm.Must(os.Setenv("PATH", "/bin"))
 }
 
 // playInventory stands in for the SDK, to say which node is which card's, and that CLAIMED_PID has the first.
@@ -103,27 +81,21 @@ func playInventory() {
 // playHolder holds the first card as a container would: through a node of its own, under another name.
 // It says when it is ready, and ends with its input.
 func playHolder(how string) {
-	must(unix.Mount("tmpfs", "/dev", "tmpfs", 0, ""))
-	must(unix.Mknod("/dev/ipu0", unix.S_IFCHR|0o600, int(numbers[0]))) // on the host, that is the other card's name
-	must(unix.Mknod("/dev/accelerator", unix.S_IFCHR|0o600, int(numbers[0])))
+	vm.Must(unix.Mount("tmpfs", "/dev", "tmpfs", 0, ""))
+	vm.Must(unix.Mknod("/dev/ipu0", unix.S_IFCHR|0o600, int(numbers[0]))) // on the host, that is the other card's name
+	vm.Must(unix.Mknod("/dev/accelerator", unix.S_IFCHR|0o600, int(numbers[0])))
 	path := "/dev/accelerator"
 	if how == "misnamed" {
 		path = "/dev/ipu0"
 	}
 	fd, err := unix.Open(path, unix.O_RDONLY, 0)
-	must(err)
+	vm.Must(err)
 	if how == "mapped" {
 		const videoBIOS = 0xc0000 // which the kernel lets root map
 		_, err := unix.Mmap(fd, videoBIOS, 4096, unix.PROT_READ, unix.MAP_SHARED)
-		must(err)
-		must(unix.Close(fd))
+		vm.Must(err)
+		vm.Must(unix.Close(fd))
 	}
 	fmt.Println("ready")
 	_, _ = os.Stdin.Read(make([]byte, 1))
-}
-
-func must(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }
