@@ -12,8 +12,9 @@ TOOLS ?= $(HOME)/.cache/gctools
 LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 NFPM = $(TOOLS)/nfpm-v2.48.0/nfpm
 VULN = $(TOOLS)/govulncheck-v1.10.0/govulncheck
+GUEST_DISK = $(TOOLS)/guest-$(firstword $(shell cksum <test/cluster/make-disk.sh)).img
 
-.PHONY: all build demo test test-kernel test-package soak lint vuln bench install dist clean
+.PHONY: all build demo test test-kernel test-cluster test-package soak lint vuln bench install dist clean
 
 # After make, sudo make install has nothing left to build, and so needs no Go.
 all: $(BIN)/gc-info dist/share
@@ -34,6 +35,10 @@ test:
 test-kernel:
 	go test -tags kernel -count 1 -v ./test/kernel
 
+# ONLY is a pattern for the tests of test/cluster/guest, such as Slurm. With -o dist, make keeps the last packages.
+test-cluster: $(GUEST_DISK) dist
+	go test -tags cluster -count 1 -timeout 0 -v ./test/cluster -disk $(abspath $<) -only '$(ONLY)'
+
 test-package: dist
 	test/package/run.sh
 
@@ -43,9 +48,9 @@ soak: build
 
 lint: $(LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags kernel,soak ./...
+	go vet -tags cluster,kernel,soak ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
-	$(LINT) run --build-tags kernel,soak ./...
+	$(LINT) run --build-tags cluster,kernel,soak ./...
 
 vuln: $(VULN)
 	$(VULN) ./...
@@ -106,3 +111,5 @@ $(NFPM):
 	$(call INSTALL_TOOL,github.com/goreleaser/nfpm/v2/cmd/nfpm)
 $(VULN):
 	$(call INSTALL_TOOL,golang.org/x/vuln/cmd/govulncheck)
+$(GUEST_DISK):
+	test/cluster/make-disk.sh $@

@@ -1,0 +1,175 @@
+//go:build cluster && linux
+
+package guest
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"example.com/gctools/test/kernel/vm"
+)
+
+const (
+	userID      = 1200
+	syslogPath  = "/var/log/syslog"
+	healthCheck = "/etc/slurm/gctools/health-check.sh"
+)
+
+func TestSlurm(t *testing.T) {
+	startSlurm(t)
+	t.Run("a job without IPUs opens none", testJobWithoutIPUs)
+	t.Run("jobs get linked pairs and hold them", testJobsGetLinkedPairs)
+	t.Run("an array task's epilog resets only its IPU", testArrayEpilog)
+	t.Run("a fault drains the node until it recovers", testFaultDrains)
+	t.Run("an administrator's reason survives", testReasonSurvives)
+}
+
+func testJobWithoutIPUs(t *testing.T) {
+	job := probe(runAsUser(t, "srun", "/opt/test/probe", "/dev"))
+	job.expectNodes(t, "opens", job.told(t, 0))
+}
+
+func testJobsGetLinkedPairs(t *testing.T) {
+	given := map[string][]int{}
+	for range 2 {
+		id := submit(t, "--gres=ipu:2", "--output=/tmp/job-%j")
+		given[id] = awaitJob(t, id, 2)
+		expectLinked(t, given[id])
+	}
+	for id, ipus := range given {
+		for _, ipu := range ipus {
+			if holder := holderOf(t, ipu); holder.SlurmJob != id || holder.User != "ml" {
+				t.Errorf("IPU %d is held by %+v, want job %s of ml", ipu, holder, id)
+			}
+		}
+		cancelAndExpectResets(t, id, ipus)
+	}
+}
+
+// The last task has the array's own id, for which scontrol prints every task. The comment imitates an allocation.
+func testArrayEpilog(t *testing.T) {
+	array := submit(t, "--array=0-1", "--gres=ipu:1", "--output=/tmp/job-%A_%a",
+		"--comment=\n     Nodes="+hostName+" CPU_IDs=0 Mem=0 GRES=ipu:c600:8(IDX:0-7)")
+	first := awaitJob(t, array+"_0", 1)
+	last := awaitJob(t, array+"_1", 1)
+	if slices.Equal(first, last) {
+		t.Errorf("both tasks have IPU %v", first)
+	}
+	cancelAndExpectResets(t, array+"_1", last)
+	vm.Find(t, nodeState(), `^mixed `)
+	cancelAndExpectResets(t, array+"_0", first)
+}
+
+func testFaultDrains(t *testing.T) {
+	for _, id := range []int{3, 6} { // Slurm still shows the first reason at the second fault.
+		repair := breakIPU(t, id)
+		vm.Await(t, `^drained .*`+string(host.IPUs[id].Address), nodeState)
+		repair()
+		vm.Await(t, `^idle `, nodeState)
+	}
+	job := probe(runAsUser(t, "srun", "--gres=ipu:8", "/opt/test/probe", "/dev"))
+	job.expectNodes(t, "opens", job.told(t, 8))
+}
+
+func testReasonSurvives(t *testing.T) {
+	id := submit(t, "--gres=ipu:1", "--output=/tmp/job-%j")
+	ipus := awaitJob(t, id, 1)
+	vm.Run(t, "scontrol", "update", "NodeName="+hostName, "State=DRAIN", "Reason=replacing a fan")
+
+	host.SDK.SetTool("gc-reset", "exit 1")
+	cancelAndExpectResets(t, id, ipus)
+	vm.Await(t, `job `+id+`: .*keeps its reason`, func() string { return read(syslogPath) })
+
+	repair := breakIPU(t, 3)
+	vm.Await(t, `keeps its reason.*`+string(host.IPUs[3].Address), func() string { return read(syslogPath) })
+	repair()
+	for range 2 { // The second would resume a node that the first saw healthy.
+		vm.Run(t, healthCheck)
+	}
+	vm.Find(t, nodeState(), `^drained replacing a fan$`)
+
+	// Slurm keeps the reason after a resume. That must not keep a node with a fault in service.
+	vm.Run(t, "scontrol", "update", "NodeName="+hostName, "State=RESUME")
+	vm.Await(t, `^idle `, nodeState)
+	breakIPU(t, 3)
+	vm.Await(t, `^drained replacing a fan$`, nodeState)
+}
+
+// startSlurm sets up a cluster of one node as docs/slurm.md says, and waits until it takes jobs.
+func startSlurm(t *testing.T) {
+	gres := vm.Run(t, "gc-slurm", "gres")
+	write("/etc/slurm/gres.conf", gres)
+	write("/etc/slurm/node.conf", vm.Find(t, gres, `GresTypes=.*`)+"\n"+vm.Find(t, gres, `NodeName=.*`)+"\n")
+	vm.Run(t, "cp", "-R", "/usr/share/gctools/slurm", "/etc/slurm/gctools")
+	vm.Run(t, "sed", "-i", "s/RESUME_AFTER:=10m/RESUME_AFTER:=1ms/", healthCheck)
+	// The scripts give up on a controller after 10 s, which a loaded machine can exceed.
+	vm.Run(t, "sh", "-c", `sed -i '2i export SCONTROL_TIMEOUT=2m' /etc/slurm/gctools/*.sh`)
+
+	write("/etc/passwd", read("/etc/passwd")+fmt.Sprintf("ml:x:%d:%[1]d::/tmp:/bin/sh\n", userID))
+	write("/etc/munge/munge.key", rand.Text()+rand.Text())
+	vm.Must(os.Chmod("/etc/munge/munge.key", 0o400))
+	vm.Run(t, "mkdir", "-p", "/run/munge", "/var/lib/munge", "/var/spool/slurmctld", "/var/spool/slurmd",
+		"/sys/fs/cgroup/system.slice")
+
+	showOnFailure(t, syslogPath)
+	startDaemon(t, "busybox", "syslogd", "-n", "-O", syslogPath)
+	startDaemon(t, "munged", "--foreground")
+	vm.Await(t, "^MUNGE:", outputOf("munge", "--no-input"))
+	startDaemon(t, "slurmctld", "-D")
+	vm.Await(t, "is UP", outputOf("scontrol", "ping"))
+	startDaemon(t, "slurmd", "-D")
+	vm.Await(t, `^idle none$`, nodeState)
+}
+
+// nodeState returns the node's state and its reason.
+var nodeState = outputOf("sinfo", "--noheader", "--format=%T %E")
+
+func runAsUser(t *testing.T, command ...string) string {
+	t.Helper()
+	cmd := exec.Command("timeout", append([]string{"300"}, command...)...) // srun would wait for ever on a drained node
+	cmd.Dir = "/tmp"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: userID, Gid: userID}}
+	return vm.Expect(t, 0, cmd)
+}
+
+// submit starts a job that holds its IPUs until it is cancelled, and returns its id.
+func submit(t *testing.T, flags ...string) string {
+	t.Helper()
+	command := slices.Concat([]string{"sbatch", "--parsable"}, flags, []string{"/opt/test/probe", "/dev", "hold"})
+	id := strings.TrimSpace(runAsUser(t, command...))
+	t.Cleanup(func() { _ = exec.Command("scancel", id).Run() }) // It has ended already, unless the test failed.
+	return id
+}
+
+// awaitJob returns the IPUs of a job, and requires that it opens their nodes and no others.
+func awaitJob(t *testing.T, id string, count int) []int {
+	t.Helper()
+	job := probe(vm.Await(t, "^holding$", func() string { return read("/tmp/job-" + id) }))
+	ipus := job.told(t, count)
+	job.expectNodes(t, "opens", ipus)
+	return ipus
+}
+
+// cancelAndExpectResets ends a job, and requires that its epilog has the SDK reset exactly these IPUs.
+func cancelAndExpectResets(t *testing.T, id string, ipus []int) {
+	t.Helper()
+	before := len(host.SDK.Calls())
+	vm.Run(t, "scancel", id)
+	vm.Await(t, "^CANCELLED$", outputOf("squeue", "--noheader", "--states=all", "--format=%T", "--jobs="+id))
+	var reset []int
+	for _, call := range host.SDK.Calls()[before:] {
+		var ipu int
+		if _, err := fmt.Sscanf(call, "gc-reset -d %d", &ipu); err == nil {
+			reset = append(reset, ipu)
+		}
+	}
+	if !sameMembers(reset, ipus) {
+		t.Errorf("the epilog of job %s reset IPUs %v, want %v", id, reset, ipus)
+	}
+}
