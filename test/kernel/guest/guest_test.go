@@ -62,8 +62,8 @@ func TestAnInjectedErrorIsCounted(t *testing.T) {
 	vm.Must(err)
 	vm.Find(t, string(kernels), `^BadTLP 1$`)
 	vm.Find(t, run(t, asRoot, 0, "lspci", "-vv", "-s", addresses[0]), "Advanced Error Reporting")
-	// To a command that starts now it is an old total.
-	if s := snapshot(t, asRoot); *s.Devices[0].Correctable != 1 || *s.Devices[1].Correctable != 0 || !s.Healthy() {
+	// To a command that starts now, and does not ask the exporter, it is an old total.
+	if s := snapshot(t, asRoot, "--fresh"); *s.Devices[0].Correctable != 1 || *s.Devices[1].Correctable != 0 || !s.Healthy() {
 		t.Errorf("got %+v", s.Devices)
 	}
 }
@@ -133,6 +133,8 @@ func TestHoldersInOtherNamespaces(t *testing.T) {
 
 func TestAWatcherNoticesAContainersOwnNode(t *testing.T) {
 	withSDK(t)
+	// The exporter would rely on an SDK that agrees with its search, and this stand-in never names a new holder.
+	t.Setenv("CLAIMED_PID", "99999")
 	await := startExporter(t)
 	attached := `^ipu_attached\{address="` + addresses[0] + `".* `
 	await(attached + "0$")

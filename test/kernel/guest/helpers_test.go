@@ -39,9 +39,9 @@ func withSDK(t *testing.T) {
 	t.Setenv("GC_CONFIG", "/tmp/config.yaml")
 }
 
-func snapshot(t *testing.T, as *syscall.SysProcAttr) (s telemetry.Snapshot) {
+func snapshot(t *testing.T, as *syscall.SysProcAttr, flags ...string) (s telemetry.Snapshot) {
 	t.Helper()
-	vm.Must(json.Unmarshal([]byte(run(t, as, 0, "gc-info", "--json")), &s))
+	vm.Must(json.Unmarshal([]byte(run(t, as, 0, "gc-info", append(flags, "--json")...)), &s))
 	return s
 }
 
