@@ -36,7 +36,7 @@ var kernelSources = []kernelSource{
 
 func integers(i int) uint32 { return uint32(i) }
 func floats(i int) uint32   { return math.Float32bits(float32(i % 100)) }
-func halves(int) uint32     { return 0 }
+func halves(i int) uint32   { return uint32(i) * 2654435761 & 0x3fff3fff }
 
 // scrambled gives numbers that follow no pattern that a branch predictor could learn from a few of them.
 func scrambled(i int) uint32 { return uint32(i*i) * 2654435761 >> 20 }

@@ -93,8 +93,7 @@ func (w *worker) moveWindow(o *op) (done bool, exc *exception) {
 	switch {
 	case ok && a.address+bytes <= span.To:
 		w.tile.hold(a.span())
-		w.scheduler.closeStaleWindows()
-		w.openWindow(o, w.tile.Memory, span)
+		w.openWindow(o, w.tile.heldPart(span))
 		return false, nil
 	case a.isStore:
 		return true, w.storeAcrossEdge(o, a)

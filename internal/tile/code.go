@@ -3,6 +3,7 @@ package tile
 import (
 	"slices"
 	"sync"
+	"unsafe"
 )
 
 //go:generate go run ./fuse
@@ -13,36 +14,55 @@ type threadedCode []*op
 // thread copies the ops and joins them. With lockstep set, it puts a takeTurn op before each issue that may use memory.
 func (p *Program) thread(lockstep bool) threadedCode {
 	code := make(threadedCode, len(p.ops))
-	copies := make([]op, len(p.ops))
-	var next *op
+	var t threader
 	usesMemory := false // some op of the current issue does
-	for i, original := range slices.Backward(p.ops) {
-		o := &copies[i]
-		*o = *original
-		o.follower = next
-		o.fuse()
-		code[i] = o
-		if !o.isNop() {
-			next = o
-		}
+	for i, o := range slices.Backward(p.ops) {
+		code[i] = t.prepend(*o)
 		usesMemory = usesMemory || o.kind.isAccess() || o.kind == slow && !p.details[i].helper
 		if p.details[i].secondHalf {
 			continue
 		}
 		if lockstep && usesMemory {
-			next = &op{kind: takeTurn, index: o.index, issuesBefore: o.issuesBefore, follower: next}
-			next.fuse()
-			code[i] = next
+			code[i] = t.prepend(op{code: takeTurn, kind: takeTurn, index: o.index, issuesBefore: o.issuesBefore})
 		}
 		usesMemory = false
 	}
-	for i := range copies {
-		if o := &copies[i]; o.target != nil {
-			o.target = code[o.target.index]
-		}
+	for _, branch := range t.branches {
+		branch.target = code[branch.target.index]
 	}
 	return code
 }
+
+// A threader builds threaded code from its end to its start.
+type threader struct {
+	first    *op   // where the code so far is entered
+	upcoming []op  // its first few ops, each on its own
+	branches []*op // the copies that have a target
+}
+
+// prepend puts an op before the code so far, and returns where to enter it. Each op starts a group of its own, with
+// copies of as many later ops as one case of runFast can run. So a jump may lead to any op.
+func (t *threader) prepend(o op) *op {
+	o.next = t.first
+	upcoming := append([]op{o}, t.upcoming...)
+	code, length := longestCase(upcoming)
+	group := slices.Clone(upcoming[:length])
+	group[0].code = code
+	group[0].next = group[length-1].next
+	for i := range group {
+		if group[i].target != nil {
+			t.branches = append(t.branches, &group[i])
+		}
+	}
+	if !o.isNop() {
+		t.first = &group[0]
+		t.upcoming = upcoming[:min(len(upcoming), len(sequence{})-1)]
+	}
+	return &group[0]
+}
+
+// nextFused returns the next op of a group. There must be one.
+func (o *op) nextFused() *op { return (*op)(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) }
 
 // isNop reports whether the op is an addition that drops its result, as nop and fnop are.
 func (o *op) isNop() bool { return (o.kind == add || o.kind == addImmediate) && o.d == discard }
@@ -58,19 +78,17 @@ var fusedCodes = sync.OnceValue(func() map[sequence]opcode {
 	return codes
 })
 
-// fuse selects the case of runFast that covers most ops from this one on. The later ops keep cases of their own, so
-// a jump may lead to any of them.
-func (o *op) fuse() {
-	o.code = o.kind
-	o.next = o.follower
-	kinds := sequence{o.kind}
-	last := o.follower
-	for i := 1; i < len(kinds) && last != nil && last.kind != slow; i++ {
-		kinds[i] = last.kind
-		if code, ok := fusedCodes()[kinds]; ok {
-			o.code = code
-			o.next = last.follower
+// longestCase returns the case of runFast that runs most of the ops, from the first on, and how many it runs.
+func longestCase(ops []op) (code opcode, length int) {
+	code = ops[0].kind
+	length = 1
+	kinds := sequence{code}
+	for i := 1; i < len(ops) && ops[i].kind != slow; i++ {
+		kinds[i] = ops[i].kind
+		if fused, ok := fusedCodes()[kinds]; ok {
+			code = fused
+			length = i + 1
 		}
-		last = last.follower
 	}
+	return code, length
 }

@@ -2,19 +2,29 @@
 
 package tile
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // fusedSequences lists what the cases from firstFused on run. The fuse command writes a copy of this file that has such
 // cases. That copy is the one that is built, unless the tag unfused is set.
 var fusedSequences = []sequence{}
 
 // runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, and
-// returns true, or at the first jump once the clock has reached deadline. It also returns the worker that has stopped,
+// returns true, or at the first jump once the clock has reached the scheduler's deadline. It also returns the worker that has stopped,
 // which in a MultiVertex may be a different one.
 //
 // It is one long function with a single call, so that its variables stay in the host's registers. The
 // compiler inlines only the smallest helpers into a function of this size; see fast_helpers.go.
-func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
+func runFast(w *worker) (stopped *worker, needsSlowPath bool) {
+	memory := w.tile.view()
+	// Until this clock, a jump needs no further attention.
+	quietUntil := w.scheduler.deadline
+	if w.profile != nil {
+		quietUntil = 0
+	}
+resume:
 	next := w.resume
 	origin := w.origin
 	for {
@@ -97,91 +107,84 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 
 		case load8, load8Signed, load16, load16Signed, load16Twice:
-			in := &w.words[o.slot]
 			bytes := uint32(o.bytes)
-			address := w.base(o) + w.offset(o, bytes)
-			if i := wordIndex(address&^(4-bytes) - in.address); i < uint(len(in.units)) {
+			if address := w.base(o) + w.offset(o, bytes); w.words[o.slot].holds(address&^(4-bytes), 2) {
 				w.r[o.stepped] = w.advanced(o, bytes)
-				w.r[o.d] = extensions[o.kind-load8].apply(in.units[i] >> (address % 4 * 8))
+				w.r[o.d] = extensions[o.kind-load8].apply(*memory.word(address &^ 3) >> (address % 4 * 8))
 				continue
 			}
 		case load32:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case load32Step:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case load32Indexed:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case load64:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case load64Step:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case load64Indexed:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.base(o) + w.offset(o, 8) - in.address); i < uint(len(in.units)) {
+			if address := w.base(o) + w.offset(o, 8); w.doubleWords[o.slot].holds(address, 3) {
 				w.r[o.stepped] = w.advanced(o, 8)
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case store32:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case store32Step:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case store32Indexed:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case store64:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case store64Step:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case store64Indexed:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.base(o) + w.offset(o, 8) - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			if address := w.base(o) + w.offset(o, 8); w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				w.r[o.stepped] = w.advanced(o, 8)
 				continue
 			}
@@ -193,11 +196,8 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 
 		case branchZero:
 			if w.r[o.x] == 0 {
@@ -229,7 +229,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			goto taken
 		case jumpIndirect:
 			p := w.tile.program
-			if i := wordIndex(w.r[o.x] - p.base); i < uint(len(p.starts)) && p.starts[i] != noInstruction {
+			if i := uint(bits.RotateLeft32(w.r[o.x]-p.base, -2)); i < uint(len(p.starts)) && p.starts[i] != noInstruction {
 				next = w.code[p.starts[i]]
 				goto jumped
 			}
@@ -253,12 +253,15 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 
 		case compute:
-			value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z))
-			if w.raised == 0 {
-				w.r[o.d] = uint32(value)
-				w.r[o.e] = uint32(value >> 32)
-				continue
+			// Keeping nothing across the call saves every other case from spilling it.
+			w.resume = o
+			w.origin = origin
+			var done bool
+			w, done = w.compute()
+			if !done {
+				return w, true
 			}
+			goto resume
 		case compareFloat:
 			x := single(flushSubnormal(w.r[o.x]))
 			y := single(flushSubnormal(w.r[o.y]))
@@ -267,12 +270,12 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				continue
 			}
 		case addFloat:
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case subFloat:
-			if sum := math.Float32bits(single(w.r[o.x]) - single(w.r[o.y])); isPlainSum(sum) {
+			if sum := math.Float32bits(w.floats()[o.x] - w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
@@ -304,30 +307,29 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				continue
 			}
 		case addFloats:
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case subFloats:
-			if low := math.Float32bits(single(w.r[o.x]) - single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) - single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] - w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] - w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case mulFloats:
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
@@ -346,21 +348,22 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			w.linkTo(place.behind)
 			place.linkTo(w)
 			w = head
-			next = w.resume
-			origin = w.origin
 		}
-		continue
+		goto resume
 
 	taken:
 		next = o.target
 	jumped:
-		if p := w.profile; p != nil {
-			p.leave(int(o.index) + 1)
-			p.enter(int(next.index))
-		}
 		clock := origin + int64(o.issuesAfter)
 		origin = clock - int64(next.issuesBefore)
-		if clock >= deadline {
+		if clock < quietUntil {
+			continue
+		}
+		if p := w.profile; p != nil {
+			p.runDeltas[o.index+1]--
+			p.runDeltas[next.index]++
+		}
+		if clock >= w.scheduler.deadline {
 			w.resume = next
 			w.origin = origin
 			return w, false

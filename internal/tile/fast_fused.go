@@ -4,7 +4,10 @@
 
 package tile
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // fusedSequences lists what the cases from firstFused on run. The fuse command writes a copy of this file that has such
 // cases. That copy is the one that is built, unless the tag unfused is set.
@@ -401,12 +404,19 @@ var fusedSequences = []sequence{
 }
 
 // runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, and
-// returns true, or at the first jump once the clock has reached deadline. It also returns the worker that has stopped,
+// returns true, or at the first jump once the clock has reached the scheduler's deadline. It also returns the worker that has stopped,
 // which in a MultiVertex may be a different one.
 //
 // It is one long function with a single call, so that its variables stay in the host's registers. The
 // compiler inlines only the smallest helpers into a function of this size; see fast_helpers.go.
-func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
+func runFast(w *worker) (stopped *worker, needsSlowPath bool) {
+	memory := w.tile.view()
+	// Until this clock, a jump needs no further attention.
+	quietUntil := w.scheduler.deadline
+	if w.profile != nil {
+		quietUntil = 0
+	}
+resume:
 	next := w.resume
 	origin := w.origin
 	for {
@@ -489,91 +499,84 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 
 		case load8, load8Signed, load16, load16Signed, load16Twice:
-			in := &w.words[o.slot]
 			bytes := uint32(o.bytes)
-			address := w.base(o) + w.offset(o, bytes)
-			if i := wordIndex(address&^(4-bytes) - in.address); i < uint(len(in.units)) {
+			if address := w.base(o) + w.offset(o, bytes); w.words[o.slot].holds(address&^(4-bytes), 2) {
 				w.r[o.stepped] = w.advanced(o, bytes)
-				w.r[o.d] = extensions[o.kind-load8].apply(in.units[i] >> (address % 4 * 8))
+				w.r[o.d] = extensions[o.kind-load8].apply(*memory.word(address &^ 3) >> (address % 4 * 8))
 				continue
 			}
 		case load32:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case load32Step:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case load32Indexed:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case load64:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case load64Step:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case load64Indexed:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.base(o) + w.offset(o, 8) - in.address); i < uint(len(in.units)) {
+			if address := w.base(o) + w.offset(o, 8); w.doubleWords[o.slot].holds(address, 3) {
 				w.r[o.stepped] = w.advanced(o, 8)
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case store32:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case store32Step:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case store32Indexed:
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case store64:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case store64Step:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case store64Indexed:
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.base(o) + w.offset(o, 8) - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			if address := w.base(o) + w.offset(o, 8); w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				w.r[o.stepped] = w.advanced(o, 8)
 				continue
 			}
@@ -585,11 +588,8 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 
 		case branchZero:
 			if w.r[o.x] == 0 {
@@ -621,7 +621,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			goto taken
 		case jumpIndirect:
 			p := w.tile.program
-			if i := wordIndex(w.r[o.x] - p.base); i < uint(len(p.starts)) && p.starts[i] != noInstruction {
+			if i := uint(bits.RotateLeft32(w.r[o.x]-p.base, -2)); i < uint(len(p.starts)) && p.starts[i] != noInstruction {
 				next = w.code[p.starts[i]]
 				goto jumped
 			}
@@ -645,12 +645,15 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 
 		case compute:
-			value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z))
-			if w.raised == 0 {
-				w.r[o.d] = uint32(value)
-				w.r[o.e] = uint32(value >> 32)
-				continue
+			// Keeping nothing across the call saves every other case from spilling it.
+			w.resume = o
+			w.origin = origin
+			var done bool
+			w, done = w.compute()
+			if !done {
+				return w, true
 			}
+			goto resume
 		case compareFloat:
 			x := single(flushSubnormal(w.r[o.x]))
 			y := single(flushSubnormal(w.r[o.y]))
@@ -659,12 +662,12 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				continue
 			}
 		case addFloat:
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case subFloat:
-			if sum := math.Float32bits(single(w.r[o.x]) - single(w.r[o.y])); isPlainSum(sum) {
+			if sum := math.Float32bits(w.floats()[o.x] - w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
@@ -696,58 +699,57 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				continue
 			}
 		case addFloats:
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case subFloats:
-			if low := math.Float32bits(single(w.r[o.x]) - single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) - single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] - w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] - w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case mulFloats:
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 0: // add, add
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 1: // add, addImmediate
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 2: // add, shiftLeft
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 3: // add, addFloat
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 4: // add, mulFloat
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -756,117 +758,112 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 5: // add, addFloats
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 6: // add, mulFloats
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 7: // add, load32
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 8: // add, load32Step
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 9: // add, load32Indexed
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 10: // add, load64
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 11: // add, load64Step
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 12: // add, store32
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 13: // add, store32Step
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 14: // add, store32Indexed
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 15: // add, store64
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 16: // add, store64Step
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 17: // add, branchDecrement
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -874,7 +871,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 18: // add, repeatEnd
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -882,47 +879,44 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 19: // add, jump
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 20: // add, takeTurn
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 21: // addImmediate, add
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 22: // addImmediate, addImmediate
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 23: // addImmediate, shiftLeft
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 24: // addImmediate, addFloat
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 25: // addImmediate, mulFloat
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -931,117 +925,112 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 26: // addImmediate, addFloats
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 27: // addImmediate, mulFloats
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 28: // addImmediate, load32
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 29: // addImmediate, load32Step
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 30: // addImmediate, load32Indexed
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 31: // addImmediate, load64
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 32: // addImmediate, load64Step
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 33: // addImmediate, store32
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 34: // addImmediate, store32Step
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 35: // addImmediate, store32Indexed
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 36: // addImmediate, store64
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 37: // addImmediate, store64Step
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 38: // addImmediate, branchDecrement
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -1049,7 +1038,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 39: // addImmediate, repeatEnd
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -1057,47 +1046,44 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 40: // addImmediate, jump
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 41: // addImmediate, takeTurn
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 42: // shiftLeft, add
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 43: // shiftLeft, addImmediate
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 44: // shiftLeft, shiftLeft
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 45: // shiftLeft, addFloat
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 46: // shiftLeft, mulFloat
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -1106,117 +1092,112 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 47: // shiftLeft, addFloats
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 48: // shiftLeft, mulFloats
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 49: // shiftLeft, load32
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 50: // shiftLeft, load32Step
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 51: // shiftLeft, load32Indexed
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 52: // shiftLeft, load64
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 53: // shiftLeft, load64Step
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 54: // shiftLeft, store32
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 55: // shiftLeft, store32Step
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 56: // shiftLeft, store32Indexed
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 57: // shiftLeft, store64
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 58: // shiftLeft, store64Step
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 59: // shiftLeft, branchDecrement
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -1224,7 +1205,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 60: // shiftLeft, repeatEnd
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -1232,82 +1213,79 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 61: // shiftLeft, jump
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 62: // shiftLeft, takeTurn
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 63: // addFloat, add
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused63b
 				}
 			}
 			break
 		fused63b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 64: // addFloat, addImmediate
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused64b
 				}
 			}
 			break
 		fused64b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 65: // addFloat, shiftLeft
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused65b
 				}
 			}
 			break
 		fused65b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 66: // addFloat, addFloat
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused66b
 				}
 			}
 			break
 		fused66b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 67: // addFloat, mulFloat
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused67b
 				}
 			}
 			break
 		fused67b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -1316,208 +1294,203 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 68: // addFloat, addFloats
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused68b
 				}
 			}
 			break
 		fused68b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 69: // addFloat, mulFloats
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused69b
 				}
 			}
 			break
 		fused69b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 70: // addFloat, load32
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused70b
 				}
 			}
 			break
 		fused70b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 71: // addFloat, load32Step
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused71b
 				}
 			}
 			break
 		fused71b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 72: // addFloat, load32Indexed
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused72b
 				}
 			}
 			break
 		fused72b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 73: // addFloat, load64
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused73b
 				}
 			}
 			break
 		fused73b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 74: // addFloat, load64Step
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused74b
 				}
 			}
 			break
 		fused74b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 75: // addFloat, store32
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused75b
 				}
 			}
 			break
 		fused75b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 76: // addFloat, store32Step
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused76b
 				}
 			}
 			break
 		fused76b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 77: // addFloat, store32Indexed
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused77b
 				}
 			}
 			break
 		fused77b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 78: // addFloat, store64
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused78b
 				}
 			}
 			break
 		fused78b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 79: // addFloat, store64Step
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused79b
 				}
 			}
 			break
 		fused79b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 80: // addFloat, branchDecrement
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused80b
 				}
 			}
 			break
 		fused80b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -1525,14 +1498,14 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 81: // addFloat, repeatEnd
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused81b
 				}
 			}
 			break
 		fused81b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -1540,36 +1513,33 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 82: // addFloat, jump
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused82b
 				}
 			}
 			break
 		fused82b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 83: // addFloat, takeTurn
 			{
-				if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 					w.r[o.d] = sum
 					goto fused83b
 				}
 			}
 			break
 		fused83b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 84: // mulFloat, add
 			{
 				x := w.r[o.x]
@@ -1581,7 +1551,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused84b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 85: // mulFloat, addImmediate
@@ -1595,7 +1565,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused85b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 86: // mulFloat, shiftLeft
@@ -1609,7 +1579,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused86b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 87: // mulFloat, addFloat
@@ -1623,8 +1593,8 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused87b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
@@ -1639,7 +1609,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused88b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -1657,13 +1627,13 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused89b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 90: // mulFloat, mulFloats
 			{
@@ -1676,15 +1646,14 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused90b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
@@ -1699,10 +1668,9 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused91b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 92: // mulFloat, load32Step
@@ -1716,11 +1684,11 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused92b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 93: // mulFloat, load32Indexed
@@ -1734,11 +1702,10 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused93b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 94: // mulFloat, load64
@@ -1752,10 +1719,9 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused94b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 95: // mulFloat, load64Step
@@ -1769,11 +1735,11 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused95b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 96: // mulFloat, store32
@@ -1787,10 +1753,9 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused96b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 97: // mulFloat, store32Step
@@ -1804,11 +1769,11 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused97b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 98: // mulFloat, store32Indexed
@@ -1822,10 +1787,9 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused98b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
@@ -1840,10 +1804,10 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused99b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 100: // mulFloat, store64Step
@@ -1857,11 +1821,12 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused100b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 101: // mulFloat, branchDecrement
@@ -1875,7 +1840,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused101b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -1892,7 +1857,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused102b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -1909,7 +1874,7 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused103b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 104: // mulFloat, takeTurn
 			{
@@ -1922,93 +1887,90 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 			break
 		fused104b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 105: // addFloats, add
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused105b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused105b
 				}
 			}
 			break
 		fused105b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 106: // addFloats, addImmediate
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused106b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused106b
 				}
 			}
 			break
 		fused106b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 107: // addFloats, shiftLeft
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused107b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused107b
 				}
 			}
 			break
 		fused107b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 108: // addFloats, addFloat
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused108b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused108b
 				}
 			}
 			break
 		fused108b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 109: // addFloats, mulFloat
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused109b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused109b
 				}
 			}
 			break
 		fused109b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -2017,247 +1979,242 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 110: // addFloats, addFloats
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused110b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused110b
 				}
 			}
 			break
 		fused110b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 111: // addFloats, mulFloats
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused111b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused111b
 				}
 			}
 			break
 		fused111b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 112: // addFloats, load32
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused112b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused112b
 				}
 			}
 			break
 		fused112b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 113: // addFloats, load32Step
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused113b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused113b
 				}
 			}
 			break
 		fused113b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 114: // addFloats, load32Indexed
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused114b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused114b
 				}
 			}
 			break
 		fused114b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 115: // addFloats, load64
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused115b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused115b
 				}
 			}
 			break
 		fused115b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 116: // addFloats, load64Step
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused116b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused116b
 				}
 			}
 			break
 		fused116b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 117: // addFloats, store32
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused117b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused117b
 				}
 			}
 			break
 		fused117b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 118: // addFloats, store32Step
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused118b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused118b
 				}
 			}
 			break
 		fused118b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 119: // addFloats, store32Indexed
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused119b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused119b
 				}
 			}
 			break
 		fused119b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 120: // addFloats, store64
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused120b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused120b
 				}
 			}
 			break
 		fused120b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 121: // addFloats, store64Step
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused121b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused121b
 				}
 			}
 			break
 		fused121b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 122: // addFloats, branchDecrement
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused122b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused122b
 				}
 			}
 			break
 		fused122b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -2265,17 +2222,17 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 123: // addFloats, repeatEnd
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused123b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused123b
 				}
 			}
 			break
 		fused123b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -2283,59 +2240,55 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 124: // addFloats, jump
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused124b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused124b
 				}
 			}
 			break
 		fused124b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 125: // addFloats, takeTurn
 			{
-				if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-					if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
-						goto fused125b
-					}
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused125b
 				}
 			}
 			break
 		fused125b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 126: // mulFloats, add
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused126b
 					}
 				}
 			}
 			break
 		fused126b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 127: // mulFloats, addImmediate
@@ -2344,17 +2297,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused127b
 					}
 				}
 			}
 			break
 		fused127b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 128: // mulFloats, shiftLeft
@@ -2363,17 +2315,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused128b
 					}
 				}
 			}
 			break
 		fused128b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 129: // mulFloats, addFloat
@@ -2382,18 +2333,17 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused129b
 					}
 				}
 			}
 			break
 		fused129b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
@@ -2403,17 +2353,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused130b
 					}
 				}
 			}
 			break
 		fused130b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -2426,23 +2375,22 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused131b
 					}
 				}
 			}
 			break
 		fused131b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 132: // mulFloats, mulFloats
 			{
@@ -2450,25 +2398,23 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused132b
 					}
 				}
 			}
 			break
 		fused132b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
@@ -2478,20 +2424,18 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused133b
 					}
 				}
 			}
 			break
 		fused133b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 134: // mulFloats, load32Step
@@ -2500,21 +2444,20 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused134b
 					}
 				}
 			}
 			break
 		fused134b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 135: // mulFloats, load32Indexed
@@ -2523,21 +2466,19 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused135b
 					}
 				}
 			}
 			break
 		fused135b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 136: // mulFloats, load64
@@ -2546,20 +2487,18 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused136b
 					}
 				}
 			}
 			break
 		fused136b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 137: // mulFloats, load64Step
@@ -2568,21 +2507,20 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused137b
 					}
 				}
 			}
 			break
 		fused137b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 138: // mulFloats, store32
@@ -2591,20 +2529,18 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused138b
 					}
 				}
 			}
 			break
 		fused138b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 139: // mulFloats, store32Step
@@ -2613,21 +2549,20 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused139b
 					}
 				}
 			}
 			break
 		fused139b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 140: // mulFloats, store32Indexed
@@ -2636,20 +2571,18 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused140b
 					}
 				}
 			}
 			break
 		fused140b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
@@ -2659,20 +2592,19 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused141b
 					}
 				}
 			}
 			break
 		fused141b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 142: // mulFloats, store64Step
@@ -2681,21 +2613,21 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused142b
 					}
 				}
 			}
 			break
 		fused142b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 143: // mulFloats, branchDecrement
@@ -2704,17 +2636,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused143b
 					}
 				}
 			}
 			break
 		fused143b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -2726,17 +2657,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused144b
 					}
 				}
 			}
 			break
 		fused144b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -2748,17 +2678,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused145b
 					}
 				}
 			}
 			break
 		fused145b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 146: // mulFloats, takeTurn
 			{
@@ -2766,93 +2695,84 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 				y := w.r[o.y]
 				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 					x = w.r[o.w]
-					y = w.r[o.z]
+					y = w.r[upper(o.y)]
 					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-						w.r[o.d] = low
-						w.r[o.e] = high
+						*w.pairAt(o.d) = join(low, high)
 						goto fused146b
 					}
 				}
 			}
 			break
 		fused146b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 147: // load32, add
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused147b
 				}
 			}
 			break
 		fused147b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 148: // load32, addImmediate
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused148b
 				}
 			}
 			break
 		fused148b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 149: // load32, shiftLeft
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused149b
 				}
 			}
 			break
 		fused149b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 150: // load32, addFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused150b
 				}
 			}
 			break
 		fused150b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 151: // load32, mulFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused151b
 				}
 			}
 			break
 		fused151b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -2861,221 +2781,203 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 152: // load32, addFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused152b
 				}
 			}
 			break
 		fused152b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 153: // load32, mulFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused153b
 				}
 			}
 			break
 		fused153b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 154: // load32, load32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused154b
 				}
 			}
 			break
 		fused154b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 155: // load32, load32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused155b
 				}
 			}
 			break
 		fused155b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 156: // load32, load32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused156b
 				}
 			}
 			break
 		fused156b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 157: // load32, load64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused157b
 				}
 			}
 			break
 		fused157b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 158: // load32, load64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused158b
 				}
 			}
 			break
 		fused158b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 159: // load32, store32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused159b
 				}
 			}
 			break
 		fused159b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 160: // load32, store32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused160b
 				}
 			}
 			break
 		fused160b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 161: // load32, store32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused161b
 				}
 			}
 			break
 		fused161b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 162: // load32, store64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused162b
 				}
 			}
 			break
 		fused162b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 163: // load32, store64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused163b
 				}
 			}
 			break
 		fused163b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 164: // load32, branchDecrement
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused164b
 				}
 			}
 			break
 		fused164b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -3083,15 +2985,14 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 165: // load32, repeatEnd
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused165b
 				}
 			}
 			break
 		fused165b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -3099,108 +3000,103 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 166: // load32, jump
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused166b
 				}
 			}
 			break
 		fused166b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 167: // load32, takeTurn
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused167b
 				}
 			}
 			break
 		fused167b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 168: // load32Step, add
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused168b
 				}
 			}
 			break
 		fused168b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 169: // load32Step, addImmediate
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused169b
 				}
 			}
 			break
 		fused169b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 170: // load32Step, shiftLeft
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused170b
 				}
 			}
 			break
 		fused170b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 171: // load32Step, addFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused171b
 				}
 			}
 			break
 		fused171b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 172: // load32Step, mulFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused172b
 				}
 			}
 			break
 		fused172b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -3209,234 +3105,229 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 173: // load32Step, addFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused173b
 				}
 			}
 			break
 		fused173b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 174: // load32Step, mulFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused174b
 				}
 			}
 			break
 		fused174b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 175: // load32Step, load32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused175b
 				}
 			}
 			break
 		fused175b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 176: // load32Step, load32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused176b
 				}
 			}
 			break
 		fused176b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 177: // load32Step, load32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused177b
 				}
 			}
 			break
 		fused177b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 178: // load32Step, load64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused178b
 				}
 			}
 			break
 		fused178b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 179: // load32Step, load64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused179b
 				}
 			}
 			break
 		fused179b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 180: // load32Step, store32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused180b
 				}
 			}
 			break
 		fused180b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 181: // load32Step, store32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused181b
 				}
 			}
 			break
 		fused181b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 182: // load32Step, store32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused182b
 				}
 			}
 			break
 		fused182b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 183: // load32Step, store64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused183b
 				}
 			}
 			break
 		fused183b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 184: // load32Step, store64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused184b
 				}
 			}
 			break
 		fused184b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 185: // load32Step, branchDecrement
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused185b
 				}
 			}
 			break
 		fused185b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -3444,16 +3335,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 186: // load32Step, repeatEnd
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused186b
 				}
 			}
 			break
 		fused186b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -3461,110 +3352,102 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 187: // load32Step, jump
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused187b
 				}
 			}
 			break
 		fused187b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 188: // load32Step, takeTurn
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d] = in.units[i]
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
 					goto fused188b
 				}
 			}
 			break
 		fused188b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 189: // load32Indexed, add
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused189b
 				}
 			}
 			break
 		fused189b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 190: // load32Indexed, addImmediate
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused190b
 				}
 			}
 			break
 		fused190b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 191: // load32Indexed, shiftLeft
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused191b
 				}
 			}
 			break
 		fused191b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 192: // load32Indexed, addFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused192b
 				}
 			}
 			break
 		fused192b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 193: // load32Indexed, mulFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused193b
 				}
 			}
 			break
 		fused193b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -3573,234 +3456,216 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 194: // load32Indexed, addFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused194b
 				}
 			}
 			break
 		fused194b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 195: // load32Indexed, mulFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused195b
 				}
 			}
 			break
 		fused195b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 196: // load32Indexed, load32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused196b
 				}
 			}
 			break
 		fused196b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 197: // load32Indexed, load32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused197b
 				}
 			}
 			break
 		fused197b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 198: // load32Indexed, load32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused198b
 				}
 			}
 			break
 		fused198b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 199: // load32Indexed, load64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused199b
 				}
 			}
 			break
 		fused199b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 200: // load32Indexed, load64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused200b
 				}
 			}
 			break
 		fused200b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 201: // load32Indexed, store32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused201b
 				}
 			}
 			break
 		fused201b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 202: // load32Indexed, store32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused202b
 				}
 			}
 			break
 		fused202b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 203: // load32Indexed, store32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused203b
 				}
 			}
 			break
 		fused203b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 204: // load32Indexed, store64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused204b
 				}
 			}
 			break
 		fused204b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 205: // load32Indexed, store64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused205b
 				}
 			}
 			break
 		fused205b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 206: // load32Indexed, branchDecrement
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused206b
 				}
 			}
 			break
 		fused206b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -3808,16 +3673,15 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 207: // load32Indexed, repeatEnd
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused207b
 				}
 			}
 			break
 		fused207b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -3825,105 +3689,95 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 208: // load32Indexed, jump
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused208b
 				}
 			}
 			break
 		fused208b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 209: // load32Indexed, takeTurn
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused209b
 				}
 			}
 			break
 		fused209b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 210: // load64, add
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused210b
 				}
 			}
 			break
 		fused210b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 211: // load64, addImmediate
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused211b
 				}
 			}
 			break
 		fused211b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 212: // load64, shiftLeft
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused212b
 				}
 			}
 			break
 		fused212b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 213: // load64, addFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused213b
 				}
 			}
 			break
 		fused213b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 214: // load64, mulFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused214b
 				}
 			}
 			break
 		fused214b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -3932,221 +3786,203 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 215: // load64, addFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused215b
 				}
 			}
 			break
 		fused215b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 216: // load64, mulFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused216b
 				}
 			}
 			break
 		fused216b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 217: // load64, load32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused217b
 				}
 			}
 			break
 		fused217b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 218: // load64, load32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused218b
 				}
 			}
 			break
 		fused218b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 219: // load64, load32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused219b
 				}
 			}
 			break
 		fused219b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 220: // load64, load64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused220b
 				}
 			}
 			break
 		fused220b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 221: // load64, load64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused221b
 				}
 			}
 			break
 		fused221b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 222: // load64, store32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused222b
 				}
 			}
 			break
 		fused222b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 223: // load64, store32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused223b
 				}
 			}
 			break
 		fused223b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 224: // load64, store32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused224b
 				}
 			}
 			break
 		fused224b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 225: // load64, store64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused225b
 				}
 			}
 			break
 		fused225b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 226: // load64, store64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused226b
 				}
 			}
 			break
 		fused226b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 227: // load64, branchDecrement
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused227b
 				}
 			}
 			break
 		fused227b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -4154,15 +3990,14 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 228: // load64, repeatEnd
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused228b
 				}
 			}
 			break
 		fused228b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -4170,108 +4005,103 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 229: // load64, jump
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused229b
 				}
 			}
 			break
 		fused229b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 230: // load64, takeTurn
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused230b
 				}
 			}
 			break
 		fused230b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 231: // load64Step, add
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused231b
 				}
 			}
 			break
 		fused231b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 232: // load64Step, addImmediate
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused232b
 				}
 			}
 			break
 		fused232b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 233: // load64Step, shiftLeft
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused233b
 				}
 			}
 			break
 		fused233b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 234: // load64Step, addFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused234b
 				}
 			}
 			break
 		fused234b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 235: // load64Step, mulFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused235b
 				}
 			}
 			break
 		fused235b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -4280,234 +4110,229 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 236: // load64Step, addFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused236b
 				}
 			}
 			break
 		fused236b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 237: // load64Step, mulFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused237b
 				}
 			}
 			break
 		fused237b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 238: // load64Step, load32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused238b
 				}
 			}
 			break
 		fused238b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 239: // load64Step, load32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused239b
 				}
 			}
 			break
 		fused239b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 240: // load64Step, load32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused240b
 				}
 			}
 			break
 		fused240b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 241: // load64Step, load64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused241b
 				}
 			}
 			break
 		fused241b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 242: // load64Step, load64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused242b
 				}
 			}
 			break
 		fused242b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 243: // load64Step, store32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused243b
 				}
 			}
 			break
 		fused243b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 244: // load64Step, store32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused244b
 				}
 			}
 			break
 		fused244b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 245: // load64Step, store32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused245b
 				}
 			}
 			break
 		fused245b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 246: // load64Step, store64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused246b
 				}
 			}
 			break
 		fused246b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 247: // load64Step, store64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused247b
 				}
 			}
 			break
 		fused247b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 248: // load64Step, branchDecrement
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused248b
 				}
 			}
 			break
 		fused248b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -4515,16 +4340,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 249: // load64Step, repeatEnd
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused249b
 				}
 			}
 			break
 		fused249b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -4532,105 +4357,97 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 250: // load64Step, jump
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused250b
 				}
 			}
 			break
 		fused250b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 251: // load64Step, takeTurn
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					w.r[o.x] += o.stride
-					w.r[o.d], w.r[o.e] = in.units[i].halves()
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused251b
 				}
 			}
 			break
 		fused251b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 252: // store32, add
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused252b
 				}
 			}
 			break
 		fused252b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 253: // store32, addImmediate
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused253b
 				}
 			}
 			break
 		fused253b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 254: // store32, shiftLeft
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused254b
 				}
 			}
 			break
 		fused254b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 255: // store32, addFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused255b
 				}
 			}
 			break
 		fused255b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 256: // store32, mulFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused256b
 				}
 			}
 			break
 		fused256b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -4639,221 +4456,203 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 257: // store32, addFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused257b
 				}
 			}
 			break
 		fused257b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 258: // store32, mulFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused258b
 				}
 			}
 			break
 		fused258b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 259: // store32, load32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused259b
 				}
 			}
 			break
 		fused259b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 260: // store32, load32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused260b
 				}
 			}
 			break
 		fused260b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 261: // store32, load32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused261b
 				}
 			}
 			break
 		fused261b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 262: // store32, load64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused262b
 				}
 			}
 			break
 		fused262b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 263: // store32, load64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused263b
 				}
 			}
 			break
 		fused263b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 264: // store32, store32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused264b
 				}
 			}
 			break
 		fused264b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 265: // store32, store32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused265b
 				}
 			}
 			break
 		fused265b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 266: // store32, store32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused266b
 				}
 			}
 			break
 		fused266b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 267: // store32, store64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused267b
 				}
 			}
 			break
 		fused267b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 268: // store32, store64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused268b
 				}
 			}
 			break
 		fused268b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 269: // store32, branchDecrement
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused269b
 				}
 			}
 			break
 		fused269b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -4861,15 +4660,14 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 270: // store32, repeatEnd
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused270b
 				}
 			}
 			break
 		fused270b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -4877,108 +4675,103 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 271: // store32, jump
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused271b
 				}
 			}
 			break
 		fused271b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 272: // store32, takeTurn
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					goto fused272b
 				}
 			}
 			break
 		fused272b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 273: // store32Step, add
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused273b
 				}
 			}
 			break
 		fused273b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 274: // store32Step, addImmediate
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused274b
 				}
 			}
 			break
 		fused274b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 275: // store32Step, shiftLeft
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused275b
 				}
 			}
 			break
 		fused275b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 276: // store32Step, addFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused276b
 				}
 			}
 			break
 		fused276b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 277: // store32Step, mulFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused277b
 				}
 			}
 			break
 		fused277b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -4987,234 +4780,229 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 278: // store32Step, addFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused278b
 				}
 			}
 			break
 		fused278b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 279: // store32Step, mulFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused279b
 				}
 			}
 			break
 		fused279b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 280: // store32Step, load32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused280b
 				}
 			}
 			break
 		fused280b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 281: // store32Step, load32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused281b
 				}
 			}
 			break
 		fused281b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 282: // store32Step, load32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused282b
 				}
 			}
 			break
 		fused282b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 283: // store32Step, load64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused283b
 				}
 			}
 			break
 		fused283b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 284: // store32Step, load64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused284b
 				}
 			}
 			break
 		fused284b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 285: // store32Step, store32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused285b
 				}
 			}
 			break
 		fused285b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 286: // store32Step, store32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused286b
 				}
 			}
 			break
 		fused286b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 287: // store32Step, store32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused287b
 				}
 			}
 			break
 		fused287b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 288: // store32Step, store64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused288b
 				}
 			}
 			break
 		fused288b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 289: // store32Step, store64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused289b
 				}
 			}
 			break
 		fused289b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 290: // store32Step, branchDecrement
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused290b
 				}
 			}
 			break
 		fused290b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -5222,16 +5010,16 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 291: // store32Step, repeatEnd
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused291b
 				}
 			}
 			break
 		fused291b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -5239,110 +5027,102 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 292: // store32Step, jump
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused292b
 				}
 			}
 			break
 		fused292b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 293: // store32Step, takeTurn
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
 					goto fused293b
 				}
 			}
 			break
 		fused293b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 294: // store32Indexed, add
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused294b
 				}
 			}
 			break
 		fused294b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 295: // store32Indexed, addImmediate
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused295b
 				}
 			}
 			break
 		fused295b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 296: // store32Indexed, shiftLeft
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused296b
 				}
 			}
 			break
 		fused296b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 297: // store32Indexed, addFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused297b
 				}
 			}
 			break
 		fused297b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 298: // store32Indexed, mulFloat
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused298b
 				}
 			}
 			break
 		fused298b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -5351,234 +5131,216 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 299: // store32Indexed, addFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused299b
 				}
 			}
 			break
 		fused299b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 300: // store32Indexed, mulFloats
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused300b
 				}
 			}
 			break
 		fused300b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 301: // store32Indexed, load32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused301b
 				}
 			}
 			break
 		fused301b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 302: // store32Indexed, load32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused302b
 				}
 			}
 			break
 		fused302b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 303: // store32Indexed, load32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused303b
 				}
 			}
 			break
 		fused303b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 304: // store32Indexed, load64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused304b
 				}
 			}
 			break
 		fused304b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 305: // store32Indexed, load64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused305b
 				}
 			}
 			break
 		fused305b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 306: // store32Indexed, store32
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused306b
 				}
 			}
 			break
 		fused306b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 307: // store32Indexed, store32Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused307b
 				}
 			}
 			break
 		fused307b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 308: // store32Indexed, store32Indexed
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused308b
 				}
 			}
 			break
 		fused308b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 309: // store32Indexed, store64
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused309b
 				}
 			}
 			break
 		fused309b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 310: // store32Indexed, store64Step
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused310b
 				}
 			}
 			break
 		fused310b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 311: // store32Indexed, branchDecrement
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused311b
 				}
 			}
 			break
 		fused311b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -5586,16 +5348,15 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 312: // store32Indexed, repeatEnd
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused312b
 				}
 			}
 			break
 		fused312b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -5603,105 +5364,100 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 313: // store32Indexed, jump
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused313b
 				}
 			}
 			break
 		fused313b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 314: // store32Indexed, takeTurn
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-					in.units[i] = w.r[o.d]
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
 					w.r[o.stepped] = w.advanced(o, 4)
 					goto fused314b
 				}
 			}
 			break
 		fused314b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 315: // store64, add
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused315b
 				}
 			}
 			break
 		fused315b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 316: // store64, addImmediate
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused316b
 				}
 			}
 			break
 		fused316b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 317: // store64, shiftLeft
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused317b
 				}
 			}
 			break
 		fused317b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 318: // store64, addFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused318b
 				}
 			}
 			break
 		fused318b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 319: // store64, mulFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused319b
 				}
 			}
 			break
 		fused319b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -5710,221 +5466,216 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 320: // store64, addFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused320b
 				}
 			}
 			break
 		fused320b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 321: // store64, mulFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused321b
 				}
 			}
 			break
 		fused321b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 322: // store64, load32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused322b
 				}
 			}
 			break
 		fused322b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 323: // store64, load32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused323b
 				}
 			}
 			break
 		fused323b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 324: // store64, load32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused324b
 				}
 			}
 			break
 		fused324b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 325: // store64, load64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused325b
 				}
 			}
 			break
 		fused325b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 326: // store64, load64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused326b
 				}
 			}
 			break
 		fused326b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 327: // store64, store32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused327b
 				}
 			}
 			break
 		fused327b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 328: // store64, store32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused328b
 				}
 			}
 			break
 		fused328b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 329: // store64, store32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused329b
 				}
 			}
 			break
 		fused329b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 330: // store64, store64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused330b
 				}
 			}
 			break
 		fused330b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 331: // store64, store64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused331b
 				}
 			}
 			break
 		fused331b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 332: // store64, branchDecrement
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused332b
 				}
 			}
 			break
 		fused332b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -5932,15 +5683,15 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 333: // store64, repeatEnd
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused333b
 				}
 			}
 			break
 		fused333b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -5948,108 +5699,110 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 334: // store64, jump
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused334b
 				}
 			}
 			break
 		fused334b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 335: // store64, takeTurn
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 					goto fused335b
 				}
 			}
 			break
 		fused335b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 336: // store64Step, add
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused336b
 				}
 			}
 			break
 		fused336b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			continue
 		case firstFused + 337: // store64Step, addImmediate
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused337b
 				}
 			}
 			break
 		fused337b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] + o.imm
 			continue
 		case firstFused + 338: // store64Step, shiftLeft
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused338b
 				}
 			}
 			break
 		fused338b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			continue
 		case firstFused + 339: // store64Step, addFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused339b
 				}
 			}
 			break
 		fused339b:
-			o = o.follower
-			if sum := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(sum) {
+			o = o.nextFused()
+			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
 				w.r[o.d] = sum
 				continue
 			}
 		case firstFused + 340: // store64Step, mulFloat
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused340b
 				}
 			}
 			break
 		fused340b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
@@ -6058,234 +5811,242 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			}
 		case firstFused + 341: // store64Step, addFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused341b
 				}
 			}
 			break
 		fused341b:
-			o = o.follower
-			if low := math.Float32bits(single(w.r[o.x]) + single(w.r[o.y])); isPlainSum(low) {
-				if high := math.Float32bits(single(w.r[o.w]) + single(w.r[o.z])); isPlainSum(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
-					continue
-				}
+			o = o.nextFused()
+			y := o.y
+			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+			if isPlainSum(low) && isPlainSum(high) {
+				*w.pairAt(o.d) = join(low, high)
+				continue
 			}
 		case firstFused + 342: // store64Step, mulFloats
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused342b
 				}
 			}
 			break
 		fused342b:
-			o = o.follower
+			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
 			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
 				x = w.r[o.w]
-				y = w.r[o.z]
+				y = w.r[upper(o.y)]
 				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
-					w.r[o.d] = low
-					w.r[o.e] = high
+					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
 		case firstFused + 343: // store64Step, load32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused343b
 				}
 			}
 			break
 		fused343b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 344: // store64Step, load32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused344b
 				}
 			}
 			break
 		fused344b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d] = in.units[i]
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				w.r[x] = address + o.stride
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 345: // store64Step, load32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused345b
 				}
 			}
 			break
 		fused345b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
-				w.r[o.d] = in.units[i]
+				w.r[o.d] = *memory.word(address)
 				continue
 			}
 		case firstFused + 346: // store64Step, load64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused346b
 				}
 			}
 			break
 		fused346b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 347: // store64Step, load64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused347b
 				}
 			}
 			break
 		fused347b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				w.r[o.x] += o.stride
-				w.r[o.d], w.r[o.e] = in.units[i].halves()
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				w.r[x] = address + o.stride
+				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
 			}
 		case firstFused + 348: // store64Step, store32
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused348b
 				}
 			}
 			break
 		fused348b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				continue
 			}
 		case firstFused + 349: // store64Step, store32Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused349b
 				}
 			}
 			break
 		fused349b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 350: // store64Step, store32Indexed
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused350b
 				}
 			}
 			break
 		fused350b:
-			o = o.follower
-			in := &w.words[o.slot]
-			if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
-				in.units[i] = w.r[o.d]
+			o = o.nextFused()
+			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
 			}
 		case firstFused + 351: // store64Step, store64
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused351b
 				}
 			}
 			break
 		fused351b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
+			o = o.nextFused()
+			if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				continue
 			}
 		case firstFused + 352: // store64Step, store64Step
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused352b
 				}
 			}
 			break
 		fused352b:
-			o = o.follower
-			in := &w.doubleWords[o.slot]
-			if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-				in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-				w.r[o.x] += o.stride
+			o = o.nextFused()
+			x := o.x
+			if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+				d := o.d
+				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+				w.r[x] = address + o.stride
 				continue
 			}
 		case firstFused + 353: // store64Step, branchDecrement
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused353b
 				}
 			}
 			break
 		fused353b:
-			o = o.follower
+			o = o.nextFused()
 			if count := w.r[o.x]; count != 0 {
 				w.r[o.d] = count - 1
 				goto taken
@@ -6293,16 +6054,17 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 354: // store64Step, repeatEnd
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused354b
 				}
 			}
 			break
 		fused354b:
-			o = o.follower
+			o = o.nextFused()
 			if w.repeat != 0 {
 				w.repeat--
 				goto taken
@@ -6310,444 +6072,427 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			continue
 		case firstFused + 355: // store64Step, jump
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused355b
 				}
 			}
 			break
 		fused355b:
-			o = o.follower
+			o = o.nextFused()
 			goto taken
 		case firstFused + 356: // store64Step, takeTurn
 			{
-				in := &w.doubleWords[o.slot]
-				if i := doubleWordIndex(w.r[o.x] - in.address); i < uint(len(in.units)) {
-					in.units[i] = doubleWord{w.r[o.d], w.r[o.e]}
-					w.r[o.x] += o.stride
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
 					goto fused356b
 				}
 			}
 			break
 		fused356b:
-			o = o.follower
+			o = o.nextFused()
 			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
 			if w.turn < w.ahead.turn {
 				goto outOfOrder
 			}
-			// The worker becomes the last in the queue, so the ring is still in order.
-			w = w.behind
-			next = w.resume
-			origin = w.origin
-			continue
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
 		case firstFused + 357: // and, branchZero
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 358: // and, branchNotZero
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 359: // equal, branchZero
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 360: // equal, branchNotZero
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 361: // lessUnsigned, branchZero
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 362: // lessUnsigned, branchNotZero
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 363: // lessSigned, branchZero
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 364: // lessSigned, branchNotZero
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 365: // addImmediate, and, branchZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 366: // addImmediate, and, branchNotZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 367: // addImmediate, equal, branchZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 368: // addImmediate, equal, branchNotZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 369: // addImmediate, lessUnsigned, branchZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 370: // addImmediate, lessUnsigned, branchNotZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 371: // addImmediate, lessSigned, branchZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 372: // addImmediate, lessSigned, branchNotZero
 			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 373: // load32, and, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused373b
 				}
 			}
 			break
 		fused373b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 374: // load32, and, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused374b
 				}
 			}
 			break
 		fused374b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 375: // load32, equal, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused375b
 				}
 			}
 			break
 		fused375b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 376: // load32, equal, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused376b
 				}
 			}
 			break
 		fused376b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 377: // load32, lessUnsigned, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused377b
 				}
 			}
 			break
 		fused377b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 378: // load32, lessUnsigned, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused378b
 				}
 			}
 			break
 		fused378b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 379: // load32, lessSigned, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused379b
 				}
 			}
 			break
 		fused379b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 380: // load32, lessSigned, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.r[o.x] + o.imm - in.address); i < uint(len(in.units)) {
-					w.r[o.d] = in.units[i]
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
 					goto fused380b
 				}
 			}
 			break
 		fused380b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 381: // load32Indexed, and, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused381b
 				}
 			}
 			break
 		fused381b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 382: // load32Indexed, and, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused382b
 				}
 			}
 			break
 		fused382b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 383: // load32Indexed, equal, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused383b
 				}
 			}
 			break
 		fused383b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 384: // load32Indexed, equal, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused384b
 				}
 			}
 			break
 		fused384b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 385: // load32Indexed, lessUnsigned, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused385b
 				}
 			}
 			break
 		fused385b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 386: // load32Indexed, lessUnsigned, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused386b
 				}
 			}
 			break
 		fused386b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 387: // load32Indexed, lessSigned, branchZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused387b
 				}
 			}
 			break
 		fused387b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] == 0 {
 				goto taken
 			}
 			continue
 		case firstFused + 388: // load32Indexed, lessSigned, branchNotZero
 			{
-				in := &w.words[o.slot]
-				if i := wordIndex(w.base(o) + w.offset(o, 4) - in.address); i < uint(len(in.units)) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = in.units[i]
+					w.r[o.d] = *memory.word(address)
 					goto fused388b
 				}
 			}
 			break
 		fused388b:
-			o = o.follower
+			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.follower
+			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
@@ -6767,21 +6512,22 @@ func runFast(w *worker, deadline int64) (stopped *worker, needsSlowPath bool) {
 			w.linkTo(place.behind)
 			place.linkTo(w)
 			w = head
-			next = w.resume
-			origin = w.origin
 		}
-		continue
+		goto resume
 
 	taken:
 		next = o.target
 	jumped:
-		if p := w.profile; p != nil {
-			p.leave(int(o.index) + 1)
-			p.enter(int(next.index))
-		}
 		clock := origin + int64(o.issuesAfter)
 		origin = clock - int64(next.issuesBefore)
-		if clock >= deadline {
+		if clock < quietUntil {
+			continue
+		}
+		if p := w.profile; p != nil {
+			p.runDeltas[o.index+1]--
+			p.runDeltas[next.index]++
+		}
+		if clock >= w.scheduler.deadline {
 			w.resume = next
 			w.origin = origin
 			return w, false

@@ -2,7 +2,7 @@ package tile
 
 import (
 	"math"
-	"math/bits"
+	"unsafe"
 )
 
 // These helpers must be inlined into runFast, and the compiler does that only up to a cost of 20. go build -gcflags=-m=2
@@ -17,10 +17,18 @@ func (w *worker) advanced(o *op, bytes uint32) uint32 {
 	return w.r[o.w] + w.r[o.strideRegister]*bytes + o.stride
 }
 
-// wordIndex and doubleWordIndex divide an offset by the size of a unit. The rotation makes the result too large for any
-// window if the offset is misaligned.
-func wordIndex(offset uint32) uint       { return uint(bits.RotateLeft32(offset, -2)) }
-func doubleWordIndex(offset uint32) uint { return uint(bits.RotateLeft32(offset, -3)) }
+// upper returns the second register of a pair.
+func upper(register uint8) int { return int(register) + 1 }
+
+// pairAt returns a register pair as one number.
+func (w *worker) pairAt(register uint8) *uint64 { return (*uint64)(unsafe.Pointer(&w.r[register])) }
+
+func join(low, high uint32) uint64 { return uint64(low) | uint64(high)<<32 }
+
+// floats returns the registers as floats, which the host then loads directly into its floating-point unit.
+func (w *worker) floats() *[registerSlots]float32 {
+	return (*[registerSlots]float32)(unsafe.Pointer(&w.r))
+}
 
 func bit(b bool) uint32 {
 	if b {
@@ -57,3 +65,19 @@ func isPlainSum(sum uint32) bool { return (sum+exponentOne)&(0xe0<<23) != 0 || s
 func isZero(x uint32) bool           { return x<<1 == 0 }
 func isNormal(x uint32) bool         { return (x+exponentOne)&(0xfe<<23) != 0 }
 func haveExponents(x, y uint32) bool { return x&exponentMask != 0 && y&exponentMask != 0 }
+
+// compute runs the function of the op at w.resume. Unless that raises a flag, it writes the result and moves on to the
+// next op. It returns w.
+//
+//go:noinline
+func (w *worker) compute() (same *worker, done bool) {
+	o := w.resume
+	value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z))
+	if w.raised != 0 {
+		return w, false
+	}
+	w.r[o.d] = uint32(value)
+	w.r[o.e] = uint32(value >> 32)
+	w.resume = o.next
+	return w, true
+}

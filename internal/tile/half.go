@@ -2,6 +2,7 @@ package tile
 
 import (
 	"math"
+	"sync"
 
 	"example.com/gctools/tileasm"
 )
@@ -16,71 +17,79 @@ const (
 	halfOverflow = halfMax<<13 + 0x1000
 )
 
-// fastHalves is the fast path for sums and products of finite halves. Other values go to the general function. It
+// withFastHalves adds a fast path for sums and products of finite halves. Other values go to the general function. It
 // always computes four lanes, and an instruction with two lanes drops the upper two.
-type fastHalves struct {
-	general function
-	negate  uint64
-}
-
 func withFastHalves(op *tileasm.Op, general function) function {
 	switch op.Operation {
 	case "add":
-		return (&fastHalves{general: general}).add
+		return addHalves(general, 0)
 	case "sub":
-		return (&fastHalves{general: general, negate: halfSign * everyHalf}).add
+		return addHalves(general, halfSign*everyHalf)
 	case "mul":
-		return (&fastHalves{general: general}).multiply
+		return multiplyHalves(general)
 	}
 	return general
 }
 
-func (q *fastHalves) add(u *floatUnit, x, y uint64) uint64 {
-	addend := y ^ q.negate
-	even := sums(scaled(x), scaled(addend))
-	odd := sums(scaled(x>>16), scaled(addend>>16))
-	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd) != 0 {
-		return q.general(u, x, y)
+// scaledHalves holds the scaled float of every finite half, and a NaN for the others.
+type scaledHalves [1 << 16]float32
+
+var allScaledHalves = sync.OnceValue(func() *scaledHalves {
+	table := new(scaledHalves)
+	for half := range uint32(len(table)) {
+		table[half] = single(half&halfSign<<16 | half&^halfSign<<13)
+		if half&^halfSign > halfMax {
+			table[half] = single(singleNaN)
+		}
 	}
-	return nearestHalves(even) | nearestHalves(odd)<<16
-}
+	return table
+})
 
-func (q *fastHalves) multiply(u *floatUnit, x, y uint64) uint64 {
-	even := products(scaled(x), scaled(y))
-	odd := products(scaled(x>>16), scaled(y>>16))
-	// A subnormal float32 has already been rounded, and rounding it again could give the wrong half.
-	if notFinite(x)|notFinite(y)|overflows(even)|overflows(odd)|subnormal(even)|subnormal(odd) != 0 {
-		return q.general(u, x, y)
+func (t *scaledHalves) lane(halves uint64, i int) float32 { return t[uint16(halves>>(16*i))] }
+
+// The compiler would not inline the helpers into these closures if it inlined the functions that return them.
+
+//go:noinline
+func addHalves(general function, negate uint64) function {
+	t := allScaledHalves()
+	return func(u *floatUnit, x, y uint64) uint64 {
+		addend := y ^ negate
+		even := pack(t.lane(x, 0)+t.lane(addend, 0), t.lane(x, 2)+t.lane(addend, 2))
+		odd := pack(t.lane(x, 1)+t.lane(addend, 1), t.lane(x, 3)+t.lane(addend, 3))
+		if overflows(even)|overflows(odd) != 0 {
+			return general(u, x, y)
+		}
+		return nearestHalves(even) | nearestHalves(odd)<<16
 	}
-	return nearestHalves(even) | nearestHalves(odd)<<16
 }
 
-// scaled converts lanes 0 and 2 to two scaled floats.
-func scaled(halves uint64) uint64 {
-	return halves&((halfSign-1)*everyFloat)<<13 | halves&(halfSign*everyFloat)<<16
+//go:noinline
+func multiplyHalves(general function) function {
+	t := allScaledHalves()
+	return func(u *floatUnit, x, y uint64) uint64 {
+		product := func(i int) float32 { return t.lane(x, i) * (t.lane(y, i) * halfScale) }
+		even := pack(product(0), product(2))
+		odd := pack(product(1), product(3))
+		// A subnormal float32 has already been rounded, and rounding it again could give the wrong half.
+		if overflows(even)|overflows(odd)|subnormal(even)|subnormal(odd) != 0 {
+			return general(u, x, y)
+		}
+		return nearestHalves(even) | nearestHalves(odd)<<16
+	}
 }
 
-// nearestHalves undoes scaled, with ties to even.
+func pack(low, high float32) uint64 {
+	return uint64(math.Float32bits(low)) | uint64(math.Float32bits(high))<<32
+}
+
+// nearestHalves converts two scaled floats to lanes 0 and 2, with ties to even.
 func nearestHalves(floats uint64) uint64 {
 	rounded := floats + 0xfff*everyFloat + floats>>13&everyFloat
 	return rounded>>13&((halfSign-1)*everyFloat) | floats>>16&(halfSign*everyFloat)
 }
 
-func sums(x, y uint64) uint64 {
-	return uint64(math.Float32bits(single(uint32(x))+single(uint32(y)))) |
-		uint64(math.Float32bits(single(uint32(x>>32))+single(uint32(y>>32))))<<32
-}
-
-func products(x, y uint64) uint64 {
-	return uint64(math.Float32bits(single(uint32(x))*(single(uint32(y))*halfScale))) |
-		uint64(math.Float32bits(single(uint32(x>>32))*(single(uint32(y>>32))*halfScale)))<<32
-}
-
-// Each of these tests adds to a lane's magnitude just enough to carry into its sign, and returns the signs.
-
-func notFinite(halves uint64) uint64 {
-	return (halves&(0x7c00*everyHalf) + 0x400*everyHalf) & (halfSign * everyHalf)
-}
+// Each of these tests adds to a lane's magnitude just enough to carry into its sign, and returns the signs. A NaN
+// counts as an overflow.
 
 func overflows(floats uint64) uint64 { return atLeast(floats, halfOverflow) }
 func subnormal(floats uint64) uint64 { return atLeast(floats, 1) &^ atLeast(floats, exponentOne) }

@@ -87,7 +87,7 @@ func (m *Memory) slice(span ipuchip.Span) []byte {
 	return m.held[span.From-m.heldFrom : span.To-m.heldFrom]
 }
 
-// hold makes room for a valid span. If it has to move the contents, held becomes longer.
+// hold makes room for a valid span. What was held stays held, but may move.
 func (m *Memory) hold(span ipuchip.Span) {
 	if m.heldPart(span) == span {
 		return

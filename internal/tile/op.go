@@ -20,8 +20,7 @@ type op struct {
 	// from them at jumps, so straight-line code does not have to update it.
 	issuesBefore, issuesAfter int32
 
-	follower *op // the next op that is not a nop
-	next     *op // the follower of the last op that code runs
+	next     *op // the op after those that code runs, skipping nops
 	target   *op // of a branch
 	function function
 }

@@ -1,6 +1,7 @@
 package tile
 
 import (
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -43,7 +44,7 @@ type action func(*worker) *exception
 
 // find returns the index of the op at an address, or noInstruction.
 func (p *Program) find(address uint32) int {
-	if word := wordIndex(address - p.base); word < uint(len(p.starts)) {
+	if word := bits.RotateLeft32(address-p.base, -2); int(word) < len(p.starts) {
 		return int(p.starts[word])
 	}
 	return noInstruction

@@ -86,7 +86,7 @@ type scheduler struct {
 	next    int // the first vertex that has not started
 
 	maxIssues int64 // from job.MaxCycles
-	heldBytes int   // the size of the tile's memory when the open windows were made
+	deadline  int64 // the clock at which the current turn ends
 }
 
 var schedulers = sync.Pool{New: func() any { return new(scheduler) }}
@@ -95,7 +95,6 @@ func (s *scheduler) begin(t *Tile, job Job) {
 	s.tile = t
 	s.job = job
 	s.next = 0
-	s.heldBytes = len(t.held)
 	s.maxIssues = math.MaxInt64
 	if job.MaxCycles > 0 {
 		s.maxIssues = int64(job.MaxCycles / tileasm.CyclesPerIssue)
@@ -196,10 +195,10 @@ func (s *scheduler) run(ctx context.Context) error {
 func (s *scheduler) runTurn(w *worker) (*worker, *exception) {
 	w.settle()
 	// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
-	deadline := min(w.clock+turnIssues-1, s.maxIssues) + 1
+	s.deadline = min(w.clock+turnIssues-1, s.maxIssues) + 1
 	for {
 		var needsSlowPath bool
-		w, needsSlowPath = runFast(w, deadline)
+		w, needsSlowPath = runFast(w)
 		w.settle()
 		if !needsSlowPath || s.mustWait(w) {
 			break
@@ -209,7 +208,7 @@ func (s *scheduler) runTurn(w *worker) (*worker, *exception) {
 			return w, exc
 		}
 		// Like runFast, it ends the turn only after a jump, and so never between a takeTurn op and its access.
-		if w.status != Running || returns && w.clock >= deadline {
+		if w.status != Running || returns && w.clock >= s.deadline {
 			break
 		}
 	}
@@ -230,17 +229,6 @@ func (s *scheduler) synchronise() {
 	clock := s.latestClock()
 	for i := range s.workers {
 		s.workers[i].clock = clock
-	}
-}
-
-// closeStaleWindows closes every window if the tile's memory has moved.
-func (s *scheduler) closeStaleWindows() {
-	if s.heldBytes == len(s.tile.held) {
-		return
-	}
-	s.heldBytes = len(s.tile.held)
-	for i := range s.workers {
-		s.workers[i].closeWindows()
 	}
 }
 

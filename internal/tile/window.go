@@ -4,54 +4,70 @@
 package tile
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"example.com/gctools/internal/ipuchip"
 )
 
-// A window is a piece of memory that an op has been allowed to use, as a slice of the units that the op moves. While
-// the op stays inside it, one comparison checks the address, the alignment and the vertex's right to the memory.
-type window[Unit uint32 | doubleWord] struct {
-	address uint32 // of the first unit
-	units   []Unit
+// A window is a piece of memory that a load or store has been allowed to use, and that the Memory holds. While the op
+// stays inside it, one comparison checks the address, the alignment and the vertex's right to the memory.
+//
+// The low half is its first address, and the high half its length in units: either words or double words.
+type window uint64
+
+// holds reports whether a unit of 1<<shift bytes starts at an address. The rotation makes the unit's index too large for
+// any window if the address is misaligned.
+func (w window) holds(address uint32, shift int) bool {
+	return bits.RotateLeft32(address-uint32(w), -shift) < uint32(w>>32)
 }
 
-type doubleWord struct{ low, high uint32 }
-
-func (d doubleWord) halves() (low, high uint32) { return d.low, d.high }
-
-// newWindow returns a window on the whole, aligned units within a span, as far as the memory holds them.
-func newWindow[Unit uint32 | doubleWord](memory *Memory, span ipuchip.Span) window[Unit] {
-	size := uint32(unsafe.Sizeof(*new(Unit)))
-	span = memory.heldPart(ipuchip.Span{From: roundUp(span.From, size), To: roundDown(span.To, size)})
-	bytes := memory.slice(span)
-	first := (*Unit)(unsafe.Pointer(unsafe.SliceData(bytes)))
-	return window[Unit]{span.From, unsafe.Slice(first, uint32(len(bytes))/size)}
-}
-
-// windows are a worker's windows, indexed by op.slot. Several ops may share a slot, but never a load and a store.
+// windows are a worker's windows, by op.slot. Several ops may share a slot, but never a load and a store.
 type windows struct {
-	words       [256]window[uint32]
-	doubleWords [256]window[doubleWord]
+	words       [256]window // for accesses of up to 32 bits
+	doubleWords [256]window
 	openSlots   []uint8
 }
 
-// openWindow lets an op use a span, which must hold at least one of its units.
-func (w *windows) openWindow(o *op, memory *Memory, span ipuchip.Span) {
-	if w.words[o.slot].units == nil && w.doubleWords[o.slot].units == nil {
+// openWindow lets an op use the whole, aligned units of a span. There must be one.
+func (w *windows) openWindow(o *op, span ipuchip.Span) {
+	if w.words[o.slot] == 0 && w.doubleWords[o.slot] == 0 {
 		w.openSlots = append(w.openSlots, o.slot)
 	}
 	if o.bytes == 8 {
-		w.doubleWords[o.slot] = newWindow[doubleWord](memory, span)
+		w.doubleWords[o.slot] = newWindow(span, 8)
 	} else {
-		w.words[o.slot] = newWindow[uint32](memory, span)
+		w.words[o.slot] = newWindow(span, 4)
 	}
+}
+
+func newWindow(span ipuchip.Span, unitBytes uint32) window {
+	first := roundUp(span.From, unitBytes)
+	return window(join(first, (span.To-first)/unitBytes))
 }
 
 func (w *windows) closeWindows() {
 	for _, slot := range w.openSlots {
-		w.words[slot].units = nil
-		w.doubleWords[slot].units = nil
+		w.words[slot] = 0
+		w.doubleWords[slot] = 0
 	}
 	w.openSlots = w.openSlots[:0]
+}
+
+// memoryView reaches the addresses that a window holds, without checking them again. It is valid until the Memory grows.
+type memoryView struct {
+	held unsafe.Pointer
+	from uint32
+}
+
+func (m *Memory) view() memoryView {
+	return memoryView{unsafe.Pointer(unsafe.SliceData(m.held)), m.heldFrom}
+}
+
+func (v memoryView) word(address uint32) *uint32 {
+	return (*uint32)(unsafe.Add(v.held, address-v.from))
+}
+
+func (v memoryView) doubleWord(address uint32) *uint64 {
+	return (*uint64)(unsafe.Add(v.held, address-v.from))
 }

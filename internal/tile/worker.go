@@ -12,9 +12,12 @@ const (
 	discard = 32 // receives the writes to registers that ignore writes, such as $mzero
 )
 
+// registerSlots makes any uint8, and the register after it, a valid index. That avoids bounds checks.
+const registerSlots = 256 + 1
+
 // worker is one of a tile's six threads.
 type worker struct {
-	r [256]uint32 // the registers; any uint8 is a valid index, which avoids bounds checks
+	r [registerSlots]uint32 // the registers
 
 	// runFast keeps its place in resume and origin. Everything else uses pc and clock; see settle and resumeAtPC.
 	resume *op
@@ -89,7 +92,6 @@ func (w *worker) runSlow() *exception {
 			return exc
 		}
 	}
-	w.scheduler.closeStaleWindows()
 	switch {
 	case w.status != Running:
 		w.profile.leave(w.pc + 1)

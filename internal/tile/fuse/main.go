@@ -74,7 +74,7 @@ func generate(source []byte) ([]byte, error) {
 				break
 			}
 			label := fmt.Sprintf("fused%d%c", i, 'b'+position)
-			fmt.Fprintf(&cases, "%s\no = o.follower\n", leadOn(body, label))
+			fmt.Fprintf(&cases, "%s\no = o.nextFused()\n", leadOn(body, label))
 		}
 	}
 	text := string(source[:switchEnd]) + cases.String() + string(source[switchEnd:])
