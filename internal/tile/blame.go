@@ -21,7 +21,7 @@ func (w *worker) outOfBounds(a access, address uint32) *exception {
 	}
 	readOnly := regions.describe(hit, address) + ", which is read-only"
 	// A store that overruns a field often lands in the next one, so the field that was meant is named too.
-	if regions[meant].Contains(a.pointer) || distance(regions[meant].Span, address) <= 8 {
+	if regions[meant].Contains(a.pointer) || address-regions[meant].To < 8 {
 		return raise(OutOfBounds, "%v reaches %s; that is %s", a, outside, readOnly)
 	}
 	return raise(OutOfBounds, "%v reaches %s", a, readOnly)

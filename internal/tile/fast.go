@@ -253,15 +253,18 @@ resume:
 			continue
 
 		case compute:
-			// Keeping nothing across the call saves every other case from spilling it.
+			// Reloading these after the call saves every other case from spilling them.
 			w.resume = o
 			w.origin = origin
-			var done bool
-			w, done = w.compute()
-			if !done {
-				return w, true
+			value := o.function(&w.floatUnit, join(w.r[o.x], w.r[o.w]), join(w.r[o.y], w.r[o.z]))
+			o = w.resume
+			next = o.next
+			origin = w.origin
+			if w.raised == 0 {
+				w.r[o.d] = uint32(value)
+				w.r[o.e] = uint32(value >> 32)
+				continue
 			}
-			goto resume
 		case compareFloat:
 			x := single(flushSubnormal(w.r[o.x]))
 			y := single(flushSubnormal(w.r[o.y]))

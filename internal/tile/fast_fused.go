@@ -369,6 +369,76 @@ var fusedSequences = []sequence{
 	{store64Step, repeatEnd},
 	{store64Step, jump},
 	{store64Step, takeTurn},
+	{load32, add, takeTurn},
+	{load32, addImmediate, takeTurn},
+	{load32, shiftLeft, takeTurn},
+	{load32, addFloat, takeTurn},
+	{load32, mulFloat, takeTurn},
+	{load32, addFloats, takeTurn},
+	{load32, mulFloats, takeTurn},
+	{load32Step, add, takeTurn},
+	{load32Step, addImmediate, takeTurn},
+	{load32Step, shiftLeft, takeTurn},
+	{load32Step, addFloat, takeTurn},
+	{load32Step, mulFloat, takeTurn},
+	{load32Step, addFloats, takeTurn},
+	{load32Step, mulFloats, takeTurn},
+	{load32Indexed, add, takeTurn},
+	{load32Indexed, addImmediate, takeTurn},
+	{load32Indexed, shiftLeft, takeTurn},
+	{load32Indexed, addFloat, takeTurn},
+	{load32Indexed, mulFloat, takeTurn},
+	{load32Indexed, addFloats, takeTurn},
+	{load32Indexed, mulFloats, takeTurn},
+	{load64, add, takeTurn},
+	{load64, addImmediate, takeTurn},
+	{load64, shiftLeft, takeTurn},
+	{load64, addFloat, takeTurn},
+	{load64, mulFloat, takeTurn},
+	{load64, addFloats, takeTurn},
+	{load64, mulFloats, takeTurn},
+	{load64Step, add, takeTurn},
+	{load64Step, addImmediate, takeTurn},
+	{load64Step, shiftLeft, takeTurn},
+	{load64Step, addFloat, takeTurn},
+	{load64Step, mulFloat, takeTurn},
+	{load64Step, addFloats, takeTurn},
+	{load64Step, mulFloats, takeTurn},
+	{store32, add, takeTurn},
+	{store32, addImmediate, takeTurn},
+	{store32, shiftLeft, takeTurn},
+	{store32, addFloat, takeTurn},
+	{store32, mulFloat, takeTurn},
+	{store32, addFloats, takeTurn},
+	{store32, mulFloats, takeTurn},
+	{store32Step, add, takeTurn},
+	{store32Step, addImmediate, takeTurn},
+	{store32Step, shiftLeft, takeTurn},
+	{store32Step, addFloat, takeTurn},
+	{store32Step, mulFloat, takeTurn},
+	{store32Step, addFloats, takeTurn},
+	{store32Step, mulFloats, takeTurn},
+	{store32Indexed, add, takeTurn},
+	{store32Indexed, addImmediate, takeTurn},
+	{store32Indexed, shiftLeft, takeTurn},
+	{store32Indexed, addFloat, takeTurn},
+	{store32Indexed, mulFloat, takeTurn},
+	{store32Indexed, addFloats, takeTurn},
+	{store32Indexed, mulFloats, takeTurn},
+	{store64, add, takeTurn},
+	{store64, addImmediate, takeTurn},
+	{store64, shiftLeft, takeTurn},
+	{store64, addFloat, takeTurn},
+	{store64, mulFloat, takeTurn},
+	{store64, addFloats, takeTurn},
+	{store64, mulFloats, takeTurn},
+	{store64Step, add, takeTurn},
+	{store64Step, addImmediate, takeTurn},
+	{store64Step, shiftLeft, takeTurn},
+	{store64Step, addFloat, takeTurn},
+	{store64Step, mulFloat, takeTurn},
+	{store64Step, addFloats, takeTurn},
+	{store64Step, mulFloats, takeTurn},
 	{and, branchZero},
 	{and, branchNotZero},
 	{equal, branchZero},
@@ -645,15 +715,18 @@ resume:
 			continue
 
 		case compute:
-			// Keeping nothing across the call saves every other case from spilling it.
+			// Reloading these after the call saves every other case from spilling them.
 			w.resume = o
 			w.origin = origin
-			var done bool
-			w, done = w.compute()
-			if !done {
-				return w, true
+			value := o.function(&w.floatUnit, join(w.r[o.x], w.r[o.w]), join(w.r[o.y], w.r[o.z]))
+			o = w.resume
+			next = o.next
+			origin = w.origin
+			if w.raised == 0 {
+				w.r[o.d] = uint32(value)
+				w.r[o.e] = uint32(value >> 32)
+				continue
 			}
-			goto resume
 		case compareFloat:
 			x := single(flushSubnormal(w.r[o.x]))
 			y := single(flushSubnormal(w.r[o.y]))
@@ -6105,137 +6178,424 @@ resume:
 			}
 			w = w.behind // w becomes the last in the queue, so the ring is still in order
 			goto resume
-		case firstFused + 357: // and, branchZero
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 358: // and, branchNotZero
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 359: // equal, branchZero
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 360: // equal, branchNotZero
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 361: // lessUnsigned, branchZero
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 362: // lessUnsigned, branchNotZero
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 363: // lessSigned, branchZero
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 364: // lessSigned, branchNotZero
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 365: // addImmediate, and, branchZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 366: // addImmediate, and, branchNotZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 367: // addImmediate, equal, branchZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 368: // addImmediate, equal, branchNotZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 369: // addImmediate, lessUnsigned, branchZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 370: // addImmediate, lessUnsigned, branchNotZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 371: // addImmediate, lessSigned, branchZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 372: // addImmediate, lessSigned, branchNotZero
-			w.r[o.d] = w.r[o.x] + o.imm
-			o = o.nextFused()
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 373: // load32, and, branchZero
+		case firstFused + 357: // load32, add, takeTurn
 			{
 				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused357b
+				}
+			}
+			break
+		fused357b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 358: // load32, addImmediate, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused358b
+				}
+			}
+			break
+		fused358b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 359: // load32, shiftLeft, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused359b
+				}
+			}
+			break
+		fused359b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 360: // load32, addFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused360b
+				}
+			}
+			break
+		fused360b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused360c
+				}
+			}
+			break
+		fused360c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 361: // load32, mulFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused361b
+				}
+			}
+			break
+		fused361b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused361c
+				}
+			}
+			break
+		fused361c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 362: // load32, addFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused362b
+				}
+			}
+			break
+		fused362b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused362c
+				}
+			}
+			break
+		fused362c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 363: // load32, mulFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused363b
+				}
+			}
+			break
+		fused363b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused363c
+					}
+				}
+			}
+			break
+		fused363c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 364: // load32Step, add, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused364b
+				}
+			}
+			break
+		fused364b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 365: // load32Step, addImmediate, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused365b
+				}
+			}
+			break
+		fused365b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 366: // load32Step, shiftLeft, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused366b
+				}
+			}
+			break
+		fused366b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 367: // load32Step, addFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused367b
+				}
+			}
+			break
+		fused367b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused367c
+				}
+			}
+			break
+		fused367c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 368: // load32Step, mulFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused368b
+				}
+			}
+			break
+		fused368b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused368c
+				}
+			}
+			break
+		fused368c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 369: // load32Step, addFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused369b
+				}
+			}
+			break
+		fused369b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused369c
+				}
+			}
+			break
+		fused369c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 370: // load32Step, mulFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					w.r[x] = address + o.stride
+					w.r[o.d] = *memory.word(address)
+					goto fused370b
+				}
+			}
+			break
+		fused370b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused370c
+					}
+				}
+			}
+			break
+		fused370c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 371: // load32Indexed, add, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused371b
+				}
+			}
+			break
+		fused371b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 372: // load32Indexed, addImmediate, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused372b
+				}
+			}
+			break
+		fused372b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 373: // load32Indexed, shiftLeft, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
 					w.r[o.d] = *memory.word(address)
 					goto fused373b
 				}
@@ -6243,15 +6603,20 @@ resume:
 			break
 		fused373b:
 			o = o.nextFused()
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
 			}
-			continue
-		case firstFused + 374: // load32, and, branchNotZero
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 374: // load32Indexed, addFloat, takeTurn
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
 					w.r[o.d] = *memory.word(address)
 					goto fused374b
 				}
@@ -6259,15 +6624,27 @@ resume:
 			break
 		fused374b:
 			o = o.nextFused()
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 375: // load32, equal, branchZero
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused374c
+				}
+			}
+			break
+		fused374c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 375: // load32Indexed, mulFloat, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
 					w.r[o.d] = *memory.word(address)
 					goto fused375b
 				}
@@ -6275,15 +6652,29 @@ resume:
 			break
 		fused375b:
 			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 376: // load32, equal, branchNotZero
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused375c
+				}
+			}
+			break
+		fused375c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 376: // load32Indexed, addFloats, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
 					w.r[o.d] = *memory.word(address)
 					goto fused376b
 				}
@@ -6291,15 +6682,30 @@ resume:
 			break
 		fused376b:
 			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 377: // load32, lessUnsigned, branchZero
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused376c
+				}
+			}
+			break
+		fused376c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 377: // load32Indexed, mulFloats, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
 					w.r[o.d] = *memory.word(address)
 					goto fused377b
 				}
@@ -6307,138 +6713,1439 @@ resume:
 			break
 		fused377b:
 			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 378: // load32, lessUnsigned, branchNotZero
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
-					w.r[o.d] = *memory.word(address)
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused377c
+					}
+				}
+			}
+			break
+		fused377c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 378: // load64, add, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused378b
 				}
 			}
 			break
 		fused378b:
 			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
 			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
 			}
-			continue
-		case firstFused + 379: // load32, lessSigned, branchZero
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 379: // load64, addImmediate, takeTurn
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
-					w.r[o.d] = *memory.word(address)
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused379b
 				}
 			}
 			break
 		fused379b:
 			o = o.nextFused()
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			w.r[o.d] = w.r[o.x] + o.imm
 			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
 			}
-			continue
-		case firstFused + 380: // load32, lessSigned, branchNotZero
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 380: // load64, shiftLeft, takeTurn
 			{
-				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
-					w.r[o.d] = *memory.word(address)
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused380b
 				}
 			}
 			break
 		fused380b:
 			o = o.nextFused()
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
 			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
 			}
-			continue
-		case firstFused + 381: // load32Indexed, and, branchZero
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 381: // load64, addFloat, takeTurn
 			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused381b
 				}
 			}
 			break
 		fused381b:
 			o = o.nextFused()
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 382: // load32Indexed, and, branchNotZero
 			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused381c
+				}
+			}
+			break
+		fused381c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 382: // load64, mulFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused382b
 				}
 			}
 			break
 		fused382b:
 			o = o.nextFused()
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
-			o = o.nextFused()
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 383: // load32Indexed, equal, branchZero
 			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused382c
+				}
+			}
+			break
+		fused382c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 383: // load64, addFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused383b
 				}
 			}
 			break
 		fused383b:
 			o = o.nextFused()
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
-			o = o.nextFused()
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case firstFused + 384: // load32Indexed, equal, branchNotZero
 			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused383c
+				}
+			}
+			break
+		fused383c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 384: // load64, mulFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					*w.pairAt(o.d) = *memory.doubleWord(address)
 					goto fused384b
 				}
 			}
 			break
 		fused384b:
 			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused384c
+					}
+				}
+			}
+			break
+		fused384c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 385: // load64Step, add, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused385b
+				}
+			}
+			break
+		fused385b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 386: // load64Step, addImmediate, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused386b
+				}
+			}
+			break
+		fused386b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 387: // load64Step, shiftLeft, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused387b
+				}
+			}
+			break
+		fused387b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 388: // load64Step, addFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused388b
+				}
+			}
+			break
+		fused388b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused388c
+				}
+			}
+			break
+		fused388c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 389: // load64Step, mulFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused389b
+				}
+			}
+			break
+		fused389b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused389c
+				}
+			}
+			break
+		fused389c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 390: // load64Step, addFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused390b
+				}
+			}
+			break
+		fused390b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused390c
+				}
+			}
+			break
+		fused390c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 391: // load64Step, mulFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					w.r[x] = address + o.stride
+					*w.pairAt(o.d) = *memory.doubleWord(address)
+					goto fused391b
+				}
+			}
+			break
+		fused391b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused391c
+					}
+				}
+			}
+			break
+		fused391c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 392: // store32, add, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused392b
+				}
+			}
+			break
+		fused392b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 393: // store32, addImmediate, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused393b
+				}
+			}
+			break
+		fused393b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 394: // store32, shiftLeft, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused394b
+				}
+			}
+			break
+		fused394b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 395: // store32, addFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused395b
+				}
+			}
+			break
+		fused395b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused395c
+				}
+			}
+			break
+		fused395c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 396: // store32, mulFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused396b
+				}
+			}
+			break
+		fused396b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused396c
+				}
+			}
+			break
+		fused396c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 397: // store32, addFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused397b
+				}
+			}
+			break
+		fused397b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused397c
+				}
+			}
+			break
+		fused397c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 398: // store32, mulFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					goto fused398b
+				}
+			}
+			break
+		fused398b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused398c
+					}
+				}
+			}
+			break
+		fused398c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 399: // store32Step, add, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused399b
+				}
+			}
+			break
+		fused399b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 400: // store32Step, addImmediate, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused400b
+				}
+			}
+			break
+		fused400b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 401: // store32Step, shiftLeft, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused401b
+				}
+			}
+			break
+		fused401b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 402: // store32Step, addFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused402b
+				}
+			}
+			break
+		fused402b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused402c
+				}
+			}
+			break
+		fused402c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 403: // store32Step, mulFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused403b
+				}
+			}
+			break
+		fused403b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused403c
+				}
+			}
+			break
+		fused403c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 404: // store32Step, addFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused404b
+				}
+			}
+			break
+		fused404b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused404c
+				}
+			}
+			break
+		fused404c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 405: // store32Step, mulFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[x] = address + o.stride
+					goto fused405b
+				}
+			}
+			break
+		fused405b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused405c
+					}
+				}
+			}
+			break
+		fused405c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 406: // store32Indexed, add, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused406b
+				}
+			}
+			break
+		fused406b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 407: // store32Indexed, addImmediate, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused407b
+				}
+			}
+			break
+		fused407b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 408: // store32Indexed, shiftLeft, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused408b
+				}
+			}
+			break
+		fused408b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 409: // store32Indexed, addFloat, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused409b
+				}
+			}
+			break
+		fused409b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused409c
+				}
+			}
+			break
+		fused409c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 410: // store32Indexed, mulFloat, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused410b
+				}
+			}
+			break
+		fused410b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused410c
+				}
+			}
+			break
+		fused410c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 411: // store32Indexed, addFloats, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused411b
+				}
+			}
+			break
+		fused411b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused411c
+				}
+			}
+			break
+		fused411c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 412: // store32Indexed, mulFloats, takeTurn
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					*memory.word(address) = w.r[o.d]
+					w.r[o.stepped] = w.advanced(o, 4)
+					goto fused412b
+				}
+			}
+			break
+		fused412b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused412c
+					}
+				}
+			}
+			break
+		fused412c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 413: // store64, add, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused413b
+				}
+			}
+			break
+		fused413b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 414: // store64, addImmediate, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused414b
+				}
+			}
+			break
+		fused414b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 415: // store64, shiftLeft, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused415b
+				}
+			}
+			break
+		fused415b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 416: // store64, addFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused416b
+				}
+			}
+			break
+		fused416b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused416c
+				}
+			}
+			break
+		fused416c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 417: // store64, mulFloat, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused417b
+				}
+			}
+			break
+		fused417b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused417c
+				}
+			}
+			break
+		fused417c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 418: // store64, addFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused418b
+				}
+			}
+			break
+		fused418b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused418c
+				}
+			}
+			break
+		fused418c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 419: // store64, mulFloats, takeTurn
+			{
+				if address := w.r[o.x] + o.imm; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					goto fused419b
+				}
+			}
+			break
+		fused419b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused419c
+					}
+				}
+			}
+			break
+		fused419c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 420: // store64Step, add, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused420b
+				}
+			}
+			break
+		fused420b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 421: // store64Step, addImmediate, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused421b
+				}
+			}
+			break
+		fused421b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 422: // store64Step, shiftLeft, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused422b
+				}
+			}
+			break
+		fused422b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 423: // store64Step, addFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused423b
+				}
+			}
+			break
+		fused423b:
+			o = o.nextFused()
+			{
+				if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+					w.r[o.d] = sum
+					goto fused423c
+				}
+			}
+			break
+		fused423c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 424: // store64Step, mulFloat, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused424b
+				}
+			}
+			break
+		fused424b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+					w.r[o.d] = product
+					goto fused424c
+				}
+			}
+			break
+		fused424c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 425: // store64Step, addFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused425b
+				}
+			}
+			break
+		fused425b:
+			o = o.nextFused()
+			{
+				y := o.y
+				low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
+				high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
+				if isPlainSum(low) && isPlainSum(high) {
+					*w.pairAt(o.d) = join(low, high)
+					goto fused425c
+				}
+			}
+			break
+		fused425c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 426: // store64Step, mulFloats, takeTurn
+			{
+				x := o.x
+				if address := w.r[x]; w.doubleWords[o.slot].holds(address, 3) {
+					d := o.d
+					*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
+					w.r[x] = address + o.stride
+					goto fused426b
+				}
+			}
+			break
+		fused426b:
+			o = o.nextFused()
+			{
+				x := w.r[o.x]
+				y := w.r[o.y]
+				if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
+					x = w.r[o.w]
+					y = w.r[upper(o.y)]
+					if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+						*w.pairAt(o.d) = join(low, high)
+						goto fused426c
+					}
+				}
+			}
+			break
+		fused426c:
+			o = o.nextFused()
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			w.resume = next
+			w.origin = origin
+			if w.turn < w.ahead.turn {
+				goto outOfOrder
+			}
+			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			goto resume
+		case firstFused + 427: // and, branchZero
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 428: // and, branchNotZero
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 429: // equal, branchZero
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 430: // equal, branchNotZero
 			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
 			o = o.nextFused()
 			if w.r[o.x] != 0 {
 				goto taken
 			}
 			continue
-		case firstFused + 385: // load32Indexed, lessUnsigned, branchZero
-			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
-					goto fused385b
-				}
+		case firstFused + 431: // lessUnsigned, branchZero
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
 			}
-			break
-		fused385b:
+			continue
+		case firstFused + 432: // lessUnsigned, branchNotZero
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 433: // lessSigned, branchZero
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 434: // lessSigned, branchNotZero
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 435: // addImmediate, and, branchZero
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 436: // addImmediate, and, branchNotZero
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 437: // addImmediate, equal, branchZero
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 438: // addImmediate, equal, branchNotZero
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 439: // addImmediate, lessUnsigned, branchZero
+			w.r[o.d] = w.r[o.x] + o.imm
 			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
 			o = o.nextFused()
@@ -6446,16 +8153,8 @@ resume:
 				goto taken
 			}
 			continue
-		case firstFused + 386: // load32Indexed, lessUnsigned, branchNotZero
-			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
-					goto fused386b
-				}
-			}
-			break
-		fused386b:
+		case firstFused + 440: // addImmediate, lessUnsigned, branchNotZero
+			w.r[o.d] = w.r[o.x] + o.imm
 			o = o.nextFused()
 			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
 			o = o.nextFused()
@@ -6463,16 +8162,8 @@ resume:
 				goto taken
 			}
 			continue
-		case firstFused + 387: // load32Indexed, lessSigned, branchZero
-			{
-				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
-					w.r[o.stepped] = w.advanced(o, 4)
-					w.r[o.d] = *memory.word(address)
-					goto fused387b
-				}
-			}
-			break
-		fused387b:
+		case firstFused + 441: // addImmediate, lessSigned, branchZero
+			w.r[o.d] = w.r[o.x] + o.imm
 			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
 			o = o.nextFused()
@@ -6480,16 +8171,272 @@ resume:
 				goto taken
 			}
 			continue
-		case firstFused + 388: // load32Indexed, lessSigned, branchNotZero
+		case firstFused + 442: // addImmediate, lessSigned, branchNotZero
+			w.r[o.d] = w.r[o.x] + o.imm
+			o = o.nextFused()
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 443: // load32, and, branchZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused443b
+				}
+			}
+			break
+		fused443b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 444: // load32, and, branchNotZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused444b
+				}
+			}
+			break
+		fused444b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 445: // load32, equal, branchZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused445b
+				}
+			}
+			break
+		fused445b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 446: // load32, equal, branchNotZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused446b
+				}
+			}
+			break
+		fused446b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 447: // load32, lessUnsigned, branchZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused447b
+				}
+			}
+			break
+		fused447b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 448: // load32, lessUnsigned, branchNotZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused448b
+				}
+			}
+			break
+		fused448b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 449: // load32, lessSigned, branchZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused449b
+				}
+			}
+			break
+		fused449b:
+			o = o.nextFused()
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 450: // load32, lessSigned, branchNotZero
+			{
+				if address := w.r[o.x] + o.imm; w.words[o.slot].holds(address, 2) {
+					w.r[o.d] = *memory.word(address)
+					goto fused450b
+				}
+			}
+			break
+		fused450b:
+			o = o.nextFused()
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 451: // load32Indexed, and, branchZero
 			{
 				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
 					w.r[o.stepped] = w.advanced(o, 4)
 					w.r[o.d] = *memory.word(address)
-					goto fused388b
+					goto fused451b
 				}
 			}
 			break
-		fused388b:
+		fused451b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 452: // load32Indexed, and, branchNotZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused452b
+				}
+			}
+			break
+		fused452b:
+			o = o.nextFused()
+			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 453: // load32Indexed, equal, branchZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused453b
+				}
+			}
+			break
+		fused453b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 454: // load32Indexed, equal, branchNotZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused454b
+				}
+			}
+			break
+		fused454b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 455: // load32Indexed, lessUnsigned, branchZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused455b
+				}
+			}
+			break
+		fused455b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 456: // load32Indexed, lessUnsigned, branchNotZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused456b
+				}
+			}
+			break
+		fused456b:
+			o = o.nextFused()
+			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			o = o.nextFused()
+			if w.r[o.x] != 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 457: // load32Indexed, lessSigned, branchZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused457b
+				}
+			}
+			break
+		fused457b:
+			o = o.nextFused()
+			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			o = o.nextFused()
+			if w.r[o.x] == 0 {
+				goto taken
+			}
+			continue
+		case firstFused + 458: // load32Indexed, lessSigned, branchNotZero
+			{
+				if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+					w.r[o.stepped] = w.advanced(o, 4)
+					w.r[o.d] = *memory.word(address)
+					goto fused458b
+				}
+			}
+			break
+		fused458b:
 			o = o.nextFused()
 			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
 			o = o.nextFused()

@@ -65,19 +65,3 @@ func isPlainSum(sum uint32) bool { return (sum+exponentOne)&(0xe0<<23) != 0 || s
 func isZero(x uint32) bool           { return x<<1 == 0 }
 func isNormal(x uint32) bool         { return (x+exponentOne)&(0xfe<<23) != 0 }
 func haveExponents(x, y uint32) bool { return x&exponentMask != 0 && y&exponentMask != 0 }
-
-// compute runs the function of the op at w.resume. Unless that raises a flag, it writes the result and moves on to the
-// next op. It returns w.
-//
-//go:noinline
-func (w *worker) compute() (same *worker, done bool) {
-	o := w.resume
-	value := o.function(&w.floatUnit, w.pair(o.x, o.w), w.pair(o.y, o.z))
-	if w.raised != 0 {
-		return w, false
-	}
-	w.r[o.d] = uint32(value)
-	w.r[o.e] = uint32(value >> 32)
-	w.resume = o.next
-	return w, true
-}

@@ -79,7 +79,7 @@ func multiplyHalves(general function) function {
 }
 
 func pack(low, high float32) uint64 {
-	return uint64(math.Float32bits(low)) | uint64(math.Float32bits(high))<<32
+	return join(math.Float32bits(low), math.Float32bits(high))
 }
 
 // nearestHalves converts two scaled floats to lanes 0 and 2, with ties to even.

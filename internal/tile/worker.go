@@ -121,7 +121,7 @@ func badJump(address uint32) *exception {
 	return raise(BadPC, "a jump to %#x, where no instruction starts", address)
 }
 
-func (w *worker) pair(low, high uint8) uint64 { return uint64(w.r[low]) | uint64(w.r[high])<<32 }
+func (w *worker) pair(low, high uint8) uint64 { return join(w.r[low], w.r[high]) }
 
 func (w *worker) float(register uint8) float64 { return singleFormat.lane(uint64(w.r[register]), 0) }
 

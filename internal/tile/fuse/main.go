@@ -32,6 +32,7 @@ const (
 // patterns are the sequences to fuse. Each gives the opcodes that may be in each position.
 var patterns = [][]string{
 	{integers + floats + loads + stores, integers + floats + loads + stores + loopEnds + "takeTurn"},
+	{loads + stores, integers + floats, "takeTurn"},
 	{compares, tests},
 	{"addImmediate load32 load32Indexed", compares, tests},
 }
