@@ -12,6 +12,9 @@ import (
 
 // outOfBounds is the fault for an access whose byte at the given address is the first that is not allowed.
 func (w *worker) outOfBounds(a access, address uint32) *exception {
+	if address < w.tile.program.data.From {
+		return raise(OutOfBounds, "%v reaches the program's code", a)
+	}
 	regions := w.allRegions()
 	meant := regions.meant(a, address)
 	outside := fmt.Sprintf("%s, which has %d bytes", regions.describe(meant, address), regions[meant].To-regions[meant].From)

@@ -2,6 +2,10 @@
 //
 // A Program is prepared once and shared. A Tile is used by one goroutine at a time, and different tiles may run at
 // once. What a run does depends on nothing but the program, the memory and the job.
+//
+// An instruction goes through these steps. translate.go decodes it into an op. code.go joins the ops, and fuses common
+// sequences. fast.go runs the common cases, and leaves the rest to the op's action. After a change to fast.go, run go
+// generate.
 package tile
 
 import (
