@@ -11,15 +11,16 @@ import (
 // cases. That copy is the one that is built, unless the tag unfused is set.
 var fusedSequences = []sequence{}
 
-// runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, and
-// returns true, or at the first jump once the clock has reached the scheduler's deadline. It also returns the worker that has stopped,
-// which in a MultiVertex may be a different one.
+// runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, or
+// at the first jump once the clock has reached the scheduler's deadline. It returns the worker that has stopped, which
+// in a MultiVertex may be a different one.
 //
-// It is one long function with a single call, so that its variables stay in the host's registers. The
-// compiler inlines only the smallest helpers into a function of this size; see fast_helpers.go.
+// It is one long function with a single call, so that its variables stay in the host's registers. Its speed is limited
+// by the host's loads, which is why some cases copy a field of the op before they use it twice. The compiler inlines
+// only the smallest helpers into a function of this size; see fast_helpers.go.
 func runFast(w *worker) (stopped *worker, needsSlowPath bool) {
 	memory := w.tile.view()
-	// Until this clock, a jump needs no further attention.
+	// Until this clock, a jump neither ends the turn nor has to be counted.
 	quietUntil := w.scheduler.deadline
 	if w.profile != nil {
 		quietUntil = 0
@@ -285,14 +286,16 @@ resume:
 		case mulFloat:
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
 		case divFloat:
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if quotient := math.Float32bits(single(x) / single(y)); isNormal(quotient) && haveExponents(x, y) || isZero(quotient) && y&exponentMask != 0 {
+			quotient := math.Float32bits(single(x) / single(y))
+			if isNormal(quotient) && haveExponents(x, y) || isZero(quotient) && y&exponentMask != 0 {
 				w.r[o.d] = quotient
 				continue
 			}
@@ -341,7 +344,7 @@ resume:
 		w.origin = origin
 		return w, true
 
-	outOfOrder:
+	outOfOrder: // move w from the head of the queue to the place for its turn, unless it is still the earliest
 		if head := w.behind; head.turn < w.turn {
 			w.ahead.linkTo(head)
 			place := w.ahead

@@ -473,15 +473,16 @@ var fusedSequences = []sequence{
 	{load32Indexed, lessSigned, branchNotZero},
 }
 
-// runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, and
-// returns true, or at the first jump once the clock has reached the scheduler's deadline. It also returns the worker that has stopped,
-// which in a MultiVertex may be a different one.
+// runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, or
+// at the first jump once the clock has reached the scheduler's deadline. It returns the worker that has stopped, which
+// in a MultiVertex may be a different one.
 //
-// It is one long function with a single call, so that its variables stay in the host's registers. The
-// compiler inlines only the smallest helpers into a function of this size; see fast_helpers.go.
+// It is one long function with a single call, so that its variables stay in the host's registers. Its speed is limited
+// by the host's loads, which is why some cases copy a field of the op before they use it twice. The compiler inlines
+// only the smallest helpers into a function of this size; see fast_helpers.go.
 func runFast(w *worker) (stopped *worker, needsSlowPath bool) {
 	memory := w.tile.view()
-	// Until this clock, a jump needs no further attention.
+	// Until this clock, a jump neither ends the turn nor has to be counted.
 	quietUntil := w.scheduler.deadline
 	if w.profile != nil {
 		quietUntil = 0
@@ -747,14 +748,16 @@ resume:
 		case mulFloat:
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
 		case divFloat:
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if quotient := math.Float32bits(single(x) / single(y)); isNormal(quotient) && haveExponents(x, y) || isZero(quotient) && y&exponentMask != 0 {
+			quotient := math.Float32bits(single(x) / single(y))
+			if isNormal(quotient) && haveExponents(x, y) || isZero(quotient) && y&exponentMask != 0 {
 				w.r[o.d] = quotient
 				continue
 			}
@@ -825,7 +828,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -992,7 +996,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -1159,7 +1164,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -1361,7 +1367,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -1617,7 +1624,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused84b
 				}
@@ -1631,7 +1639,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused85b
 				}
@@ -1645,7 +1654,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused86b
 				}
@@ -1659,7 +1669,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused87b
 				}
@@ -1675,7 +1686,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused88b
 				}
@@ -1685,7 +1697,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -1693,7 +1706,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused89b
 				}
@@ -1712,7 +1726,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused90b
 				}
@@ -1734,7 +1749,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused91b
 				}
@@ -1750,7 +1766,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused92b
 				}
@@ -1768,7 +1785,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused93b
 				}
@@ -1785,7 +1803,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused94b
 				}
@@ -1801,7 +1820,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused95b
 				}
@@ -1819,7 +1839,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused96b
 				}
@@ -1835,7 +1856,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused97b
 				}
@@ -1853,7 +1875,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused98b
 				}
@@ -1870,7 +1893,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused99b
 				}
@@ -1887,7 +1911,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused100b
 				}
@@ -1906,7 +1931,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused101b
 				}
@@ -1923,7 +1949,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused102b
 				}
@@ -1940,7 +1967,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused103b
 				}
@@ -1953,7 +1981,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused104b
 				}
@@ -2046,7 +2075,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -2438,7 +2468,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -2848,7 +2879,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -3172,7 +3204,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -3523,7 +3556,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -3853,7 +3887,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -4177,7 +4212,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -4523,7 +4559,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -4847,7 +4884,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -5198,7 +5236,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -5533,7 +5572,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -5878,7 +5918,8 @@ resume:
 			o = o.nextFused()
 			x := w.r[o.x]
 			y := w.r[o.y]
-			if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+			product := math.Float32bits(single(x) * single(y))
+			if isNormal(product) && haveExponents(x, y) || isZero(product) {
 				w.r[o.d] = product
 				continue
 			}
@@ -6278,7 +6319,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused361c
 				}
@@ -6467,7 +6509,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused368c
 				}
@@ -6655,7 +6698,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused375c
 				}
@@ -6836,7 +6880,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused382c
 				}
@@ -7025,7 +7070,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused389c
 				}
@@ -7208,7 +7254,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused396c
 				}
@@ -7397,7 +7444,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused403c
 				}
@@ -7585,7 +7633,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused410c
 				}
@@ -7771,7 +7820,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused417c
 				}
@@ -7967,7 +8017,8 @@ resume:
 			{
 				x := w.r[o.x]
 				y := w.r[o.y]
-				if product := math.Float32bits(single(x) * single(y)); isNormal(product) && haveExponents(x, y) || isZero(product) {
+				product := math.Float32bits(single(x) * single(y))
+				if isNormal(product) && haveExponents(x, y) || isZero(product) {
 					w.r[o.d] = product
 					goto fused424c
 				}
@@ -8449,7 +8500,7 @@ resume:
 		w.origin = origin
 		return w, true
 
-	outOfOrder:
+	outOfOrder: // move w from the head of the queue to the place for its turn, unless it is still the earliest
 		if head := w.behind; head.turn < w.turn {
 			w.ahead.linkTo(head)
 			place := w.ahead

@@ -7,7 +7,7 @@ type op struct {
 	kind    opcode // the case for this op alone
 	d, e    uint8  // the result or the value that is stored, and its second register
 	x, y, z uint8  // the sources; arithmetic on pairs reads the pairs (x, w) and (y, z)
-	w       uint8  // for a load or store, the register that it steps
+	w       uint8  // for a load or store, the pointer that it may step
 	imm     uint32 // the immediate operand
 
 	// A load or store uses the address x + y + z*bytes + imm. It then sets stepped to w + strideRegister*bytes + stride.

@@ -67,7 +67,7 @@ func (a *arguments) word() uint32 {
 func (a *arguments) long() uint64 {
 	low := a.word()
 	high := a.word()
-	return uint64(low) | uint64(high)<<32
+	return join(low, high)
 }
 
 // text returns at most limit bytes of the string that the next argument points to.
