@@ -189,15 +189,15 @@ func (r *rig) keys(keys string) (cmd tea.Cmd) {
 }
 
 // click clicks on the first place where the screen has a text.
-func (r *rig) click(text string) tea.Cmd {
+func (r *rig) click(text string) {
 	r.Helper()
 	for y, row := range strings.Split(r.text(), "\n") {
 		if before, _, found := strings.Cut(row, text); found {
-			return r.update(tea.MouseMsg{X: terminal.WidthOf(before), Y: y, Button: tea.MouseButtonLeft})
+			r.update(tea.MouseMsg{X: terminal.WidthOf(before), Y: y, Button: tea.MouseButtonLeft})
+			return
 		}
 	}
 	r.Fatalf("%q is not on the screen:\n%s", text, r.text())
-	return nil
 }
 
 func (r *rig) redraw() { r.setLayout(r.draw(&r.frame)) }
