@@ -110,4 +110,5 @@ const (
 )
 
 func (c opcode) isAccess() bool { return c >= load8 && c <= store64Indexed }
+func (c opcode) mayJump() bool  { return c >= branchZero && c <= repeatEnd }
 func (c opcode) isStore() bool  { return c >= store32 && c <= store64Indexed }

@@ -11,11 +11,10 @@ import (
 
 // Program is a linked program in the form that workers run. Nothing changes it, so any number of tiles may share it.
 type Program struct {
-	linked   *tileasm.Program
-	ops      []*op
-	details  []opDetail // for each op
-	starts   []int32    // the op at each word of code, or nowhere
-	accesses int        // the loads and stores that have been given a window in rotation
+	linked  *tileasm.Program
+	ops     []*op
+	details []opDetail // for each op
+	starts  []int32    // the op at each word of code, or nowhere
 
 	ordinaryCode threadedCode
 	lockstepCode func() threadedCode // for a MultiVertex
@@ -65,6 +64,7 @@ func Prepare(linked *tileasm.Program) *Program {
 	for repeat, exit := range repeatExits {
 		p.ops[repeat].target = p.ops[exit]
 	}
+	p.assignSlots()
 	p.ordinaryCode = p.thread(false)
 	p.lockstepCode = sync.OnceValue(func() threadedCode { return p.thread(true) })
 	return p

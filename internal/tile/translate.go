@@ -36,7 +36,7 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, opDetail) {
 	case tileasm.Native:
 		return op{}, opDetail{act: routineAction(in.Op), returns: true, storesPart: in.Op.AccessBits > 0}
 	case tileasm.Load, tileasm.Store:
-		p.translateAccess(&o, in)
+		translateAccess(&o, in)
 	case tileasm.Float, tileasm.Convert:
 		act = translateFloat(&o, in)
 	case tileasm.Branch:
@@ -132,7 +132,7 @@ func translateFunction(o *op, in *tileasm.Placed, f function) action {
 	}
 }
 
-func (p *Program) translateAccess(o *op, in *tileasm.Placed) {
+func translateAccess(o *op, in *tileasm.Placed) {
 	operands := in.Operands
 	offset := operands[len(operands)-1]
 	o.bytes = uint8(in.Op.AccessBits / 8)
@@ -157,7 +157,6 @@ func (p *Program) translateAccess(o *op, in *tileasm.Placed) {
 	if o.x == zero {
 		o.x, o.y = o.y, o.x
 	}
-	o.slot = p.windowSlot(o)
 	switch {
 	case o.bytes < 4:
 	case o.y != zero || o.z != zero || o.strideRegister != zero:
@@ -167,22 +166,6 @@ func (p *Program) translateAccess(o *op, in *tileasm.Placed) {
 	case o.stepped != discard:
 		o.code += indexedForm
 	}
-}
-
-// windowSlot chooses the window of a load or store. Accesses to the stack share one, as do those to the vertex state.
-// The others take the remaining ones in rotation. Stores have the odd slots.
-func (p *Program) windowSlot(o *op) uint8 {
-	var window int
-	switch tileasm.Register(o.x) {
-	case tileasm.StackPointer, tileasm.WorkerBase:
-		window = 0
-	case tileasm.VertexBase:
-		window = 1
-	default:
-		window = 2 + p.accesses%126
-		p.accesses++
-	}
-	return uint8(2*window) + uint8(bit(o.code.isStore()))
 }
 
 func translateInteger(o *op, in *tileasm.Placed) action {

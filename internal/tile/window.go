@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/tileasm"
 )
 
 // A window is a piece of memory that a load or store has been allowed to use, and that the Memory holds. While the op
@@ -27,6 +28,48 @@ type windows struct {
 	words       [256]window // for accesses of up to 32 bits
 	doubleWords [256]window
 	openSlots   []uint8
+}
+
+// Windows come in pairs of slots: the even one for loads, and the odd one for stores.
+const (
+	stackPair = iota
+	statePair
+	firstFreePair
+	freePairs = 128 - firstFreePair
+)
+
+// assignSlots gives each load and store its window. Opening a window is slow, so ops share one if they are sure to use
+// the same pointer. The other ops take the free slots in rotation.
+func (p *Program) assignSlots() {
+	pairs := map[uint8]int{} // by pointer register, since the latest branch
+	taken := 0
+	takePair := func() int {
+		taken++
+		return firstFreePair + taken%freePairs
+	}
+	for _, o := range p.ops {
+		if o.kind.isAccess() {
+			pair, known := pairs[o.x]
+			switch register := tileasm.Register(o.x); {
+			case register == tileasm.StackPointer || register == tileasm.WorkerBase:
+				pair = stackPair
+			case register == tileasm.VertexBase:
+				pair = statePair
+			case o.y != zero: // either register may be the pointer
+				pair = takePair()
+			case !known:
+				pair = takePair()
+				pairs[o.x] = pair
+			}
+			o.slot = uint8(2*pair) + uint8(bit(o.kind.isStore()))
+		}
+		switch {
+		case o.kind == slow || o.kind.mayJump():
+			clear(pairs)
+		case !o.kind.isStore():
+			delete(pairs, o.d)
+		}
+	}
 }
 
 // openWindow lets an op use the whole, aligned units of a span. There must be one.
