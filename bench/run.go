@@ -34,6 +34,31 @@ func benchRun(b *bench) {
 	times = timeCommands(11, steps.command("--profile", report), steps.command())
 	reportRatio("A million steps with `--profile`", milliseconds(times[0]), "without", milliseconds(times[1]), 1.3)
 	reportLimit("Their profile, all five files", folderSize(report), 5)
+
+	times = timeCommands(11, b.stencilCommand())
+	reportLimit("A stencil on two IPUs, 17,664 rows of 30 for six steps, from YAML to result", milliseconds(times[0]), 500)
+}
+
+// stencilCommand runs the heat example, resized so that each worker of two IPUs has a row.
+func (b *bench) stencilCommand() []string {
+	dir := b.resizedExample("heat", strings.NewReplacer(
+		"[384, 64], grain: 384", "[17666, 32]",
+		"[[1, 383], [1, 63]]", "[[1, 17665], [1, 31]]",
+		"{int32: 62}", "{int32: 30}",
+		"repeat: 50", "repeat: 6"))
+	return b.command("gc-run", "--sim", "c600x8", filepath.Join(dir, "heat.yaml"),
+		"--fill", "PLATE=20", "--fill", "EDGE=100", "--out", "RESULT="+filepath.Join(dir, "plate.npy"))
+}
+
+// resizedExample copies an example to a new folder, and edits its program file.
+func (b *bench) resizedExample(name string, resize *strings.Replacer) (dir string) {
+	dir = b.dir()
+	check(os.CopyFS(dir, os.DirFS(filepath.Join("examples", name))))
+	path := filepath.Join(dir, name+".yaml")
+	text, err := os.ReadFile(path)
+	check(err)
+	check(os.WriteFile(path, []byte(resize.Replace(string(text))), 0o600))
+	return dir
 }
 
 // A skeletonRun is the skeleton example at some size, with a file for its input.
@@ -43,15 +68,9 @@ type skeletonRun struct {
 }
 
 func (b *bench) skeleton(elements, repeats int) skeletonRun {
-	dir := b.dir()
-	check(os.CopyFS(dir, os.DirFS("examples/skeleton")))
-	path := filepath.Join(dir, "skeleton.yaml")
-	text, err := os.ReadFile(path)
-	check(err)
-	resize := strings.NewReplacer(
+	dir := b.resizedExample("skeleton", strings.NewReplacer(
 		"[200000]", fmt.Sprintf("[%d]", elements),
-		"repeat: 10,", fmt.Sprintf("repeat: %d,", repeats))
-	check(os.WriteFile(path, []byte(resize.Replace(string(text))), 0o600))
+		"repeat: 10,", fmt.Sprintf("repeat: %d,", repeats)))
 	check(os.WriteFile(filepath.Join(dir, "x.raw"), bytes.Repeat([]byte{0, 0, 0xc0, 0x3f}, elements), 0o600)) // 1.5
 	return skeletonRun{b, dir}
 }

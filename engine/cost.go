@@ -17,6 +17,7 @@ const (
 type cost struct {
 	syncCycles, cycles int64
 	bytes              int
+	betweenIPUs        bool // the step is an exchange that uses the links between IPUs
 }
 
 // traffic is bytes moved, by tile or by IPU.
@@ -66,6 +67,7 @@ func (moves exchange) cost(tilesPerIPU int) cost {
 			linkOut[fromIPU] += int(m.bytes)
 			linkIn[toIPU] += int(m.bytes)
 			total.syncCycles = linkSyncCycles
+			total.betweenIPUs = true
 		}
 	}
 	total.cycles = local.cycles(localBytesPerCycle) + max(

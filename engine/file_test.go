@@ -39,6 +39,51 @@ func TestVersion1StillRuns(t *testing.T) {
 	}
 }
 
+// version2.gcx was built from version2.yaml when format 2 was new. Never rebuild it.
+func TestVersion2StillRuns(t *testing.T) {
+	executable, err := engine.OpenExecutable(t.Context(), "testdata/version2.gcx")
+	check(t, err)
+	e, err := engine.Load(t.Context(), executable, attach(t, "c600x2", 2), engine.LoadOptions{})
+	check(t, err)
+	connect(t, e, "IN", counting(18))
+	column := connect(t, e, "COLUMN", make([]int32, 6))
+	check(t, e.Run(t.Context(), "main"))
+	if !slices.Equal(column, []int32{2, 21, 39, 57, 75, 17}) {
+		t.Errorf("got %v", column)
+	}
+}
+
+func TestOnlyVersion1RoundsShares(t *testing.T) {
+	executable, err := compileFile(t, `
+tensors: {u: {type: int32, shape: [6]}, v: {type: int32, shape: [3]}}
+streams: {IN: {to: u}, OUT: {from: v}}
+compute_sets: {c: [{vertex: Sum, fields: [{in: u}, {inout: v}]}]}
+programs: {main: [{copy: IN}, {execute: c}, {copy: OUT}]}`)
+	check(t, err)
+	file := saved(t, executable)
+	if version := file[8]; version != 2 {
+		t.Errorf("a new executable has version %d", version)
+	}
+	uneven := bytes.Replace(file[20:len(file)-32], []byte(`"shape":[6]`), []byte(`"shape":[5]`), 1)
+	_, err = engine.ReadExecutable(t.Context(), bytes.NewReader(withHeaderAndChecksum(2, uneven)), "a.gcx")
+	wantError(t, err, "`halo: 1`")
+
+	file = withHeaderAndChecksum(1, uneven)
+	executable, err = engine.ReadExecutable(t.Context(), bytes.NewReader(file), "a.gcx")
+	check(t, err)
+	if !bytes.Equal(saved(t, executable), file) {
+		t.Error("saving it again changed the file")
+	}
+	e, err := engine.Load(t.Context(), executable, attach(t, "c600x1", 1), engine.LoadOptions{})
+	check(t, err)
+	connect(t, e, "IN", counting(5))
+	sums := connect(t, e, "OUT", make([]int32, 3))
+	check(t, e.Run(t.Context(), "main"))
+	if !slices.Equal(sums, []int32{0, 1 + 2, 3 + 4}) {
+		t.Errorf("got %v", sums)
+	}
+}
+
 func TestSavingIsRepeatableAndLosesNothing(t *testing.T) {
 	build := func(path string) *engine.Executable {
 		graph, err := engine.ReadGraph(path)
@@ -112,10 +157,13 @@ func FuzzExecutable(f *testing.F) {
 		`"tensors":{"x":{"type":"int8","shape":[6,2],"tiles":{"from":1,"to":4}},"y":{"type":"int8","shape":[6],"grain":2}},` +
 		`"compute_sets":{"c":[{"vertex":"A","fields":[{"in":"x","layout":"rows"},{"out":"y","slice":{"from":0,"to":6}},{"count":"y"}]}]},` +
 		`"programs":{"p":{"repeat":2,"body":{"execute":"c"}}}}`))
+	file, err = os.ReadFile("testdata/version2.gcx")
+	check(f, err)
+	f.Add(file[20 : len(file)-32])
 	devices := attach(f, "c600x2", 2)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		_, _ = engine.ReadExecutable(t.Context(), bytes.NewReader(input), "a.gcx")
-		executable, err := engine.ReadExecutable(t.Context(), bytes.NewReader(withHeaderAndChecksum(1, input)), "a.gcx")
+		executable, err := engine.ReadExecutable(t.Context(), bytes.NewReader(withHeaderAndChecksum(2, input)), "a.gcx")
 		if err != nil {
 			if _, ok := errors.AsType[*userfile.Error](err); !ok {
 				t.Fatalf("%v does not name the file", err)

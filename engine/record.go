@@ -21,14 +21,21 @@ type Cycles struct {
 	Exchange int64 `json:"exchange"`
 	Sync     int64 `json:"sync"`
 	Stream   int64 `json:"stream"`
+
+	// BetweenIPUs is the part of Exchange that was spent in steps that move data from one IPU to another.
+	BetweenIPUs int64 `json:"exchange_between_ipus,omitempty"`
 }
 
-// Total is the sum of the four.
+// Total is the sum of Compute, Exchange, Sync and Stream.
 func (c Cycles) Total() int64 { return c.Compute + c.Exchange + c.Sync + c.Stream }
 
 // Add adds other cycles to these.
 func (c *Cycles) Add(other Cycles) {
-	*c = Cycles{c.Compute + other.Compute, c.Exchange + other.Exchange, c.Sync + other.Sync, c.Stream + other.Stream}
+	c.Compute += other.Compute
+	c.Exchange += other.Exchange
+	c.Sync += other.Sync
+	c.Stream += other.Stream
+	c.BetweenIPUs += other.BetweenIPUs
 }
 
 // Record is where the time of an engine's runs went. Package profile makes reports of it.
@@ -131,6 +138,9 @@ func (r *recorder) addStep(s *step, start, spent int64) {
 		cycles.Compute = spent
 	case ExchangeStep:
 		cycles.Exchange = spent
+		if s.betweenIPUs {
+			cycles.BetweenIPUs = spent
+		}
 	case StreamStep:
 		cycles.Stream = spent
 	}

@@ -190,8 +190,8 @@ func TestDescription(t *testing.T) {
 	text := strings.Join(strings.Fields(out.String()), " ")
 	for _, want := range []string{
 		"Executable for 2 x ipu21, 2,944 tiles",
-		"main repeat 50 exchange diffuse (32256 bytes) compute diffuse exchange next to plate",
-		"EDGE host to plate float32[1, 64] 256", "diffuse 64 64 x Diffuse", "tensors 0 66 3,072", "buffers 0 10 512",
+		"main repeat 50 exchange diffuse (32256 bytes) compute diffuse exchange diffuse (94736 bytes) exchange next to plate",
+		"EDGE host to plate float32[1, 64] 256", "diffuse 64 382 x Heat", "tensors 0 66 3,072", "buffers 0 43 2,000",
 		"Fullest tile: 1,",
 	} {
 		if !strings.Contains(text, want) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 
 	"example.com/gctools/engine"
 )
@@ -39,10 +40,33 @@ type page struct {
 	Maps   tileMaps
 }
 
+// CyclesWithoutStreams is the cycles that remain when the stream copies and the sync before them are hidden.
+func (p page) CyclesWithoutStreams() int64 { return p.Execution.TotalCycles - p.streamCycles().Total() }
+
+// SharesWithoutStreams divides those cycles.
+func (p page) SharesWithoutStreams() []share {
+	cycles := p.Execution.Cycles
+	cycles.Sync -= p.streamCycles().Sync
+	return slices.DeleteFunc(p.reportShares(cycles), func(s share) bool { return s.Kind == string(engine.StreamStep) })
+}
+
+func (p *Profile) streamCycles() engine.Cycles {
+	var cycles engine.Cycles
+	for _, stream := range p.Execution.Streams {
+		cycles.Add(stream.Cycles)
+	}
+	return cycles
+}
+
 // lane is a row of the trace, drawn to a scale of its own.
 type lane struct {
 	engine.RunSpan
 	Bars []bar
+}
+
+// OnlyStreams reports whether hiding the stream copies leaves the lane empty.
+func (l lane) OnlyStreams() bool {
+	return len(l.Bars) > 0 && !slices.ContainsFunc(l.Bars, func(b bar) bool { return b.Kind != string(engine.StreamStep) })
 }
 
 type bar struct {
@@ -77,8 +101,24 @@ func (p *Profile) WriteReport(w io.Writer) error {
 	}
 	return layout.Execute(w, page{
 		Profile: p, Style: template.CSS(reportStyle), Script: template.JS(reportScript),
-		Shares: shares(p.Execution.Cycles), Tables: tables, Lanes: p.lanes(), Loops: p.hotLoops(), Maps: p.tileMaps(),
+		Shares: p.reportShares(p.Execution.Cycles), Tables: tables,
+		Lanes: p.lanes(), Loops: p.hotLoops(), Maps: p.tileMaps(),
 	})
+}
+
+// betweenIPUsKind is the style of an exchange that moves data from one IPU to another.
+const betweenIPUsKind = "between-ipus"
+
+// reportShares is the summary's shares, with the exchange divided in two if the program has several IPUs.
+func (p *Profile) reportShares(c engine.Cycles) []share {
+	all := shares(c)
+	if p.Graph.IPUs == 1 {
+		return all
+	}
+	i := slices.IndexFunc(all, func(s share) bool { return s.Kind == string(engine.ExchangeStep) })
+	return slices.Replace(all, i, i+1,
+		share{all[i].Kind, "exchange within IPUs", c.Exchange - c.BetweenIPUs},
+		share{betweenIPUsKind, "exchange between IPUs", c.BetweenIPUs})
 }
 
 func (p *Profile) lanes() []lane {
@@ -102,14 +142,18 @@ func (p *Profile) lanes() []lane {
 }
 
 func bars(steps []engine.Event) []bar {
-	var detailed, folds int64
+	var detailed, streams, folds int64
 	for _, step := range steps {
-		if step.Kind == engine.FoldedSteps {
+		switch step.Kind {
+		case engine.FoldedSteps:
 			folds++
-		} else {
+		case engine.StreamStep: // these can be hidden, so a folded event must leave space without them
+			streams += step.Cycles.Total()
+		default:
 			detailed += step.Cycles.Total()
 		}
 	}
+	detailed = cmp.Or(detailed, streams)
 	bars := make([]bar, len(steps))
 	for i, step := range steps {
 		label := truncate(stepLabel(step), maxStepNameRunes)
@@ -117,6 +161,9 @@ func bars(steps []engine.Event) []bar {
 		bars[i] = bar{Kind: string(step.Kind), Label: label, Width: step.Cycles.Total() - sync, SyncWidth: sync}
 		bars[i].Title = fmt.Sprintf("%s cycles after %s of sync, from cycle %s",
 			commas(bars[i].Width), commas(sync), commas(step.Start))
+		if step.Kind == engine.ExchangeStep && step.Cycles.BetweenIPUs > 0 {
+			bars[i].Kind = betweenIPUsKind
+		}
 		if step.Kind == engine.FoldedSteps {
 			// Drawn to scale, a long folded event would leave no space for the other steps.
 			bars[i].Width = min(step.Cycles.Total(), cmp.Or(detailed/4/folds, 1))

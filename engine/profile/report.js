@@ -68,6 +68,7 @@ document.getElementById("zoom").oninput = event => {
   trace.style.setProperty("--zoom", 2 ** event.target.value);
   hideNarrowLabels();
 };
+trace.onchange = hideNarrowLabels; // hiding the stream copies widens the other steps
 trace.onmouseover = ({target}) => {
   if (target.classList.contains("step")) {
     document.getElementById("step").textContent = `${target.textContent}: ${target.title}`;

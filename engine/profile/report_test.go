@@ -37,7 +37,35 @@ func TestReportOfTheSkeleton(t *testing.T) {
 	for text, want := range map[string]int{
 		">loopBody</span>": 10, "<canvas ": 2, "<option>buffers</option>": 1, "33,000 cycles<output>": 1,
 		"f32add $a0, $a0, $a1": 1, `<li class="missed"><b>vectorize</b>`: 1,
+		"hide stream copies": 1, "of 34,500 cycles without stream copies": 1, `class="lane only-streams"`: 2,
 		"://": 0, " src=": 0, " href=": 0,
+	} {
+		if got := strings.Count(page, text); got != want {
+			t.Errorf("%q occurs %d times, want %d", text, got, want)
+		}
+	}
+}
+
+func TestReportShowsExchangeBetweenIPUs(t *testing.T) {
+	graph := &engine.Graph{
+		IPUs: 2,
+		Tensors: map[string]engine.Tensor{
+			"a":    {Type: engine.Int32, Shape: []int{50}, Tile: new(0)},
+			"near": {Type: engine.Int32, Shape: []int{50}, Tile: new(1)},
+			"far":  {Type: engine.Int32, Shape: []int{50}, Tile: new(2000)},
+		},
+		Programs: map[string]engine.Program{"main": engine.Sequence(
+			engine.CopyTensor(engine.View{Tensor: "a"}, engine.View{Tensor: "near"}),
+			engine.Repeat(3, engine.CopyTensor(engine.View{Tensor: "a"}, engine.View{Tensor: "far"})))},
+	}
+	p, dir := profileOf(t, graph)
+	if got := p.Execution.Cycles; got.Exchange != 200 || got.BetweenIPUs != 150 {
+		t.Errorf("got %+v", got)
+	}
+	page := string(read(t, dir, "report.html"))
+	for text, want := range map[string]int{
+		">exchange between IPUs: a to far<": 3, ">exchange: a to near<": 1, "exchange between IPUs <b>": 1,
+		"exchange within IPUs <b>": 1, "hide stream copies": 0,
 	} {
 		if got := strings.Count(page, text); got != want {
 			t.Errorf("%q occurs %d times, want %d", text, got, want)

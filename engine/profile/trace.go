@@ -81,10 +81,12 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 }
 
 func stepLabel(step engine.Event) string {
-	switch step.Kind {
-	case engine.FoldedSteps:
+	switch {
+	case step.Kind == engine.FoldedSteps:
 		return commas(step.Steps) + " more steps"
-	case engine.ExchangeStep:
+	case step.Cycles.BetweenIPUs > 0:
+		return "exchange between IPUs: " + step.Name
+	case step.Kind == engine.ExchangeStep:
 		return "exchange: " + step.Name
 	}
 	return step.Name

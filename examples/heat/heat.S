@@ -1,41 +1,36 @@
-# One step of the heat equation on a band of rows, with the first and last column held fixed:
+# One step of the heat equation on some rows of a plate:
 #
-#   next[x] = row[x] + rate * (above[x] + below[x] + row[x-1] + row[x+1] - 4 * row[x])
+#   out[y][x] = centre + rate * (above + below + left + right - 4 * centre), where centre is in[y+1][x+1]
 #
-# All six workers run it, and worker w takes rows w, w + 6, and so on. A row has at least three elements.
+# Its state is that of this class, in words:
 #
-# The vertex state, in words: four fields of rows (above, row, below, next), each a pointer to the rows'
-# descriptors and a count, then the rate. A descriptor is a pointer and a count too.
+#   Vector<Input<Vector<float>>> in;    // 0, 1: two more rows and two more columns than out
+#   Vector<Output<Vector<float>>> out;  // 2, 3
+#   unsigned rows, columns;             // 4, 5: of out; at least one of each
+#   float rate;                         // 6
 
-	.section .text.__runCodelet_Diffuse,"ax",@progbits
-	.globl __runCodelet_Diffuse
+	.section .text.__runCodelet_Heat,"ax",@progbits
+	.globl __runCodelet_Heat
 	.p2align 3
-	.type __runCodelet_Diffuse,@function
-__runCodelet_Diffuse:
-	get $m0, $WSR
-	and $m0, $m0, 7                 # this worker's first row
-	ld32 $a7, $m13, $m15, 8         # rate
+	.type __runCodelet_Heat,@function
+__runCodelet_Heat:
+	ld32 $m0, $m13, $m15, 0         # a pointer and a count for each row of in
+	ld32 $m1, $m13, $m15, 2         # the same for out
+	ld32 $m7, $m13, $m15, 4         # rows
+	ld32 $a7, $m13, $m15, 6         # rate
 	or $a6, $azero, 1082130432      # 4.0
+	add $m7, $m7, -1
 .Lrow:
-	ld32 $m1, $m13, $m15, 7
-	cmpult $m1, $m0, $m1
-	brz $m1, .Ldone
-	shl $m1, $m0, 3                 # the offset of this row's descriptors
-	ld32 $m2, $m13, $m15, 0
-	ld32 $m2, $m2, $m1, 0           # above
-	ld32 $m3, $m13, $m15, 2
-	ld32 $m6, $m3, $m1, 1           # columns
-	ld32 $m3, $m3, $m1, 0           # row
-	ld32 $m4, $m13, $m15, 4
-	ld32 $m4, $m4, $m1, 0           # below
-	ld32 $m5, $m13, $m15, 6
-	ld32 $m5, $m5, $m1, 0           # next
+	ld32step $m2, $m15, $m0+=, 2    # the row above
+	ld32 $m3, $m0, $m15, 0          # this row
+	ld32 $m4, $m0, $m15, 2          # the row below
+	ld32step $m5, $m15, $m1+=, 2    # out
+	ld32 $m6, $m13, $m15, 5         # columns
 	add $m2, $m2, 4
 	add $m4, $m4, 4
-	add $m6, $m6, -3
-	ld32step $a0, $m15, $m3+=, 1    # $a0 is row[x-1], $a1 is row[x] and $a2 is row[x+1]
+	add $m6, $m6, -1
+	ld32step $a0, $m15, $m3+=, 1    # $a0 is left, $a1 is centre and $a2 is right
 	ld32step $a1, $m15, $m3+=, 1
-	st32step $a0, $m15, $m5+=, 1
 .Lcolumn:
 	ld32step $a3, $m15, $m2+=, 1
 	{
@@ -59,9 +54,6 @@ __runCodelet_Diffuse:
 		brnzdec $m6, .Lcolumn
 		mov $a1, $a2
 	}
-	st32 $a1, $m5, $m15, 0
-	add $m0, $m0, 6
-	bri .Lrow
-.Ldone:
+	brnzdec $m7, .Lrow
 	exitz $m15
-	.size __runCodelet_Diffuse, .-__runCodelet_Diffuse
+	.size __runCodelet_Heat, .-__runCodelet_Heat

@@ -1,9 +1,9 @@
-# Heat spreading through a plate from its top edge, on two IPUs:
+# Heat spreading through a plate from its top edge, on two IPUs. The plate's border keeps its temperature.
 #
 #   gc-run --sim c600x8 heat.yaml --fill PLATE=20 --fill EDGE=100 --out RESULT=plate.npy --summary
 #
-# Each tile holds a band of six rows, one for each worker. The rows above and below a band are on other tiles, and
-# in the middle of the plate on the other IPU, so the compiler copies those, and only those, before each step.
+# Each tile holds a band of six rows. The rows above and below a band are on other tiles, and in the middle of the
+# plate on the other IPU, so the compiler copies them before each step.
 
 ipus: 2
 codelets: [heat.S]
@@ -16,20 +16,20 @@ streams:
   RESULT: {from: plate}
 compute_sets:
   diffuse:
-    - vertex: Diffuse
-      multi: true
+    - vertex: Heat
+      per: worker
       fields:
-        - {in: plate, layout: rows, slice: [0, 382]}   # the row above each row
-        - {in: plate, layout: rows, slice: [1, 383]}   # the row itself
-        - {in: plate, layout: rows, slice: [2, 384]}   # the row below
-        - {out: next, layout: rows, slice: [1, 383]}
-        - {float32: 0.2}                               # diffusivity x time step / spacing squared
+        - {in: plate, layout: rows, halo: 1}                             # this vertex's rows, and one more on each side
+        - {out: next, layout: rows, slice: &inside [[1, 383], [1, 63]]}  # all but the border
+        - {count: next}                                                  # rows
+        - {int32: 62}                                                    # columns
+        - {float32: 0.2}                                                 # diffusivity x time step / spacing squared
 programs:
   load: [{copy: PLATE}, {copy: EDGE}]
   main:
     repeat: 50
     body:
       - execute: diffuse
-      - copy: {from: {tensor: next, slice: [1, 383]}, to: {tensor: plate, slice: [1, 383]}}
+      - copy: {from: {tensor: next, slice: *inside}, to: {tensor: plate, slice: *inside}}
   store: {copy: RESULT}
 run: [load, main, store]

@@ -77,9 +77,11 @@ func TestHeatMatchesPlainGo(t *testing.T) {
 			t.Errorf("%s: the plate differs from plain Go's", preset)
 		}
 
-		// Only the halo moves: a row each way at each of the 63 borders between bands, one of which is between IPUs.
+		// The halo is a row each way at each of the 63 borders between bands, one of which is between IPUs. The rows of
+		// the output do not start at a multiple of 8 bytes, so each is copied from a buffer on its own tile.
+		const halo, output = 63 * 2 * columns * 4, (rows - 2) * (columns - 2) * 4
 		step := record.Totals[slices.IndexFunc(record.Totals, func(t engine.Total) bool { return t.Name == "diffuse" })]
-		if step.Bytes != steps*63*2*columns*4 || step.Tiles[31].Tile != 31 || step.Tiles[32].Tile != target.Tiles {
+		if step.Bytes != steps*(halo+output) || step.Tiles[31].Tile != 31 || step.Tiles[32].Tile != target.Tiles {
 			t.Errorf("%s: moved %d bytes, on tiles %v", preset, step.Bytes, step.Tiles)
 		}
 	}
