@@ -38,7 +38,7 @@ func benchTile(*bench) {
 			k.sample()
 		}
 	}
-	plain := figure{float64(median(plainSamples)) / kernelWords, "ns"}
+	plain := figure{float64(slices.Min(plainSamples)) / kernelWords, "ns"}
 
 	reportRatio("Seven-instruction increment loop, an element", ordinary.each(kernelWords), "plain Go", plain, 22)
 	mean := figure{1, "ns"}
@@ -128,7 +128,8 @@ func (k *kernel) sample() {
 	check(err)
 }
 
-// each returns the median time of a run, divided by count.
+// each returns the time of the fastest run, divided by count. Every run does the same work, and other load on the core
+// slows the interpreter more than it slows plain Go.
 func (k *kernel) each(count int) figure {
-	return figure{float64(median(k.samples)) / float64(count), "ns"}
+	return figure{float64(slices.Min(k.samples)) / float64(count), "ns"}
 }
