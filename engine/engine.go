@@ -18,7 +18,8 @@ type LoadOptions struct {
 	MaxCycles int64
 	// Profile collects the data that Engine.Record returns.
 	Profile bool
-	// Unchecked turns the memory checks off, so that a vertex may use all of its tile's memory.
+	// Unchecked turns the memory checks off, so that a vertex may use all of its tile's memory. They are always
+	// off for an executable of format 1.
 	Unchecked bool
 	// Print, if not nil, gets each line that the codelets print, as printable text that starts with the tile and worker.
 	// Run calls it after each compute set, in the order of tiles and then workers.
@@ -89,6 +90,9 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 
 func (e *Executable) image(options LoadOptions) ipuchip.Image {
 	image := ipuchip.Image{Program: e.code, Count: options.Profile, Unchecked: options.Unchecked}
+	if e.graph.version == 1 {
+		image.Unchecked = true // the release that built it had no memory checks
+	}
 	for worker := range image.StackTops {
 		image.StackTops[worker] = e.code.End() + uint32(worker)*(e.code.StackBytes+tileasm.ScratchBytes) + e.code.StackBytes
 	}

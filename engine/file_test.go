@@ -84,6 +84,31 @@ programs: {main: [{copy: IN}, {execute: c}, {copy: OUT}]}`)
 	}
 }
 
+// version1-assembly.gcx was also built by the first release, which gave these values. Never rebuild it.
+func TestVersion1KeepsItsAssemblyRules(t *testing.T) {
+	file, err := os.ReadFile("testdata/version1-assembly.gcx")
+	check(t, err)
+	executable, err := engine.ReadExecutable(t.Context(), bytes.NewReader(file), "a.gcx")
+	check(t, err)
+	if !bytes.Equal(saved(t, executable), file) {
+		t.Error("saving the executable again changed it")
+	}
+	for diagnostic := range executable.Listings()[0].Check() {
+		t.Error(diagnostic.Error)
+	}
+	e, err := engine.Load(t.Context(), executable, attach(t, "c600x2", 1), engine.LoadOptions{})
+	check(t, err)
+	want := []int32{5, 0x3f800000, 77, 4, 8, 0x3c007380, -65535, 32768, -3, 1, 77, 9, 0x2078205c, 42}
+	got := connect(t, e, "OUT", make([]int32, len(want)))
+	check(t, e.Run(t.Context(), "main"))
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v; want %v", got, want)
+	}
+
+	_, err = engine.ReadExecutable(t.Context(), bytes.NewReader(withHeaderAndChecksum(2, file[20:len(file)-32])), "a.gcx")
+	wantError(t, err, "this bundle is empty")
+}
+
 func TestSavingIsRepeatableAndLosesNothing(t *testing.T) {
 	build := func(path string) *engine.Executable {
 		graph, err := engine.ReadGraph(path)

@@ -10,12 +10,16 @@ import (
 )
 
 func (c *compiler) parseCodelets() error {
+	parse := tileasm.Parse
+	if c.graph.version == 1 {
+		parse = tileasm.ParseFormat1
+	}
 	for _, codelet := range c.graph.Codelets {
 		name := cmp.Or(codelet.path, codelet.Name)
 		if err := checkPath(name); err != nil {
 			return c.graph.errorf(0, "codelet: %w", err)
 		}
-		listing, err := tileasm.Parse(name, codelet.Text)
+		listing, err := parse(name, codelet.Text)
 		if err != nil {
 			return err
 		}

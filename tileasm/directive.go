@@ -98,7 +98,7 @@ func (p *parser) directive(name, rest string, line int) error {
 	case ".allow_invalid_repeat":
 		p.allowed |= repeatRules
 	case ".size":
-		if len(arguments) != 2 {
+		if len(arguments) != 2 && !p.listing.format1 {
 			return errors.New(".size takes a name, a comma and a size")
 		}
 	case ".ident":
@@ -238,7 +238,7 @@ func (p *parser) dataValue(name, text string, line int) error {
 		p.write([]byte(data), line)
 		return nil
 	case ".half", ".float", ".single", ".double":
-		if _, length := floatLiteral(text); name == ".half" && length == 0 {
+		if _, length := floatLiteral(text); name == ".half" && length == 0 && !p.listing.format1 {
 			return p.dataValue(".short", text, line) // a whole number gives the bits of the half
 		}
 		f, err := strconv.ParseFloat(strings.TrimSuffix(text, "h"), 64)
@@ -260,7 +260,7 @@ func (p *parser) dataValue(name, text string, line int) error {
 	if size == 0 {
 		return unknownDirective(name)
 	}
-	value, err := parseExpr(text, p.reference)
+	value, err := p.parseExpr(text)
 	if err != nil {
 		return err
 	}

@@ -173,19 +173,20 @@ func (e *expr) constant() (int64, bool) {
 
 // exprParser reads one expression by precedence climbing.
 type exprParser struct {
-	rest   string
-	symbol func(name string) *expr
-	terms  int
+	rest    string
+	symbol  func(name string) *expr
+	terms   int
+	format1 bool // infh is an ordinary name
 }
 
-func parseExpr(text string, symbol func(name string) *expr) (*expr, error) {
-	p := exprParser{rest: text, symbol: symbol}
-	e, err := p.binary(1)
-	if err == nil && strings.HasPrefix(p.rest, "@") {
-		return scaledAddress(e, p.rest)
+func (p *parser) parseExpr(text string) (*expr, error) {
+	reader := exprParser{rest: text, symbol: p.reference, format1: p.listing.format1}
+	e, err := reader.binary(1)
+	if err == nil && strings.HasPrefix(reader.rest, "@") {
+		return scaledAddress(e, reader.rest)
 	}
-	if err == nil && p.rest != "" {
-		err = fmt.Errorf("unexpected %s", quote(p.rest))
+	if err == nil && reader.rest != "" {
+		err = fmt.Errorf("unexpected %s", quote(reader.rest))
 	}
 	return e, err
 }
@@ -243,7 +244,9 @@ func (p *exprParser) unary() (*expr, error) {
 	if p.rest == "" {
 		return nil, errors.New("a value is missing")
 	}
-	if bits, length := floatLiteral(p.rest); length > 0 {
+	bits, length := floatLiteral(p.rest)
+	isName := p.format1 && strings.HasSuffix(p.rest[:length], "infh")
+	if length > 0 && !isName {
 		p.rest = p.rest[length:]
 		return &expr{number: bits}, nil
 	}

@@ -37,9 +37,12 @@ var otherForms = map[string]string{
 }
 
 // opForMnemonic is lookupOp, with the operands that this spelling takes.
-func opForMnemonic(mnemonic string) *Op {
+func (p *parser) opForMnemonic(mnemonic string) *Op {
 	op := lookupOp(mnemonic)
 	forms, ok := otherForms[strings.ToLower(mnemonic)]
+	if p.listing.format1 {
+		forms, ok = format1Forms[op.Name]
+	}
 	if !ok {
 		return op
 	}

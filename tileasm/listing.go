@@ -31,6 +31,8 @@ type Listing struct {
 	symbols  map[string]*Symbol
 	// relaxed is set by .allow_optimizations, under which the assembler aligns the bodies of rpt itself.
 	relaxed bool
+	// format1 is set by ParseFormat1.
+	format1 bool
 }
 
 // Vertices returns the names of the vertices that the listing defines, in the order of the file.

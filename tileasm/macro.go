@@ -251,7 +251,10 @@ func (p *parser) substitute(text string, values map[string]string, line int) str
 			break
 		}
 		// GNU cpp puts a space between a backslash and a name that it has replaced.
-		start := len(after) - len(strings.TrimPrefix(after, " "))
+		start := 0
+		if strings.HasPrefix(after, " ") && !p.listing.format1 {
+			start = 1
+		}
 		end := start
 		for end < len(after) && isWordByte(after[end]) {
 			end++

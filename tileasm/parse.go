@@ -28,15 +28,21 @@ func Parse(name string, text []byte) (*Listing, error) {
 	if err := poplarfile.Refuse(name); err != nil {
 		return nil, err
 	}
+	return parse(&Listing{Name: name}, text)
+}
+
+// parse fills in an empty listing.
+func parse(listing *Listing, text []byte) (*Listing, error) {
 	if len(text) > MaxListingBytes {
-		return nil, userfile.Errorf(name, 0, "larger than the limit of %d bytes for a listing", MaxListingBytes)
+		return nil, userfile.Errorf(listing.Name, 0, "larger than the limit of %d bytes for a listing", MaxListingBytes)
 	}
 	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, userfile.Errorf(name, 0,
+		return nil, userfile.Errorf(listing.Name, 0,
 			"not assembly text, as it has a NUL byte; make a listing with: popc -S -O3 --target ipu2 FILE.cpp")
 	}
+	listing.symbols = make(map[string]*Symbol)
 	p := &parser{
-		listing:   &Listing{Name: name, symbols: make(map[string]*Symbol)},
+		listing:   listing,
 		sections:  make(map[string]*section),
 		ops:       make(map[string]*Op),
 		registers: make(map[string]Operand),
@@ -237,7 +243,7 @@ func (p *parser) label(name string, line int) {
 }
 
 func (p *parser) set(name, text string, line int) error {
-	value, err := parseExpr(text, p.reference)
+	value, err := p.parseExpr(text)
 	if err != nil {
 		return err
 	}
@@ -255,7 +261,7 @@ func (p *parser) set(name, text string, line int) error {
 
 // constant evaluates an expression that must be known by now.
 func (p *parser) constant(text string) (int64, error) {
-	e, err := parseExpr(text, p.reference)
+	e, err := p.parseExpr(text)
 	if err != nil {
 		return 0, err
 	}
@@ -286,7 +292,9 @@ func (p *parser) closeBundle() error {
 		code[0].Position = First
 		code[1].Position = Second
 	case len(code) == 0:
-		return errors.New("this bundle is empty")
+		if !p.listing.format1 {
+			return errors.New("this bundle is empty")
+		}
 	default:
 		code[0].Problem = fmt.Errorf("a bundle holds two instructions and nothing else, and this one has %d", len(code))
 	}
@@ -296,7 +304,7 @@ func (p *parser) closeBundle() error {
 func (p *parser) instruction(mnemonic, operands string, s statement) {
 	op := p.ops[mnemonic]
 	if op == nil {
-		op = opForMnemonic(mnemonic)
+		op = p.opForMnemonic(mnemonic)
 		p.ops[mnemonic] = op
 	}
 	in := Instruction{Op: op, Text: s.text, Comment: s.comment, Line: s.line}
@@ -319,14 +327,22 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 	}
 	in.normalizeOperands()
 	if op.Name == "ldconst" && len(in.Operands) == 2 {
-		// Its value decides its size, and so the place of every later label.
-		value, known := in.Operands[1].Constant()
-		in.long = value>>20 != 0
-		if !known && !in.Operands[1].IsRegister() && in.Problem == nil {
-			in.Problem = errors.New("ldconst takes a number that is known at this point; setzi takes an address")
-		}
+		p.sizeLdconst(&in)
 	}
 	p.emit(in)
+}
+
+// sizeLdconst decides from its value whether an ldconst takes two instructions. That places every later label.
+func (p *parser) sizeLdconst(in *Instruction) {
+	if p.listing.format1 {
+		in.long = isLongInFormat1(in.Operands[1])
+		return
+	}
+	value, known := in.Operands[1].Constant()
+	in.long = value>>20 != 0
+	if !known && !in.Operands[1].IsRegister() && in.Problem == nil {
+		in.Problem = errors.New("ldconst takes a number that is known at this point; setzi takes an address")
+	}
 }
 
 // normalizeOperands replaces operands that the assembler encodes in the same way as the usual ones, and that PopLibs
@@ -372,7 +388,11 @@ func (p *parser) operand(text string, isTarget bool) (Operand, error) {
 		if operand, ok := p.registers[name]; ok {
 			return operand, nil
 		}
-		if operand, ok := parseRegister(name); ok {
+		spelling := name
+		if p.listing.format1 {
+			spelling = respellFormat1Step(name)
+		}
+		if operand, ok := parseRegister(spelling); ok {
 			p.registers[name] = operand
 			return operand, nil
 		}
@@ -381,7 +401,7 @@ func (p *parser) operand(text string, isTarget bool) (Operand, error) {
 			return unreadable, fmt.Errorf("%s is not a known register", quote(text))
 		}
 	}
-	e, err := parseExpr(text, p.reference)
+	e, err := p.parseExpr(text)
 	switch {
 	case err != nil:
 		return unreadable, err

@@ -27,11 +27,11 @@ func (e doubtfulError) Unwrap() error { return e.error }
 // are the instruction's own, evaluated as far as the caller can; any that is still an expression fits every range.
 func (s *section) validate(i int, operands []Operand) error {
 	in := &s.code[i]
-	if err := in.unlessAllowed(operandRules, checkOperands(in, operands)); err != nil {
+	if err := in.unlessAllowed(operandRules, s.listing.checkOperands(in, operands)); err != nil {
 		return err
 	}
 	if in.Position == First && s.code[i+1].isUnderstood() {
-		if err := in.unlessAllowed(bundleRules, checkBundle(in, &s.code[i+1], s.listing.relaxed)); err != nil {
+		if err := in.unlessAllowed(bundleRules, s.listing.checkBundle(in, &s.code[i+1])); err != nil {
 			return err
 		}
 	}
@@ -40,7 +40,7 @@ func (s *section) validate(i int, operands []Operand) error {
 			return err
 		}
 	}
-	if in.Op.Class == System && !in.Supervisor {
+	if in.Op.Class == System && !in.Supervisor && !s.listing.format1 {
 		if err := checkCSRSpace(in); err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (in *Instruction) isUnderstood() bool {
 	return in.Problem == nil && in.Op.Refusal != UnknownInstruction
 }
 
-func checkOperands(in *Instruction, operands []Operand) error {
+func (l *Listing) checkOperands(in *Instruction, operands []Operand) error {
 	op := in.Op
 	if len(op.forms) == 0 { // it is not simulated, and its operands are not known
 		return nil
@@ -72,12 +72,13 @@ func checkOperands(in *Instruction, operands []Operand) error {
 		}
 		return fmt.Errorf("%s takes %s", op.Name, strings.Join(forms, " or "))
 	}
+	hasOffset := op.AccessBits > 0 && len(operands) == 4 && !operands[2].IsStepped()
 	switch {
-	case op.Name == "sub" && int32(operands[2].Value) == math.MinInt16:
+	case op.Name == "sub" && int32(operands[2].Value) == math.MinInt16 && !l.format1:
 		return errors.New("sub adds the negative of its last operand, so that must be from -32767 to 32767")
 	case op.Name == "f32int" && operands[2].Value > 4:
 		return errors.New("the rounding mode must be 0 to 4")
-	case op.AccessBits > 0 && len(operands) == 4 && !operands[2].IsStepped() && !in.Operands[3].isRegisterOrConstant():
+	case hasOffset && !in.Operands[3].isRegisterOrConstant() && !l.format1:
 		return errors.New("the offset of a load or store must be a register or a constant, not an address or undefined name")
 	case op.Refusal != "" || in.Supervisor:
 		return nil
@@ -128,8 +129,8 @@ func checkDefined(in *Instruction) error {
 	return nil
 }
 
-func checkBundle(main, aux *Instruction, relaxed bool) error {
-	if relaxed && main.IsAux() {
+func (l *Listing) checkBundle(main, aux *Instruction) error {
+	if l.relaxed && main.IsAux() {
 		main, aux = aux, main
 	}
 	switch {
@@ -138,12 +139,13 @@ func checkBundle(main, aux *Instruction, relaxed bool) error {
 			"(floating point); nop and fnop fill a gap")
 	case main.Op.Class == Exit:
 		return errors.New("an exit cannot be in a bundle")
-	case main.Op.Name == "ldconst" || aux.Op.Name == "ldconst":
+	case main.long || aux.long, (main.Op.Name == "ldconst" || aux.Op.Name == "ldconst") && !l.format1:
 		return errors.New("ldconst is a macro, so it cannot be in a bundle; use setzi")
 	}
 	first, _ := main.Writes()
 	second, _ := aux.Writes()
-	if first.Overlaps(second) {
+	harmless := l.format1 && first.Register.DropsWrites()
+	if first.Overlaps(second) && !harmless {
 		return fmt.Errorf("both halves of the bundle write %v", max(first.Register, second.Register))
 	}
 	return nil
