@@ -23,6 +23,7 @@ var sections = []struct {
 	{"diag", benchDiag},
 	{"slurm", benchSlurm},
 	{"monitor", benchMonitor},
+	{"fleet", benchFleet},
 	{"csv", benchRecordingToCSV},
 	{"exporter", benchExporter},
 	{"plugin", benchPlugin},

@@ -108,6 +108,9 @@ func HealthOf(findings []Finding) Health {
 	return Degraded
 }
 
+// Compare orders the codes of a device's findings, the worst first.
+func (c Code) Compare(other Code) int { return rank(c) - rank(other) }
+
 func rank(code Code) int {
 	return slices.IndexFunc(rules, func(r rule) bool { return r.code == code })
 }

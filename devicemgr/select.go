@@ -3,6 +3,7 @@ package devicemgr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ var (
 )
 
 const selectionForms = "give an id (3), a range (0-3), an address (0000:24:00.0), a node (/dev/ipu3), " +
-	"or several with commas"
+	"a serial (0063.0063.822391), or several with commas"
 
 // Target is one IPU or one group.
 type Target struct {
@@ -48,18 +49,19 @@ func (h *Host) members(group Group) Target {
 	return target
 }
 
-// Select resolves a list of ids, ranges of ids, addresses and nodes, such as "0-1,16,0000:24:00.0,/dev/ipu7".
+// Select resolves a list of ids, ranges of ids, addresses, nodes and serials, such as "0-1,16,0000:24:00.0,/dev/ipu7".
+// A serial gives a target for each IPU of its board.
 func (h *Host) Select(list string) ([]Target, error) {
 	var targets []Target
 	for item := range strings.SplitSeq(list, ",") {
 		item = strings.TrimSpace(item)
 		first, last, isIDs := parseIDs(item)
 		if !isIDs {
-			target, err := h.selectByName(item)
+			named, err := h.selectByName(item)
 			if err != nil {
 				return nil, err
 			}
-			targets = append(targets, target)
+			targets = append(targets, named...)
 			continue
 		}
 		for id := first; id <= last; id++ {
@@ -112,13 +114,13 @@ func (h *Host) selectByID(id int) (Target, error) {
 	return Target{}, fmt.Errorf("%w: id %d; %s", ErrNoDevice, id, h.describeIDs())
 }
 
-func (h *Host) selectByName(name string) (Target, error) {
+func (h *Host) selectByName(name string) ([]Target, error) {
 	nameOf := func(d *Device) string { return d.Node }
 	if address, ok := driver.ParseAddress(name); ok {
 		name = string(address)
 		nameOf = func(d *Device) string { return string(d.Address) }
 	} else if !strings.HasPrefix(name, "/dev/") {
-		return Target{}, fmt.Errorf("%w: %q; %s", ErrSelection, name, selectionForms)
+		return h.selectBySerial(name)
 	}
 	var known []string
 	for i := range h.Devices {
@@ -128,7 +130,7 @@ func (h *Host) selectByName(name string) (Target, error) {
 		case name:
 			// An absent device's node may have gone to another since.
 			if name != device.Node || device.Contact != Absent {
-				return Target{ID: device.ID, Devices: []Device{*device}}, nil
+				return []Target{{ID: device.ID, Devices: []Device{*device}}}, nil
 			}
 		default:
 			known = append(known, nameOf(device))
@@ -136,12 +138,62 @@ func (h *Host) selectByName(name string) (Target, error) {
 	}
 	const maxListed = 16
 	if len(known) == 0 {
-		return Target{}, fmt.Errorf("%w: %s; %s", ErrNoDevice, name, h.describeIDs())
+		return nil, fmt.Errorf("%w: %s; %s", ErrNoDevice, name, h.describeIDs())
 	}
 	if len(known) > maxListed {
 		known = append(known[:maxListed], "and more (see gc-info)")
 	}
-	return Target{}, fmt.Errorf("%w: %s; there are %s", ErrNoDevice, name, strings.Join(known, ", "))
+	return nil, fmt.Errorf("%w: %s; there are %s", ErrNoDevice, name, strings.Join(known, ", "))
+}
+
+// WithSerial returns the IPUs whose board has this serial, in any letter case. It returns absent IPUs only if there
+// are no others, since their card may have moved to another slot.
+func (h *Host) WithSerial(serial string) []Device {
+	var present, absent []Device
+	for i := range h.Devices {
+		switch d := &h.Devices[i]; {
+		case d.Serial == "" || !strings.EqualFold(d.Serial, serial):
+		case d.Contact == Absent:
+			absent = append(absent, *d)
+		default:
+			present = append(present, *d)
+		}
+	}
+	if len(present) == 0 {
+		return absent
+	}
+	return present
+}
+
+func (h *Host) selectBySerial(serial string) ([]Target, error) {
+	devices := h.WithSerial(serial)
+	if len(devices) == 0 {
+		return nil, h.unknownSerial(serial)
+	}
+	var targets []Target
+	var ids []int
+	for _, d := range devices {
+		targets = append(targets, Target{ID: d.ID, Devices: []Device{d}})
+		ids = append(ids, d.ID)
+	}
+	// Boards may share a placeholder, and a reset of one must not reach them all.
+	severalCards := slices.ContainsFunc(devices, func(d Device) bool { return d.Card != devices[0].Card })
+	if severalCards && len(devices) > driver.ModelOf(devices[0].Board).IPUs {
+		return nil, fmt.Errorf("%w: several boards have the serial %s (IPUs %s); give ids or addresses",
+			ErrSelection, serial, FormatIDs(ids))
+	}
+	return targets, nil
+}
+
+func (h *Host) unknownSerial(text string) error {
+	const dotsInSerial = 2
+	if strings.Count(text, ".") != dotsInSerial || strings.ContainsAny(text, ": ") {
+		return fmt.Errorf("%w: %q; %s", ErrSelection, text, selectionForms)
+	}
+	if slices.ContainsFunc(h.Devices, func(d Device) bool { return d.Serial != "" }) {
+		return fmt.Errorf("%w: serial %s; gc-info lists the serials", ErrNoDevice, text)
+	}
+	return fmt.Errorf("%w: serial %s; no serial is known here, since only the SDK gives them", ErrNoDevice, text)
 }
 
 func (h *Host) describeIDs() string {

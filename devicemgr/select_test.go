@@ -57,3 +57,22 @@ func TestSelectReadsWhatFormatIDsWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestSelectBySerial(t *testing.T) {
+	_, manager := onSim(t, "c2x8")
+	host := must(manager.Survey(t.Context()))
+	serial := host.Devices[0].Serial
+	targets := must(host.Select(strings.ToLower(serial)))
+	if len(targets) != 2 || targets[0].ByID || targets[0].Devices[0].Card != targets[1].Devices[0].Card {
+		t.Errorf("got %v, want the two IPUs of one card", targets)
+	}
+	if _, err := host.Select("0099.0099.999999"); !errors.Is(err, devicemgr.ErrNoDevice) {
+		t.Errorf("an unknown serial: got %v", err)
+	}
+	for i := range host.Devices {
+		host.Devices[i].Serial = serial
+	}
+	if _, err := host.Select(serial); !errors.Is(err, devicemgr.ErrSelection) {
+		t.Errorf("a placeholder that all boards have: got %v", err)
+	}
+}

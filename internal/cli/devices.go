@@ -11,7 +11,7 @@ import (
 func DeviceFlag(usage string) urfave.Flag {
 	return &urfave.StringSliceFlag{
 		Name: "device-id", Aliases: []string{"d"}, KeepSpace: true,
-		Usage: usage + ": a `LIST` of ids, groups' ids, ranges, addresses or /dev/ipuN",
+		Usage: usage + ": a `LIST` of ids, groups' ids, ranges, addresses, serials or /dev/ipuN",
 	}
 }
 

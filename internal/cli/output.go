@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,6 +27,26 @@ func PrintTable(w io.Writer, write func(io.Writer)) error {
 	write(table)
 	_ = table.Flush() // the buffer remembers its error
 	return buffered.Flush()
+}
+
+// NoHeadersFlag returns the flag that PrintHeader and PrintCSV obey.
+func NoHeadersFlag() urfave.Flag {
+	return &urfave.BoolFlag{Name: "no-headers", Usage: "print only the rows of a table or CSV"}
+}
+
+// PrintHeader writes the lines above a table's rows, unless --no-headers is given.
+func PrintHeader(c *urfave.Context, w io.Writer, header string) {
+	if !c.Bool("no-headers") {
+		fmt.Fprintln(w, header)
+	}
+}
+
+// PrintCSV prints rows, of which the first is the header. It leaves that out if --no-headers is given.
+func PrintCSV(c *urfave.Context, rows [][]string) error {
+	if c.Bool("no-headers") {
+		rows = rows[1:]
+	}
+	return csv.NewWriter(c.App.Writer).WriteAll(rows)
 }
 
 // Note tells the user, on stderr and under the command's name, something that is not a result.

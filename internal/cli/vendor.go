@@ -42,16 +42,29 @@ func NoteHost(c *urfave.Context, snapshot *telemetry.Snapshot) {
 }
 
 // NoteFindings is NoteHost for output that says by itself whether the host is simulated.
-func NoteFindings(c *urfave.Context, host *devicemgr.Host) {
+func NoteFindings(c *urfave.Context, host *devicemgr.Host) { NoteFindingsOf(c, "", host) }
+
+// NoteFindingsOf is NoteFindings with the host's name in front, for a command that may show other hosts.
+func NoteFindingsOf(c *urfave.Context, name string, host *devicemgr.Host) {
 	for _, finding := range host.Findings {
-		Note(c, "%s: %s", finding.Code, finding.Message)
+		Note(c, "%s%s: %s", asPrefix(name), finding.Code, finding.Message)
 	}
-	NoteSDKWarning(c, host)
+	NoteSDKWarningOf(c, name, host)
 }
 
 // NoteSDKWarning passes on any error text that the SDK printed beside its answer.
-func NoteSDKWarning(c *urfave.Context, host *devicemgr.Host) {
+func NoteSDKWarning(c *urfave.Context, host *devicemgr.Host) { NoteSDKWarningOf(c, "", host) }
+
+// NoteSDKWarningOf is NoteSDKWarning with the host's name in front.
+func NoteSDKWarningOf(c *urfave.Context, name string, host *devicemgr.Host) {
 	if sdk := host.Sources.SDK; sdk != nil && sdk.Error == "" && sdk.Warning != "" {
-		Note(c, "the SDK's gc-inventory says: %s", sdk.Warning)
+		Note(c, "%sthe SDK's gc-inventory says: %s", asPrefix(name), sdk.Warning)
 	}
+}
+
+func asPrefix(name string) string {
+	if name == "" {
+		return ""
+	}
+	return name + ": "
 }

@@ -27,6 +27,8 @@ type Field struct {
 	style  func(float64) string
 	// boolean marks a text that is true or false.
 	boolean bool
+	// mayBeEmpty marks a text that is known even if it is empty.
+	mayBeEmpty bool
 }
 
 type device = devicemgr.Device
@@ -69,7 +71,7 @@ var All = []Field{
 
 	text("contact", "", func(d *device) string { return string(d.Contact) }),
 	text("health", "", func(d *device) string { return string(d.Health) }),
-	text("findings", "", Codes),
+	{Key: "findings", text: Codes, mayBeEmpty: true},
 	text("use", "", func(d *device) string { return string(d.Use) }),
 	{Key: "available", boolean: true, text: func(d *device) string { return strconv.FormatBool(d.Available) }},
 
@@ -126,7 +128,7 @@ func Keys() string {
 func (f Field) Plain(d *device) (string, bool) {
 	if f.text != nil {
 		value := f.text(d)
-		return value, value != ""
+		return value, value != "" || f.mayBeEmpty
 	}
 	if value := f.number(d); value != nil {
 		return plainNumber(*value), true

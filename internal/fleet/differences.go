@@ -42,10 +42,31 @@ func (d Difference) String() string {
 	case Count:
 		return fmt.Sprintf("count of %s IPUs %s differs from %s", d.Model, d.Value, usual)
 	case Firmware:
-		return fmt.Sprintf("firmware %s of card %s (IPU %s) differs from %s",
-			d.Value, d.Card, devicemgr.FormatIDs(d.IDs), usual)
+		where := "IPU " + devicemgr.FormatIDs(d.IDs)
+		if d.Card != "" {
+			where = fmt.Sprintf("card %s (%s)", d.Card, where)
+		}
+		return fmt.Sprintf("firmware %s of %s differs from %s", d.Value, where, usual)
 	}
 	return fmt.Sprintf("%s %s differs from %s", d.Property, d.Value, usual)
+}
+
+// MergeCards makes one difference, with no Card, of all cards that differ in the same way.
+func MergeCards(differences []Difference) []Difference {
+	var merged []Difference
+	for _, d := range differences {
+		i := slices.IndexFunc(merged, func(m Difference) bool {
+			return m.Property == d.Property && m.Model == d.Model && m.Value == d.Value
+		})
+		if i < 0 {
+			merged = append(merged, d)
+			continue
+		}
+		merged[i].Card = ""
+		merged[i].IDs = slices.Concat(merged[i].IDs, d.IDs)
+		slices.Sort(merged[i].IDs)
+	}
+	return merged
 }
 
 // Differences returns, for each snapshot, how its host and its cards differ from the rest of their model. Each host

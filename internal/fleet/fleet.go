@@ -13,7 +13,13 @@ type Host struct {
 	Name     string // as the user wrote it, or as it was recorded
 	Snapshot *telemetry.Snapshot
 	Err      error // why the host is unreachable
+
+	// Whole is set if Snapshot has only some of the host's IPUs. Hosts are always compared whole.
+	Whole *telemetry.Snapshot
 }
+
+// IsLeftOut reports whether none of the host's IPUs was chosen. An unreachable host may have some.
+func (h Host) IsLeftOut() bool { return h.Whole != nil && len(h.Snapshot.Devices) == 0 }
 
 // Label names the host for a message, as in "ipu-07" or "10.1.0.7 (ipu-07)".
 func (h Host) Label() string {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/gctools/internal/lazyregexp"
+	"example.com/gctools/internal/slurm"
 	"example.com/gctools/internal/userfile"
 )
 
@@ -17,9 +19,17 @@ const (
 	// MaxHosts is the largest number of hosts that one command watches.
 	MaxHosts = 4096
 
-	defaultPort  = "9855"
-	maxHostsFile = 1 << 20
-	hostForms    = "give NAME, NAME:PORT or https://NAME:PORT"
+	defaultPort    = "9855"
+	maxHostsFile   = 1 << 20
+	maxWithRepeats = 16 * MaxHosts
+	hostForms      = "give NAME, NAME:PORT, https://NAME:PORT or a range such as ipu-[01-40]"
+)
+
+var (
+	errPassword = errors.New("a host takes no user or password; give those with --user and --password-file")
+
+	bracketedIPv6 = lazyregexp.New(`\[([^][]*:[^][]*)\]`)
+	hiddenIPv6    = strings.NewReplacer("\x01", "[", "\x02", "]")
 )
 
 // Host is the address of an exporter.
@@ -28,12 +38,35 @@ type Host struct {
 	URL  string // of its snapshot
 }
 
+// ParseHosts reads hosts with commas between them, which may have Slurm's ranges, such as "ipu-[01-08,12]:9000,login".
+func ParseHosts(list string, secure bool) ([]Host, error) {
+	if strings.Contains(list, "@") {
+		return nil, errPassword
+	}
+	// The brackets of an IPv6 address are hidden while the ranges are expanded.
+	names, err := slurm.ExpandList(bracketedIPv6().ReplaceAllString(list, "\x01${1}\x02"))
+	switch {
+	case err != nil:
+		return nil, errors.New(strings.NewReplacer(`\x01`, "[", `\x02`, "]").Replace(err.Error()))
+	case len(names) == 0:
+		return nil, fmt.Errorf("%.80q is not a host; %s", list, hostForms)
+	}
+	hosts := make([]Host, len(names))
+	for i, name := range names {
+		hosts[i], err = ParseHost(hiddenIPv6.Replace(name), secure)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return hosts, nil
+}
+
 // ParseHost reads a name or an address, with an optional scheme, port and path. The default scheme is http,
 // or https if secure is true.
 func ParseHost(text string, secure bool) (Host, error) {
 	text = strings.TrimSpace(text)
 	if strings.Contains(text, "@") { // checked first, so that no error message repeats a password
-		return Host{}, errors.New("a host takes no user or password; give those with --user and --password-file")
+		return Host{}, errPassword
 	}
 	scheme, name, hasScheme := strings.Cut(text, "://")
 	if !hasScheme {
@@ -71,7 +104,7 @@ func isHostName(name string) bool {
 	return len(name) <= 253 && strings.IndexAny(name, letters) == 0 && strings.Trim(name, letters+".-_") == ""
 }
 
-// ReadHosts reads a file with a host on each line, in which # starts a comment.
+// ReadHosts reads a file with a host or a list of hosts on each line, in which # starts a comment.
 func ReadHosts(path string, secure bool) ([]Host, error) {
 	text, err := userfile.Read(path, maxHostsFile)
 	if err != nil {
@@ -84,11 +117,14 @@ func ReadHosts(path string, secure bool) ([]Host, error) {
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		host, err := ParseHost(line, secure)
+		more, err := ParseHosts(strings.TrimSpace(line), secure)
 		if err != nil {
-			return nil, userfile.Errorf(path, i+1, "%w, one on each line", err)
+			return nil, userfile.Errorf(path, i+1, "%w", err)
 		}
-		hosts = append(hosts, host)
+		hosts = append(hosts, more...)
+		if len(hosts) > maxWithRepeats {
+			return nil, userfile.Errorf(path, i+1, "it names more than the limit of %d hosts", MaxHosts)
+		}
 	}
 	if len(hosts) == 0 {
 		return nil, userfile.Errorf(path, 0, "it names no host; %s, one on each line", hostForms)

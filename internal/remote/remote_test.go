@@ -48,6 +48,32 @@ func TestParseHost(t *testing.T) {
 	}
 }
 
+func TestParseHosts(t *testing.T) {
+	for list, want := range map[string]string{
+		"ipu-[08-10,7],login":         "ipu-08 ipu-09 ipu-10 ipu-7 login",
+		"https://r[1-2]n[0-1].lab:80": "r1n0.lab:80 r1n1.lab:80 r2n0.lab:80 r2n1.lab:80",
+		"10.1.0.[9-10], a:[1,3]":      "10.1.0.9 10.1.0.10 a:1 a:3",
+		"[fd00::7]:[80-81],[::1],::2": "[fd00::7]:80 [fd00::7]:81 [::1] [::2]",
+	} {
+		hosts, err := ParseHosts(list, false)
+		var names []string
+		for _, host := range hosts {
+			names = append(names, host.Name)
+		}
+		if got := strings.Join(names, " "); err != nil || got != want {
+			t.Errorf("%q: got %s (%v), want %s", list, got, err, want)
+		}
+	}
+	for _, list := range []string{
+		"", ",", "a[1", "a1]", "a[]", "a[2-1]", "a[x-y]", "a[0-99999999999]", "a[0-999]b[0-999]", "ml:secret,[@a",
+		"a[1-60000]" + strings.Repeat("x", 1<<20),
+	} {
+		if hosts, err := ParseHosts(list, false); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%.40q: got %d hosts (%v)", list, len(hosts), err)
+		}
+	}
+}
+
 func writeFile(t *testing.T, content string) string {
 	path := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

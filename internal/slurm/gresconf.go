@@ -103,12 +103,12 @@ func (r *gresReader) readLine(line string, depth int) error {
 		return nil
 	}
 	if list, limited := settings["nodename"]; limited {
-		nodes, err := expand(list)
+		nodes, err := ExpandList(list)
 		if err != nil || !slices.Contains(nodes, r.node) {
 			return err
 		}
 	}
-	files, err := expand(cmp.Or(settings["multiplefiles"], settings["file"], settings["files"]))
+	files, err := ExpandList(cmp.Or(settings["multiplefiles"], settings["file"], settings["files"]))
 	if err != nil || len(files) == 0 {
 		return err
 	}

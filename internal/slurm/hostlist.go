@@ -9,17 +9,20 @@ import (
 // maxNames is the most names that a list may stand for. It is also Slurm's limit for one range.
 const maxNames = 1 << 16
 
-// expand returns the names in one of Slurm's lists of hosts or files, such as "ipu-[07-09,12],login".
-func expand(list string) ([]string, error) {
+// maxLength limits a name that has ranges, which is copied for each number.
+const maxLength = 1024
+
+// ExpandList returns the names in one of Slurm's lists of hosts or files, such as "ipu-[07-09,12],login".
+func ExpandList(list string) ([]string, error) {
 	var names []string
 	for _, item := range splitOutside(list, '[', ']') {
 		more, err := expandItem(item)
 		if err != nil {
-			return nil, fmt.Errorf("the list %q: %w", list, err)
+			return nil, fmt.Errorf("the list %.200q: %w", list, err)
 		}
 		names = append(names, more...)
 		if len(names) > maxNames {
-			return nil, fmt.Errorf("the list %q: %w", list, errTooManyNames)
+			return nil, fmt.Errorf("the list %.200q: %w", list, errTooManyNames)
 		}
 	}
 	return names, nil
@@ -36,6 +39,9 @@ func expandItem(item string) ([]string, error) {
 	ranges, rest, closed := strings.Cut(rest, "]")
 	if !closed {
 		return nil, fmt.Errorf("%q has no closing bracket", item)
+	}
+	if len(prefix)+len(rest) > maxLength {
+		return nil, fmt.Errorf("a name is longer than %d bytes", maxLength)
 	}
 	numbers, err := expandRanges(ranges)
 	if err != nil {
@@ -67,7 +73,7 @@ func expandRanges(ranges string) ([]string, error) {
 		}
 		first, firstErr := strconv.ParseUint(from, 10, 31)
 		last, lastErr := strconv.ParseUint(to, 10, 31)
-		if firstErr != nil || lastErr != nil || last < first {
+		if firstErr != nil || lastErr != nil || last < first || len(from) > maxLength {
 			return nil, fmt.Errorf("%q is not a number or a range such as 0-7", item)
 		}
 		if len(numbers)+int(last-first) >= maxNames {

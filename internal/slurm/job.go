@@ -39,7 +39,7 @@ func (s Scontrol) Shares(ctx context.Context, job, node, resource string) ([]Sha
 		return nil, err
 	}
 	for _, line := range lines {
-		nodes, err := expand(line.nodes)
+		nodes, err := ExpandList(line.nodes)
 		if err != nil {
 			return nil, err
 		}

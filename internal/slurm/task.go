@@ -20,7 +20,7 @@ func ComponentOfTask(job, node, cgroupJob string, getenv func(string) string) (s
 		if !IsJobID(component) {
 			break
 		}
-		nodes, err := expand(getenv("SLURM_JOB_NODELIST" + suffix))
+		nodes, err := ExpandList(getenv("SLURM_JOB_NODELIST" + suffix))
 		if err != nil || len(nodes) == 0 || slices.Contains(nodes, node) {
 			onNode = append(onNode, component)
 		}

@@ -2,6 +2,7 @@ package vendorfmt
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -62,6 +63,25 @@ func (b *box) write(out *bytes.Buffer) {
 			writeRow(out, row, b.widths)
 		}
 		writeRule(out, b.widths)
+	}
+}
+
+// writeRows writes the rows with their bars, but no title, heading or rule.
+func (b *box) writeRows(out *bytes.Buffer) {
+	b.fit()
+	for _, row := range slices.Concat(b.sections...) {
+		writeRow(out, row, b.widths)
+	}
+}
+
+// writePlainRows writes the rows with only spaces between their cells.
+func (b *box) writePlainRows(out *bytes.Buffer) {
+	for _, row := range slices.Concat(b.sections...) {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", b.widths[i]-uniseg.StringWidth(cell)+2))
+		}
+		out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -144,9 +145,31 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-// ColumnTable prints a row for each IPU, with its id and the given columns.
+// ColumnTable prints a row for each IPU, with the given columns. The id comes first, unless it is one of them.
 func ColumnTable(w io.Writer, s *telemetry.Snapshot, columns []Column) error {
-	columns = append([]Column{plain("ID", "id")}, columns...)
+	table := columnBox(s, columns)
+	for i := range table.widths {
+		table.widths[i] += 2
+	}
+	var out bytes.Buffer
+	table.write(&out)
+	_, err := out.WriteTo(w)
+	return err
+}
+
+// ColumnRows is ColumnTable with no headings and no box.
+func ColumnRows(w io.Writer, s *telemetry.Snapshot, columns []Column) error {
+	table := columnBox(s, columns)
+	var out bytes.Buffer
+	table.writePlainRows(&out)
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func columnBox(s *telemetry.Snapshot, columns []Column) box {
+	if !slices.Contains(headingsOf(columns), "id") {
+		columns = append([]Column{plain("ID", "id")}, columns...)
+	}
 	table := box{headings: headingsOf(columns), widths: make([]int, len(columns))}
 	table.startSection()
 	for i := range s.Devices {
@@ -157,13 +180,7 @@ func ColumnTable(w io.Writer, s *telemetry.Snapshot, columns []Column) error {
 		table.add(cells...)
 	}
 	table.fit()
-	for i := range table.widths {
-		table.widths[i] += 2
-	}
-	var out bytes.Buffer
-	table.write(&out)
-	_, err := out.WriteTo(w)
-	return err
+	return table
 }
 
 func headingsOf(columns []Column) []string {

@@ -19,7 +19,7 @@ import (
 const ListingHeading = "Graphcore device listing:"
 
 // Listing prints gc-info -l.
-func Listing(w io.Writer, targets []devicemgr.Target) error {
+func Listing(w io.Writer, targets []devicemgr.Target, withHeading bool) error {
 	var idWidth, placeWidth int
 	var onPod, hasGroups bool
 	for _, target := range targets {
@@ -41,8 +41,10 @@ func Listing(w io.Writer, targets []devicemgr.Target) error {
 	}
 
 	var out bytes.Buffer
-	fmt.Fprintln(&out, ListingHeading)
-	if !onPod {
+	if withHeading {
+		fmt.Fprintln(&out, ListingHeading)
+	}
+	if withHeading && !onPod {
 		fmt.Fprintln(&out)
 	}
 	partition := ""
@@ -63,7 +65,7 @@ func Listing(w io.Writer, targets []devicemgr.Target) error {
 			fmt.Fprintf(&out, " |--- Id: %*s, DNC Id: [%d], %s\n", idWidth, bracket(member.ID), i, where(member))
 		}
 	}
-	if !onPod {
+	if withHeading && !onPod {
 		fmt.Fprintln(&out)
 	}
 	_, err := out.WriteTo(w)

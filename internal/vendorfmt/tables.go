@@ -25,16 +25,29 @@ var (
 	session    = fields.Must(string(driver.SessionUtilization))
 )
 
-// Tables prints gc-monitor's card table, unless that is left out, and its table of processes.
-func Tables(w io.Writer, s *telemetry.Snapshot, withCards bool) error {
+// TableOptions say what Tables leaves out.
+type TableOptions struct {
+	NoCards   bool // the table of cards
+	NoHeaders bool // titles, headings and rules
+}
+
+// Tables prints gc-monitor's card table and its table of processes.
+func Tables(w io.Writer, s *telemetry.Snapshot, options TableOptions) error {
 	var out bytes.Buffer
 	cards := byCard(s.Devices)
-	if _, onPod := partitionOf(s); withCards && onPod {
-		writePodTable(&out, s, cards)
-	} else if withCards {
-		writeCardTable(&out, s, cards)
+	if !options.NoCards {
+		makeTable := cardTable
+		if _, onPod := partitionOf(s); onPod {
+			makeTable = podTable
+		}
+		table, banner := makeTable(s, cards)
+		if options.NoHeaders {
+			table.writeRows(&out)
+		} else {
+			writeBanner(&out, &table, banner)
+		}
 	}
-	writeProcesses(&out, s, cards)
+	writeProcesses(&out, s, cards, options)
 	_, err := out.WriteTo(w)
 	return err
 }
@@ -64,8 +77,8 @@ func partitionOf(s *telemetry.Snapshot) (name string, onPod bool) {
 	return name, onPod
 }
 
-func writePodTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemgr.Device) {
-	table := box{
+func podTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device) (table box, banner string) {
+	table = box{
 		headings: []string{"IPU-M", "Serial", "IPU-M SW", "Server version", "ICU FW", "Type", "ID", "IPU#", "Routing"},
 		widths:   []int{13, 20, 8, 14, 10, 6, 4, 6, 7},
 	}
@@ -85,7 +98,7 @@ func writePodTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemg
 		kind = "reconfigurable IPUs"
 	}
 	partition, _ := partitionOf(s)
-	writeBanner(out, &table, fmt.Sprintf("Partition: %s [active] has %d %s", partition, len(s.Present()), kind))
+	return table, fmt.Sprintf("Partition: %s [active] has %d %s", partition, len(s.Present()), kind)
 }
 
 // podCells are the cells of an IPU-POD's card table, and the first columns of the CSV.
@@ -105,10 +118,10 @@ func placeOf(d *devicemgr.Device) (machine, place string) {
 	return "", string(d.Address)
 }
 
-// writeCardTable is our own design, since no sample of the vendor's table for PCIe cards is public. No row starts
+// cardTable is our own design, since no sample of the vendor's table for PCIe cards is public. No row starts
 // with a number, which scripts would take for a pid.
-func writeCardTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemgr.Device) {
-	table := box{
+func cardTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device) (table box, banner string) {
+	table = box{
 		headings: []string{"PCI address", "Serial", "Type", "ID", "Clock", "Util", "Temp", "Power", "Health"},
 		widths:   []int{14, 18, 6, 4, 9, 9, 8, 9, 10},
 	}
@@ -124,7 +137,7 @@ func writeCardTable(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 			power = ""
 		}
 	}
-	writeBanner(out, &table, "Installed driver: "+cmp.Or(s.DriverVersion(), fields.Missing))
+	return table, "Installed driver: " + cmp.Or(s.DriverVersion(), fields.Missing)
 }
 
 // withPower returns the IPU that reports the board's values.
@@ -143,7 +156,7 @@ func writeBanner(out *bytes.Buffer, table *box, text string) {
 	table.write(out)
 }
 
-func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemgr.Device) {
+func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicemgr.Device, options TableOptions) {
 	partition, _ := partitionOf(s)
 	suffix := ""
 	if partition != "" {
@@ -165,11 +178,17 @@ func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 		notes = append(notes, "No attached processes"+suffix)
 	}
 	for _, table := range []box{processes, elsewhere} {
-		if len(table.sections) > 0 {
+		if options.NoHeaders {
+			table.writeRows(out)
+		} else if len(table.sections) > 0 {
 			table.write(out)
 		}
 	}
-	if len(notes) > 0 {
+	if options.NoHeaders { // The notes stay, since no rows alone would look as if every IPU were free.
+		for _, note := range notes {
+			fmt.Fprintln(out, note)
+		}
+	} else if len(notes) > 0 {
 		writeNotice(out, notes...)
 	}
 }

@@ -75,6 +75,7 @@ func App() *urfave.App {
 		flags = append(flags, action.flag)
 	}
 	flags = append(flags,
+		cli.NoHeadersFlag(),
 		cli.FreshFlag(),
 		cdiOutputFlag(),
 		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},

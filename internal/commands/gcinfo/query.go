@@ -2,10 +2,8 @@ package gcinfo
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -35,7 +33,7 @@ func printQuery(r *request) error {
 		return err
 	}
 	cli.NoteHost(r.Context, snapshot)
-	err = write(r.out, chosen, devices)
+	err = write(r, chosen, devices)
 	if err == nil && needsSDK(chosen, devices) {
 		return cli.RequireSDK(&snapshot.Host)
 	}
@@ -57,7 +55,7 @@ func needsSDK(chosen []fields.Field, devices []devicemgr.Device) bool {
 	return false
 }
 
-func writeCSV(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) error {
+func writeCSV(r *request, chosen []fields.Field, devices []devicemgr.Device) error {
 	rows := make([][]string, 1+len(devices))
 	for _, field := range chosen {
 		rows[0] = append(rows[0], field.Key)
@@ -71,11 +69,11 @@ func writeCSV(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) er
 			rows[1+i] = append(rows[1+i], cell)
 		}
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return cli.PrintCSV(r.Context, rows)
 }
 
 // writeJSON writes an array with a line for each device, its keys in the order asked for.
-func writeJSON(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) error {
+func writeJSON(r *request, chosen []fields.Field, devices []devicemgr.Device) error {
 	objects := make([]string, len(devices))
 	for i := range devices {
 		var object bytes.Buffer
@@ -91,6 +89,6 @@ func writeJSON(w io.Writer, chosen []fields.Field, devices []devicemgr.Device) e
 		}
 		objects[i] = "  {" + object.String()[len(", "):] + "}"
 	}
-	_, err := fmt.Fprintf(w, "[\n%s\n]\n", strings.Join(objects, ",\n"))
+	_, err := fmt.Fprintf(r.out, "[\n%s\n]\n", strings.Join(objects, ",\n"))
 	return err
 }

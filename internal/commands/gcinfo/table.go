@@ -20,7 +20,12 @@ func printTable(r *request) error {
 	if err != nil {
 		return err
 	}
-	cli.NoteSDKWarning(r.Context, &snapshot.Host)
+	onlyRows := r.Bool("no-headers")
+	if onlyRows {
+		cli.NoteHost(r.Context, snapshot)
+	} else {
+		cli.NoteSDKWarning(r.Context, &snapshot.Host)
+	}
 	hasErrors := slices.ContainsFunc(devices, func(d devicemgr.Device) bool { return describeErrors(&d) != "" })
 	errorColumn := func(cell string) string {
 		if !hasErrors {
@@ -29,15 +34,17 @@ func printTable(r *request) error {
 		return cell + "\t"
 	}
 	return cli.PrintTable(r.out, func(w io.Writer) {
-		fmt.Fprintf(w, "%s\n\n", doctor.Heading(snapshot))
-		fmt.Fprintf(w, "ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t%sHEALTH\tUSE\n",
-			errorColumn("PCIE ERRORS"))
+		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\n"+
+			"ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t"+errorColumn("PCIE ERRORS")+"HEALTH\tUSE")
 		for i := range devices {
 			d := &devices[i]
 			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\n", d.ID, d.Address, boardOf(d), cmp.Or(d.Serial, fields.Missing),
 				cmp.Or(driver.DescribeLink(d.LinkSpeed, d.LinkWidth), fields.Missing),
 				styled(d, "die_celsius", "board_watts", "clock_hertz", "utilization"),
 				errorColumn(cmp.Or(describeErrors(d), "-")), d.Health, useOf(d))
+		}
+		if onlyRows {
+			return
 		}
 		notes := fields.WhyMissing(devices)
 		if len(snapshot.Cards) < len(snapshot.Devices) || devices[0].CardShare < 1 {

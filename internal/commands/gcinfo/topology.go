@@ -15,11 +15,14 @@ func printTopology(r *request) error {
 	if err != nil {
 		return err
 	}
-	part := narrowed(snapshot, devices)
+	part := snapshot.Only(devices)
+	onlyRows := r.Bool("no-headers")
+	if onlyRows && snapshot.Simulated {
+		cli.NoteSimulated(r.Context, snapshot.HostName)
+	}
 	cli.NoteFindings(r.Context, &snapshot.Host)
 	err = cli.PrintTable(r.out, func(w io.Writer) {
-		fmt.Fprintf(w, "%s\n\n", doctor.Heading(snapshot))
-		fmt.Fprintln(w, "CARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
+		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\nCARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
 			first := new(*snapshot.Device(card.Devices[0]))
 			if first.Address.Remote() {
@@ -29,9 +32,14 @@ func printTopology(r *request) error {
 			for _, id := range card.Devices {
 				if d := part.Device(id); d != nil {
 					fmt.Fprintf(w, "%s\t%s\n", board, styled(d, "id", "address", "node", "numa_node", "cpus"))
-					board = "\t\t\t"
+					if !onlyRows { // a script needs every cell
+						board = "\t\t\t"
+					}
 				}
 			}
+		}
+		if onlyRows {
+			return
 		}
 		if len(part.Groups) == 0 {
 			fmt.Fprintf(w, "\nNo groups: %s.\n", cmp.Or(snapshot.NoGroups, "too few IPUs"))

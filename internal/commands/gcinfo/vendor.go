@@ -35,7 +35,7 @@ func printListing(r *request) error {
 			return err
 		}
 	}
-	return vendorfmt.Listing(r.out, targets)
+	return vendorfmt.Listing(r.out, targets, !r.Bool("no-headers"))
 }
 
 // printAllPartitions prints the SDK's own listing, since gc-inventory is only known to show the active partition.
@@ -49,7 +49,7 @@ func (r *request) printAllPartitions(active []devicemgr.Target) error {
 	}
 	if err != nil {
 		incomplete := cli.ExitFailed.Errorf("this is only the active partition, since the SDK's %w", err)
-		return errors.Join(vendorfmt.Listing(r.out, active), incomplete)
+		return errors.Join(vendorfmt.Listing(r.out, active, !r.Bool("no-headers")), incomplete)
 	}
 	_, err = fmt.Fprint(r.out, cli.PrintableLines(string(listing)))
 	return err

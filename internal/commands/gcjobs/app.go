@@ -41,6 +41,7 @@ func App() *urfave.App {
 			&urfave.StringFlag{Name: "by", Usage: "add up IPU-hours and energy in the period for each `user`"},
 			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON"},
 			&urfave.BoolFlag{Name: "csv", Aliases: []string{"csv-output", "c"}, Usage: "print CSV"},
+			cli.NoHeadersFlag(),
 			&urfave.StringFlag{Name: "replay", TakesFile: true, Usage: "read the recording `FILE`, not this host's history"},
 		}, cli.HostFlags()...),
 		Action: run,
@@ -117,6 +118,9 @@ func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter his
 	devices, err := cli.Devices(c)
 	if err != nil || devices == "" {
 		return filter, err
+	}
+	if recorded, ok := from.(*recordingSource); ok && len(recorded.hosts) > 1 {
+		return filter, recorded.keepJobsOn(devices)
 	}
 	filter.Addresses, err = addressesOf(devices, from)
 	return filter, err

@@ -2,7 +2,6 @@ package gcjobs
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -27,15 +26,15 @@ func printJobs(c *urfave.Context, jobs []telemetry.Job) error {
 	}
 	switch {
 	case c.Bool("csv"):
-		return writeJobsCSV(c.App.Writer, jobs)
-	case len(jobs) == 0:
+		return writeJobsCSV(c, jobs)
+	case len(jobs) == 0 && !c.Bool("no-headers"):
 		_, err := fmt.Fprintf(c.App.Writer, "No jobs%s.\n", narrowedBy(c))
 		return err
 	}
-	return cli.PrintTable(c.App.Writer, func(w io.Writer) { writeJobsTable(w, jobs) })
+	return cli.PrintTable(c.App.Writer, func(w io.Writer) { writeJobsTable(w, jobs, !c.Bool("no-headers")) })
 }
 
-func writeJobsTable(w io.Writer, jobs []telemetry.Job) {
+func writeJobsTable(w io.Writer, jobs []telemetry.Job, withHeaders bool) {
 	severalHosts := slices.ContainsFunc(jobs, func(job telemetry.Job) bool { return job.Host != jobs[0].Host })
 	row := func(host string, cells ...string) {
 		if severalHosts {
@@ -43,7 +42,9 @@ func writeJobsTable(w io.Writer, jobs []telemetry.Job) {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	row("HOST", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
+	if withHeaders {
+		row("HOST", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
+	}
 	var anyPartial, anyUnobserved bool
 	for i := range jobs {
 		job := &jobs[i]
@@ -61,10 +62,10 @@ func writeJobsTable(w io.Writer, jobs []telemetry.Job) {
 			job.Started.Local().Format("2006-01-02 15:04"), held, stateOf(job), energy, jobreport.Utilization(job),
 			orDash(strings.Join(jobreport.Problems(job), ",")))
 	}
-	if anyUnobserved {
+	if anyUnobserved && withHeaders {
 		fmt.Fprintln(w, "? marks a job that was not observed for some of its time.")
 	}
-	if anyPartial {
+	if anyPartial && withHeaders {
 		fmt.Fprintln(w, "A percentage after the energy is the share of the job's time that it covers.")
 	}
 }
@@ -108,7 +109,7 @@ var jobColumns = []struct {
 	{"findings", func(j *telemetry.Job) string { return listCell(jobreport.Problems(j)) }},
 }
 
-func writeJobsCSV(w io.Writer, jobs []telemetry.Job) error {
+func writeJobsCSV(c *urfave.Context, jobs []telemetry.Job) error {
 	rows := make([][]string, 1+len(jobs))
 	for _, column := range jobColumns {
 		rows[0] = append(rows[0], column.name)
@@ -116,7 +117,7 @@ func writeJobsCSV(w io.Writer, jobs []telemetry.Job) error {
 			rows[1+i] = append(rows[1+i], column.cell(&jobs[i]))
 		}
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return cli.PrintCSV(c, rows)
 }
 
 func textCell[T ~string](text T) string { return fields.Cell(cmp.Or(string(text), fields.Missing)) }

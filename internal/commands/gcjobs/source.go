@@ -3,6 +3,7 @@ package gcjobs
 import (
 	"errors"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/jobreport"
 	"example.com/gctools/internal/recording"
@@ -156,7 +158,8 @@ func (h *hostSource) close() {
 // A recordingSource has the jobs of every host in a recording.
 type recordingSource struct {
 	records
-	last *telemetry.Snapshot
+	last  *telemetry.Snapshot
+	hosts map[string]*telemetry.Snapshot // the last snapshot of each
 }
 
 func openRecording(c *urfave.Context) (source, error) {
@@ -165,7 +168,7 @@ func openRecording(c *urfave.Context) (source, error) {
 		return nil, err
 	}
 	defer file.Close()
-	r := &recordingSource{last: file.Last.Snapshot}
+	r := &recordingSource{last: file.Last.Snapshot, hosts: map[string]*telemetry.Snapshot{}}
 	trackers := map[string]*telemetry.JobTracker{}
 	snapshots := file.From(0)
 	for entry, ok := snapshots.Next(); ok; entry, ok = snapshots.Next() {
@@ -175,6 +178,7 @@ func openRecording(c *urfave.Context) (source, error) {
 		if trackers[entry.HostName] == nil {
 			trackers[entry.HostName] = &telemetry.JobTracker{}
 		}
+		r.hosts[entry.HostName] = entry.Snapshot
 		r.records = append(r.records, trackers[entry.HostName].Observe(entry.Snapshot)...)
 	}
 	for _, tracker := range trackers {
@@ -188,6 +192,21 @@ func openRecording(c *urfave.Context) (source, error) {
 			r.now().Local().Format(time.DateTime))
 	}
 	return r, snapshots.Err()
+}
+
+// keepJobsOn applies -d to each host by itself, since a card's address is also that of other hosts' cards.
+func (r *recordingSource) keepJobsOn(list string) error {
+	chosen := map[string][]driver.Address{}
+	selection := fleet.NewSelection(list)
+	for _, name := range slices.Sorted(maps.Keys(r.hosts)) {
+		for _, d := range selection.From(name, r.hosts[name]) {
+			chosen[name] = append(chosen[name], d.Address)
+		}
+	}
+	r.records = slices.DeleteFunc(r.records, func(job telemetry.Job) bool {
+		return !slices.ContainsFunc(job.Devices, func(a driver.Address) bool { return slices.Contains(chosen[job.Host], a) })
+	})
+	return selection.Err()
 }
 
 func (r *recordingSource) now() time.Time                         { return r.last.Time }

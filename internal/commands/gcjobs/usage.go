@@ -1,7 +1,6 @@
 package gcjobs
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
 	"math"
@@ -48,10 +47,10 @@ func printUsage(c *urfave.Context, usage []history.Usage, period history.Period)
 				numberCell(u.EnergyJoules), numberCell(&u.MeasuredIPUSeconds),
 			})
 		}
-		return csv.NewWriter(c.App.Writer).WriteAll(rows)
+		return cli.PrintCSV(c, rows)
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		fmt.Fprintln(w, "USER\tJOBS\tIPU-HOURS\tENERGY\tMEASURED")
+		cli.PrintHeader(c, w, "USER\tJOBS\tIPU-HOURS\tENERGY\tMEASURED")
 		for _, u := range usage {
 			measured := fields.Missing
 			if u.IPUSeconds > 0 {

@@ -15,6 +15,7 @@ import (
 
 const (
 	vendorCategory    = "As the vendor's gc-monitor:"
+	fleetCategory     = "At a glance:"
 	remoteCategory    = "Other hosts:"
 	recordingCategory = "History and recordings:"
 
@@ -34,6 +35,7 @@ func App() *urfave.App {
 		Usage: "show who is using the IPUs, and their power, temperature and clock",
 		UsageText: "gc-monitor [--live | --once | -j | -c] [--interval DURATION] [--host HOST]... [--record FILE]\n" +
 			"gc-monitor [--live | --once | -j | -c] [--replay FILE] [--from TIME] [--to TIME]\n" +
+			"gc-monitor --summary | --health [-j | -c] [--host HOSTS | --hosts-file FILE | --replay FILE]\n" +
 			"gc-monitor --events [-j] [-d LIST] [--replay FILE] [--from TIME] [--to TIME]",
 		Description: `At a prompt it opens a dashboard, in which ? lists the keys. From a script it prints its tables once.
 It opens no device, so it disturbs no job.
@@ -43,6 +45,8 @@ Examples:
   gc-monitor --no-card-info
   gc-monitor -c --interval 5s --count 12
   gc-monitor --host ipu-01 --host ipu-02
+  gc-monitor --summary --host 'ipu-[01-40]'
+  gc-monitor --health --hosts-file rack1
   gc-monitor --events --from -2h
   gc-monitor --from 03:10
   gc-monitor --record night.jsonl.gz &
@@ -55,13 +59,14 @@ Examples:
 				Name: "count", DefaultText: "once, or until stopped with --interval or --record",
 				Usage: "print or record `N` times",
 			},
+			cli.DeviceFlag("print only these IPUs"),
+			cli.NoHeadersFlag(),
 			cli.FreshFlag(),
 			&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 
 			vendor("no-card-info", "print only the table of processes"),
 			vendor("json", "print JSON", "j"),
 			vendor("csv-output", "print CSV", "c"),
-			vendor("no-headers", "leave out the CSV's header"),
 			vendor("sensors", "accepted; sensors are always read", "s"),
 			vendor("all-partitions", "accepted; only the active partition is shown"),
 			&urfave.StringFlag{
@@ -69,9 +74,18 @@ Examples:
 				Usage: "print these `FIELDS` as the table or the CSV, such as command,ipu-util,ipu-power",
 			},
 
+			&urfave.BoolFlag{
+				Name: "summary", Category: fleetCategory,
+				Usage: "print a row for each host, and mark the hosts and cards that differ from the rest",
+			},
+			&urfave.BoolFlag{
+				Name: "health", Category: fleetCategory,
+				Usage: "print each finding with its host and remedy; exit 1 for any, or for an unreachable host",
+			},
+
 			&urfave.StringSliceFlag{
 				Name: "host", Category: remoteCategory,
-				Usage: "watch the gc-exporter on `HOST`: NAME, NAME:PORT or https://NAME:PORT",
+				Usage: "watch the gc-exporter on `HOSTS`: NAME, NAME:PORT, https://NAME:PORT or a range such as ipu-[01-40]",
 			},
 			file(remoteCategory, "hosts-file", "watch the hosts in `FILE`, one on each line"),
 			file(remoteCategory, "ca-file", "use https, and trust the CA certificates in `FILE`"),
@@ -89,7 +103,6 @@ Examples:
 				Name: "events", Category: recordingCategory,
 				Usage: "print attaches, detaches, changes of health and resets, from this host's history or --replay",
 			},
-			cli.DeviceFlag("with --events, only these IPUs"),
 		}, cli.HostFlags()...),
 		Action: run,
 	}
@@ -134,6 +147,9 @@ func run(c *urfave.Context) (err error) {
 	defer func() { err = errors.Join(err, w.close(c)) }()
 	if live {
 		return showLive(c, w)
+	}
+	if wantsFleet(c) {
+		return printer.printWatchedFleet(w)
 	}
 	err = printer.follow(w)
 	if err == nil && !asksForOutput(c) && !c.IsSet("record") && !c.IsSet("interval") && isTerminal(os.Stdout) {

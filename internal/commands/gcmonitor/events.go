@@ -31,9 +31,15 @@ type eventPrinter struct {
 	// Both are nil unless -d is given. An id is compared with the id that the IPU had at the time.
 	ids       map[int]bool
 	addresses map[driver.Address]bool
+	cards     map[hostAddress]bool // the IPUs that were named by serial, in a recording
 
 	hostWidth int // the width of the column of hosts, or 0 if there is none
 	printed   int
+}
+
+type hostAddress struct {
+	host    string
+	address driver.Address
 }
 
 // eventLine is an event as -j prints it. An event of the whole host has null for its id and its address.
@@ -48,17 +54,22 @@ func newEventPrinter(c *urfave.Context, period history.Period) *eventPrinter {
 	return &eventPrinter{c: c, out: bufio.NewWriter(c.App.Writer), period: period}
 }
 
-// chooseDevices reads -d. An address is not looked up on the host, since the card may be gone.
-func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr.Target, error)) error {
+// chooseDevices reads -d. An address is not looked up on the host, since the card may be gone. recorded has the hosts
+// of a recording, whose other hosts have the ids and addresses of a card too, but not its serial.
+func (p *eventPrinter) chooseDevices(recorded []*telemetry.Snapshot, selectOnHost func(item string) ([]devicemgr.Target, error)) error {
 	list, err := cli.Devices(p.c)
 	if err != nil || list == "" {
 		return err
 	}
 	p.ids = map[int]bool{}
 	p.addresses = map[driver.Address]bool{}
+	p.cards = map[hostAddress]bool{}
 	for item := range strings.SplitSeq(list, ",") {
 		if address, ok := driver.ParseAddress(strings.TrimSpace(item)); ok {
 			p.addresses[address] = true
+			continue
+		}
+		if p.chooseCards(strings.TrimSpace(item), recorded) {
 			continue
 		}
 		targets, err := selectOnHost(item)
@@ -70,6 +81,17 @@ func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr
 		}
 	}
 	return nil
+}
+
+// chooseCards chooses the IPUs that have this serial, and reports whether there are any.
+func (p *eventPrinter) chooseCards(serial string, hosts []*telemetry.Snapshot) (found bool) {
+	for _, s := range hosts {
+		for _, d := range s.WithSerial(serial) {
+			p.cards[hostAddress{s.HostName, d.Address}] = true
+			found = true
+		}
+	}
+	return found
 }
 
 // selectInAny resolves an item of -d in the first snapshot that has it.
@@ -92,7 +114,7 @@ func (p *eventPrinter) wants(e *telemetry.Event) bool {
 	case e.Address == "": // the loss of the driver is one event of the host, and concerns every IPU
 		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
 	}
-	return p.ids[e.ID] || p.addresses[e.Address]
+	return p.ids[e.ID] || p.addresses[e.Address] || p.cards[hostAddress{e.Host, e.Address}]
 }
 
 // print writes an event if it is wanted. finish reports a failure to write.
@@ -157,7 +179,7 @@ func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	p := newEventPrinter(c, history.Period{From: from, To: to})
 	hosts := hostsOf(file)
-	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return selectInAny(item, hosts...) })
+	err = p.chooseDevices(hosts, func(item string) ([]devicemgr.Target, error) { return selectInAny(item, hosts...) })
 	if err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	defer h.close()
 	p := newEventPrinter(c, h.period)
-	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return h.selectDevices(c, item) })
+	err = p.chooseDevices(nil, func(item string) ([]devicemgr.Target, error) { return h.selectDevices(c, item) })
 	if err != nil {
 		return err
 	}

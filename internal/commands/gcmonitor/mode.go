@@ -12,7 +12,7 @@ import (
 )
 
 // formatFlags choose what is printed.
-var formatFlags = []string{"json", "csv-output", "fields", "no-card-info", "no-headers"}
+var formatFlags = []string{"json", "csv-output", "fields", "no-card-info", "no-headers", "device-id", "summary", "health"}
 
 // watchFlags apply only to hosts that are watched now.
 var watchFlags = []string{"record", "interval", "host", "hosts-file"}
@@ -38,7 +38,8 @@ func checkFlags(c *urfave.Context) error {
 		{flag: "to", needsOneOf: []string{"from", "replay", "events"}},
 		{flag: "events", conflicts: watchFlags},
 		{flag: "events", conflicts: []string{"live", "count", "csv-output", "fields", "no-card-info"}},
-		{flag: "device-id", needsOneOf: []string{"events"}},
+		{flag: "summary", conflicts: []string{"health", "events", "interval", "count", "fields", "no-card-info"}},
+		{flag: "health", conflicts: []string{"events", "interval", "count", "fields", "no-card-info"}},
 		{flag: "ca-file", needsOneOf: []string{"host", "hosts-file"}},
 		{flag: "user", needsOneOf: []string{"host", "hosts-file"}},
 		{flag: "user", needsOneOf: []string{"password-file"}},

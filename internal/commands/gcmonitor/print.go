@@ -13,17 +13,20 @@ import (
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/dashboard"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/vendorfmt"
 	"example.com/gctools/telemetry"
 )
 
 // A printer writes snapshots in the format that the flags choose.
 type printer struct {
-	c       *urfave.Context
-	out     io.Writer
-	columns []vendorfmt.Column
-	printed bool
-	noted   map[string]string // the last SDK error of each host whose notes have been printed
+	c         *urfave.Context
+	out       io.Writer
+	columns   []vendorfmt.Column
+	selection *fleet.Selection // nil without -d
+	oneHost   bool             // no other host could have an IPU of -d
+	printed   bool
+	noted     map[string]string // the last SDK error of each host whose notes have been printed
 }
 
 // A noIPUsError ends the watch of a host that has no IPUs. It carries the snapshot, because -j still prints it.
@@ -43,28 +46,56 @@ func newPrinter(c *urfave.Context) (*printer, error) {
 		}
 		p.columns = columns
 	}
-	return p, nil
+	list, err := cli.Devices(c)
+	if list != "" {
+		p.selection = fleet.NewSelection(list)
+	}
+	return p, err
 }
 
-// print writes one snapshot of the named host. A table gets the heading, if there is one.
-func (p *printer) print(host, heading string, s *telemetry.Snapshot) error {
-	c := p.c
-	out := p.out
-	first := !p.printed
-	p.printed = true
+// checkSelection returns an error if -d names an IPU that no host so far has had.
+func (p *printer) checkSelection() error {
+	if p.selection == nil {
+		return nil
+	}
+	return p.selection.Err()
+}
+
+// print writes one snapshot of the named host, unless -d chooses none of its IPUs. A table gets the heading, if there
+// is one.
+func (p *printer) print(host, heading string, s *telemetry.Snapshot) (shown bool, err error) {
+	if p.selection != nil {
+		s = s.Only(p.selection.From(host, s))
+		if err := p.selection.Err(); err != nil && p.oneHost {
+			return false, err
+		}
+		if len(s.Devices) == 0 {
+			return false, nil
+		}
+	}
 	p.note(host, s)
+	err = p.write(heading, s)
+	p.printed = true
+	return true, err
+}
+
+func (p *printer) write(heading string, s *telemetry.Snapshot) error {
+	c := p.c
+	withHeaders := !c.Bool("no-headers")
 	switch {
 	case c.Bool("json"):
-		return vendorfmt.JSON(out, s)
+		return vendorfmt.JSON(p.out, s)
 	case c.Bool("csv-output"):
-		return vendorfmt.CSV(out, s, p.columns, first && !c.Bool("no-headers"))
+		return vendorfmt.CSV(p.out, s, p.columns, withHeaders && !p.printed)
+	case p.columns != nil && !withHeaders:
+		return vendorfmt.ColumnRows(p.out, s, p.columns)
 	case heading != "":
-		fmt.Fprintln(out, heading)
+		fmt.Fprintln(p.out, heading)
 	}
 	if p.columns != nil {
-		return vendorfmt.ColumnTable(out, s, p.columns)
+		return vendorfmt.ColumnTable(p.out, s, p.columns)
 	}
-	return vendorfmt.Tables(out, s, !c.Bool("no-card-info"))
+	return vendorfmt.Tables(p.out, s, vendorfmt.TableOptions{NoCards: c.Bool("no-card-info"), NoHeaders: !withHeaders})
 }
 
 func (p *printer) note(host string, s *telemetry.Snapshot) {
@@ -72,17 +103,22 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	p.noted[host] = s.SDKError()
 	if noted {
 		if lastSDKError == "" && s.SDKError() != "" {
-			cli.NoteFindings(p.c, &s.Host)
+			cli.NoteFindingsOf(p.c, host, &s.Host)
 		}
 		return
 	}
-	cli.NoteHost(p.c, s)
+	if s.Simulated && host == s.HostName {
+		cli.NoteSimulated(p.c, host)
+	} else if s.Simulated {
+		cli.Note(p.c, "%s: simulated host %s", host, s.HostName)
+	}
+	cli.NoteFindingsOf(p.c, host, &s.Host)
 	isTableOfThisHost := !slices.ContainsFunc([]string{"json", "csv-output", "host", "hosts-file", "replay"}, p.c.IsSet)
 	if access := fields.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
 		cli.Note(p.c, "%s", access)
 	}
 	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
-		cli.Note(p.c, "only the active partition is shown; the SDK's gc-monitor shows the others")
+		cli.Note(p.c, "%s: only the active partition is shown; the SDK's gc-monitor shows the others", host)
 	}
 }
 
@@ -91,6 +127,7 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 func (p *printer) follow(w *watcher) error {
 	c := p.c
 	names := w.names()
+	p.oneHost = len(names) == 1
 	recordOnly := c.IsSet("record") && !c.Bool("once") && !slices.ContainsFunc(formatFlags, c.IsSet)
 	count := 1
 	if c.IsSet("count") || !c.Bool("once") && (c.IsSet("interval") || recordOnly) {
@@ -103,8 +140,10 @@ func (p *printer) follow(w *watcher) error {
 	var outcome error
 	notRecording := false
 	unreachable := make([]bool, len(names))
+	heard := map[int]bool{}
 	handle := func(answer dashboard.Answer) error {
-		name := names[answer.Host]
+		heard[answer.Host] = true
+		name := hostOf(names[answer.Host], answer).Label()
 		wasUnreachable := unreachable[answer.Host]
 		unreachable[answer.Host] = answer.Err != nil
 		if answer.Err != nil {
@@ -127,11 +166,18 @@ func (p *printer) follow(w *watcher) error {
 			p.note(name, answer.Snapshot)
 			return nil
 		}
-		outcome = cmp.Or(outcome, cli.RequireSDK(&answer.Snapshot.Host))
+		heading := ""
 		if len(names) > 1 {
-			return p.print(name, "Host "+name, answer.Snapshot)
+			heading = "Host " + names[answer.Host]
 		}
-		return p.print(name, "", answer.Snapshot)
+		shown, err := p.print(name, heading, answer.Snapshot)
+		if lacking := cli.RequireSDK(&answer.Snapshot.Host); shown && lacking != nil && outcome == nil {
+			outcome = fmt.Errorf("%s: %w", name, lacking)
+		}
+		if err == nil && len(heard) == len(names) {
+			return p.checkSelection()
+		}
+		return err
 	}
 
 	var mu sync.Mutex
@@ -166,5 +212,5 @@ func (p *printer) follow(w *watcher) error {
 		// An interrupt is an error only during the first round. After that, it is the normal way to stop.
 		return c.Err()
 	}
-	return outcome
+	return cmp.Or(p.checkSelection(), outcome)
 }

@@ -110,6 +110,9 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	}
 	const fewerCollections = 400 // nearly all memory is garbage at once, so the heap stays small all the same
 	debug.SetGCPercent(fewerCollections)
+	if wantsFleet(c) {
+		return p.printRecordedFleet(part)
+	}
 	out := bufio.NewWriterSize(c.App.Writer, 64<<10)
 	p.out = out
 
@@ -125,19 +128,26 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 			noteGap(c, entry.HostName, gap)
 		}
 		heading := fmt.Sprintf("Host %s at %s", entry.HostName, entry.Time.Local().Format(time.DateTime))
-		if err := p.print(entry.HostName, heading, entry.Snapshot); err != nil {
+		shown, err := p.print(entry.HostName, heading, entry.Snapshot)
+		if err != nil {
 			return err
 		}
-		printed++
-		if printed == count || c.Err() != nil {
+		if shown {
+			printed++
+		}
+		if shown && printed == count || c.Err() != nil {
 			break
 		}
 	}
 	err := out.Flush()
+	noteDamage(c, stream)
+	return errors.Join(err, stream.Err(), c.Err(), p.checkSelection())
+}
+
+func noteDamage(c *urfave.Context, stream *recording.Stream) {
 	if stream.Damaged() > 0 {
 		cli.Note(c, "skipped data that was cut off or damaged, in %d of the lines", stream.Damaged())
 	}
-	return errors.Join(err, stream.Err(), c.Err())
 }
 
 func noteGap(c *urfave.Context, host string, gap recording.Gap) {

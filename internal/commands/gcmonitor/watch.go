@@ -81,16 +81,11 @@ func (w *watcher) openRemote(c *urfave.Context) (err error) {
 		}
 	}
 	for _, list := range c.StringSlice("host") {
-		if strings.Contains(list, "@") { // it may have a password with a comma, no part of which may appear in an error
-			list = "@"
+		hosts, err := remote.ParseHosts(list, secure)
+		if err != nil {
+			return cli.ExitUsage.Errorf("--host: %w", err)
 		}
-		for text := range strings.SplitSeq(list, ",") {
-			host, err := remote.ParseHost(text, secure)
-			if err != nil {
-				return cli.ExitUsage.Errorf("--host: %w", err)
-			}
-			w.remotes = append(w.remotes, host)
-		}
+		w.remotes = append(w.remotes, hosts...)
 	}
 	w.remotes = remote.Distinct(w.remotes)
 	if len(w.remotes) > remote.MaxHosts {

@@ -48,6 +48,7 @@ Examples:
 			&urfave.BoolFlag{Name: "dry-run", Usage: "print the plan, and open no device"},
 			&urfave.BoolFlag{Name: "history", Usage: "print the log of resets"},
 			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON, with a result for each IPU"},
+			cli.NoHeadersFlag(),
 			whenBusy(cli.DurationFlag("wait", 0, "wait up to `DURATION` for holders to leave")),
 			&urfave.BoolFlag{Name: "kill", Category: busyCategory, Usage: "end the holders of the IPUs named with -d"},
 			whenBusy(cli.DurationFlag("grace", devicemgr.DefaultGrace, "allow `DURATION` between SIGTERM and SIGKILL")),

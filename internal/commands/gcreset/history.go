@@ -43,7 +43,7 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		return nil
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		fmt.Fprintln(w, "TIME\tID\tADDRESS\tUSER\tMETHOD\tRESULT\tTOOK\tDETAILS")
+		cli.PrintHeader(c, w, "TIME\tID\tADDRESS\tUSER\tMETHOD\tRESULT\tTOOK\tDETAILS")
 		for _, e := range entries {
 			result := string(e.Result)
 			took := fmt.Sprintf("%.1f s", e.Seconds)

@@ -82,7 +82,7 @@ func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err e
 	case nothingToReset:
 		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could fix.")
 	case r.DryRun:
-		return cli.PrintTable(c.App.Writer, func(w io.Writer) { r.printPlan(w, request) })
+		return cli.PrintTable(c.App.Writer, func(w io.Writer) { r.printPlan(c, w, request) })
 	default:
 		err = cli.PrintTable(c.App.Writer, r.printSuccesses)
 	}
@@ -90,8 +90,8 @@ func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err e
 	return err
 }
 
-func (r *report) printPlan(w io.Writer, request devicemgr.ResetRequest) {
-	fmt.Fprintln(w, "ID\tADDRESS\tMETHOD\tALSO AFFECTS\tPLAN")
+func (r *report) printPlan(c *urfave.Context, w io.Writer, request devicemgr.ResetRequest) {
+	cli.PrintHeader(c, w, "ID\tADDRESS\tMETHOD\tALSO AFFECTS\tPLAN")
 	for _, d := range r.Devices {
 		plan := "reset"
 		switch {

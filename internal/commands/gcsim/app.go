@@ -22,7 +22,7 @@ func App() *urfave.App {
 		Usage:     "occupy and break the IPUs of a simulated host",
 		UsageText: "gc-sim --sim HOST hold|fault|clear|status ...",
 		Description: `Every command that names the same simulated host sees the change. IDS is a list of ids, groups' ids,
-ranges or addresses.
+ranges, addresses or serials. It may be given with -d instead.
 
 Examples:
   export GC_SIM=c600x8
@@ -36,6 +36,7 @@ Examples:
 				Name: "hold", ArgsUsage: "IDS", Usage: "occupy IPUs until stopped",
 				Description: "Example:\n  gc-sim hold 0-3 --load 0.5",
 				Flags: []urfave.Flag{
+					cli.DeviceFlag("in place of IDS"),
 					&urfave.Float64Flag{Name: "load", Value: 0.9, Usage: "the `UTILISATION`, from 0 to 1"},
 					cli.DurationFlag("wait", 0, "wait up to `DURATION` for them to be free"),
 				},
@@ -57,14 +58,20 @@ Examples:
 
 Example:
   gc-sim fault 3 hot`,
+				Flags:  []urfave.Flag{cli.DeviceFlag("in place of IDS")},
 				Action: withHost(2, 2, fault),
 			},
 			{
 				Name: "clear", ArgsUsage: "IDS [KIND]", Usage: "remove one fault from IPUs, or all faults",
 				Description: "Example:\n  gc-sim clear 0-7",
+				Flags:       []urfave.Flag{cli.DeviceFlag("in place of IDS")},
 				Action:      withHost(1, 2, clearFaults),
 			},
-			{Name: "status", Usage: "print the state folder, and each IPU's faults and holder", Action: withHost(0, 0, status)},
+			{
+				Name: "status", ArgsUsage: "[IDS]", Usage: "print the state folder, and each IPU's faults and holder",
+				Flags:  []urfave.Flag{cli.DeviceFlag("only these IPUs"), cli.NoHeadersFlag()},
+				Action: withHost(0, 1, status),
+			},
 		},
 		Action: func(c *urfave.Context) error {
 			if c.Args().Present() {
@@ -75,10 +82,21 @@ Example:
 	}
 }
 
+// An action gets the operands of its command. The list of -d counts as the first.
+type action func(c *urfave.Context, host *cli.Host, operands []string) error
+
 // withHost checks the number of operands, and opens the simulated host for an action.
-func withHost(minArgs, maxArgs int, action func(*urfave.Context, *cli.Host) error) urfave.ActionFunc {
+func withHost(minArgs, maxArgs int, run action) urfave.ActionFunc {
 	return func(c *urfave.Context) error {
-		if c.NArg() < minArgs || c.NArg() > maxArgs {
+		list, err := cli.Devices(c)
+		if err != nil {
+			return err
+		}
+		operands := c.Args().Slice()
+		if list != "" {
+			operands = append([]string{list}, operands...)
+		}
+		if len(operands) < minArgs || len(operands) > maxArgs {
 			return cli.ExitUsage.Errorf("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 		}
 		if !c.IsSet("sim") && os.Getenv("GC_SIM") == "" {
@@ -89,19 +107,19 @@ func withHost(minArgs, maxArgs int, action func(*urfave.Context, *cli.Host) erro
 			return err
 		}
 		defer host.Close()
-		return action(c, host)
+		return run(c, host, operands)
 	}
 }
 
-func hold(c *urfave.Context, host *cli.Host) error {
+func hold(c *urfave.Context, host *cli.Host, operands []string) error {
 	load := c.Float64("load")
 	if !(load >= 0 && load <= 1) {
 		return cli.ExitUsage.Errorf("--load is %g; give a utilisation from 0 to 1", load)
 	}
-	if _, err := selectedDevices(c, host); err != nil { // an empty list would mean any free IPU
+	if _, err := selectedDevices(c, host, operands[0]); err != nil { // an empty list would mean any free IPU
 		return err
 	}
-	lease, err := host.Manager.Attach(c.Context, devicemgr.Request{Devices: c.Args().First(), Wait: cli.Duration(c, "wait")})
+	lease, err := host.Manager.Attach(c.Context, devicemgr.Request{Devices: operands[0], Wait: cli.Duration(c, "wait")})
 	if err != nil {
 		return err
 	}
@@ -118,12 +136,12 @@ func hold(c *urfave.Context, host *cli.Host) error {
 	return nil
 }
 
-func fault(c *urfave.Context, host *cli.Host) error {
-	kind, err := sim.ParseFault(c.Args().Get(1))
+func fault(c *urfave.Context, host *cli.Host, operands []string) error {
+	kind, err := sim.ParseFault(operands[1])
 	if err != nil {
 		return cli.ExitUsage.Errorf("%w", err)
 	}
-	devices, err := selectedDevices(c, host)
+	devices, err := selectedDevices(c, host, operands[0])
 	if err != nil {
 		return err
 	}
@@ -135,16 +153,16 @@ func fault(c *urfave.Context, host *cli.Host) error {
 	return nil
 }
 
-func clearFaults(c *urfave.Context, host *cli.Host) error {
+func clearFaults(c *urfave.Context, host *cli.Host, operands []string) error {
 	var only []sim.Fault
-	if c.NArg() > 1 {
-		kind, err := sim.ParseFault(c.Args().Get(1))
+	if len(operands) > 1 {
+		kind, err := sim.ParseFault(operands[1])
 		if err != nil {
 			return cli.ExitUsage.Errorf("%w", err)
 		}
 		only = append(only, kind)
 	}
-	devices, err := selectedDevices(c, host)
+	devices, err := selectedDevices(c, host, operands[0])
 	if err != nil {
 		return err
 	}
@@ -156,13 +174,21 @@ func clearFaults(c *urfave.Context, host *cli.Host) error {
 	return nil
 }
 
-func status(c *urfave.Context, host *cli.Host) error {
+func status(c *urfave.Context, host *cli.Host, operands []string) error {
 	view, err := host.Manager.Survey(c.Context)
 	if err != nil {
 		return err
 	}
-	rows := make([]string, len(view.Devices))
-	for i, d := range view.Devices {
+	devices := view.Devices
+	if len(operands) > 0 {
+		targets, err := view.Select(operands[0])
+		if err != nil {
+			return err
+		}
+		devices = devicemgr.Flatten(targets)
+	}
+	rows := make([]string, len(devices))
+	for i, d := range devices {
 		faults, err := host.Sim.Faults(d.Address)
 		if err != nil {
 			return err
@@ -172,17 +198,17 @@ func status(c *urfave.Context, host *cli.Host) error {
 		rows[i] = fmt.Sprintf("%d\t%s\t%s\t%s\n", d.ID, d.Address, faultNames, use)
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		fmt.Fprintf(w, "%s (simulated): state in %s\n\nID\tADDRESS\tFAULTS\tUSE\n", host.Name, host.Sim.Dir())
+		cli.PrintHeader(c, w, fmt.Sprintf("%s (simulated): state in %s\n\nID\tADDRESS\tFAULTS\tUSE", host.Name, host.Sim.Dir()))
 		fmt.Fprint(w, strings.Join(rows, ""))
 	})
 }
 
-// selectedDevices returns the devices that the first operand names. It reads no device, so it cannot hang.
-func selectedDevices(c *urfave.Context, host *cli.Host) ([]devicemgr.Device, error) {
+// selectedDevices returns the devices that a list names. It reads no device, so it cannot hang.
+func selectedDevices(c *urfave.Context, host *cli.Host, list string) ([]devicemgr.Device, error) {
 	if err := host.Manager.List(c.Context); err != nil {
 		return nil, err
 	}
 	view := host.Manager.Host()
-	targets, err := view.Select(c.Args().First())
+	targets, err := view.Select(list)
 	return devicemgr.Flatten(targets), err
 }

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"example.com/gctools/internal/remote"
+)
+
+// benchFleet gives each host a port of its own, so that neither side can reuse a connection. jq adds up the same
+// values, but compares no hosts and checks no text.
+func benchFleet(b *bench) {
+	const (
+		hosts       = 1000
+		silentHosts = 10
+		rowForJQ    = `[.host, (.devices | length, (map(select(.available)) | length), (map(select(.use == "busy")) | length),
+			(map(select(.health != "ok")) | length), .[0].driver_version, (map(.firmware) | unique | join(","))),
+			([.cards[].board_watts] | add), ([.devices[].findings[], .findings[]][0].code)] | @tsv`
+	)
+	document := []byte(snapshotLines(b)(time.Now()))
+	server := &http.Server{
+		ReadHeaderTimeout: time.Minute,
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(document) }),
+	}
+	defer server.Close()
+	var answering, silent []string
+	for range hosts {
+		listener, port := listenOnLoopback()
+		go func() { _ = server.Serve(listener) }() // it ends when the server is closed
+		answering = append(answering, port)
+	}
+	for range silentHosts {
+		listener, port := listenOnLoopback()
+		defer listener.Close()
+		silent = append(silent, port)
+	}
+
+	ports := strings.Join(answering, ",")
+	summary := b.command("gc-monitor", "--summary", "--host", "127.0.0.1:["+ports+"]")
+	// curl mixes the answers of parallel transfers in a pipe, so each goes to a file.
+	const script = `curl --no-progress-meter --noproxy '*' --parallel --parallel-immediate --parallel-max 300 "$0" -o "$2/#1" &&
+		cat "$2"/* | jq -r "$1"`
+	times := timeCommands(7, summary, []string{"sh", "-c", script, "http://127.0.0.1:{" + ports + "}/snapshot", rowForJQ, b.dir()})
+	measure := fmt.Sprintf("`--summary` of %d hosts of 16 IPUs", hosts)
+	reportLimit(measure, milliseconds(times[0]), 1000)
+	reportRatio("The same", milliseconds(times[0]), "curl --parallel and jq", milliseconds(times[1]), 0.5)
+
+	withSilent := timeCommand(append(summary, "--host", "127.0.0.1:["+strings.Join(silent, ",")+"]"), 1)
+	reportRatio("What ten silent hosts add", milliseconds(withSilent-times[0]), "one timeout", milliseconds(remote.Timeout), 1.1)
+}
+
+func listenOnLoopback() (listener net.Listener, port string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(err)
+	_, port, err = net.SplitHostPort(listener.Addr().String())
+	check(err)
+	return listener, port
+}

@@ -1,0 +1,73 @@
+package gcmonitor
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/fleet"
+)
+
+// healthDocument is the JSON of --health.
+type healthDocument struct {
+	Version  int             `json:"version"`
+	Hosts    int             `json:"hosts"`
+	IPUs     int             `json:"ipus"`
+	Findings []fleet.Finding `json:"findings"`
+}
+
+// printHealth is --health. It fails if there is any finding.
+func printHealth(c *urfave.Context, hosts []fleet.Host) error {
+	document := healthDocument{Version: fleetVersion, Hosts: len(hosts), Findings: []fleet.Finding{}}
+	for _, host := range hosts {
+		document.Findings = append(document.Findings, host.Findings()...)
+		if host.Snapshot != nil {
+			document.IPUs += len(host.Snapshot.Devices)
+		}
+	}
+	noteHosts(c, hosts, "simulated", func(host fleet.Host) bool { return host.Snapshot != nil && host.Snapshot.Simulated })
+
+	var err error
+	switch {
+	case c.Bool("json"):
+		err = cli.PrintJSON(c.App.Writer, document)
+	case c.Bool("csv-output"):
+		err = cli.PrintCSV(c, findingRows(document.Findings))
+	case len(document.Findings) > 0:
+		err = printFindings(c, hosts)
+	default:
+		where := fields.Count(len(hosts), "host")
+		if len(hosts) == 1 {
+			where = hosts[0].Label()
+		}
+		_, err = fmt.Fprintf(c.App.Writer, "ok: no findings on %s of %s\n", fields.Count(document.IPUs, "IPU"), where)
+	}
+	if len(document.Findings) > 0 {
+		return cmp.Or[error](err, cli.ExitFailed)
+	}
+	return err
+}
+
+func printFindings(c *urfave.Context, hosts []fleet.Host) error {
+	out := bufio.NewWriter(c.App.Writer)
+	for _, host := range hosts {
+		for _, finding := range host.Findings() {
+			fmt.Fprintf(out, "%s: %s\n", host.Label(), strings.TrimPrefix(finding.String(), "host: "))
+		}
+	}
+	return out.Flush()
+}
+
+func findingRows(findings []fleet.Finding) [][]string {
+	rows := [][]string{{"host", "id", "address", "health", "code", "message", "remedy"}}
+	for _, f := range findings {
+		row := []string{f.Host, valueOr(f.ID, ""), valueOr(f.Address, ""), valueOr(f.Health, "")}
+		rows = append(rows, escaped(append(row, string(f.Code), f.Message, f.Remedy)))
+	}
+	return rows
+}
