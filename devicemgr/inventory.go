@@ -60,8 +60,9 @@ func (m *Manager) ownInventory(ctx context.Context) {
 	m.sdkBegan = asked
 	m.takeReports(reports)
 	for _, e := range m.entries {
-		// A card that was being reset, or came back while the SDK was looking, keeps its last verdict.
-		unsettled := resettingBefore[e.address] || resettingAfter[e.address] || e.cameBack.After(asked)
+		// A card keeps its last verdict if it was being reset, or may have come back while the SDK was looking.
+		wasAway := e.contact == Silent || e.reading.NoDriver || e.reading.InVM || e.cameBack.After(asked)
+		unsettled := resettingBefore[e.address] || resettingAfter[e.address] || wasAway
 		if e.report != nil || !unsettled {
 			e.missedBySDK = slices.Contains(missed, e.address)
 		}

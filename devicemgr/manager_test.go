@@ -131,6 +131,7 @@ func TestIDsAreTheSDKsAndNeverChange(t *testing.T) {
 		t.Errorf("the lost device is %+v", lost)
 	}
 	tree.IPUs[2].Insert()
+	tools.SetDevices(tree.Inventory())
 	expectSurvey(t, manager, "0@23 1@22 2@21 4@20")
 }
 
