@@ -57,7 +57,7 @@ func mangle(t *testing.T, random *rand.Rand, s *telemetry.Snapshot) *telemetry.S
 
 func printOnce(t *testing.T, s *telemetry.Snapshot) {
 	columns, err := vendorfmt.ParseColumns("time,host,user,ipu-util")
-	if err := errors.Join(err, vendorfmt.Tables(io.Discard, s, true), vendorfmt.JSON(io.Discard, s),
+	if err := errors.Join(err, vendorfmt.Tables(io.Discard, s, vendorfmt.TableOptions{}), vendorfmt.JSON(io.Discard, s),
 		vendorfmt.CSV(io.Discard, s, nil, true), vendorfmt.ColumnTable(io.Discard, s, columns)); err != nil {
 		t.Fatal(err)
 	}

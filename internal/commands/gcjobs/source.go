@@ -87,7 +87,7 @@ func openHost(c *urfave.Context) (source, error) {
 
 func howToStart(host *cli.Host) string {
 	if host.Simulated || host.Root != "" {
-		return "To keep one, leave gc-exporter running for this host."
+		return "To keep a history of jobs, leave gc-exporter running for this host."
 	}
 	return "To start it: sudo systemctl enable --now gc-exporter"
 }
