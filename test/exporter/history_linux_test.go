@@ -119,12 +119,7 @@ func TestMetricsNeedNoHistory(t *testing.T) {
 
 func TestWithHidepidAUserSeesOnlyItsOwnJobs(t *testing.T) {
 	t.Parallel()
-	if os.Getuid() != 0 {
-		t.Skip("only root can start processes of other users")
-	}
-	dir := must(os.MkdirTemp("", "gc-exporter-"))
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-	check(t, os.Chmod(dir, 0o755))
+	dir := folderForOtherUsers(t)
 	program := filepath.Join(dir, "gc-jobs") // where any user can run it
 	run(t, command("cp", must(os.Executable()), program))
 	host := hosttree.Write(dir+"/root", hosttree.Options{IPUs: 2})

@@ -81,12 +81,7 @@ func TestStoppingWhileADeviceAndTheSDKHang(t *testing.T) {
 // and the SDK is in a home folder that is closed to both.
 func TestTheUnitsCapabilitiesReachHoldersAndTheSDK(t *testing.T) {
 	t.Parallel()
-	if os.Getuid() != 0 {
-		t.Skip("only root can start processes of other users")
-	}
-	dir := must(os.MkdirTemp("", "gc-exporter-"))
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-	check(t, os.Chmod(dir, 0o755))
+	dir := folderForOtherUsers(t)
 	host := hosttree.Write(dir+"/root", hosttree.Options{IPUs: 1})
 	check(t, os.Mkdir(dir+"/home", 0o700))
 	tools := hosttree.WriteSDK(dir+"/home/sdk", host.Inventory())
@@ -133,4 +128,16 @@ func TestTheUnitsCapabilitiesReachHoldersAndTheSDK(t *testing.T) {
 			t.Errorf("without %s:\n%s", granted[i], metrics)
 		}
 	}
+}
+
+// folderForOtherUsers returns a temporary folder that any user can enter. It skips the test unless root runs it.
+func folderForOtherUsers(t *testing.T) string {
+	t.Helper()
+	if os.Getuid() != 0 {
+		t.Skip("only root can start processes of other users")
+	}
+	dir := must(os.MkdirTemp("", "gc-exporter-"))
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	check(t, os.Chmod(dir, 0o755))
+	return dir
 }
