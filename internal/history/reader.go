@@ -49,7 +49,7 @@ type Reader struct {
 }
 
 // Open opens the history of a state folder. If an exporter is running, Open asks it to look at the host now.
-// It fails with ErrNone or ErrHidden, among others.
+// It returns ErrNone if there is no history, and ErrHidden if the caller may not read it.
 func Open(ctx context.Context, stateDir string) (*Reader, error) {
 	limited, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()

@@ -131,7 +131,7 @@ func (r *Recorder) run(ctx context.Context) {
 }
 
 func (r *Recorder) reportIfNew(err error) {
-	text := fmt.Sprint(rootCause(err)) // which file it was that did not fit is no news
+	text := fmt.Sprint(rootCause(err)) // The same failure for another file is not reported again.
 	if text != r.lastError {
 		r.lastError = text
 		r.report(err)

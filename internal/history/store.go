@@ -23,7 +23,7 @@ const (
 	// maxLinesFile keeps a search of the newest file of jobs, which has no index yet, within a few milliseconds.
 	maxLinesFile   = 2 << 20
 	maxSamplesFile = 64 << 20
-	// minFiles keeps pruning one file from costing more than this fraction of a small history.
+	// minFiles is how many files a full history has at least, so that pruning one file removes only a small part of it.
 	minFiles = 16
 )
 
@@ -59,7 +59,8 @@ type Store struct {
 	used int64 // bytes, as of the last pruning and with what was written since
 }
 
-// OpenStore opens the history for writing, and makes its folder if there is none. It fails with ErrTaken, among others.
+// OpenStore opens the history for writing, and makes its folder if there is none. It returns ErrTaken if the
+// history has another writer.
 func OpenStore(options Options) (*Store, error) {
 	root, err := makeFolder(options)
 	if err != nil {

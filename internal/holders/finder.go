@@ -270,8 +270,8 @@ func (f *Finder) addMappings(ctx context.Context, held holdings) {
 }
 
 // sdkEvidence returns the time up to which the SDK would have revealed a new holder of any free node. It returns
-// the zero time if the SDK is failing, leaves out a free node, or is seen to miss a holder. So it does if the SDK
-// names a process for a free node, since the next job may have the same pid in its container.
+// the zero time if the SDK is failing, leaves out a free node, misses a known holder, or names a process for a free
+// node. In the last case, the next job may have the same pid in its container, and the SDK's answer would not change.
 func (f *Finder) sdkEvidence(sdk SDK) time.Time {
 	held := map[string]bool{}
 	for pid, nodes := range f.held {
