@@ -8,6 +8,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/lazyregexp"
 )
 
@@ -156,7 +157,7 @@ func (r TimeRange) End(from, now time.Time) (time.Time, error) {
 	}
 	if to.Before(from) {
 		return to, ExitUsage.Errorf("--to (%s) is before --from (%s)",
-			to.Local().Format(time.DateTime), from.Local().Format(time.DateTime))
+			fields.LocalTime(to), fields.LocalTime(from))
 	}
 	return to, nil
 }

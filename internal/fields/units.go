@@ -30,3 +30,8 @@ func WattHours(joules float64) string {
 		return fmt.Sprintf("%.2f kWh", wattHours/1000)
 	}
 }
+
+// LocalTime formats a moment in the local time zone, such as 2027-01-02 15:04:05.
+func LocalTime(t time.Time) string {
+	return t.Local().Format(time.DateTime)
+}

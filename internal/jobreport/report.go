@@ -48,7 +48,7 @@ func Report(job *telemetry.Job) string {
 }
 
 func when(job *telemetry.Job) string {
-	started := job.Started.Local().Format(time.DateTime)
+	started := fields.LocalTime(job.Started)
 	if job.Ended == nil {
 		return fmt.Sprintf("since %s, still running (%s)", started, Seconds(job.HeldSeconds+job.UncountedSeconds()))
 	}

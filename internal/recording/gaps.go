@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"example.com/gctools/internal/fields"
 )
 
 // A Gap is a time during which a host was not observed. It lies between two snapshots.
@@ -11,7 +13,7 @@ type Gap struct{ From, To time.Time }
 
 func (g Gap) String() string {
 	return fmt.Sprintf("not observed from %s to %s (%v)",
-		g.From.Local().Format(time.DateTime), g.To.Local().Format(time.DateTime), g.To.Sub(g.From).Round(time.Second))
+		fields.LocalTime(g.From), fields.LocalTime(g.To), g.To.Sub(g.From).Round(time.Second))
 }
 
 // A GapFinder finds the gaps in a recording's snapshots, which it is given in order.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -103,5 +102,5 @@ func describeHolder(h driver.Holder) string {
 	if h.Since.IsZero() {
 		return h.String()
 	}
-	return fmt.Sprintf("%s since %s", h, h.Since.Local().Format(time.DateTime))
+	return fmt.Sprintf("%s since %s", h, fields.LocalTime(h.Since))
 }

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/jobreport"
 	"example.com/gctools/telemetry"
@@ -203,7 +203,7 @@ func noteOthers(c *urfave.Context, others []telemetry.Job) {
 	const maxNamed = 5
 	for _, job := range others[:min(len(others), maxNamed)] {
 		cli.Note(c, "%s, from %s, matches too; see gc-jobs %s",
-			jobreport.Title(&job), job.Started.Local().Format(time.DateTime), job.ID)
+			jobreport.Title(&job), fields.LocalTime(job.Started), job.ID)
 	}
 	if len(others) > maxNamed {
 		cli.Note(c, "%d more match; choose with --from and --to", len(others)-maxNamed)

@@ -98,7 +98,7 @@ func (h *hostSource) noteLimits() {
 	}
 	if !h.history.Live && !h.history.Observed.IsZero() {
 		cli.Note(h.c, "gc-exporter is not answering; the time since %s was not observed",
-			h.history.Observed.Local().Format(time.DateTime))
+			fields.LocalTime(h.history.Observed))
 	}
 	if !h.history.Live && !h.history.HasJobs() { // gc-diag alone may have made the history.
 		cli.Note(h.c, "showing only the jobs that are running now: no exporter has recorded any.\n%s", howToStart(h.host))
@@ -189,7 +189,7 @@ func openRecording(c *urfave.Context) (source, error) {
 	}
 	if slices.ContainsFunc(r.records, func(job telemetry.Job) bool { return job.Ended == nil }) {
 		cli.Note(c, "a job that is shown as running was running when the recording ended, at %s",
-			r.now().Local().Format(time.DateTime))
+			fields.LocalTime(r.now()))
 	}
 	return r, snapshots.Err()
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/recording"
 	"example.com/gctools/internal/remote"
@@ -139,7 +140,7 @@ func (p *eventPrinter) print(e telemetry.Event) {
 	if e.Address != "" {
 		id = strconv.Itoa(e.ID)
 	}
-	p.printRow(e.Time.Local().Format(time.DateTime), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
+	p.printRow(fields.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
 }
 
 func (p *eventPrinter) printRow(when, host, id, address, kind, message string) {

@@ -11,13 +11,20 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/fields"
 	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/recording"
 	"example.com/gctools/telemetry"
 )
 
-// chartLead is how much earlier than --from a replay may look, to fill its charts.
-const chartLead = 30 * time.Minute
+const (
+	// chartLead is how much earlier than --from a replay may look, to fill its charts.
+	chartLead = 30 * time.Minute
+	// longestSampleWait is the longest time without a sample that does not count as a gap.
+	longestSampleWait = 2 * history.SamplePeriod
+
+	whyNoSamples = "that time was not observed, or its samples have been pruned"
+)
 
 // A hostHistory is this host's history, and the period of it that --from and --to choose.
 type hostHistory struct {
@@ -87,9 +94,9 @@ func (h *hostHistory) end() time.Time {
 	return h.period.To
 }
 
-// noteUnobserved reports a time at either end of the period, unless it is no longer than the wait for a sample.
+// noteUnobserved reports a gap at the start or the end of the period, unless it is only the wait for the next sample.
 func (h *hostHistory) noteUnobserved(c *urfave.Context, from, to time.Time) {
-	if !from.IsZero() && to.Sub(from) > 2*history.SamplePeriod {
+	if !from.IsZero() && to.Sub(from) > longestSampleWait {
 		noteGap(c, "", recording.Gap{From: from, To: to})
 	}
 }
@@ -123,11 +130,10 @@ func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer
 
 func (h *hostHistory) errNoSamples() error {
 	if h.period.From.After(h.now) {
-		return cli.ExitUsage.Errorf("--from: %s is in the future", h.period.From.Local().Format(time.DateTime))
+		return cli.ExitUsage.Errorf("--from: %s is in the future", fields.LocalTime(h.period.From))
 	}
-	return cli.ExitUsage.Errorf("the history has no sample from %s to %s: that time was not observed, or its samples "+
-		"have been pruned; gc-monitor --events and gc-jobs may go back further",
-		h.period.From.Local().Format(time.DateTime), h.end().Local().Format(time.DateTime))
+	return cli.ExitUsage.Errorf("the history has no sample from %s to %s: %s; gc-monitor --events and gc-jobs may go back further",
+		fields.LocalTime(h.period.From), fields.LocalTime(h.end()), whyNoSamples)
 }
 
 // printHostEvents is --events without --replay.
@@ -142,7 +148,7 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 	if err != nil {
 		return err
 	}
-	if h.host.Sim != nil {
+	if h.host.Simulated {
 		cli.NoteSimulated(c, h.host.Name)
 	}
 
@@ -168,16 +174,15 @@ func (h *hostHistory) noteGapAtEnd(c *urfave.Context) {
 	}
 }
 
-// noteStartOfSamples says if it cannot be told whether the start of the period was observed. Events are kept for
-// longer than samples when space is short.
+// noteStartOfSamples warns if the period starts before the first sample. That time may still have been observed, since
+// events are kept for longer than samples when space is short.
 func (h *hostHistory) noteStartOfSamples(c *urfave.Context) {
-	const reason = "that time was not observed, or its samples have been pruned"
 	switch {
 	case h.samples == nil:
-		cli.Note(c, "the history has no sample of this period: %s", reason)
-	case !h.period.From.IsZero() && h.samples.First.Time.Sub(h.period.From) > 2*history.SamplePeriod:
+		cli.Note(c, "the history has no sample of this period: %s", whyNoSamples)
+	case !h.period.From.IsZero() && h.samples.First.Time.Sub(h.period.From) > longestSampleWait:
 		cli.Note(c, "the history has no sample from %s to %s: %s",
-			h.period.From.Local().Format(time.DateTime), h.samples.First.Time.Local().Format(time.DateTime), reason)
+			fields.LocalTime(h.period.From), fields.LocalTime(h.samples.First.Time), whyNoSamples)
 	}
 }
 

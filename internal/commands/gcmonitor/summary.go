@@ -106,7 +106,7 @@ func describeHost(c *urfave.Context, host fleet.Host, r *fleet.Row) []string {
 		notes = append(notes, "simulated")
 	}
 	if c.IsSet("replay") || c.IsSet("from") {
-		notes = append(notes, "at "+r.Time.Local().Format(time.DateTime))
+		notes = append(notes, "at "+fields.LocalTime(*r.Time))
 	}
 	if *r.Unknown > 0 {
 		notes = append(notes, "use of "+fields.Count(*r.Unknown, "IPU")+" unknown")

@@ -28,7 +28,7 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		}
 		entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !wanted[e.Address] })
 	}
-	if host.Sim != nil {
+	if host.Simulated {
 		cli.NoteSimulated(c, host.Name)
 	}
 	if damaged > 0 {
