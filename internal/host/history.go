@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	defaultHistoryDays Days = 30
+	defaultHistoryDays Days = 400
 	defaultHistorySize Size = 1 << 30
 
 	maxDays = 36500
@@ -39,7 +39,7 @@ type Days float64
 func (d *Days) UnmarshalYAML(node *yaml.Node) error {
 	value, err := userfile.ParseFloat(node.Value)
 	if err != nil || !(value >= 0 && value <= maxDays) {
-		return userfile.NodeErrorf(node, "history_days takes a number of days up to %d, such as 30, or 0 for no history",
+		return userfile.NodeErrorf(node, "history_days takes a number of days up to %d, such as 400, or 0 for no history",
 			maxDays)
 	}
 	*d = Days(value)

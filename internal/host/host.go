@@ -61,12 +61,14 @@ type Host struct {
 	SDK     *sdk.Tools   // nil if there is none
 	Sim     *sim.Backend // nil unless simulated; for gc-sim
 
-	order []driver.Address // the cards' physical order, if a mapping gives it
+	order   []driver.Address // the cards' physical order, if a mapping gives it
+	options Options          // as given to Open, but with Root checked
+	loaded  Settings         // as loadSettings gave them
 }
 
 // Open is the only place that chooses a backend. The simulator is never a fallback.
 func Open(options Options) (*Host, error) {
-	h := &Host{}
+	h := &Host{options: options}
 	open := h.openLinux
 	if options.Sim != "" {
 		open = h.openSim
@@ -116,6 +118,7 @@ func (h *Host) openSim(options Options) error {
 	h.Name = description.Name
 	h.Backend = h.Sim
 	h.StateDir = h.Sim.Dir()
+	h.loaded = settings
 	h.Settings = settings.forAnyHost()
 	return nil
 }
@@ -126,12 +129,14 @@ func (h *Host) openLinux(options Options) error {
 		return err
 	}
 	options.Root = root
+	h.options = options
 	h.Root = root
 	h.Name = hostName(root)
-	h.Settings, err = loadSettings(options)
+	h.loaded, err = loadSettings(options)
 	if err != nil {
 		return err
 	}
+	h.Settings = h.loaded
 	h.StateDir = cmp.Or(options.StateDir, h.Settings.StateDir, filepath.Join(root, defaultStateDir))
 
 	err = h.openCapture()

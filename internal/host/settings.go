@@ -166,10 +166,23 @@ func loadSettings(options Options) (Settings, error) {
 	case options.Sim == "":
 		err = settings.readBelow(options.Root)
 	}
-	if options.Expect != nil && *options.Expect != settings.Expect.Count {
-		settings.Expect = Expect{Count: *options.Expect}
+	return options.override(settings), err
+}
+
+// override applies what the options say in place of the file.
+func (o *Options) override(settings Settings) Settings {
+	if o.Expect != nil && *o.Expect != settings.Expect.Count {
+		settings.Expect = Expect{Count: *o.Expect}
 	}
-	return settings, err
+	return settings
+}
+
+// settingsPath returns the file that loadSettings reads, or "" if it reads none.
+func (o *Options) settingsPath() string {
+	if o.SettingsFile != "" || o.Sim != "" {
+		return o.SettingsFile
+	}
+	return filepath.Join(o.Root, SettingsPath)
 }
 
 func (s *Settings) readBelow(root string) error {

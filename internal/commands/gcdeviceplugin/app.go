@@ -2,6 +2,8 @@
 package gcdeviceplugin
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -71,7 +73,6 @@ func run(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	defer h.Close()
 
 	options := kubelet.Options{
 		ResourceName: c.String("resource-name"),
@@ -80,7 +81,7 @@ func run(c *urfave.Context) error {
 	}
 	options.Dir, err = kubeletDir(c, h.Root)
 	if err != nil {
-		return err
+		return errors.Join(err, h.Close())
 	}
 	if c.Bool("cdi") {
 		dir := folder(c, "cdi-dir", h.Root, filepath.Dir(cdi.Path))
@@ -88,7 +89,9 @@ func run(c *urfave.Context) error {
 	}
 
 	options.Log.Info("Starting gc-device-plugin", "version", cli.Version(), "host", h.Name, "backend", h.Description.Name)
-	return kubelet.New(h.Manager, options).Run(c.Context)
+	return h.FollowSettings(c.Context, options.Log, func(ctx context.Context, current *host.Host) error {
+		return kubelet.New(current.Manager, options).Run(ctx)
+	})
 }
 
 // resourceName is the form of Kubernetes' extended resources: a DNS name, a slash, and a name of up to 63 characters.

@@ -28,7 +28,7 @@ type handlerOptions struct {
 
 // newHandler serves every page. Several requests share one read of the devices, so the read runs under ctx and not
 // under the context of one request.
-func newHandler(ctx context.Context, sampler *telemetry.Sampler, options handlerOptions) (http.Handler, error) {
+func newHandler(ctx context.Context, sampler source, options handlerOptions) (http.Handler, error) {
 	snapshot := func() (*telemetry.Snapshot, error) { return sampler.Snapshot(ctx, options.maxAge) }
 	landing, err := web.NewLandingPage(web.LandingConfig{
 		Name: "gc-exporter", Description: "Prometheus metrics of this host's Graphcore IPUs", Version: cli.Version(),
@@ -80,7 +80,7 @@ func snapshotHandler(snapshot func() (*telemetry.Snapshot, error)) http.HandlerF
 	}
 }
 
-func healthHandler(sampler *telemetry.Sampler) http.HandlerFunc {
+func healthHandler(sampler source) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		if sampler.Stuck() {
 			http.Error(w, "sampling is stuck", http.StatusServiceUnavailable)

@@ -19,6 +19,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/socket"
 )
 
@@ -39,43 +40,59 @@ func serve(c *urfave.Context) error {
 		return err
 	}
 	limitMemoryUse()
-	host, err := cli.OpenHost(c)
+	opened, err := cli.OpenHost(c)
 	if err != nil {
 		return err
 	}
-	defer host.Close()
 
 	ctx, cancel := context.WithCancel(c.Context)
 	defer cancel()
-	handler, err := newHandler(ctx, host.Sampler, handlerOptions{
+	current := newCurrentSampler()
+	handler, err := newHandler(ctx, current, handlerOptions{
 		maxAge: cli.Duration(c, "max-age"), runtimeMetrics: c.Bool("web.runtime-metrics"), log: log,
 	})
 	if err != nil {
-		return err
+		return errors.Join(err, opened.Close())
 	}
 	server := &http.Server{
 		Handler: handler, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
 	}
 
-	log.Info("Starting gc-exporter", "version", cli.Version(), "host", host.Name, "backend", host.Description.Name)
+	log.Info("Starting gc-exporter", "version", cli.Version(), "host", opened.Name, "backend", opened.Description.Name)
 	if !c.IsSet("web.listen-address") && !*listen.WebSystemdSocket {
 		log.Info("Only this host can connect, since the metrics name users. " +
 			"To allow other hosts, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
 	}
-	local := socket.NewServer(host.StateDir)
-	host.AnswerOn(local)
-	recorder := newRecorder(host.Host, log) // before the first sample, since it sets the energy counters
-	stopSampling := host.Sampler.Start(ctx)
+	// The web server outlasts each change of the settings, so its sockets stay open, also those that systemd passed.
+	served := make(chan error, 1)
+	go func() {
+		served <- serveUntilDone(ctx, server, listen, log)
+		cancel()
+	}()
+	err = opened.FollowSettings(ctx, log, func(ctx context.Context, h *host.Host) error {
+		watch(ctx, h, current, log)
+		return nil
+	})
+	return errors.Join(err, <-served)
+}
+
+// watch samples the host, keeps its history and answers other commands, until ctx ends.
+func watch(ctx context.Context, h *host.Host, current *currentSampler, log *slog.Logger) {
+	local := socket.NewServer(h.StateDir)
+	h.AnswerOn(local)
+	recorder := newRecorder(h, log) // before the first sample, since it sets the energy counters
+	stopSampling := h.Sampler.Start(ctx)
 	defer stopSampling()
 	if recorder != nil {
 		recorder.Answer(local)
 		stopRecording := recorder.Start(ctx)
 		defer stopRecording()
 	}
-	stopAnswering := local.Start(ctx, logSocket(host.StateDir, log))
+	stopAnswering := local.Start(ctx, logSocket(h.StateDir, log))
 	defer stopAnswering()
-	go logChanges(ctx, host.Sampler, log)
-	return serveUntilDone(ctx, server, listen, log)
+	current.offer(h.Sampler)
+	defer current.withdraw()
+	logChanges(ctx, h.Sampler, log)
 }
 
 // serveUntilDone runs the server until it fails or ctx ends.
