@@ -45,6 +45,8 @@ type Options struct {
 
 	// StateDir is the folder of the reset log.
 	StateDir string
+	// HidesProcesses, if set, reports whether users may not see each other's processes. The log is then private.
+	HidesProcesses func() bool
 	// LockDir is a folder for lock files that all users share, such as /run/lock. Resets put such files there and in
 	// StateDir, so at least one of the two is needed to reset, or to see that another process is resetting.
 	LockDir string

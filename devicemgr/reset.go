@@ -121,7 +121,7 @@ func (m *Manager) resetOptions(request ResetRequest, host *Host) reset.Options {
 		Wait: request.Wait, Kill: request.Kill, Force: request.Force,
 		Grace:   cmp.Or(request.Grace, DefaultGrace),
 		Timeout: cmp.Or(request.Timeout, DefaultResetTimeout),
-		Locker:  m.locker, Queue: &m.resets, StateDir: m.options.StateDir,
+		Locker:  m.locker, Queue: &m.resets, StateDir: m.options.StateDir, HidesProcesses: m.options.HidesProcesses,
 		User: request.User, SudoUser: request.SudoUser, OnUnlogged: request.OnUnlogged,
 	}
 	if request.OnStep != nil {

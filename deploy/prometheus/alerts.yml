@@ -109,12 +109,14 @@ groups:
           remedy: Look for AER reports on {{ $labels.address }} in dmesg, and check the results of the job that was using it.
 
       - alert: IPUHeldButIdle
-        expr: ipu_holder_info and on (instance, address) max_over_time(ipu_utilization_ratio[5m]) < 0.01
+        expr: (ipu_holder_info or ipu_holder_hidden) and on (instance, address) max_over_time(ipu_utilization_ratio[5m]) < 0.01
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.user }} has held IPU {{ $labels.id }} of {{ $labels.instance }} for an hour without using it."
-          remedy: Ask the user to end {{ $labels.command }}. gc-monitor on the host shows its pid.
+          summary: >-
+            {{ or $labels.user "A user" }} has held IPU {{ $labels.id }} of {{ $labels.instance }} for an hour
+            without using it.
+          remedy: Ask the user to end {{ or $labels.command "the job" }}. gc-monitor on the host shows its pid.
 
   - name: ipu-hosts
     rules:

@@ -126,6 +126,10 @@ tests:
       - {series: 'ipu_utilization_ratio{instance="a", address="p1"}', values: 0x30 0.5 0x38}
       - {series: 'ipu_utilization_ratio{instance="a", address="p2"}', values: 0x70}
       - {series: 'ipu_holder_info{instance="b", id="0", address="p0", user="vision"}', values: 1x70}
+      - {series: 'ipu_holder_hidden{instance="c", id="0", address="p0"}', values: 1x70}
+      - {series: 'ipu_utilization_ratio{instance="c", address="p0"}', values: 0x70}
+      - {series: 'ipu_holder_hidden{instance="c", id="1", address="p1"}', values: 1x70}
+      - {series: 'ipu_utilization_ratio{instance="c", address="p1"}', values: 0.9x70}
     alert_rule_test:
       - {alertname: IPUHeldButIdle, eval_time: 59m}
       - alertname: IPUHeldButIdle
@@ -135,6 +139,10 @@ tests:
             exp_annotations:
               summary: ml has held IPU 0 of a for an hour without using it.
               remedy: Ask the user to end jupyter. gc-monitor on the host shows its pid.
+          - exp_labels: {instance: c, id: "0", address: p0, severity: info}
+            exp_annotations:
+              summary: A user has held IPU 0 of c for an hour without using it.
+              remedy: Ask the user to end the job. gc-monitor on the host shows its pid.
 
   - name: exporters that are silent, stale or blind, and other targets
     interval: 1m

@@ -158,7 +158,7 @@ func scan(input io.Reader, offset int64, visit func(e Entry, end int64)) (damage
 
 // open refuses a link, pipe or device. Anyone who can write to the folder could leave one there to trick root.
 func open(path string, flag int) (*os.File, error) {
-	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o644)
+	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -140,7 +140,7 @@ type Follower struct {
 	dir string
 	tally
 	started bool        // the summary file has been read
-	seen    fs.FileInfo // the log when it was last read, or nil if there was none
+	seen    fs.FileInfo // the log or the public summary when it was last read, or nil if there was none
 }
 
 // Follow follows the log in a state folder, which need not exist yet. If dir is "", the summary stays empty.
@@ -177,15 +177,23 @@ func (f *Follower) catchUp() error {
 	if err != nil {
 		return err
 	}
-	if os.SameFile(info, f.seen) && info.Size() == f.seen.Size() && info.ModTime().Equal(f.seen.ModTime()) {
+	if f.hasSeen(info) {
 		return nil
 	}
 	file, err := open(path, os.O_RDONLY)
+	if errors.Is(err, fs.ErrPermission) && f.followPublic() {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	return f.countNewEntries(file, info)
+}
+
+// hasSeen reports whether the file is the one that was last read, and is unchanged.
+func (f *Follower) hasSeen(info fs.FileInfo) bool {
+	return os.SameFile(info, f.seen) && info.Size() == f.seen.Size() && info.ModTime().Equal(f.seen.ModTime())
 }
 
 // countNewEntries adds the entries of the open log that have not been counted yet.

@@ -2,6 +2,7 @@ package resetlog
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,9 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, nil
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, 0, fmt.Errorf("%w; it names users and their jobs, so use sudo, or join the group gctools", err)
 	}
 	if err != nil {
 		return nil, 0, err

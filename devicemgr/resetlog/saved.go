@@ -6,10 +6,13 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/statedir"
@@ -47,30 +50,45 @@ func SaveSummary(dir string) {
 	if summary.Error != "" || f.at.Offset == 0 {
 		return
 	}
-	saved := savedSummary{Version: Version, position: f.at, Totals: summary.Totals, Counted: f.counted}
-	for _, entry := range summary.Recent {
+	// If a write fails, readers use the older summary.
+	mode, private := summaryMode(dir)
+	_ = f.save(dir, mode, spareName, summaryName)
+	if private {
+		f.summary = summary.Anonymous()
+		_ = f.save(dir, statedir.FileMode(dir), publicName)
+	}
+}
+
+// save writes the tally to each of the named files, whole or not at all.
+func (t *tally) save(dir string, mode fs.FileMode, names ...string) error {
+	saved := savedSummary{Version: Version, position: t.at, Totals: t.summary.Totals, Counted: t.counted}
+	for _, entry := range t.summary.Recent {
 		saved.Recent = append(saved.Recent, entry.Line())
 		saved.Newest = entry.Time
 	}
 	content, err := json.Marshal(saved)
 	if err != nil {
-		return
+		return err
 	}
 	saved.CRC = new(crc32.ChecksumIEEE(bytes.TrimSuffix(content, []byte("}"))))
 	content, err = json.Marshal(saved)
 	if err != nil {
-		return
+		return err
 	}
-	for _, name := range []string{spareName, summaryName} {
-		// If this fails, readers use the older summary.
-		_ = statedir.Replace(dir, name, content)
+	for _, name := range names {
+		err = errors.Join(err, renameio.WriteFile(filepath.Join(dir, name), content, 0,
+			renameio.WithStaticPermissions(mode), renameio.WithTempDir(dir)))
 	}
+	return err
 }
 
 // loadTally reads the summary file, or its copy if it is damaged. If the file was removed, which starts the totals
 // again, the copy is not used.
 func loadTally(dir string) (tally, error) {
 	loaded, err := readTally(filepath.Join(dir, summaryName))
+	if errors.Is(err, fs.ErrPermission) {
+		return readTally(filepath.Join(dir, publicName))
+	}
 	if !errors.Is(err, errDamagedSummary) {
 		return loaded, err
 	}

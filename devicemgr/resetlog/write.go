@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,30 +33,61 @@ func (e Entry) Line() []byte {
 
 // Append adds an entry to the log in dir, and creates both if needed. Any number of processes may append at once.
 // The entry is synced to disk before Append returns, unless it is a refusal that killed no process.
-func Append(dir string, entry Entry) error {
-	line := entry.printable().shortened(maxLine).Line()
-	if _, readable := parse(line); !readable {
+func Append(dir string, entry Entry) error { return appendEntry(dir, entry, false) }
+
+// AppendPrivately is Append for a host where users may not see each other's processes. It first makes the log private.
+// If it cannot, the entry is logged without names.
+func AppendPrivately(dir string, entry Entry) error { return appendEntry(dir, entry, true) }
+
+func appendEntry(dir string, entry Entry, private bool) error {
+	if _, readable := parse(entry.Line()); !readable {
 		return errors.New("the entry lacks an address, a result, or a possible time and duration")
 	}
 	if err := statedir.Make(dir); err != nil {
 		return err
 	}
-	path := filepath.Join(dir, FileName)
-	file, err := open(path, os.O_RDWR|os.O_APPEND|os.O_CREATE)
+	file, err := open(filepath.Join(dir, FileName), os.O_RDWR|os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
 	}
-	before, err := appendLine(file, line)
-	if before == 0 {
-		_ = file.Chmod(statedir.FileMode(dir)) // this fails unless we own the file
+	modeErr := setModeIfNew(file, private)
+	mustSync := entry.Result != Refused || len(entry.Killed) > 0
+	if private && closeToOthers(file) != nil {
+		entry = entry.Anonymous()
 	}
-	if err == nil && (entry.Result != Refused || len(entry.Killed) > 0) {
+	line := entry.printable().shortened(maxLine).Line()
+	before, err := appendLine(file, line)
+	if err == nil && mustSync {
 		err = file.Sync()
 	}
 	if needsSummary(dir, entry, before, before+int64(len(line))) {
 		SaveSummary(dir)
 	}
-	return errors.Join(err, file.Close())
+	if private {
+		_ = MakePrivate(dir) // The files that stay open do not have this entry, and gc-exporter reports them.
+	}
+	return errors.Join(err, modeErr, file.Close())
+}
+
+// setModeIfNew gives an empty log its permissions, which must not depend on the umask.
+func setModeIfNew(file *os.File, private bool) error {
+	info, err := file.Stat()
+	if err != nil || info.Size() > 0 {
+		return err
+	}
+	folder, err := os.Stat(filepath.Dir(file.Name()))
+	if err != nil {
+		return err
+	}
+	mode := folder.Mode() & 0o666
+	if private && !everyoneWritesIn(folder) {
+		mode = privateMode(folder)
+	}
+	err = file.Chmod(mode)
+	if errors.Is(err, fs.ErrPermission) { // Another user, or logrotate, has made it.
+		return nil
+	}
+	return err
 }
 
 // needsSummary reports whether to save the summary after an entry has grown the log from one size to another.
@@ -63,9 +95,10 @@ func needsSummary(dir string, entry Entry, before, after int64) bool {
 	if before/summaryLag != after/summaryLag {
 		return true
 	}
-	// Without a summary file, a rotation would lose the first outcomes.
+	// Without a summary file, a rotation would lose the first outcomes. Of a private log, most users see nothing else.
 	_, err := os.Lstat(filepath.Join(dir, summaryName))
-	return err != nil && slices.Contains(Outcomes, entry.Result)
+	_, private := summaryMode(dir)
+	return (err != nil || private) && slices.Contains(Outcomes, entry.Result)
 }
 
 // appendLine returns the size that the file had. Lines cannot mix, because each is a single write. The lock only

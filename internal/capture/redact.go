@@ -14,20 +14,31 @@ import (
 // errorState is the one attribute that is kept though it is free text, since it is what a report is about.
 const errorState = "ipu error state"
 
-// safeAttributes are the SDK's attributes whose values say nothing of a site or its people.
-var safeAttributes = []string{
+// technicalAttributes are the SDK's attributes whose values say nothing of a site, its people or their jobs.
+var technicalAttributes = []string{
 	"id", "target", "pci id", "sysfs file id", "numa node", "pcie physical slot", "board ipu index",
 	"board type", "board variant", "ipu architecture",
 	"driver version", "firmware version", "firmware major version", "firmware minor version", "firmware patch version",
 	"icu bootloader version", "gateway software version", "ipum software version", "ipuof server version",
 	"average board temp", "average die temp", "total board power", "ipu power", "clock",
-	"ipu utilisation", "ipu utilisation (session)", errorState,
+	"ipu utilisation", "ipu utilisation (session)",
 	"link speed", "link width", "link correctable error count", "link correctable error count (session)",
 	"host link correctable error count", "parity initialised", "parity error count threshold",
 	"parity error threshold interval", "remote buffers supported", "graph streaming",
 	"hexoatt active size (bytes)", "hexoatt total size (bytes)", "hexopt active size (bytes)", "hexopt total size (bytes)",
 	"ipuof routing id", "ipuof routing type", "number of replicas", "partition sync type", "reconfigurable partition",
-	"user process id", "process start time",
+}
+
+// jobAttributes may say something of the job that holds an IPU. They are kept only with the holders.
+var jobAttributes = []string{"user process id", "process start time", errorState}
+
+// IsTechnical reports whether one of the SDK's attributes is known to say nothing of people or their jobs.
+func IsTechnical(name, value string) bool {
+	return slices.Contains(technicalAttributes, name) || name == errorState && isNoError(value)
+}
+
+func isNoError(state string) bool {
+	return state == "" || strings.EqualFold(state, "no errors") || strings.EqualFold(state, "N/A")
 }
 
 // replaced are those that get a pseudonym, and its kind. Any other attribute keeps only its name.
@@ -48,13 +59,13 @@ func (p pseudonyms) of(kind, name string) string {
 	return fmt.Sprintf("%s-%d", kind, 1+slices.Index(p[kind], name))
 }
 
-func (p pseudonyms) attributes(original sdk.Attributes) sdk.Attributes {
+func (p pseudonyms) attributes(original sdk.Attributes, withoutHolders bool) sdk.Attributes {
 	redacted := sdk.Attributes{}
 	for _, name := range slices.Sorted(maps.Keys(original)) {
 		value := original[name]
 		kind := replaced[name]
 		switch {
-		case slices.Contains(safeAttributes, name):
+		case IsTechnical(name, value), slices.Contains(jobAttributes, name) && !withoutHolders:
 			redacted[name] = value
 		case kind == "machine":
 			redacted[name] = p.of(kind, strings.ToLower(value)) // as it stands in an address

@@ -32,6 +32,9 @@ type Source struct {
 	Devices []driver.Address                // on the bus
 	SDKLost []driver.Address                // those with the finding sdk-lost
 	Usage   map[driver.Address]driver.Usage // as a search for holders has just found it
+
+	// WithoutHolders leaves out what the SDK says of holders. Usage must then name none either.
+	WithoutHolders bool
 }
 
 // Write writes a capture as a gzipped tar archive.
@@ -53,7 +56,7 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	}
 	names.of("host", source.HostName)
 	for _, attributes := range r.Inventory {
-		if state := attributes[errorState]; state != "" && state != "no errors" {
+		if state := attributes[errorState]; !isNoError(state) {
 			attributes[errorState] = names.scrub(state)
 		}
 	}
@@ -82,7 +85,7 @@ func (r *record) askSDK(ctx context.Context, source Source, names pseudonyms) {
 	}
 	r.SDKFailed = err != nil
 	for i, attributes := range r.Inventory {
-		r.Inventory[i] = names.attributes(attributes)
+		r.Inventory[i] = names.attributes(attributes, source.WithoutHolders)
 	}
 	versionCtx, cancel := deadline.WithTimeout(ctx, source.SDKTimeout)
 	defer cancel()

@@ -18,9 +18,13 @@ func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemg
 	}
 	source.HotCelsius = float64(h.Settings.HotCelsius)
 	source.SDKTimeout = h.Manager.SDKTimeout()
+	source.WithoutHolders = h.HidesProcesses() // A capture is made to be given to others.
 	source.Devices = slices.Clone(surveyed.SecondFunctions)
 	for _, device := range surveyed.Present() {
 		source.Usage[device.Address] = device.Usage
+		if source.WithoutHolders {
+			source.Usage[device.Address] = hideUsage(device.Usage, nobody)
+		}
 		if device.MissedBySDK {
 			source.SDKLost = append(source.SDKLost, device.Address)
 		}

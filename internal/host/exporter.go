@@ -70,7 +70,7 @@ func (h *Host) answer(ctx context.Context, peer socket.Peer, theirs setup) (*dev
 	if theirs.SDK == "" {
 		seen.SDK = nil
 	}
-	if !peer.SeesAll() && socket.ProcHidesProcesses(h.Root) {
+	if !peer.SeesAll() && h.HidesProcesses() {
 		h.hideOthers(seen, peer.UID)
 	}
 	return seen, nil

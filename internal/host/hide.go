@@ -1,6 +1,7 @@
 package host
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,28 +10,69 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/capture"
+	"example.com/gctools/internal/socket"
+	"example.com/gctools/telemetry"
 )
 
-const hiddenReason = "held by another user, whose processes /proc hides (hidepid)"
+// This file decides what a reader loses who may not see other users' processes: the holders, and all text that could
+// name one. The SDK's own words count as such, since nothing is known of what they may hold.
 
-// hideOthers removes all that names a process of another user. Whether each IPU is busy stays. The SDK's
-// reports need no change, since the attributes that name a holder are not kept in them.
+// hiddenText takes the place of such text.
+const hiddenText = "details are hidden (hidepid); run gc-info as root on the host"
+
+// HidesProcesses reports whether the host's /proc hides users' processes from each other at this moment.
+func (h *Host) HidesProcesses() bool { return socket.ProcHidesProcesses(h.Root) }
+
+// Conceal returns text that could name a process, unless /proc hides processes.
+func (h *Host) Conceal(text string) string {
+	if h.HidesProcesses() {
+		return hideText(text)
+	}
+	return text
+}
+
+// WithoutHolders returns a copy of a snapshot that names no process and no user. Whether each IPU is busy stays.
+func WithoutHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
+	hidden := *s
+	hidden.Findings = hideFindings(s.Findings)
+	hidden.Resets = s.Resets.Anonymous()
+	if s.Sources.SDK != nil {
+		hidden.Sources.SDK = new(hideSource(*s.Sources.SDK))
+	}
+	hidden.Devices = slices.Clone(s.Devices)
+	for i := range hidden.Devices {
+		d := &hidden.Devices[i]
+		d.Usage = hideUsage(d.Usage, nobody)
+		d.Attributes = hideAttributes(d.Attributes)
+		d.Fault = hideText(d.Fault)
+		d.Findings = hideFindings(d.Findings)
+		hideSDKError(d, s.SDKError())
+	}
+	return &hidden
+}
+
+// hideOthers does the same to observations, but keeps the holders of one user.
 func (h *Host) hideOthers(seen *devicemgr.Observations, uid int) {
+	seen.NoSDKAnswer = hideText(seen.NoSDKAnswer)
+	if seen.SDK != nil {
+		seen.SDK.Source = hideSource(seen.SDK.Source)
+	}
 	for i := range seen.Devices {
 		d := &seen.Devices[i]
-		own := slices.DeleteFunc(slices.Clone(d.Usage.Holders), func(holder driver.Holder) bool {
-			return !h.belongsTo(holder, uid)
-		})
-		switch {
-		case d.Usage.Use == driver.Unknown: // The reason can name a process.
-			d.Usage = driver.Usage{Use: driver.Unknown, Reason: "the exporter cannot tell; root can see why"}
-		case len(own) > 0:
-			d.Usage.Holders = own
-		case len(d.Usage.Holders) > 0 || d.Usage.AttachedFrom != "":
-			d.Usage = driver.Usage{Use: driver.Busy, Reason: hiddenReason}
+		d.Usage = hideUsage(d.Usage, func(holder driver.Holder) bool { return h.belongsTo(holder, uid) })
+		d.Unconfirmed = hideText(d.Unconfirmed)
+		d.Findings = hideFindings(d.Findings)
+		if d.Report != nil {
+			d.Report = new(*d.Report) // The manager keeps the original.
+			d.Report.Device.Attributes = hideAttributes(d.Report.Device.Attributes)
+			d.Report.Reading.Fault = hideText(d.Report.Reading.Fault)
+			d.Report.Warning = hideText(d.Report.Warning)
 		}
 	}
 }
+
+func nobody(driver.Holder) bool { return false }
 
 // belongsTo goes by the process's real uid, since a user's name may be unknown.
 func (h *Host) belongsTo(holder driver.Holder, uid int) bool {
@@ -41,4 +83,67 @@ func (h *Host) belongsTo(holder driver.Holder, uid int) bool {
 	_, rest, _ := strings.Cut(string(status), "\nUid:")
 	uids := strings.Fields(rest)
 	return len(uids) > 0 && uids[0] == strconv.Itoa(uid)
+}
+
+func hideUsage(usage driver.Usage, isVisible func(driver.Holder) bool) driver.Usage {
+	visible := []driver.Holder{}
+	for _, holder := range usage.Holders {
+		if isVisible(holder) {
+			visible = append(visible, holder)
+		}
+	}
+	switch {
+	case usage.Use == driver.Unknown:
+		usage.Reason = hiddenText
+	case len(visible) == 0 && (len(usage.Holders) > 0 || usage.AttachedFrom != ""):
+		usage.Reason = telemetry.HiddenReason
+		usage.AttachedFrom = ""
+	}
+	usage.Holders = visible
+	return usage
+}
+
+func hideText(text string) string {
+	if text == "" {
+		return ""
+	}
+	return hiddenText
+}
+
+func hideSource(source devicemgr.Source) devicemgr.Source {
+	source.Error = hideText(source.Error)
+	source.Warning = hideText(source.Warning)
+	return source
+}
+
+// hideFindings keeps the codes and the remedies. Only two kinds of finding quote the SDK.
+func hideFindings(findings []devicemgr.Finding) []devicemgr.Finding {
+	findings = slices.Clone(findings)
+	for i, finding := range findings {
+		switch finding.Code {
+		case devicemgr.DeviceError:
+			findings[i].Message = "it reports an error: " + hiddenText
+		case devicemgr.SDKUnavailable:
+			findings[i].Message = "the SDK is failing: " + hiddenText
+		}
+	}
+	return findings
+}
+
+// hideSDKError replaces the SDK's error where it is given as the reason for a device's missing values.
+func hideSDKError(d *devicemgr.Device, sdkError string) {
+	if sdkError == "" {
+		return
+	}
+	d.ContactReason = strings.ReplaceAll(d.ContactReason, sdkError, hiddenText)
+	d.Missing = maps.Clone(d.Missing)
+	for quantity, reason := range d.Missing {
+		d.Missing[quantity] = strings.ReplaceAll(reason, sdkError, hiddenText)
+	}
+}
+
+func hideAttributes(attributes map[string]string) map[string]string {
+	attributes = maps.Clone(attributes)
+	maps.DeleteFunc(attributes, func(name, value string) bool { return !capture.IsTechnical(name, value) })
+	return attributes
 }

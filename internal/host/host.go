@@ -90,6 +90,7 @@ func Open(options Options) (*Host, error) {
 	}
 	if !h.Simulated {
 		managerOptions.LockDir, managerOptions.LockName = lockFolder(h.Root)
+		managerOptions.HidesProcesses = h.HidesProcesses
 	}
 	if options.UseExporter && !h.Captured {
 		managerOptions.AskWatcher = h.AskExporter

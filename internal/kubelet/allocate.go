@@ -91,7 +91,8 @@ func (s *service) allocate(current *offer, kubeletIDs []string) (*pluginapi.Cont
 	var devices []devicemgr.Device
 	for _, entry := range ipus {
 		if !entry.offered() {
-			return nil, status.Errorf(codes.FailedPrecondition, "%s is withdrawn: %s", entry.Device, entry.withdrawal.Message)
+			return nil, status.Errorf(codes.FailedPrecondition, "%s is withdrawn: %s",
+				entry.Device, entry.withdrawal.explain(s.options.Conceal))
 		}
 		nodes, err := s.manager.Nodes(entry.Device)
 		if err != nil {

@@ -68,6 +68,7 @@ func (n *node) newPlugin() *Plugin {
 	opened := must(host.Open(host.Options{Root: n.Root, SDKBin: n.SDK.Dir}))
 	n.t.Cleanup(func() { opened.Close() })
 	n.opened = opened
+	n.options.Conceal = opened.Conceal
 	plugin := New(opened.Manager, n.options)
 	if !n.realPace {
 		plugin.watch = updateOften

@@ -10,7 +10,8 @@ import (
 )
 
 // logChanges logs the IPUs that were withdrawn or restored. The previous offer is nil at the start.
-func logChanges(log *slog.Logger, previous, next *offer) {
+func logChanges(options *Options, previous, next *offer) {
+	log := options.Log
 	offered := 0
 	for _, entry := range next.ipus {
 		var before withdrawal
@@ -26,7 +27,7 @@ func logChanges(log *slog.Logger, previous, next *offer) {
 			log.Info("Offering an IPU again", "id", entry.ID, "address", entry.Address)
 		default:
 			log.Warn("Withdrew an IPU", "id", entry.ID, "address", entry.Address,
-				"cause", entry.withdrawal.Cause, "message", entry.withdrawal.Message)
+				"cause", entry.withdrawal.Cause, "message", entry.withdrawal.explain(options.Conceal))
 		}
 	}
 	if previous != nil && len(previous.ipus) == len(next.ipus) {
@@ -40,12 +41,13 @@ func logChanges(log *slog.Logger, previous, next *offer) {
 
 // A problemLog logs each lasting problem once, rather than at every reading.
 type problemLog struct {
-	log    *slog.Logger
-	active map[string]bool // by message
+	log     *slog.Logger
+	conceal func(string) string
+	active  map[string]bool // by message
 }
 
-func newProblemLog(log *slog.Logger) *problemLog {
-	return &problemLog{log: log, active: map[string]bool{}}
+func newProblemLog(log *slog.Logger, conceal func(string) string) *problemLog {
+	return &problemLog{log: log, conceal: conceal, active: map[string]bool{}}
 }
 
 // report logs the message if the problem is new. A nil error ends the problem.
@@ -56,6 +58,14 @@ func (l *problemLog) report(ctx context.Context, message string, err error) {
 	l.active[message] = err != nil
 }
 
+// A concealedError conceals its text only when it is logged, since that means reading the mount table.
+type concealedError struct {
+	text    string
+	conceal func(string) string
+}
+
+func (e concealedError) Error() string { return e.conceal(e.text) }
+
 // reportHost reports what keeps the plugin from seeing faults, holders or groups.
 func (l *problemLog) reportHost(ctx context.Context, host *devicemgr.Host) {
 	var sdkErr, holdersErr, groupsErr error
@@ -63,12 +73,12 @@ func (l *problemLog) reportHost(ctx context.Context, host *devicemgr.Host) {
 		groupsErr = errors.New(host.NoGroups)
 	}
 	if host.SDKError() != "" {
-		sdkErr = errors.New(host.SDKError())
+		sdkErr = concealedError{host.SDKError(), l.conceal}
 	}
 	for i := range host.Devices {
 		d := &host.Devices[i]
 		if d.Use == driver.Unknown && d.Up() {
-			holdersErr = errors.New(d.String() + ": " + d.Reason)
+			holdersErr = concealedError{d.String() + ": " + d.Reason, l.conceal}
 			break
 		}
 	}

@@ -33,6 +33,14 @@ type withdrawal struct {
 	Message string         `json:"message"`
 }
 
+// explain returns the message, after passing it through conceal if it quotes a holder or the SDK.
+func (w withdrawal) explain(conceal func(string) string) string {
+	if w.Cause == heldOutside || w.Cause == devicemgr.DeviceError {
+		return conceal(w.Message)
+	}
+	return w.Message
+}
+
 const (
 	heldOutside devicemgr.Code = "held-outside-kubernetes"
 	noNodes     devicemgr.Code = "no-device-node"

@@ -20,7 +20,7 @@ const (
 	DefaultDir = "/var/lib/kubelet/device-plugins"
 )
 
-// Options configure a Plugin. Dir, ResourceName and Log are required.
+// Options configure a Plugin. Dir, ResourceName, Conceal and Log are required.
 type Options struct {
 	// Dir is the folder that holds kubelet.sock.
 	Dir          string
@@ -29,6 +29,8 @@ type Options struct {
 	Monitor bool
 	// CDIPath, if set, is where the plugin writes a CDI spec. Containers then get CDI devices rather than plain nodes.
 	CDIPath string
+	// Conceal is given all text that could name a process, on its way to the log or to a Kubernetes pod's events.
+	Conceal func(text string) string
 	Log     *slog.Logger
 }
 
@@ -55,7 +57,7 @@ func New(manager *devicemgr.Manager, options Options) *Plugin {
 		options:  options,
 		service:  service,
 		endpoint: newEndpoint(service, options),
-		problems: newProblemLog(options.Log),
+		problems: newProblemLog(options.Log, options.Conceal),
 	}
 }
 
@@ -72,6 +74,7 @@ func (p *Plugin) Run(ctx context.Context) error {
 	if err != nil {
 		p.options.Log.Warn("Cannot read which IPUs were withdrawn before the restart", "err", err)
 	}
+	p.unsaved = len(p.withdrawn) > 0 // An earlier release left the file open to all users.
 	// The kubelet hears of the plugin only once there is a whole offer, so that it never sees a node without IPUs.
 	_, err = p.manager.SurveyWith(ctx, driver.Changes)
 	if ctx.Err() != nil {
@@ -121,7 +124,7 @@ func (p *Plugin) refresh(ctx context.Context) {
 	next := newOffer(&host, previous, p.withdrawn, p.manager)
 	p.service.publish(next)
 
-	logChanges(p.options.Log, previous, next)
+	logChanges(&p.options, previous, next)
 	p.problems.reportHost(ctx, &host)
 	p.problems.report(ctx, "Cannot save which IPUs are withdrawn; a restart may forget a fault", p.remember(next))
 }

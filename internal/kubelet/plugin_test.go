@@ -1,8 +1,10 @@
 package kubelet
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -283,5 +285,25 @@ func TestAnIPUIsWithdrawnDuringAReset(t *testing.T) {
 	}
 	if got := withdrawalOf(&d, &devicemgr.Host{}, withdrawal{}); got.Cause != devicemgr.Resetting {
 		t.Errorf("the withdrawal is %+v", got)
+	}
+}
+
+func TestWithHidepidNoMessageNamesAHolder(t *testing.T) {
+	n := newNode(t)
+	var log bytes.Buffer
+	n.options.Log = slog.New(slog.NewTextHandler(&log, nil))
+	n.Put("proc/mounts", "proc /proc proc rw,hidepid=2 0 0")
+	n.IPUs[0].Hold(hosttree.Process{PID: 40, Command: "private-model"})
+	n.IPUs[1].Report("user process id", "40")
+	n.start()
+	_, hidden := n.allocate(n.addresses(0)...)
+	n.stopPlugin()
+	text := fmt.Sprint(hidden, &log)
+	if hidden == nil || strings.Contains(text, "private-model") ||
+		!strings.Contains(text, string(heldOutside)) || !strings.Contains(text, "Cannot tell whether") {
+		t.Errorf("the refusal and the log are:\n%s", text)
+	}
+	if mode := must(os.Stat(filepath.Join(n.options.Dir, withdrawalsFile))).Mode(); mode != 0o600 {
+		t.Errorf("the saved withdrawals have mode %v", mode)
 	}
 }

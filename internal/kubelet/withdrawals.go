@@ -3,11 +3,12 @@ package kubelet
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/userfile"
@@ -46,7 +47,13 @@ func (w withdrawals) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return userfile.Write(path, func(file io.Writer) error { return json.NewEncoder(file).Encode(w) })
+	text, err := json.Marshal(w)
+	if err != nil {
+		return err
+	}
+	// The messages name holders.
+	return renameio.WriteFile(path, text, 0,
+		renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // remember keeps an offer's withdrawals for the next one, and saves them if the file differs.

@@ -49,7 +49,11 @@ func (p *Plan) log(t *Task, result resetlog.Result) {
 		User: p.options.User, SudoUser: p.options.SudoUser, Killed: t.Killed[:min(len(t.Killed), maxLoggedHolders)],
 		Seconds: t.Seconds, Message: driver.Printable(t.Message), Findings: t.IPU.Findings,
 	}
-	err := p.inStateDir(func(dir string) error { return resetlog.Append(dir, entry) })
+	write := resetlog.Append
+	if p.options.HidesProcesses != nil && p.options.HidesProcesses() {
+		write = resetlog.AppendPrivately
+	}
+	err := p.inStateDir(func(dir string) error { return write(dir, entry) })
 	if err != nil && p.options.OnUnlogged != nil {
 		p.reporting.Lock()
 		defer p.reporting.Unlock()

@@ -70,6 +70,8 @@ type Options struct {
 
 	StateDir, User, SudoUser string
 
+	HidesProcesses func() bool // may be nil
+
 	OnStep     func(id int, step string)   // may be nil
 	OnUnlogged func(resetlog.Entry, error) // may be nil
 }

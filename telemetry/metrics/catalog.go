@@ -28,6 +28,7 @@ var (
 	attached       = gauge("ipu_attached", "Whether the IPU is in use.")
 	attachedSince  = gauge("ipu_attached_since_timestamp_seconds", "When the IPU's first holder attached, if that was seen.")
 	holderInfo     = gauge("ipu_holder_info", "Who is using the IPU.")
+	holderHidden   = gauge("ipu_holder_hidden", "The IPU is in use, and who is using it is left out because of hidepid.")
 	linkLanes      = gauge("ipu_pcie_link_lanes", "Width of the PCIe link.")
 	linkErrors     = counter("ipu_pcie_errors_total", "PCIe errors at the IPU and its upstream port.")
 	hostLinkErrors = counter("ipu_host_link_errors_total", "Errors that the SDK counts on the host link of an IPU-POD's IPU.")

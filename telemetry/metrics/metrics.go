@@ -117,6 +117,9 @@ func (p *page) addUsage(usage *driver.Usage, device labels) {
 	if len(usage.Holders) > 0 && !usage.Holders[0].Since.IsZero() {
 		p.add(attachedSince, float64(usage.Holders[0].Since.UnixMilli())/1e3, device)
 	}
+	if usage.Reason == telemetry.HiddenReason {
+		p.add(holderHidden, 1, device)
+	}
 	seen := map[[7]string]bool{}
 	for _, h := range usage.Holders {
 		key := [7]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID, h.PodNamespace, h.PodName}

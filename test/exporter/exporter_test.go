@@ -18,7 +18,9 @@ import (
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/commands/gcexporter"
+	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcjobs"
+	"example.com/gctools/internal/commands/gcreset"
 	"example.com/gctools/internal/commands/gcsim"
 	"example.com/gctools/test/scrape"
 )
@@ -34,6 +36,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"gc-exporter": func() { cli.Main(gcexporter.App()) },
 		"gc-sim":      func() { cli.Main(gcsim.App()) },
+		"gc-info":     func() { cli.Main(gcinfo.App()) },
+		"gc-reset":    func() { cli.Main(gcreset.App()) },
 		"gc-jobs":     func() { cli.Main(gcjobs.App()) },
 	})
 }

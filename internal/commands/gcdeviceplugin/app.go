@@ -77,6 +77,7 @@ func run(c *urfave.Context) error {
 	options := kubelet.Options{
 		ResourceName: c.String("resource-name"),
 		Monitor:      c.Bool("monitor"),
+		Conceal:      h.Conceal,
 		Log:          slog.New(slog.NewTextHandler(c.App.ErrWriter, nil)),
 	}
 	options.Dir, err = kubeletDir(c, h.Root)

@@ -33,8 +33,15 @@ Examples:
   gc-exporter --sim demo
   gc-exporter --web.listen-address :9855 --web.config.file /etc/gctools/web.yaml
   gc-exporter --textfile /var/lib/prometheus/node-exporter/ipu.prom`,
-		Flags:  slices.Concat(serveFlags(), []urfave.Flag{textfileFlag()}, cli.HostFlags()),
+		Flags:  slices.Concat(serveFlags(), []urfave.Flag{showUsersFlag(), textfileFlag()}, cli.HostFlags()),
 		Action: run,
+	}
+}
+
+func showUsersFlag() urfave.Flag {
+	return &urfave.BoolFlag{
+		Name: "web.show-users", Category: serveCategory,
+		Usage: "say who holds each IPU without a password, even where /proc hides processes (hidepid)",
 	}
 }
 

@@ -6,14 +6,15 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/telemetry"
 )
 
 // logChanges logs each change of health once, until ctx ends. The log has the full message, which a metric has not.
-func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logger) {
+func logChanges(ctx context.Context, sampler *telemetry.Sampler, access *access, log *slog.Logger) {
 	ticker := time.NewTicker(telemetry.BusPeriod / 2) // often enough to see every background sample
 	defer ticker.Stop()
-	changes := changeLogger{log: log}
+	changes := changeLogger{log: log, access: access}
 	for {
 		// Background sampling always leaves a snapshot younger than this, so logging causes no extra reads.
 		snapshot, err := sampler.Snapshot(ctx, 2*telemetry.BusPeriod)
@@ -36,6 +37,7 @@ func logChanges(ctx context.Context, sampler *telemetry.Sampler, log *slog.Logge
 // A changeLogger remembers what it logged last, so that it does not repeat itself.
 type changeLogger struct {
 	log       *slog.Logger
+	access    *access
 	previous  *telemetry.Snapshot
 	lastError string
 }
@@ -52,10 +54,15 @@ func (l *changeLogger) logSnapshot(ctx context.Context, snapshot *telemetry.Snap
 		l.log.Info("Sampling", "ipus", len(snapshot.Devices), "sdk", snapshot.Sources.SDK != nil)
 		l.previous = snapshot.WithoutFindings() // so that findings that are there at the start are logged too
 	}
-	if snapshot != l.previous {
-		logEvents(ctx, l.log, telemetry.Events(l.previous, snapshot))
-		l.previous = snapshot
+	if snapshot == l.previous {
+		return
 	}
+	events := telemetry.Events(l.previous, snapshot)
+	if len(events) > 0 && l.access.hidesUsers() {
+		events = telemetry.Events(host.WithoutHolders(l.previous), host.WithoutHolders(snapshot))
+	}
+	logEvents(ctx, l.log, events)
+	l.previous = snapshot
 }
 
 func logEvents(ctx context.Context, log *slog.Logger, events []telemetry.Event) {

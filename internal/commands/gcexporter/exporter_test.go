@@ -88,7 +88,9 @@ func (e *exporter) start() {
 	e.options.StateDir = e.stateDir
 	e.sampler = telemetry.NewSampler(devicemgr.New(&e.backend, e.options), telemetry.Options{HostName: "ipu-host"})
 	var err error
-	e.handler, err = newHandler(e.t.Context(), e.sampler, handlerOptions{maxAge: e.maxAge, log: slog.New(slog.DiscardHandler)})
+	e.handler, err = newHandler(e.t.Context(), e.sampler, handlerOptions{
+		maxAge: e.maxAge, access: &access{showUsers: true}, log: slog.New(slog.DiscardHandler),
+	})
 	check(e.t, err)
 	stop := e.sampler.Start(e.t.Context())
 	e.t.Cleanup(func() {

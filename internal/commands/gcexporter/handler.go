@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/metrics"
 )
@@ -23,6 +24,7 @@ import (
 type handlerOptions struct {
 	maxAge         time.Duration
 	runtimeMetrics bool
+	access         *access
 	log            *slog.Logger
 }
 
@@ -30,6 +32,13 @@ type handlerOptions struct {
 // under the context of one request.
 func newHandler(ctx context.Context, sampler source, options handlerOptions) (http.Handler, error) {
 	snapshot := func() (*telemetry.Snapshot, error) { return sampler.Snapshot(ctx, options.maxAge) }
+	anonymous := func() (*telemetry.Snapshot, error) {
+		current, err := snapshot()
+		if err != nil {
+			return nil, err
+		}
+		return host.WithoutHolders(current), nil
+	}
 	landing, err := web.NewLandingPage(web.LandingConfig{
 		Name: "gc-exporter", Description: "Prometheus metrics of this host's Graphcore IPUs", Version: cli.Version(),
 		Profiling: "false",
@@ -48,10 +57,12 @@ func newHandler(ctx context.Context, sampler source, options handlerOptions) (ht
 	if err != nil {
 		return nil, err
 	}
+	metricsPage := options.access.choose(metricsHandler(snapshot, options), metricsHandler(anonymous, options))
+	snapshotPage := options.access.choose(snapshotHandler(snapshot), snapshotHandler(anonymous))
 	mux := http.NewServeMux()
 	mux.Handle("GET /", landing)
-	mux.Handle("GET /metrics", compress(metricsHandler(snapshot, options)))
-	mux.Handle("GET /snapshot", compress(snapshotHandler(snapshot)))
+	mux.Handle("GET /metrics", compress(metricsPage))
+	mux.Handle("GET /snapshot", compress(snapshotPage))
 	mux.Handle("GET /healthz", healthHandler(sampler))
 	return mux, nil
 }

@@ -162,7 +162,7 @@ func TestAChangeIsLoggedOnce(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var log bytes.Buffer
 		var logging sync.WaitGroup
-		logging.Go(func() { logChanges(ctx, e.sampler, slog.New(slog.NewTextHandler(&log, nil))) })
+		logging.Go(func() { logChanges(ctx, e.sampler, &access{showUsers: true}, slog.New(slog.NewTextHandler(&log, nil))) })
 		pass(time.Minute)
 		e.host.IPUs[1].Silence()
 		pass(time.Minute)

@@ -48,8 +48,9 @@ func serve(c *urfave.Context) error {
 	ctx, cancel := context.WithCancel(c.Context)
 	defer cancel()
 	current := newCurrentSampler()
+	access := newAccess(c, opened.Host)
 	handler, err := newHandler(ctx, current, handlerOptions{
-		maxAge: cli.Duration(c, "max-age"), runtimeMetrics: c.Bool("web.runtime-metrics"), log: log,
+		maxAge: cli.Duration(c, "max-age"), runtimeMetrics: c.Bool("web.runtime-metrics"), access: access, log: log,
 	})
 	if err != nil {
 		return errors.Join(err, opened.Close())
@@ -63,6 +64,10 @@ func serve(c *urfave.Context) error {
 		log.Info("Only this host can connect, since the metrics name users. " +
 			"To allow other hosts, add --web.listen-address=:9855, and --web.config.file for TLS and passwords.")
 	}
+	if access.hidesUsers() {
+		log.Info("/proc hides processes, so the pages say who holds an IPU only to clients with a password or " +
+			"a certificate (--web.config.file). To tell everyone, add --web.show-users.")
+	}
 	// The web server outlasts each change of the settings, so its sockets stay open, also those that systemd passed.
 	served := make(chan error, 1)
 	go func() {
@@ -70,14 +75,14 @@ func serve(c *urfave.Context) error {
 		cancel()
 	}()
 	err = opened.FollowSettings(ctx, log, func(ctx context.Context, h *host.Host) error {
-		watch(ctx, h, current, log)
+		watch(ctx, h, current, access, log)
 		return nil
 	})
 	return errors.Join(err, <-served)
 }
 
 // watch samples the host, keeps its history and answers other commands, until ctx ends.
-func watch(ctx context.Context, h *host.Host, current *currentSampler, log *slog.Logger) {
+func watch(ctx context.Context, h *host.Host, current *currentSampler, access *access, log *slog.Logger) {
 	local := socket.NewServer(h.StateDir)
 	h.AnswerOn(local)
 	recorder := newRecorder(h, log) // before the first sample, since it sets the energy counters
@@ -92,7 +97,8 @@ func watch(ctx context.Context, h *host.Host, current *currentSampler, log *slog
 	defer stopAnswering()
 	current.offer(h.Sampler)
 	defer current.withdraw()
-	logChanges(ctx, h.Sampler, log)
+	go protectResetLog(ctx, h, log)
+	logChanges(ctx, h.Sampler, access, log)
 }
 
 // serveUntilDone runs the server until it fails or ctx ends.

@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/metrics"
@@ -19,14 +20,17 @@ func writeTextfile(c *urfave.Context) error {
 	if path == "" {
 		return cli.ExitUsage.Errorf("--textfile is empty; name a file that ends in .prom, or - for stdout")
 	}
-	host, err := cli.OpenHost(c)
+	opened, err := cli.OpenHost(c)
 	if err != nil {
 		return err
 	}
-	defer host.Close()
-	snapshot, err := host.Sampler.Snapshot(c.Context, 0)
+	defer opened.Close()
+	snapshot, err := opened.Sampler.Snapshot(c.Context, 0)
 	if err != nil {
 		return err
+	}
+	if newAccess(c, opened.Host).hidesUsers() { // node_exporter serves the file to anyone.
+		snapshot = host.WithoutHolders(snapshot)
 	}
 	write := func(w io.Writer) error { return writeMetrics(w, withoutEnergy(*snapshot)) }
 	if path != "-" {
