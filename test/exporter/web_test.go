@@ -76,3 +76,15 @@ func TestAPortThatIsTaken(t *testing.T) {
 		t.Errorf("%v: %s", second.ProcessState, output)
 	}
 }
+
+func TestANewTextfileIsReadableWhateverTheUmask(t *testing.T) {
+	t.Parallel()
+	path := t.TempDir() + "/ipu.prom"
+	for _, want := range []os.FileMode{0o644, 0o640} {
+		run(t, command("sh", "-c", `umask 077; exec gc-exporter "$@"`, "sh", oneIPU(t), "--textfile", path))
+		if mode := must(os.Stat(path)).Mode(); mode != want {
+			t.Errorf("the mode is %v, and should be %v", mode, want)
+		}
+		check(t, os.Chmod(path, 0o640)) // the site's own choice
+	}
+}

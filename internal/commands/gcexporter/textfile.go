@@ -2,7 +2,10 @@ package gcexporter
 
 import (
 	"bufio"
+	"errors"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/prometheus/common/expfmt"
@@ -34,13 +37,24 @@ func writeTextfile(c *urfave.Context) error {
 	}
 	write := func(w io.Writer) error { return writeMetrics(w, withoutEnergy(*snapshot)) }
 	if path != "-" {
-		return userfile.Write(path, write)
+		return writeReadable(path, write)
 	}
 	stdout := bufio.NewWriter(c.App.Writer)
 	if err := write(stdout); err != nil {
 		return err
 	}
 	return stdout.Flush()
+}
+
+// writeReadable lets node_exporter's user read a new file, whatever the umask. An existing file keeps its mode.
+func writeReadable(path string, write func(io.Writer) error) error {
+	_, err := os.Stat(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	err = userfile.Write(path, write)
+	if err != nil || !isNew {
+		return err
+	}
+	return os.Chmod(path, 0o644)
 }
 
 // withoutEnergy drops the energy counters. After a single sample they are zero, which would look like no power use.
