@@ -163,10 +163,13 @@ func readLinks(r report) TestResult {
 	var links []FailedLink
 	var names []string
 	for _, v := range r.find("status") {
+		link := v.link()
+		if v.saysPassed() && link != nil {
+			result.TrainedEnds = append(result.TrainedEnds, link.From, link.To)
+		}
 		if !v.saysFailed() {
 			continue
 		}
-		link := v.link()
 		if link == nil {
 			return result
 		}
@@ -185,16 +188,47 @@ func readLinks(r report) TestResult {
 }
 
 func readHostTraffic(r report) TestResult {
-	speed := r.mean("host_transfer_speed_gbps")
-	result := r.judge(speed > 0)
-	result.Figure = speed
+	tile := r.speedAt("tile")
+	host := r.speedAt("host")
+	result := r.judge(tile > 0 || host > 0)
+	result.Figure = tile
+	result.HostFigure = host
+	if r.transfersAt("tile") {
+		return r.failIfZero(result, "tile_transfer_speed_gbps")
+	}
+	return result
+}
+
+// transfersAt reports whether the test of host traffic ran at that end, which is "tile" or "host".
+func (r report) transfersAt(end string) bool {
+	isOff := func(v value) bool { return v.text == "0" || strings.EqualFold(v.text, "false") }
+	return !slices.ContainsFunc(r.find(end+"_transfers_enabled"), isOff)
+}
+
+// speedAt returns the speed of host traffic as measured at one end, or 0.
+func (r report) speedAt(end string) float64 {
+	if !r.transfersAt(end) {
+		return 0
+	}
+	return r.mean(end + "_transfer_speed_gbps")
+}
+
+// failIfZero fails a traffic test that states its speed, and has moved nothing.
+func (r report) failIfZero(result TestResult, key string) TestResult {
+	isNumber := func(v value) bool {
+		_, ok := v.number()
+		return ok
+	}
+	if result.Failure == "" && slices.ContainsFunc(r.find(key), isNumber) && r.mean(key) == 0 {
+		return TestResult{Failure: key + " 0"}
+	}
 	return result
 }
 
 func readIPUTraffic(r report) TestResult {
 	result := r.judge(len(r.find("errors")) > 0)
 	result.Figure = r.mean("gbps")
-	return result
+	return r.failIfZero(result, "gbps")
 }
 
 func readSync(r report) TestResult {

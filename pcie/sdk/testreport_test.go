@@ -24,6 +24,11 @@ func TestReadingTestReports(t *testing.T) {
 		{readIPUTraffic, `{"tile_to_tile": {"gbps": "240"}}`, unclear},
 		{readHostTraffic, `{"a": {"host_transfer_speed_gbps": "50"}}`, passed},
 		{readHostTraffic, `{"a": {"host_transfer_speed_gbps": "NaN"}}`, unclear},
+		{readHostTraffic, `{"a": {"tile_transfer_speed_gbps": "55"}}`, passed},
+		{readHostTraffic, `{"a": {"tile_transfer_speed_gbps": "N/A"}}`, unclear},
+		{readHostTraffic, `{"a": {"tile_transfer_speed_gbps": "0.0"}}`, failed},
+		{readHostTraffic, `{"tile_transfers_enabled": "false", "a": {"tile_transfer_speed_gbps": "0"}}`, unclear},
+		{readIPUTraffic, `{"tile_to_tile": {"errors": "0", "gbps": "0"}}`, failed},
 		{readLinks, `{"overall result": "passed", "training fails": "2"}`, failed},
 		{readLinks, `{"overall_result": "passed", "iterations_with_failures": "1"}`, failed},
 		{readLinks, `{"overall_result": "failed"}`, failed},
@@ -38,6 +43,20 @@ func TestReadingTestReports(t *testing.T) {
 		}
 		if got != test.want {
 			t.Errorf("%.60s: %s, want %s", test.output, got, test.want)
+		}
+	}
+}
+
+func TestHostTrafficHasOnlyTheFiguresThatWereMeasured(t *testing.T) {
+	for output, want := range map[string][2]float64{
+		`{"a": {"tile_transfer_speed_gbps": "50"}, "b": {"tile_transfer_speed_gbps": "60"}}`:                     {55, 0},
+		`{"a": {"tile_transfer_speed_gbps": "55", "host_transfer_speed_gbps": "0"}}`:                             {55, 0},
+		`{"a": {"tile_transfer_speed_gbps": "55", "host_transfer_speed_gbps": "40"}}`:                            {55, 40},
+		`{"host_transfers_enabled": "false", "tile_transfer_speed_gbps": "55", "host_transfer_speed_gbps": "9"}`: {55, 0},
+	} {
+		result := readHostTraffic(parseReport([]byte(output)))
+		if got := [2]float64{result.Figure, result.HostFigure}; got != want || !result.Passed {
+			t.Errorf("%s: %+v, want a pass with the figures %v", output, result, want)
 		}
 	}
 }

@@ -35,12 +35,17 @@ type TestResult struct {
 	Failure string
 	// FailedLinks are the only places of the failure, if those are known.
 	FailedLinks []FailedLink
+	// TrainedEnds name the IPUs at the ends of the IPU-Links that passed, as FailedLink does.
+	TrainedEnds []string
 	// Stopped means that the tool was still running when the context ended.
 	Stopped bool
 	// Passed means that it exited with 0, and reported a success.
 	Passed bool
 	// Figure is in Gb/s for traffic, and in microseconds for sync. It is 0 if there is none.
+	// For host traffic it is the speed that the tiles measured.
 	Figure float64
+	// HostFigure is the speed of host traffic that the host measured, in Gb/s. PCIe cards have none.
+	HostFigure float64
 }
 
 // FailedLink is an IPU-Link that did not train. Its ends are as gc-links names them.
@@ -82,7 +87,7 @@ func (t *Tools) TestPower(ctx context.Context, id int) (TestResult, error) {
 }
 
 // runTest returns an error only if the tool could not be started. Unlike a query, a test does not take a turn, so that
-// the inventory can be taken meanwhile.
+// the inventory can be taken meanwhile. From the first test on, this process adopts the orphans of its children.
 func (t *Tools) runTest(
 	ctx context.Context, read func(report) TestResult, tool string, args ...string,
 ) (TestResult, error) {
@@ -94,7 +99,7 @@ func (t *Tools) runTest(
 	cmd.Stdout = dropExcess{&stdout}
 	cmd.Stderr = dropExcess{&stderr}
 	cmd.env = []string{"GCDA_MONITOR=1"} // Without it, the SDK gives no temperature for the IPU.
-	err = deadline.Do(ctx, testExitTime, func() error { return Run(cmd) })
+	err = deadline.Do(ctx, testExitTime, func() error { return runAndEndOrphans(cmd) })
 	if errors.Is(err, deadline.ErrAbandoned) {
 		return TestResult{Failure: tool + " could not be stopped", Stopped: true}, nil
 	}
@@ -103,9 +108,11 @@ func (t *Tools) runTest(
 		return TestResult{}, fmt.Errorf("%s was not started: %w", tool, err)
 	}
 
-	output, _ := stdout.contents()
+	output, tooLong := stdout.contents()
 	errorOutput, _ := stderr.contents()
-	result := read(parseReport(output))
+	printed := parseReport(output)
+	printed.cutOff = printed.cutOff || tooLong
+	result := read(printed)
 	if result.Failure != "" {
 		result.Failure = driver.Printable(tool + " reports " + result.Failure)
 	}
