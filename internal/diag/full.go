@@ -1,10 +1,10 @@
 package diag
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +20,7 @@ type FullOptions struct {
 	devicemgr.ReserveRequest
 	// Duration is how long the IPUs are kept at full power.
 	Duration time.Duration
-	// OnStep is told when a step begins. No two calls overlap.
+	// OnStep is told when a step begins. No two calls overlap. It must not block, since a reset may be next.
 	OnStep func(step string)
 }
 
@@ -36,7 +36,7 @@ type fullRun struct {
 type subject struct {
 	*devicemgr.ReservedIPU
 	result *Device
-	watch  watch
+	watch  *watch
 
 	// ctx ends when the IPU must not be loaded any further, and its cause says why.
 	ctx  context.Context
@@ -46,6 +46,7 @@ type subject struct {
 	sdkID   int      // as of the last hand-over
 	speeds  map[measure]speed
 	loaded  bool  // a test may have left something on it
+	proven  bool  // a load test has passed
 	notRun  error // why the last test that could not start did not
 	reset   *Check
 }
@@ -86,11 +87,7 @@ func (r *fullRun) run(ctx context.Context, report *Report) error {
 	}
 
 	test(ctx)
-	if ctx.Err() == nil { // A short test may have ended between two looks.
-		r.host.Manager.Inventory(ctx)
-		r.host.Manager.Read(ctx)
-		r.observe()
-	}
+	r.lookAfterTests(ctx, r.subjects...)
 	r.OnStep("resetting what was loaded")
 	inParallel(r.subjects, (*subject).resetIfLoaded)
 	r.conclude()
@@ -125,9 +122,7 @@ func (r *fullRun) chooseSubjects(ctx context.Context, report *Report, reservatio
 			continue
 		}
 		d.NotRun = nil
-		s := &subject{ReservedIPU: ipu, result: d, speeds: map[measure]speed{}}
-		s.watch.first = ipu.Device
-		s.watch.failures = map[string]Check{}
+		s := &subject{ReservedIPU: ipu, result: d, watch: newWatch(ipu.Device), speeds: map[measure]speed{}}
 		s.ctx, s.halt = context.WithCancelCause(ctx)
 		r.subjects = append(r.subjects, s)
 	}
@@ -145,7 +140,10 @@ func checkFit(ipu *devicemgr.ReservedIPU) error {
 	return ipu.Err
 }
 
-var errUnfit = errors.New("an IPU that has failed, is hot or has no parity is not loaded")
+var (
+	errUnfit    = errors.New("an IPU that has failed, is hot or has no parity is not loaded")
+	errUnproven = errors.New("no load test passed")
+)
 
 // skipLevel records why the full level does not run on an IPU.
 func skipLevel(d *Device, err error) {
@@ -158,6 +156,8 @@ func remedyFor(err error) string {
 	switch {
 	case errors.Is(err, errUnfit):
 		return "follow the remedy of gc-info --health, and run gc-diag again"
+	case errors.Is(err, errUnproven):
+		return "follow the remedies of the load tests above, and run gc-diag again"
 	case errors.Is(err, driver.ErrBusy):
 		return "run gc-diag again when the IPU is idle, and as root if its use is not known"
 	case errors.Is(err, driver.ErrUnsupported):
@@ -181,6 +181,12 @@ func (s *subject) halted() error {
 		return ErrInterrupted
 	}
 	return cause
+}
+
+// addLoadTest adds the check of a test that runs a program on the IPU. The training of its links is not one.
+func (s *subject) addLoadTest(check Check) {
+	s.result.add(check)
+	s.proven = s.proven || check.Result == Pass
 }
 
 // resetIfLoaded resets the IPU once.
@@ -210,25 +216,40 @@ func resetRemedy(address driver.Address) string {
 
 // conclude adds the checks that need every IPU's tests to be over.
 func (r *fullRun) conclude() {
+	r.collectClocks()
 	for _, s := range r.subjects {
-		if hertz, measured := s.watch.sustainedClock(); measured && s.halted() == nil {
-			s.speeds[clockRate] = speed{value: hertz / 1e6}
+		if s.loaded || len(s.watch.failures) > 0 {
+			s.result.add(s.watch.checks(s.proven)...)
+		}
+		if s.loaded {
+			s.result.add(
+				r.checkSpeed("clock", s, clockRate),
+				r.checkSpeed("speed", s, loadRate, hostTraffic, hostEnd, ipuTraffic, syncRate),
+				*s.reset,
+			)
+		}
+		switch {
+		case s.halted() != nil:
+			s.result.NotRun = s.halted()
+		case !s.loaded && s.notRun != nil:
+			skipLevel(s.result, s.notRun)
+		case !s.proven:
+			skipLevel(s.result, errUnproven)
 		}
 	}
+}
+
+// collectClocks adds each IPU's clock at the end of the load to its speeds. An idle clock may only mean that the tool
+// is slow to start, so it counts only if another IPU was under load well before.
+func (r *fullRun) collectClocks() {
+	startedInTime := slices.ContainsFunc(r.subjects, func(s *subject) bool { return s.watch.load.busyEarly })
 	for _, s := range r.subjects {
-		s.result.NotRun = s.halted()
-		if s.loaded || len(s.watch.failures) > 0 {
-			s.result.add(s.watch.checks()...)
+		load := &s.watch.load
+		isMeasured := load.passed && load.lateHertz > idleHertz
+		isStuck := load.stayedIdle() && startedInTime
+		if s.halted() == nil && (isMeasured || isStuck) {
+			s.speeds[clockRate] = speed{value: load.lateHertz / 1e6}
 		}
-		if !s.loaded {
-			s.result.NotRun = cmp.Or(s.result.NotRun, s.notRun)
-			continue
-		}
-		s.result.add(
-			r.checkSpeed("clock", s, clockRate),
-			r.checkSpeed("speed", s, loadRate, hostTraffic, ipuTraffic, syncRate),
-			*s.reset,
-		)
 	}
 }
 
@@ -241,13 +262,12 @@ func (r *fullRun) underLoad(ctx context.Context, name string, subjects []*subjec
 	r.OnStep(fmt.Sprintf("%s: %s, for %v", name, describe(subjects), r.Duration))
 	r.watching(ctx, func() {
 		inParallel(subjects, func(s *subject) {
-			s.watch.setUnderLoad(true)
+			s.watch.beginLoad(time.Now(), r.Duration)
 			check := test(s)
-			s.watch.setUnderLoad(false)
-			s.result.add(check)
+			s.watch.endLoad(time.Now(), check.Result == Pass)
+			s.addLoadTest(check)
 			if check.Result != Pass {
-				r.host.Manager.Read(ctx)
-				r.observe()
+				r.lookAfterTests(s.ctx, s)
 				s.resetIfLoaded()
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/gctools/devicemgr"
@@ -27,12 +28,12 @@ func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devi
 		Level: LevelQuick, HostChecks: checkHost(snapshot, verdicts, devices), Devices: []*Device{},
 	}
 	neighbours := countTraits(snapshot.Devices)
-	for i := range devices {
-		d := &devices[i]
+	for _, device := range devices {
+		d := withoutOldVersions(device, snapshot)
 		result := &Device{ID: d.ID, Address: d.Address, Serial: d.Serial}
 		result.add(
 			checkSetup(d, verdicts),
-			checkHealth(d),
+			checkHealth(d, snapshot.Simulated),
 			checkLink(d),
 			checkErrorTotals(d),
 			checkVersion("firmware", d.Firmware, h.Settings.ExpectFirmware),
@@ -49,6 +50,17 @@ func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devi
 }
 
 var errResetting = fmt.Errorf("%w: gc-reset or another gc-diag has it", driver.ErrBusy)
+
+// withoutOldVersions forgets the versions that a device keeps when it, or the SDK, stops answering.
+func withoutOldVersions(d devicemgr.Device, snapshot *telemetry.Snapshot) *devicemgr.Device {
+	if d.Contact != devicemgr.Answering {
+		d.DriverVersion = ""
+	}
+	if d.Contact != devicemgr.Answering || !d.InSDK && !snapshot.Simulated {
+		d.Firmware = ""
+	}
+	return &d
+}
 
 // checkHost leaves out a problem that only other IPUs have.
 func checkHost(snapshot *telemetry.Snapshot, verdicts []doctor.Verdict, devices []devicemgr.Device) []Check {
@@ -92,7 +104,7 @@ func findingsOf(d *devicemgr.Device, codes ...devicemgr.Code) []devicemgr.Findin
 }
 
 // checkHealth covers the findings that no other check does.
-func checkHealth(d *devicemgr.Device) Check {
+func checkHealth(d *devicemgr.Device, simulated bool) Check {
 	others := []devicemgr.Code{devicemgr.LinkDegraded, devicemgr.PCIeFatal, devicemgr.PCIeErrors, devicemgr.Resetting}
 	findings := slices.DeleteFunc(slices.Clone(d.Findings), func(f devicemgr.Finding) bool {
 		return slices.Contains(others, f.Code)
@@ -104,6 +116,9 @@ func checkHealth(d *devicemgr.Device) Check {
 		return skipped("health", errResetting.Error(), "wait, and run gc-diag again")
 	case d.Contact != devicemgr.Answering:
 		return skipped("health", d.ContactReason, "")
+	case !simulated && (!d.InSDK || d.FaultUnread):
+		return skipped("health", "it answers, but only the SDK can tell whether it has a fault, and that has not said",
+			"gc-info --doctor says whether the SDK is found and answers")
 	}
 	return passed("health", "it answers, and reports no fault")
 }
@@ -118,7 +133,9 @@ func checkLink(d *devicemgr.Device) Check {
 		return skipped(name, "the card is saving power, which slows its link", "")
 	case link == "":
 		return skipped(name, cmp.Or(d.ContactReason, "its link cannot be read"), "")
-	case d.BestLinkSpeed == nil && d.BestLinkWidth == nil:
+	case d.LinkSpeed == nil || d.LinkWidth == nil:
+		return skipped(name, "it runs at "+link+", and the rest of its link cannot be read", "")
+	case d.BestLinkSpeed == nil || d.BestLinkWidth == nil:
 		return skipped(name, "it runs at "+link+", and the best that it could do is not known", "")
 	}
 	return passed(name, "%s, and no link on its path is degraded", link)
@@ -130,17 +147,30 @@ func checkErrorTotals(d *devicemgr.Device) Check {
 	if len(findings) > 0 {
 		return failedBy(name, findings)
 	}
-	_, counted := d.Total()
-	if !counted && d.HostLinkCorrectable == nil {
+	if !hasCounters(d) {
 		return skipped(name, cmp.Or(d.ContactReason, "neither the kernel nor the SDK counts its PCIe errors"), "")
 	}
 	correctable := max(countOf(d.Correctable), countOf(d.HostLinkCorrectable))
 	uncorrectable := countOf(d.NonFatal) + countOf(d.Fatal)
-	message := fmt.Sprintf("%d correctable and %d uncorrectable PCIe errors since the boot", correctable, uncorrectable)
-	if uncorrectable > 0 || correctable >= maxCorrectable {
+	hasCorrectable := d.Correctable != nil || d.HostLinkCorrectable != nil
+	hasUncorrectable := d.NonFatal != nil && d.Fatal != nil
+	message := fmt.Sprintf("%s correctable and %s uncorrectable PCIe errors since the boot",
+		describeCount(correctable, hasCorrectable), describeCount(uncorrectable, hasUncorrectable))
+	switch {
+	case uncorrectable > 0 || correctable >= maxCorrectable:
 		return failed(name, message, reseatRemedy(d.Address))
+	case !hasCorrectable || !hasUncorrectable:
+		return skipped(name, message, "")
 	}
 	return passed(name, "%s", message)
+}
+
+// describeCount does not give 0 for what was not counted.
+func describeCount(count int, complete bool) string {
+	if count == 0 && !complete {
+		return "an unknown number of"
+	}
+	return strconv.Itoa(count)
 }
 
 func reseatRemedy(address driver.Address) string {

@@ -57,7 +57,8 @@ type Device struct {
 	Message string         `json:"message"`
 	Checks  []Check        `json:"checks"`
 
-	// NotRun says why the level did not run on the IPU, or did not finish. It wraps driver.ErrBusy if the IPU was busy.
+	// NotRun says why the level did not run on the IPU, did not finish, or proved nothing. It wraps driver.ErrBusy if
+	// the IPU was busy.
 	NotRun error `json:"-"`
 }
 

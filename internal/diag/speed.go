@@ -17,6 +17,7 @@ var (
 	clockRate   = measure{"clock under load", "MHz", 0.75}
 	loadRate    = measure{"load", "million steps/s", 0.75}
 	hostTraffic = measure{"host traffic", "Gb/s", 0.6}
+	hostEnd     = measure{"host traffic at the host's end", "Gb/s", 0.6} // PCIe cards do not have it.
 	ipuTraffic  = measure{"IPU traffic", "Gb/s", 0.6}
 	syncRate    = measure{"sync", "runs/s", 0.33} // One short run is noisy.
 )
@@ -36,7 +37,8 @@ func (r *fullRun) reference(s *subject, m measure) (float64, string) {
 	for _, other := range r.subjects {
 		theirs, measured := other.speeds[m]
 		isSameRun := m == ipuTraffic && other == s.partner
-		if measured && other != s && !isSameRun && modelOf(other.Device) == modelOf(s.Device) {
+		isIdle := m == clockRate && theirs.value <= idleHertz/1e6
+		if measured && other != s && !isIdle && !isSameRun && modelOf(other.Device) == modelOf(s.Device) {
 			others = append(others, theirs.value)
 		}
 	}

@@ -41,7 +41,7 @@ func (r *fullRun) testTiles(ctx context.Context) {
 		inParallel(r.subjects, func(s *subject) {
 			turns <- struct{}{}
 			defer func() { <-turns }()
-			s.result.add(r.onChip("memory", s, r.Timeout, (*chipTest).testMemory))
+			s.addLoadTest(r.onChip("memory", s, r.Timeout, (*chipTest).testMemory))
 		})
 	})
 	r.underLoad(ctx, "load", r.subjects, func(s *subject) Check {

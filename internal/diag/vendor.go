@@ -163,16 +163,25 @@ func (r *fullRun) testLinks(ctx context.Context) {
 	}
 	blamed := r.endsOf(result.FailedLinks)
 	for _, s := range r.subjects {
-		if blamed != nil && !blamed[s] {
-			s.result.add(passed(linksTest.name, "gc-links reports a failure only for other IPUs"))
-		} else {
+		switch {
+		case blamed == nil || blamed[s]:
 			s.result.add(check)
+		case slices.ContainsFunc(result.TrainedEnds, s.isNamed):
+			s.result.add(passed(linksTest.name, "gc-links reports a failure only for other IPUs"))
+		default:
+			s.result.add(skipped(linksTest.name, "gc-links reports a failure for other IPUs, and no link of this one",
+				"mend the failed links, and run gc-diag again"))
 		}
 	}
 }
 
-// endsOf returns the IPUs at the ends of the links, which may be named by address or by the SDK's id. It returns nil
-// unless every end is known.
+// isNamed reports whether gc-links means this IPU by the name, which may be an address or the SDK's id.
+func (s *subject) isNamed(name string) bool {
+	address, isAddress := driver.ParseAddress(name)
+	return isAddress && s.Device.Address == address || strconv.Itoa(s.sdkID) == name
+}
+
+// endsOf returns the IPUs at the ends of the links. It returns nil unless every end is known.
 func (r *fullRun) endsOf(links []sdk.FailedLink) map[*subject]bool {
 	if links == nil {
 		return nil
@@ -180,10 +189,7 @@ func (r *fullRun) endsOf(links []sdk.FailedLink) map[*subject]bool {
 	ends := map[*subject]bool{}
 	for _, link := range links {
 		for _, name := range []string{link.From, link.To} {
-			address, _ := driver.ParseAddress(name)
-			i := slices.IndexFunc(r.subjects, func(s *subject) bool {
-				return s.Device.Address == address || strconv.Itoa(s.sdkID) == name
-			})
+			i := slices.IndexFunc(r.subjects, func(s *subject) bool { return s.isNamed(name) })
 			if i < 0 {
 				return nil
 			}
@@ -193,11 +199,13 @@ func (r *fullRun) endsOf(links []sdk.FailedLink) map[*subject]bool {
 	return ends
 }
 
-// addTimed adds a check, and keeps its speed for the comparison if it passed.
-func (s *subject) addTimed(check Check, m measure, value float64) {
-	s.result.add(check)
-	if check.Result == Pass && value > 0 {
-		s.speeds[m] = speed{value: value}
+// addTimed adds the check of a load test, and keeps its figures for the comparison if it passed.
+func (s *subject) addTimed(check Check, figures map[measure]float64) {
+	s.addLoadTest(check)
+	for m, value := range figures {
+		if check.Result == Pass && value > 0 {
+			s.speeds[m] = speed{value: value}
+		}
 	}
 }
 
@@ -205,7 +213,7 @@ func (r *fullRun) testHostTraffic(ctx context.Context, s *subject) {
 	check, result := r.runTool(ctx, hostTrafficTest, []*subject{s}, func(ctx context.Context) (sdk.TestResult, error) {
 		return r.host.SDK.TestHostTraffic(ctx, s.sdkID)
 	})
-	s.addTimed(check, hostTraffic, result.Figure)
+	s.addTimed(check, map[measure]float64{hostTraffic: result.Figure, hostEnd: result.HostFigure})
 }
 
 func (r *fullRun) testSync(ctx context.Context, s *subject) {
@@ -216,7 +224,7 @@ func (r *fullRun) testSync(ctx context.Context, s *subject) {
 	if result.Figure > 0 {
 		perSecond = 1e6 / result.Figure
 	}
-	s.addTimed(check, syncRate, perSecond)
+	s.addTimed(check, map[measure]float64{syncRate: perSecond})
 }
 
 // pairSubjects joins the IPUs that are known to have links: the vendor's groups of two, or else those of one card.
@@ -259,7 +267,7 @@ func (r *fullRun) testIPUTraffic(ctx context.Context, s *subject) {
 	})
 	check.Message = describe(pair) + ": " + check.Message
 	for _, one := range pair {
-		one.addTimed(check, ipuTraffic, result.Figure)
+		one.addTimed(check, map[measure]float64{ipuTraffic: result.Figure})
 	}
 }
 
@@ -293,6 +301,9 @@ func (r *fullRun) runPowerTool(s *subject) Check {
 	case !result.Stopped:
 		return skipped(t.name, fmt.Sprintf("%s exited with 0 before %v were over", t.tool, r.Duration),
 			"run it by hand to see why, and gc-reset afterwards")
+	case s.watch.stayedIdle():
+		return skipped(t.name, fmt.Sprintf("%s ran for %v, but the IPU's clock stayed idle", t.tool, r.Duration),
+			"try a longer --duration; if that is no better, run it by hand to see why, and gc-reset afterwards")
 	}
 	return passed(t.name, "%s ran for %v", t.tool, r.Duration)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,8 +16,9 @@ import (
 const (
 	readPeriod = 100 * time.Millisecond
 	sdkPause   = 500 * time.Millisecond
-	// idleHertz is above the clock of an idle C600, and far below that of any card under load.
-	idleHertz = 100e6
+	// The pauses are shorter in a short load, so that it gets this many looks, but never shorter than minPause.
+	leastLooks = 5
+	minPause   = 20 * time.Millisecond
 )
 
 // The checks that come from watching.
@@ -32,18 +32,49 @@ const (
 type watch struct {
 	first *devicemgr.Device
 
-	mu        sync.Mutex
-	ended     bool // its reset has begun, which is no fault
-	underLoad bool
-	failures  map[string]Check // the first failure of each check
-	peak      *float64         // of the die's temperature
-	clocks    []float64        // under load, in order
+	mu       sync.Mutex
+	ended    bool             // its reset has begun, which is no fault
+	failures map[string]Check // the first failure of each check
+	load     loadRecord
+	last     *devicemgr.Device // as read after its last test and before its reset, or nil
 }
 
-func (w *watch) setUnderLoad(underLoad bool) {
+func newWatch(first *devicemgr.Device) *watch {
+	return &watch{first: first, failures: map[string]Check{}}
+}
+
+func (w *watch) beginLoad(now time.Time, duration time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.underLoad = underLoad
+	w.load = newLoadRecord(now, duration)
+}
+
+func (w *watch) endLoad(now time.Time, passed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.load.end(now, passed)
+}
+
+func (w *watch) addReadings(readings []devicemgr.TimedReading) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, reading := range readings {
+		w.load.add(reading)
+	}
+}
+
+func (w *watch) stayedIdle() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.load.stayedIdle()
+}
+
+func (w *watch) setLast(d *devicemgr.Device) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.ended {
+		w.last = d
+	}
 }
 
 func (w *watch) end() {
@@ -61,12 +92,6 @@ func (w *watch) observe(d devicemgr.Device) error {
 	}
 	d.Resetting = false // That is our own mark, and it would hide a lost card.
 	d.Health, d.Findings = devicemgr.Diagnose(&d, time.Now())
-	if d.DieCelsius != nil && (w.peak == nil || *d.DieCelsius > *w.peak) {
-		w.peak = d.DieCelsius
-	}
-	if w.underLoad && d.ClockHertz != nil && *d.ClockHertz > idleHertz {
-		w.clocks = append(w.clocks, *d.ClockHertz)
-	}
 	w.compareLinks(&d)
 	w.compareErrors(&d)
 
@@ -129,33 +154,72 @@ func fatalOnPath(d *devicemgr.Device) int {
 	return total
 }
 
-// checks may be called once nothing observes any more.
-func (w *watch) checks() []Check {
-	temperature := skipped(temperatureCheck, "it gave no temperature during the tests", "try a longer --duration")
-	if w.peak != nil {
-		temperature = passed(temperatureCheck, "its die reached %.1f C, and the limit is %g C", *w.peak, w.first.HeatLimit())
-	}
-	link := skipped(stableLinkCheck, "its link cannot be read", "")
-	if text := driver.DescribeLink(w.first.LinkSpeed, w.first.LinkWidth); text != "" {
-		link = passed(stableLinkCheck, "its link kept %s", text)
-	}
-	newErrors := skipped(newErrorsCheck, "neither the kernel nor the SDK counts its PCIe errors", "")
-	if _, counted := w.first.Total(); counted || w.first.HostLinkCorrectable != nil {
-		newErrors = passed(newErrorsCheck, "its error counters did not rise")
-	}
+// checks may be called once nothing observes any more. A fault counts whenever it was seen, but a pass needs evidence.
+func (w *watch) checks(loadTestPassed bool) []Check {
 	return []Check{
-		cmp.Or(w.failures[temperatureCheck], temperature),
-		cmp.Or(w.failures[stableLinkCheck], link),
-		cmp.Or(w.failures[newErrorsCheck], newErrors),
+		cmp.Or(w.failures[temperatureCheck], w.judgeTemperature()),
+		cmp.Or(w.failures[stableLinkCheck], w.judgeLink()),
+		cmp.Or(w.failures[newErrorsCheck], w.judgeErrors(loadTestPassed)),
 	}
 }
 
-// sustainedClock is the highest clock in the second half of the load, when a card that throttles has begun to.
-func (w *watch) sustainedClock() (hertz float64, measured bool) {
-	if len(w.clocks) == 0 {
-		return 0, false
+const (
+	noFullLoad   = "it was not kept at full power for the whole of --duration"
+	unreadRemedy = "check that the SDK's gc-inventory answers under load, and try a longer --duration"
+)
+
+func (w *watch) judgeTemperature() Check {
+	switch {
+	case !w.load.passed:
+		return skipped(temperatureCheck, noFullLoad, "")
+	case w.load.peakCelsius == nil:
+		return skipped(temperatureCheck, "it gave no temperature under load", unreadRemedy)
+	case !w.load.lateCelsius:
+		return skipped(temperatureCheck, "it gave no temperature towards the end of the load", unreadRemedy)
 	}
-	return slices.Max(w.clocks[len(w.clocks)/2:]), true
+	peak := *w.load.peakCelsius
+	return passed(temperatureCheck, "its die reached %.1f C, and the limit is %g C", peak, w.first.HeatLimit())
+}
+
+func (w *watch) judgeLink() Check {
+	late := w.load.lateLink
+	switch {
+	case w.first.LinkSpeed == nil || w.first.LinkWidth == nil:
+		return skipped(stableLinkCheck, "its link's speed or width cannot be read", "")
+	case !w.load.passed:
+		return skipped(stableLinkCheck, noFullLoad, "")
+	case late.LinkSpeed == nil || late.LinkWidth == nil:
+		return skipped(stableLinkCheck, "its link was not read towards the end of the load", unreadRemedy)
+	}
+	return passed(stableLinkCheck, "its link kept %s", driver.DescribeLink(late.LinkSpeed, late.LinkWidth))
+}
+
+// judgeErrors goes by the look after the tests, since counters and the IPU's error state last until a reset.
+func (w *watch) judgeErrors(loadTestPassed bool) Check {
+	switch {
+	case !hasCounters(w.first):
+		return skipped(newErrorsCheck, "neither the kernel nor the SDK counts its PCIe errors", "")
+	case !loadTestPassed:
+		return skipped(newErrorsCheck, errUnproven.Error(), "")
+	case w.last == nil || !keptCounting(w.first, w.last):
+		return skipped(newErrorsCheck, "its error counters were not read after the tests", "")
+	case w.first.InSDK && !w.last.InSDK, !w.first.FaultUnread && w.last.FaultUnread:
+		return skipped(newErrorsCheck, "its error counters did not rise, but the SDK gave no error state after the tests",
+			"run the SDK's gc-inventory by hand to see why")
+	}
+	return passed(newErrorsCheck, "its error counters did not rise")
+}
+
+func hasCounters(d *devicemgr.Device) bool {
+	_, counted := d.Total()
+	return counted || d.HostLinkCorrectable != nil
+}
+
+// keptCounting reports whether each counter that was read before is still there, and has not started afresh.
+func keptCounting(before, after *devicemgr.Device) bool {
+	kept := func(was, is *int) bool { return was == nil || is != nil && *is >= *was }
+	return kept(before.Correctable, after.Correctable) && kept(before.NonFatal, after.NonFatal) &&
+		kept(before.Fatal, after.Fatal) && kept(before.HostLinkCorrectable, after.HostLinkCorrectable)
 }
 
 // watching runs a test, and watches every IPU meanwhile. The SDK has a loop of its own, since it may take seconds.
@@ -163,6 +227,7 @@ func (r *fullRun) watching(ctx context.Context, test func()) {
 	testing, stop := context.WithCancel(ctx)
 	var loops sync.WaitGroup
 	repeat := func(pause time.Duration, ask func(context.Context)) {
+		pause = min(pause, max(r.Duration/leastLooks, minPause))
 		for deadline.Sleep(testing, pause) {
 			ask(ctx)
 			r.observe()
@@ -177,11 +242,33 @@ func (r *fullRun) watching(ctx context.Context, test func()) {
 
 // observe shows each watch what the manager knows now, and stops the tests of an IPU that is in trouble.
 func (r *fullRun) observe() {
+	// The readings are taken first, so that any fault which they show is in the view too.
+	for _, s := range r.subjects {
+		s.watch.addReadings(r.host.Manager.LastReadings(s.Device.Address))
+	}
 	view := r.host.Manager.Host()
 	for _, s := range r.subjects {
 		err := s.watch.observe(*view.Device(s.Device.ID))
 		if err != nil {
 			s.halt(err)
 		}
+	}
+}
+
+// lookAfterTests asks every source afresh about IPUs whose tests are over, since a test may end between two looks.
+// If the context has ended, their reset is more urgent.
+func (r *fullRun) lookAfterTests(ctx context.Context, subjects ...*subject) {
+	if ctx.Err() != nil {
+		return
+	}
+	r.host.Manager.Inventory(ctx)
+	r.host.Manager.Read(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	view := r.host.Manager.Host()
+	r.observe()
+	for _, s := range subjects {
+		s.watch.setLast(view.Device(s.Device.ID))
 	}
 }
