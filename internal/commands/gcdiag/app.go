@@ -6,10 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -40,7 +38,7 @@ func App() *urfave.App {
 		UsageText: "gc-diag [-d LIST] [--level quick|full] [--json] [options]",
 		Description: `Gives pass, fail or skipped for each IPU and check. The quick level opens no device. The full level
 also loads the IPUs that are idle, and resets them afterwards. Exit codes: 0 all passed, 1 a check failed,
-2 wrong usage, 3 no such device, 4 an IPU was busy, 5 the level could not run.
+2 wrong usage, 3 no such device, 4 an IPU was busy, 5 the level could not run, or no load test passed.
 
 Examples:
   gc-diag
@@ -89,14 +87,18 @@ func run(c *urfave.Context) error {
 	defer h.Close()
 
 	report, err := runQuick(c, h, list)
-	if err == nil && level == diag.LevelFull && len(report.Devices) > 0 {
+	if err != nil {
+		return err
+	}
+	if level == diag.LevelFull && len(report.Devices) > 0 {
 		err = runFull(c, h, list, report)
+	} else {
+		addToHistory(c, h, report)
 	}
 	if err != nil {
 		return err
 	}
 	err = printReport(c, report)
-	addToHistory(c, h, report)
 	if err != nil {
 		return err
 	}
@@ -126,29 +128,50 @@ func runQuick(c *urfave.Context, h *cli.Host, list string) (*diag.Report, error)
 	return diag.Quick(c.Context, h.Host, snapshot, devices), nil
 }
 
+// runFull lets nothing end or block gc-diag until the IPUs are reset and the results are in the history.
 func runFull(c *urfave.Context, h *cli.Host, list string, report *diag.Report) error {
-	progress := startProgress(c)
+	stderr := c.App.ErrWriter
+	progress := startProgress(stderr)
+	c.App.ErrWriter = progress
+	defer func() { c.App.ErrWriter = stderr }()
+
+	ctx, cancel := context.WithCancel(c.Context)
+	defer cancel()
+	guard, err := startGuard(ctx, func(reason string) {
+		cancel()
+		cli.Note(c, "interrupted, since %s; resetting what was loaded", reason)
+	})
+	if err != nil {
+		progress.stop()
+		return cli.ExitUnsupported.Errorf("the full level could not run: %w", err)
+	}
+	defer guard.stop()
 	defer progress.stop()
+
+	err = diag.Full(ctx, h.Host, report, fullOptions(c, h, list))
+	if errors.Is(err, context.Canceled) {
+		return diag.ErrInterrupted
+	}
+	if err != nil {
+		return err
+	}
+	addToHistory(c, h, report)
+	return nil
+}
+
+func fullOptions(c *urfave.Context, h *cli.Host, list string) diag.FullOptions {
 	options := diag.FullOptions{
 		ReserveRequest: devicemgr.ReserveRequest{
 			Devices: list, Timeout: cli.Duration(c, "timeout"),
 			User: cli.UserName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
 		},
-		Duration: cli.Duration(c, "duration"), OnStep: progress.begin,
+		Duration: cli.Duration(c, "duration"),
+		OnStep:   func(step string) { cli.Note(c, "%s", step) },
 	}
 	if h.Simulated && !c.IsSet("duration") {
 		options.Duration = simulatedDuration
 	}
-
-	ctx, stop := cli.SurviveHangUp(c.Context)
-	defer stop()
-	// A second Ctrl-C would end other commands, but here it would leave cards at full power.
-	ignored := make(chan os.Signal, 1)
-	signal.Notify(ignored, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(ignored)
-	cancelNote := context.AfterFunc(ctx, func() { progress.begin("interrupted; resetting what was loaded") })
-	defer cancelNote()
-	return diag.Full(ctx, h.Host, report, options)
+	return options
 }
 
 func addToHistory(c *urfave.Context, h *cli.Host, report *diag.Report) {
@@ -169,7 +192,7 @@ func addToHistory(c *urfave.Context, h *cli.Host, report *diag.Report) {
 }
 
 // exitOf gives 1 if a check failed or the run was interrupted. Otherwise it gives 5 if the level could not run on
-// some IPU, or else 4 if one was busy.
+// some IPU or no load test passed there, or else 4 if one was busy.
 func exitOf(report *diag.Report) error {
 	if report.Failed() {
 		return cli.ExitFailed

@@ -1,73 +1,81 @@
 package gcdiag
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
-	"sync"
 	"time"
 
-	urfave "github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/deadline"
 )
 
-const eraseLine = "\r\x1b[K"
+const (
+	eraseLine = "\r\x1b[K"
+	// maxWaitingLines is room for every step on the largest host.
+	maxWaitingLines = 4096
+	// flushTime is how long the report waits for the last lines.
+	flushTime = time.Second
+)
 
-// A progress prints a line on stderr for each step. On a terminal, the line below counts the step's seconds.
+// A progress stands in for stderr while the IPUs are under test. Writing to it never waits, so that a full pipe or
+// Ctrl-S cannot hold up a reset. On a terminal, it counts the seconds since the last line.
 type progress struct {
-	c        *urfave.Context
-	terminal bool
-	done     chan struct{}
-
-	mu      sync.Mutex
-	began   time.Time // of the current step
-	stopped bool
+	lines    chan string
+	stopping chan struct{}
+	stopped  chan struct{}
 }
 
-func startProgress(c *urfave.Context) *progress {
-	p := &progress{c: c, terminal: term.IsTerminal(int(os.Stderr.Fd())), done: make(chan struct{}), began: time.Now()}
-	if p.terminal {
-		go p.count()
-	}
+func startProgress(stderr io.Writer) *progress {
+	p := &progress{lines: make(chan string, maxWaitingLines), stopping: make(chan struct{}), stopped: make(chan struct{})}
+	go p.print(stderr, term.IsTerminal(int(os.Stderr.Fd())))
 	return p
 }
 
-func (p *progress) count() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
+// Write takes a line, and drops it if too many are waiting.
+func (p *progress) Write(line []byte) (int, error) {
+	select {
+	case p.lines <- string(line):
+	default:
+	}
+	return len(line), nil
+}
+
+func (p *progress) print(stderr io.Writer, isTerminal bool) {
+	defer close(p.stopped)
+	var erase string
+	var seconds <-chan time.Time
+	if isTerminal {
+		erase = eraseLine
+		seconds = time.Tick(time.Second)
+	}
+	began := time.Now()
 	for {
 		select {
-		case <-p.done:
+		case line := <-p.lines:
+			fmt.Fprint(stderr, erase, line)
+			began = time.Now()
+		case <-seconds:
+			fmt.Fprintf(stderr, "%s  %v", erase, time.Since(began).Round(time.Second))
+		case <-p.stopping:
+			fmt.Fprint(stderr, erase)
+			for range len(p.lines) {
+				fmt.Fprint(stderr, <-p.lines)
+			}
 			return
-		case <-ticker.C:
 		}
-		p.mu.Lock()
-		if !p.stopped {
-			fmt.Fprintf(p.c.App.ErrWriter, "%s  %v", eraseLine, time.Since(p.began).Round(time.Second))
-		}
-		p.mu.Unlock()
 	}
 }
 
-func (p *progress) begin(step string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.erase()
-	cli.Note(p.c, "%s", step)
-	p.began = time.Now()
-}
-
+// stop prints the lines that are waiting, unless stderr is blocked.
 func (p *progress) stop() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.erase()
-	p.stopped = true
-	close(p.done)
-}
-
-func (p *progress) erase() {
-	if p.terminal {
-		fmt.Fprint(p.c.App.ErrWriter, eraseLine)
+	close(p.stopping)
+	ctx, cancel := deadline.WithTimeout(context.Background(), flushTime)
+	defer cancel()
+	select {
+	case <-p.stopped:
+	case <-ctx.Done():
 	}
 }
