@@ -358,3 +358,16 @@ tests:
       - expr: round(user:ipu_power_measured:ratio1d * 100)
         eval_time: 20m
         exp_samples: [{labels: '{user="ml"}', value: 100}]
+
+  - name: the minutes in which a holder is hidden are charged to nobody, and are not taken for missed scrapes
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="0000:10:00.0", card="c"}', values: 1x60}
+      - {series: 'ipu_attached{instance="a", address="0000:10:00.0"}', values: 1x60}
+      - {series: 'ipu_holder_hidden{instance="a", address="0000:10:00.0"}', values: _x16 1x29 stale}
+      - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x14 stale _x29 1x14}
+    promql_expr_test:
+      - expr: user:ipu_attached_hours:sum1d
+        eval_time: 1h
+        exp_samples:
+          - {labels: 'user:ipu_attached_hours:sum1d{user="ml"}', value: 0.5}
