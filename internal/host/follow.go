@@ -39,22 +39,18 @@ func (h *Host) runUntilNewSettings(
 ) (*Host, error) {
 	defer h.Close()
 	running, stop := context.WithCancel(ctx)
-	defer stop()
 	reopened := make(chan *Host, 1)
 	go func() {
 		reopened <- h.awaitNewSettings(running, log)
 		stop()
 	}()
 	err := run(running, h)
-	select {
-	case next := <-reopened:
-		if next == nil || err == nil && ctx.Err() == nil {
-			return next, err
-		}
+	stop()
+	next := <-reopened
+	if next != nil && (err != nil || ctx.Err() != nil) {
 		return nil, errors.Join(err, next.Close())
-	default: // The command is ending, so it does not wait for a read of the file that may hang.
-		return nil, err
 	}
+	return next, err
 }
 
 // awaitNewSettings returns the host opened anew, once its settings differ. It returns nil if ctx ends first.
