@@ -97,20 +97,25 @@ func TestRangesRoundTrip(t *testing.T) {
 }
 
 func TestComponentOfTask(t *testing.T) {
-	env := map[string]string{
-		"SLURM_JOB_ID_HET_GROUP_0": "20", "SLURM_JOB_NODELIST_HET_GROUP_0": "n[1-2]",
-		"SLURM_JOB_ID_HET_GROUP_1": "21", "SLURM_JOB_NODELIST_HET_GROUP_1": "n[2-3]",
-	}
-	for _, c := range []struct{ job, node, cgroup, want string }{
-		{"20", "n1", "", "20"},
-		{"20", "n3", "", "21"},
-		{"20", "n2", "21", "21"},
-		{"20", "n2", "sEKNKTV3WPV500", ""},
-		{"30", "n3", "", "30"},
-	} {
-		got, err := ComponentOfTask(c.job, c.node, c.cgroup, func(name string) string { return env[name] })
-		if got != c.want || (err != nil) != (c.want == "") {
-			t.Errorf("%+v: got %q, %v", c, got, err)
+	for _, spelling := range []string{"_HET_GROUP_", "_PACK_GROUP_"} {
+		env := map[string]string{"SLURM_HET_SIZE": "2"}
+		for group, nodes := range []string{"n[1-2]", "n[2-3]", "n[1-3]"} { // The last is inherited.
+			env[fmt.Sprint("SLURM_JOB_ID", spelling, group)] = fmt.Sprint(20 + group)
+			env[fmt.Sprint("SLURM_JOB_NODELIST", spelling, group)] = nodes
+		}
+		for _, c := range []struct{ job, node, cgroup, want string }{
+			{"20", "n1", "", "20"},
+			{"20", "n3", "", "21"},
+			{"20", "n2", "21", "21"},
+			{"20", "n2", "20", "20"},
+			{"20", "n2", "", ""},
+			{"30", "n3", "", "30"},
+			{"30", "n3", "31", "31"},
+		} {
+			got, err := ComponentOfTask(c.job, c.node, c.cgroup, func(name string) string { return env[name] })
+			if got != c.want || (err != nil) != (c.want == "") {
+				t.Errorf("%s, %+v: got %q, %v", spelling, c, got, err)
+			}
 		}
 	}
 }

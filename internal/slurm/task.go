@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -10,12 +11,33 @@ import (
 // heterogeneous job, where all components' tasks have the leader's. cgroupJob is the job that the task's cgroup
 // names, if any, and getenv reads the task's environment.
 func ComponentOfTask(job, node, cgroupJob string, getenv func(string) string) (string, error) {
-	if getenv("SLURM_JOB_ID_HET_GROUP_0") != job { // Any such variables came from the job that submitted this one.
-		return job, nil
+	if IsJobID(cgroupJob) { // Each component has a cgroup of its own, and unlike a variable it is never inherited.
+		return cgroupJob, nil
+	}
+	// sbatch and salloc set the variables in both spellings, and srun only in the second.
+	for _, spelling := range []string{"_HET_GROUP_", "_PACK_GROUP_"} {
+		if getenv("SLURM_JOB_ID"+spelling+"0") != job { // Any such variables came from the job that submitted this one.
+			continue
+		}
+		onNode := componentsOn(node, spelling, getenv)
+		if len(onNode) != 1 {
+			return "", fmt.Errorf("%d components of the job are on %s, and the task's cgroup does not say which is its own",
+				len(onNode), node)
+		}
+		return onNode[0], nil
+	}
+	return job, nil
+}
+
+// componentsOn returns the components of a heterogeneous job that may be on a node.
+func componentsOn(node, spelling string, getenv func(string) string) []string {
+	size, err := strconv.Atoi(getenv("SLURM_HET_SIZE")) // Later groups came from the job that submitted this one.
+	if err != nil {
+		size = math.MaxInt
 	}
 	var onNode []string
-	for group := 0; ; group++ {
-		suffix := "_HET_GROUP_" + strconv.Itoa(group)
+	for group := range size {
+		suffix := spelling + strconv.Itoa(group)
 		component := getenv("SLURM_JOB_ID" + suffix)
 		if !IsJobID(component) {
 			break
@@ -25,12 +47,5 @@ func ComponentOfTask(job, node, cgroupJob string, getenv func(string) string) (s
 			onNode = append(onNode, component)
 		}
 	}
-	if len(onNode) == 1 {
-		return onNode[0], nil
-	}
-	if slices.Contains(onNode, cgroupJob) {
-		return cgroupJob, nil
-	}
-	return "", fmt.Errorf("%d components of the job are on %s, and the task's cgroup does not say which is its own",
-		len(onNode), node)
+	return onNode
 }
