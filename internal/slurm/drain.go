@@ -37,73 +37,122 @@ type Drainer struct {
 	Log func(format string, args ...any)
 }
 
-// A drainRecord is the drain that we last asked for. The drain is still ours while the node has exactly that reason.
+// A drainRecord is the drain that we last asked for.
 type drainRecord struct {
 	Cause
-	// HealthySince is the time of the first of an unbroken run of healthy checks.
-	HealthySince time.Time `json:"healthy_since,omitzero"`
+	// HealthyFrom is the first of an unbroken run of healthy checks.
+	HealthyFrom Moment `json:"healthy_from,omitzero"`
+	// Unsent is the reason of a failed reset that the controller has not heard of. No check would find it again.
+	Unsent string `json:"unsent,omitempty"`
 }
 
-func (r drainRecord) owns(node Node) bool { return r.Reason != "" && r.Reason == node.Reason }
+// owns reports whether the node still has the reason that we gave.
+func (r drainRecord) owns(node Node) bool {
+	if r.Reason == "" {
+		return false
+	}
+	// At a second reboot, old versions of Slurm replace a reason to which they have appended these words before.
+	// Had someone else given that reason, the check at the first reboot would have dropped the record.
+	return node.Reason == r.Reason || node.givenReason() == r.Reason || node.givenReason() == "reboot issued"
+}
 
-// Drain takes the node out of service, unless it is out already.
+// Drain takes the node out of service, unless it is out already and will stay so.
 func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 	defer d.lock(ctx)()
 	record := d.interruptHealthyRun()
+	if record.Unsent != "" {
+		cause = Cause{Reason: record.Unsent}
+	}
+	if cause.Finding == "" {
+		record.Unsent = cause.Reason
+		d.save(record)
+	}
 	node, err := d.Scontrol.Node(ctx, d.Node)
 	if err != nil {
 		return fmt.Errorf("%s is left as it is, since its state is not known (%w), despite %s", d.Node, err, cause.Reason)
 	}
-	ours := record.owns(node) && node.onlyDrained()
+	ours := record.owns(node)
 	sameFinding := record.Finding == cause.Finding && record.Address == cause.Address
-	if ours && (sameFinding || record.Finding == "") { // The reason of a failed reset stays, so there is no resume.
+	switch {
+	case ours && node.staysDrained() && (sameFinding || record.Finding == ""):
+		// The reason of a failed reset stays, so there is no resume.
+		d.save(drainRecord{Cause: record.Cause})
 		return nil
-	}
-	othersReason := node.Reason != "" && !record.owns(node)
-	if othersReason && node.reasonIsLeftOver() {
-		return d.drainUnderItsReason(ctx, node, cause)
-	}
-	if othersReason || !ours && !node.inService() {
-		if record.owns(node) && cause.Finding == "" { // The reason is still ours, but may no longer lead to a resume.
-			d.save(drainRecord{Cause: Cause{Reason: record.Reason}})
-		}
+	case !node.allowsDrain() || node.staysDrained() && !ours:
 		d.Log("%s is %s, and keeps its reason; %s", d.Node, node.State, cause.Reason)
-		return nil
+		return d.standBack(record, node, cause)
+	case ours || node.reasonMayBeReplaced():
+		return d.drainAsOurs(ctx, node, drainRecord{Cause: cause, Unsent: record.Unsent})
 	}
-	// The record comes first, because an update may take effect even if its answer is lost.
-	d.save(drainRecord{Cause: cause})
-	err = d.Scontrol.drain(ctx, d.Node, cause.Reason)
-	if err != nil {
-		return fmt.Errorf("%s could not be drained (%w), despite %s", d.Node, err, cause.Reason)
+	return d.drainUnderItsReason(ctx, node, cause)
+}
+
+// standBack brings the record up to date for a node that is out of service by someone else's doing.
+func (d *Drainer) standBack(record drainRecord, node Node, cause Cause) error {
+	if !record.owns(node) {
+		return d.forget()
 	}
-	d.Log("drained %s: %s", d.Node, cause.Reason)
+	if cause.Finding == "" { // The reason is still ours, but may no longer lead to a resume.
+		d.save(drainRecord{Cause: Cause{Reason: record.Reason}})
+	}
 	return nil
 }
 
-// drainUnderItsReason stops jobs from starting on a node that still shows someone else's reason. The reason stays, so
-// the drain is not ours to end.
+// drainAsOurs saves the record first, because an update may take effect even if its answer is lost.
+func (d *Drainer) drainAsOurs(ctx context.Context, node Node, record drainRecord) error {
+	d.save(record)
+	err := d.setDrain(ctx, node, record.Reason)
+	if err != nil {
+		return fmt.Errorf("%s could not be drained (%w), despite %s", d.Node, err, record.Reason)
+	}
+	d.Log("drained %s: %s", d.Node, record.Reason)
+	if record.Unsent != "" {
+		d.save(drainRecord{Cause: record.Cause})
+	}
+	return nil
+}
+
+// drainUnderItsReason stops jobs from starting on a node that shows someone else's reason. That may be the reason
+// for a reboot, or one that Slurm kept after a resume. The reason stays, so the drain is not ours to end.
 func (d *Drainer) drainUnderItsReason(ctx context.Context, node Node, cause Cause) error {
-	err := d.Scontrol.drain(ctx, d.Node, node.Reason)
+	err := d.setDrain(ctx, node, node.Reason)
 	if err != nil {
 		return fmt.Errorf("%s could not be drained (%w), despite %s", d.Node, err, cause.Reason)
 	}
 	d.Log("drained %s, which keeps its reason and needs an administrator to resume it: %s", d.Node, cause.Reason)
-	return nil
+	return d.forget()
+}
+
+func (d *Drainer) setDrain(ctx context.Context, node Node, reason string) error {
+	if node.bootEndsDrain() {
+		// Only a resume makes the controller forget the reboot's next state. It starts no job meanwhile, because
+		// the node counts as not responding until it has registered.
+		if err := d.Scontrol.resume(ctx, d.Node); err != nil {
+			return err
+		}
+	}
+	return d.Scontrol.drain(ctx, d.Node, reason)
 }
 
 // Healthy notes a check that found no cause on the host. It resumes a node that we drained for a finding, once every
 // check for the given time has shown that finding to be gone.
-func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now time.Time, resumeAfter time.Duration) error {
-	cause := d.load().Cause
-	if cause.Finding == "" { // This is the usual case, in which the controller is not asked.
+func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment, resumeAfter time.Duration) error {
+	record := d.load()
+	if record.Unsent != "" {
+		return d.Drain(ctx, Cause{Reason: record.Unsent})
+	}
+	if record.Finding == "" { // This is the usual case, in which the controller is not asked.
 		return nil
 	}
-	if !cause.wouldShow(host) {
+	if !record.wouldShow(host) {
 		d.NotSeen(ctx)
 		return nil
 	}
 	defer d.lock(ctx)()
-	record := d.load()
+	record = d.load()
+	if record.Finding == "" || record.Unsent != "" { // A reset has failed meanwhile.
+		return nil
+	}
 	node, err := d.Scontrol.Node(ctx, d.Node)
 	if err != nil {
 		return fmt.Errorf("%s is left as it is, since its state is not known: %w", d.Node, err)
@@ -111,12 +160,16 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now time.Ti
 	if !record.owns(node) {
 		return d.forget()
 	}
-	if record.HealthySince.IsZero() || record.HealthySince.After(now) {
-		record.HealthySince = now
+	healthyFor, known := now.since(record.HealthyFrom)
+	if !known {
+		record.HealthyFrom = now
 		d.save(record)
 	}
-	healthyFor := now.Sub(record.HealthySince)
-	if record.Finding == "" || healthyFor < resumeAfter || !node.onlyDrained() {
+	if healthyFor < resumeAfter || !node.staysDrained() {
+		return nil
+	}
+	if !node.onlyDrained() {
+		d.Log("%s is healthy again, but is not resumed while it is %s", d.Node, node.State)
 		return nil
 	}
 	err = d.Scontrol.resume(ctx, d.Node)
@@ -130,7 +183,7 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now time.Ti
 
 // NotSeen notes a check that could not tell whether the node is healthy. The wait for a resume starts again.
 func (d *Drainer) NotSeen(ctx context.Context) {
-	if d.load().HealthySince.IsZero() {
+	if d.load().HealthyFrom == (Moment{}) {
 		return
 	}
 	defer d.lock(ctx)()
@@ -139,8 +192,8 @@ func (d *Drainer) NotSeen(ctx context.Context) {
 
 func (d *Drainer) interruptHealthyRun() drainRecord {
 	record := d.load()
-	if !record.HealthySince.IsZero() {
-		record.HealthySince = time.Time{}
+	if record.HealthyFrom != (Moment{}) {
+		record.HealthyFrom = Moment{}
 		d.save(record)
 	}
 	return record

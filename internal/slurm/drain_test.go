@@ -12,20 +12,29 @@ import (
 	"example.com/gctools/driver"
 )
 
-// fakeScontrol keeps a node's state and reason in files, and logs each update. Like Slurm 24.11 without an accounting
-// database, it keeps the reason after a resume.
+// fakeScontrol keeps a node's state, next state and reason in files, and logs each update. Like Slurm 24.11 without
+// an accounting database, it keeps the reason after a resume. It misses one query if the file "miss" exists.
 const fakeScontrol = `#!/bin/sh
 cd "${0%/*}"
 read -r state <state
 case $1 in
 show)
 	[ "$state" != unreadable ] || exit 1
+	! rm miss 2>/dev/null || exit 1
 	printf 'NodeName=n1 Arch=x86_64\n   State=%s ThreadsPerCore=1\n' "$state"
-	[ ! -s reason ] || printf '   Reason=%s [root@2027-01-02T03:00:00]\n' "$(cat reason)" ;;
+	[ ! -s next ] || printf '   NextState=%s\n' "$(cat next)"
+	sed -e '1s/.*/   Reason=& [root@2027-01-02T03:00:00]/' -e '1!s/^/          /' reason
+	echo ;;
 update)
+	[ ! -e refuse ] || exit 1
 	printf '%s ' "${3#State=}" >>updates
-	[ "$3" = State=RESUME ] || printf '%s' "${4#Reason=}" >reason
-	if [ "$3" = State=DRAIN ]; then echo IDLE+DRAIN; else echo IDLE; fi >state ;;
+	if [ "$3" = State=RESUME ]; then
+		echo IDLE >state
+		rm -f next
+	else
+		echo "${state%+DRAIN}+DRAIN" >state
+		printf '%s' "${4#Reason=}" | sed -e '1s/^"//' -e '$s/"$//' >reason
+	fi ;;
 esac
 `
 
@@ -42,7 +51,7 @@ type testNode struct {
 }
 
 func newNode(t *testing.T) testNode {
-	dir := writeFiles(t, map[string]string{"state": "IDLE\n", "updates": ""})
+	dir := writeFiles(t, map[string]string{"state": "IDLE\n", "reason": "", "updates": ""})
 	scontrol := Scontrol{Path: filepath.Join(dir, "scontrol"), Timeout: time.Minute}
 	if err := os.WriteFile(scontrol.Path, []byte(fakeScontrol), 0o755); err != nil {
 		t.Fatal(err)
@@ -62,10 +71,14 @@ func (n testNode) mustDrain(cause Cause) {
 	}
 }
 
-// check runs a health check that finds no cause at each of these minutes.
+// check runs a health check that finds no cause at each of these minutes since the first boot.
 func (n testNode) check(host *devicemgr.Host, minutes ...int) {
+	n.checkInBoot("first", host, minutes...)
+}
+
+func (n testNode) checkInBoot(bootID string, host *devicemgr.Host, minutes ...int) {
 	for _, minute := range minutes {
-		now := time.Date(2027, 1, 2, 3, minute, 0, 0, time.UTC)
+		now := Moment{BootID: bootID, Uptime: time.Duration(minute) * time.Minute}
 		if err := n.Healthy(n.t.Context(), host, now, 10*time.Minute); err != nil {
 			n.t.Log(err)
 		}
@@ -95,27 +108,145 @@ func healthyHost() *devicemgr.Host {
 }
 
 func TestWhichStatesAreDrained(t *testing.T) {
+	const theirs = "asked by an administrator"
 	for want, states := range map[string]string{
-		"DRAIN": "IDLE+MAINTENANCE+RESERVED MIXED+REBOOT_REQUESTED IDLE* UNKNOWN",
-		"": "DOWN DOWN* DOWN+NOT_RESPONDING IDLE+DRAIN MIXED+FAIL IDLE+POWERED_DOWN FUTURE IDLE+INVALID_REG ERROR " +
-			"DOWN+REBOOT_ISSUED IDLE+SOMETHING_NEW unreadable",
+		"DRAIN": "IDLE+MAINTENANCE+RESERVED MIXED+REBOOT_REQUESTED IDLE* UNKNOWN " +
+			"DOWN DOWN* DOWN+NOT_RESPONDING DOWN+REBOOT_ISSUED IDLE+POWERED_DOWN FUTURE",
+		"": "IDLE+DRAIN DOWN+DRAIN+REBOOT_ISSUED MIXED+FAIL IDLE+POWERING_DOWN IDLE+INVALID_REG ERROR " +
+			"IDLE+SOMETHING_NEW unreadable",
 	} {
 		for state := range strings.FieldsSeq(states) {
-			t.Run(state, func(t *testing.T) {
-				n := newNode(t)
-				n.set("state", state+"\n")
-				n.set("reason", "asked by an administrator")
-				for _, cause := range []Cause{deviceError, failedReset} {
-					if err := n.Drain(t.Context(), cause); (err != nil) != (state == "unreadable") {
+			for _, reason := range []string{"", theirs} {
+				t.Run(state+" "+reason, func(t *testing.T) {
+					n := newNode(t)
+					n.set("state", state+"\n")
+					n.set("reason", reason)
+					if err := n.Drain(t.Context(), deviceError); (err != nil) != (state == "unreadable") {
 						t.Errorf("got the error %v", err)
 					}
-				}
-				n.wantUpdates("")
-				n.set("reason", "")
-				t.Log(n.Drain(t.Context(), deviceError))
-				n.wantUpdates(want)
-			})
+					n.wantUpdates(want)
+					if reason == theirs && state != "unreadable" {
+						n.wantReason(theirs)
+					}
+				})
+			}
 		}
+	}
+}
+
+// The node boots with a fault, registers, and is healthy later.
+func TestADrainAtBoot(t *testing.T) {
+	for _, c := range []struct {
+		state, next, reason string
+		isOurs              bool
+		updates             string
+	}{
+		{"DOWN+REBOOT_ISSUED", "", "reboot requested : reboot issued", true, "DRAIN"},
+		{"DOWN+NOT_RESPONDING", "", "reboot requested : reboot issued : reboot timed out", true, "DRAIN"},
+		{"DOWN+NOT_RESPONDING", "", "Not responding", true, "DRAIN"},
+		{"DOWN+DRAIN+REBOOT_ISSUED", "?", "Reboot ASAP : reboot issued", true, "RESUME DRAIN"},
+		{"DOWN+REBOOT_ISSUED", "RESUME", "new kernel : reboot issued", false, "RESUME DRAIN"},
+		{"DOWN+DRAIN+REBOOT_ISSUED", "DOWN", "new kernel : reboot issued", false, ""},
+		{"DOWN+REBOOT_ISSUED", "", "new kernel : reboot issued", false, "DRAIN"},
+		{"DOWN+NOT_RESPONDING", "", "Not responding since the flood", false, "DRAIN"},
+		{"DOWN", "", "\"two\"\nlines, \"quoted\"", false, "DRAIN"},
+	} {
+		t.Run(c.state+" "+c.reason, func(t *testing.T) {
+			n := newNode(t)
+			n.set("state", c.state+"\n")
+			n.set("next", c.next)
+			n.set("reason", c.reason)
+			n.set("miss", "")
+			n.mustDrain(deviceError)
+			n.wantUpdates(c.updates)
+			n.set("state", "IDLE+DRAIN\n")
+			n.check(healthyHost(), 5, 15)
+			if c.isOurs {
+				n.wantReason(deviceError.Reason)
+				n.wantUpdates(c.updates + " RESUME")
+			} else {
+				n.wantReason(c.reason)
+				n.wantUpdates(c.updates)
+			}
+		})
+	}
+}
+
+func TestOurDrainOutlastsARebootThatWouldEndIt(t *testing.T) {
+	n := newNode(t)
+	n.mustDrain(deviceError)
+	n.set("state", "DOWN+DRAIN+REBOOT_ISSUED\n")
+	n.set("reason", deviceError.Reason+" : reboot issued")
+	n.mustDrain(deviceError)
+	n.wantUpdates("DRAIN")
+	n.set("next", "RESUME")
+	n.mustDrain(deviceError)
+	n.wantUpdates("DRAIN RESUME DRAIN")
+}
+
+func TestResumesAfterAReboot(t *testing.T) {
+	for _, reason := range []string{
+		deviceError.Reason,
+		deviceError.Reason + " : reboot issued",
+		deviceError.Reason + " : Not responding",
+		deviceError.Reason + " : reboot issued : reboot timed out : Not responding",
+		"reboot issued", // after two reboots under Slurm 21.08
+	} {
+		t.Run(reason, func(t *testing.T) {
+			n := newNode(t)
+			n.mustDrain(deviceError)
+			n.check(healthyHost(), 1)
+			n.set("reason", reason)
+			n.set("state", "DOWN+DRAIN+REBOOT_ISSUED\n")
+			n.checkInBoot("second", healthyHost(), 12)
+			n.set("state", "IDLE+DRAIN\n")
+			n.checkInBoot("second", healthyHost(), 21) // The check in the first boot does not count.
+			n.wantUpdates("DRAIN")
+			n.checkInBoot("second", healthyHost(), 22)
+			n.wantUpdates("DRAIN RESUME")
+		})
+	}
+}
+
+func TestAReasonThatTwoRebootsReplacedStaysSomeoneElses(t *testing.T) {
+	n := newNode(t)
+	n.mustDrain(deviceError)
+	n.set("reason", "new fans : reboot issued")
+	n.mustDrain(deviceError)
+	n.set("reason", "reboot issued")
+	n.check(healthyHost(), 0, 30)
+	n.wantUpdates("DRAIN")
+}
+
+func TestADrainThatRelease020RecordedIsResumed(t *testing.T) {
+	n := newNode(t)
+	n.set("state", "IDLE+DRAIN\n")
+	n.set("reason", deviceError.Reason)
+	n.set(drainFile, `{"reason":"IPU 0 failed: device-error: x","finding":"device-error","address":"0000:24:00.0",`+
+		`"healthy_since":"1970-01-01T00:01:00Z"}`)
+	n.check(healthyHost(), 20, 29)
+	n.wantUpdates("")
+	n.check(healthyHost(), 30)
+	n.wantUpdates("RESUME")
+}
+
+func TestTheNextCheckSendsAFailedResetThatTheControllerMissed(t *testing.T) {
+	for _, file := range []string{"state", "refuse"} {
+		n := newNode(t)
+		n.set(file, "unreadable\n")
+		if n.Drain(t.Context(), failedReset) == nil {
+			t.Error("the drain gave no error")
+		}
+		n.check(healthyHost(), 0)
+		n.set("state", "IDLE\n")
+		if err := os.RemoveAll(filepath.Join(n.StateDir, "refuse")); err != nil {
+			t.Fatal(err)
+		}
+		n.check(healthyHost(), 5, 30)
+		n.wantReason(failedReset.Reason)
+		n.set("state", "IDLE\n") // An administrator resumes it.
+		n.check(healthyHost(), 35)
+		n.wantUpdates("DRAIN")
 	}
 }
 
@@ -159,7 +290,8 @@ func TestResumesAfterTenHealthyMinutes(t *testing.T) {
 func TestNoResume(t *testing.T) {
 	for name, change := range map[string]func(testNode, *devicemgr.Host){
 		"another reason":  func(n testNode, _ *devicemgr.Host) { n.set("reason", "keep out: "+deviceError.Reason) },
-		"a second line":   func(n testNode, _ *devicemgr.Host) { n.set("reason", deviceError.Reason+"\n          keep out") },
+		"a second line":   func(n testNode, _ *devicemgr.Host) { n.set("reason", deviceError.Reason+"\nkeep out") },
+		"added words":     func(n testNode, _ *devicemgr.Host) { n.set("reason", deviceError.Reason+" : mine : reboot issued") },
 		"down":            func(n testNode, _ *devicemgr.Host) { n.set("state", "DOWN+DRAIN\n") },
 		"a reboot is due": func(n testNode, _ *devicemgr.Host) { n.set("state", "IDLE+DRAIN+REBOOT_REQUESTED\n") },
 		"no state":        func(n testNode, _ *devicemgr.Host) { n.set("state", "unreadable\n") },

@@ -22,6 +22,7 @@ var (
 	afterAllocation = regexp.MustCompile(`^JobId=|^ *(MinCPUsNode|Features|Command|SubmitLine|WorkDir|\w*Comment|Extra)=`)
 	// resourceItem is such as "ipu:c600:3(IDX:0,2-3)". Old versions leave out the count.
 	resourceItem = regexp.MustCompile(`^([^:(]+)(?::([^:(]+))??(?::(\d+))?(?:\((.*)\))?$`)
+	opaqueID     = regexp.MustCompile(`^s[0-9A-Z]+$`)
 	onlyDigits   = regexp.MustCompile(`^\d+$`)
 )
 
@@ -30,7 +31,7 @@ func (s Scontrol) Shares(ctx context.Context, job, node, resource string) ([]Sha
 	// A job's name is printed before its allocation, and may hold lines that imitate one. The job's times are printed
 	// between the two, so a time format that nobody can guess marks where the name has ended.
 	mark := rand.Text()[:16]
-	output, err := s.run(ctx, []string{"SLURM_TIME_FORMAT=" + mark + "%Y"}, "--details", "show", "job", job)
+	output, err := s.ask(ctx, mark+"%Y", "--details", "show", "job", job)
 	if err != nil {
 		return nil, err
 	}
@@ -110,3 +111,6 @@ func parseResources(list, resource string) []resourceCount {
 
 // IsJobID reports whether the text is a job's id, and so is safe as an argument and as a file name.
 func IsJobID(text string) bool { return onlyDigits.MatchString(text) }
+
+// IsOpaqueID reports whether the text is an id such as sEKNKTV3WPV500, which Slurm 26.05 and later also give a job.
+func IsOpaqueID(text string) bool { return opaqueID.MatchString(text) }

@@ -10,22 +10,29 @@ import (
 
 // A Node is what the controller says of a node.
 type Node struct {
-	State  string // such as "MIXED+DRAIN"
-	Reason string // without the user and the time that scontrol adds
-	Gres   string
+	State     string // such as "MIXED+DRAIN"
+	NextState string // what the node becomes after a reboot, if the reboot's request says so
+	Reason    string // without the user and the time that scontrol adds
+	Gres      string
 }
 
+// reasonIndent starts a reason's further lines. It is deeper than the fields' indent.
+const reasonIndent = "\n          "
+
 var (
-	nodeState = regexp.MustCompile(`(?m)(?:^| )State=(\S+)`)
-	nodeGres  = regexp.MustCompile(`(?m)^ *Gres=(\S+)`)
-	// A reason's further lines are indented deeper than the fields.
-	nodeReason  = regexp.MustCompile(`(?m)(?:^| )Reason=(.*(?:\n {10}.*)*)`)
-	reasonStamp = regexp.MustCompile(` \[[^\s\[\]]+@[^\[\]]*\]$`)
+	nodeState     = regexp.MustCompile(`(?m)(?:^| )State=(\S+)`)
+	nodeNextState = regexp.MustCompile(`(?m)^ {0,3}NextState=(\S+)`)
+	nodeGres      = regexp.MustCompile(`(?m)^ *Gres=(\S+)`)
+	nodeReason    = regexp.MustCompile(`(?m)(?:^| )Reason=(.*(?:` + reasonIndent + `.*)*)`)
+	reasonStamp   = regexp.MustCompile(` \[[^\s\[\]]+@[^\[\]]*\]$`)
+	// reasonAdditions matches what the controller appends to a reason while a node reboots or is switched off.
+	reasonAdditions = regexp.MustCompile(
+		`(?: : (?:Not responding|reboot issued|reboot timed out|reboot complete|ResumeTimeout reached))+$`)
 )
 
 // Node asks for a node's state.
 func (s Scontrol) Node(ctx context.Context, name string) (Node, error) {
-	output, err := s.run(ctx, []string{"SLURM_TIME_FORMAT=standard"}, "show", "node", name)
+	output, err := s.ask(ctx, "standard", "show", "node", name)
 	if err != nil {
 		return Node{}, err
 	}
@@ -44,8 +51,25 @@ func parseNode(output string) Node {
 		}
 		return match[1]
 	}
-	reason := reasonStamp.ReplaceAllString(first(nodeReason), "")
-	return Node{State: first(nodeState), Reason: reason, Gres: first(nodeGres)}
+	lines := strings.Split(first(nodeReason), reasonIndent)
+	lines[0] = reasonStamp.ReplaceAllString(lines[0], "")
+	return Node{
+		State: first(nodeState), NextState: first(nodeNextState), Reason: strings.Join(lines, "\n"), Gres: first(nodeGres),
+	}
+}
+
+// givenReason returns the reason as it was given, before the controller appended to it.
+func (n Node) givenReason() string { return reasonAdditions.ReplaceAllString(n.Reason, "") }
+
+// controllerReasons are what the controller itself says of a node that reboots or is switched off.
+var controllerReasons = []string{
+	"Not responding", "Node unexpectedly rebooted", "reboot requested", "Reboot ASAP", "reboot issued",
+	"reboot timed out", "ResumeTimeout reached",
+}
+
+// reasonMayBeReplaced reports whether the node has no reason, or one that tells no more than that it was away.
+func (n Node) reasonMayBeReplaced() bool {
+	return n.Reason == "" || slices.Contains(controllerReasons, n.givenReason())
 }
 
 // workingStates are the states and flags of a node that nobody has taken out of service. Any other is left alone,
@@ -55,8 +79,13 @@ var workingStates = []string{
 	"CLOUD", "DYNAMIC", "DYNAMIC_NORM", "DYNAMIC_FUTURE", "PERFCTRS",
 }
 
-// passingStates are flags that allow a drain but not a resume, which would clear them or cancel the reboot.
-var passingStates = []string{"NOT_RESPONDING", "POWERING_UP", "REBOOT_REQUESTED", "POWER_DOWN"}
+// passingStates allow a drain but not a resume, which would clear them or cancel the reboot. slurmd runs the health
+// check before it registers. The node is then still down or powered down, and registering can end that but not a drain.
+var passingStates = []string{
+	"NOT_RESPONDING", "POWERING_UP", "POWER_DOWN", "POWERED_DOWN", "REBOOT_REQUESTED", "REBOOT_ISSUED", "DOWN", "FUTURE",
+}
+
+var drainStates = []string{"DRAIN", "DRAINING", "DRAINED"}
 
 // hasOnly reports whether the state and all its flags are in these lists.
 func (n Node) hasOnly(lists ...[]string) bool {
@@ -69,22 +98,25 @@ func (n Node) hasOnly(lists ...[]string) bool {
 	return true
 }
 
-// inService reports whether the node takes jobs, or soon will.
-func (n Node) inService() bool { return n.hasOnly(workingStates, passingStates) }
+// allowsDrain reports whether a drain would lose nothing. It would replace FAIL, and Slurm refuses it in INVALID_REG.
+func (n Node) allowsDrain() bool { return n.hasOnly(workingStates, passingStates, drainStates) }
 
-// reasonIsLeftOver reports whether the node has a reason, and nothing in its state that the reason could be about.
-// Slurm 24.11 without an accounting database keeps a reason after a resume.
-func (n Node) reasonIsLeftOver() bool {
-	responds := !strings.Contains(n.State, "*")
-	return n.Reason != "" && responds && n.hasOnly([]string{"IDLE", "MIXED", "ALLOCATED", "COMPLETING", "PLANNED"})
+// staysDrained reports whether the node is drained, and will still be when it has registered.
+func (n Node) staysDrained() bool { return strings.Contains(n.State, "DRAIN") && !n.bootEndsDrain() }
+
+// bootEndsDrain reports whether the node is about to return from "scontrol reboot ASAP", or from a reboot with
+// nextstate=RESUME. The controller then ends any drain when the node registers.
+func (n Node) bootEndsDrain() bool {
+	return strings.Contains(n.State, "REBOOT_ISSUED") && n.NextState != "" && !strings.HasPrefix(n.NextState, "DOWN")
 }
 
 // onlyDrained reports whether a resume would end a drain and change nothing else.
-func (n Node) onlyDrained() bool {
-	return strings.Contains(n.State, "DRAIN") && n.hasOnly(workingStates, []string{"DRAIN", "DRAINING", "DRAINED"})
-}
+func (n Node) onlyDrained() bool { return n.staysDrained() && n.hasOnly(workingStates, drainStates) }
 
 func (s Scontrol) drain(ctx context.Context, node, reason string) error {
+	if strings.Trim(reason, `"`) != reason { // scontrol drops one quote at each end.
+		reason = `"` + reason + `"`
+	}
 	_, err := s.run(ctx, nil, "update", "NodeName="+node, "State=DRAIN", "Reason="+reason)
 	return err
 }

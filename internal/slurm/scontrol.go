@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,6 +20,20 @@ import (
 type Scontrol struct {
 	Path    string
 	Timeout time.Duration // of each call
+}
+
+// ErrNoAnswer means that scontrol failed, or took too long.
+var ErrNoAnswer = errors.New("scontrol failed")
+
+// ask runs a query, with times in the given format. A busy controller misses some queries, so it tries twice. More
+// tries would not fit in the minute that Slurm gives a health check.
+func (s Scontrol) ask(ctx context.Context, timeFormat string, args ...string) (string, error) {
+	env := []string{"SLURM_TIME_FORMAT=" + timeFormat}
+	output, err := s.run(ctx, env, args...)
+	if err != nil {
+		return s.run(ctx, env, args...)
+	}
+	return output, nil
 }
 
 // run returns what scontrol prints. env is added to its environment.
@@ -35,8 +50,8 @@ func (s Scontrol) run(ctx context.Context, env []string, args ...string) (string
 		return string(output), nil
 	}
 	if ctx.Err() != nil {
-		return "", fmt.Errorf("scontrol did not answer within %v", s.Timeout)
+		return "", fmt.Errorf("%w: it did not answer within %v", ErrNoAnswer, s.Timeout)
 	}
 	cause := cmp.Or(strings.TrimSpace(stderr.String()), strings.TrimSpace(string(output)), err.Error())
-	return "", fmt.Errorf("scontrol failed: %s", driver.Printable(cause))
+	return "", fmt.Errorf("%w: %s", ErrNoAnswer, driver.Printable(cause))
 }

@@ -8,6 +8,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/slurm"
 )
 
 // healthCheck drains or resumes the node. It opens no device.
@@ -41,6 +42,10 @@ func (s *script) checkHealth() error {
 		drainer.NotSeen(s.c.Context)
 		return err
 	}
+	now, err := slurm.Now(s.root())
+	if err != nil {
+		return err
+	}
 	cause := s.policy().Cause(&state)
 	switch {
 	case s.c.Bool("dry-run") && cause == nil:
@@ -50,7 +55,7 @@ func (s *script) checkHealth() error {
 	case cause != nil:
 		err = drainer.Drain(s.c.Context, *cause)
 	default:
-		err = drainer.Healthy(s.c.Context, &state, time.Now(), resumeAfter)
+		err = drainer.Healthy(s.c.Context, &state, now, resumeAfter)
 	}
 	return err
 }

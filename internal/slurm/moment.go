@@ -1,0 +1,35 @@
+package slurm
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Moment is a time that several processes can compare, however the clock is set between them.
+type Moment struct {
+	BootID string        `json:"boot_id"`
+	Uptime time.Duration `json:"uptime_nanoseconds"`
+}
+
+// Now returns the present moment of the host below root.
+func Now(root string) (Moment, error) {
+	var uptime unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &uptime); err != nil {
+		return Moment{}, fmt.Errorf("the time since the boot is not known: %w", err)
+	}
+	bootID, _ := os.ReadFile(filepath.Join(root, "proc/sys/kernel/random/boot_id")) // Only Linux has it.
+	return Moment{BootID: strings.TrimSpace(string(bootID)), Uptime: time.Duration(uptime.Nano())}, nil
+}
+
+// since returns the time that has passed after an earlier moment. That is known only within one boot.
+func (m Moment) since(earlier Moment) (passed time.Duration, known bool) {
+	if earlier == (Moment{}) || earlier.BootID != m.BootID || earlier.Uptime > m.Uptime {
+		return 0, false
+	}
+	return m.Uptime - earlier.Uptime, true
+}
