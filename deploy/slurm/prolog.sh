@@ -1,10 +1,14 @@
 #!/bin/sh
-# Slurm's Prolog: notes which IPUs of this node a job was given, for task-prolog.sh and epilog.sh. See docs/slurm.md.
+# Slurm's Prolog: notes which IPUs of this node a job was given, for task-prolog.sh and epilog.sh. It resets
+# any of them that an earlier job's epilog did not. See docs/slurm.md.
 
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"
 : "${JOBS_DIR:=/run/gctools-slurm}" # as in task-prolog.sh and epilog.sh
 : "${GRES:=ipu}"                    # the Name in gres.conf
+: "${DRAIN_ON:=}"                   # as in health-check.sh
+: "${IGNORE:=}"                     # as in health-check.sh
+: "${RESET_FLAGS:=--wait 30s}"      # as in epilog.sh
 
-export PATH=/usr/bin:/bin SCONTROL JOBS_DIR GRES
+export PATH=/usr/bin:/bin GCTOOLS_BIN SCONTROL JOBS_DIR GRES DRAIN_ON IGNORE RESET_FLAGS
 exec "$GCTOOLS_BIN/gc-slurm" prolog

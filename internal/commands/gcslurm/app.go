@@ -30,18 +30,17 @@ Examples:
 					&urfave.StringFlag{Name: "nodes", Usage: "start each line with NodeName=`NODES`, for a shared gres.conf"},
 				},
 			},
-			{Name: "prolog", Usage: "note a job's IPUs (Prolog)", Action: jobScript(prolog), Flags: lookupFlags()},
+			{
+				Name: "prolog", Usage: "note a job's IPUs, and reset any that an epilog missed (Prolog)",
+				Action: jobScript(prolog), Flags: resetFlags(),
+			},
 			{
 				Name: "task-prolog", Usage: "export GC_IPUS to a job's task (TaskProlog)",
-				Action: jobScript(taskProlog), Flags: lookupFlags(),
+				Action: jobScript(taskProlog), Flags: append(slurmFlags(), jobsDirFlag()),
 			},
 			{
 				Name: "epilog", Usage: "reset a job's IPUs, and log what it used (Epilog)", Action: jobScript(epilog),
-				Flags: append(drainFlags(),
-					jobsDirFlag(),
-					setting("reset-flags", "RESET_FLAGS", "--wait 30s", "give gc-reset these `FLAGS`"),
-					setting("bin", "GCTOOLS_BIN", "", "find gc-reset in `DIR`, not beside this command"),
-				),
+				Flags: resetFlags(),
 			},
 			{
 				Name: "health-check", Usage: "drain or resume this node (HealthCheckProgram)", Action: healthCheck,
@@ -73,20 +72,25 @@ func jobsDirFlag() urfave.Flag {
 	return setting("jobs-dir", "JOBS_DIR", "/run/gctools-slurm", "keep the running jobs' IPUs in `DIR`")
 }
 
-func scontrolFlags() []urfave.Flag {
+// slurmFlags say how to learn what Slurm knows.
+func slurmFlags() []urfave.Flag {
 	return []urfave.Flag{
 		setting("scontrol", "SCONTROL", "scontrol", "ask Slurm with this `PROGRAM`"),
 		setting("scontrol-timeout", "SCONTROL_TIMEOUT", "10s", "give it `DURATION` to answer"),
+		gresFlag(),
+		setting("gres-conf", "GRES_CONF", "", "read `FILE`, not the gres.conf beside slurm.conf"),
 	}
 }
 
-func lookupFlags() []urfave.Flag {
-	return append(scontrolFlags(), jobsDirFlag(), gresFlag(),
-		setting("gres-conf", "GRES_CONF", "", "read `FILE`, not the gres.conf beside slurm.conf"))
-}
-
 func drainFlags() []urfave.Flag {
-	return append(scontrolFlags(),
+	return append(slurmFlags(),
 		setting("drain-on", "DRAIN_ON", "", "also drain for these `FINDINGS`, such as \"hot link-degraded\""),
 		setting("ignore", "IGNORE", "", "never drain for these `FINDINGS`"))
+}
+
+func resetFlags() []urfave.Flag {
+	return append(drainFlags(),
+		jobsDirFlag(),
+		setting("reset-flags", "RESET_FLAGS", "--wait 30s", "give gc-reset these `FLAGS`"),
+		setting("bin", "GCTOOLS_BIN", "", "find gc-reset in `DIR`, not beside this command"))
 }

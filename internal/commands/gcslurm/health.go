@@ -3,10 +3,12 @@ package gcslurm
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/slurm"
 )
@@ -46,6 +48,7 @@ func (s *script) checkHealth() error {
 	if err != nil {
 		return err
 	}
+	state.Findings = slices.Concat(state.Findings, s.compareWithGresConf(&state))
 	cause := s.policy().Cause(&state)
 	switch {
 	case s.c.Bool("dry-run") && cause == nil:
@@ -58,6 +61,21 @@ func (s *script) checkHealth() error {
 		err = drainer.Healthy(s.c.Context, &state, now, resumeAfter)
 	}
 	return err
+}
+
+// compareWithGresConf notices a card that has vanished, even if the settings do not say how many IPUs to expect.
+func (s *script) compareWithGresConf(state *devicemgr.Host) []devicemgr.Finding {
+	if s.host.Simulated {
+		return nil
+	}
+	devices, err := s.configuredDevices()
+	if err != nil || len(devices) <= len(state.Devices) { // The prolog reports a gres.conf that cannot be read.
+		return nil
+	}
+	return []devicemgr.Finding{{
+		Code:    devicemgr.MissingDevices,
+		Message: fmt.Sprintf("gres.conf has %d IPUs, and the host has %d", len(devices), len(state.Devices)),
+	}}
 }
 
 func (s *script) resumeAfter() (time.Duration, error) {

@@ -11,19 +11,60 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/holders"
 	"example.com/gctools/internal/slurm"
+	"example.com/gctools/internal/socket"
 )
 
-// prolog notes the job's IPUs. It replaces any note from an earlier run of a job that was requeued.
+// prolog notes and marks the job's IPUs. It first resets any that still have a mark from an earlier job.
 func prolog(s *script) error {
-	ipus, err := s.findIPUs()
+	notes := s.notes()
+	notes.Private = socket.ProcHidesProcesses(s.root())
+	s.logError(notes.Remove(s.job)) // The job may have been requeued, or its id may have been another user's.
+	s.logError(notes.Prepare())
+	if s.opaqueID != "" {
+		s.logError(notes.Alias(s.opaqueID, s.job))
+	}
+	s.logError(notes.Write(s.job, nil)) // This keeps the epilogs of other jobs off IPUs that may be this one's.
+
+	ipus, err := s.findIPUs(s.job)
 	if err != nil {
-		err = fmt.Errorf("its IPUs are not known, and will not be reset: %w", err)
-		return errors.Join(err, s.notes().Write(s.job, nil))
+		s.log("its IPUs are not known, so the epilog will reset all that belong to no other job: %v", err)
+		return s.markPossibleIPUs(err)
 	}
 	if len(ipus) == 0 {
-		return s.notes().Remove(s.job)
+		return notes.Remove(s.job)
 	}
-	return s.notes().Write(s.job, ipus)
+	s.logError(notes.Write(s.job, ipus))
+	if s.host == nil { // findIPUs has logged why.
+		return nil
+	}
+	s.logError(s.resetIfMarked(ipus))
+	return s.marks().Set(ipus)
+}
+
+// markPossibleIPUs prepares every IPU that the job may have, after the search for its own has failed with this error.
+func (s *script) markPossibleIPUs(cause error) error {
+	if err := s.openHost(); err != nil {
+		return err
+	}
+	if s.canReset() {
+		s.logError(s.reset(s.leftovers(nil)))
+	}
+	devices, err := s.configuredDevices()
+	if err == nil && errors.Is(cause, slurm.ErrNoAnswer) {
+		return s.marks().Set(s.namesOf(devices))
+	}
+	// gres.conf is missing or wrong, so it does not tell which of the host's IPUs Slurm gives out.
+	if err := s.host.Manager.List(s.c.Context); err != nil {
+		return err
+	}
+	var ipus []string
+	state := s.host.Manager.Host()
+	for _, d := range state.Present() {
+		if !d.Address.Remote() {
+			ipus = append(ipus, string(d.Address))
+		}
+	}
+	return s.marks().Set(ipus)
 }
 
 // taskProlog prints the line by which Slurm sets GC_IPUS. It runs as the job's user, and writes no file.
@@ -40,47 +81,55 @@ func taskProlog(s *script) error {
 	} else if os.Getenv(devicemgr.IPUsVariable) != "" { // It came from the job that submitted this one.
 		fmt.Fprintf(s.c.App.Writer, "unset %s\n", devicemgr.IPUsVariable)
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("%s is not set: %w", devicemgr.IPUsVariable, err)
+	}
+	return nil
 }
 
-// notedIPUs returns the IPUs in the job's note. If the prolog could not learn them, it asks again.
+// notedIPUs returns the IPUs in the job's note. If the prolog could not learn them, or could not open the note to the
+// job's user, it asks the controller.
 func (s *script) notedIPUs() ([]string, error) {
+	notes := s.notes()
+	notes.UID = os.Getuid()
 	cgroup, _ := os.ReadFile(filepath.Join(s.root(), "proc/self/cgroup")) // Only a heterogeneous job needs it.
 	cgroupJob, _, _ := holders.ParseCgroup(string(cgroup))
+	if slurm.IsOpaqueID(cgroupJob) {
+		cgroupJob = notes.JobOf(cgroupJob)
+	}
 	component, err := slurm.ComponentOfTask(s.job, s.node, cgroupJob, os.Getenv)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not set: %w", devicemgr.IPUsVariable, err)
-	}
-	s.job = component
-	note, err := s.notes().Read(s.job)
-	if note == nil {
 		return nil, err
 	}
-	if len(note.IPUs) > 0 {
+	s.job = component
+	note, err := notes.Read(s.job)
+	switch {
+	case note == nil && err == nil:
+		return nil, nil
+	case note != nil && len(note.IPUs) > 0:
 		return note.IPUs, nil
 	}
-	ipus, err := s.findIPUs()
-	if err != nil {
-		return nil, fmt.Errorf("%s is not set: %w", devicemgr.IPUsVariable, err)
-	}
-	return ipus, nil
+	return s.findIPUs(s.job)
 }
 
-// findIPUs asks Slurm for the job's IPUs on this node. Each is an address, or its device node if that is not known.
-func (s *script) findIPUs() ([]string, error) {
+// findIPUs asks Slurm for a job's IPUs on this node.
+func (s *script) findIPUs(job string) ([]string, error) {
 	scontrol, err := s.scontrol()
 	if err != nil {
 		return nil, err
 	}
 	lookup := slurm.Lookup{Scontrol: scontrol, Node: s.node, Resource: s.c.String("gres"), GresConf: s.gresConf}
-	devices, err := lookup.Devices(s.c.Context, s.job)
+	devices, err := lookup.Devices(s.c.Context, job)
 	if err != nil || len(devices) == 0 {
 		return nil, err
 	}
+	return s.namesOf(devices), nil
+}
+
+// namesOf returns the address of each device, or its device node if that is not known.
+func (s *script) namesOf(devices []slurm.GresDevice) []string {
 	addresses, err := s.addressesByNode(devices)
-	if err != nil {
-		s.log("%v", err)
-	}
+	s.logError(err)
 	var ipus []string
 	for _, device := range devices {
 		name, known := addressOf(device, addresses)
@@ -90,7 +139,7 @@ func (s *script) findIPUs() ([]string, error) {
 		}
 		ipus = append(ipus, name)
 	}
-	return ipus, nil
+	return ipus
 }
 
 func (s *script) gresConf() (string, error) {
@@ -98,6 +147,15 @@ func (s *script) gresConf() (string, error) {
 		return path, nil
 	}
 	return slurm.FindGresConf(os.Getenv("SLURM_CONF"), s.root())
+}
+
+// configuredDevices returns all the devices that gres.conf gives this node.
+func (s *script) configuredDevices() ([]slurm.GresDevice, error) {
+	path, err := s.gresConf()
+	if err != nil {
+		return nil, err
+	}
+	return slurm.ReadGresConf(path, s.node, s.c.String("gres"))
 }
 
 // addressesByNode returns the address of each main device node. It waits for the SDK only if the driver does not know

@@ -2,9 +2,7 @@ package gcslurm
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +12,6 @@ import (
 	"example.com/gctools/internal/slurm"
 	"example.com/gctools/telemetry"
 )
-
-// reportTimeout keeps an exporter that hangs from delaying the reset for long.
-const reportTimeout = 2 * time.Second
 
 // logReport logs one line about what the job used.
 func (s *script) logReport(note *slurm.Note) {
@@ -38,17 +33,19 @@ func (s *script) logReport(note *slurm.Note) {
 }
 
 // readRecords returns the job's records since its prolog, which leaves out the earlier runs of a requeued job.
+// It sets no deadline, since the reader limits its wait for the exporter, and then reads the files.
 func (s *script) readRecords(since time.Time) ([]telemetry.Job, error) {
-	ctx, cancel := context.WithTimeout(s.c.Context, reportTimeout)
-	defer cancel()
-	reader, err := history.Open(ctx, s.host.StateDir)
+	reader, err := history.Open(s.c.Context, s.host.StateDir)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
+	if !reader.Live {
+		s.catchUp(reader)
+	}
 
 	// Newer versions of Slurm name a job's cgroup, and so its record, by an opaque id.
-	names := slices.Compact([]string{s.job, cmp.Or(os.Getenv("SLURM_JOB_SLUID"), s.job)})
+	names := slices.Compact([]string{s.job, cmp.Or(s.opaqueID, s.job)})
 	var records []telemetry.Job
 	for _, name := range names {
 		for record, err := range reader.Jobs(history.Filter{Name: name, Period: history.Period{From: since}}) {
@@ -61,4 +58,14 @@ func (s *script) readRecords(since time.Time) ([]telemetry.Job, error) {
 		}
 	}
 	return telemetry.MergeJobs(records), nil
+}
+
+// catchUp looks at the host in the exporter's place, since the files still show the job as running.
+func (s *script) catchUp(reader *history.Reader) {
+	snapshot, err := s.host.Sampler.Snapshot(s.c.Context, time.Hour) // One is enough for a run.
+	if err != nil {
+		s.log("its report may show it as running: %v", err)
+		return
+	}
+	reader.CatchUp(snapshot)
 }

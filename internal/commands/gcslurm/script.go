@@ -6,6 +6,7 @@ import (
 	"log/syslog"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,10 +20,11 @@ import (
 
 // A script is one run of a command that Slurm starts.
 type script struct {
-	c    *urfave.Context
-	node string
-	job  string    // "" in the health check
-	host *cli.Host // nil until openHost
+	c        *urfave.Context
+	node     string
+	job      string    // "" in the health check
+	opaqueID string    // names the job's cgroup in Slurm 26.05 and later, and is "" before
+	host     *cli.Host // nil until openHost
 }
 
 func newScript(c *urfave.Context) *script {
@@ -44,9 +46,10 @@ func jobScript(run func(*script) error) urfave.ActionFunc {
 		if !slurm.IsJobID(s.job) {
 			return cli.ExitUsage.Errorf("SLURM_JOB_ID is %q, not a job's id; this command is for Slurm to run", s.job)
 		}
-		if err := run(s); err != nil {
-			s.log("%v", err)
+		if id := os.Getenv("SLURM_JOB_SLUID"); slurm.IsOpaqueID(id) {
+			s.opaqueID = id
 		}
+		s.logError(run(s))
 		return nil
 	}
 }
@@ -79,6 +82,13 @@ func (s *script) log(format string, args ...any) {
 	s.syslog(line)
 }
 
+// logError logs an error, if there is one, after which the script can go on.
+func (s *script) logError(err error) {
+	if err != nil {
+		s.log("%v", err)
+	}
+}
+
 func (s *script) syslog(line string) {
 	if simulated := s.c.IsSet("sim") || os.Getenv("GC_SIM") != ""; simulated {
 		return
@@ -91,7 +101,16 @@ func (s *script) syslog(line string) {
 	_ = writer.Notice(cli.PrintableLines(line)) // The line is on stderr too.
 }
 
-func (s *script) notes() slurm.Notes { return slurm.Notes(s.c.String("jobs-dir")) }
+func (s *script) notes() slurm.Notes {
+	uid, err := strconv.Atoi(os.Getenv("SLURM_JOB_UID"))
+	if err != nil {
+		uid = -1
+	}
+	return slurm.Notes{Dir: s.c.String("jobs-dir"), UID: uid}
+}
+
+// marks needs an open host.
+func (s *script) marks() slurm.Marks { return slurm.Marks{StateDir: s.host.StateDir} }
 
 func (s *script) duration(flag string) (time.Duration, error) {
 	var value host.Duration
@@ -110,6 +129,18 @@ func (s *script) scontrol() (slurm.Scontrol, error) {
 func (s *script) drainer() (*slurm.Drainer, error) {
 	scontrol, err := s.scontrol()
 	return &slurm.Drainer{Scontrol: scontrol, Node: s.node, StateDir: s.host.StateDir, Log: s.log}, err
+}
+
+// drainFor drains the node, unless the cause is nil.
+func (s *script) drainFor(cause *slurm.Cause) error {
+	if cause == nil {
+		return nil
+	}
+	drainer, err := s.drainer()
+	if err != nil {
+		return err
+	}
+	return drainer.Drain(s.c.Context, *cause)
 }
 
 func (s *script) policy() slurm.Policy {

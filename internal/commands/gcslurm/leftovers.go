@@ -1,0 +1,106 @@
+package gcslurm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// leftovers returns the IPUs besides its own that a script should reset: those that are marked, belong to no other
+// job, and are idle and have not failed. Any others keep their marks, for the prolog of the next job that gets them.
+func (s *script) leftovers(own []string) []string {
+	ipus, err := s.findLeftovers(own)
+	if err != nil {
+		s.log("any IPU that still needs a reset is left for the prolog of its next job: %v", err)
+	}
+	if len(ipus) > 0 {
+		s.log("resetting %s, which a job may have used since the last reset", strings.Join(ipus, ","))
+	}
+	return ipus
+}
+
+func (s *script) findLeftovers(own []string) ([]string, error) {
+	// The marks are read before the notes, because a prolog that runs meanwhile writes its note first.
+	marked, err := s.marks().List()
+	marked = without(marked, own)
+	if err != nil || len(marked) == 0 {
+		return nil, err
+	}
+	taken, err := s.ipusOfOtherJobs()
+	marked = without(marked, taken)
+	if err != nil || len(marked) == 0 {
+		return nil, err
+	}
+	state, err := s.host.Manager.Survey(s.c.Context)
+	if err != nil {
+		return nil, err
+	}
+	var ipus []string
+	for _, d := range state.Present() {
+		isAmong := func(names []string) bool {
+			return slices.Contains(names, string(d.Address)) || slices.Contains(names, d.Node)
+		}
+		if !isAmong(own) && !isAmong(taken) && d.Use == driver.Idle && d.Health != devicemgr.Failed {
+			ipus = append(ipus, among(marked, []string{string(d.Address), d.Node})...)
+		}
+	}
+	return ipus, nil
+}
+
+// ipusOfOtherJobs asks the controller about each job whose prolog did not learn its IPUs.
+func (s *script) ipusOfOtherJobs() ([]string, error) {
+	notes, err := s.notes().Others(s.job)
+	if err != nil {
+		return nil, err
+	}
+	var all []string
+	for job, note := range notes {
+		ipus := note.IPUs
+		if len(ipus) == 0 {
+			ipus, err = s.findIPUs(job)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the IPUs of job %s are not known: %w", job, err)
+		}
+		all = append(all, ipus...)
+	}
+	return all, nil
+}
+
+// resetIfMarked resets those of a new job's IPUs that were not reset after the job before it.
+func (s *script) resetIfMarked(ipus []string) error {
+	marked, err := s.marks().List()
+	marked = among(marked, ipus)
+	if err != nil || len(marked) == 0 {
+		return err
+	}
+	s.logError(s.removeNotesOn(marked))
+	if !s.canReset() {
+		return nil
+	}
+	s.log("resetting %s first, which a job may have used since the last reset", strings.Join(marked, ","))
+	return s.reset(marked)
+}
+
+// removeNotesOn removes the notes of the jobs that had these IPUs before. An epilog that came late would otherwise
+// reset them under the new job.
+func (s *script) removeNotesOn(ipus []string) error {
+	notes, err := s.notes().Others(s.job)
+	for job, note := range notes {
+		if len(among(note.IPUs, ipus)) > 0 {
+			s.logError(s.notes().Remove(job))
+		}
+	}
+	return err
+}
+
+// among returns the items that are in the other list too.
+func among(items, other []string) []string { return without(items, without(items, other)) }
+
+// without returns the items that are not in the other list.
+func without(items, other []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(other, item) })
+}
