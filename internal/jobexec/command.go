@@ -1,98 +1,95 @@
 package jobexec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/signal"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// passedOn are the signals that are sent on to the command. The terminal sends the others, such as SIGTSTP and
-// SIGWINCH, to the whole process group, which the command stays in.
-var passedOn = []os.Signal{
-	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM,
-}
-
-// Command is a running command, which has this process's stdin, stdout and stderr.
+// Command is a running command, which has this process's open files and process group.
 type Command struct {
+	PID int
 	// Ended is closed when the command has ended.
 	Ended chan struct{}
 
-	cmd *exec.Cmd
+	process *os.Process
+	status  *syscall.WaitStatus // set before Ended is closed; nil if it is unknown
 }
 
-// Start starts a command with GCDA_MONITOR=1, unless that variable is set. From now on signals do not end this
-// process. They go to the command instead.
-func Start(args []string) (*Command, error) {
-	cmd := exec.Command(args[0], args[1:]...)
-	if errors.Is(cmd.Err, exec.ErrDot) {
-		cmd.Err = nil // as a shell does, follow a PATH that has the current folder in it
-	}
-	cmd.Stdin = os.Stdin
-	cmd.Stdout = os.Stdout
-	cmd.Stderr = os.Stderr
+// startCommand starts a command with GCDA_MONITOR=1, unless that variable is set. It calls onChange whenever the
+// command is stopped or continued, and when it has ended.
+func startCommand(args []string, onChange func(status syscall.WaitStatus)) (*Command, error) {
+	env := os.Environ()
 	if _, isSet := os.LookupEnv("GCDA_MONITOR"); !isSet {
-		cmd.Env = append(os.Environ(), "GCDA_MONITOR=1")
+		env = append(env, "GCDA_MONITOR=1")
 	}
-
-	signals := make(chan os.Signal, 16)
-	for _, sig := range passedOn {
-		if !signal.Ignored(sig) { // under nohup, the command must ignore SIGHUP too
-			signal.Notify(signals, sig)
-		}
-	}
-	// A closed stderr must not replace the command's exit code when the report is written.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	adoptOrphans()
-	group := startGroupWitness()
-	if err := cmd.Start(); err != nil {
-		group.stop()
+	c := &Command{Ended: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// The kernel would take the end of the thread that started the command for the end of its parent.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var err error
+		c.process, err = startProgram(args, env)
+		started <- err
+		if err == nil {
+			c.wait(onChange)
+		}
+	}()
+	if err := <-started; err != nil {
 		return nil, err
 	}
-	c := &Command{Ended: make(chan struct{}), cmd: cmd}
-	go func() {
-		_ = cmd.Wait() // the result is in ProcessState
-		close(c.Ended)
-	}()
-	go c.passOn(signals, group)
-	go reapOrphans(cmd.Process.Pid, c.Ended)
+	c.PID = c.process.Pid
+	go reapOrphans(c.PID, c.Ended)
 	return c, nil
 }
 
-// passOn sends each signal to the command, unless it went to the whole process group. Many programs take a second
-// Ctrl-C as an order to skip their cleanup.
-func (c *Command) passOn(signals <-chan os.Signal, group *groupWitness) {
+func (c *Command) wait(onChange func(status syscall.WaitStatus)) {
+	defer close(c.Ended)
 	for {
-		select {
-		case sig := <-signals:
-			if !group.wasSignalled() || !c.inOurGroup() {
-				_ = c.cmd.Process.Signal(sig) // it may just have ended
-			}
-		case <-c.Ended:
-			group.stop()
+		var status syscall.WaitStatus
+		_, err := syscall.Wait4(c.process.Pid, &status, syscall.WUNTRACED|syscall.WCONTINUED, nil)
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		onChange(status)
+		if err != nil {
+			return
+		}
+		if status.Exited() || status.Signaled() {
+			c.status = &status
 			return
 		}
 	}
 }
 
 func (c *Command) inOurGroup() bool {
-	group, err := syscall.Getpgid(c.cmd.Process.Pid)
+	group, err := syscall.Getpgid(c.PID)
 	return err == nil && group == syscall.Getpgrp()
+}
+
+// KilledBy returns the signal that killed a command that has ended, or 0.
+func (c *Command) KilledBy() syscall.Signal {
+	if c.status == nil || !c.status.Signaled() {
+		return 0
+	}
+	return c.status.Signal()
 }
 
 // Result returns the exit code of a command that has ended, and says how it ended. For a signal, the code is 128 plus
 // the signal's number, as in a shell.
 func (c *Command) Result() (code int, how string) {
-	state := c.cmd.ProcessState
-	if state == nil {
+	if c.status == nil {
 		return 1, "ended, and its exit code is unknown"
 	}
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal()), "was killed by " + unix.SignalName(status.Signal())
+	if sig := c.KilledBy(); sig != 0 {
+		return 128 + int(sig), "was killed by " + cmp.Or(unix.SignalName(sig), sig.String())
 	}
-	return state.ExitCode(), fmt.Sprintf("exited with code %d", state.ExitCode())
+	return c.status.ExitStatus(), fmt.Sprintf("exited with code %d", c.status.ExitStatus())
 }

@@ -3,6 +3,7 @@ package jobexec
 import (
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
@@ -39,30 +40,30 @@ func (f *Family) Owns(holder driver.Holder) bool {
 	if f.known == nil || len(f.known) >= maxKnown {
 		f.known = map[processID]bool{}
 	}
-	owned, isKnown = f.descends(holder.PID)
-	if isKnown {
+	pids, complete := ancestors(holder.PID, f.Root)
+	owned = slices.Contains(pids, os.Getpid())
+	if owned || complete {
 		f.known[id] = owned
 	}
 	return owned
 }
 
-// descends follows a process's parents. The answer is not sure if one of them ended meanwhile.
-func (f *Family) descends(pid int) (descends, sure bool) {
+// ancestors returns a process's parent, that one's parent, and so on. The list is not complete if one of them is
+// hidden, or ended meanwhile.
+func ancestors(pid int, root string) (pids []int, complete bool) {
 	const maxDepth = 1000
-	for range maxDepth {
-		if pid <= 1 {
-			return false, true
-		}
+	for pid > 1 && len(pids) < maxDepth {
 		parent, found := parentOf(pid, "")
-		if !found && f.Root != "" {
-			parent, found = parentOf(pid, f.Root)
+		if !found && root != "" {
+			parent, found = parentOf(pid, root)
 		}
-		if !found || parent == os.Getpid() {
-			return found, found
+		if !found {
+			return pids, false
 		}
+		pids = append(pids, parent)
 		pid = parent
 	}
-	return false, true
+	return pids, true
 }
 
 func parentOf(pid int, root string) (parent int, found bool) {

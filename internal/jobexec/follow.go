@@ -12,15 +12,10 @@ import (
 )
 
 const (
-	// A command is watched closely at first, so that a short one is not missed and its turn ends promptly.
+	// A command is watched closely at first, so that a short one is not missed.
 	closePeriod = 100 * time.Millisecond
 	closeFor    = 10 * time.Second
 	usualPeriod = time.Second
-
-	// TurnLimit is how long a command that does not attach keeps its turn. Compiling a model can take minutes.
-	TurnLimit = 3 * time.Minute
-	// attachingFor is how long a command that has attached to some of its IPUs keeps its turn to take the others.
-	attachingFor = 3 * time.Second
 
 	// explainLimit is how long the report on a failed command waits for the SDK, and for a reset to end.
 	explainLimit = 10 * time.Second
@@ -35,22 +30,19 @@ type Follower struct {
 	Host Host
 	// Owns reports whether a holder is the command or one of its descendants.
 	Owns func(holder driver.Holder) bool
-	// EndTurn, if set, is called once: when the command has attached to IPUs, has ended, or has had TurnLimit.
-	EndTurn func()
-	IPUs    int // how many the command is expected to take
+	// OnHeld, if set, is told after each look which IPUs the command holds.
+	OnHeld func(held []driver.Address)
 
 	tracker  telemetry.JobTracker
 	finished []telemetry.Job
 	first    *driver.Holder // the first of the command's processes that held an IPU
 	last     *telemetry.Snapshot
-	held     int // how many IPUs the command holds in last
 }
 
 // Follow watches the host from a snapshot that was taken before the command started, until the command has ended.
 func (f *Follower) Follow(ctx context.Context, before *telemetry.Snapshot, ended <-chan struct{}) {
 	f.observe(before, nil)
 	began := time.Now()
-	turnEnds := began.Add(TurnLimit)
 	for running := true; running; {
 		period := usualPeriod
 		if time.Since(began) < closeFor {
@@ -60,22 +52,8 @@ func (f *Follower) Follow(ctx context.Context, before *telemetry.Snapshot, ended
 		case <-time.After(period):
 		case <-ended:
 			running = false
-			f.endTurn()
 		}
 		f.observe(f.Host.look(ctx))
-		if soon := time.Now().Add(attachingFor); f.held > 0 && soon.Before(turnEnds) {
-			turnEnds = soon
-		}
-		if f.held >= f.IPUs || time.Now().After(turnEnds) {
-			f.endTurn()
-		}
-	}
-}
-
-func (f *Follower) endTurn() {
-	if f.EndTurn != nil {
-		f.EndTurn()
-		f.EndTurn = nil
 	}
 }
 
@@ -103,7 +81,7 @@ func (f *Follower) observe(s *telemetry.Snapshot, err error) {
 		return
 	}
 	f.last = s
-	f.held = 0
+	var held []driver.Address
 	marked := *s
 	marked.Devices = slices.Clone(s.Devices)
 	for i := range marked.Devices {
@@ -111,7 +89,7 @@ func (f *Follower) observe(s *telemetry.Snapshot, err error) {
 		if !slices.ContainsFunc(d.Holders, f.Owns) {
 			continue
 		}
-		f.held++
+		held = append(held, d.Address)
 		d.Holders = slices.Clone(d.Holders)
 		for h, holder := range d.Holders {
 			if !f.Owns(holder) {
@@ -122,6 +100,9 @@ func (f *Follower) observe(s *telemetry.Snapshot, err error) {
 			}
 			d.Holders[h].SlurmJob = ownJob
 		}
+	}
+	if f.OnHeld != nil {
+		f.OnHeld(held)
 	}
 	for _, job := range f.tracker.Observe(&marked) {
 		// Until the command attaches, the other jobs may explain why it could not.

@@ -5,7 +5,7 @@ package jobexec
 import (
 	"context"
 	"fmt"
-	"strings"
+	"os"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -16,30 +16,14 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// waitPeriod is how often a waiter looks at the queue and, in its turn, at the IPUs.
-const waitPeriod = 250 * time.Millisecond
+const (
+	// waitPeriod is how often the first waiter looks at the queue and at the IPUs. Those behind it look at the queue
+	// less often, since reading a long one is costly.
+	waitPeriod        = 250 * time.Millisecond
+	longestWaitPeriod = 10 * time.Second
+)
 
-// Host is the host that a command runs on. Its sampler must have been started.
-type Host struct {
-	Manager *devicemgr.Manager
-	Sampler *telemetry.Sampler
-}
-
-// look returns a snapshot with the holders as they are now.
-func (h Host) look(ctx context.Context) (*telemetry.Snapshot, error) {
-	h.Manager.FindHolders(ctx, driver.Changes)
-	return h.Sampler.Snapshot(ctx, 0)
-}
-
-// survey is look with a new answer from every source, including the SDK.
-func (h Host) survey(ctx context.Context) (*telemetry.Snapshot, error) {
-	if _, err := h.Manager.SurveyWith(ctx, driver.Changes); err != nil {
-		return nil, err
-	}
-	return h.Sampler.Snapshot(ctx, 0)
-}
-
-// Waiter waits until it is its turn and some IPUs are available.
+// Waiter waits until it is its turn and some IPUs are available, and then keeps a claim on that many.
 type Waiter struct {
 	Host  Host
 	Queue turn.Queue
@@ -50,15 +34,16 @@ type Waiter struct {
 
 	ticket  *turn.Ticket
 	noQueue bool
+	nesting nesting
 }
 
-// Wait returns the snapshot in which the IPUs were available. The waiter then keeps its turn until Leave. If the limit
+// Wait returns the snapshot in which the IPUs were available. They then count as taken until Leave. If the limit
 // passes, the error wraps driver.ErrBusy. If the host has too few IPUs, it wraps devicemgr.ErrNoDevice.
 func (w *Waiter) Wait(ctx context.Context) (*telemetry.Snapshot, error) {
 	until := time.Now().Add(w.Limit)
 	w.join()
-	wasAhead, _ := w.ahead()
-	s, err := w.Host.Sampler.Snapshot(ctx, devicemgr.InventoryPeriod)
+	wasAhead := len(w.ahead())
+	s, err := w.Host.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -73,38 +58,80 @@ func (w *Waiter) Wait(ctx context.Context) (*telemetry.Snapshot, error) {
 		} else {
 			w.join()
 		}
-		// The queue is read before the IPUs, so that they show the command of a waiter that has just left it.
-		ahead, wantedAhead := w.ahead()
+		// The queue is read before the IPUs, so that they show what a command that has just ended left behind.
+		entries := w.ahead()
 		timeIsUp := !time.Now().Before(until)
-		switch {
-		case ahead < wasAhead && (ahead == 0 || timeIsUp):
-			s, err = w.Host.survey(ctx) // only the SDK may know that the command has attached
-		case ahead == 0 || timeIsUp:
-			s, err = w.Host.look(ctx)
+		ahead := w.Host.rivals(entries, s)
+		if countWaiters(ahead) == 0 || timeIsUp {
+			look := w.Host.look
+			if len(entries) < wasAhead {
+				look = w.Host.survey // only the SDK may know of it
+			}
+			wasAhead = len(entries)
+			s, err = look(ctx)
+			if err != nil {
+				return nil, err
+			}
+			var claimed bool
+			ahead, claimed = w.claim(s, timeIsUp)
+			if claimed {
+				return s, nil
+			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		wasAhead = ahead
-
-		// A waiter whose time is up goes ahead of its turn if there are enough IPUs for those before it too.
-		enough := count(s, (*devicemgr.Device).IsAvailable) >= w.IPUs+wantedAhead
-		hasTurn := ahead == 0 && (w.ticket != nil || w.noQueue)
 		switch {
-		case enough && (hasTurn || timeIsUp):
-			return s, nil
 		case timeIsUp:
-			return nil, fmt.Errorf("the host is %w: %s", driver.ErrBusy, w.explain(s, ahead))
+			return nil, fmt.Errorf("the host is %w: %s", driver.ErrBusy, w.explain(ctx, s, ahead))
 		case !announced:
-			w.Note("waiting for up to %v: %s", w.Limit, w.explain(s, ahead))
+			w.Note("waiting for up to %v: %s", w.Limit, w.explain(ctx, s, ahead))
 		}
-		if !deadline.Sleep(ctx, min(waitPeriod, time.Until(until))) {
+		period := waitPeriod * time.Duration(max(countWaiters(ahead), 1))
+		if !deadline.Sleep(ctx, min(period, longestWaitPeriod, time.Until(until))) {
 			return nil, ctx.Err()
 		}
 	}
 }
 
-// Leave gives up the waiter's place, or its turn.
+// claim takes the IPUs if there are enough, and otherwise returns those who are ahead. A waiter whose time is up goes
+// ahead of its turn if there are enough for those before it too.
+func (w *Waiter) claim(s *telemetry.Snapshot, timeIsUp bool) (ahead []rival, claimed bool) {
+	mayStart := func() bool {
+		ahead = w.Host.rivals(w.ahead(), s)
+		hasTurn := countWaiters(ahead) == 0 && (w.ticket != nil || w.noQueue)
+		return (hasTurn || timeIsUp) && count(s, (*devicemgr.Device).IsAvailable)-countOwed(ahead) >= w.IPUs
+	}
+	if !mayStart() {
+		return ahead, false
+	}
+	// A waiter that was passed over may have woken up meanwhile. Each of the two states its claim and then looks
+	// again, so at least one sees the other.
+	w.setRunning(true)
+	if !mayStart() {
+		w.setRunning(false)
+		return ahead, false
+	}
+	return nil, true
+}
+
+// Started tells the other waiters which process the command is.
+func (w *Waiter) Started(pid int) {
+	if w.ticket != nil {
+		_ = w.ticket.SetCommand(processMark(pid)) // without it, they only cannot name the command
+	}
+}
+
+// Holding tells the other waiters which IPUs the command holds, so that they do not count those twice.
+func (w *Waiter) Holding(held []driver.Address) {
+	if w.ticket == nil {
+		return
+	}
+	marks := make([]turn.Mark, len(held))
+	for i, address := range held {
+		marks[i] = markOf(string(address))
+	}
+	_ = w.ticket.SetHeld(marks) // without it, they only wait longer
+}
+
+// Leave gives up the waiter's place, or its claim.
 func (w *Waiter) Leave() {
 	w.ticket.Leave()
 	w.ticket = nil
@@ -114,67 +141,36 @@ func (w *Waiter) join() {
 	if w.ticket != nil || w.noQueue {
 		return
 	}
-	var err error
-	w.ticket, err = w.Queue.Join(w.IPUs)
+	running, err := w.Queue.Running()
+	if err == nil {
+		w.nesting = findNesting(running, ancestorMarks(os.Getpid(), ""))
+		w.ticket, err = w.Queue.Join(turn.Request{IPUs: w.IPUs, Owner: processMark(os.Getpid()), Within: w.nesting.within})
+	}
+	w.checkQueue(err)
+}
+
+func (w *Waiter) ahead() []turn.Entry {
+	if w.ticket == nil {
+		return nil
+	}
+	entries, err := w.ticket.Ahead()
+	w.checkQueue(err)
+	return w.nesting.competitors(entries)
+}
+
+func (w *Waiter) setRunning(running bool) {
+	if w.ticket != nil {
+		w.checkQueue(w.ticket.SetRunning(running))
+	}
+}
+
+// checkQueue goes on without the queue if it has failed.
+func (w *Waiter) checkQueue(err error) {
 	if err != nil {
+		w.Leave()
 		w.noQueue = true
 		w.Note("not taking turns with other waiters: %v", err)
 	}
-}
-
-func (w *Waiter) ahead() (waiters, ipus int) {
-	if w.ticket == nil {
-		return 0, 0
-	}
-	return w.ticket.Ahead()
-}
-
-// explain says what stands in the way, with a line for each reason.
-func (w *Waiter) explain(s *telemetry.Snapshot, ahead int) string {
-	available := count(s, (*devicemgr.Device).IsAvailable)
-	text := fmt.Sprintf("%s wanted, %d of %d available", fields.Count(w.IPUs, "IPU"), available, len(s.Devices))
-	if ahead > 0 {
-		text += ", " + fields.Count(ahead, "waiter") + " ahead"
-	}
-	return strings.Join(append([]string{text}, Unavailable(s.Devices)...), "\n  ")
-}
-
-// Unavailable says why each of the IPUs is not available, if it is not. IPUs with the same reason share a line.
-func Unavailable(devices []devicemgr.Device) []string {
-	const maxLines = 16
-	var reasons []string
-	ids := map[string][]int{}
-	for i := range devices {
-		d := &devices[i]
-		if d.IsAvailable() {
-			continue
-		}
-		reason := whyUnavailable(d)
-		if ids[reason] == nil {
-			reasons = append(reasons, reason)
-		}
-		ids[reason] = append(ids[reason], d.ID)
-	}
-	var lines []string
-	for _, reason := range reasons[:min(len(reasons), maxLines)] {
-		lines = append(lines, fmt.Sprintf("IPU %s: %s", devicemgr.FormatIDs(ids[reason]), reason))
-	}
-	if len(reasons) > maxLines {
-		lines = append(lines, "and more, which gc-info lists")
-	}
-	return lines
-}
-
-func whyUnavailable(d *devicemgr.Device) string {
-	switch {
-	case d.Use == driver.Busy:
-		return d.Who()
-	case d.Resetting:
-		return "being reset"
-	case d.Health == devicemgr.Failed && len(d.Findings) > 0:
-		return fmt.Sprintf("failed (%s): %s", d.Findings[0].Code, d.Findings[0].Message)
-	}
-	return "its use is unknown: " + d.Reason
 }
 
 func isWorking(d *devicemgr.Device) bool { return d.Health != devicemgr.Failed || d.Resetting }

@@ -1,57 +1,119 @@
 package jobexec
 
 import (
+	"bufio"
+	"fmt"
 	"io"
 	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	shell = "/bin/sh"
+
+	// sweepTime is how long systemd or Slurm may take to get to the witness, when they signal a job's processes one by one.
+	sweepTime = 30 * time.Millisecond
+	// witnessMemory is how long a signal that only the witness got is remembered, and how long it may take to answer.
+	witnessMemory = time.Second
 )
 
 // A groupWitness tells a signal that was sent to the whole process group, such as Ctrl-C or Slurm's scancel, from one
-// that was sent to this process alone. Go does not say who sent a signal. The witness is an idle cat in the same group,
-// which any such signal kills before it can echo another byte.
+// that was sent to this process alone. The kernel does not say which it was. The witness is an idle shell in the same
+// group, which prints the number of each signal that it gets. It answers a line with 0, after any such numbers.
 type groupWitness struct {
-	cat *exec.Cmd // nil if it could not be started
-	in  io.WriteCloser
-	out io.Reader
+	shell   *exec.Cmd
+	in      io.Writer
+	printed chan sighting
+	seen    []sighting // not yet matched with a signal of our own
 }
 
-func startGroupWitness() *groupWitness {
-	cat := exec.Command("/bin/sh", "-c", "ulimit -c 0; exec cat") // SIGQUIT must leave no core file
-	cat.Env = []string{"PATH=/usr/bin:/bin"}
-	in, inErr := cat.StdinPipe()
-	out, outErr := cat.StdoutPipe()
-	if inErr != nil || outErr != nil || cat.Start() != nil {
-		return &groupWitness{}
+type sighting struct {
+	signal syscall.Signal
+	time   time.Time
+}
+
+// startGroupWitness returns nil if there is no shell. Every signal then seems to be for this process alone.
+func startGroupWitness(signals []syscall.Signal) *groupWitness {
+	var script strings.Builder
+	script.WriteString("for n in PIPE PROF RTMIN; do command trap '' $n; done\n") // these are not passed on
+	for _, sig := range signals {
+		fmt.Fprintf(&script, "trap 'echo %d; s=1' %[1]d\n", sig)
 	}
-	w := &groupWitness{cat: cat, in: in, out: out}
-	if !w.echoes() {
-		w.stop()
+	// A signal makes read fail, as the end of the input does.
+	script.WriteString(`while :; do s=; if read -r _; then echo 0; elif [ -z "$s" ]; then exit; fi; done`)
+
+	// The script is in the environment, so that ps shows a short line.
+	cmd := exec.Command(shell, "-c", `eval "$WATCH_SIGNALS"`)
+	cmd.Env = []string{"WATCH_SIGNALS=" + script.String()}
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if inErr != nil || outErr != nil || withNoSignalBlocked(cmd.Start) != nil {
+		return nil
 	}
+	w := &groupWitness{shell: cmd, in: in, printed: make(chan sighting, 64)}
+	go w.read(out)
+	w.catchUp() // its traps are set once it answers
 	return w
 }
 
-// wasSignalled reports whether the group has had a signal since the last call. Without a witness it returns false.
-func (w *groupWitness) wasSignalled() bool {
-	if w.cat == nil || w.echoes() {
-		return false
+func (w *groupWitness) read(out io.Reader) {
+	defer close(w.printed)
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if number, err := strconv.Atoi(lines.Text()); err == nil {
+			w.printed <- sighting{syscall.Signal(number), time.Now()}
+		}
 	}
-	w.stop()
-	*w = *startGroupWitness()
-	return true
 }
 
-func (w *groupWitness) echoes() bool {
-	probe := []byte{'\n'}
-	_, err := w.in.Write(probe)
-	if err == nil {
-		_, err = io.ReadFull(w.out, probe)
+// alsoGot reports whether the group got a signal that this process has just got.
+func (w *groupWitness) alsoGot(sig syscall.Signal) bool {
+	if w == nil {
+		return false
 	}
-	return err == nil
+	if w.match(sig) {
+		return true
+	}
+	time.Sleep(sweepTime)
+	return w.match(sig)
+}
+
+func (w *groupWitness) match(sig syscall.Signal) bool {
+	oldest := time.Now().Add(-witnessMemory)
+	w.catchUp()
+	w.seen = slices.DeleteFunc(w.seen, func(s sighting) bool { return s.time.Before(oldest) })
+	i := slices.IndexFunc(w.seen, func(s sighting) bool { return s.signal == sig })
+	if i >= 0 {
+		w.seen = slices.Delete(w.seen, i, i+1)
+	}
+	return i >= 0
+}
+
+// catchUp collects every signal that the witness has got so far.
+func (w *groupWitness) catchUp() {
+	if _, err := io.WriteString(w.in, "\n"); err != nil {
+		return // it has been killed
+	}
+	tooLate := time.After(witnessMemory)
+	for {
+		select {
+		case s := <-w.printed:
+			if s.signal == 0 {
+				return
+			}
+			w.seen = append(w.seen, s)
+		case <-tooLate:
+			return
+		}
+	}
 }
 
 func (w *groupWitness) stop() {
-	if w.cat != nil {
-		_ = w.in.Close()
-		_ = w.cat.Wait() // how it ended does not matter
-		w.cat = nil
+	if w != nil {
+		_ = w.shell.Process.Kill() // it may have ended already
+		_ = w.shell.Wait()         // how it ended does not matter
 	}
 }

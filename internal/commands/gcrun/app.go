@@ -93,12 +93,27 @@ func checkFlagValues(c *urfave.Context) error {
 		}
 	}
 	for _, flag := range []string{"profile", "keep", "output"} {
-		if c.IsSet(flag) && c.String(flag) == "" {
-			return cli.ExitUsage.Errorf("--%s is empty; give a path", flag)
+		if err := checkOutputFlag(c, flag); err != nil {
+			return err
 		}
 	}
 	if err := engine.CheckLogging(); err != nil {
 		return cli.ExitUsage.Errorf("%w", err)
+	}
+	return nil
+}
+
+// checkOutputFlag refuses a path that is surely a mistake. In "--json -- COMMAND", the path was left out.
+func checkOutputFlag(c *urfave.Context, flag string) error {
+	path := c.String(flag)
+	takesFolder := flag == "profile" || flag == "keep"
+	switch {
+	case c.IsSet(flag) && path == "":
+		return cli.ExitUsage.Errorf("--%s is empty; give a path", flag)
+	case path == "-" && takesFolder:
+		return cli.ExitUsage.Errorf("--%s writes several files, so it cannot write to stdout; name a folder", flag)
+	case path != "-" && strings.HasPrefix(path, "-"):
+		return cli.ExitUsage.Errorf("--%s needs a path, and %s looks like a flag; if it is the path, write ./%[2]s", flag, path)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -23,7 +24,7 @@ func buildCommand() *urfave.Command {
 		Name: "build", Usage: "compile a program file and its codelets into one executable", ArgsUsage: "PROGRAM.yaml",
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{
-				Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write the executable to `FILE`",
+				Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write the executable to `FILE`, or with - to stdout",
 				DefaultText: "PROGRAM.gcx",
 			},
 			&urfave.StringFlag{
@@ -50,6 +51,9 @@ func build(c *urfave.Context) error {
 			return cli.ExitUsage.Errorf("--%s is for running a program, not for building it", name)
 		}
 	}
+	if !c.IsSet("output") && isStream(path) {
+		return cli.ExitUsage.Errorf("%s gives the executable no name; add -o FILE", path)
+	}
 	if err := poplarfile.Refuse(path); err != nil {
 		return err
 	}
@@ -73,6 +77,11 @@ func build(c *urfave.Context) error {
 		return err
 	}
 	return saveBuild(c, path, executable)
+}
+
+// isStream reports whether a path stands for an open file, as /dev/stdin and a shell's <(...) do.
+func isStream(path string) bool {
+	return slices.Contains([]string{"/dev", "/dev/fd", "/proc/self/fd"}, filepath.Dir(path))
 }
 
 // saveBuild writes the executable that was built from the program file at path, and the files for --keep.

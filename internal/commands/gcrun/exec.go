@@ -2,14 +2,13 @@ package gcrun
 
 import (
 	"cmp"
-	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
+	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -36,42 +35,75 @@ func execCommand() *urfave.Command {
 		ArgsUsage: cli.CommandOperands,
 		Description: "Runs a command, such as a Poplar or PyTorch job, follows the IPUs that it and its descendants hold,\n" +
 			"and prints a report on stderr at the end. Stdin, stdout, signals and the exit code pass through.\n" +
-			"It reserves no IPU, but waiters take turns. It sets GCDA_MONITOR=1 unless that is set.\n\n" +
+			"Waiters take turns, and leave a command the IPUs that it asked for until it ends.\n" +
+			"It sets GCDA_MONITOR=1 unless that is set.\n\n" +
 			"  gc-run exec --ipus 2 --wait 1h -- python train.py",
 		Flags: []urfave.Flag{
 			&urfave.IntFlag{
 				Name: "ipus", Usage: "start only if `N` IPUs are available", DefaultText: "1 with --wait, otherwise start at once",
 			},
 			cli.DurationFlag("wait", 0, "wait for up to this `DURATION` for the IPUs"),
-			&urfave.StringFlag{Name: "json", TakesFile: true, Usage: "also write the report as JSON to `FILE`"},
+			&urfave.StringFlag{Name: "json", TakesFile: true, Usage: "also write the report as JSON to `FILE`, or with - to stdout"},
 		},
 		Action: runExec,
 	}
 }
 
 func runExec(c *urfave.Context) error {
-	if err := checkExec(c); err != nil {
+	relay, ctx := jobexec.NewRelay()
+	if err := c.Err(); err != nil { // a signal came before the relay was there
 		return err
 	}
+	c.Context = ctx
+	killedBy, err := execute(c, relay)
+	relay.Finish(killedBy)
+	return err
+}
+
+// execute waits, runs the command and reports on it. It also returns the signal that killed the command, if one did.
+func execute(c *urfave.Context, relay *jobexec.Relay) (killedBy syscall.Signal, err error) {
+	if err := checkExec(c); err != nil {
+		return 0, err
+	}
 	var jsonFile *userfile.Output
-	if c.IsSet("json") {
-		var err error
+	if c.IsSet("json") && c.String("json") != "-" {
 		jsonFile, err = userfile.Create(c.String("json"))
 		if err != nil {
-			return err
+			return 0, err
 		}
 		defer jsonFile.Discard()
 	}
 	host, err := cli.OpenHost(c)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer host.Close()
-	// Once the command runs, an interrupt is the command's business, and the watching goes on.
-	watching := context.WithoutCancel(c.Context)
-	defer host.Sampler.Start(watching)()
+	defer host.Sampler.Start(c.Context)()
 
-	watched := jobexec.Host{Manager: host.Manager, Sampler: host.Sampler}
+	command, follower, err := runCommand(c, host, relay)
+	if err != nil {
+		return 0, err
+	}
+	code, how := command.Result()
+	if code != 0 && !relay.Interrupted() {
+		follower.LookForCause(c.Context)
+	}
+	fmt.Fprint(c.App.ErrWriter, execReport(c.Args().First()+" "+how, code != 0, follower))
+	if c.IsSet("json") {
+		if err := writeExecJSON(c, jsonFile, follower.Job(), code); err != nil {
+			cli.Note(c, "%v", err)
+			code = cmp.Or(code, int(cli.ExitFailed))
+		}
+	}
+	return command.KilledBy(), cli.Exit(code)
+}
+
+// runCommand waits for the IPUs, and has a claim on them until the command has ended.
+func runCommand(c *urfave.Context, host *cli.Host, relay *jobexec.Relay) (*jobexec.Command, *jobexec.Follower, error) {
+	watched := jobexec.Host{Manager: host.Manager, Sampler: host.Sampler, Root: host.Root}
+	if os.Geteuid() != 0 && host.HidesProcesses() {
+		watched.HideOthers = host.WithOwnHolders
+	}
 	waiter := jobexec.Waiter{
 		Host: watched, Queue: queueOf(host), IPUs: cmp.Or(c.Int("ipus"), 1), Limit: cli.Duration(c, "wait"),
 		Note: func(format string, args ...any) { cli.Note(c, format, args...) },
@@ -79,28 +111,17 @@ func runExec(c *urfave.Context) error {
 	defer waiter.Leave()
 	before, err := awaitStart(c, host, &waiter)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-
-	command, err := jobexec.Start(c.Args().Slice())
+	command, err := relay.Start(c.Args().Slice())
 	if err != nil {
-		return cannotStart(c.Args().First(), err)
+		return nil, nil, cannotStart(c.Args().First(), err)
 	}
+	waiter.Started(command.PID)
 	family := jobexec.Family{Root: host.Root}
-	follower := jobexec.Follower{Host: watched, Owns: family.Owns, EndTurn: waiter.Leave, IPUs: waiter.IPUs}
-	follower.Follow(watching, before, command.Ended)
-	code, how := command.Result()
-	if code != 0 && c.Err() == nil {
-		follower.LookForCause(watching)
-	}
-
-	fmt.Fprint(c.App.ErrWriter, execReport(c.Args().First()+" "+how, code != 0, &follower))
-	if jsonFile != nil {
-		if err := writeExecJSON(jsonFile, follower.Job(), code); err != nil {
-			return cmp.Or(cli.Exit(code), cli.ExitFailed).Errorf("%w", err)
-		}
-	}
-	return cli.Exit(code)
+	follower := &jobexec.Follower{Host: watched, Owns: family.Owns, OnHeld: waiter.Holding}
+	follower.Follow(c.Context, before, command.Ended)
+	return command, follower, nil
 }
 
 // checkExec refuses a command line that cannot work, before any waiting.
@@ -121,26 +142,30 @@ func checkExec(c *urfave.Context) error {
 		return cli.ExitUsage.Errorf("name a command, as in: gc-run exec -- python train.py")
 	case c.IsSet("ipus") && c.Int("ipus") < 1:
 		return cli.ExitUsage.Errorf("--ipus must be at least 1")
-	case c.IsSet("json") && c.String("json") == "":
-		return cli.ExitUsage.Errorf("--json is empty; give a path")
 	}
-	if _, err := exec.LookPath(c.Args().First()); err != nil && !errors.Is(err, exec.ErrDot) {
+	if err := checkOutputFlag(c, "json"); err != nil {
+		return err
+	}
+	if err := jobexec.CheckProgram(c.Args().First()); err != nil {
 		return cannotStart(c.Args().First(), err)
 	}
 	return nil
 }
 
 func cannotStart(name string, err error) error {
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return exitNotFound.Errorf("%s: command not found", name)
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return exitCannotRun.Errorf("%s cannot be run: %w", name, err)
+	case jobexec.CheckProgram(name) == nil:
+		return exitNotFound.Errorf("%s cannot be run: its interpreter was not found; check its #! line", name)
 	}
-	return exitCannotRun.Errorf("%s cannot be run: %v", name, cmp.Or(errors.Unwrap(err), err))
+	return exitNotFound.Errorf("%s: command not found", name)
 }
 
 // awaitStart returns the last snapshot before the command starts. With neither --ipus nor --wait it does not wait.
 func awaitStart(c *urfave.Context, host *cli.Host, waiter *jobexec.Waiter) (*telemetry.Snapshot, error) {
 	if !c.IsSet("ipus") && !c.IsSet("wait") {
-		return host.Sampler.Snapshot(c.Context, devicemgr.InventoryPeriod)
+		return waiter.Host.Snapshot(c.Context)
 	}
 	before, err := waiter.Wait(c.Context)
 	if surveyed := host.Manager.Host(); errors.Is(err, devicemgr.ErrNoDevice) && len(surveyed.Devices) == 0 {
@@ -149,11 +174,11 @@ func awaitStart(c *urfave.Context, host *cli.Host, waiter *jobexec.Waiter) (*tel
 	return before, err
 }
 
-// queueOf returns the queue of a host's waiters. It is kept with the locks of resets, where every user may write.
+// queueOf returns the queue of a host's waiters, which is on the folder of its locks. A root that has no such folder
+// of its own has the queue on itself.
 func queueOf(host *cli.Host) turn.Queue {
-	dir, name := host.LockFolder()
-	hash := sha256.Sum256([]byte(name))
-	return turn.Queue{Dir: dir, Host: fmt.Sprintf("%x", hash[:4])}
+	dir, root := host.LockFolder()
+	return turn.Queue{Dir: cmp.Or(root, dir)}
 }
 
 // execReport returns the job's report. For a command that failed, it adds the state of the other IPUs.
@@ -186,7 +211,8 @@ func execReport(outcome string, failed bool, follower *jobexec.Follower) string 
 	return cli.PrintableLines(page.String())
 }
 
-func writeExecJSON(file *userfile.Output, job *telemetry.Job, code int) error {
+// writeExecJSON writes to stdout if there is no file.
+func writeExecJSON(c *urfave.Context, file *userfile.Output, job *telemetry.Job, code int) error {
 	var jobs []telemetry.Job
 	if job != nil {
 		jobs = append(jobs, *job)
@@ -195,6 +221,9 @@ func writeExecJSON(file *userfile.Output, job *telemetry.Job, code int) error {
 		jobreport.Document
 		ExitCode int `json:"exit_code"`
 	}{jobreport.NewDocument(jobs), code}
+	if file == nil {
+		return cli.PrintJSON(c.App.Writer, document)
+	}
 	if err := cli.PrintJSON(file, document); err != nil {
 		return err
 	}

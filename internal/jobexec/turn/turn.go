@@ -1,163 +1,248 @@
-// Package turn is the queue in which the waiters of gc-run exec take turns. It needs no daemon, and works across users.
+// Package turn is the queue of gc-run exec. It lists the waiters, and the commands that they have started.
 //
-// Each waiter has a ticket, which is an empty file whose name holds its number. The numbers are drawn as in Lamport's
-// bakery algorithm, so the order does not depend on a clock. A ticket counts only while its owner holds a lock on it
-// and keeps touching it. A waiter that is killed or suspended therefore holds nobody up.
+// The queue is made of locks on a folder that every user can read. It needs no daemon and has no files, so it shows
+// no owners, and nothing of it outlives a process or a boot. The waiters draw numbers as in Lamport's bakery algorithm,
+// so their order does not depend on a clock.
 package turn
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
-	"fmt"
+	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
 	heartbeat = time.Second
-	// staleAfter is how long a ticket counts after its last touch.
-	staleAfter = 10 * time.Second
-	// drawing is the number of a ticket whose owner is still choosing one. It is ahead of all others.
-	drawing = 0
+	// suspendedAfter is how many seconds after its last heartbeat a waiter is passed over.
+	suspendedAfter = 10
 )
+
+// Mark stands for a process or an IPU without naming it. The zero Mark stands for none.
+type Mark uint32
+
+// Request is what a waiter asks for.
+type Request struct {
+	IPUs  int
+	Owner Mark // the waiter's process
+	// Within is the Owner of the running command that started this waiter, if one did.
+	Within Mark
+}
+
+// Entry is another waiter, or its command.
+type Entry struct {
+	Request
+	Running bool
+	Command Mark   // the command's process
+	Held    []Mark // the IPUs that the command was last seen to hold
+
+	id      uint32
+	number  uint32 // 0 while it is being drawn
+	awakeAt uint32
+}
+
+func compareEntries(a, b Entry) int {
+	return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.id, b.id))
+}
 
 // Queue is one host's queue.
 type Queue struct {
-	Dir  string // every waiter must be able to make files in it
-	Host string // tells this queue from others in the folder; letters and digits only
+	Dir string // every waiter must be able to read it
 }
 
-// Ticket is a place in a queue.
-type Ticket struct {
-	place
-	queue   Queue
-	file    *os.File
-	left    chan struct{}
-	leaving sync.Once
-}
-
-// A place is what the name of a ticket's file says.
-type place struct {
-	number uint64
-	ipus   uint16
-	id     string
-}
-
-func (q Queue) prefix() string { return "gctools-turn-" + q.Host + "-" }
-
-func (q Queue) path(p place) string {
-	return filepath.Join(q.Dir, fmt.Sprintf("%s%d-%d-%s", q.prefix(), p.number, p.ipus, p.id))
-}
-
-// Join takes a place at the end of the queue, for a waiter that wants some IPUs.
-func (q Queue) Join(ipus int) (*Ticket, error) {
-	t := &Ticket{queue: q, left: make(chan struct{})}
-	t.place = place{number: drawing, ipus: uint16(min(ipus, 1<<16-1)), id: rand.Text()}
-	var err error
-	t.file, err = os.CreateTemp(q.Dir, ".gctools-turn-")
+// Running returns the commands that are running.
+func (q Queue) Running() ([]Entry, error) {
+	folder, err := os.Open(q.Dir)
 	if err != nil {
 		return nil, err
 	}
-	// The file gets a ticket's name only once it is locked, so that nobody takes it for an abandoned one.
-	err = errors.Join(t.file.Chmod(0o644), syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB))
-	if err == nil {
-		err = os.Rename(t.file.Name(), q.path(t.place))
-	}
-	if err == nil {
-		err = t.drawNumber()
-	}
+	defer folder.Close()
+	entries, err := readEntries(board{folder})
+	return slices.DeleteFunc(entries, func(e Entry) bool { return !e.Running }), err
+}
+
+// Ticket is a place in a queue, and then a claim on the IPUs that were asked for.
+type Ticket struct {
+	board  board
+	id     uint32
+	number uint32
+
+	mu     sync.Mutex // guards what follows, and the closing of the board
+	stated map[kind][]uint32
+	left   bool
+}
+
+// Join takes a place at the end of the queue.
+func (q Queue) Join(request Request) (*Ticket, error) {
+	folder, err := os.Open(q.Dir)
 	if err != nil {
-		_ = os.Remove(t.file.Name())
+		return nil, err
+	}
+	t := &Ticket{board: board{folder}, id: rand.Uint32N(maxTickets), stated: map[kind][]uint32{}}
+	err = cmp.Or(
+		t.set(hasOwner, uint32(request.Owner)),
+		t.set(isWithin, uint32(request.Within)),
+		t.set(wasAwakeAt, secondsSinceBoot()),
+		t.set(wantsIPUs, uint32(request.IPUs)), // last, since it makes the entry count
+		t.drawNumber())
+	if err != nil {
 		t.Leave()
 		return nil, err
 	}
-	go t.keepAlive()
+	go t.stayAwake()
 	return t, nil
 }
 
+// drawNumber also waits for those who are drawing at the same moment, since they may get a lower place.
 func (t *Ticket) drawNumber() error {
-	drawn := t.place
-	drawn.number = 1
-	for _, other := range t.others() {
-		drawn.number = max(drawn.number, other.number+1)
-	}
-	if err := os.Rename(t.queue.path(t.place), t.queue.path(drawn)); err != nil {
+	const tries, pause = 200, 5 * time.Millisecond
+	others, err := readEntries(t.board)
+	if err != nil {
 		return err
 	}
-	t.place = drawn
-	return nil
+	t.number = 1
+	for _, other := range others {
+		t.number = max(t.number, other.number+1)
+	}
+	if err := t.set(hasNumber, t.number); err != nil {
+		return err
+	}
+	for range tries {
+		others, err = readEntries(t.board)
+		if !slices.ContainsFunc(others, func(e Entry) bool { return e.number == 0 }) {
+			break
+		}
+		time.Sleep(pause)
+	}
+	return err
 }
 
-func (t *Ticket) keepAlive() {
-	ticker := time.NewTicker(heartbeat)
-	defer ticker.Stop()
-	for {
-		select {
-		case now := <-ticker.C:
-			_ = os.Chtimes(t.queue.path(t.place), now, now) // if this fails, the others stop waiting for us
-		case <-t.left:
-			return
-		}
+func (t *Ticket) stayAwake() {
+	for t.set(wasAwakeAt, secondsSinceBoot()) == nil {
+		time.Sleep(heartbeat)
 	}
 }
 
-// Ahead returns how many waiters are ahead of this one, and how many IPUs they want. With none, it is this one's turn.
-func (t *Ticket) Ahead() (waiters, ipus int) {
-	for _, other := range t.others() {
-		if cmp.Or(cmp.Compare(other.number, t.number), cmp.Compare(other.id, t.id)) < 0 {
-			waiters++
-			ipus += int(other.ipus)
-		}
+// Ahead returns the commands that are running and the waiters that came earlier, in the order in which they came.
+func (t *Ticket) Ahead() ([]Entry, error) {
+	// A waiter that was suspended must count again before it acts on the answer.
+	if err := t.set(wasAwakeAt, secondsSinceBoot()); err != nil {
+		return nil, err
 	}
-	return waiters, ipus
+	entries, err := readEntries(t.board)
+	own := Entry{id: t.id, number: t.number}
+	isBehind := func(e Entry) bool { return !e.Running && (e.number == 0 || compareEntries(e, own) > 0) }
+	return slices.DeleteFunc(entries, isBehind), err
 }
 
-// Leave gives up the place. It may be called more than once, and on a nil ticket.
+// SetRunning turns the place into a claim, or back. A claim counts for every waiter, even while it is suspended.
+func (t *Ticket) SetRunning(running bool) error {
+	if running {
+		return t.set(isRunning, 1)
+	}
+	return t.set(isRunning)
+}
+
+// SetCommand tells the others which process was started.
+func (t *Ticket) SetCommand(command Mark) error { return t.set(hasCommand, uint32(command)) }
+
+// SetHeld tells the others which IPUs the command holds now.
+func (t *Ticket) SetHeld(ipus []Mark) error {
+	values := make([]uint32, len(ipus))
+	for i, ipu := range ipus {
+		values[i] = uint32(ipu)
+	}
+	return t.set(holdsIPU, values...)
+}
+
+// Leave gives up the place or the claim. It may be called more than once, and on a nil ticket.
 func (t *Ticket) Leave() {
 	if t == nil {
 		return
 	}
-	t.leaving.Do(func() {
-		close(t.left)
-		_ = os.Remove(t.queue.path(t.place)) // a ticket without its lock counts for nothing
-		_ = t.file.Close()
-	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.left {
+		return
+	}
+	t.left = true
+	// Closing is not enough while a child that is just being started has the folder open too.
+	_ = t.board.control(setLock, &unix.Flock_t{Type: unix.F_UNLCK})
+	t.board.folder.Close()
 }
 
-// others returns the other tickets that count.
-func (t *Ticket) others() []place {
-	entries, _ := os.ReadDir(t.queue.Dir) // a folder that cannot be listed shows no waiters
-	var places []place
-	for _, entry := range entries {
-		name, isTicket := strings.CutPrefix(entry.Name(), t.queue.prefix())
-		if !isTicket || !entry.Type().IsRegular() {
-			continue
-		}
-		var p place
-		_, err := fmt.Sscanf(name, "%d-%d-%s", &p.number, &p.ipus, &p.id)
-		if err == nil && p.id != t.id && p.number < 1<<63 && counts(t.queue.path(p), p.number == drawing) {
-			places = append(places, p)
+// set replaces the ticket's facts of one kind. The new ones come first, so that a reader never finds neither.
+func (t *Ticket) set(k kind, values ...uint32) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.left {
+		return os.ErrClosed
+	}
+	var errs []error
+	for _, value := range values {
+		if !slices.Contains(t.stated[k], value) {
+			errs = append(errs, t.board.state(fact{t.id, k, value}))
 		}
 	}
-	return places
+	for _, old := range t.stated[k] {
+		if !slices.Contains(values, old) {
+			errs = append(errs, t.board.withdraw(fact{t.id, k, old}))
+		}
+	}
+	t.stated[k] = values
+	return errors.Join(errs...)
 }
 
-// counts reports whether a ticket's owner is alive and running. It removes an abandoned ticket if it may.
-func counts(path string, isDrawing bool) bool {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+// readEntries returns the others' entries in the order in which they came, without the waiters that are suspended.
+func readEntries(b board) ([]Entry, error) {
+	now := secondsSinceBoot()
+	facts, err := b.read(0, boardSize)
 	if err != nil {
-		return isDrawing && errors.Is(err, os.ErrNotExist) // it has just been renamed to its number
+		return nil, err
 	}
-	defer file.Close()
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); err == nil {
-		_ = os.Remove(path)
-		return false
+	var entries []Entry
+	for _, f := range facts { // they are sorted by ticket
+		if len(entries) == 0 || entries[len(entries)-1].id != f.ticket {
+			entries = append(entries, Entry{id: f.ticket})
+		}
+		entries[len(entries)-1].add(f)
 	}
-	info, err := file.Stat()
-	return err == nil && time.Since(info.ModTime()).Abs() < staleAfter
+	entries = slices.DeleteFunc(entries, func(e Entry) bool {
+		return e.IPUs == 0 || !e.Running && e.awakeAt+suspendedAfter <= now
+	})
+	slices.SortFunc(entries, compareEntries)
+	return entries, nil
+}
+
+func (e *Entry) add(f fact) {
+	switch f.kind {
+	case wantsIPUs:
+		e.IPUs = int(f.value)
+	case hasNumber:
+		e.number = f.value
+	case wasAwakeAt:
+		e.awakeAt = f.value
+	case isRunning:
+		e.Running = true
+	case holdsIPU:
+		e.Held = append(e.Held, Mark(f.value))
+	case hasOwner:
+		e.Owner = Mark(f.value)
+	case hasCommand:
+		e.Command = Mark(f.value)
+	case isWithin:
+		e.Within = Mark(f.value)
+	}
+}
+
+// secondsSinceBoot reads a clock that all processes share, and that nobody can set.
+func secondsSinceBoot() uint32 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every system has this clock
+	return uint32(now.Sec)
 }

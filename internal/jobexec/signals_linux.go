@@ -1,0 +1,95 @@
+package jobexec
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	sigRTMin = syscall.Signal(34) // as glibc numbers it
+	ignoring = 1                  // SIG_IGN
+)
+
+// passedOn returns the signals that are sent on to the command.
+func passedOn() []syscall.Signal {
+	const lastSignal = 64
+	left := []syscall.Signal{
+		unix.SIGKILL, unix.SIGSTOP, // no process can catch these
+		unix.SIGPROF, 32, 33, sigRTMin, // Go's runtime does not hand these over
+		unix.SIGCHLD, unix.SIGPIPE, unix.SIGURG, // this process causes these itself
+	}
+	var signals []syscall.Signal
+	for sig := syscall.Signal(1); sig <= lastSignal; sig++ {
+		if !slices.Contains(left, sig) {
+			signals = append(signals, sig)
+		}
+	}
+	return signals
+}
+
+// ignoreUncaught keeps this process alive at SIGRTMIN, which it cannot catch. The command may well handle one that is
+// sent to the group.
+func ignoreUncaught() { swapAction(sigRTMin, &action{handler: ignoring}) }
+
+// endWithParent makes a SIGKILL for this process reach the command too.
+func endWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL} }
+
+// An action is the kernel's struct sigaction. The zero value is the default action, to which package signal cannot
+// return for most signals.
+type action struct {
+	handler uintptr
+	_       [3]uint64
+}
+
+// swapAction sets a signal's action, unless that is nil, and returns the old one.
+func swapAction(sig syscall.Signal, to *action) (old action) {
+	const maskSize = 8
+	// This fails only for SIGKILL and SIGSTOP, whose action is always the default.
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig),
+		uintptr(unsafe.Pointer(to)), uintptr(unsafe.Pointer(&old)), maskSize, 0, 0)
+	return old
+}
+
+func isIgnored(sig syscall.Signal) bool {
+	return swapAction(sig, nil).handler == ignoring
+}
+
+func restoreDefault(sig syscall.Signal) { swapAction(sig, &action{}) }
+
+// isBlocked reports whether this process was started with a signal blocked. Each thread of the runtime keeps that mask.
+func isBlocked(sig syscall.Signal) bool {
+	var mask unix.Sigset_t
+	const wordBits = 8 * int(unsafe.Sizeof(mask.Val[0]))
+	bit := int(sig) - 1
+	return unix.PthreadSigmask(unix.SIG_BLOCK, nil, &mask) == nil && mask.Val[bit/wordBits]>>(bit%wordBits)&1 != 0
+}
+
+func withNoSignalBlocked(work func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var old unix.Sigset_t
+	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, &old); err != nil {
+		return err
+	}
+	return errors.Join(work(), unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil))
+}
+
+// raise lets a signal have its default effect on this process. After a stop, it returns when the process is continued.
+func raise(sig syscall.Signal) {
+	old := swapAction(sig, &action{})
+	defer swapAction(sig, &old)
+	// A thread may always signal itself.
+	_ = withNoSignalBlocked(func() error { return unix.Tgkill(unix.Getpid(), unix.Gettid(), sig) })
+}
+
+// dieBy leaves no core dump, which would replace the command's.
+func dieBy(sig syscall.Signal) {
+	if unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) == nil {
+		raise(sig)
+	}
+}
