@@ -46,8 +46,10 @@ type Writer struct {
 	text      bytes.Buffer
 	member    bytes.Buffer
 	shortened int
-	syncing   bool
-	given     bool // the file came from AppendTo, so it has no path to follow and keeps its mode
+	unsynced  bool                 // something has been written since the last sync began
+	syncing   bool                 // a sync is scheduled, or under way
+	syncFile  func(*os.File) error // the system call, which tests replace
+	given     bool                 // the file came from AppendTo, so it has no path to follow and keeps its mode
 }
 
 // Append opens a recording to be added to, or starts one, compressed if its name ends in .gz. It leaves a file of
@@ -62,7 +64,7 @@ func Append(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{path: path, file: file}
+	w := &Writer{path: path, file: file, syncFile: (*os.File).Sync}
 	if err := w.prepare(); err != nil {
 		file.Close()
 		return nil, userfile.Errorf(path, 0, "%w; it was left as it is, so give --record another name", err)
@@ -77,7 +79,7 @@ func Append(path string) (*Writer, error) {
 // AppendTo is for the snapshots of a Sampler, which a reader can refuse only for their number of holders. So its writer
 // does not spend time on decoding a snapshot that has few.
 func AppendTo(file *os.File, zip Compressor) (*Writer, error) {
-	w := &Writer{file: file, given: true}
+	w := &Writer{file: file, given: true, syncFile: (*os.File).Sync}
 	err := w.prepare()
 	if w.zip != nil && zip != nil {
 		w.zip = zip
@@ -220,11 +222,16 @@ func (w *Writer) Write(s *telemetry.Snapshot) error {
 	if shortened {
 		w.shortened++
 	}
-	if !w.syncing {
+	w.unsynced = true
+	w.scheduleSync()
+	return nil
+}
+
+func (w *Writer) scheduleSync() {
+	if w.unsynced && !w.syncing {
 		w.syncing = true
 		time.AfterFunc(syncDelay, w.sync)
 	}
-	return nil
 }
 
 // Shortened returns how many snapshots were written without some of their holders.
@@ -322,11 +329,13 @@ func (w *Writer) appendMember() error {
 func (w *Writer) sync() {
 	w.mu.Lock()
 	file := w.file
+	w.unsynced = false
 	w.mu.Unlock()
-	_ = file.Sync() // if the disk is failing, a Write will soon report it
+	_ = w.syncFile(file) // if the disk is failing, a Write will soon report it
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.syncing = false
+	w.scheduleSync()
 }
 
 // Close syncs the recording to disk, and closes it.
