@@ -25,7 +25,7 @@ const (
 
 // Summary is what monitors show of the log. It is shared between readers: do not change it.
 type Summary struct {
-	Recent []Entry `json:"recent"`          // the last outcomes, oldest first
+	Recent []Entry `json:"recent"`          // the last outcomes, and all that are new; oldest first
 	Totals []Total `json:"totals"`          // by address, then result; they never fall, even if the log is rotated
 	Error  string  `json:"error,omitempty"` // why the log cannot be read just now
 }
@@ -69,6 +69,8 @@ type tally struct {
 	// counted has the fingerprints of the last outcomes, oldest first. They separate old entries from new ones if the
 	// position is lost. Times cannot do that, since the clock may have been wrong.
 	counted []uint64
+	// added has the outcomes since a follower last took them.
+	added []Entry
 }
 
 func newTally() tally { return tally{summary: Summary{Recent: []Entry{}, Totals: []Total{}}} }
@@ -98,6 +100,7 @@ func (t *tally) add(e Entry) {
 	}
 	s.Totals[i].Count++
 	s.Recent = appendKeepingLast(s.Recent, e.shortened(maxRecentLine), maxRecent)
+	t.added = appendKeepingLast(t.added, e, maxBurst)
 	t.counted = appendKeepingLast(t.counted, fingerprint(e), maxFingerprints)
 }
 
@@ -139,6 +142,7 @@ func (t *tally) endOfCounted(input io.Reader) (offset int64, err error) {
 type Follower struct {
 	dir string
 	tally
+	burst   burst
 	started bool        // the summary file has been read
 	seen    fs.FileInfo // the log or the public summary when it was last read, or nil if there was none
 }
@@ -151,12 +155,19 @@ func (f *Follower) Summary() Summary {
 	if f.dir == "" {
 		return f.summary
 	}
+	isFirst := !f.started
 	err := f.catchUp()
+	if !isFirst {
+		f.burst.add(f.added)
+	}
+	f.added = nil
 	f.summary.Error = ""
 	if err != nil {
 		f.summary.Error = driver.Printable(err.Error())
 	}
-	return f.summary
+	summary := f.summary
+	summary.Recent = f.burst.before(summary.Recent)
+	return summary
 }
 
 func (f *Follower) catchUp() error {
