@@ -69,6 +69,7 @@ func (m *Manager) borrowSDK(seen *Observations) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.sdkAsked = seen.SDK.LastAsked
+	m.sdkBegan = seen.SDK.Began
 	if m.sdkIsBorrowed() && m.sources.SDK.Time.Equal(seen.SDK.Time) {
 		return true
 	}

@@ -91,6 +91,10 @@ func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver
 	}
 	now := time.Now()
 	usage.Holders = slices.Clone(usage.Holders)
+	heldBefore := func(holder driver.Holder) bool { return slices.ContainsFunc(e.holders, holder.Same) }
+	if !e.holdersKnown.IsZero() && !slices.ContainsFunc(usage.Holders, heldBefore) {
+		e.taken = now
+	}
 	for i := range usage.Holders {
 		holder := &usage.Holders[i]
 		since, known := attachTime(e.holders, *holder)
@@ -107,6 +111,13 @@ func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver
 	e.holders = usage.Holders
 	e.holdersKnown = now
 	return usage
+}
+
+// attachedAfter reports whether the holders may have attached after the SDK made its report, in a call that began at
+// the given time.
+func (e *entry) attachedAfter(sdkBegan time.Time, holders []driver.Holder) bool {
+	namesOne := e.report.Process != nil && slices.ContainsFunc(holders, e.report.Process.Same)
+	return len(holders) > 0 && e.taken.After(sdkBegan) && !namesOne
 }
 
 // attachTime looks for a process among some holders, and returns its Since.

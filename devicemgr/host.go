@@ -46,6 +46,9 @@ type Device struct {
 	ReadAt        time.Time `json:"read_at,omitzero"`         // when the oldest of its values was read
 	Resetting     bool      `json:"resetting,omitempty"`      // gc-reset is at work on it
 	driver.Reading
+	// BeforeAttach lists the sensors whose values the SDK may have read before the present holders attached. Those
+	// values say nothing about the holders.
+	BeforeAttach []driver.Quantity `json:"before_attach,omitempty"`
 	// FatalSinceReset is FatalOnPath, less what had been counted at the device's last successful reset.
 	FatalSinceReset []driver.PortErrors `json:"-"`
 	driver.Usage

@@ -37,6 +37,7 @@ type entry struct {
 
 	holders      []driver.Holder // when they were last known
 	holdersKnown time.Time
+	taken        time.Time // when it was last seen to have holders that it did not have before, and no others
 
 	findings []Finding // as last diagnosed
 	lastHot  time.Time
@@ -122,16 +123,20 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	}
 
 	d.Contact, d.ContactReason = e.contactAt(now, m.sources.SDK, sdkTrouble)
+	var fromSDK []driver.Quantity
 	if d.Contact == Answering {
 		d.ReadAt = e.readAt
 		d.FatalSinceReset = e.fatalSinceReset
-		usedSDK := mergeReadings(&d.Reading, e.reading, reported)
-		if e.sdkOnly() || usedSDK && m.sources.SDK.Time.Before(d.ReadAt) {
+		fromSDK = mergeReadings(&d.Reading, e.reading, reported)
+		if e.sdkOnly() || len(fromSDK) > 0 && m.sources.SDK.Time.Before(d.ReadAt) {
 			d.ReadAt = m.sources.SDK.Time
 		}
 	}
 	d.Missing = explainMissing(&d, e.reading, reported, m.sources.SDK != nil, sdkTrouble)
 	d.Usage = m.usageOf(e, now, sdkTrouble)
+	if d.InSDK && e.attachedAfter(m.sdkBegan, d.Holders) {
+		d.BeforeAttach = fromSDK
+	}
 	// A card that is lost, or has no driver of ours, has a better explanation already.
 	d.MissedBySDK = e.missedBySDK && d.Contact != Absent && d.Contact != Silent && !d.NoDriver && !d.InVM
 	d.Health, d.Findings = Diagnose(&d, now)
@@ -160,8 +165,9 @@ func (e *entry) contactAt(now time.Time, sdk *Source, sdkTrouble string) (Contac
 	return e.contact, strings.TrimPrefix(e.reason, driver.ErrLost.Error()+": ")
 }
 
-// mergeReadings prefers the device's own values to the SDK's, and keeps none that is impossible.
-func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK bool) {
+// mergeReadings prefers the device's own values to the SDK's, and keeps none that is impossible. It returns the
+// sensors that it took from the SDK.
+func mergeReadings(into *driver.Reading, own, reported driver.Reading) (fromSDK []driver.Quantity) {
 	*into = own
 	for _, quantity := range driver.Quantities {
 		field := quantity.In(&into.Sensors)
@@ -171,7 +177,7 @@ func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK 
 		*field = nil
 		if value := *quantity.In(&reported.Sensors); value != nil && quantity.Possible(*value) && !own.NoDriver {
 			*field = value
-			usedSDK = true
+			fromSDK = append(fromSDK, quantity)
 		}
 	}
 	into.LinkWidth = cmp.Or(own.LinkWidth, reported.LinkWidth)
@@ -185,7 +191,7 @@ func mergeReadings(into *driver.Reading, own, reported driver.Reading) (usedSDK 
 		into.Correctable = reported.Correctable
 		into.ErrorsRose = reported.ErrorsRose
 	}
-	return usedSDK
+	return fromSDK
 }
 
 // displayedSensors are the sensors that need an explanation when they have no value.

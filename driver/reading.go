@@ -114,6 +114,8 @@ type Report struct {
 	ID      int // the vendor's numbering
 	Device  Device
 	Reading Reading
+	// Process is the process of this host that the SDK names as the IPU's holder, or nil.
+	Process *Holder `json:"-"`
 
 	// Warning is any error text that the SDK printed although it answered. All reports of one answer have the same.
 	Warning string

@@ -44,6 +44,12 @@ type Holder struct {
 	Container string    `json:"container,omitempty"`
 	PodUID    string    `json:"pod_uid,omitempty"`
 
+	// UID is the number of the user, where the process could be looked at. Unlike User, it needs no directory.
+	UID string `json:"uid,omitempty"`
+	// StartSeconds is how long after the boot the process started, or 0 if that is not known. Unlike Started, it stays
+	// the same when the clock is set.
+	StartSeconds float64 `json:"start_seconds,omitempty"`
+
 	// PodNamespace and PodName name the Kubernetes pod. They may be unknown though PodUID is set.
 	PodNamespace string `json:"pod_namespace,omitempty"`
 	PodName      string `json:"pod_name,omitempty"`
@@ -61,12 +67,17 @@ type Holder struct {
 
 // Same reports whether both describe one process, rather than two that had the same pid.
 func (h Holder) Same(other Holder) bool {
+	if h.StartSeconds > 0 && other.StartSeconds > 0 {
+		return h.PID == other.PID && h.StartSeconds == other.StartSeconds
+	}
 	return h.PID == other.PID && h.Started.Equal(other.Started)
 }
 
 // Printable returns the holder with its text made safe to show.
 func (h Holder) Printable() Holder {
-	for _, text := range []*string{&h.User, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID, &h.PodNamespace, &h.PodName} {
+	for _, text := range []*string{
+		&h.User, &h.UID, &h.Command, &h.SlurmJob, &h.Container, &h.PodUID, &h.PodNamespace, &h.PodName,
+	} {
 		*text = Printable(*text)
 	}
 	return h

@@ -40,7 +40,13 @@ func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 		b.use.lastClaims = claims
 		b.use.sdkAsked = asked
 	}
-	return sdk.Reports(entries), err
+	reports := sdk.Reports(entries)
+	for i := range reports {
+		if candidate := claims[reports[i].Device.Address].candidate; candidate != nil {
+			reports[i].Process = &candidate.Holder
+		}
+	}
+	return reports, err
 }
 
 func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {

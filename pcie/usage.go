@@ -93,7 +93,11 @@ func (b *Backend) sdkForSearch(
 	for address, c := range claims {
 		var named holders.NamedProcess
 		if c.named != nil {
-			named = holders.NamedProcess{PID: c.named.PID, User: c.named.User}
+			named.PID = c.named.PID
+		}
+		if c.candidate != nil {
+			named.User = c.named.User
+			named.UID = c.candidate.UID
 		}
 		for _, node := range []string{c.node, listed[address]} {
 			if node != "" && view.Named[node].PID == 0 {

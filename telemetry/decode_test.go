@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -145,6 +146,9 @@ func FuzzFastDecoderAgrees(f *testing.F) {
 			return
 		}
 		err := json.Unmarshal(document, &standard)
+		if _, badTime := errors.AsType[*time.ParseError](err); badTime {
+			return // The fast decoder takes any byte between a date and its time of day.
+		}
 		if err != nil || !reflect.DeepEqual(fast, standard) {
 			t.Errorf("the decoders differ (%v) on %q", err, document)
 		}

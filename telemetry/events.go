@@ -39,9 +39,10 @@ type Event struct {
 }
 
 // Events returns what changed between two snapshots of one host. A device whose use becomes unknown gives no detach
-// event.
+// event, and nor does a holder from before a reboot.
 func Events(before, after *Snapshot) []Event {
 	var events []Event
+	passage := after.Moment().Since(before.Moment())
 	if !sameCodes(before.Findings, after.Findings) {
 		events = append(events, hostEvent(after))
 	}
@@ -58,15 +59,21 @@ func Events(before, after *Snapshot) []Event {
 			events = append(events, event)
 			continue
 		}
-		if then.Use != driver.Unknown && now.Use != driver.Unknown {
-			events = append(events, useEvents(deviceEvent(after, now, Detached), then.Usage, now.Usage)...)
-			events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, then.Usage)...)
+		used := then.Usage
+		if passage.Rebooted {
+			used = driver.Usage{Use: driver.Idle}
+		}
+		if used.Use != driver.Unknown && now.Use != driver.Unknown {
+			events = append(events, useEvents(deviceEvent(after, now, Detached), used, now.Usage)...)
+			events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, used)...)
 		}
 		coveredByHostEvent := before.Has(devicemgr.NoDriver) != after.Has(devicemgr.NoDriver) &&
 			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
 		if !sameCodes(then.Findings, now.Findings) && !coveredByHostEvent {
-			// A fault often ends the job, so the holders of the earlier snapshot count too.
-			holders := slices.Concat(onlyIn(then.Holders, now.Holders), now.Holders)
+			holders := now.Holders
+			if passage.Elapsed <= maxSampleGap { // A fault often ends the job, so those who have just left count too.
+				holders = slices.Concat(onlyIn(used.Holders, now.Holders), now.Holders)
+			}
 			events = append(events, healthEvent(after, now, holders))
 		}
 	}
@@ -127,10 +134,12 @@ func resetEvents(before, after *Snapshot) []Event {
 		return nil // the log has only now become readable, and its entries are old
 	}
 	var events []Event
-	for _, entry := range after.Resets.Recent {
-		if slices.ContainsFunc(before.Resets.Recent, func(old resetlog.Entry) bool { return old.SameReset(&entry) }) {
-			continue
-		}
+	entries := newResets(before, after)
+	if more := countResets(after) - countResets(before) - len(entries); more > 0 && len(entries) > 0 {
+		message := fmt.Sprintf("%d more resets, which gc-reset --history lists", more)
+		events = append(events, Event{Time: after.Time, Host: after.HostName, Kind: Reset, Message: message})
+	}
+	for _, entry := range entries {
 		event := Event{
 			Time: after.Time, Host: after.HostName, Kind: Reset, ID: entry.ID, Address: entry.Address,
 			Health: devicemgr.OK, Holders: entry.Killed,
@@ -152,6 +161,32 @@ func resetEvents(before, after *Snapshot) []Event {
 		events = append(events, event)
 	}
 	return events
+}
+
+// newResets returns the entries of the reset log that one snapshot has, and an earlier one has not.
+func newResets(before, after *Snapshot) []resetlog.Entry {
+	type reset struct {
+		run     string
+		address driver.Address
+	}
+	known := make(map[reset]bool, len(before.Resets.Recent))
+	for _, entry := range before.Resets.Recent {
+		known[reset{entry.Run, entry.Address}] = true
+	}
+	var entries []resetlog.Entry
+	for _, entry := range after.Resets.Recent {
+		if !known[reset{entry.Run, entry.Address}] {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+func countResets(s *Snapshot) (count int) {
+	for _, total := range s.Resets.Totals {
+		count += total.Count
+	}
+	return count
 }
 
 // onlyIn returns the holders that are in one but not in other.

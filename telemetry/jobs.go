@@ -25,8 +25,9 @@ type Job struct {
 	Simulated bool    `json:"simulated,omitempty"`
 	Kind      JobKind `json:"kind"`
 
-	// User and Command are those of the first process that was seen.
+	// All processes of a job have one user. Command is that of the first that was seen.
 	User         Text  `json:"user"`
+	UID          Text  `json:"uid,omitempty"`
 	Command      Text  `json:"command"`
 	PIDs         []int `json:"pids"` // the first 64 processes that held an IPU
 	SlurmJob     Text  `json:"slurm_job"`
@@ -34,8 +35,11 @@ type Job struct {
 	PodUID       Text  `json:"pod_uid"`
 	PodNamespace Text  `json:"pod_namespace"`
 	PodName      Text  `json:"pod_name"`
-	// ProcessStarted tells a lone process from another that had its pid.
-	ProcessStarted time.Time `json:"process_started,omitzero"`
+	// ProcessStartSeconds, or else ProcessStarted, tells a lone process from another that had its pid.
+	ProcessStarted      time.Time `json:"process_started,omitzero"`
+	ProcessStartSeconds float64   `json:"process_start_seconds,omitempty"`
+	// Boot is the boot in which the job ran, with the seconds at which its figures begin.
+	Boot Boot `json:"boot,omitzero"`
 
 	// Started is when the job first attached. If that was not seen, it is the earliest time at which it can have
 	// attached, and CountedFrom is when the job was first seen.
@@ -137,27 +141,4 @@ func (j *Job) UncountedSeconds() float64 {
 		return 0
 	}
 	return max(j.CountedFrom.Sub(j.Started).Seconds(), 0)
-}
-
-// key returns the key that a tracker keeps the job under.
-func (j *Job) key() JobKey {
-	holder := driver.Holder{
-		User: string(j.User), Command: string(j.Command),
-		SlurmJob: string(j.SlurmJob), PodUID: string(j.PodUID), Container: string(j.Container),
-	}
-	if len(j.PIDs) > 0 {
-		holder.PID = j.PIDs[0]
-	}
-	return JobOf(&holder).stable()
-}
-
-// stable leaves out a process's command and user, which can change while it runs.
-func (k JobKey) stable() JobKey {
-	switch {
-	case k.Kind == SlurmJob:
-		k.User = "" // the user's name replaces its uid when a slow user directory answers
-	case k.PID != 0:
-		return JobKey{Kind: Process, PID: k.PID}
-	}
-	return k
 }

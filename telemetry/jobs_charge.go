@@ -71,10 +71,10 @@ func (c *charge) hold(part *deviceShare) {
 	}
 
 	c.watts = sumOf(c.watts, part.watts)
-	c.celsius = higherOf(c.celsius, part.DieCelsius)
-	c.utilization = higherOf(c.utilization, part.Utilization)
+	c.celsius = higherOf(c.celsius, part.reading(driver.DieCelsius))
+	c.utilization = higherOf(c.utilization, part.reading(driver.Utilization))
 	if observed {
-		c.job.addUtilization(part.Utilization, seconds*use.Share)
+		c.job.addUtilization(part.reading(driver.Utilization), seconds*use.Share)
 	}
 }
 
@@ -92,12 +92,22 @@ func (c *charge) useOf(part *deviceShare) (use *DeviceUse, isNew bool) {
 		progress.Uses = append(progress.Uses, DeviceUse{Released: true})
 	}
 	use = &progress.Uses[i]
-	isNew = use.Released
+	isNew = use.Released || c.startedUnseen(use, part.holder)
 	if isNew {
 		*use = DeviceUse{Address: part.Address, Codes: use.Codes}
 	}
 	use.Share = part.share
 	return use, isNew
+}
+
+// startedUnseen reports whether the job's process started while the IPU was out of sight. The job may then have been
+// without the IPU for any part of that time.
+func (c *charge) startedUnseen(use *DeviceUse, holder *driver.Holder) bool {
+	if c.step.observed && use.UnseenSeconds == 0 {
+		return false
+	}
+	age, known := c.step.ageOf(holder)
+	return known && holder.StartSeconds > 0 && age < use.UnseenSeconds+c.step.seconds
 }
 
 // absent charges for an IPU that the job held earlier, and is not seen to hold now.

@@ -37,41 +37,35 @@ func (j *Job) addFindings(step *interval) {
 
 // addResets adds the resets that began while the job held the IPU, or that killed one of its processes.
 func (j *Job) addResets(step *interval) {
-	for i := range step.after.Resets.Recent {
-		entry := &step.after.Resets.Recent[i]
+	for i := range step.resets {
+		entry := &step.resets[i]
 		at := entry.Time.Round(time.Millisecond).UTC()
-		if !at.After(j.Started) || step.knew(entry) {
-			continue
-		}
 		u := slices.IndexFunc(j.Progress.Uses, func(use DeviceUse) bool { return use.Address == entry.Address })
 		if u < 0 {
 			continue
 		}
 		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {
-			return slices.Contains(j.PIDs, holder.PID) || JobOf(&holder).stable() == j.key()
+			return slices.Contains(j.PIDs, holder.PID) || JobOf(&holder).stable() == j.key().stable()
 		})
-		began := at.Add(-time.Duration(entry.Seconds * float64(time.Second)))
-		if j.Progress.Uses[u].Released && !killed && began.After(j.Progress.Uses[u].LastSeen) {
-			continue
-		}
-		event := JobReset{
-			Time: at, Address: entry.Address, Result: entry.Result, User: entry.Who(), Killed: killed,
-			Message: Text(entry.Message),
-		}
-		if !slices.ContainsFunc(j.Resets, event.same) {
+		if killed || at.After(j.Started) && j.Progress.Uses[u].heldDuring(entry, step) {
+			event := JobReset{
+				Time: at, Address: entry.Address, Result: entry.Result, User: entry.Who(), Killed: killed,
+				Message: Text(entry.Message),
+			}
 			j.Resets = appendEvent(j.Resets, event, &j.EventsOmitted)
 		}
 	}
 }
 
-// knew reports whether the snapshot at the interval's start had the entry already.
-func (i *interval) knew(entry *resetlog.Entry) bool {
-	return i.before != nil &&
-		slices.ContainsFunc(i.before.Resets.Recent, func(old resetlog.Entry) bool { return old.SameReset(entry) })
-}
-
-func (r JobReset) same(other JobReset) bool {
-	return r.Time.Equal(other.Time) && r.Address == other.Address
+// heldDuring reports whether the job held the IPU when a reset began. A refusal in the interval in which the job left
+// shows that it was still there, unless another job has taken the IPU.
+func (u *DeviceUse) heldDuring(entry *resetlog.Entry, step *interval) bool {
+	began := entry.Time.Add(-durationOf(entry.Seconds))
+	if !u.Released || !began.After(u.LastSeen) {
+		return true
+	}
+	d := step.devices[u.Address]
+	return entry.Result == resetlog.Refused && u.ReleasedSeconds == 0 && d != nil && d.Use != driver.Busy
 }
 
 // appendEvent returns a copy of the list with the event added. A full list loses its middle event.

@@ -8,37 +8,6 @@ import (
 	"example.com/gctools/driver"
 )
 
-// JobKind says what makes several processes one job.
-type JobKind string
-
-const (
-	SlurmJob      JobKind = "slurm"
-	KubernetesPod JobKind = "pod"
-	Container     JobKind = "container"
-	Process       JobKind = "process" // a process that is in none of the others
-)
-
-// JobKey identifies a job on one host. A Slurm job has the same key on each of its hosts.
-type JobKey struct {
-	Kind JobKind
-	ID   string // the Slurm job, the pod's UID, the container's id, or the process's command
-	User string // set for a Slurm job and for a process
-	PID  int    // set for a process
-}
-
-// JobOf returns the job that a holder belongs to.
-func JobOf(holder *driver.Holder) JobKey {
-	switch {
-	case holder.SlurmJob != "":
-		return JobKey{Kind: SlurmJob, ID: holder.SlurmJob, User: holder.User}
-	case holder.PodUID != "":
-		return JobKey{Kind: KubernetesPod, ID: holder.PodUID}
-	case holder.Container != "":
-		return JobKey{Kind: Container, ID: holder.Container}
-	}
-	return JobKey{Kind: Process, ID: holder.Command, User: holder.User, PID: holder.PID}
-}
-
 // HoldersOf returns a device's holders. If the device is busy but no holder can be seen, as with a virtual machine,
 // it returns one holder without a pid.
 func HoldersOf(d *devicemgr.Device) []driver.Holder {
@@ -65,9 +34,9 @@ func (t *JobTracker) Holds(address driver.Address) []Hold { return t.holds[addre
 
 // charge gives the hold a share of its card's power and of the energy that the card used. A hold that has only now
 // begun is charged no energy.
-func (h *Hold) charge(card Card, used Energy, share float64, now time.Time) {
-	if card.Watts != nil {
-		h.Watts = new(*card.Watts * share)
+func (h *Hold) charge(cardWatts *float64, used Energy, share float64, now time.Time) {
+	if cardWatts != nil {
+		h.Watts = new(*cardWatts * share)
 	}
 	if !h.Since.Equal(now) {
 		used.Joules *= share
@@ -76,7 +45,8 @@ func (h *Hold) charge(card Card, used Energy, share float64, now time.Time) {
 }
 
 // nextHolds returns the holds of a busy device. A process that held it before keeps its totals.
-func (t *JobTracker) nextHolds(d *devicemgr.Device, s *Snapshot) []Hold {
+func (t *JobTracker) nextHolds(d *devicemgr.Device, step *interval) []Hold {
+	s := step.after
 	previous := t.holds[d.Address]
 	byPID := make(map[int]*Hold, len(previous))
 	for i := range previous {
@@ -90,21 +60,12 @@ func (t *JobTracker) nextHolds(d *devicemgr.Device, s *Snapshot) []Hold {
 			next.Since = last.Since
 			next.Energy = last.Energy
 			next.CPU = cpuBetween(last, &next)
-		} else if t.knewHolders(d, s.Time) {
+		} else if step.knewHolders(d) {
 			next.Since = s.Time
 		}
 		holds[i] = next
 	}
 	return holds
-}
-
-// knewHolders reports whether the device's holders were known shortly before now. If so, a new one has just attached.
-func (t *JobTracker) knewHolders(d *devicemgr.Device, now time.Time) bool {
-	if t.last == nil || now.Sub(t.last.Time) > maxSampleGap {
-		return false
-	}
-	before := t.last.Device(d.ID)
-	return before != nil && before.Address == d.Address && before.Use != driver.Unknown
 }
 
 // cpuBetween returns a process's CPU load between two readings, or its earlier load if it has not been read again.

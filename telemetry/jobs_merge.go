@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// maxNamesakes is how many jobs of one name can go on side by side, as the users of one container do.
+const maxNamesakes = 256
+
 // MergeJobs returns one record for each job, oldest first and without the tracker's state. It joins the records of a
 // job that released its IPUs and attached again later. Of records with one ID, it takes the last.
 func MergeJobs(records []Job) []Job {
@@ -20,44 +23,48 @@ func MergeJobs(records []Job) []Job {
 		}
 	}
 	SortJobs(jobs)
+	// The records of one job are joined in their true order, which their times do not give if the clock was set back.
+	slices.SortStableFunc(jobs, func(a, b Job) int {
+		return cmp.Or(cmp.Compare(a.Boot.ID, b.Boot.ID), cmp.Compare(a.Boot.Seconds, b.Boot.Seconds))
+	})
 
 	type hostKey struct {
 		host string
 		JobKey
 	}
 	merged := jobs[:0]
-	latest := make(map[hostKey]int, len(jobs))
+	latest := make(map[hostKey][]int, len(jobs)) // for each name, the positions in merged of its last few jobs
 	for _, job := range jobs {
-		key := hostKey{job.Host, job.key()}
-		if i, found := latest[key]; found && merged[i].SameJob(&job) {
-			merged[i].extend(&job)
+		key := hostKey{job.Host, job.key().stable().withoutUser()}
+		candidates := latest[key]
+		if n := slices.IndexFunc(candidates, func(i int) bool { return merged[i].SameJob(&job) }); n >= 0 {
+			merged[candidates[n]].extend(&job)
 			continue
 		}
-		latest[key] = len(merged)
+		latest[key] = append(candidates[max(len(candidates)-maxNamesakes, 0):], len(merged))
 		merged = append(merged, job)
 	}
 	for i := range merged {
 		merged[i] = merged[i].finish()
 	}
+	SortJobs(merged)
 	return merged
 }
 
-// SameJob reports whether two records are of one job.
-func (j *Job) SameJob(other *Job) bool {
-	if j.Host != other.Host || j.key() != other.key() {
-		return false
-	}
-	if j.Kind != Process {
-		return j.Kind != SlurmJob || j.User == other.User || isUID(string(j.User)) || isUID(string(other.User))
-	}
-	return j.ID == other.ID || !j.ProcessStarted.IsZero() && j.ProcessStarted.Sub(other.ProcessStarted).Abs() <= time.Second
-}
-
-// extend adds a later record of the same job.
+// extend adds a later record of the same job. If the clock was set between the two, the later one's clock counts.
 func (j *Job) extend(later *Job) {
-	j.Chart = j.Chart.followedBy(later.Chart, later.FirstCounted().Sub(j.FirstCounted()).Seconds())
+	offset := j.offsetOf(later)
+	j.Progress = nil // It is shared with the tracker, and a merged record has none.
+	if step := later.FirstCounted().Sub(j.FirstCounted()) - offset; step.Abs() >= minClockStep {
+		j.moveTimes(step)
+	}
+	j.Chart = j.Chart.followedBy(later.Chart, offset.Seconds())
 	j.Ended = later.Ended
 	j.EndUnobserved = later.EndUnobserved
+	j.UID = cmp.Or(j.UID, later.UID)
+	if isUID(string(j.User)) {
+		j.User = cmp.Or(later.User, j.User)
+	}
 	j.PodNamespace = cmp.Or(j.PodNamespace, later.PodNamespace)
 	j.PodName = cmp.Or(j.PodName, later.PodName)
 	for _, pid := range later.PIDs {
@@ -94,4 +101,20 @@ func (j *Job) extend(later *Job) {
 // FirstCounted returns the time at which the job's figures and its chart begin.
 func (j *Job) FirstCounted() time.Time {
 	return cmp.Or(j.CountedFrom, j.Started)
+}
+
+// LastCounted returns when the job ended or, if it is running, the time up to which its figures count.
+func (j *Job) LastCounted() time.Time {
+	var end time.Time
+	switch {
+	case j.Ended != nil:
+		end = *j.Ended
+	case j.Progress != nil:
+		end = j.Progress.Time
+	}
+	end = cmp.Or(end, j.Started.Add(durationOf(j.HeldSeconds)))
+	if end.Before(j.Started) { // the clock was set back
+		return j.Started
+	}
+	return end
 }

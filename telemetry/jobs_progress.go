@@ -17,7 +17,7 @@ const maxPIDs = 64
 
 // JobProgress is the tracker's state for a record that is still open.
 type JobProgress struct {
-	Time     time.Time `json:"time"`      // of the last snapshot
+	Moment             // of the last snapshot
 	LastSeen time.Time `json:"last_seen"` // the last snapshot that showed the job
 	// Seconds is the time since the record began, and IdleSeconds the time since the job ended. They are sums of
 	// intervals, so that a step of the clock does not change them.
@@ -56,42 +56,30 @@ func newJob(step *interval, seen *sighting) *Job {
 		Command: Text(holder.Command), PIDs: []int{}, Findings: []JobFinding{}, Resets: []JobReset{},
 		Progress: &JobProgress{},
 	}
-	id := sha256.Sum256(fmt.Appendf(nil, "%s %v %d", job.Host, key, step.after.Time.UnixNano()))
+	id := sha256.Sum256(fmt.Appendf(nil, "%s %v %v %d", job.Host, key, step.after.Boot, step.after.Time.UnixNano()))
 	job.ID = hex.EncodeToString(id[:8])
 
 	secondsAgo, attachSeen := step.sawAttach(&seen.devices[0])
 	job.Started = step.ago(secondsAgo)
 	job.Progress.Seconds = secondsAgo - step.seconds
+	if boot := step.after.Boot; boot.ID != "" {
+		job.Boot = Boot{ID: boot.ID, Seconds: boot.Seconds - secondsAgo}
+	}
 	if attachSeen {
 		return job
 	}
 	job.CountedFrom = job.Started
-	if earliest := cmp.Or(holder.Since, holder.Started); !earliest.IsZero() && earliest.Before(job.Started) {
-		job.Started = earliest.Round(time.Millisecond).UTC()
+	if age, known := step.ageOf(holder); known && age > 0 {
+		job.Started = step.ago(age)
 	}
-	if !step.observed && job.Started.Before(step.start) && step.start.Before(job.CountedFrom) {
+	if holder.Since.After(job.Started) && holder.Since.Before(job.CountedFrom) {
+		job.Started = holder.Since.Round(time.Millisecond).UTC()
+	}
+	if !step.observed && step.seconds > 0 && job.UncountedSeconds() > step.seconds {
 		job.Started = step.ago(step.seconds) // it was not there before the gap
 	}
 	job.UnobservedSeconds = job.UncountedSeconds()
 	return job
-}
-
-// continuedBy reports whether a holder with the job's key belongs to it, and is not a new process with its pid.
-// A step of the clock shifts the start time of every process, so another start time alone does not prove that.
-func (j *Job) continuedBy(holder *driver.Holder, now time.Time) bool {
-	const startPrecision = 2 * time.Second
-	if j.Kind != Process || holder.Started.IsZero() || j.ProcessStarted.IsZero() {
-		return true
-	}
-	if holder.Started.Sub(j.ProcessStarted).Abs() <= startPrecision {
-		return true
-	}
-	if holder.Command != string(j.Command) {
-		return false
-	}
-	olderBy := now.Sub(holder.Started) - j.Progress.LastSeen.Sub(j.ProcessStarted)
-	startedSinceLastSeen := holder.Started.After(j.Progress.LastSeen.Add(-startPrecision))
-	return !startedSinceLastSeen || olderBy >= 0 && olderBy <= devicemgr.MaxAge
 }
 
 // next returns the record as it is at the end of an interval, and leaves j as it was. If the snapshot does not show
@@ -100,9 +88,12 @@ func (j *Job) next(step *interval, seen *sighting) *Job {
 	job := new(*j)
 	progress := new(*j.Progress)
 	job.Progress = progress
-	progress.Time = step.after.Time.Round(0)
+	progress.Moment = Moment{step.after.Time.Round(0), step.after.Boot}
 	progress.Seconds += step.seconds
 	progress.Uses = slices.Clone(progress.Uses)
+	if step.clockStep != 0 && !progress.LastSeen.IsZero() {
+		job.moveTimes(step.clockStep)
+	}
 
 	charge := charge{job: job, step: step}
 	held := map[driver.Address]bool{}
@@ -124,6 +115,35 @@ func (j *Job) next(step *interval, seen *sighting) *Job {
 	return job
 }
 
+// moveTimes dates a record by a clock that has been set. The newer clock is the likelier to be right, and the time
+// from the record's start to its end stays true.
+func (j *Job) moveTimes(step time.Duration) {
+	times := []*time.Time{&j.Started, &j.CountedFrom}
+	if j.Ended != nil {
+		j.Ended = new(*j.Ended)
+		times = append(times, j.Ended)
+	}
+	j.Findings = slices.Clone(j.Findings)
+	for i := range j.Findings {
+		times = append(times, &j.Findings[i].Time)
+	}
+	j.Resets = slices.Clone(j.Resets)
+	for i := range j.Resets {
+		times = append(times, &j.Resets[i].Time)
+	}
+	if j.Progress != nil {
+		times = append(times, &j.Progress.LastSeen)
+		for i := range j.Progress.Uses {
+			times = append(times, &j.Progress.Uses[i].LastSeen)
+		}
+	}
+	for _, t := range times {
+		if !t.IsZero() {
+			*t = t.Add(step).Round(time.Millisecond)
+		}
+	}
+}
+
 // identify notes the job's processes, and the names that may become known only after it was first seen.
 func (j *Job) identify(seen *sighting) {
 	holder := seen.holder
@@ -135,16 +155,13 @@ func (j *Job) identify(seen *sighting) {
 	if holder.User != "" && (j.User == "" || isUID(string(j.User))) {
 		j.User = Text(holder.User)
 	}
+	j.UID = cmp.Or(j.UID, Text(holder.UID))
 	j.PodNamespace = cmp.Or(j.PodNamespace, Text(holder.PodNamespace))
 	j.PodName = cmp.Or(j.PodName, Text(holder.PodName))
 	if j.Kind == Process && !holder.Started.IsZero() {
 		j.ProcessStarted = holder.Started.UTC()
+		j.ProcessStartSeconds = holder.StartSeconds
 	}
-}
-
-// isUID reports whether a user is shown by number, as it is until the user directory has answered.
-func isUID(user string) bool {
-	return !slices.ContainsFunc([]byte(user), func(c byte) bool { return c < '0' || c > '9' })
 }
 
 // end marks the job as ended, unless it is already. It never ends before it started, even if the clock was set back.
@@ -164,6 +181,14 @@ func (j *Job) end(at time.Time, unobserved bool) {
 	j.Progress.UnseenSeconds = 0
 }
 
+// cutOff returns the finished record of a job that ended some time after it was last seen.
+func (j *Job) cutOff() Job {
+	job := *j
+	job.Progress = new(*j.Progress)
+	job.end(time.Time{}, true)
+	return job.finish()
+}
+
 // finish returns the record as it is stored and shown: without the tracker's state, and with its figures rounded.
 func (j *Job) finish() Job {
 	job := *j
@@ -171,7 +196,7 @@ func (j *Job) finish() Job {
 	round := func(value float64) float64 { return math.Round(value*1000) / 1000 }
 	for _, value := range []*float64{
 		&job.HeldSeconds, &job.IPUSeconds, &job.UnobservedSeconds, &job.MeasuredSeconds, &job.MeasuredIPUSeconds,
-		&job.UtilizationIPUSeconds,
+		&job.UtilizationIPUSeconds, &job.Boot.Seconds,
 	} {
 		*value = round(*value)
 	}

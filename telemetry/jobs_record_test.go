@@ -237,3 +237,87 @@ func TestNothingSplitsOrDoublesAJob(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// inBoot makes a watcher's snapshots say which boot they are of. It began at that second of the watcher's time.
+func (w *watcher) inBoot(id string, began int) {
+	w.change = func(s *telemetry.Snapshot) { s.Boot = telemetry.Boot{ID: id, Seconds: float64(w.second - began)} }
+}
+
+func TestTimeOutOfSightIsBilledOnlyIfTheJobHeldOn(t *testing.T) {
+	first := driver.Holder{PID: 7, UID: "1000", SlurmJob: "42", StartSeconds: 1003}
+	next := driver.Holder{PID: 8, UID: "1000", SlurmJob: "42", StartSeconds: 1200}
+	for name, test := range map[string]struct {
+		meanwhile func(*watcher)
+		holder    driver.Holder
+		want      []float64
+	}{
+		"nothing happens":       {func(*watcher) {}, first, []float64{339}},
+		"the clock is set on":   {func(w *watcher) { w.clockOff = 3 * time.Hour }, first, []float64{339}},
+		"the clock is set back": {func(w *watcher) { w.clockOff = -3 * time.Hour }, first, []float64{339}},
+		"another step begins":   {func(*watcher) {}, next, []float64{37}},
+		"the host reboots":      {func(w *watcher) { w.inBoot("second", -2000) }, first, []float64{18, 19}},
+	} {
+		w := &watcher{t: t}
+		w.inBoot("first", -1000)
+		w.watch(2, free, free)
+		w.watch(20, heldBy(first), free)
+		w.restart(300)
+		test.meanwhile(w)
+		w.watch(20, heldBy(test.holder), free)
+		var got []float64
+		jobs := telemetry.MergeJobs(w.records())
+		for _, job := range jobs {
+			got = append(got, job.IPUSeconds)
+		}
+		slices.Sort(got)
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: the jobs have %v IPU-seconds, want %v", name, got, test.want)
+		}
+		if age := time.Unix(int64(w.second), 0).Add(w.clockOff).Sub(jobs[0].Started); len(jobs) == 1 && age != 339*time.Second {
+			t.Errorf("%s: the job started %v ago", name, age)
+		}
+	}
+}
+
+func TestWhichRecordsAreOneJob(t *testing.T) {
+	earlier := telemetry.Job{
+		ID: "a", Kind: telemetry.SlurmJob, SlurmJob: "42", User: "ada", UID: "1000",
+		Started: time.Unix(1000, 0), Ended: new(time.Unix(1010, 0)), Boot: telemetry.Boot{ID: "first", Seconds: 500},
+	}
+	for name, test := range map[string]struct {
+		change func(*telemetry.Job)
+		same   bool
+	}{
+		"the next step":             {func(*telemetry.Job) {}, true},
+		"while the name is unknown": {func(j *telemetry.Job) { j.User = "1000" }, true},
+		"by a clock that was set":   {func(j *telemetry.Job) { j.Started = time.Unix(1e9, 0) }, true},
+		"another user":              {func(j *telemetry.Job) { j.UID = "1001" }, false},
+		"another boot":              {func(j *telemetry.Job) { j.Boot.ID = "second" }, false},
+		"the number, two days on":   {func(j *telemetry.Job) { j.Boot.Seconds += 2 * 86400 }, false},
+	} {
+		later := earlier
+		later.ID = "b"
+		later.Started = time.Unix(1100, 0)
+		later.Boot.Seconds = 600
+		test.change(&later)
+		later.Ended = new(later.Started.Add(10 * time.Second))
+		if jobs := telemetry.MergeJobs([]telemetry.Job{earlier, later}); len(jobs) == 1 != test.same {
+			t.Errorf("%s: the jobs are %+v", name, jobs)
+		}
+	}
+}
+
+func TestARecordWithoutAUIDGoesOnWhenItsHolderHasOne(t *testing.T) {
+	holder := driver.Holder{PID: 7, User: "ada", Container: "4f3c2b1a"}
+	other := driver.Holder{PID: 8, User: "bob", UID: "1001", Container: "4f3c2b1a"}
+	w := watcher{t: t}
+	w.watch(2, free, free)
+	w.watch(20, heldBy(holder), free)
+	w.restart(0)
+	holder.UID = "1000"
+	w.watch(20, heldBy(holder), heldBy(other))
+	jobs := w.records()
+	if len(jobs) != 2 || jobs[0].UID != "1000" || jobs[0].IPUSeconds != 39 || jobs[1].User != "bob" {
+		t.Errorf("got %+v", jobs)
+	}
+}

@@ -22,7 +22,7 @@ const (
 type JobTracker struct {
 	last *Snapshot
 	// resumedAt is when the resumed records were saved. It counts until the first snapshot.
-	resumedAt time.Time
+	resumedAt Moment
 
 	// Observe replaces these maps and never changes them or their values, so a copy of a tracker keeps its values.
 	holds map[driver.Address][]Hold
@@ -41,15 +41,16 @@ func (t *JobTracker) Running() []Job {
 }
 
 // Resume continues from what Running returned in an earlier process. Call it before the first Observe, and leave out
-// any record whose ID has been stored as finished. The time until the next snapshot counts as unobserved.
+// any record whose ID has been stored as finished. The time until the next snapshot counts as unobserved, and a reboot
+// in that time ends every job.
 func (t *JobTracker) Resume(running []Job) {
 	t.open = make(map[JobKey]*Job, len(running))
 	for _, job := range running {
 		if job.Progress == nil || len(job.Devices) != len(job.DeviceIDs) {
 			continue
 		}
-		t.open[job.key()] = &job
-		t.resumedAt = job.Progress.Time
+		t.open[job.key().stable()] = &job
+		t.resumedAt = job.Progress.Moment
 	}
 }
 
@@ -70,14 +71,22 @@ func (t *JobTracker) Energy(key JobKey) Energy {
 // which jobs start and end.
 func (t *JobTracker) Observe(s *Snapshot) (finished []Job) {
 	step := t.intervalTo(s)
-	seen := t.observeDevices(s)
+	if step.rebooted {
+		for _, job := range t.Running() {
+			finished = append(finished, job.cutOff())
+		}
+		*t = JobTracker{}
+		step = t.intervalTo(s)
+	}
+	seen := t.observeDevices(step)
 	open := make(map[JobKey]*Job, len(seen))
 	for key, before := range t.open {
+		if other := t.sightingOf(key, before, seen); open[other] == nil {
+			key = other
+		}
 		sighting := seen[key]
 		if sighting != nil && !before.continuedBy(sighting.holder, s.Time) {
-			job := before.next(step, nil)
-			job.end(s.Time, true)
-			finished = append(finished, job.finish())
+			finished = append(finished, before.next(step, nil).cutOff())
 			continue
 		}
 		job := before.next(step, sighting)
@@ -122,7 +131,8 @@ type deviceShare struct {
 }
 
 // observeDevices updates the holds, and returns the jobs that the snapshot shows.
-func (t *JobTracker) observeDevices(s *Snapshot) map[JobKey]*sighting {
+func (t *JobTracker) observeDevices(step *interval) map[JobKey]*sighting {
+	s := step.after
 	previous := map[string]Card{}
 	if t.last != nil {
 		for _, card := range t.last.Cards {
@@ -132,17 +142,17 @@ func (t *JobTracker) observeDevices(s *Snapshot) map[JobKey]*sighting {
 	holds := make(map[driver.Address][]Hold, len(t.holds))
 	seen := make(map[JobKey]*sighting, len(t.open))
 	for _, card := range s.Cards {
-		used := energyBetween(previous[card.Name], card)
 		for _, id := range card.Devices {
 			d := s.Device(id)
 			switch d.Use {
 			case driver.Busy:
-				holds[d.Address] = t.nextHolds(d, s)
+				holds[d.Address] = t.nextHolds(d, step)
+				watts, used := step.holdersPower(d, previous[card.Name], card)
 				share := 1 / float64(len(holds[d.Address]))
 				cardShare := shareOfCard(d, card, s) * share
 				for i := range holds[d.Address] {
 					hold := &holds[d.Address][i]
-					hold.charge(card, used, cardShare, s.Time)
+					hold.charge(watts, used, cardShare, s.Time)
 					key := JobOf(&hold.Holder).stable()
 					if seen[key] == nil {
 						seen[key] = &sighting{holder: &hold.Holder}
@@ -158,6 +168,26 @@ func (t *JobTracker) observeDevices(s *Snapshot) map[JobKey]*sighting {
 	return seen
 }
 
+// holdersPower returns a card's power, and the energy that it used in the interval. It leaves out what rests on a
+// reading from before the device's holders attached.
+func (i *interval) holdersPower(d *devicemgr.Device, before, after Card) (watts *float64, used Energy) {
+	if slices.Contains(d.BeforeAttach, driver.BoardWatts) {
+		return nil, Energy{}
+	}
+	if earlier := i.earlier(d); earlier != nil && slices.Contains(earlier.BeforeAttach, driver.BoardWatts) {
+		return after.Watts, Energy{}
+	}
+	return after.Watts, energyBetween(before, after)
+}
+
+// reading returns a sensor's value, unless that is from before the job attached.
+func (s *deviceShare) reading(sensor driver.Quantity) *float64 {
+	if slices.Contains(s.BeforeAttach, sensor) {
+		return nil
+	}
+	return *sensor.In(&s.Sensors)
+}
+
 // add adds one hold. The holds of one device must be added together.
 func (s *sighting) add(d *devicemgr.Device, hold *Hold, share float64, used Energy) {
 	if len(s.devices) == 0 || s.devices[len(s.devices)-1].Device != d {
@@ -170,68 +200,6 @@ func (s *sighting) add(d *devicemgr.Device, hold *Hold, share float64, used Ener
 	if hold.PID != 0 {
 		s.pids = append(s.pids, hold.PID)
 	}
-}
-
-// An interval is the time between two snapshots.
-type interval struct {
-	before, after *Snapshot // before is nil for a tracker's first snapshot
-	devices       map[driver.Address]*devicemgr.Device
-	start         time.Time // zero if nothing is known of the time before
-	seconds       float64
-	observed      bool
-	// sinceChange is the best guess at how many seconds ago a holder came or went, if one did: half-way between the
-	// two searches for holders.
-	sinceChange float64
-}
-
-func (t *JobTracker) intervalTo(s *Snapshot) *interval {
-	step := &interval{before: t.last, after: s, start: t.resumedAt}
-	step.devices = make(map[driver.Address]*devicemgr.Device, len(s.Devices))
-	for i := range s.Devices {
-		step.devices[s.Devices[i].Address] = &s.Devices[i]
-	}
-	if t.last != nil {
-		step.start = t.last.Time
-	}
-	if !step.start.IsZero() {
-		// Live snapshots have monotonic times. In a recording, a clock that was set back costs one interval.
-		step.seconds = max(s.Time.Sub(step.start).Seconds(), 0)
-	}
-	if t.last != nil && step.seconds <= maxSampleGap.Seconds() {
-		step.observed = true
-		step.sinceChange = (step.seconds + searchAge(t.last) + searchAge(s)) / 2
-	}
-	return step
-}
-
-// searchAge returns how many seconds old a snapshot's holders are.
-func searchAge(s *Snapshot) float64 {
-	age := s.Time.Sub(s.Sources.Holders.Time)
-	if age < 0 || age > devicemgr.MaxAge {
-		return 0
-	}
-	return age.Seconds()
-}
-
-// sawAttach reports whether a holder that is new on the device must have attached during the interval, and if so how
-// many seconds ago.
-func (i *interval) sawAttach(part *deviceShare) (secondsAgo float64, seen bool) {
-	if !i.observed {
-		return 0, false
-	}
-	before := i.before.Device(part.ID)
-	if before == nil || before.Address != part.Address || before.Use == driver.Unknown {
-		return 0, false
-	}
-	if age := i.after.Time.Sub(part.holder.Started).Seconds(); age >= 0 && age < i.sinceChange {
-		return age, true
-	}
-	return i.sinceChange, true
-}
-
-// ago returns the wall time some seconds before the interval's end.
-func (i *interval) ago(seconds float64) time.Time {
-	return i.after.Time.Add(-time.Duration(seconds * float64(time.Second))).Round(time.Millisecond).UTC()
 }
 
 // sumOf adds two values, of which either may be missing.

@@ -2,8 +2,11 @@ package telemetry_test
 
 import (
 	"reflect"
+	"slices"
+	"strconv"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
@@ -38,3 +41,34 @@ func testResetIsSeen(t *testing.T) {
 		t.Errorf("the next events are %+v", events)
 	}
 }
+
+func TestEachOfManyResetsInOneLookIsAnEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		backend, err := sim.Open(sim.Host{Cards: []sim.Cards{{Board: "C2"}}}, t.TempDir())
+		check(t, err)
+		manager := devicemgr.New(backend, devicemgr.Options{StateDir: backend.Dir()})
+		sampler := telemetry.NewSampler(manager, telemetry.Options{})
+		before := sample(t, sampler)
+		for run := range 100 {
+			entry := resetlog.Entry{Time: time.Now(), Run: strconv.Itoa(run), Address: first, Result: resetlog.Refused}
+			check(t, resetlog.Append(backend.Dir(), entry))
+		}
+		sample(t, sampler) // A scrape sees them first.
+		after := sample(t, sampler)
+		if events := telemetry.Events(before, after); len(events) != 100 {
+			t.Errorf("there are %d events", len(events))
+		}
+
+		time.Sleep(2 * time.Minute)
+		later := sample(t, sampler)
+		if events := telemetry.Events(after, later); len(later.Resets.Recent) != 32 || slices.ContainsFunc(events, isReset) {
+			t.Errorf("later there are %d entries, and the events %v", len(later.Resets.Recent), events)
+		}
+		events := slices.DeleteFunc(telemetry.Events(before, later), func(e telemetry.Event) bool { return !isReset(e) })
+		if len(events) != 33 || events[0].Message != "68 more resets, which gc-reset --history lists" {
+			t.Errorf("one who has missed them gets %v", events)
+		}
+	})
+}
+
+func isReset(e telemetry.Event) bool { return e.Kind == telemetry.Reset }

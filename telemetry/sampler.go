@@ -9,6 +9,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 )
 
 // The pace of a started Sampler. The SDK is asked every devicemgr.InventoryPeriod.
@@ -27,6 +28,8 @@ const (
 type Options struct {
 	HostName string
 	Root     string // the folder that holds the host's /proc, if not /
+	// Clock replaces time.Now as the host's wall clock, in tests. Durations do not come from it.
+	Clock func() time.Time
 }
 
 // Sampler makes snapshots of one host. It is safe for concurrent use.
@@ -35,10 +38,12 @@ type Sampler struct {
 	options   Options
 	machine   atomic.Pointer[Machine]
 	lastRound atomic.Pointer[time.Time] // when the last background round ended, or Start was called
+	searched  chan struct{}
 
 	sampling chan struct{} // a lock, held while a snapshot is made
 	last     *Snapshot
 	readAt   time.Time // when the last snapshot's reads began
+	clock    bootClock
 	meters   meters
 	resets   *resetlog.Follower
 	load     machineReader // used by the first snapshot, and after that only by run
@@ -46,8 +51,11 @@ type Sampler struct {
 
 // NewSampler returns a sampler that has read nothing yet.
 func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
+	if options.Clock == nil {
+		options.Clock = time.Now
+	}
 	return &Sampler{
-		manager: manager, options: options, sampling: make(chan struct{}, 1),
+		manager: manager, options: options, sampling: make(chan struct{}, 1), searched: make(chan struct{}, 1),
 		meters: meters{}, resets: resetlog.Follow(manager.StateDir()),
 	}
 }
@@ -68,6 +76,7 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 
 	started := time.Now()
 	if s.last == nil {
+		s.clock = newBootClock(s.options.Root, s.options.Clock)
 		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
 		search := driver.Afresh
 		if s.lastRound.Load() != nil { // Start has been called
@@ -83,10 +92,11 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 		}
 	}
 
-	now := time.Now()
+	now := s.clock.now()
 	snapshot := &Snapshot{
 		Version:   Version,
-		Time:      now,
+		Time:      now.Time,
+		Boot:      now.Boot,
 		HostName:  s.options.HostName,
 		Backend:   s.manager.Describe().Name,
 		Simulated: s.manager.Describe().Simulated,
@@ -95,7 +105,7 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 		Resets:    s.resets.Summary(),
 	}
 	snapshot.Cards = cardsOf(snapshot.Devices)
-	s.meters.integrate(snapshot.Cards, now)
+	s.meters.integrate(snapshot.Cards, time.Now())
 	s.last = snapshot
 	s.readAt = started
 	return snapshot, nil
@@ -114,6 +124,10 @@ func (s *Sampler) Start(ctx context.Context) (stop func()) {
 	}
 }
 
+// Searched gets a value after each search for holders that a started sampler makes. One caller can use it to take a
+// snapshot of every search, and so miss no holder that was found.
+func (s *Sampler) Searched() <-chan struct{} { return s.searched }
+
 // Stuck reports whether a started sampler has stopped its background rounds. A hung device, SDK or search for holders
 // does not stop them. Stuck never waits.
 func (s *Sampler) Stuck() bool {
@@ -126,7 +140,7 @@ func (s *Sampler) run(ctx context.Context) {
 		if _, err := s.Snapshot(ctx, BusPeriod); err == nil {
 			break
 		}
-		if !sleep(ctx, BusPeriod) {
+		if !deadline.Sleep(ctx, BusPeriod) {
 			return
 		}
 	}
@@ -136,7 +150,7 @@ func (s *Sampler) run(ctx context.Context) {
 		loops.Go(func() {
 			// Waking up costs about as much CPU as the work. The loops therefore wake at the same moment as each other, and
 			// as a caller that asks once a second.
-			for sleep(ctx, period-time.Since(began)%time.Second) {
+			for deadline.Sleep(ctx, period-time.Since(began)%time.Second) {
 				refresh()
 			}
 		})
@@ -145,6 +159,10 @@ func (s *Sampler) run(ctx context.Context) {
 	every(HoldersPeriod, func() {
 		s.manager.FindHolders(ctx, driver.Changes)
 		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
+		select {
+		case s.searched <- struct{}{}:
+		default: // The last one has not been taken.
+		}
 	})
 	every(BusPeriod, func() {
 		_ = s.manager.List(ctx) // a failure shows in the snapshot's sources
@@ -152,14 +170,4 @@ func (s *Sampler) run(ctx context.Context) {
 		s.lastRound.Store(new(time.Now()))
 	})
 	loops.Wait()
-}
-
-// sleep waits for the period, and returns false if the context ends first.
-func sleep(ctx context.Context, period time.Duration) bool {
-	select {
-	case <-time.After(period):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -22,6 +22,7 @@ type Snapshot struct {
 	Backend  string    `json:"backend"`
 	// Simulated means that the values are made up, which every view must say.
 	Simulated bool `json:"simulated,omitempty"`
+	Boot      Boot `json:"boot,omitzero"`
 	devicemgr.Host
 	Cards   []Card  `json:"cards"`
 	Machine Machine `json:"machine"`

@@ -20,6 +20,7 @@ var errNotRecording = errors.New("the exporter that answers is not keeping the h
 func (r *Recorder) Answer(server *socket.Server) {
 	socket.Handle(server, presentTopic, r.answerPresent)
 	socket.Handle(server, ownJobsTopic, r.answerOwnJobs)
+	socket.Handle(server, spansTopic, r.answerSpans)
 	socket.Handle(server, addTopic, r.answerAdd)
 }
 
@@ -39,11 +40,11 @@ func (r *Recorder) answerPresent(ctx context.Context, peer socket.Peer, _ struct
 	if peer.SeesAll() || !socket.ProcHidesProcesses(r.options.Root) {
 		return current, nil
 	}
-	own := Filter{Users: r.namesOfUser(ctx, peer)}
+	own := r.ownerOf(ctx, peer)
 	current.OwnOnly = true
 	current.Events = nil
-	current.Running = onlyOwn(current.Running, &own)
-	current.Finished = onlyOwn(current.Finished, &own)
+	current.Running = onlyOwn(current.Running, own)
+	current.Finished = onlyOwn(current.Finished, own)
 	return current, nil
 }
 
@@ -72,11 +73,7 @@ func (r *Recorder) lookNow(ctx context.Context) error {
 // answerOwnJobs gives only the peer's own jobs, whoever it is. Those who may see more can read the files.
 func (r *Recorder) answerOwnJobs(ctx context.Context, peer socket.Peer, question ownJobsQuestion) (page, error) {
 	filter := question.Filter
-	names := r.namesOfUser(ctx, peer)
-	filter.Users = slices.DeleteFunc(names, func(name string) bool { return !question.Filter.matchesUser(name) })
-	if len(filter.Users) == 0 {
-		return page{}, nil
-	}
+	filter.owner = r.ownerOf(ctx, peer)
 	r.reading.Lock()
 	defer r.reading.Unlock()
 	root, err := os.OpenRoot(Dir(r.options.StateDir))
@@ -90,28 +87,35 @@ func (r *Recorder) answerOwnJobs(ctx context.Context, peer socket.Peer, question
 	}
 	segments = slices.DeleteFunc(segments, func(s segment) bool { return s.number >= question.Before })
 	for next, err := range (folder{root}).jobPages(segments, filter) {
-		next.Jobs = onlyOwn(next.Jobs, &filter)
+		next.Jobs = onlyOwn(next.Jobs, filter.owner)
 		return next, err
 	}
 	return page{}, nil
 }
 
-// namesOfUser returns what the peer's jobs have as their user: its uid, or its name if that was known in time.
-func (r *Recorder) namesOfUser(ctx context.Context, peer socket.Peer) []string {
-	uid := strconv.Itoa(peer.UID)
-	name := holders.UserName(ctx, r.options.Root, uid)
-	if name == "" {
-		return []string{uid}
+func (r *Recorder) answerSpans(context.Context, socket.Peer, struct{}) ([]span, error) {
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	root, err := os.OpenRoot(Dir(r.options.StateDir))
+	if err != nil {
+		return nil, err
 	}
-	return []string{uid, name}
+	defer root.Close()
+	current, _ := r.journal.present()
+	return folder{root}.allSpans(current.state, OfJobs)
 }
 
-// onlyOwn returns the jobs of the filter's users. It drops the messages of their resets, which can name the processes
+func (r *Recorder) ownerOf(ctx context.Context, peer socket.Peer) account {
+	uid := strconv.Itoa(peer.UID)
+	return account{Name: holders.UserName(ctx, r.options.Root, uid), UID: uid}
+}
+
+// onlyOwn returns the jobs of one user. It drops the messages of their resets, which can name the processes
 // of other users.
-func onlyOwn(jobs []telemetry.Job, own *Filter) []telemetry.Job {
+func onlyOwn(jobs []telemetry.Job, own account) []telemetry.Job {
 	var kept []telemetry.Job
 	for _, job := range jobs {
-		if !own.matchesUser(string(job.User)) {
+		if !own.owns(accountOf(&job)) {
 			continue
 		}
 		job.Resets = slices.Clone(job.Resets)

@@ -12,6 +12,11 @@ func (r *Reader) CatchUp(s *telemetry.Snapshot) {
 	var tracker telemetry.JobTracker
 	tracker.Resume(r.saved.Running)
 	finished := tracker.Observe(s)
+	if r.saved.lost {
+		for _, job := range tracker.Running() {
+			*r.damage = append(*r.damage, lacking(OfJobs, job.Started, s.Time, whyStateLost))
+		}
+	}
 	r.recent = slices.Concat(r.saved.Finished, finished, tracker.Running())
 	telemetry.Clean(&r.recent)
 }

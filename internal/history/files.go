@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"example.com/gctools/internal/recording"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 	folderName = "history"
 	lockName   = "lock"
 	stateName  = "running.json"
+	spareName  = "running.previous.json"
 
 	day = 24 * time.Hour
 )
@@ -34,11 +37,12 @@ func Dir(stateDir string) string { return filepath.Join(stateDir, folderName) }
 type kind struct{ prefix, extension string }
 
 var (
-	sampleFiles = kind{"samples-", ".jsonl.gz"}
-	eventFiles  = kind{"events-", ".jsonl"}
-	jobFiles    = kind{"jobs-", ".jsonl"}
+	sampleFiles   = kind{"samples-", ".jsonl.gz"}
+	eventFiles    = kind{"events-", ".jsonl"}
+	jobFiles      = kind{"jobs-", ".jsonl"}
+	coverageFiles = kind{"coverage-", ".jsonl"}
 
-	kinds = []kind{sampleFiles, eventFiles, jobFiles}
+	kinds = []kind{sampleFiles, eventFiles, jobFiles, coverageFiles}
 )
 
 // A segment is one file of a series, such as jobs-000012-2027-01-02.jsonl.
@@ -60,6 +64,14 @@ func (s segment) indexName() string { return strings.TrimSuffix(s.name(), s.kind
 
 // overlaps reports whether a part of the segment's day lies in the period.
 func (s segment) overlaps(p Period) bool { return p.Overlaps(s.date, s.date.Add(day)) }
+
+// lastWritten returns the latest time of the segment's day at which it can have been written.
+func (s segment) lastWritten() time.Time {
+	if dateOf(s.modified).Equal(s.date) {
+		return s.modified
+	}
+	return s.date.Add(day)
+}
 
 func dateOf(t time.Time) time.Time { return t.UTC().Truncate(day) }
 
@@ -141,6 +153,10 @@ func (f folder) read(name string) ([]byte, error) {
 	content := make([]byte, min(info.Size(), maxSize))
 	_, err = file.ReadAt(content, 0)
 	return content, err
+}
+
+func (f folder) openSamples(s segment) (*recording.File, error) {
+	return recording.Open(filepath.Join(f.Name(), s.name()))
 }
 
 func groupOf(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Gid) }

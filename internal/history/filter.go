@@ -1,11 +1,9 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
@@ -21,21 +19,42 @@ type Filter struct {
 	// Name is a Slurm job, a pid, a Kubernetes pod's NAME, NAMESPACE/NAME or UID, a container's id, or a record's ID.
 	// The first six characters or more of a UID or of a container's id are enough.
 	Name string
-	// Users chooses the jobs of any of these users.
+	// Users chooses the jobs of any of these users, by name or by uid.
 	Users []string
 	// Addresses and IDs choose the jobs that held any of these devices.
 	Addresses []driver.Address
 	IDs       []int
+
+	owner account // if set, the user who asks, and may see no other's jobs
 }
 
 // Matches reports whether the filter chooses a record.
 func (f *Filter) Matches(job *telemetry.Job) bool {
-	return f.Overlaps(job.Started, endOfJob(job)) && f.matchesUser(string(job.User)) &&
+	return f.Overlaps(job.Started, job.LastCounted()) && f.matchesUser(accountOf(job)) &&
 		f.matchesDevices(deviceSet{job.Devices, job.DeviceIDs}) && f.matchesName(job)
 }
 
-func (f *Filter) matchesUser(user string) bool {
-	return len(f.Users) == 0 || slices.Contains(f.Users, user)
+func (f *Filter) matchesUser(user account) bool {
+	if f.owner.UID != "" && !f.owner.owns(user) {
+		return false
+	}
+	return len(f.Users) == 0 || slices.Contains(f.Users, user.Name) || slices.Contains(f.Users, user.UID)
+}
+
+// An account is the user of a job. Its name is its uid if the user directory did not answer.
+type account struct {
+	Name string `json:"name"`
+	UID  string `json:"uid"`
+}
+
+func accountOf(job *telemetry.Job) account { return account{string(job.User), string(job.UID)} }
+
+// owns goes by a job's uid, and by its user's name only if it has none. A name may have been another user's before.
+func (a account) owns(job account) bool {
+	if job.UID != "" {
+		return job.UID == a.UID
+	}
+	return job.Name == a.UID || job.Name == a.Name && a.Name != ""
 }
 
 // A deviceSet is the devices of a job.
@@ -81,19 +100,3 @@ func namesOf(job *telemetry.Job) []string {
 }
 
 func prefixOf(id string) string { return id[:min(len(id), minPrefix)] }
-
-// endOfJob returns when a job ended or, if it is running, the time up to which its figures count.
-func endOfJob(job *telemetry.Job) time.Time {
-	var end time.Time
-	switch {
-	case job.Ended != nil:
-		end = *job.Ended
-	case job.Progress != nil:
-		end = job.Progress.Time
-	}
-	end = cmp.Or(end, job.Started.Add(time.Duration(job.HeldSeconds*float64(time.Second))))
-	if end.Before(job.Started) { // the clock was set back
-		return job.Started
-	}
-	return end
-}

@@ -18,7 +18,7 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-var epoch = time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC)
+var epoch = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
 func at(seconds int) time.Time { return epoch.Add(time.Duration(seconds) * time.Second) }
 
@@ -200,34 +200,57 @@ func TestDamageCostsOneJobAndTextIsMadeSafe(t *testing.T) {
 func TestPruningDropsOldFilesAndThenSamplesBeforeJobs(t *testing.T) {
 	options := testOptions(t)
 	store := openStore(t, options)
-	storeJobs(t, store, randomJobs(rand.New(rand.NewPCG(1, 2)), 500))
+	all := randomJobs(rand.New(rand.NewPCG(1, 2)), 500)
+	check(t, store.AddJobs(epoch.Add(-3*day), all[:50]))
+	storeJobs(t, store, all[50:])
 	for days := range 3 {
 		check(t, store.addSample(snapshotAt(days*86400)))
 	}
 	jobs := files(options, "jobs-*.jsonl")
 	samples := files(options, "samples-*")
-	expect := func(wantJobs, wantSamples []string) {
+	expect := func(before time.Time, wantLacks int, wantJobs, wantSamples []string) {
 		t.Helper()
-		check(t, store.prune(time.Now().Add(-day)))
+		lacks, err := store.prune(before, epoch.Add(3*day))
+		check(t, err)
 		got := slices.Concat(files(options, "jobs-*.jsonl"), files(options, "samples-*"))
-		if want := slices.Concat(wantJobs, wantSamples); !slices.Equal(got, want) {
-			t.Fatalf("got %q, want %q", got, want)
+		if want := slices.Concat(wantJobs, wantSamples); !slices.Equal(got, want) || len(lacks) != wantLacks {
+			t.Fatalf("got %q and the lacks %v, want %q", got, lacks, want)
 		}
 		if indexes := files(options, "*.index"); len(indexes) != len(wantJobs)-1 {
 			t.Errorf("the indexes are %q", indexes)
 		}
 	}
 	check(t, os.Remove(files(options, "*.index")[0]))
-	expect(jobs, samples)
-	check(t, os.Chtimes(jobs[0], time.Time{}, time.Now().Add(-2*day)))
-	expect(jobs[1:], samples)
+	expect(time.Time{}, 0, jobs, samples)
+	expect(epoch.Add(-day), 1, jobs[1:], samples)
 	store.options.MaxSize = store.used - 1
-	expect(jobs[1:], samples[1:])
+	expect(time.Time{}, 0, jobs[1:], samples[1:])
 	store.options.MaxSize = store.used - 10_000
-	expect(jobs[2:], nil)
+	expect(time.Time{}, 1, jobs[2:], nil)
 	check(t, store.addSample(snapshotAt(2*86400+5)))
 	if got := collect(t, openReader(t, options).Samples(Period{})); len(got) != 1 {
 		t.Errorf("%d samples were stored after the open file was pruned", len(got))
+	}
+}
+
+func TestAFileWithAWrongDateGoesWithItsNeighbours(t *testing.T) {
+	for _, test := range []struct {
+		daysOld []int
+		want    int
+	}{
+		{[]int{50, 40, 10}, 2},
+		{[]int{10, 9000, 5}, 0},
+		{[]int{50, 9000, 10, 9000}, 2},
+		{[]int{-900, 50, 10}, 2},
+		{[]int{50, -900, 10}, 1},
+	} {
+		var segments []segment
+		for _, days := range test.daysOld {
+			segments = append(segments, segment{date: dateOf(epoch.AddDate(0, 0, -days))})
+		}
+		if got := countOld(segments, epoch.Add(-30*day), epoch); got != test.want {
+			t.Errorf("of %v, %d are old, want %d", test.daysOld, got, test.want)
+		}
 	}
 }
 

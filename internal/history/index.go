@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
@@ -36,9 +37,9 @@ const (
 )
 
 const (
-	indexMagic = 0x3178_6469_626f_6a67 // "gjobidx1"
+	indexMagic = 0x3278_6469_626f_6a67 // "gjobidx2"
 	nameSize   = 8
-	rowWords   = 10
+	rowWords   = 11
 )
 
 var (
@@ -47,7 +48,7 @@ var (
 )
 
 type tables struct {
-	Users   []string    `json:"users"`
+	Users   []account   `json:"users"`
 	Devices []deviceSet `json:"devices"`
 }
 
@@ -62,6 +63,7 @@ func (r *row) words() [rowWords]uint64 {
 	return [...]uint64{
 		uint64(r.offset), r.user, r.devices, r.job, uint64(r.started), uint64(r.counted), uint64(r.ended),
 		math.Float64bits(r.ipuSeconds), math.Float64bits(r.measuredIPUSeconds), math.Float64bits(r.joules),
+		uint64(r.inBoot),
 	}
 }
 
@@ -72,6 +74,7 @@ func decodeRow(encoded []byte) row {
 		ipuSeconds:         math.Float64frombits(word(7)),
 		measuredIPUSeconds: math.Float64frombits(word(8)),
 		joules:             math.Float64frombits(word(9)),
+		inBoot:             int64(word(10)),
 	}}
 }
 
@@ -82,16 +85,16 @@ func (f folder) buildIndex(s segment) ([]byte, error) {
 	header := indexHeader{Magic: indexMagic, FileSize: s.size, Earliest: math.MaxInt64}
 	var sections [3][]byte
 	var t tables
-	users := map[string]uint64{}
+	users := map[account]uint64{}
 	devices := map[string]uint64{}
-	err := scan(f, s, 0, jobFormat, parseJob, func(job telemetry.Job, offset int64) bool {
+	damaged, err := scan(f, s, 0, jobFormat, parseJob, func(job telemetry.Job, offset int64) bool {
 		for _, name := range namesOf(&job) {
 			sections[namesSection] = order.AppendUint32(sections[namesSection], hashName(name))
 			sections[namesSection] = order.AppendUint32(sections[namesSection], uint32(offset))
 		}
 		held := deviceSet{job.Devices, job.DeviceIDs}
 		r := row{offset: offset, figures: figuresOf(&job)}
-		r.user = placeIn(&t.Users, users, string(job.User), string(job.User))
+		r.user = placeIn(&t.Users, users, accountOf(&job), accountOf(&job))
 		r.devices = placeIn(&t.Devices, devices, fmt.Sprint(held), held)
 		for _, word := range r.words() {
 			sections[rowsSection] = order.AppendUint64(sections[rowsSection], word)
@@ -102,6 +105,9 @@ func (f folder) buildIndex(s segment) ([]byte, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if damaged {
+		return nil, errors.New("an index would hide the damage in the file")
 	}
 	sections[tablesSection], err = json.Marshal(t)
 	if err != nil {
@@ -124,7 +130,7 @@ func appendChecked(content, part []byte) []byte {
 }
 
 // placeIn returns the position of an item in a table, and adds the item if its key is new.
-func placeIn[T any](table *[]T, places map[string]uint64, key string, item T) uint64 {
+func placeIn[T any, K comparable](table *[]T, places map[K]uint64, key K, item T) uint64 {
 	place, found := places[key]
 	if !found {
 		place = uint64(len(*table))
@@ -182,7 +188,7 @@ func (x *indexReader) readChecked(offset, length int64) ([]byte, bool) {
 // offsets returns where the lines of a segment are that the filter may choose, in order.
 func (x *indexReader) offsets(s segment, filter *Filter) (offsets []int64, ok bool) {
 	if filter.Name == "" {
-		ok = x.rows(s, filter, func(_ string, r *row) { offsets = append(offsets, r.offset) })
+		ok = x.rows(s, filter, func(_ account, r *row) { offsets = append(offsets, r.offset) })
 		return offsets, ok
 	}
 	if !x.open(s) {
@@ -202,7 +208,7 @@ func (x *indexReader) offsets(s segment, filter *Filter) (offsets []int64, ok bo
 
 // rows visits the rows of a segment that the filter chooses, whatever its Name is. If it returns false, it has
 // visited none.
-func (x *indexReader) rows(s segment, filter *Filter, visit func(user string, r *row)) bool {
+func (x *indexReader) rows(s segment, filter *Filter, visit func(user account, r *row)) bool {
 	if !x.open(s) {
 		return false
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"path"
 	"slices"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"example.com/gctools/telemetry"
 )
 
@@ -18,27 +21,34 @@ import (
 type page struct {
 	Number int             `json:"file"`
 	Jobs   []telemetry.Job `json:"jobs"`
+	Damage []span          `json:"damage,omitempty"`
 }
+
+func (p *page) isEmpty() bool { return len(p.Jobs)+len(p.Damage) == 0 }
 
 // jobPages returns the pages that are not empty, from the last file to the first. An error is the last item.
 func (f folder) jobPages(segments []segment, filter Filter) iter.Seq2[page, error] {
 	return func(yield func(page, error) bool) {
 		index := indexReader{folder: f}
 		for _, s := range slices.Backward(segments) {
-			var jobs []telemetry.Job
+			next := page{Number: s.number}
+			var damaged bool
 			var err error
 			offsets, indexed := index.offsets(s, &filter)
 			switch {
 			case !indexed:
-				jobs, err = f.searchJobs(s, &filter)
+				next.Jobs, damaged, err = f.searchJobs(s, &filter)
 			case len(offsets) > 0:
-				jobs, err = f.jobsAt(s, offsets, &filter)
+				next.Jobs, damaged, err = f.jobsAt(s, offsets, &filter)
+			}
+			if damaged && err == nil {
+				next.Damage, err = f.damageIn(s, OfJobs)
 			}
 			if err != nil {
 				yield(page{}, err)
 				return
 			}
-			if len(jobs) > 0 && !yield(page{s.number, jobs}, nil) {
+			if !next.isEmpty() && !yield(next, nil) {
 				return
 			}
 		}
@@ -46,7 +56,7 @@ func (f folder) jobPages(segments []segment, filter Filter) iter.Seq2[page, erro
 }
 
 // searchJobs reads a file that has no index. It does not decode a line that lacks the text of the filter's name.
-func (f folder) searchJobs(s segment, filter *Filter) (jobs []telemetry.Job, err error) {
+func (f folder) searchJobs(s segment, filter *Filter) (jobs []telemetry.Job, damaged bool, err error) {
 	_, name := path.Split(filter.Name) // a Kubernetes pod's namespace is stored apart from its name
 	needle := []byte(name)
 	quoted, _ := json.Marshal(name) // a string is always encoded
@@ -55,39 +65,45 @@ func (f folder) searchJobs(s segment, filter *Filter) (jobs []telemetry.Job, err
 	}
 	parse := func(line []byte) (*telemetry.Job, bool) {
 		if !bytes.Contains(line, needle) {
-			return nil, true
+			return nil, fastjson.Valid(line)
 		}
 		job, ok := parseJob(line)
 		return &job, ok
 	}
-	err = scan(f, s, 0, jobFormat, parse, func(job *telemetry.Job, _ int64) bool {
+	damaged, err = scan(f, s, 0, jobFormat, parse, func(job *telemetry.Job, _ int64) bool {
 		if job != nil && filter.Matches(job) {
 			jobs = append(jobs, *job)
 		}
 		return true
 	})
-	return jobs, err
+	return jobs, damaged, err
 }
 
 // jobsAt decodes only the lines that start at the offsets.
-func (f folder) jobsAt(s segment, offsets []int64, filter *Filter) (jobs []telemetry.Job, err error) {
+func (f folder) jobsAt(s segment, offsets []int64, filter *Filter) (jobs []telemetry.Job, damaged bool, err error) {
 	file, err := f.open(s.name(), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil // it has just been pruned
+		return nil, false, nil // it has just been pruned
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer file.Close()
+	lines := bufio.NewReader(nil)
 	for _, offset := range offsets {
-		var line jobLine
-		err := json.NewDecoder(io.NewSectionReader(file, offset, maxLine)).Decode(&line)
-		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-			return nil, err
+		lines.Reset(io.NewSectionReader(file, offset, maxLine))
+		line, err := lines.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, false, err
 		}
-		if err == nil && filter.Matches(&line.Job) {
-			jobs = append(jobs, line.Job)
+		job, ok := parseJob(line)
+		if !ok { // The file was damaged after it was indexed.
+			return f.searchJobs(s, filter)
+		}
+		damaged = damaged || isAltered(line)
+		if filter.Matches(&job) {
+			jobs = append(jobs, job)
 		}
 	}
-	return jobs, nil
+	return jobs, damaged, nil
 }

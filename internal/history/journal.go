@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,17 +11,16 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-const (
-	// maxUnwritten is how many finished jobs, and how many events, wait in memory while the disk cannot be written.
-	maxUnwritten = 5000
-	// minClockStep is the smallest change of the clock that is noted.
-	minClockStep = 2 * time.Second
-)
+// maxUnwritten is how many finished jobs, and how many events, wait in memory after a write has failed.
+const maxUnwritten = 5000
+
+// notObserved starts the message of an event for time that was not observed.
+const notObserved = "not observed"
 
 // The kinds of event that only a history has.
 const (
-	// Gap is a time in which the host was not observed, or its samples could not be stored. The event is at its end.
-	Gap telemetry.EventKind = "gap"
+	// GapEnded is a time in which the host was not observed, or its samples could not be stored. The event is at its end.
+	GapEnded telemetry.EventKind = "gap"
 	// ClockStep is a change of the host's clock. The event has the new time.
 	ClockStep telemetry.EventKind = "clock"
 )
@@ -33,8 +33,10 @@ type journal struct {
 	last    *telemetry.Snapshot // nil until the first is observed
 	// resumed is the last sample of an earlier exporter, and resumedAt is when that exporter last looked.
 	resumed   *telemetry.Snapshot
-	resumedAt time.Time
+	resumedAt telemetry.Moment
+	stateLost bool // the records that were open have been lost
 
+	coverage coverage
 	cards    []telemetry.Card // the last counters of every card that has had any
 	finished []telemetry.Job
 	events   []telemetry.Event
@@ -49,10 +51,25 @@ func (j *journal) resume(saved state, sample *telemetry.Snapshot) {
 	j.tracker.Resume(saved.Running)
 	j.last = nil
 	j.resumed = sample
-	j.resumedAt = saved.Time
+	if sample != nil && saved.Moment.Since(sample.Moment()).Elapsed > devicemgr.MaxAge {
+		j.resumed = nil // Later samples could not be stored, and the events since this one are in the history already.
+	}
+	j.resumedAt = saved.Moment
+	j.stateLost = saved.lost || saved.Time.IsZero() && sample != nil
+	j.coverage = coverage{closed: saved.Spans}
 	j.cards = saved.Cards
 	j.finished = saved.Finished
 	j.events = nil
+}
+
+// forgetCoverage is for a history that was removed. The running jobs go on, and nothing else is left of the past.
+func (j *journal) forgetCoverage() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.last != nil {
+		j.coverage = coverage{closed: []span{lacking("", j.coverage.watching.From, j.last.Time, whyRemoved)}}
+		j.coverage.watching = newSpan(j.last.Time, j.last.Time)
+	}
 }
 
 // observe takes the host's next snapshot.
@@ -62,55 +79,83 @@ func (j *journal) observe(s *telemetry.Snapshot) {
 	if s == j.last {
 		return
 	}
-	j.events = appendUpToLimit(j.events, j.eventsUntil(s))
-	j.finished = appendUpToLimit(j.finished, j.tracker.Observe(s))
+	earlier := j.resumedAt
+	if j.last != nil {
+		earlier = j.last.Moment()
+	}
+	j.coverage.observe(earlier, s)
+	if !earlier.Time.IsZero() {
+		j.noteBreak(earlier, s)
+	}
+	j.events = append(j.events, telemetry.Events(j.previous(s), s)...)
+	j.finished = append(j.finished, j.tracker.Observe(s)...)
+	if j.stateLost {
+		j.coverage.addLack(lacking(OfJobs, j.firstStart(s.Time), s.Time, whyStateLost))
+		j.stateLost = false
+	}
 	j.cards = withCounters(j.cards, s.Cards)
 	j.last = s
 	j.resumed = nil
 }
 
-func appendUpToLimit[T any](list, more []T) []T {
-	room := max(maxUnwritten-len(list), 0)
-	return append(list, more[:min(len(more), room)]...)
+// previous returns the snapshot to compare the next with. If there is none, the findings that the host has are events.
+func (j *journal) previous(next *telemetry.Snapshot) *telemetry.Snapshot {
+	if before := cmp.Or(j.last, j.resumed); before != nil {
+		return before
+	}
+	return next.WithoutFindings()
 }
 
-func (j *journal) eventsUntil(s *telemetry.Snapshot) []telemetry.Event {
-	var events []telemetry.Event
-	if j.last == nil {
-		if !j.resumedAt.IsZero() {
-			events = append(events, gapEvent(s, j.resumedAt, "not observed", "no exporter was recording"))
-		}
-		if j.resumed == nil {
-			return append(events, telemetry.Events(s.WithoutFindings(), s)...)
-		}
-		return append(events, telemetry.Events(j.resumed, s)...)
+// noteBreak adds the events for time that was missed since the earlier look, and for a change of the clock.
+func (j *journal) noteBreak(earlier telemetry.Moment, s *telemetry.Snapshot) {
+	passage := s.Moment().Since(earlier)
+	why := whyMissed(passage, j.last == nil)
+	if why != "" || j.last == nil {
+		j.events = append(j.events, gapEvent(s, missedSince(passage, s), notObserved, cmp.Or(why, whyStopped)))
 	}
-	if s.Time.Sub(j.last.Time) > devicemgr.MaxAge {
-		events = append(events, gapEvent(s, j.last.Time, "not observed", "gc-exporter could not sample the host"))
+	step := passage.ClockStep.Round(time.Second)
+	if step == 0 {
+		return
 	}
-	if step := clockStep(j.last.Time, s.Time); step != 0 {
-		message := fmt.Sprintf("the clock was set forward by %v, or the host was suspended", step)
-		if step < 0 {
-			message = fmt.Sprintf("the clock was set back by %v", -step)
-		}
-		events = append(events, telemetry.Event{Time: s.Time, Host: s.HostName, Kind: ClockStep, Message: message})
+	message := fmt.Sprintf("the clock was set forward by %v, or the host was suspended", step)
+	if step < 0 {
+		message = fmt.Sprintf("the clock was set back by %v", -step)
 	}
-	return append(events, telemetry.Events(j.last, s)...)
+	j.events = append(j.events, telemetry.Event{Time: s.Time, Host: s.HostName, Kind: ClockStep, Message: message})
+
+	// The open records move to the new clock, and so out of the time that they had.
+	moved := min(earlier.Time.Sub(j.firstStart(earlier.Time)), step.Abs())
+	if moved > 0 {
+		j.coverage.closed = append(j.coverage.closed, lacking(OfJobs, earlier.Time.Add(-moved), earlier.Time, whyClock))
+	}
+}
+
+// firstStart returns when the oldest open record started, or now if there is none.
+func (j *journal) firstStart(now time.Time) time.Time {
+	if running := j.tracker.Running(); len(running) > 0 {
+		return earliest(running[0].Started, now)
+	}
+	return now
+}
+
+// limitBacklog drops the newest jobs and events if too many are waiting, and notes the time that then lacks them.
+func (j *journal) limitBacklog() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, job := range j.finished[min(len(j.finished), maxUnwritten):] {
+		j.coverage.addLack(lacking(OfJobs, job.Started, job.LastCounted(), whyNotStored))
+	}
+	for _, event := range j.events[min(len(j.events), maxUnwritten):] {
+		j.coverage.addLack(lacking(OfEvents, event.Time, event.Time, whyNotStored))
+	}
+	j.finished = j.finished[:min(len(j.finished), maxUnwritten)]
+	j.events = j.events[:min(len(j.events), maxUnwritten)]
 }
 
 func gapEvent(s *telemetry.Snapshot, since time.Time, what, why string) telemetry.Event {
 	length := max(s.Time.Sub(since), 0).Round(time.Second)
 	message := fmt.Sprintf("%s for %v, since %s: %s", what, length, since.Format(time.RFC3339), why)
-	return telemetry.Event{Time: s.Time, Host: s.HostName, Kind: Gap, Message: message}
-}
-
-// clockStep returns how far the clock was changed between two readings of it, or 0 if that was little.
-func clockStep(before, after time.Time) time.Duration {
-	step := after.Round(0).Sub(before.Round(0)) - after.Sub(before) // Round(0) drops the monotonic reading
-	if step.Abs() < minClockStep {
-		return 0
-	}
-	return step.Round(time.Second)
+	return telemetry.Event{Time: s.Time, Host: s.HostName, Kind: GapEnded, Message: message}
 }
 
 // withCounters returns the cards that have an energy counter, and the earlier counters of those that are absent.
@@ -129,7 +174,13 @@ func withCounters(earlier, cards []telemetry.Card) []telemetry.Card {
 func (j *journal) addEvent(event telemetry.Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.events = appendUpToLimit(j.events, []telemetry.Event{event})
+	j.events = append(j.events, event)
+}
+
+func (j *journal) addLacks(lacks []span) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.coverage.closed = append(j.coverage.closed, lacks...)
 }
 
 // present returns all that has not been written, and the last snapshot. That is nil if there has been none.
@@ -140,10 +191,10 @@ func (j *journal) present() (present, *telemetry.Snapshot) {
 		return present{}, nil
 	}
 	current := state{
-		Version: version, Time: j.last.Time, Cards: j.cards,
+		Version: version, Moment: j.last.Moment(), Cards: j.cards, Spans: j.coverage.all(),
 		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd,
 	}
-	return present{state: current, Events: slices.Clone(j.events)}, j.last
+	return present{state: current, Events: slices.Clone(j.events), closedSpans: len(j.coverage.closed)}, j.last
 }
 
 // jobsWritten forgets the first finished jobs, which are now in the files before a position.
@@ -159,4 +210,11 @@ func (j *journal) eventsWritten(count int) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.events = slices.Clone(j.events[count:])
+}
+
+// spansWritten forgets the first closed spans.
+func (j *journal) spansWritten(count int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.coverage.closed = slices.Clone(j.coverage.closed[count:])
 }

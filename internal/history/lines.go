@@ -17,7 +17,16 @@ const maxLine = 4 << 20
 var (
 	jobFormat   = linelog.Format{ThirdKey: `"job"`, MaxLine: maxLine}
 	eventFormat = linelog.Format{ThirdKey: `"host"`, MaxLine: maxLine}
+	spanFormat  = linelog.Format{ThirdKey: `"from"`, MaxLine: maxLine}
 )
+
+// format returns that of a series of jobs or of events.
+func (k kind) format() linelog.Format {
+	if k == jobFiles {
+		return jobFormat
+	}
+	return eventFormat
+}
 
 // A jobLine is one line of a file of jobs.
 type jobLine struct {
@@ -45,20 +54,21 @@ func parseEvent(line []byte) (telemetry.Event, bool) {
 }
 
 // scan calls visit for each line of a segment from an offset on, until visit returns false. It skips the lines that
-// parse refuses. A file that has been pruned meanwhile has no lines.
+// parse refuses, and reports whether it met any, or any that was altered. A file that has been pruned meanwhile has no lines.
 func scan[T any](
 	f folder, s segment, from int64, format linelog.Format, parse func([]byte) (T, bool), visit func(T, int64) bool,
-) error {
+) (damaged bool, err error) {
 	file, err := f.open(s.name(), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return false, nil
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer file.Close()
 	var value T
 	accept := func(line []byte) (ok bool) {
+		damaged = damaged || isAltered(line)
 		value, ok = parse(line)
 		return ok
 	}
@@ -66,7 +76,7 @@ func scan[T any](
 	for {
 		span, ok := lines.Next(accept)
 		if !ok || !visit(value, span.Start) {
-			return lines.Err()
+			return damaged || lines.Damaged() > 0, lines.Err()
 		}
 	}
 }

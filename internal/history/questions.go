@@ -16,6 +16,8 @@ const (
 	presentTopic = "history-present"
 	// ownJobsTopic takes an ownJobsQuestion. The answer is a page, which is empty after the last one.
 	ownJobsTopic = "history-own-jobs"
+	// spansTopic gives the coverage of the jobs, which names nobody.
+	spansTopic = "history-spans"
 	// addTopic takes an event of the kind Diag, for the exporter to store.
 	addTopic = "history-add"
 )
@@ -26,6 +28,8 @@ type present struct {
 	Events []telemetry.Event `json:"events,omitempty"`
 	// OwnOnly says that the events, and the jobs of other users, were left out.
 	OwnOnly bool `json:"own_only,omitempty"`
+
+	closedSpans int // how many of the first Spans will not change
 }
 
 // An ownJobsQuestion asks for the next page of the records that the caller may see.
@@ -45,10 +49,16 @@ func askOwnJobs(ctx context.Context, stateDir string, filter Filter) iter.Seq2[p
 				yield(page{}, fmt.Errorf("cannot get your jobs from gc-exporter: %w", err))
 				return
 			}
-			if len(next.Jobs) == 0 || !yield(next, nil) {
+			if next.isEmpty() || !yield(next, nil) {
 				return
 			}
 			question.Before = next.Number
 		}
 	}
+}
+
+// askSpans is allSpans for a caller who cannot read the files.
+func askSpans(ctx context.Context, stateDir string) (spans []span, err error) {
+	err = socket.Ask(ctx, stateDir, spansTopic, struct{}{}, &spans)
+	return spans, err
 }

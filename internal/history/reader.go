@@ -18,6 +18,7 @@ import (
 )
 
 // askTimeout is how long the exporter may take to look at the host. After that, a reader makes do with the files.
+// A caller with less time gives the exporter half of it.
 const askTimeout = 5 * time.Second
 
 var (
@@ -38,6 +39,8 @@ type Reader struct {
 	Observed time.Time
 	// OwnOnly says that the caller may see only its own jobs. Events and samples then give ErrHidden.
 	OwnOnly bool
+	// Damage says what is wrong with the file of running jobs, if anything is.
+	Damage error
 
 	ctx      context.Context // for the questions about own jobs
 	stateDir string
@@ -46,19 +49,24 @@ type Reader struct {
 	saved    state
 	recent   []telemetry.Job   // the records that are not in jobs, oldest first
 	events   []telemetry.Event // those that the exporter had not written when it answered
+	damage   *[]span           // that questions have met so far
 }
 
 // Open opens the history of a state folder. If an exporter is running, Open asks it to look at the host now.
 // It returns ErrNone if there is no history, and ErrHidden if the caller may not read it.
 func Open(ctx context.Context, stateDir string) (*Reader, error) {
-	limited, cancel := context.WithTimeout(ctx, askTimeout)
+	timeout := askTimeout
+	if deadline, limited := ctx.Deadline(); limited {
+		timeout = min(timeout, time.Until(deadline)/2)
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var answer present
 	askErr := socket.Ask(limited, stateDir, presentTopic, struct{}{}, &answer)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	r := &Reader{Live: askErr == nil, ctx: ctx, stateDir: stateDir}
+	r := &Reader{Live: askErr == nil, ctx: ctx, stateDir: stateDir, damage: new([]span)}
 	root, err := os.OpenRoot(Dir(stateDir))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -104,6 +112,7 @@ func (r *Reader) load(answer present) (err error) {
 func (r *Reader) take(current state) {
 	r.saved = current
 	r.Observed = current.Time
+	r.Damage = current.damage
 	r.recent = slices.Concat(current.Finished, current.Running)
 	for i := range r.recent {
 		job := &r.recent[i]
@@ -150,6 +159,7 @@ func (r *Reader) Jobs(filter Filter) iter.Seq2[telemetry.Job, error] {
 				yield(telemetry.Job{}, err)
 				return
 			}
+			*r.damage = append(*r.damage, page.Damage...)
 			for _, job := range slices.Backward(page.Jobs) {
 				telemetry.Clean(&job)
 				if !recent[job.ID] && !yield(job, nil) {
@@ -169,7 +179,7 @@ func (r *Reader) Usage(filter Filter) ([]Usage, error) {
 		rest.jobs = nil
 		index := indexReader{folder: r.folder}
 		for _, s := range r.jobs {
-			indexed := index.rows(s, &filter, func(user string, r *row) { users.add(user, &r.figures, filter.Period) })
+			indexed := index.rows(s, &filter, func(user account, r *row) { users.add(user, &r.figures, filter.Period) })
 			if !indexed {
 				rest.jobs = append(rest.jobs, s)
 			}
@@ -204,12 +214,17 @@ func (r *Reader) Events(period Period) iter.Seq2[telemetry.Event, error] {
 			return more
 		}
 		for _, s := range segments {
-			err := scan(r.folder, s, 0, eventFormat, parseEvent, func(event telemetry.Event, offset int64) bool {
+			damaged, err := scan(r.folder, s, 0, eventFormat, parseEvent, func(event telemetry.Event, offset int64) bool {
 				unwritten = slices.DeleteFunc(unwritten, func(other telemetry.Event) bool { return sameEvent(event, other) })
 				return visit(event, offset)
 			})
 			if !more {
 				return
+			}
+			if damaged && err == nil {
+				var damage []span
+				damage, err = r.folder.damageIn(s, OfEvents)
+				*r.damage = append(*r.damage, damage...)
 			}
 			if err != nil {
 				yield(telemetry.Event{}, err)
@@ -254,6 +269,7 @@ func (r *Reader) Samples(period Period) iter.Seq2[*telemetry.Snapshot, error] {
 		paths, err := r.SampleFiles(period)
 		if err != nil {
 			yield(nil, err)
+			return
 		}
 		for _, path := range paths {
 			if !yieldSamples(path, period, yield) {

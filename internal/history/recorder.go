@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +17,13 @@ import (
 const (
 	// SamplePeriod is how often a sample is stored. One is also stored with each event.
 	SamplePeriod = 5 * time.Second
-	// lookPeriod is how often the host is observed, which sets how exact a job's start and end are.
-	lookPeriod = SamplePeriod / 2
+	// maxLookPeriod is how long the host goes unobserved if a search for holders is slow.
+	maxLookPeriod = telemetry.HoldersPeriod + time.Second
 
 	protectPeriod = 15 * time.Second // for noticing that /proc was mounted again with or without hidepid
 	prunePeriod   = 10 * time.Minute
+	// ageAfter is how long after its start a recorder removes nothing by age.
+	ageAfter = time.Hour
 	// stopTimeout is how long stopping waits for the last write.
 	stopTimeout = 3 * time.Second
 	// jobsPerWrite keeps a backlog from making one file much larger than the others.
@@ -44,15 +45,15 @@ type Recorder struct {
 	searched  time.Time  // when the last such search began
 	reading   sync.Mutex // held while files are read for a question
 
-	// The rest belongs to the goroutine that Start starts.
+	// The rest belongs to the goroutine that writes.
 	store     *Store // nil while it cannot be opened
 	lastError string
 	sample    *telemetry.Snapshot // the last that was stored
 	lostSince time.Time           // when a sample first could not be stored
 	lostWhy   error
+	freed     int64 // the bytes of samples that were removed for the jobs that are waiting
 
-	protectedAt, prunedAt time.Time
-	steppedAt             time.Time // when the clock was last seen to be set forward
+	openedAt, protectedAt, prunedAt time.Time
 }
 
 // NewRecorder returns a recorder, and makes the sampler's energy counters continue from those that were saved. Call it
@@ -78,7 +79,7 @@ func (r *Recorder) resumeEnergy() {
 	// for one that started again from zero. So the time until the next save was due is counted too.
 	var unsaved time.Duration
 	if !saved.Stopped {
-		unsaved = min(max(time.Since(saved.Time), 0), SamplePeriod)
+		unsaved = min(max(time.Since(saved.Time), 0), SamplePeriod+telemetry.HoldersPeriod/2)
 	}
 	r.sampler.ResumeEnergy(saved.Cards, unsaved)
 }
@@ -89,10 +90,12 @@ func (r *Recorder) Start(ctx context.Context) (stop func()) {
 	// Recording goes on after ctx ends, so that the last save comes after the last scrape.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	_ = r.ensureStore() // The first round tries again, and reports a failure.
+	looked := make(chan struct{}, 1)
 	done := make(chan struct{})
+	go r.watch(ctx, looked)
 	go func() {
 		defer close(done)
-		r.run(ctx)
+		r.write(ctx, looked)
 	}()
 	return func() {
 		cancel()
@@ -103,20 +106,34 @@ func (r *Recorder) Start(ctx context.Context) (stop func()) {
 	}
 }
 
-func (r *Recorder) run(ctx context.Context) {
-	ticker := time.NewTicker(lookPeriod)
-	defer ticker.Stop()
+// watch looks at the host after each search for holders, so that it misses none that was found. It never waits for
+// the disk. It closes looked at the end.
+func (r *Recorder) watch(ctx context.Context, looked chan<- struct{}) {
+	defer close(looked)
 	for ctx.Err() == nil {
+		if r.recording.Load() {
+			_ = r.look(ctx, 0) // The exporter logs why it cannot sample, and the history gets a gap.
+		}
+		select {
+		case looked <- struct{}{}:
+		default: // The disk is slow, and the next write covers this look too.
+		}
+		select {
+		case <-r.sampler.Searched():
+		case <-time.After(maxLookPeriod):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// write saves what is due after each look, and once more at the end.
+func (r *Recorder) write(ctx context.Context, looked <-chan struct{}) {
+	for range looked {
 		err := r.ensureStore()
 		if err == nil {
-			_ = r.look(ctx, lookPeriod/5) // The exporter logs why it cannot sample, and the history gets a gap.
 			err = r.save(false)
 		}
 		r.reportIfNew(err)
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
 	}
 	if r.store == nil {
 		return
@@ -168,10 +185,13 @@ func (r *Recorder) ensureStore() error {
 	if !wasRecording || !saved.Time.IsZero() {
 		r.sample = store.lastSample()
 		r.journal.resume(saved, r.sample)
+	} else {
+		r.journal.forgetCoverage()
 	}
 	r.journal.jobsWritten(0, store.jobsEnd())
 	r.store = store
 	r.prunedAt = time.Time{}
+	r.openedAt = time.Now()
 	r.protectedAt = time.Now()
 	r.recording.Store(true)
 	return nil
@@ -185,99 +205,4 @@ func (r *Recorder) look(ctx context.Context, maxAge time.Duration) error {
 		r.journal.observe(snapshot)
 	}
 	return err
-}
-
-// save writes what is due. Jobs come first, since they matter most if the disk is nearly full.
-func (r *Recorder) save(stopping bool) error {
-	current, snapshot := r.journal.present()
-	if snapshot == nil {
-		return nil
-	}
-	if !stopping && len(current.Finished)+len(current.Events) == 0 && !r.isSampleDue(snapshot) {
-		return nil
-	}
-	if time.Since(r.protectedAt) >= protectPeriod {
-		err := r.store.protect()
-		if err != nil {
-			return err
-		}
-		r.protectedAt = time.Now()
-	}
-	jobsErr := r.saveJobs(snapshot.Time, &current.state)
-	current.Stopped = stopping
-	stateErr := r.store.saveState(current.state)
-	// The next exporter finds events by comparing with the last sample. If a crash comes between the two writes, this
-	// order loses an event, where the other would double it.
-	sampleErr := r.saveSample(snapshot)
-	eventsErr := r.saveEvents(current.Events)
-	return cmp.Or(jobsErr, stateErr, sampleErr, eventsErr, r.pruneIfDue())
-}
-
-func (r *Recorder) isSampleDue(s *telemetry.Snapshot) bool {
-	return r.sample == nil || s.Time.Sub(r.sample.Time).Abs() > SamplePeriod-lookPeriod/2
-}
-
-// saveJobs writes the state's finished jobs, and updates the state to match.
-func (r *Recorder) saveJobs(now time.Time, current *state) error {
-	for len(current.Finished) > 0 {
-		count := min(len(current.Finished), jobsPerWrite)
-		err := r.store.AddJobs(now, current.Finished[:count])
-		if err != nil {
-			return err
-		}
-		current.Finished = current.Finished[count:]
-		current.JobsEnd = r.store.jobsEnd()
-		r.journal.jobsWritten(count, current.JobsEnd)
-	}
-	return nil
-}
-
-func (r *Recorder) saveEvents(events []telemetry.Event) error {
-	for len(events) > 0 {
-		count, err := r.store.addEvents(events)
-		if err != nil {
-			return err
-		}
-		events = events[count:]
-		r.journal.eventsWritten(count)
-	}
-	return nil
-}
-
-func (r *Recorder) saveSample(s *telemetry.Snapshot) error {
-	if s == r.sample {
-		return nil
-	}
-	if r.sample != nil && s.Time.Round(0).Before(r.sample.Time.Round(0)) {
-		r.store.endSamples() // so that times rise along each file
-	}
-	err := r.store.addSample(s)
-	if err != nil {
-		r.lostSince = cmp.Or(r.lostSince, s.Time)
-		r.lostWhy = rootCause(err)
-		return err
-	}
-	if !r.lostSince.IsZero() {
-		r.journal.addEvent(gapEvent(s, r.lostSince, "no samples stored", r.lostWhy.Error()))
-		r.lostSince = time.Time{}
-	}
-	r.sample = s
-	return nil
-}
-
-// pruneIfDue prunes. For a day after the clock was set forward it goes by size alone, so that a clock which is wrong
-// for a while does not erase the history.
-func (r *Recorder) pruneIfDue() error {
-	now := time.Now()
-	if !r.store.isOverSize() && now.Sub(r.prunedAt) < prunePeriod {
-		return nil
-	}
-	if !r.prunedAt.IsZero() && clockStep(r.prunedAt, now) > 0 {
-		r.steppedAt = now
-	}
-	r.prunedAt = now
-	if now.Sub(r.steppedAt) < day {
-		return r.store.prune(time.Time{})
-	}
-	return r.store.prune(now.Add(-r.options.MaxAge))
 }

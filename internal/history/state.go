@@ -1,11 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
-	"time"
 
 	"example.com/gctools/telemetry"
 )
@@ -13,9 +15,9 @@ import (
 // A state is what the exporter knows and has not yet put in the other files. It is saved in running.json, and is the
 // answer to a question on the socket.
 type state struct {
-	Version int       `json:"version"`
-	Time    time.Time `json:"time"`              // of the last snapshot
-	Stopped bool      `json:"stopped,omitempty"` // the exporter saved it as it stopped
+	Version          int  `json:"version"`
+	telemetry.Moment      // of the last snapshot
+	Stopped          bool `json:"stopped,omitempty"` // the exporter saved it as it stopped
 
 	Cards []telemetry.Card `json:"cards"` // for their energy counters
 
@@ -24,6 +26,12 @@ type state struct {
 	Running  []telemetry.Job `json:"running"`
 	Finished []telemetry.Job `json:"finished,omitempty"`
 	JobsEnd  position        `json:"jobs_end"`
+	// Spans are those that are open, or could not be written yet.
+	Spans []span `json:"spans,omitempty"`
+
+	// damage says what was wrong with running.json. Unless lost is set, the state is from a copy that was whole.
+	damage error
+	lost   bool
 }
 
 // A position is a place in a series of files.
@@ -32,21 +40,44 @@ type position struct {
 	Offset int64 `json:"offset"`
 }
 
-// readState returns the saved state, which is empty if the file is missing or damaged.
+// decodeState returns what it can read of a saved state, and whether that is all of it.
+func decodeState(content []byte) (saved state, whole bool) {
+	if json.Unmarshal(content, &saved) != nil || saved.Version != version {
+		return state{}, false
+	}
+	return saved, !isAltered(content)
+}
+
+// readState returns the saved state, which is empty if there is none. If running.json is damaged, it returns the copy
+// from a few seconds before. If that is damaged too, it returns what it can read.
 func (f folder) readState() (state, error) {
-	content, err := f.read(stateName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return state{}, nil
+	var salvaged state
+	var damage error
+	for _, name := range []string{stateName, spareName} {
+		content, err := f.read(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return state{}, err
+		}
+		saved, whole := decodeState(content)
+		if whole && damage != nil {
+			saved.damage = fmt.Errorf("%w, so the copy from a few seconds earlier is used", damage)
+		}
+		if whole {
+			return saved, nil
+		}
+		damage = cmp.Or(damage, fmt.Errorf("%s is damaged", filepath.Join(f.Name(), name)))
+		if salvaged.Time.IsZero() {
+			salvaged = saved
+		}
 	}
-	if err != nil {
-		return state{}, err
+	if damage != nil {
+		salvaged.damage = fmt.Errorf("%w, so the jobs that were running may lack their earlier time", damage)
+		salvaged.lost = true
 	}
-	var saved state
-	damaged := json.Unmarshal(content, &saved) != nil
-	if damaged || saved.Version != version {
-		return state{}, nil
-	}
-	return saved, nil
+	return salvaged, nil
 }
 
 // dropWritten removes the records that have been written to the files of jobs since the state was taken. That is
@@ -64,7 +95,7 @@ func (s *state) dropWritten(f folder, jobs []segment) error {
 		if file.number == s.JobsEnd.Number {
 			from = s.JobsEnd.Offset
 		}
-		err := scan(f, file, from, jobFormat, parseJob, func(job telemetry.Job, _ int64) bool {
+		_, err := scan(f, file, from, jobFormat, parseJob, func(job telemetry.Job, _ int64) bool {
 			written[job.ID] = true
 			return true
 		})

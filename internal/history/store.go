@@ -1,8 +1,6 @@
 package history
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,6 +41,11 @@ type Options struct {
 
 	// Compressor compresses the samples. If it is nil, package gzip does.
 	Compressor recording.Compressor
+
+	// Warn, if set, is told of trouble that does not stop the recording.
+	Warn func(error)
+	// Reserve plays the disk in tests. It is called before each write, with about its size, and can refuse it.
+	Reserve func(bytes int) error
 }
 
 // Store writes the files of a history, of which it is the only writer. It is not safe for concurrent use.
@@ -56,12 +59,18 @@ type Store struct {
 	samples *recording.Writer // nil unless a file of samples is open
 	sampled *os.File          // the file under samples
 
+	damagedState bool // running.json must not become the spare copy
+	lastWarning  string
+
 	used int64 // bytes, as of the last pruning and with what was written since
 }
 
 // OpenStore opens the history for writing, and makes its folder if there is none. It returns ErrTaken if the
 // history has another writer.
 func OpenStore(options Options) (*Store, error) {
+	if options.Reserve == nil {
+		options.Reserve = func(int) error { return nil }
+	}
 	root, err := makeFolder(options)
 	if err != nil {
 		return nil, err
@@ -111,7 +120,7 @@ func (s *Store) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	s.shareLock()
+	s.warn(s.shareLock())
 	for _, k := range kinds {
 		segments, err := s.folder.list(k)
 		if err != nil {
@@ -123,6 +132,15 @@ func (s *Store) prepare() (err error) {
 		}
 	}
 	return nil
+}
+
+// warn passes on trouble, unless there is none or it is the same as the last.
+func (s *Store) warn(err error) {
+	if err == nil || s.options.Warn == nil || err.Error() == s.lastWarning {
+		return
+	}
+	s.lastWarning = err.Error()
+	s.options.Warn(err)
 }
 
 // inPlace reports whether the lock is still in the state folder. It is not after the history was removed or moved.
@@ -148,7 +166,8 @@ func (s *Store) continues(k kind, t time.Time) bool {
 		limit = maxSamplesFile
 	}
 	newest := s.newest[k]
-	return s.open[k] && newest.date.Equal(dateOf(t)) && newest.size < min(limit, max(s.options.MaxSize/minFiles, 1))
+	fitsDate := newest.date.Equal(dateOf(t)) || k == coverageFiles // Coverage takes a line or two a day.
+	return s.open[k] && fitsDate && newest.size < min(limit, max(s.options.MaxSize/minFiles, 1))
 }
 
 // fileFor opens the file of a series that takes a line of that time. It starts a new one if the newest is full, is of
@@ -180,10 +199,13 @@ func (s *Store) fileFor(k kind, t time.Time) (*os.File, error) {
 
 func (s *Store) create(name string) (*os.File, error) {
 	file, err := s.folder.open(name, os.O_RDWR|os.O_CREATE|os.O_EXCL)
-	if err == nil {
-		_ = file.Chmod(fileMode) // Some file systems have no modes.
+	if err != nil {
+		return nil, err
 	}
-	return file, err
+	if err := file.Chmod(fileMode); err != nil {
+		s.warn(fmt.Errorf("other users may be unable to read the files in %s: %w", s.folder.Name(), rootCause(err)))
+	}
+	return file, nil
 }
 
 // noteSize notes how much has been written to the newest file of a series.
@@ -200,10 +222,14 @@ func (s *Store) noteSize(k kind, file *os.File) {
 
 // appendLines adds the values to a series, one on each line, all of them or none.
 func appendLines[T any](s *Store, k kind, t time.Time, values []T) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
+	var text []byte
 	for i := range values {
-		_ = encoder.Encode(&values[i]) // A value that JSON cannot hold, such as a year past 9999, must not block the rest.
+		// A value that JSON cannot hold, such as a year past 9999, must not block the rest.
+		text, _ = appendSealed(text, &values[i])
+	}
+	err := s.options.Reserve(len(text))
+	if err != nil {
+		return err
 	}
 	file, err := s.fileFor(k, t)
 	if err != nil {
@@ -211,7 +237,7 @@ func appendLines[T any](s *Store, k kind, t time.Time, values []T) error {
 	}
 	defer file.Close()
 	defer s.noteSize(k, file)
-	before, err := linelog.Append(file, text.Bytes())
+	before, err := linelog.Append(file, text)
 	if err == nil {
 		err = file.Sync()
 	}
@@ -225,7 +251,7 @@ func appendLines[T any](s *Store, k kind, t time.Time, values []T) error {
 func (s *Store) AddJobs(now time.Time, jobs []telemetry.Job) error {
 	lines := make([]jobLine, len(jobs))
 	for i := range jobs {
-		lines[i] = jobLine{Version: version, Time: endOfJob(&jobs[i]), Job: jobs[i]}
+		lines[i] = jobLine{Version: version, Time: jobs[i].LastCounted(), Job: jobs[i]}
 	}
 	return appendLines(s, jobFiles, now, lines)
 }
@@ -243,6 +269,10 @@ func (s *Store) addEvents(events []telemetry.Event) (int, error) {
 }
 
 func (s *Store) addSample(snapshot *telemetry.Snapshot) error {
+	const usualSize = 2000
+	if err := s.options.Reserve(usualSize); err != nil {
+		return err
+	}
 	if !s.continues(sampleFiles, snapshot.Time) || !s.samplesInPlace() {
 		s.closeSamples()
 	}
@@ -286,7 +316,7 @@ func (s *Store) endSamples() {
 func (s *Store) lastSample() *telemetry.Snapshot {
 	segments, _ := s.folder.list(sampleFiles) // Without the list there is no sample.
 	for _, segment := range slices.Backward(segments) {
-		file, err := recording.Open(filepath.Join(Dir(s.options.StateDir), segment.name()))
+		file, err := s.folder.openSamples(segment)
 		if err == nil {
 			file.Close()
 			return file.Last.Snapshot
@@ -305,6 +335,15 @@ func (s *Store) savedState() (state, error) {
 	if err != nil {
 		return state{}, err
 	}
+	s.warn(saved.damage)
+	s.damagedState = saved.damage != nil
+	coverage, err := s.folder.list(coverageFiles)
+	if err == nil && len(coverage)+len(saved.Spans) == 0 {
+		saved.Spans, err = s.folder.deriveSpans(saved)
+	}
+	if err != nil {
+		return state{}, err
+	}
 	jobs, err := s.folder.list(jobFiles)
 	if err != nil {
 		return state{}, err
@@ -318,35 +357,54 @@ func (s *Store) savedState() (state, error) {
 	return saved, err
 }
 
+// saveState replaces running.json, and keeps the one before it as a spare. The old spare goes first, so that a full
+// disk has room.
 func (s *Store) saveState(current state) error {
-	content, err := json.Marshal(current)
+	content, err := appendSealed(nil, &current)
 	if err != nil {
 		return err
 	}
-	return s.replace(stateName, content)
+	keepsSpare := s.damagedState || s.sizeOf(stateName) == 0
+	if !keepsSpare {
+		_ = s.folder.Remove(spareName) // There may be none, and the rename below replaces one that stays.
+	}
+	err = s.writeTemporary(content)
+	if err == nil && !keepsSpare {
+		err = s.folder.Rename(stateName, spareName)
+	}
+	if err != nil {
+		return err
+	}
+	s.damagedState = false
+	return s.folder.Rename(temporaryName, stateName)
 }
 
 // writeIndex indexes a file of jobs that is full. If that fails, readers do without, and the next pruning tries again.
 func (s *Store) writeIndex(jobs segment) {
 	content, err := s.folder.buildIndex(jobs)
-	if err == nil && s.replace(jobs.indexName(), content) == nil {
+	if err == nil && s.writeTemporary(content) == nil && s.folder.Rename(temporaryName, jobs.indexName()) == nil {
 		s.used += int64(len(content))
 	}
 }
 
-// replace writes a file whole or not at all. The temporary name is fixed, so that crashes leave no pile of files.
-func (s *Store) replace(name string, content []byte) error {
-	const temporary = "replacing"
-	_ = s.folder.Remove(temporary) // If it is there and stays, create fails.
-	file, err := s.create(temporary)
+// temporaryName is fixed, so that crashes leave no pile of files.
+const temporaryName = "replacing"
+
+// writeTemporary writes a file that is then renamed, so that it appears whole or not at all.
+func (s *Store) writeTemporary(content []byte) error {
+	_ = s.folder.Remove(temporaryName) // If it is there and stays, create fails.
+	err := s.options.Reserve(len(content))
+	if err != nil {
+		return err
+	}
+	file, err := s.create(temporaryName)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(content)
 	err = errors.Join(err, file.Sync(), file.Close())
 	if err != nil {
-		_ = s.folder.Remove(temporary) // The next call tries again.
-		return err
+		_ = s.folder.Remove(temporaryName) // The next call tries again.
 	}
-	return s.folder.Rename(temporary, name)
+	return err
 }

@@ -25,27 +25,40 @@ type Usage struct {
 // figures are the parts of a job record that a Usage is made from.
 type figures struct {
 	job                     uint64 // the same for the records of one job
+	inBoot                  int64  // counted, in milliseconds since the boot where that is known
 	started, counted, ended int64  // in Unix milliseconds; the other figures count from counted
 	ipuSeconds              float64
 	measuredIPUSeconds      float64
 	joules                  float64 // NaN if not known
 }
 
+// reusableName is the bit of figures.job that marks a Slurm job, whose number a later job may have.
+const reusableName = 1
+
 func figuresOf(job *telemetry.Job) figures {
 	hash := fnv.New64a()
 	name := cmp.Or(job.SlurmJob, job.PodUID, job.Container)
 	switch {
 	case name != "":
-		fmt.Fprint(hash, job.Kind, name)
-	case job.ProcessStarted.IsZero():
-		fmt.Fprint(hash, job.ID)
-	default:
+		fmt.Fprint(hash, job.Boot.ID, job.Kind, name)
+	case job.ProcessStartSeconds > 0:
+		fmt.Fprint(hash, job.Host, job.Boot.ID, job.PIDs, job.ProcessStartSeconds)
+	case !job.ProcessStarted.IsZero():
 		fmt.Fprint(hash, job.PIDs, job.ProcessStarted.Unix())
+	default:
+		fmt.Fprint(hash, job.ID)
 	}
 	f := figures{
-		job:     hash.Sum64(),
-		started: job.Started.UnixMilli(), counted: job.FirstCounted().UnixMilli(), ended: endOfJob(job).UnixMilli(),
+		job:     hash.Sum64() &^ reusableName,
+		started: job.Started.UnixMilli(), counted: job.FirstCounted().UnixMilli(), ended: job.LastCounted().UnixMilli(),
 		ipuSeconds: job.IPUSeconds, measuredIPUSeconds: job.MeasuredIPUSeconds, joules: math.NaN(),
+	}
+	if job.SlurmJob != "" {
+		f.job |= reusableName
+	}
+	f.inBoot = f.counted
+	if job.Boot.ID != "" {
+		f.inBoot = int64(job.Boot.Seconds * 1000)
 	}
 	if job.EnergyJoules != nil {
 		f.joules = *job.EnergyJoules
@@ -74,46 +87,99 @@ func (f *figures) shareIn(p Period) float64 {
 }
 
 // A tally adds up the usage of each user.
-type tally map[string]*userTally
+type tally map[account]*userTally
 
 type userTally struct {
 	Usage
-	jobs []uint64 // a slice takes a fraction of the memory of a set
+	records []recordTime // a slice takes a fraction of the memory of a set
 }
 
-func (t tally) add(user string, f *figures, p Period) {
+// A recordTime is what it takes to count the jobs of some records.
+type recordTime struct {
+	job        uint64
+	start, end uint32 // in seconds, on the scale of figures.inBoot
+}
+
+func (t tally) add(user account, f *figures, p Period) {
 	u := t[user]
 	if u == nil {
-		u = &userTally{Usage: Usage{User: user}}
+		u = &userTally{Usage: Usage{User: user.Name}}
 		t[user] = u
 	}
 	share := f.shareIn(p)
-	u.jobs = append(u.jobs, f.job)
+	u.records = append(u.records, recordTime{f.job, uint32(f.inBoot / 1000), uint32((f.inBoot + f.ended - f.counted) / 1000)})
 	u.IPUSeconds += share * f.ipuSeconds
-	if math.IsNaN(f.joules) {
-		return
+	if !math.IsNaN(f.joules) {
+		u.addEnergy(share*f.joules, share*f.measuredIPUSeconds)
 	}
+}
+
+func (u *Usage) addEnergy(joules, measuredIPUSeconds float64) {
 	if u.EnergyJoules == nil {
 		u.EnergyJoules = new(0.0)
 	}
-	*u.EnergyJoules += share * f.joules
-	u.MeasuredIPUSeconds += share * f.measuredIPUSeconds
+	*u.EnergyJoules += joules
+	u.MeasuredIPUSeconds += measuredIPUSeconds
 }
 
-func (t tally) addJob(job *telemetry.Job, p Period) { t.add(string(job.User), new(figuresOf(job)), p) }
+func (t tally) addJob(job *telemetry.Job, p Period) { t.add(accountOf(job), new(figuresOf(job)), p) }
 
 // result returns the users, the one with the most IPU time first.
 func (t tally) result() []Usage {
 	usage := make([]Usage, 0, len(t))
-	for u := range maps.Values(t) {
-		slices.Sort(u.jobs)
-		u.Jobs = len(slices.Compact(u.jobs))
+	for _, u := range t.byName() {
+		u.Jobs = countJobs(u.records)
 		usage = append(usage, u.Usage)
 	}
 	slices.SortFunc(usage, func(a, b Usage) int {
 		return cmp.Or(cmp.Compare(b.IPUSeconds, a.IPUSeconds), cmp.Compare(a.User, b.User))
 	})
 	return usage
+}
+
+// byName joins the tallies of each name. Records that have only a uid go to the name that others have for it.
+func (t tally) byName() map[string]*userTally {
+	accounts := slices.SortedFunc(maps.Keys(t), func(a, b account) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
+	})
+	names := map[string]string{}
+	for _, a := range accounts {
+		if a.UID != "" && a.Name != a.UID {
+			names[a.UID] = a.Name
+		}
+	}
+	joined := map[string]*userTally{}
+	for _, a := range accounts {
+		name := cmp.Or(names[a.Name], a.Name)
+		more := t[a]
+		more.User = name
+		u := joined[name]
+		if u == nil {
+			joined[name] = more
+			continue
+		}
+		u.records = append(u.records, more.records...)
+		u.IPUSeconds += more.IPUSeconds
+		if more.EnergyJoules != nil {
+			u.addEnergy(*more.EnergyJoules, more.MeasuredIPUSeconds)
+		}
+	}
+	return joined
+}
+
+// countJobs counts as telemetry.MergeJobs would, without the records themselves.
+func countJobs(records []recordTime) (count int) {
+	slices.SortFunc(records, func(a, b recordTime) int {
+		return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.start, b.start))
+	})
+	for i, r := range records {
+		if i == 0 || r.job != records[i-1].job {
+			count++
+		} else if r.job&reusableName != 0 && float64(r.start)-float64(records[i-1].end) > telemetry.MaxSlurmPause.Seconds() {
+			count++
+		}
+	}
+	return count
 }
 
 // UsageOf is Reader.Usage for records that come from elsewhere, such as a recording.

@@ -7,15 +7,22 @@ import (
 
 // ParseCgroup finds a process's Slurm job, container and Kubernetes pod in the text of /proc/PID/cgroup.
 // It goes by segments, since a reader in another cgroup namespace sees other prefixes.
+//
+// Below user@UID.service a user can name groups at will, and neither Slurm nor the kubelet puts any there.
 func ParseCgroup(text string) (slurmJob, container, podUID string) {
 	for line := range strings.Lines(text) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		segments := strings.Split(fields[len(fields)-1], "/")
+		namedByUser := false
 		for i, segment := range segments {
+			container = cmp.Or(containerIn(segment), container) // the innermost
+			namedByUser = namedByUser || strings.HasPrefix(segment, "user@")
+			if namedByUser {
+				continue
+			}
 			if i > 0 {
 				slurmJob = cmp.Or(slurmJob, jobIn(segments[i-1], segment, segments[i+1:]))
 			}
-			container = cmp.Or(containerIn(segment), container) // the innermost
 			podUID = cmp.Or(podIn(segment), podUID)
 		}
 	}

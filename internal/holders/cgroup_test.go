@@ -18,6 +18,8 @@ func TestParseCgroup(t *testing.T) {
 		"0::/system.slice/node7_slurmstepd.scope/job_9/step_0/user/task_0":   {"9"},
 		"0::/../../job_9/step_extern/user":                                   {"9"},
 		"0::/system.slice/slurmstepd.scope/s8FKW0T2ZB1C00/step_0/user":       {"s8FKW0T2ZB1C00"},
+		"0::/user.slice/user@7.service/slurmstepd.scope/job_9/step_0":        {},
+		"0::/user.slice/user@7.service/podU-D/libpod-ID.scope":               {"", id},
 		"1:name=systemd:/docker/ID":                                          {"", id},
 		"0::/machine.slice/libpod-ID.scope/container":                        {"", id},
 		"4:memory:/kubepods/besteffort/podU-D/ID":                            {"", id, uid},

@@ -33,6 +33,7 @@ type SDK struct {
 type NamedProcess struct {
 	PID  int
 	User string
+	UID  string // of the process that had the pid when the SDK answered
 }
 
 func (s SDK) pids() []int {
@@ -96,6 +97,7 @@ type Finder struct {
 
 	mu        sync.Mutex // held throughout a search
 	nodes     nodes
+	listed    []int // the processes that the last search of all of them looked at, sorted
 	held      holdings
 	known     map[int]knownHolder
 	blind     string
@@ -129,8 +131,13 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, sdk SDK) Found 
 	f.namedPIDs = namedPIDs
 	if due {
 		f.searchAll(ctx, search)
+	} else {
+		f.searchNew(ctx)
 	}
 	f.describeHolders(ctx, sdk, due)
+	if !due { // The end of a gc-inventory is no reason to search all processes.
+		maps.DeleteFunc(f.held, func(pid int, _ []string) bool { return f.known[pid].isInventory })
+	}
 
 	found := Found{ByNode: f.holdersByNode(ctx), Blind: f.blind, present: f.nodes.present}
 	if search == driver.Changes {
@@ -189,6 +196,20 @@ func (f *Finder) recheck(ctx context.Context, namedPIDs []int) {
 	f.held = held
 }
 
+// searchNew looks at the processes that have started since the last search of all of them. A short job is among
+// them, and may be over before the next such search.
+func (f *Finder) searchNew(ctx context.Context) {
+	const maxNew = 500
+	pids := processesOtherThan(f.root, f.listed)
+	if len(pids) > maxNew {
+		f.schedule.changed = true
+		pids = pids[len(pids)-maxNew:] // /proc lists by rising pid, so these are likely to be the newest
+	}
+	pids = slices.DeleteFunc(pids, func(pid int) bool { return f.held[pid] != nil })
+	held, _ := scan(ctx, f.root, f.nodes, pids, firstThread) // The next search of all says if any is hidden.
+	maps.Copy(f.held, held)
+}
+
 func (f *Finder) searchAll(ctx context.Context, search driver.Search) {
 	f.nodes = findNodes(f.root)
 	if search == driver.Changes {
@@ -203,6 +224,7 @@ func (f *Finder) searchAll(ctx context.Context, search driver.Search) {
 		extent = everyThread
 	}
 	pids, listErr := listProcesses(f.root)
+	slices.Sort(pids)
 	held, denied := scan(ctx, f.root, f.nodes, pids, extent)
 	if search == driver.Thorough {
 		// A holder may have forked and ended since the listing.
@@ -214,6 +236,7 @@ func (f *Finder) searchAll(ctx context.Context, search driver.Search) {
 		f.addThreads(ctx, held, f.namedPIDs)
 	}
 
+	f.listed = pids
 	f.held = held
 	f.blind = cmp.Or(whyHidden(f.root, listErr), denied)
 	f.schedule.searched = start
@@ -345,7 +368,7 @@ func (f *Finder) takeSDKUsers(sdk SDK) {
 	byUID := map[string]string{}
 	for node, named := range sdk.Named {
 		holder, found := f.known[named.PID]
-		if !found || named.User == "" || !slices.Contains(f.held[named.PID], node) {
+		if !found || named.User == "" || named.UID != holder.UID || !slices.Contains(f.held[named.PID], node) {
 			continue
 		}
 		holder.sdkUser = named.User

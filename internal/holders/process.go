@@ -36,8 +36,6 @@ const (
 // Process is a running process of this host.
 type Process struct {
 	driver.Holder
-	// UID is "" if it cannot be read.
-	UID string
 	// UserKnown says that User is a name. Otherwise it is the uid.
 	UserKnown bool
 }
@@ -66,7 +64,7 @@ func (f *Finder) MayHaveStartedAt(process Process, started time.Time) bool {
 		return true
 	}
 	// Our start times go by the clock as it was when we first read it, and it may have been set since.
-	clockStep := f.processes.readBootTime().Sub(f.processes.bootTime())
+	clockStep := hostproc.BootTime(f.root).Sub(f.processes.bootTime())
 	return started.Sub(process.Started.Add(clockStep)).Abs() <= startSlack
 }
 
@@ -114,7 +112,7 @@ func (p *processes) describe(ctx context.Context, pid int, earlier Process) (pro
 		return process, false
 	}
 	process.Command = driver.Printable(fullName(dir, name))
-	process.Started = p.startTime(fields[startTimeField])
+	p.setStart(&process.Holder, fields[startTimeField])
 
 	if process.Same(earlier.Holder) && process.Command == earlier.Command {
 		process = earlier
@@ -171,14 +169,16 @@ func fullName(dir, name string) string {
 	return base
 }
 
-// startTime takes the ticks since the boot. It returns the zero time if either is unknown.
-func (p *processes) startTime(field string) time.Time {
-	boot := p.bootTime()
+// setStart takes the ticks since the boot. It leaves out what is unknown.
+func (p *processes) setStart(holder *driver.Holder, field string) {
 	ticks, err := strconv.ParseUint(field, 10, 38)
-	if err != nil || boot.IsZero() {
-		return time.Time{}
+	if err != nil {
+		return
 	}
-	return boot.Add(time.Duration(ticks) * tick)
+	holder.StartSeconds = float64(ticks) / float64(time.Second/tick)
+	if boot := p.bootTime(); !boot.IsZero() {
+		holder.Started = boot.Add(time.Duration(ticks) * tick)
+	}
 }
 
 // bootTime is read once, so that setting the clock does not turn a holder into another.
@@ -186,18 +186,9 @@ func (p *processes) bootTime() time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.boot.IsZero() {
-		p.boot = p.readBootTime()
+		p.boot = hostproc.BootTime(p.root)
 	}
 	return p.boot
-}
-
-func (p *processes) readBootTime() time.Time {
-	stat := readFile(filepath.Join(p.root, "proc/stat"))
-	seconds, err := strconv.ParseUint(valueAfter(stat, "\nbtime "), 10, 34)
-	if err != nil {
-		return time.Time{}
-	}
-	return time.Unix(int64(seconds), 0).UTC()
 }
 
 // valueAfter returns the first word after key.

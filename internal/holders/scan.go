@@ -44,9 +44,8 @@ func listProcesses(root string) ([]int, error) {
 	return pids, err
 }
 
-// processesOtherThan lists the processes that are not among the given ones.
-func processesOtherThan(root string, pids []int) []int {
-	seen := slices.Sorted(slices.Values(pids))
+// processesOtherThan lists the processes that are not among the given ones, which are sorted.
+func processesOtherThan(root string, seen []int) []int {
 	all, _ := listProcesses(root) // the first listing has reported any error
 	return slices.DeleteFunc(all, func(pid int) bool {
 		_, found := slices.BinarySearch(seen, pid)

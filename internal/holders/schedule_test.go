@@ -56,7 +56,7 @@ func answering(age time.Duration, named map[string]NamedProcess) func() SDK {
 	return func() SDK { return SDK{Named: named, Asked: time.Now().Add(-age)} }
 }
 
-func TestANewHolderIsFoundInTime(t *testing.T) {
+func TestAnOldProcessThatAttachesIsFoundInTime(t *testing.T) {
 	for title, prepare := range map[string]func(*watchedHost){
 		"no other source":      func(*watchedHost) {},
 		"a count that follows": func(w *watchedHost) { w.CountReferences() },
@@ -78,6 +78,7 @@ func TestANewHolderIsFoundInTime(t *testing.T) {
 				w := watchHost(t)
 				prepare(w)
 				w.holdQuietly(10, "/dev/ipu1")
+				w.Start(hosttree.Process{PID: 42})
 				w.watch(t, 0)
 				w.holdQuietly(42, "/dev/ipu0")
 				got := pidsOf(w.watch(t, 12*time.Second))
@@ -87,6 +88,21 @@ func TestANewHolderIsFoundInTime(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANewProcessThatAttachesIsFoundWithoutASearchOfAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := watchHost(t)
+		w.sdk = answering(0, map[string]NamedProcess{"/dev/ipu0": {}, "/dev/ipu1": {}, "/dev/ipu2": {}})
+		w.watch(t, 0)
+		w.Start(hosttree.Process{PID: 42})
+		w.watch(t, time.Minute)
+		w.holdQuietly(42, "/dev/ipu0")
+		got := pidsOf(w.watch(t, 0))
+		if got != "map[/dev/ipu0:[42]]" || w.clockReads != 2 {
+			t.Errorf("found %s, in %d searches", got, w.clockReads/2)
+		}
+	})
 }
 
 func TestOneHolderLeavesAsAnotherArrives(t *testing.T) {

@@ -48,8 +48,10 @@ func TestASlowDirectoryHoldsNothingUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		answer := make(chan string)
 		finder := directoryHost(t, func(context.Context, string) string { return <-answer })
-		naming := SDK{Named: map[string]NamedProcess{"/dev/ipu0": {PID: 42, User: "ada"}}}
+		naming := SDK{Named: map[string]NamedProcess{"/dev/ipu0": {PID: 42, User: "ada", UID: "70000"}}}
 		expectUser(t, finder, SDK{}, "70000")
+		stale := SDK{Named: map[string]NamedProcess{"/dev/ipu0": {PID: 42, User: "earlier", UID: "70001"}}}
+		expectUser(t, finder, stale, "70000") // The pid was another user's when the SDK answered.
 		expectUser(t, finder, naming, "ada")
 		expectUser(t, finder, SDK{}, "ada") // the SDK fails
 

@@ -14,7 +14,7 @@ import (
 	"example.com/gctools/test/hosttree"
 )
 
-// A holder that raises no event is found only by a search of all processes, and so shows whether there was one.
+// An old process that attaches and raises no event is found only by a search of all processes, and so shows whether there was one.
 func TestWhatBringsOnASearch(t *testing.T) {
 	for name, test := range map[string]struct {
 		opened   int // nodes, while the SDK runs
@@ -30,6 +30,7 @@ func TestWhatBringsOnASearch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			host := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 3})
+			host.Start(hosttree.Process{PID: 42})
 			finder := NewFinder(host.Root)
 			defer finder.Close()
 			finder.Find(t.Context(), driver.Changes, SDK{})

@@ -1,4 +1,4 @@
-// Package hostproc reads processor and memory use through gopsutil, for the backends and the sampler.
+// Package hostproc reads a host's boot, and its processor and memory use, for the backends and the sampler.
 package hostproc
 
 import (

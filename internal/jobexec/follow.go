@@ -98,7 +98,12 @@ func (f *Follower) observe(s *telemetry.Snapshot, err error) {
 			if f.first == nil {
 				f.first = &holder
 			}
+			// A command is one job, even if some of its processes run as another user.
 			d.Holders[h].SlurmJob = ownJob
+			d.Holders[h].UID = f.first.UID
+			if holder.UID != f.first.UID {
+				d.Holders[h].User = f.first.User
+			}
 		}
 	}
 	if f.OnHeld != nil {

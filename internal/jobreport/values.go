@@ -14,6 +14,7 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/history"
 	"example.com/gctools/telemetry"
 )
 
@@ -21,14 +22,15 @@ import (
 type Document struct {
 	Version int             `json:"version"`
 	Jobs    []telemetry.Job `json:"jobs"`
+	Gaps    []history.Gap   `json:"gaps"`
 }
 
-// NewDocument returns the document of jobs that telemetry.MergeJobs has returned.
-func NewDocument(jobs []telemetry.Job) Document {
+// NewDocument returns the document of jobs that telemetry.MergeJobs has returned, and of the time that they lack.
+func NewDocument(jobs []telemetry.Job, gaps ...history.Gap) Document {
 	if jobs == nil {
 		jobs = []telemetry.Job{}
 	}
-	return Document{Version: telemetry.JobsVersion, Jobs: jobs}
+	return Document{Version: telemetry.JobsVersion, Jobs: jobs, Gaps: append([]history.Gap{}, gaps...)}
 }
 
 // Summary returns a job's figures on one line, as in

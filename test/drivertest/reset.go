@@ -54,6 +54,7 @@ func testSignal(t *testing.T, f fixture) {
 
 	ended := holders[0]
 	ended.Started = ended.Started.Add(-time.Hour)
+	ended.StartSeconds /= 2
 	succeeds(t, "Signal to a holder whose pid is another's by now", f.backend.Signal(ended, syscall.SIGKILL))
 
 	failsWith(t, "Signal to no pid", f.backend.Signal(driver.Holder{}, 0), driver.ErrUnsupported)

@@ -82,11 +82,10 @@ func Write(root string, options Options) *Host {
 		passwd += "\nml:x:1200:1200::/home/ml:/bin/sh"
 	}
 	h.Put("etc/passwd", passwd)
-	h.Put("proc/sys/kernel/random/boot_id", "first-boot")
+	h.SetBoot("first-boot", BootTime)
 	must(os.MkdirAll(filepath.Join(root, "run/lock"), 0o755))
 	must(os.Chmod(filepath.Join(root, "run/lock"), 0o777|os.ModeSticky))
 	h.Put("etc/hostname", "ipu-host")
-	h.Put("proc/stat", fmt.Sprintf("cpu  900 0 300 8800 0 0 0 0 0 0\nbtime %d", BootTime))
 	h.Put("proc/uptime", "86400.00 80000.00")
 	h.Put("proc/meminfo", "MemTotal: 8000000 kB\nMemFree: 5000000 kB\nMemAvailable: 6000000 kB")
 	h.Put("dev/ipu-psys0", "")

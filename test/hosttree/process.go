@@ -23,15 +23,22 @@ type Process struct {
 	Files   []string // what its descriptors lead to
 	Mapped  []string // the files that it has mapped, shared
 
-	Unmonitored bool     // it was started without GCDA_MONITOR=1
-	UID         int      // ml's if 0
-	Parent      int      // 1 if 0
-	Executable  string   // what its exe link leads to; it has none if this is empty
-	ThreadFiles []string // the descriptors of a second thread, which has a file table of its own
+	Unmonitored  bool     // it was started without GCDA_MONITOR=1
+	UID          int      // ml's if 0
+	StartSeconds float64  // after the boot; StartTime if 0
+	Parent       int      // 1 if 0
+	Executable   string   // what its exe link leads to; it has none if this is empty
+	ThreadFiles  []string // the descriptors of a second thread, which has a file table of its own
 }
 
 var idleFiles = []string{
 	"/dev/null", "/dev/null", "/dev/null", "socket:[31]", "socket:[32]", "pipe:[33]", "pipe:[33]", "anon_inode:[eventpoll]",
+}
+
+// SetBoot says which boot this is, and when it began by the host's clock.
+func (h *Host) SetBoot(id string, seconds int64) {
+	h.Put("proc/sys/kernel/random/boot_id", id)
+	h.Put("proc/stat", fmt.Sprintf("cpu  900 0 300 8800 0 0 0 0 0 0\nbtime %d", seconds))
 }
 
 // Start adds a process.
@@ -52,7 +59,7 @@ func (h *Host) Start(p Process) {
 	}
 	for name, content := range map[string]string{
 		"stat": fmt.Sprintf("%d (%s) S %d 1 1 0 -1 0 0 0 0 0 4200 800 0 0 20 0 1 0 %d 0 0%s\n",
-			p.PID, command, cmp.Or(p.Parent, 1), (StartTime-BootTime)*100, strings.Repeat(" 0", 28)),
+			p.PID, command, cmp.Or(p.Parent, 1), int(cmp.Or(p.StartSeconds, StartTime-BootTime)*100), strings.Repeat(" 0", 28)),
 		"statm":   "90000 1024 100 1 0 900 0\n",
 		"status":  fmt.Sprintf("Name:\tprogram\nUid:\t%d\t%[1]d\t%[1]d\t%[1]d\n", cmp.Or(p.UID, 1200)),
 		"cmdline": command + "\x00--password=secret\x00",

@@ -22,6 +22,7 @@ func newRecorder(h *host.Host, log *slog.Logger) *history.Recorder {
 	options := history.Options{
 		StateDir: h.StateDir, Private: h.Simulated, Root: h.Root, MaxAge: maxAge, MaxSize: maxSize,
 		Compressor: newSmallCompressor(),
+		Warn:       func(err error) { log.Warn("Trouble with the history", "err", err) },
 	}
 	return history.NewRecorder(h.Manager, h.Sampler, options, logHistory(history.Dir(h.StateDir), log))
 }

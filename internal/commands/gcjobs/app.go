@@ -80,7 +80,11 @@ func run(c *urfave.Context) error {
 		return err
 	}
 	if c.IsSet("by") {
-		return printUsage(c, usage, filter.Period)
+		gaps, err := noteGaps(c, from, filter.Period)
+		if err != nil {
+			return err
+		}
+		return printUsage(c, usage, filter.Period, gaps)
 	}
 	return list(c, from, filter, usage)
 }
@@ -162,7 +166,34 @@ func list(c *urfave.Context, from source, filter history.Filter, usage []history
 	if err != nil {
 		return err
 	}
-	return printJobs(c, jobs)
+	gaps, err := noteGaps(c, from, filter.Period)
+	if err != nil {
+		return err
+	}
+	return printJobs(c, jobs, gaps)
+}
+
+// noteGaps says on stderr what the source lacks of a period, and returns that. Call it after reading the records.
+func noteGaps(c *urfave.Context, from source, period history.Period) ([]history.Gap, error) {
+	gaps, err := from.gaps(period)
+	recorded, isRecording := from.(*recordingSource)
+	severalHosts := isRecording && len(recorded.hosts) > 1
+	for _, note := range history.DescribeGaps(gaps, severalHosts) {
+		cli.Note(c, "%s", note)
+	}
+	return gaps, err
+}
+
+// periodOf returns the time in which a gap can have cost a job something.
+func periodOf(job *telemetry.Job) history.Period {
+	period := history.Period{From: job.Started}
+	if job.Ended != nil {
+		period.To = *job.Ended
+	}
+	if job.EndUnobserved { // The gap that hid the end begins there.
+		period.To = period.To.Add(devicemgr.MaxAge)
+	}
+	return period
 }
 
 func report(c *urfave.Context, from source, filter history.Filter) error {
@@ -178,13 +209,21 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 	if err != nil {
 		return err
 	}
+	period := filter.Period
+	if len(jobs) > 0 {
+		period = periodOf(&jobs[0])
+	}
+	gaps, err := noteGaps(c, from, period)
+	if err != nil {
+		return err
+	}
 	if len(jobs) == 0 {
 		return fmt.Errorf("no job %q was seen to hold an IPU%s; gc-jobs without a name lists those that were",
 			filter.Name, narrowedBy(c))
 	}
 	if c.Bool("json") || c.Bool("csv") {
 		noteOthers(c, jobs[1:])
-		return printJobs(c, jobs[:1])
+		return printJobs(c, jobs[:1], gaps)
 	}
 	_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0]))
 	noteOthers(c, jobs[1:])

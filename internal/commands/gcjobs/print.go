@@ -13,13 +13,14 @@ import (
 
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/jobreport"
 	"example.com/gctools/telemetry"
 )
 
-func printJobs(c *urfave.Context, jobs []telemetry.Job) error {
+func printJobs(c *urfave.Context, jobs []telemetry.Job, gaps []history.Gap) error {
 	if c.Bool("json") {
-		return cli.PrintJSON(c.App.Writer, jobreport.NewDocument(jobs))
+		return cli.PrintJSON(c.App.Writer, jobreport.NewDocument(jobs, gaps...))
 	}
 	if len(jobs) > 0 && jobs[0].Simulated {
 		cli.NoteSimulated(c, jobs[0].Host)

@@ -3,8 +3,6 @@ package gcjobs
 import (
 	"errors"
 	"iter"
-	"maps"
-	"slices"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -13,10 +11,8 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/jobreport"
-	"example.com/gctools/internal/recording"
 	"example.com/gctools/telemetry"
 )
 
@@ -29,6 +25,8 @@ type source interface {
 	snapshot() (*telemetry.Snapshot, error)
 	// catchUp brings the records up to the present, and reports whether it had to.
 	catchUp() (changed bool, err error)
+	// gaps returns what the records that have been read lack of a period.
+	gaps(history.Period) ([]history.Gap, error)
 	close()
 }
 
@@ -58,9 +56,10 @@ func (r records) Usage(filter history.Filter) ([]history.Usage, error) {
 // A hostSource reads this host's history. Unless an exporter answers, it looks at the host itself too.
 type hostSource struct {
 	store
-	c       *urfave.Context
-	host    *cli.Host
-	history *history.Reader // nil if there is none that may be read
+	c         *urfave.Context
+	host      *cli.Host
+	history   *history.Reader // nil if there is none that may be read
+	noHistory string          // why there is none
 }
 
 func openHost(c *urfave.Context) (source, error) {
@@ -73,8 +72,10 @@ func openHost(c *urfave.Context) (source, error) {
 	switch {
 	case errors.Is(err, history.ErrNone):
 		cli.Note(c, "showing only the jobs that are running now: %v.\n%s", err, howToStart(host))
+		h.noHistory = "there is no history"
 	case errors.Is(err, history.ErrHidden):
 		cli.Note(c, "showing only the jobs that are running now: %v", err)
+		h.noHistory = "you may not read the history"
 	case err != nil:
 		host.Close()
 		return nil, err
@@ -96,9 +97,11 @@ func (h *hostSource) noteLimits() {
 	if h.history.OwnOnly {
 		cli.Note(h.c, "showing only your own jobs, because /proc hides other users' processes")
 	}
+	if h.history.Damage != nil {
+		cli.Note(h.c, "%v", h.history.Damage)
+	}
 	if !h.history.Live && !h.history.Observed.IsZero() {
-		cli.Note(h.c, "gc-exporter is not answering; the time since %s was not observed",
-			fields.LocalTime(h.history.Observed))
+		cli.Note(h.c, "gc-exporter is not answering; it last looked at %s", fields.LocalTime(h.history.Observed))
 	}
 	if !h.history.Live && !h.history.HasJobs() { // gc-diag alone may have made the history.
 		cli.Note(h.c, "showing only the jobs that are running now: no exporter has recorded any.\n%s", howToStart(h.host))
@@ -148,68 +151,16 @@ func (h *hostSource) noteUnknown(s *telemetry.Snapshot) {
 	}
 }
 
+func (h *hostSource) gaps(period history.Period) ([]history.Gap, error) {
+	if h.history == nil {
+		return period.Lacks(h.host.Name, time.Time{}, h.now(), h.noHistory), nil
+	}
+	return h.history.Gaps(h.host.Name, history.OfJobs, period)
+}
+
 func (h *hostSource) close() {
 	if h.history != nil {
 		h.history.Close()
 	}
 	h.host.Close()
 }
-
-// A recordingSource has the jobs of every host in a recording.
-type recordingSource struct {
-	records
-	last  *telemetry.Snapshot
-	hosts map[string]*telemetry.Snapshot // the last snapshot of each
-}
-
-func openRecording(c *urfave.Context) (source, error) {
-	file, err := recording.Open(c.String("replay"))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	r := &recordingSource{last: file.Last.Snapshot, hosts: map[string]*telemetry.Snapshot{}}
-	trackers := map[string]*telemetry.JobTracker{}
-	snapshots := file.From(0)
-	for entry, ok := snapshots.Next(); ok; entry, ok = snapshots.Next() {
-		if err := c.Err(); err != nil {
-			return nil, err
-		}
-		if trackers[entry.HostName] == nil {
-			trackers[entry.HostName] = &telemetry.JobTracker{}
-		}
-		r.hosts[entry.HostName] = entry.Snapshot
-		r.records = append(r.records, trackers[entry.HostName].Observe(entry.Snapshot)...)
-	}
-	for _, tracker := range trackers {
-		r.records = append(r.records, tracker.Running()...)
-	}
-	if damaged := snapshots.Damaged(); damaged > 0 {
-		cli.Note(c, "skipped %s of the recording", fields.Count(damaged, "damaged line"))
-	}
-	if slices.ContainsFunc(r.records, func(job telemetry.Job) bool { return job.Ended == nil }) {
-		cli.Note(c, "a job that is shown as running was running when the recording ended, at %s",
-			fields.LocalTime(r.now()))
-	}
-	return r, snapshots.Err()
-}
-
-// keepJobsOn applies -d to each host by itself, since a card's address is also that of other hosts' cards.
-func (r *recordingSource) keepJobsOn(list string) error {
-	chosen := map[string][]driver.Address{}
-	selection := fleet.NewSelection(list)
-	for _, name := range slices.Sorted(maps.Keys(r.hosts)) {
-		for _, d := range selection.From(name, r.hosts[name]) {
-			chosen[name] = append(chosen[name], d.Address)
-		}
-	}
-	r.records = slices.DeleteFunc(r.records, func(job telemetry.Job) bool {
-		return !slices.ContainsFunc(job.Devices, func(a driver.Address) bool { return slices.Contains(chosen[job.Host], a) })
-	})
-	return selection.Err()
-}
-
-func (r *recordingSource) now() time.Time                         { return r.last.Time }
-func (r *recordingSource) snapshot() (*telemetry.Snapshot, error) { return r.last, nil }
-func (r *recordingSource) catchUp() (bool, error)                 { return false, nil }
-func (r *recordingSource) close()                                 {}

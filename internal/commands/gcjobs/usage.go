@@ -18,10 +18,11 @@ import (
 
 // usageDocument is the JSON of --by user.
 type usageDocument struct {
-	Version int         `json:"version"`
-	From    *time.Time  `json:"from"`
-	To      *time.Time  `json:"to"`
-	Users   []userUsage `json:"users"`
+	Version int           `json:"version"`
+	From    *time.Time    `json:"from"`
+	To      *time.Time    `json:"to"`
+	Users   []userUsage   `json:"users"`
+	Gaps    []history.Gap `json:"gaps"`
 }
 
 type userUsage struct {
@@ -34,10 +35,13 @@ type userUsage struct {
 	MeasuredIPUSeconds float64 `json:"measured_ipu_seconds"`
 }
 
-func printUsage(c *urfave.Context, usage []history.Usage, period history.Period) error {
+func printUsage(c *urfave.Context, usage []history.Usage, period history.Period, gaps []history.Gap) error {
 	switch {
 	case c.Bool("json"):
-		document := usageDocument{telemetry.JobsVersion, timeOrNil(period.From), timeOrNil(period.To), rounded(usage)}
+		document := usageDocument{
+			Version: telemetry.JobsVersion, From: timeOrNil(period.From), To: timeOrNil(period.To),
+			Users: rounded(usage), Gaps: append([]history.Gap{}, gaps...),
+		}
 		return cli.PrintJSON(c.App.Writer, document)
 	case c.Bool("csv"):
 		rows := [][]string{{"user", "jobs", "ipu_hours", "ipu_seconds", "energy_joules", "measured_ipu_seconds"}}

@@ -36,6 +36,11 @@ type eventPrinter struct {
 
 	hostWidth int // the width of the column of hosts, or 0 if there is none
 	printed   int
+
+	// gaps are what the events lack. In JSON, each is on the line of the stored gap event at its end, or else on a
+	// line of its own.
+	gaps        []history.Gap
+	printedGaps map[string]bool
 }
 
 type hostAddress struct {
@@ -49,10 +54,11 @@ type eventLine struct {
 	telemetry.Event
 	ID      *int            `json:"id"`
 	Address *driver.Address `json:"address"`
+	Gaps    []history.Gap   `json:"gaps,omitempty"`
 }
 
 func newEventPrinter(c *urfave.Context, period history.Period) *eventPrinter {
-	return &eventPrinter{c: c, out: bufio.NewWriter(c.App.Writer), period: period}
+	return &eventPrinter{c: c, out: bufio.NewWriter(c.App.Writer), period: period, printedGaps: map[string]bool{}}
 }
 
 // chooseDevices reads -d. An address is not looked up on the host, since the card may be gone. recorded has the hosts
@@ -110,7 +116,7 @@ func (p *eventPrinter) wants(e *telemetry.Event) bool {
 	switch {
 	case !p.period.Contains(e.Time):
 		return false
-	case p.ids == nil || e.Kind == history.Gap || e.Kind == history.ClockStep:
+	case p.ids == nil || e.Kind == history.GapEnded || e.Kind == history.ClockStep:
 		return true
 	case e.Address == "": // the loss of the driver is one event of the host, and concerns every IPU
 		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
@@ -130,7 +136,10 @@ func (p *eventPrinter) print(e telemetry.Event) {
 			line.ID = &e.ID
 			line.Address = &e.Address
 		}
-		_ = json.NewEncoder(p.out).Encode(line)
+		if e.Kind == history.GapEnded {
+			line.Gaps = p.takeGaps(func(gap history.Gap) bool { return gap.To.Sub(e.Time).Abs() <= time.Millisecond })
+		}
+		p.printJSON(line)
 		return
 	}
 	if p.printed == 1 && !p.c.Bool("no-headers") {
@@ -143,6 +152,21 @@ func (p *eventPrinter) print(e telemetry.Event) {
 	p.printRow(fields.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
 }
 
+func (p *eventPrinter) printJSON(line eventLine) {
+	_ = json.NewEncoder(p.out).Encode(line) // finish gets the same error.
+}
+
+// takeGaps returns the chosen gaps among those that no line of JSON has yet.
+func (p *eventPrinter) takeGaps(chosen func(history.Gap) bool) (taken []history.Gap) {
+	for _, gap := range p.gaps {
+		if chosen(gap) && !p.printedGaps[gap.Host+gap.String()] {
+			p.printedGaps[gap.Host+gap.String()] = true
+			taken = append(taken, gap)
+		}
+	}
+	return taken
+}
+
 func (p *eventPrinter) printRow(when, host, id, address, kind, message string) {
 	fmt.Fprintf(p.out, "%-*s  ", len(time.DateTime), when)
 	if p.hostWidth > 0 {
@@ -151,20 +175,25 @@ func (p *eventPrinter) printRow(when, host, id, address, kind, message string) {
 	fmt.Fprintf(p.out, "%3s  %-12s  %-6s  %s\n", id, address, kind, message)
 }
 
-// noteGap says on stderr that events may be missing.
-func (p *eventPrinter) noteGap(host string, gap recording.Gap) {
-	if p.period.Overlaps(gap.From, gap.To) {
-		_ = p.out.Flush() // keeps the order on a terminal; finish gets the same error
-		noteGap(p.c, host, gap)
-	}
-}
-
+// finish ends the output, and says what it lacks.
 func (p *eventPrinter) finish() error {
+	if p.c.Bool("json") {
+		for _, gap := range p.takeGaps(func(history.Gap) bool { return true }) {
+			event := telemetry.Event{Time: gap.To, Host: gap.Host, Kind: history.GapEnded, Message: gap.Reason}
+			p.printJSON(eventLine{Version: telemetry.Version, Event: event, Gaps: []history.Gap{gap}})
+		}
+	}
 	err := errors.Join(p.out.Flush(), p.c.Err())
-	if err == nil && p.printed == 0 {
+	if err != nil {
+		return err
+	}
+	if p.printed == 0 {
 		cli.Note(p.c, "no events")
 	}
-	return err
+	for _, note := range history.DescribeGaps(p.gaps, p.hostWidth > 0) {
+		cli.Note(p.c, "%s", note)
+	}
+	return nil
 }
 
 // printRecordedEvents is --events with --replay.
@@ -193,17 +222,23 @@ func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
 		cli.NoteSimulated(c, file.Last.HostName)
 	}
 
+	if !from.IsZero() && from.Before(file.First.Time) {
+		p.gaps = p.period.Lacks(file.First.HostName, from, file.First.Time, history.WhyNotRecorded)
+	}
 	var step recording.Step
 	for step = range file.Events() {
 		if c.Err() != nil {
 			break
 		}
 		if step.Gap != nil {
-			p.noteGap(step.Host, *step.Gap)
+			p.gaps = append(p.gaps, p.period.Lacks(step.Host, step.Gap.From, step.Gap.To, history.WhyNotRecorded)...)
 		}
 		for _, e := range step.Events {
 			p.print(e)
 		}
+	}
+	if to.After(file.Last.Time) {
+		p.gaps = append(p.gaps, p.period.Lacks(file.Last.HostName, file.Last.Time, to, history.WhyNotRecorded)...)
 	}
 	err = p.finish()
 	if step.Damaged {

@@ -152,38 +152,18 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 		cli.NoteSimulated(c, h.host.Name)
 	}
 
-	h.noteStartOfSamples(c)
+	p.gaps, err = h.reader.Gaps(h.host.Name, history.OfEvents, h.period)
+	if err != nil {
+		return err
+	}
 	for event, err := range h.reader.Events(h.period) {
 		if err != nil || c.Err() != nil {
 			return errors.Join(err, p.out.Flush(), c.Err())
 		}
 		p.print(event)
 	}
-	err = p.finish()
-	h.noteGapAtEnd(c)
-	return err
-}
-
-// noteGapAtEnd reports a gap in which the period ends. The event for a gap is stored only at the gap's own end.
-func (h *hostHistory) noteGapAtEnd(c *urfave.Context) {
-	if h.samples == nil || h.reader.Live && h.period.To.IsZero() {
-		return
-	}
-	if before, ok := h.samples.Until(0, h.end()); ok {
-		h.noteUnobserved(c, before.Last.Time, h.end())
-	}
-}
-
-// noteStartOfSamples warns if the period starts before the first sample. That time may still have been observed, since
-// events are kept for longer than samples when space is short.
-func (h *hostHistory) noteStartOfSamples(c *urfave.Context) {
-	switch {
-	case h.samples == nil:
-		cli.Note(c, "the history has no sample of this period: %s", whyNoSamples)
-	case !h.period.From.IsZero() && h.samples.First.Time.Sub(h.period.From) > longestSampleWait:
-		cli.Note(c, "the history has no sample from %s to %s: %s",
-			fields.LocalTime(h.period.From), fields.LocalTime(h.samples.First.Time), whyNoSamples)
-	}
+	p.gaps, err = h.reader.Gaps(h.host.Name, history.OfEvents, h.period) // again, for the damage that was met
+	return errors.Join(err, p.finish())
 }
 
 // selectDevices prefers a stored sample to the host itself, which may have a slow SDK, or have lost the IPU.

@@ -1,0 +1,83 @@
+package gcjobs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/fleet"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/recording"
+	"example.com/gctools/telemetry"
+)
+
+// A recordingSource has the jobs of every host in a recording.
+type recordingSource struct {
+	records
+	last     *telemetry.Snapshot
+	hosts    map[string]*telemetry.Snapshot // the last snapshot of each
+	coverage *history.RecordingCoverage
+}
+
+func openRecording(c *urfave.Context) (source, error) {
+	file, err := recording.Open(c.String("replay"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r := &recordingSource{last: file.Last.Snapshot, hosts: map[string]*telemetry.Snapshot{}}
+	r.coverage = history.NewRecordingCoverage(file)
+	trackers := map[string]*telemetry.JobTracker{}
+	snapshots := file.From(0)
+	for entry, ok := snapshots.Next(); ok; entry, ok = snapshots.Next() {
+		if err := c.Err(); err != nil {
+			return nil, err
+		}
+		if trackers[entry.HostName] == nil {
+			trackers[entry.HostName] = &telemetry.JobTracker{}
+		}
+		r.coverage.Add(entry.Snapshot, snapshots.Damaged())
+		r.hosts[entry.HostName] = entry.Snapshot
+		r.records = append(r.records, trackers[entry.HostName].Observe(entry.Snapshot)...)
+	}
+	for _, tracker := range trackers {
+		r.records = append(r.records, tracker.Running()...)
+	}
+	if damaged := snapshots.Damaged(); damaged > 0 {
+		cli.Note(c, "skipped %s of the recording", fields.Count(damaged, "damaged line"))
+	}
+	if slices.ContainsFunc(r.records, func(job telemetry.Job) bool { return job.Ended == nil }) {
+		cli.Note(c, "a job that is shown as running was running when the recording ended, at %s",
+			fields.LocalTime(r.now()))
+	}
+	return r, snapshots.Err()
+}
+
+// keepJobsOn applies -d to each host by itself, since a card's address is also that of other hosts' cards.
+func (r *recordingSource) keepJobsOn(list string) error {
+	chosen := map[string][]driver.Address{}
+	selection := fleet.NewSelection(list)
+	for _, name := range slices.Sorted(maps.Keys(r.hosts)) {
+		for _, d := range selection.From(name, r.hosts[name]) {
+			chosen[name] = append(chosen[name], d.Address)
+		}
+	}
+	r.records = slices.DeleteFunc(r.records, func(job telemetry.Job) bool {
+		return !slices.ContainsFunc(job.Devices, func(a driver.Address) bool { return slices.Contains(chosen[job.Host], a) })
+	})
+	return selection.Err()
+}
+
+func (r *recordingSource) gaps(period history.Period) ([]history.Gap, error) {
+	return r.coverage.Gaps(period), nil
+}
+
+func (r *recordingSource) now() time.Time                         { return r.last.Time }
+func (r *recordingSource) snapshot() (*telemetry.Snapshot, error) { return r.last, nil }
+func (r *recordingSource) catchUp() (bool, error)                 { return false, nil }
+func (r *recordingSource) close()                                 {}

@@ -1,0 +1,82 @@
+package scenario
+
+import (
+	"context"
+	"os"
+	"syscall"
+	"testing/synctest"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/history"
+	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/sdk"
+	"example.com/gctools/telemetry"
+)
+
+// An exporter is what gc-exporter runs to keep the history.
+type exporter struct{ stop func() }
+
+// A slowBackend's SDK reads the cards, and then takes its time to answer.
+type slowBackend struct {
+	*pcie.Backend
+	life *life
+}
+
+func (b slowBackend) Inventory(ctx context.Context) ([]driver.Report, error) {
+	reports, err := b.Backend.Inventory(ctx)
+	if !deadline.Sleep(ctx, time.Duration(b.life.sdkDelay.Load())) {
+		return nil, ctx.Err()
+	}
+	return reports, err
+}
+
+func (l *life) startExporter() {
+	backend := slowBackend{pcie.New(pcie.Options{Root: l.tree.Root, SDK: sdk.New(l.tree.SDK.Dir, nil)}), l}
+	manager := devicemgr.New(backend, devicemgr.Options{StateDir: l.stateDir})
+	sampler := telemetry.NewSampler(manager, telemetry.Options{HostName: "ipu-host", Root: l.tree.Root, Clock: l.clock})
+	options := history.Options{
+		StateDir: l.stateDir, Root: l.tree.Root, MaxAge: 400 * day, MaxSize: 1 << 30, Reserve: l.reserve,
+	}
+	recorder := history.NewRecorder(manager, sampler, options, func(error) {})
+	stopSampling := sampler.Start(l.t.Context())
+	stopRecording := recorder.Start(l.t.Context())
+	l.exporter = &exporter{stop: func() {
+		stopRecording()
+		stopSampling()
+		l.check(backend.Close())
+		synctest.Wait()
+		l.exporter = nil
+	}}
+}
+
+// killExporter leaves the files as they are at this moment, as SIGKILL does.
+func (l *life) killExporter() {
+	dir := history.Dir(l.stateDir)
+	kept := l.t.TempDir() + "/history"
+	synctest.Wait()
+	l.check(os.CopyFS(kept, os.DirFS(dir)))
+	l.exporter.stop()
+	l.check(os.RemoveAll(dir))
+	l.check(os.Rename(kept, dir))
+}
+
+// reserve plays the disk.
+func (l *life) reserve(bytes int) error {
+	if size := l.diskSize.Load(); size > 0 && l.historySize()+int64(bytes) > size {
+		return syscall.ENOSPC
+	}
+	return nil
+}
+
+func (l *life) historySize() (size int64) {
+	files, _ := os.ReadDir(history.Dir(l.stateDir)) // A folder that is not there takes no space.
+	for _, file := range files {
+		if info, err := file.Info(); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}
