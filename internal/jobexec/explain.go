@@ -50,19 +50,25 @@ func (h Host) describeRivals(ctx context.Context, rivals []rival) []string {
 		if pids == nil {
 			pids = visibleProcesses()
 		}
-		who := cmp.Or(h.nameProcess(ctx, pids[r.Owner]), "a gc-run that you cannot see")
-		asked := fields.Count(r.IPUs, "IPU")
-		if !r.Running {
-			lines = append(lines, fmt.Sprintf("%s waits for %s", who, asked))
-			continue
-		}
-		command := "a command"
-		if seen, isVisible := h.describeProcess(ctx, pids[r.Command]); isVisible {
-			command = seen.Command
-		}
-		lines = append(lines, fmt.Sprintf("%s runs %s, which asked for %s and holds %d now", who, command, asked, r.IPUs-r.owed))
+		lines = append(lines, h.describeRival(ctx, r, pids))
 	}
 	return lines
+}
+
+func (h Host) describeRival(ctx context.Context, r rival, pids map[turn.Mark]int) string {
+	who := "a job that you cannot see"
+	if owner, isVisible := h.describeProcess(ctx, pids[r.Owner]); isVisible {
+		owner.User = cmp.Or(holders.UserName(ctx, h.Root, owner.UID), owner.UID)
+		who = owner.String()
+	}
+	asked := fields.Count(r.IPUs, "IPU")
+	if !r.Running {
+		return fmt.Sprintf("%s waits for %s", who, asked)
+	}
+	if command, isVisible := h.describeProcess(ctx, pids[r.Command]); isVisible {
+		who += " runs " + cmp.Or(command.Command, "a command") + ", which"
+	}
+	return fmt.Sprintf("%s asked for %s and holds %d now", who, asked, r.IPUs-r.owed)
 }
 
 // visibleProcesses returns the pids that /proc shows to this user.
@@ -75,16 +81,7 @@ func visibleProcesses() map[turn.Mark]int {
 	return byMark
 }
 
-// nameProcess returns "" for a process that this user cannot see, or may not.
-func (h Host) nameProcess(ctx context.Context, pid int) string {
-	seen, isVisible := h.describeProcess(ctx, pid)
-	if !isVisible {
-		return ""
-	}
-	seen.User = cmp.Or(holders.UserName(ctx, h.Root, seen.UID), seen.UID)
-	return seen.String()
-}
-
+// describeProcess takes 0 for a process that was not found.
 func (h Host) describeProcess(ctx context.Context, pid int) (seen holders.Process, isVisible bool) {
 	seen = holders.Describe(ctx, "", pid)
 	return seen, pid != 0 && (h.HideOthers == nil || seen.UID == strconv.Itoa(os.Getuid()))

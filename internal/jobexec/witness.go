@@ -29,6 +29,7 @@ type groupWitness struct {
 	in      io.Writer
 	printed chan sighting
 	seen    []sighting // not yet matched with a signal of our own
+	matched sighting   // the last that was, and when
 }
 
 type sighting struct {
@@ -74,7 +75,9 @@ func (w *groupWitness) alsoGot(sig syscall.Signal) bool {
 	if w == nil {
 		return false
 	}
-	if w.match(sig) {
+	// timeout(1) signals its child and then the group, which a program on its own sees as one signal.
+	isRepeat := sig == w.matched.signal && time.Since(w.matched.time) < sweepTime
+	if w.match(sig) || isRepeat {
 		return true
 	}
 	time.Sleep(sweepTime)
@@ -88,6 +91,7 @@ func (w *groupWitness) match(sig syscall.Signal) bool {
 	i := slices.IndexFunc(w.seen, func(s sighting) bool { return s.signal == sig })
 	if i >= 0 {
 		w.seen = slices.Delete(w.seen, i, i+1)
+		w.matched = sighting{sig, time.Now()}
 	}
 	return i >= 0
 }

@@ -166,8 +166,9 @@ func TestExecPassesEachSignalOnOnce(t *testing.T) {
 			}
 		}
 	}()
-	for _, sig := range signals {
-		for _, target := range []int{-job.Process.Pid, job.Process.Pid} {
+	// The group comes second, since a signal that follows the same one for the group at once is taken for a repeat.
+	for _, target := range []int{job.Process.Pid, -job.Process.Pid} {
+		for _, sig := range signals {
 			must(t, syscall.Kill(target, sig))
 			job.wantLine(fmt.Sprintf("got %d", sig))
 			must(t, job.Process.Signal(last))
