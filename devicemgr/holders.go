@@ -92,8 +92,11 @@ func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver
 	now := time.Now()
 	usage.Holders = slices.Clone(usage.Holders)
 	heldBefore := func(holder driver.Holder) bool { return slices.ContainsFunc(e.holders, holder.Same) }
-	if !e.holdersKnown.IsZero() && !slices.ContainsFunc(usage.Holders, heldBefore) {
+	if len(usage.Holders) > 0 && !slices.ContainsFunc(usage.Holders, heldBefore) {
 		e.taken = now
+		if e.holdersKnown.IsZero() { // At the first look, only the process's start is known, and only to a second.
+			e.taken = now.Add(-max(now.Sub(usage.Holders[0].Started)-time.Second, 0))
+		}
 	}
 	for i := range usage.Holders {
 		holder := &usage.Holders[i]

@@ -37,7 +37,7 @@ type entry struct {
 
 	holders      []driver.Holder // when they were last known
 	holdersKnown time.Time
-	taken        time.Time // when it was last seen to have holders that it did not have before, and no others
+	taken        time.Time // when it last changed hands
 
 	findings []Finding // as last diagnosed
 	lastHot  time.Time

@@ -45,7 +45,10 @@ func (j *Job) addResets(step *interval) {
 			continue
 		}
 		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {
-			return slices.Contains(j.PIDs, holder.PID) || JobOf(&holder).stable() == j.key().stable()
+			age, known := step.ageOf(&holder)
+			hasOnlyThePID := known && age < j.Progress.Uses[u].ReleasedSeconds
+			return slices.Contains(j.PIDs, holder.PID) && !hasOnlyThePID ||
+				j.Kind != Process && JobOf(&holder).stable() == j.key().stable()
 		})
 		if killed || at.After(j.Started) && j.Progress.Uses[u].heldDuring(entry, step) {
 			event := JobReset{

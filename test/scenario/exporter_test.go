@@ -22,7 +22,19 @@ type exporter struct{ stop func() }
 // A slowBackend's SDK reads the cards, and then takes its time to answer.
 type slowBackend struct {
 	*pcie.Backend
-	life *life
+	life   *life
+	booted time.Time
+}
+
+// Holders dates processes by the true time, since a test cannot set the clock that the manager reads.
+func (b slowBackend) Holders(ctx context.Context, search driver.Search) (map[driver.Address]driver.Usage, error) {
+	usage, err := b.Backend.Holders(ctx, search)
+	for _, u := range usage {
+		for i := range u.Holders {
+			u.Holders[i].Started = b.booted.Add(time.Duration(u.Holders[i].StartSeconds * float64(time.Second)))
+		}
+	}
+	return usage, err
 }
 
 func (b slowBackend) Inventory(ctx context.Context) ([]driver.Report, error) {
@@ -34,7 +46,7 @@ func (b slowBackend) Inventory(ctx context.Context) ([]driver.Report, error) {
 }
 
 func (l *life) startExporter() {
-	backend := slowBackend{pcie.New(pcie.Options{Root: l.tree.Root, SDK: sdk.New(l.tree.SDK.Dir, nil)}), l}
+	backend := slowBackend{pcie.New(pcie.Options{Root: l.tree.Root, SDK: sdk.New(l.tree.SDK.Dir, nil)}), l, l.bootedAt()}
 	manager := devicemgr.New(backend, devicemgr.Options{StateDir: l.stateDir})
 	sampler := telemetry.NewSampler(manager, telemetry.Options{HostName: "ipu-host", Root: l.tree.Root, Clock: l.clock})
 	options := history.Options{

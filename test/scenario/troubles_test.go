@@ -75,13 +75,14 @@ func (l *life) killByReset() {
 		return
 	}
 	j := pick(l, jobs...)
-	if time.Since(j.steps[len(j.steps)-1].from) < 3*time.Second {
+	started := j.steps[len(j.steps)-1].from
+	if time.Since(started) < 3*time.Second {
 		return
 	}
 	l.note("a reset kills %s", j.command)
 	ipu := j.ipus[0]
 	l.logReset(ipu, resetlog.Refused)
-	killed := driver.Holder{PID: j.pids[0], Command: j.command, User: j.user.name}
+	killed := driver.Holder{PID: j.pids[0], Command: j.command, StartSeconds: started.Sub(l.bootedAt()).Seconds()}
 	l.endJob(j)
 	j.killedAt = time.Now()
 	l.taken[ipu.ID] = true
