@@ -19,14 +19,25 @@ const (
 	userID      = 1200
 	syslogPath  = "/var/log/syslog"
 	healthCheck = "/etc/slurm/gctools/health-check.sh"
+
+	oneCheck     = "/run/one-check"     // While this folder exists, only the first health check runs.
+	noController = "/run/no-controller" // While this file exists, the prolog has no scontrol.
 )
 
 func TestSlurm(t *testing.T) {
-	startSlurm(t)
+	stopSlurmd := startSlurm(t)
+	boot := func() {
+		stopSlurmd()
+		vm.Must(os.Mkdir(oneCheck, 0o755))
+		stopSlurmd = startDaemon(t, "slurmd", "-D", "-N", hostName, "-b")
+	}
 	t.Run("a job without IPUs opens none", testJobWithoutIPUs)
 	t.Run("jobs get linked pairs and hold them", testJobsGetLinkedPairs)
 	t.Run("an array task's epilog resets only its IPU", testArrayEpilog)
+	t.Run("each component of srun gets its own IPUs", testHeterogeneousJob)
+	t.Run("a prolog without the controller skips no reset", testPrologWithoutController)
 	t.Run("a fault drains the node until it recovers", testFaultDrains)
+	t.Run("a fault at boot drains the node until it recovers", func(t *testing.T) { testReboots(t, boot) })
 	t.Run("an administrator's reason survives", testReasonSurvives)
 }
 
@@ -66,6 +77,60 @@ func testArrayEpilog(t *testing.T) {
 	cancelAndExpectResets(t, array+"_0", first)
 }
 
+func testHeterogeneousJob(t *testing.T) {
+	startDaemon(t, "env", "slurmd", "-D", "-N", "side") // With env, it gets a log of its own.
+	vm.Await(t, `^idle$`, outputOf("sinfo", "--noheader", "--nodes=side", "--partition=side", "--format=%T"))
+	const script = `/opt/test/probe /dev >/tmp/component-$SLURM_PROCID`
+	runAsUser(t, "srun", "--partition=side", "--gres=ipu:2", "sh", "-c", script,
+		":", "--partition=all", "--gres=ipu:1", "sh", "-c", script)
+	for _, ipu := range probe(read("/tmp/component-0")).told(t, 2) { // This node confines only its own two IPUs.
+		vm.Find(t, read("/etc/slurm/gres.conf"), `^NodeName=side .*=`+host.IPUs[ipu].Node+`,`)
+	}
+	second := probe(read("/tmp/component-1"))
+	second.expectNodes(t, "opens", second.told(t, 1))
+	vm.Await(t, `\A\z`, outputOf("squeue", "--noheader"))
+}
+
+func testPrologWithoutController(t *testing.T) {
+	other := submit(t, "--gres=ipu:1", "--output=/tmp/job-%j")
+	othersIPUs := awaitJob(t, other, 1)
+	write(noController, "")
+	id := submit(t, "--gres=ipu:1", "--output=/tmp/job-%j")
+	awaitJob(t, id, 1)
+	vm.Must(os.Remove(noController))
+
+	var rest []int
+	for _, ipu := range host.IPUs {
+		if !slices.Contains(othersIPUs, ipu.ID) {
+			rest = append(rest, ipu.ID)
+		}
+	}
+	cancelAndExpectResets(t, id, rest)
+	cancelAndExpectResets(t, other, othersIPUs)
+}
+
+func testReboots(t *testing.T, boot func()) {
+	// reboot returns the node's state and reason once it has registered, when only slurmd's first check has run.
+	reboot := func(whileOff func(), request ...string) string {
+		vm.Run(t, "scontrol", slices.Concat([]string{"reboot"}, request, []string{hostName})...)
+		showNode := outputOf("scontrol", "show", "node", hostName)
+		vm.Await(t, `State=DOWN.*REBOOT_ISSUED`, showNode)
+		whileOff()
+		boot()
+		vm.Await(t, `State=IDLE(\+DRAIN)? `, showNode)
+		state := nodeState()
+		vm.Must(os.RemoveAll(oneCheck))
+		return state
+	}
+	drained := `^drained IPU 5 .*` + string(host.IPUs[5].Address)
+	for _, request := range [][]string{nil, {"ASAP"}} {
+		var repair func()
+		vm.Find(t, reboot(func() { repair = breakIPU(t, 5) }, request...), drained)
+		vm.Find(t, reboot(repair), drained+`.* : reboot issued$`)
+		vm.Await(t, `^idle `, nodeState)
+	}
+}
+
 func testFaultDrains(t *testing.T) {
 	for _, id := range []int{3, 6} { // Slurm still shows the first reason at the second fault.
 		repair := breakIPU(t, id)
@@ -102,20 +167,23 @@ func testReasonSurvives(t *testing.T) {
 }
 
 // startSlurm sets up a cluster of one node as docs/slurm.md says, and waits until it takes jobs.
-func startSlurm(t *testing.T) {
-	gres := vm.Run(t, "gc-slurm", "gres")
-	write("/etc/slurm/gres.conf", gres)
+func startSlurm(t *testing.T) (stopSlurmd func()) {
+	gres := vm.Run(t, "gc-slurm", "gres", "--nodes", hostName)
+	lastTwo := vm.Find(t, gres, `NodeName=.*\n.*\n\z`)
+	write("/etc/slurm/gres.conf", gres+strings.ReplaceAll(lastTwo, hostName, "side"))
 	write("/etc/slurm/node.conf", vm.Find(t, gres, `GresTypes=.*`)+"\n"+vm.Find(t, gres, `NodeName=.*`)+"\n")
 	vm.Run(t, "cp", "-R", "/usr/share/gctools/slurm", "/etc/slurm/gctools")
 	vm.Run(t, "sed", "-i", "s/RESUME_AFTER:=10m/RESUME_AFTER:=1ms/", healthCheck)
 	// The scripts give up on a controller after 10 s, which a loaded machine can exceed.
 	vm.Run(t, "sh", "-c", `sed -i '2i export SCONTROL_TIMEOUT=2m' /etc/slurm/gctools/*.sh`)
+	vm.Run(t, "sed", "-i", "2i [ ! -e "+oneCheck+" ] || mkdir "+oneCheck+"/done || exit 0", healthCheck)
+	vm.Run(t, "sed", "-i", "2i [ ! -e "+noController+" ] || SCONTROL=/bin/false", "/etc/slurm/gctools/prolog.sh")
 
 	write("/etc/passwd", read("/etc/passwd")+fmt.Sprintf("ml:x:%d:%[1]d::/tmp:/bin/sh\n", userID))
 	write("/etc/munge/munge.key", rand.Text()+rand.Text())
 	vm.Must(os.Chmod("/etc/munge/munge.key", 0o400))
-	vm.Run(t, "mkdir", "-p", "/run/munge", "/var/lib/munge", "/var/spool/slurmctld", "/var/spool/slurmd",
-		"/sys/fs/cgroup/system.slice")
+	vm.Run(t, "mkdir", "-p", "/run/munge", "/var/lib/munge", "/var/spool/slurmctld",
+		"/var/spool/slurmd/"+hostName, "/var/spool/slurmd/side", "/sys/fs/cgroup/system.slice")
 
 	showOnFailure(t, syslogPath)
 	startDaemon(t, "busybox", "syslogd", "-n", "-O", syslogPath)
@@ -123,12 +191,13 @@ func startSlurm(t *testing.T) {
 	vm.Await(t, "^MUNGE:", outputOf("munge", "--no-input"))
 	startDaemon(t, "slurmctld", "-D")
 	vm.Await(t, "is UP", outputOf("scontrol", "ping"))
-	startDaemon(t, "slurmd", "-D")
+	stopSlurmd = startDaemon(t, "slurmd", "-D", "-N", hostName)
 	vm.Await(t, `^idle none$`, nodeState)
+	return stopSlurmd
 }
 
 // nodeState returns the node's state and its reason.
-var nodeState = outputOf("sinfo", "--noheader", "--format=%T %E")
+var nodeState = outputOf("sinfo", "--noheader", "--partition=all", "--format=%T %E")
 
 func runAsUser(t *testing.T, command ...string) string {
 	t.Helper()
