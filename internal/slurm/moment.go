@@ -2,12 +2,11 @@ package slurm
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/hostproc"
 )
 
 // A Moment is a time that several processes can compare, however the clock is set between them.
@@ -22,8 +21,7 @@ func Now(root string) (Moment, error) {
 	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &uptime); err != nil {
 		return Moment{}, fmt.Errorf("the time since the boot is not known: %w", err)
 	}
-	bootID, _ := os.ReadFile(filepath.Join(root, "proc/sys/kernel/random/boot_id")) // Only Linux has it.
-	return Moment{BootID: strings.TrimSpace(string(bootID)), Uptime: time.Duration(uptime.Nano())}, nil
+	return Moment{BootID: hostproc.BootID(root), Uptime: time.Duration(uptime.Nano())}, nil
 }
 
 // since returns the time that has passed after an earlier moment. That is known only within one boot.
