@@ -12,6 +12,8 @@ TOOLS ?= $(HOME)/.cache/gctools
 LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 NFPM = $(TOOLS)/nfpm-v2.48.0/nfpm
 VULN = $(TOOLS)/govulncheck-v1.10.0/govulncheck
+# Upgrades are tested from the packages of this commit, which is release 0.2.0.
+LAST_RELEASE = $(TOOLS)/release-e726f87
 GUEST_DISK = $(TOOLS)/guest-$(firstword $(shell cksum <test/cluster/make-disk.sh)).img
 
 .PHONY: all build demo test test-kernel test-cluster test-package soak lint vuln bench install dist clean
@@ -35,12 +37,14 @@ test:
 test-kernel:
 	go test -tags kernel -count 1 -v ./test/kernel
 
-# ONLY is a pattern for the tests of test/cluster/guest, such as Slurm. With -o dist, make keeps the last packages.
-test-cluster: $(GUEST_DISK) dist
-	go test -tags cluster -count 1 -timeout 0 -v ./test/cluster -disk $(abspath $<) -only '$(ONLY)'
+# ONLY is a pattern for the tests of test/cluster/guest, such as Slurm or Package.
+# With -o dist, make keeps the last packages.
+test-cluster: $(GUEST_DISK) $(LAST_RELEASE) dist
+	go test -tags cluster -count 1 -timeout 0 -v ./test/cluster -only '$(ONLY)' \
+		-disk $(abspath $(GUEST_DISK)) -last-release $(abspath $(LAST_RELEASE))
 
-test-package: dist
-	test/package/run.sh
+test-package: $(LAST_RELEASE) dist
+	test/package/run.sh $(abspath $(LAST_RELEASE))
 
 SOAK ?= 10m
 soak: build
@@ -69,12 +73,14 @@ dist/share: $(SOURCES)
 	mkdir -p $@.new/doc/gctools $@.new/gctools
 	cp -R README.md CHANGELOG.md LICENSE docs examples $@.new/doc/gctools
 	cp -R deploy/Dockerfile deploy/grafana deploy/kubernetes deploy/prometheus deploy/slurm $@.new/gctools
+	cp deploy/package/config.yaml $@.new/gctools
 	GOOS=linux go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/... | sort -u | \
 		while read -r module dir; do \
 			printf '\n==== %s\n\n' "$$module"; \
 			find "$$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +; \
 		done >$@.new/doc/gctools/LICENSES-OF-LIBRARIES
 	find $@.new -name '*.go' -delete
+	chmod -R u=rwX,go=rX $@.new
 	mv $@.new $@
 
 install: all
@@ -113,3 +119,5 @@ $(VULN):
 	$(call INSTALL_TOOL,golang.org/x/vuln/cmd/govulncheck)
 $(GUEST_DISK):
 	test/cluster/make-disk.sh $@
+$(LAST_RELEASE): | $(NFPM)
+	test/package/build-release.sh $(lastword $(subst -, ,$@)) $(abspath $(TOOLS)) $@

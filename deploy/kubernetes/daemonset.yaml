@@ -44,11 +44,16 @@ spec:
             requests: {cpu: 10m, memory: 32Mi}
             limits: {memory: 256Mi}
           securityContext:
-            # For other users' /proc/PID/fd. Kubernetes gives capabilities to root alone.
+            # Kubernetes gives capabilities to root alone.
             runAsUser: 0
             capabilities:
               drop: [ALL]
-              add: [SYS_PTRACE, DAC_READ_SEARCH]
+              # The history may belong to gc-exporter.service. Its group has another number on each node, so a
+              # manifest cannot join it.
+              add:
+                - SYS_PTRACE # to see other users' /proc/PID/fd
+                - DAC_OVERRIDE # for that too, and to write the history
+                - FOWNER # to set who may read the history
             # The runtimes' own profiles keep a container from looking at the host's processes.
             appArmorProfile: {type: Unconfined}
             seLinuxOptions: {type: spc_t}

@@ -22,6 +22,7 @@
 # The folder of the reset log and the history:
 #state_dir: /var/lib/gctools
 
-# How long gc-exporter keeps samples, events and jobs, and how much disk they may take. 0 turns the history off.
-#history_days: 30
+# How long gc-exporter keeps samples, events and jobs, and how much disk they may take. These are the defaults.
+# 0 turns the history off.
+#history_days: 400
 #history_size: 1GiB

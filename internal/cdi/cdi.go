@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -93,9 +92,10 @@ func Encode(w io.Writer, spec *specs.Spec) error {
 }
 
 // Save replaces the file in one step, since an engine may read it at any time. It makes the folder if need be.
+// Users who are not root run podman too, so all can read both.
 func Save(path string, spec *specs.Spec) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := userfile.MakePublicDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return userfile.Write(path, func(w io.Writer) error { return Encode(w, spec) })
+	return userfile.WritePublic(path, func(w io.Writer) error { return Encode(w, spec) })
 }

@@ -256,7 +256,7 @@ func (d doctor) checkContainer() Verdict {
 		return pass("no sign of one")
 	}
 	return note("this is a container, which may hide processes and devices",
-		"share the host's pid ipuspace (--pid=host, hostPID: true), "+
+		"share the host's pid namespace (--pid=host, hostPID: true), "+
 			"add SYS_PTRACE and DAC_READ_SEARCH, and pass in /dev/ipu*")
 }
 

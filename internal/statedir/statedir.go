@@ -10,21 +10,12 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/userfile"
 )
 
 // Make makes the folder, readable by all, unless it exists.
-func Make(dir string) error {
-	_, err := os.Stat(dir)
-	if err == nil {
-		return nil
-	}
-	err = os.MkdirAll(dir, 0o755)
-	if err != nil {
-		return err
-	}
-	_ = os.Chmod(dir, 0o755) // fails if another user has just made it
-	return nil
-}
+func Make(dir string) error { return userfile.MakePublicDir(dir) }
 
 // CheckWritable says why this user could not write in the folder, or make it. It changes nothing.
 func CheckWritable(dir string) error {

@@ -17,6 +17,7 @@ type Output struct {
 	*bufio.Writer
 	path   string
 	stream bool // the path is a pipe or a device, which must be written to and not replaced
+	public bool // every user must be able to read it
 	spool  Spool
 	staged *renameio.PendingFile
 }
@@ -24,14 +25,23 @@ type Output struct {
 // Create starts an output. It fails at once if the folder is not writable. Call Discard when done with it.
 func Create(path string) (*Output, error) {
 	o := &Output{path: path}
+	err := o.start()
+	if err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+func (o *Output) start() error {
+	path := o.path
 	o.Writer = bufio.NewWriterSize(&o.spool, 64<<10)
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return nil, Errorf(path, 0, "is a folder; name a file")
+		return Errorf(path, 0, "is a folder; name a file")
 	case err == nil && (!info.Mode().IsRegular() || namesDescriptor(path)):
 		o.stream = true
-		return o, nil
+		return nil
 	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		o.path = resolved
@@ -39,15 +49,18 @@ func Create(path string) (*Output, error) {
 	o.spool.Dir = filepath.Dir(o.path)
 	trial, err := o.createTemporary()
 	if err != nil {
-		return nil, readError(path, err)
+		return readError(path, err)
 	}
-	return o, trial.Cleanup()
+	return trial.Cleanup()
 }
 
 // createTemporary makes the file that will be renamed to the output's path.
 func (o *Output) createTemporary() (*renameio.PendingFile, error) {
-	return renameio.NewPendingFile(o.path,
-		renameio.WithTempDir(filepath.Dir(o.path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	beside := renameio.WithTempDir(filepath.Dir(o.path))
+	if o.public {
+		return renameio.NewPendingFile(o.path, beside, renameio.WithStaticPermissions(publicFileMode))
+	}
+	return renameio.NewPendingFile(o.path, beside, renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 }
 
 // namesDescriptor says whether a path such as /dev/stdout stands for a file that the shell has opened already.
@@ -107,8 +120,11 @@ func (o *Output) Discard() {
 
 // Write creates the file with the contents that write produces. If write fails, the file is not changed.
 func Write(path string, write func(io.Writer) error) error {
-	output, err := Create(path)
-	if err != nil {
+	return writeOutput(&Output{path: path}, write)
+}
+
+func writeOutput(output *Output, write func(io.Writer) error) error {
+	if err := output.start(); err != nil {
 		return err
 	}
 	defer output.Discard()

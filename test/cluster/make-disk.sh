@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Makes the guest's disk: Debian 13 with containerd, podman and Slurm, and Kubernetes from conda-forge. Debian 12's
-# containerd has no CDI, and its Slurm confines no IPU. Nothing is installed on this machine.
+# Makes the guest's disk: Debian 13 with systemd, containerd, podman and Slurm, and Kubernetes from conda-forge.
+# Debian 12's containerd has no CDI, and its Slurm confines no IPU. Nothing is installed on this machine.
 #
 #   make-disk.sh FILE
 set -euo pipefail
@@ -9,6 +9,8 @@ PATH=$PATH:/usr/sbin:/sbin
 debian_packages=(
 	base-files base-passwd bash coreutils dash findutils grep gzip iproute2 libc-bin mawk mount procps sed tar util-linux
 	busybox-static
+	systemd systemd-sysv libnss-systemd
+	apt curl diffutils dpkg passwd sudo
 	containerd containernetworking-plugins runc
 	crun podman
 	dbus munge slurm-client slurmctld slurmd
@@ -63,6 +65,11 @@ ln -s /run "$root/var/run"
 ln -s mawk "$root/usr/bin/awk"
 for daemon in slurmctld slurmd slurmstepd; do
 	ln -s $daemon-wlm "$root/usr/sbin/$daemon"
+done
+mkdir -p "$root"/var/lib/dpkg/{info,updates} "$root/var/log/journal"
+touch "$root/var/lib/dpkg/status" "$root/etc/resolv.conf"
+for file in auth account session session-noninteractive password; do
+	echo "${file%%-*} required pam_permit.so" >"$root/etc/pam.d/common-$file"
 done
 
 micromamba create --yes --quiet --prefix "$work/conda" --platform linux-64 --override-channels --channel conda-forge \

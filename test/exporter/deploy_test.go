@@ -2,7 +2,6 @@ package exporter
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,20 +52,6 @@ func TestEveryFindingHasAnAlertAndEveryAlertARemedyAndATest(t *testing.T) {
 			t.Errorf("no alert is for the finding %s", code[1])
 		}
 	}
-}
-
-func TestSystemdAcceptsTheUnits(t *testing.T) {
-	t.Parallel()
-	need(t, "systemd-analyze")
-	dir := t.TempDir()
-	program := must(exec.LookPath("gc-exporter"))
-	unit := strings.Replace(readDeployed("systemd/gc-exporter.service"), "/usr/bin/gc-exporter", program, 1)
-	service := writeFile(t, dir, "gc-exporter.service", unit)
-	socket := writeFile(t, dir, "gc-exporter.socket", readDeployed("systemd/gc-exporter.socket"))
-	if output := run(t, command("systemd-analyze", "verify", "--man=no", service, socket)); strings.Contains(output, "gc-exporter") {
-		t.Errorf("systemd-analyze verify: %s", output)
-	}
-	run(t, command("systemd-analyze", "security", "--offline=true", "--threshold=30", service))
 }
 
 // There is no cluster here. The exporter is run as the DaemonSet says, seeing only what that mounts.

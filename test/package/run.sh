@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Checks what make dist built, and make install from a clone. Run it with make test-package, as root on Debian.
+#
+#   run.sh FOLDER-OF-THE-LAST-RELEASE
 set -euo pipefail
 checkout=$PWD
+last_release=$1
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -45,15 +48,47 @@ expect '^#compdef gc-run$' cat "$root/usr/share/zsh/vendor-completions/_gc-run"
 expect '^==== github.com/urfave/cli/v2$' cat "$root/usr/share/doc/gctools/LICENSES-OF-LIBRARIES"
 expect 'GC-RESET' man -l "$root/usr/share/man/man1/gc-reset.1"
 
+expect '^#history_days: 400$' cat "$root/etc/gctools/config.yaml"
+expect '^644$' stat -c %a "$root/etc/gctools/config.yaml"
+expect 'Purging' "${dpkg[@]}" --purge gctools
+expect '^gone$' sh -c "[ ! -e '$root/etc/gctools' ] && echo gone"
+
+# An upgrade from the last release asks nothing, and keeps a filled-in file. So do the next one, and a removal.
+expect 'Setting up gctools' "${dpkg[@]}" -i "$last_release"/gctools_*_"$(dpkg --print-architecture)".deb
 echo 'expect: 8' >>"$root/etc/gctools/config.yaml"
-expect 'Setting up gctools' "${dpkg[@]}" -i "$deb"
-expect '^expect: 8$' cat "$root/etc/gctools/config.yaml"
+cp "$root/etc/gctools/config.yaml" filled-in.yaml
+for _ in 1 2; do
+	expect 'Setting up gctools' "${dpkg[@]}" -i "$deb" </dev/null
+	expect identical diff -s filled-in.yaml "$root/etc/gctools/config.yaml"
+done
 expect 'Removing gctools' "${dpkg[@]}" -r gctools
-expect '^expect: 8$' cat "$root/etc/gctools/config.yaml"
+expect identical diff -s filled-in.yaml "$root/etc/gctools/config.yaml"
+
+# The exporter's group gets a state folder that root made first, as the kubelet does. It gets no other.
+state=$root/var/lib/gctools
+group=$(stat -c %g "$state")
+rm -r "$state"
+install -d -m 755 "$state" "$state/history"
+install -m 600 /dev/null "$state/history/lock"
+expect 'Setting up gctools' "${dpkg[@]}" -i "$deb"
+expect "^2775 $group,2775 $group,660 $group,$" stat --printf '%a %g,' "$state" "$state/history" "$state/history/lock"
+chown 0:0 "$state"
+chmod 00750 "$state"
+expect 'Setting up gctools' "${dpkg[@]}" -i "$deb"
+expect '^750 0$' stat -c '%a %g' "$state"
+
+# rpm runs scripts inside the root, which has no shell.
+rpm=(rpm --root "$scratch/rpm-root" --upgrade --verbose --nodeps --noscripts --ignorearch)
+expect gctools "${rpm[@]}" "$last_release"/gctools-*.x86_64.rpm
+cp filled-in.yaml rpm-root/etc/gctools/config.yaml
+expect gctools "${rpm[@]}" "$checkout"/dist/gctools-*.x86_64.rpm </dev/null
+expect identical diff -s filled-in.yaml rpm-root/etc/gctools/config.yaml
+expect '^#history_days: 400$' cat rpm-root/usr/share/gctools/config.yaml
 
 git clone --quiet "file://$checkout" clone
 expect 'python3 .* nlp .*MHz' env GC_SIM_DIR="$scratch/sim" make -s -C clone demo
-make -s -C clone install PREFIX=/opt/gctools DESTDIR="$scratch/staged"
+(umask 077 && make -s -C clone install PREFIX=/opt/gctools DESTDIR="$scratch/staged")
+expect '^0$' sh -c 'find staged/opt ! -perm -o=r | wc -l'
 rm -rf clone
 expect '^8$' staged/opt/gctools/bin/gc-info --sim demo --ipu-count
 expect '^ExecStart=/opt/gctools/bin/gc-reset' cat staged/opt/gctools/lib/systemd/system/gc-parity.service

@@ -56,6 +56,7 @@ func actions() []action {
 		fresh(toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor)),
 		fresh(listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig))),
 		{flag: capture, run: saveCapture, fresh: true},
+		waitAction(),
 		listOnly(vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices")),
 		vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I"),
 		listOnly(vendorToggle("ipu-count", "print how many IPUs there are", printCount)),

@@ -40,7 +40,7 @@ func startAPIServer(t *testing.T) {
 
 // startNode starts the rest of a cluster of one node that has the given images.
 func startNode(t *testing.T, images ...string) (restartKubelet func()) {
-	t.Cleanup(func() { _ = os.WriteFile("/sys/fs/cgroup/kubepods/cgroup.kill", []byte("1"), 0) }) // if any pod ran
+	t.Cleanup(func() { _ = os.WriteFile("/sys/fs/cgroup/kubepods.slice/cgroup.kill", []byte("1"), 0) }) // if any pod ran
 	showOnFailure(t, "/var/log/pods/*/*/*.log")
 	startDaemon(t, "containerd")
 	vm.Await(t, "^Server:", outputOf("ctr", "version"))

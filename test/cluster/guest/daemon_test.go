@@ -3,47 +3,40 @@
 package guest
 
 import (
-	"context"
-	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"example.com/gctools/test/kernel/vm"
 )
 
-// startDaemon runs a server until the test ends or stop is called, and shows the end of its log if the test fails.
-// Like systemd, it starts the server again if that exits, as the API server does when a loaded machine delays its start.
+// startDaemon runs a server as a unit until the test ends or stop is called, and shows the end of its log if the test
+// fails. systemd starts it again if it exits, as the API server does when a loaded machine delays its start.
 func startDaemon(t *testing.T, name string, args ...string) (stop func()) {
-	log, err := os.Create("/var/log/" + name + ".log")
-	vm.Must(err)
-	showOnFailure(t, log.Name())
-
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() {
-		for {
-			cmd := exec.CommandContext(ctx, name, args...)
-			cmd.Stdout = log
-			cmd.Stderr = log
-			err := cmd.Run()
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(5 * time.Second):
-				t.Logf("starting %s again after %v", name, err)
-			}
-		}
-	})
-	stop = func() {
-		cancel()
-		running.Wait()
+	log := "/var/log/" + name + ".log"
+	showOnFailure(t, log)
+	unit := "test-" + name
+	run := []string{
+		"--quiet", "--collect", "--unit=" + unit, "--setenv=GOGC", "--property=StandardOutput=append:" + log,
+		"--property=Restart=always", "--property=RestartSec=5", "--property=KillSignal=SIGKILL",
+		"--property=Delegate=yes", // as in the units of slurmd and containerd
 	}
+	vm.Run(t, "systemd-run", slices.Concat(run, []string{name}, args)...)
+	stop = sync.OnceFunc(func() { vm.Run(t, "systemctl", "stop", unit) })
 	t.Cleanup(stop)
 	return stop
+}
+
+// showJournalOnFailure prints what our units have logged in this boot, if the test fails.
+func showJournalOnFailure(t *testing.T) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(outputOf("journalctl", "--boot", "--lines=100", "--no-pager", "--unit=gc-*")())
+		}
+	})
 }
 
 // showOnFailure prints the last lines of each log that matches a pattern, if the test fails.

@@ -5,6 +5,7 @@ package guest
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -19,6 +20,8 @@ import (
 	"example.com/gctools/test/kernel/vm"
 )
 
+const hostRoot = "/opt/host"
+
 var (
 	host *hosttree.Host
 
@@ -29,28 +32,44 @@ var (
 	nodeSuffixes = []string{"", "_ex", "_mem"}
 )
 
-// addIPUs puts a made-up host's PCI bus in place of the guest's own, so that no command or manifest needs to be told
-// where it is. /proc and /dev stay real. The nodes are spare virtual terminals, which any process can open unless its
-// cgroup forbids that.
-func addIPUs() {
-	host = hosttree.Write("/opt/host", hosttree.Options{IPUs: 8})
-	const terminalMajor = 4
-	minor := uint32(20)
+// addCards puts a made-up host's PCI bus in place of the guest's own, so that no command or manifest needs to be told
+// where it is. /proc and /dev stay real. No driver has the cards yet.
+func addCards() {
+	vm.Mount("tmpfs", hostRoot)
+	vm.Must(os.Chmod(hostRoot, 0o755))
+	host = hosttree.Write(hostRoot, hosttree.Options{IPUs: 8})
 	for place, id := range slices.Concat(linkedPairs...) {
 		ipu := host.IPUs[id]
 		host.Put(fmt.Sprintf("sys/bus/pci/slots/%d/address", place+1), strings.TrimSuffix(string(ipu.Address), ".0"))
 		ipu.Report("pcie physical slot", strconv.Itoa(place+1))
 		ipu.Set("local_cpulist", "0-1")
-		for _, suffix := range nodeSuffixes {
-			vm.Must(unix.Mknod(ipu.Node+suffix, unix.S_IFCHR, int(unix.Mkdev(terminalMajor, minor))))
-			vm.Must(unix.Chmod(ipu.Node+suffix, 0o666))
-			minor++
-		}
+		ipu.Bind("")
 	}
 	for _, dir := range []string{"/sys/bus/pci", "/sys/devices/pci0000:00"} {
 		vm.Must(unix.Mount(host.Root+dir, dir, "", unix.MS_BIND, ""))
 	}
-	write("/etc/gctools/config.yaml", "sdk_bin: "+host.SDK.Dir+"\nsdk_timeout: 2m\n")
+
+	// The SDK's tools note their calls, also in the exporter's sandbox, where little but /dev/shm can be written.
+	const calls = "/dev/shm/sdk-calls"
+	write(calls, "")
+	vm.Must(os.Chmod(calls, 0o666))
+	vm.Must(os.Symlink(calls, host.SDK.Dir+"/calls"))
+}
+
+// loadDriver gives these IPUs their driver and their nodes. The nodes are spare virtual terminals, which any process
+// can open unless its cgroup forbids that.
+func loadDriver(ids ...int) {
+	const terminalMajor, firstMinor = 4, 20
+	for _, id := range ids {
+		ipu := host.IPUs[id]
+		ipu.Bind("ipu_driver")
+		place := slices.Index(slices.Concat(linkedPairs...), id)
+		for i, suffix := range nodeSuffixes {
+			minor := uint32(firstMinor + place*len(nodeSuffixes) + i)
+			vm.Must(unix.Mknod(ipu.Node+suffix, unix.S_IFCHR, int(unix.Mkdev(terminalMajor, minor))))
+			vm.Must(unix.Chmod(ipu.Node+suffix, 0o666))
+		}
+	}
 }
 
 // breakIPU makes an IPU stop answering, until repair is called or the test ends.

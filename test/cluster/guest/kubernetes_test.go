@@ -16,6 +16,8 @@ import (
 const productImage = "localhost/gctools:test"
 
 func TestKubernetes(t *testing.T) {
+	showJournalOnFailure(t)
+	recordUnderTheUnit(t)
 	startAPIServer(t)
 	buildProbeImage(t)
 	vm.Run(t, "podman", "build", "--layers=false", "--file=/opt/src/deploy/Dockerfile", "--tag="+productImage, "/opt/src")
@@ -38,6 +40,7 @@ func TestKubernetes(t *testing.T) {
 	t.Run("holders name the pod", func(t *testing.T) { testHoldersNameThePod(t, held) })
 	t.Run("a fault withdraws an IPU until it recovers", func(t *testing.T) { testFaultWithdraws(t, held) })
 	t.Run("so does a holder outside Kubernetes", func(t *testing.T) { testOutsideHolderWithdraws(t, held) })
+	t.Run("the exporter takes over the unit's history", func(t *testing.T) { testPodTakesHistory(t, held) })
 	t.Run("the kubelet restarts", func(t *testing.T) {
 		restartKubelet()
 		awaitLivePlugin(t, held)
@@ -54,6 +57,7 @@ func TestKubernetes(t *testing.T) {
 		job := expectPodGets(t, "with-cdi", allBut(held...))
 		vm.Find(t, string(job), `monitor: 1$`)
 	})
+	t.Run("the unit takes over the exporter's history", func(t *testing.T) { testUnitTakesHistory(t, held) })
 
 	if now := holderOf(t, held[0]); now.PID != process {
 		t.Errorf("the pod's process %d did not run on; the holder is %+v", process, now)

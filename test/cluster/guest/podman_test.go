@@ -15,7 +15,8 @@ const probeImage = "localhost/probe:1"
 
 func TestPodman(t *testing.T) {
 	buildProbeImage(t)
-	writeCDISpec(t)
+	showJournalOnFailure(t)
+	vm.Run(t, "systemctl", "start", "gc-cdi")
 
 	t.Run("CDI names give exactly their nodes", func(t *testing.T) {
 		const device = "--device=graphcore.ai/ipu="
@@ -45,12 +46,6 @@ func buildProbeImage(t *testing.T) {
 	}
 	vm.Run(t, "cp", "/usr/bin/busybox", "/opt/test")
 	vm.Run(t, "podman", "build", "--layers=false", "--tag", probeImage, "/opt/test")
-}
-
-// writeCDISpec runs the command of our unit, since the guest has no systemd.
-func writeCDISpec(t *testing.T) {
-	command := strings.Fields(vm.Find(t, read("/usr/lib/systemd/system/gc-cdi.service"), `^ExecStart=(.*)`))
-	vm.Run(t, command[0], command[1:]...)
 }
 
 // probeInPodman gives the container a view of all the host's nodes, so that only its cgroup can keep it from them.

@@ -21,22 +21,32 @@ const (
 // Inside reports whether this is the guest. Its tests write to /sys and /dev, so they must run nowhere else.
 func Inside() bool { return os.Getenv(guestVariable) != "" }
 
-// Init is the guest's first process. It loads the modules, calls setUp, runs the tests in a second process, and
-// powers off.
-func Init(setUp func()) {
+// Start mounts the kernel's file systems and loads the modules. It is for the guest's first process.
+func Start() {
 	Mount("proc", "/proc")
 	Mount("sysfs", "/sys")
 	Mount("devtmpfs", "/dev")
 	loadModules()
 	startLoopback()
+}
+
+// Finish tells the Machine the exit code of the guest's tests.
+func Finish(code int) {
+	fmt.Println(exitMessage, code)
+	Must(unix.IoctlSetInt(unix.Stdout, unix.TCSBRK, 1)) // waits until the console has sent everything
+}
+
+// Init is the first process of a guest that has no systemd. It calls setUp, runs the tests in a second process, and
+// powers off.
+func Init(setUp func()) {
+	Start()
 	setUp()
 
 	tests := exec.Command("/proc/self/exe", os.Args[1:]...)
 	tests.Stdout = os.Stdout
 	tests.Stderr = os.Stderr
 	Must(tests.Start())
-	fmt.Println(exitMessage, reapUntil(tests.Process.Pid))
-	Must(unix.IoctlSetInt(unix.Stdout, unix.TCSBRK, 1)) // waits until the console has sent everything
+	Finish(reapUntil(tests.Process.Pid))
 	Must(unix.Reboot(unix.LINUX_REBOOT_CMD_POWER_OFF))
 }
 

@@ -65,8 +65,9 @@ func (m *Machine) AddProgram(name string) {
 	}
 }
 
-// Boot runs the guest's tests that match a pattern, shows its console, and fails the test unless they pass.
-func (m *Machine) Boot(limit time.Duration, pattern string, qemuArgs ...string) {
+// Boot runs the guest's tests with some flags, shows its console, and ends the test unless they pass. It returns when
+// the guest powers off or reboots.
+func (m *Machine) Boot(limit time.Duration, testFlags string, qemuArgs ...string) {
 	initramfs := filepath.Join(m.t.TempDir(), "initramfs")
 	Run(m.t, "sh", "-c", `cd "$0" && find . | cpio --quiet -o -H newc -R 0:0 >"$1"`, m.Files, initramfs)
 
@@ -75,7 +76,7 @@ func (m *Machine) Boot(limit time.Duration, pattern string, qemuArgs ...string) 
 	qemu := exec.CommandContext(ctx, "qemu-system-x86_64",
 		"-machine", "q35,accel=tcg", "-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", m.kernel, "-initrd", initramfs,
-		"-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off "+guestVariable+"=1 -- -test.v -test.run="+pattern)
+		"-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off "+guestVariable+"=1 -- -test.v "+testFlags)
 	qemu.Args = append(qemu.Args, qemuArgs...)
 	var console bytes.Buffer
 	qemu.Stdout = io.MultiWriter(&console, m.t.Output())
@@ -84,7 +85,7 @@ func (m *Machine) Boot(limit time.Duration, pattern string, qemuArgs ...string) 
 		m.t.Fatalf("QEMU, which may run for %s: %v", limit, err)
 	}
 	if !strings.Contains(console.String(), exitMessage+" 0") || !strings.Contains(console.String(), "--- PASS") {
-		m.t.Error("the tests in the guest did not pass")
+		m.t.Fatal("the tests in the guest did not pass")
 	}
 }
 

@@ -1,7 +1,7 @@
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
-cgroupDriver: cgroupfs
+cgroupDriver: systemd
 enableServer: false
 authentication: {webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}

@@ -1,0 +1,45 @@
+package gcinfo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/doctor"
+	"example.com/gctools/internal/fields"
+)
+
+const waitFlag = "wait-for-ipus"
+
+func waitAction() action {
+	flag := cli.DurationFlag(waitFlag, 0, "wait up to `DURATION` until the driver has every IPU, as after a boot")
+	flag.DefaultText = "none"
+	return action{flag: flag, run: waitForIPUs, listOnly: true, fresh: true}
+}
+
+func waitForIPUs(r *request) error {
+	limit := cli.Duration(r.Context, waitFlag)
+	if limit == 0 {
+		return cli.ExitUsage.Errorf("--%s is 0; give a time such as 2m, or use --health to look once", waitFlag)
+	}
+	if r.devices != "" {
+		return cli.ExitUsage.Errorf("--%s waits for the whole host, so give no -d", waitFlag)
+	}
+	ctx, cancel := context.WithTimeout(r.Context.Context, limit)
+	defer cancel()
+	host, err := doctor.AwaitIPUs(ctx, r.host.Manager, func(lacking string) {
+		cli.Note(r.Context, "waiting, because %s", lacking)
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return cli.ExitFailed.Errorf("gave up waiting after %v; gc-info --doctor says what to do", limit)
+	}
+	if err != nil {
+		return err
+	}
+	if len(host.Devices) == 0 {
+		return r.host.NoIPUs(&host)
+	}
+	_, err = fmt.Fprintf(r.out, "%s present, and nothing left to wait for\n", fields.Count(len(host.Present()), "IPU"))
+	return err
+}

@@ -1,0 +1,3 @@
+# As the vendor's script does, this puts the SDK's tools first.
+export PATH=/opt/host/sdk:$PATH
+export LD_LIBRARY_PATH=/opt/poplar/lib
