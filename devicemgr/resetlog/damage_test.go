@@ -158,3 +158,26 @@ func TestEveryWrittenEntryCanBeRead(t *testing.T) {
 		t.Error("an entry that cannot be read was taken")
 	}
 }
+
+func TestTheHistoryHasTheRotatedLogsAndCountsTheirDamage(t *testing.T) {
+	dir := t.TempDir()
+	for n := range 3 {
+		check(t, Append(dir, numbered(n, card, Started)))
+		rotate(t, dir, n == 0)
+		check(t, Append(dir, numbered(n, card, OK)))
+	}
+	entries, damaged, err := History(dir)
+	check(t, err)
+	var got []string
+	for _, e := range entries {
+		got = append(got, e.Run+" "+string(e.Result))
+	}
+	if want := []string{"0 ok", "1 ok", "2 ok"}; !slices.Equal(got, want) || damaged != 0 {
+		t.Errorf("got %q with %d damaged, want %q", got, damaged, want)
+	}
+
+	check(t, os.Truncate(filepath.Join(dir, FileName+".3.gz"), 5))
+	if _, damaged, _ := History(dir); damaged != 1 {
+		t.Errorf("a cut archive counts as %d damaged lines, want 1", damaged)
+	}
+}

@@ -3,34 +3,25 @@ package resetlog
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/gctools/driver"
 )
 
-// History returns one entry for each reset in the log, in the order in which they began. That is the outcome, or the
-// Started entry if no outcome followed. It skips damaged lines and counts them. A missing log gives no entries.
+// History returns one entry for each reset in the log and its rotated files, in the order in which they began. That is
+// the outcome, or the Started entry if no outcome followed. It skips damaged lines and counts them; the unreadable rest
+// of a rotated file counts as one. A missing log gives no entries.
 func History(dir string) (entries []Entry, damaged int, err error) {
-	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, nil
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, 0, fmt.Errorf("%w; it names users and their jobs, so use sudo, or join the group gctools", err)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	defer file.Close()
-
 	type reset struct {
 		run     string
 		address driver.Address
 	}
 	unfinished := map[reset]int{}
-	damaged, err = scan(file, 0, func(e Entry, _ int64) {
+	add := func(e Entry, _ int64) {
 		key := reset{e.Run, e.Address}
 		i, begun := unfinished[key]
 		if !begun {
@@ -42,6 +33,31 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 		if e.Result == Started {
 			unfinished[key] = i
 		}
-	})
-	return entries, damaged, err
+	}
+
+	for _, path := range slices.Backward(rotatedLogs(dir)) {
+		whole := false
+		readRotated(path, func(_ *os.File, text io.Reader) {
+			lines, err := scan(text, 0, add)
+			damaged += lines
+			whole = err == nil
+		})
+		if !whole {
+			damaged++
+		}
+	}
+
+	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return entries, damaged, nil
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, 0, fmt.Errorf("%w; it names users and their jobs, so use sudo, or join the group gctools", err)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	defer file.Close()
+	lines, err := scan(file, 0, add)
+	return entries, damaged + lines, err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,9 +102,13 @@ func (l *commandLine) addFlag(arg string, rest []string) ([]string, error) {
 }
 
 // plainValue reads the value of a numeric flag as the YAML files do, and writes it in decimal. The library would
-// take 010 for octal, and refuse 08.
+// take 010 for octal, and refuse 08. It would also take the next flag for a path that was left out.
 func plainValue(flag urfave.Flag, value string) (string, error) {
-	switch flag.(type) {
+	switch flag := flag.(type) {
+	case *urfave.StringFlag:
+		if flag.TakesFile && isFlag(value) {
+			return "", fmt.Errorf("it needs a path, and %s looks like a flag; if it is the path, write ./%[1]s", value)
+		}
 	case *urfave.IntFlag, *urfave.Int64Flag, *urfave.UintFlag, *urfave.Uint64Flag:
 		number, err := userfile.ParseInt(value)
 		return strconv.Itoa(number), err

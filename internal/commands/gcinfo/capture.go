@@ -21,9 +21,15 @@ func saveCapture(r *request) error {
 		return cli.ExitUnsupported.Errorf(
 			"a capture is of a Linux host; to share a simulated one, send its preset's name or its file")
 	}
-	err = userfile.Write(path, func(w io.Writer) error {
+	write := func(w io.Writer) error {
 		return r.host.WriteCapture(r.Context.Context, w, &snapshot.Host, cli.Version())
-	})
+	}
+	if path == "-" {
+		path = "stdout"
+		err = write(r.out)
+	} else {
+		err = userfile.Write(path, write)
+	}
 	if err == nil {
 		cli.Note(r.Context, "saved %s to %s; users, hosts, partitions and serials in it are replaced",
 			fields.Count(len(snapshot.Present()), "IPU"), path)

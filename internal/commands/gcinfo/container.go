@@ -47,7 +47,7 @@ func printCDI(r *request) error {
 	if leftOut != nil {
 		cli.Note(r.Context, "some IPUs are left out:\n%v", leftOut)
 	}
-	if r.IsSet("output") {
+	if r.IsSet("output") && r.String("output") != "-" {
 		err = cdi.Save(r.String("output"), spec)
 	} else {
 		err = cdi.Encode(r.out, spec)

@@ -60,6 +60,9 @@ func checkFlags(c *urfave.Context) error {
 			return cli.ExitUsage.Errorf("--%s is empty; give it a value, or leave it out", flag)
 		}
 	}
+	if c.String("record") == "-" {
+		return cli.ExitUsage.Errorf("--record needs a file; to print snapshots, use --json with --interval")
+	}
 	if cli.Duration(c, "interval") < minInterval || c.IsSet("count") && c.Int("count") < 1 {
 		return cli.ExitUsage.Errorf("--interval must be at least %v, and --count at least 1", minInterval)
 	}

@@ -32,7 +32,7 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		cli.NoteSimulated(c, host.Name)
 	}
 	if damaged > 0 {
-		cli.Note(c, "damaged lines skipped in %s/%s: %d", host.StateDir, resetlog.FileName, damaged)
+		cli.Note(c, "incomplete: damaged or unreadable lines skipped in %s/%s*: %d", host.StateDir, resetlog.FileName, damaged)
 	}
 
 	switch {

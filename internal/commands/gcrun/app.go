@@ -103,7 +103,7 @@ func checkFlagValues(c *urfave.Context) error {
 	return nil
 }
 
-// checkOutputFlag refuses a path that is surely a mistake. In "--json -- COMMAND", the path was left out.
+// checkOutputFlag refuses a path that is surely a mistake.
 func checkOutputFlag(c *urfave.Context, flag string) error {
 	path := c.String(flag)
 	takesFolder := flag == "profile" || flag == "keep"
@@ -112,8 +112,6 @@ func checkOutputFlag(c *urfave.Context, flag string) error {
 		return cli.ExitUsage.Errorf("--%s is empty; give a path", flag)
 	case path == "-" && takesFolder:
 		return cli.ExitUsage.Errorf("--%s writes several files, so it cannot write to stdout; name a folder", flag)
-	case path != "-" && strings.HasPrefix(path, "-"):
-		return cli.ExitUsage.Errorf("--%s needs a path, and %s looks like a flag; if it is the path, write ./%[2]s", flag, path)
 	}
 	return nil
 }

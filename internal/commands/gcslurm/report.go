@@ -15,9 +15,12 @@ import (
 
 // logReport logs one line about what the job used.
 func (s *script) logReport(note *slurm.Note) {
-	jobs, err := s.readRecords(note.Started)
+	jobs, gaps, err := s.readRecords(note.Started)
 	for i := range jobs {
 		s.log("%s: %s", jobreport.Title(&jobs[i]), jobreport.Summary(&jobs[i]))
+	}
+	for _, lack := range history.DescribeGaps(gaps, false) {
+		s.log("%s", lack)
 	}
 	if len(jobs) > 0 || len(note.IPUs) == 0 {
 		return
@@ -32,12 +35,13 @@ func (s *script) logReport(note *slurm.Note) {
 	s.log("it was given %s for %s; there is no report, since %s", strings.Join(note.IPUs, ","), held, why)
 }
 
-// readRecords returns the job's records since its prolog, which leaves out the earlier runs of a requeued job.
-// It sets no deadline, since the reader limits its wait for the exporter, and then reads the files.
-func (s *script) readRecords(since time.Time) ([]telemetry.Job, error) {
+// readRecords returns the job's records since its prolog, which leaves out the earlier runs of a requeued job, and
+// what the history lacks of that time. It sets no deadline, since the reader limits its wait for the exporter, and
+// then reads the files.
+func (s *script) readRecords(since time.Time) ([]telemetry.Job, []history.Gap, error) {
 	reader, err := history.Open(s.c.Context, s.host.StateDir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer reader.Close()
 	if !reader.Live {
@@ -46,18 +50,20 @@ func (s *script) readRecords(since time.Time) ([]telemetry.Job, error) {
 
 	// Newer versions of Slurm name a job's cgroup, and so its record, by an opaque id.
 	names := slices.Compact([]string{s.job, cmp.Or(s.opaqueID, s.job)})
+	period := history.Period{From: since}
 	var records []telemetry.Job
 	for _, name := range names {
-		for record, err := range reader.Jobs(history.Filter{Name: name, Period: history.Period{From: since}}) {
+		for record, err := range reader.Jobs(history.Filter{Name: name, Period: period}) {
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			if string(record.SlurmJob) == name { // The filter also takes the name for a pid.
 				records = append(records, record)
 			}
 		}
 	}
-	return telemetry.MergeJobs(records), nil
+	gaps, err := reader.Gaps(s.host.Name, history.OfJobs, period)
+	return telemetry.MergeJobs(records), gaps, err
 }
 
 // catchUp looks at the host in the exporter's place, since the files still show the job as running.
