@@ -105,7 +105,7 @@ func (j *Job) SameJob(other *Job) bool {
 	if j.ID != "" && j.ID == other.ID {
 		return true
 	}
-	if j.Boot.ID != other.Boot.ID && j.Boot.ID != "" && other.Boot.ID != "" {
+	if j.Boot.ID != other.Boot.ID && !j.mayBeInBootOf(other) && !other.mayBeInBootOf(j) {
 		return false
 	}
 	switch {
@@ -117,6 +117,12 @@ func (j *Job) SameJob(other *Job) bool {
 		return j.ProcessStartSeconds == other.ProcessStartSeconds
 	}
 	return !j.ProcessStarted.IsZero() && j.ProcessStarted.Sub(other.ProcessStarted).Abs() <= time.Second
+}
+
+// mayBeInBootOf reports whether a record that names no boot, as release 0.2.0 wrote them, ends after another's began.
+func (j *Job) mayBeInBootOf(other *Job) bool {
+	booted := other.FirstCounted().Add(-durationOf(other.Boot.Seconds))
+	return j.Boot.ID == "" && j.LastCounted().After(booted)
 }
 
 // offsetOf returns how long after this record's figures another's begin. Within a boot, the clock plays no part.

@@ -58,6 +58,9 @@ func (j *Job) extend(later *Job) {
 	if step := later.FirstCounted().Sub(j.FirstCounted()) - offset; step.Abs() >= minClockStep {
 		j.moveTimes(step)
 	}
+	if j.Boot.ID == "" && later.Boot.ID != "" {
+		j.Boot = Boot{ID: later.Boot.ID, Seconds: later.Boot.Seconds - offset.Seconds()}
+	}
 	j.Chart = j.Chart.followedBy(later.Chart, offset.Seconds())
 	j.Ended = later.Ended
 	j.EndUnobserved = later.EndUnobserved

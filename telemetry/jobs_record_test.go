@@ -307,6 +307,23 @@ func TestWhichRecordsAreOneJob(t *testing.T) {
 	}
 }
 
+func TestARecordWithoutABootJoinsOnlyTheBootThatItWasIn(t *testing.T) {
+	record := func(id string, start int64, boot telemetry.Boot) telemetry.Job {
+		return telemetry.Job{
+			ID: id, Kind: telemetry.Container, Container: "4f3c", User: "ada", IPUSeconds: 10,
+			Started: time.Unix(start, 0), Ended: new(time.Unix(start+10, 0)), Boot: boot,
+		}
+	}
+	jobs := telemetry.MergeJobs([]telemetry.Job{
+		record("a", 1000, telemetry.Boot{}),
+		record("b", 1100, telemetry.Boot{ID: "ffff", Seconds: 600}),
+		record("c", 2000, telemetry.Boot{ID: "0000", Seconds: 60}),
+	})
+	if len(jobs) != 2 || jobs[0].IPUSeconds != 20 || jobs[1].ID != "c" {
+		t.Errorf("the jobs are %+v", jobs)
+	}
+}
+
 func TestARecordWithoutAUIDGoesOnWhenItsHolderHasOne(t *testing.T) {
 	holder := driver.Holder{PID: 7, User: "ada", Container: "4f3c2b1a"}
 	other := driver.Holder{PID: 8, User: "bob", UID: "1001", Container: "4f3c2b1a"}

@@ -74,9 +74,6 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
-// SameReset reports whether both are about one reset of one device.
-func (e *Entry) SameReset(other *Entry) bool { return e.Run == other.Run && e.Address == other.Address }
-
 // Who names the user, as in "root (sudo by ml)".
 func (e *Entry) Who() string {
 	if e.SudoUser == "" {

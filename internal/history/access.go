@@ -44,7 +44,7 @@ func (s *Store) protect() error {
 	if info.Mode().Perm() == mode {
 		return nil
 	}
-	err = dir.Chmod(mode)
+	err = dir.Chmod(mode | info.Mode()&fs.ModeSetgid)
 	if err != nil && info.Mode().Perm()&^mode&0o055 != 0 {
 		return fmt.Errorf("/proc hides processes, so the history must be private; run chmod %o %s: %w",
 			mode, s.folder.Name(), err)

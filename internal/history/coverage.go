@@ -28,9 +28,13 @@ func (c *coverage) observe(earlier telemetry.Moment, s *telemetry.Snapshot) {
 	switch {
 	case earlier.Time.IsZero():
 		c.restart(now)
+	case passage.Rebooted:
+		c.restart(now)
+		booted := now.Add(-time.Duration(s.Boot.Seconds * float64(time.Second)))
+		c.closed = append(c.closed, inferred(earliest(earlier.Time, booted), booted, why), lacking("", booted, now, why))
 	case why != "":
 		c.restart(now)
-		c.closed = append(c.closed, lacking("", missedSince(passage, s), now, why))
+		c.closed = append(c.closed, lacking("", now.Add(-passage.Elapsed), now, why))
 	case passage.ClockStep != 0 || c.watching.To.IsZero():
 		c.restart(now.Add(-passage.Elapsed))
 	case !dateOf(now).Equal(dateOf(c.watching.From)): // so that running.json never has more than a day
@@ -38,7 +42,7 @@ func (c *coverage) observe(earlier telemetry.Moment, s *telemetry.Snapshot) {
 		c.watching.From = c.watching.To
 	}
 	if passage.ClockStep > 0 {
-		c.closed = append(c.closed, lacking("", earlier.Time, earlier.Time.Add(passage.ClockStep), whyClock))
+		c.closed = append(c.closed, inferred(earlier.Time, earlier.Time.Add(passage.ClockStep), whyClock))
 	}
 	c.watching = newSpan(c.watching.From, now)
 	c.observeUse(s, now.Add(-min(passage.Elapsed, telemetry.HoldersPeriod)))

@@ -29,7 +29,7 @@ func (f folder) missingFiles(of Subject, spans []span, current state) (lacks []s
 		}
 		previous = s
 	}
-	if of == OfJobs && current.JobsEnd.Number > max(previous.number, pruned) {
+	if current.newestFile(of) > max(previous.number, pruned) {
 		lacks = append(lacks, lacking(of, previous.date, current.Time, whyRemoved))
 	}
 	return lacks, nil

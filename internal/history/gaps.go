@@ -87,8 +87,11 @@ func (r *Reader) Gaps(host string, of Subject, period Period) ([]Gap, error) {
 	if period.From.After(period.To) {
 		return []Gap{}, nil
 	}
+	known := slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return s.Inferred })
+	holes := uncovered(known, period)
+	explain(holes, spans)
 	gaps := []Gap{}
-	for _, lack := range joinLacks(slices.Concat(spans, uncovered(spans, period), *r.damage), of) {
+	for _, lack := range joinLacks(slices.Concat(known, holes, *r.damage), of) {
 		for _, gap := range period.Lacks(host, lack.From, lack.To, lack.Lacks) {
 			gap.lost = lack.Of != ""
 			gaps = append(gaps, gap)
@@ -141,19 +144,35 @@ func uncovered(spans []span, period Period) (lacks []span) {
 	return lacks
 }
 
+// explain gives each hole the reason of the inferred lack that overlaps it and begins last.
+func explain(holes, spans []span) {
+	spans = slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !s.Inferred })
+	slices.SortFunc(spans, func(a, b span) int { return b.From.Compare(a.From) })
+	for i, hole := range holes {
+		overlaps := func(s span) bool { return s.From.Before(hole.To) && hole.From.Before(s.To) }
+		if n := slices.IndexFunc(spans, overlaps); n >= 0 {
+			holes[i].Lacks = spans[n].Lacks
+		}
+	}
+}
+
 // joinLacks returns the lacks of a subject by their start. It joins those that meet and have one reason.
 func joinLacks(spans []span, of Subject) (lacks []span) {
 	slices.SortStableFunc(spans, func(a, b span) int { return a.From.Compare(b.From) })
-	lastOf := map[string]int{}
+	type cause struct {
+		why string
+		of  Subject
+	}
+	lastOf := map[cause]int{}
 	for _, s := range spans {
 		if s.Lacks == "" || s.Of != "" && s.Of != of {
 			continue
 		}
-		if i, found := lastOf[s.Lacks]; found && !s.From.After(lacks[i].To) {
+		if i, found := lastOf[cause{s.Lacks, s.Of}]; found && s.From.Sub(lacks[i].To) < time.Second {
 			lacks[i].To = latest(lacks[i].To, s.To)
 			continue
 		}
-		lastOf[s.Lacks] = len(lacks)
+		lastOf[cause{s.Lacks, s.Of}] = len(lacks)
 		lacks = append(lacks, s)
 	}
 	return lacks

@@ -36,11 +36,12 @@ type journal struct {
 	resumedAt telemetry.Moment
 	stateLost bool // the records that were open have been lost
 
-	coverage coverage
-	cards    []telemetry.Card // the last counters of every card that has had any
-	finished []telemetry.Job
-	events   []telemetry.Event
-	jobsEnd  position
+	coverage   coverage
+	cards      []telemetry.Card // the last counters of every card that has had any
+	finished   []telemetry.Job
+	events     []telemetry.Event
+	jobsEnd    position
+	eventsFile int
 }
 
 // resume forgets all that was observed, and continues from what an earlier exporter left. The sample may be nil.
@@ -192,7 +193,7 @@ func (j *journal) present() (present, *telemetry.Snapshot) {
 	}
 	current := state{
 		Version: version, Moment: j.last.Moment(), Cards: j.cards, Spans: j.coverage.all(),
-		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd,
+		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd, EventsFile: j.eventsFile,
 	}
 	return present{state: current, Events: slices.Clone(j.events), closedSpans: len(j.coverage.closed)}, j.last
 }
@@ -205,11 +206,12 @@ func (j *journal) jobsWritten(count int, end position) {
 	j.jobsEnd = end
 }
 
-// eventsWritten forgets the first events.
-func (j *journal) eventsWritten(count int) {
+// eventsWritten forgets the first events, which are now in the files up to this one.
+func (j *journal) eventsWritten(count, file int) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.events = slices.Clone(j.events[count:])
+	j.eventsFile = file
 }
 
 // spansWritten forgets the first closed spans.

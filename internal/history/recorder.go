@@ -189,6 +189,7 @@ func (r *Recorder) ensureStore() error {
 		r.journal.forgetCoverage()
 	}
 	r.journal.jobsWritten(0, store.jobsEnd())
+	r.journal.eventsWritten(0, store.newest[eventFiles].number)
 	r.store = store
 	r.prunedAt = time.Time{}
 	r.openedAt = time.Now()

@@ -298,6 +298,41 @@ func TestARemovedFileIsAGap(t *testing.T) {
 	expectGaps(t, options, OfJobs, Period{at(2 * 86400), at(2*86400 + 90)})
 	check(t, os.Remove(jobs[2]))
 	expectGaps(t, options, OfJobs, Period{at(2 * 86400), at(2*86400 + 90)}, "172800-172890 "+whyRemoved)
+	check(t, os.Remove(files(options, "events-*")[2]))
+	expectGaps(t, options, OfEvents, Period{at(2 * 86400), at(2*86400 + 90)}, "172800-172890 "+whyRemoved)
+}
+
+func TestAWrongClockMarksNoObservedTimeAsLacking(t *testing.T) {
+	const years = 27 * 365 * day
+	for _, off := range []time.Duration{-years, 5 * time.Hour, years} {
+		options := testOptions(t)
+		record := func(r testRecorder, from, to, booted int, off time.Duration) {
+			for second := from; second <= to; second += 5 {
+				s := snapshotAt(second)
+				s.Time = s.Time.Add(off)
+				s.Boot = telemetry.Boot{ID: fmt.Sprint(booted), Seconds: float64(second - booted)}
+				r.journal.observe(s)
+				check(t, r.save(false))
+			}
+		}
+		first := startRecorder(t, options)
+		record(first, 0, 100, -50, 0)
+		record(first, 105, 110, -50, off)
+		record(first, 115, 300, -50, 0)
+		first.crash()
+		second := startRecorder(t, options)
+		record(second, 1000, 1020, 990, off)
+		record(second, 1025, 1100, 990, 0)
+
+		expectGaps(t, options, OfJobs, Period{at(0), at(100)})
+		expectGaps(t, options, OfJobs, Period{at(115), at(300)})
+		expectGaps(t, options, OfJobs, Period{at(1025), at(1100)})
+		why := whyRebooted
+		if off < 0 {
+			why = whyClock
+		}
+		expectGaps(t, options, OfJobs, Period{at(200), at(1010)}, "300-1010 "+why)
+	}
 }
 
 func TestAgeGoesByTheTimeThatWasObserved(t *testing.T) {

@@ -20,6 +20,7 @@ func (r *Recorder) save(stopping bool) error {
 	if time.Since(r.protectedAt) >= protectPeriod {
 		err := r.store.protect()
 		if err != nil {
+			r.journal.limitBacklog()
 			return err
 		}
 		r.protectedAt = time.Now()
@@ -95,7 +96,8 @@ func (r *Recorder) saveEvents(current *present) error {
 			return err
 		}
 		events = events[count:]
-		r.journal.eventsWritten(count)
+		current.EventsFile = r.store.newest[eventFiles].number
+		r.journal.eventsWritten(count, current.EventsFile)
 	}
 	return nil
 }

@@ -38,6 +38,9 @@ type span struct {
 
 	Lacks string  `json:"lacks,omitempty"` // the reason; "" for time that was observed
 	Of    Subject `json:"of,omitempty"`    // "" if it concerns everything
+	// Inferred marks a lack between two readings of clocks that may disagree. It only gives the reason for time that
+	// no other span accounts for, since one wrong clock would otherwise mark years of good history.
+	Inferred bool `json:"inferred,omitempty"`
 	// File is the number of the file whose pruning the span records.
 	File int `json:"file,omitempty"`
 }
@@ -51,6 +54,12 @@ func lacking(of Subject, from, to time.Time, why string) span {
 	s := newSpan(from, to)
 	s.Lacks = why
 	s.Of = of
+	return s
+}
+
+func inferred(from, to time.Time, why string) span {
+	s := lacking("", from, to, why)
+	s.Inferred = true
 	return s
 }
 

@@ -26,12 +26,21 @@ type state struct {
 	Running  []telemetry.Job `json:"running"`
 	Finished []telemetry.Job `json:"finished,omitempty"`
 	JobsEnd  position        `json:"jobs_end"`
+	// EventsFile is the number of the newest file of events, so that its removal shows.
+	EventsFile int `json:"events_file,omitempty"`
 	// Spans are those that are open, or could not be written yet.
 	Spans []span `json:"spans,omitempty"`
 
 	// damage says what was wrong with running.json. Unless lost is set, the state is from a copy that was whole.
 	damage error
 	lost   bool
+}
+
+func (s *state) newestFile(of Subject) int {
+	if of == OfJobs {
+		return s.JobsEnd.Number
+	}
+	return s.EventsFile
 }
 
 // A position is a place in a series of files.

@@ -350,9 +350,11 @@ func (s *Store) savedState() (state, error) {
 	}
 	err = saved.dropWritten(s.folder, jobs)
 	// Numbers go on rising even if every file has been pruned, so that the saved position stays before all new lines.
-	if saved.JobsEnd.Number > s.newest[jobFiles].number {
-		s.newest[jobFiles] = segment{kind: jobFiles, number: saved.JobsEnd.Number}
-		s.open[jobFiles] = false
+	for of, kind := range filesOf {
+		if saved.newestFile(of) > s.newest[kind].number {
+			s.newest[kind] = segment{kind: kind, number: saved.newestFile(of)}
+			s.open[kind] = false
+		}
 	}
 	return saved, err
 }

@@ -32,6 +32,19 @@ func (h *Host) Conceal(text string) string {
 	return text
 }
 
+// ConcealFindings returns the state with findings that name no process, if /proc hides processes.
+func (h *Host) ConcealFindings(state devicemgr.Host) *devicemgr.Host {
+	if !h.HidesProcesses() {
+		return &state
+	}
+	state.Findings = hideFindings(state.Findings)
+	state.Devices = slices.Clone(state.Devices)
+	for i := range state.Devices {
+		state.Devices[i].Findings = hideFindings(state.Devices[i].Findings)
+	}
+	return &state
+}
+
 // WithoutHolders returns a copy of a snapshot that names no process and no user. Whether each IPU is busy stays.
 func WithoutHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
 	hidden := *s

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"example.com/gctools/internal/statedir"
@@ -72,6 +74,26 @@ func (n Notes) Write(job string, ipus []string) error {
 	}
 	return renameio.WriteFile(filepath.Join(n.folder(), job), []byte(strings.Join(ipus, ",")+"\n"), mode,
 		renameio.WithStaticPermissions(mode), renameio.WithTempDir(n.folder()))
+}
+
+// Announce writes an empty note, which keeps the scripts of other jobs off the IPUs that may be this one's. It first
+// waits for one that is resetting the IPUs of no job.
+func (n Notes) Announce(ctx context.Context, job string) error {
+	unlock, err := n.Lock(ctx)
+	if err == nil {
+		defer unlock()
+	}
+	return errors.Join(err, n.Write(job, nil))
+}
+
+// Lock keeps new jobs from being announced. Only root can open the lock.
+func (n Notes) Lock(ctx context.Context) (unlock func(), err error) {
+	if err := statedir.Make(n.Dir); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(n.Dir, ".lock"))
+	_, err = lock.TryLockContext(ctx, lockRetry)
+	return func() { _ = lock.Close() }, err // Closing a lock loses nothing.
 }
 
 // Alias records the opaque id by which Slurm 26.05 and later name a job's cgroup.

@@ -98,6 +98,10 @@ func TestSlurmShowsNoJobToOthersWhereProcHidesThem(t *testing.T) {
 	n.expect(0, "grep -o 'Reason=.*' calls", fmt.Sprintf(
 		"Reason=gc-reset: IPU 0 (%s) was not reset; see journalctl -t gc-slurm", n.host.IPUs[0].Address))
 	n.expect(0, "grep -rlE 'secret|4242|4711' run state/slurm-* || true; find run -name 4711", "")
+
+	n.host.IPUs[1].Report("ipu error state", "stopped in secret")
+	n.expect(0, "./gc-slurm health-check; grep -c 'Reason=.*device-error' calls", "1")
+	n.expect(0, "grep -rl secret calls state/slurm-* || true", "")
 }
 
 func TestSlurmTaskAsksTheControllerIfItsNoteIsClosed(t *testing.T) {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
@@ -231,7 +232,11 @@ func (l *life) allowedBill(who user, b bill) (total secondsRange) {
 		if j.user != who {
 			continue
 		}
-		r := allowed(j, b.period, b.gaps, []time.Duration{0})
+		gaps := b.gaps
+		if isCalm(j, l.troubled) { // A record stays open for a minute after its job, and a step of the clock moves it.
+			gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap history.Gap) bool { return !strings.Contains(gap.Reason, "clock") })
+		}
+		r := allowed(j, b.period, gaps, []time.Duration{0})
 		crosses := b.period.Contains(j.steps[0].from) != b.period.Contains(j.steps[len(j.steps)-1].to)
 		if crosses && (len(j.steps) > 1 || !isCalm(j, l.troubled)) {
 			r.least = 0
@@ -256,6 +261,15 @@ func checkGapsHaveACause(l *life, a *answers) {
 		}
 		if !slices.ContainsFunc(l.clocks, hasCause) {
 			l.t.Errorf("nothing happened %v", gap)
+		}
+	}
+	// A gap that is dated by a wrong clock may lie over any job, but no trouble that shows in the dates lasts an hour.
+	long := slices.DeleteFunc(slices.Clone(a.gaps), func(gap history.Gap) bool {
+		return gap.From != nil && gap.To.Sub(*gap.From) < time.Hour
+	})
+	for _, j := range l.jobs {
+		if isCalm(j, l.troubled) && inGap(j.steps[0].from, long) {
+			l.t.Errorf("the answer says that it lacks the time of %v", j)
 		}
 	}
 }

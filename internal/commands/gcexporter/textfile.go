@@ -49,12 +49,10 @@ func writeTextfile(c *urfave.Context) error {
 // writeReadable lets node_exporter's user read a new file, whatever the umask. An existing file keeps its mode.
 func writeReadable(path string, write func(io.Writer) error) error {
 	_, err := os.Stat(path)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	err = userfile.Write(path, write)
-	if err != nil || !isNew {
-		return err
+	if errors.Is(err, fs.ErrNotExist) {
+		return userfile.WritePublic(path, write)
 	}
-	return os.Chmod(path, 0o644)
+	return userfile.Write(path, write)
 }
 
 // withoutEnergy drops the energy counters. After a single sample they are zero, which would look like no power use.

@@ -2,7 +2,6 @@ package gcslurm
 
 import (
 	"fmt"
-	"slices"
 )
 
 // epilog resets the IPUs in the job's note, and any that are left over from a job whose IPUs were not known or not
@@ -20,7 +19,8 @@ func epilog(s *script) error {
 		own = note.IPUs
 	}
 	if s.canReset() {
-		s.logError(s.reset(slices.Concat(own, s.leftovers(own))))
+		s.logError(s.reset(own))
+		s.logError(s.resetLeftovers(own))
 	} else if note != nil && s.notes().FirstTime("no-sdk") {
 		s.log("there is no SDK to reset IPUs with, so the epilog only checks their health; " +
 			"set sdk_bin in the settings file, or give a --method in RESET_FLAGS")
@@ -47,5 +47,5 @@ func (s *script) quickCheck() error {
 	}
 	s.host.Manager.Read(s.c.Context)
 	state := s.host.Manager.Host()
-	return s.drainFor(s.policy().Cause(&state))
+	return s.drainFor(s.cause(&state))
 }

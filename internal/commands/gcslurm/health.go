@@ -49,7 +49,7 @@ func (s *script) checkHealth() error {
 		return err
 	}
 	state.Findings = slices.Concat(state.Findings, s.compareWithGresConf(&state))
-	cause := s.policy().Cause(&state)
+	cause := s.cause(&state)
 	switch {
 	case s.c.Bool("dry-run") && cause == nil:
 		_, err = fmt.Fprintln(s.c.App.Writer, "No finding would drain the node.")

@@ -7,23 +7,38 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/cli"
 )
 
-// leftovers returns the IPUs besides its own that a script should reset: those that are marked, belong to no other
-// job, and are idle and have not failed. Any others keep their marks, for the prolog of the next job that gets them.
-func (s *script) leftovers(own []string) []string {
+// resetLeftovers resets the IPUs besides the job's own that are marked, belong to no other job, and are idle and have
+// not failed. Any others keep their marks, for the prolog of the next job that gets them.
+func (s *script) resetLeftovers(own []string) error {
+	marked, err := s.marks().List()
+	if err != nil || len(without(marked, own)) == 0 {
+		return err
+	}
+	const leftFor = "any IPU that still needs a reset is left for the prolog of its next job"
+	unlock, err := s.notes().Lock(s.c.Context) // so that no job is given one of them meanwhile
+	if err != nil {
+		return fmt.Errorf("%s: %w", leftFor, err)
+	}
+	defer unlock()
 	ipus, err := s.findLeftovers(own)
 	if err != nil {
-		s.log("any IPU that still needs a reset is left for the prolog of its next job: %v", err)
+		return fmt.Errorf("%s: %w", leftFor, err)
 	}
-	if len(ipus) > 0 {
-		s.log("resetting %s, which a job may have used since the last reset", strings.Join(ipus, ","))
+	if len(ipus) == 0 {
+		return nil
 	}
-	return ipus
+	s.log("resetting %s, which a job may have used since the last reset", strings.Join(ipus, ","))
+	report := s.runReset(ipus)
+	if report.exit == cli.ExitBusy { // Someone outside Slurm has just opened one, which is no fault of the node.
+		return s.marks().Clear(report.succeeded(ipus))
+	}
+	return s.actOn(report, ipus)
 }
 
 func (s *script) findLeftovers(own []string) ([]string, error) {
-	// The marks are read before the notes, because a prolog that runs meanwhile writes its note first.
 	marked, err := s.marks().List()
 	marked = without(marked, own)
 	if err != nil || len(marked) == 0 {
@@ -98,7 +113,9 @@ func (s *script) removeNotesOn(ipus []string) error {
 }
 
 // among returns the items that are in the other list too.
-func among(items, other []string) []string { return without(items, without(items, other)) }
+func among(items, other []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !slices.Contains(other, item) })
+}
 
 // without returns the items that are not in the other list.
 func without(items, other []string) []string {

@@ -23,7 +23,7 @@ func prolog(s *script) error {
 	if s.opaqueID != "" {
 		s.logError(notes.Alias(s.opaqueID, s.job))
 	}
-	s.logError(notes.Write(s.job, nil)) // This keeps the epilogs of other jobs off IPUs that may be this one's.
+	s.logError(notes.Announce(s.c.Context, s.job))
 
 	ipus, err := s.findIPUs(s.job)
 	if err != nil {
@@ -47,7 +47,7 @@ func (s *script) markPossibleIPUs(cause error) error {
 		return err
 	}
 	if s.canReset() {
-		s.logError(s.reset(s.leftovers(nil)))
+		s.logError(s.resetLeftovers(nil))
 	}
 	devices, err := s.configuredDevices()
 	if err == nil && errors.Is(cause, slurm.ErrNoAnswer) {

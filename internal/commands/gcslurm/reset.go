@@ -28,11 +28,14 @@ func (s *script) reset(ipus []string) error {
 	if len(ipus) == 0 { // To gc-reset, an empty list means every IPU.
 		return nil
 	}
-	report := s.runReset(ipus)
+	return s.actOn(s.runReset(ipus), ipus)
+}
+
+func (s *script) actOn(report *resetReport, ipus []string) error {
 	s.logError(s.marks().Clear(report.succeeded(ipus)))
 	switch {
 	case report.exit == 0:
-		return s.drainFor(s.policy().Cause(report.host()))
+		return s.drainFor(s.cause(report.host()))
 	case report.failed():
 		s.log("%s", report.trouble())
 		if socket.ProcHidesProcesses(s.host.Root) {

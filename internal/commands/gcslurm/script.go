@@ -143,6 +143,11 @@ func (s *script) drainFor(cause *slurm.Cause) error {
 	return drainer.Drain(s.c.Context, *cause)
 }
 
+// cause returns why the node should be drained, or nil. Every user can read a drain's reason.
+func (s *script) cause(state *devicemgr.Host) *slurm.Cause {
+	return s.policy().Cause(s.host.ConcealFindings(*state))
+}
+
 func (s *script) policy() slurm.Policy {
 	policy := slurm.Policy{Also: s.codes("drain-on"), Ignore: s.codes("ignore")}
 	for _, code := range policy.UnknownCodes() { // A misspelt code must not stop the check.
