@@ -86,7 +86,7 @@ func (m *Manager) search(ctx context.Context, search driver.Search) (map[driver.
 // noteAttaches returns the usage with each holder's Since. A holder is seen to attach if the device was recently known
 // to be without it. What a watcher saw comes first, since that may have been running for longer.
 func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver.Usage {
-	if usage.Use != driver.Idle && len(usage.Holders) == 0 {
+	if usage.Use != driver.Idle && !usage.HolderEnded && len(usage.Holders) == 0 {
 		return usage
 	}
 	now := time.Now()
@@ -120,7 +120,7 @@ func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver
 // the given time.
 func (e *entry) attachedAfter(sdkBegan time.Time, holders []driver.Holder) bool {
 	namesOne := e.report.Process != nil && slices.ContainsFunc(holders, e.report.Process.Same)
-	return len(holders) > 0 && e.taken.After(sdkBegan) && !namesOne
+	return len(holders) > 0 && !e.taken.Before(sdkBegan) && !namesOne
 }
 
 // attachTime looks for a process among some holders, and returns its Since.

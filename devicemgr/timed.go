@@ -10,6 +10,7 @@ import (
 type TimedReading struct {
 	driver.Reading
 	Asked, Answered time.Time
+	FromSDK         bool
 }
 
 // LastReadings returns the last answer of the device itself and that of the SDK, where they have given one. It is for
@@ -23,10 +24,10 @@ func (m *Manager) LastReadings(address driver.Address) []TimedReading {
 	}
 	var readings []TimedReading
 	if e.contact == Answering {
-		readings = append(readings, TimedReading{e.reading, e.readAt, time.Now()})
+		readings = append(readings, TimedReading{e.reading, e.readAt, time.Now(), false})
 	}
 	if e.report != nil && !m.sdkIsBorrowed() {
-		readings = append(readings, TimedReading{e.report.Reading, m.sdkBegan, m.sources.SDK.Time})
+		readings = append(readings, TimedReading{e.report.Reading, m.sdkBegan, m.sources.SDK.Time, true})
 	}
 	return readings
 }

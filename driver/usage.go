@@ -25,6 +25,10 @@ type Usage struct {
 	// AttachedFrom names the host or namespace whose process has an IPU of an IPU-POD, when that is all that is known.
 	AttachedFrom string `json:"attached_from,omitempty"`
 
+	// HolderEnded is set where the use is Unknown only because its holder has just ended, and the SDK has yet to say
+	// whether another has come.
+	HolderEnded bool `json:"holder_ended,omitempty"`
+
 	// Unconfirmed is set on an Idle card whose only evidence is that the SDK names no process. It says why the search
 	// for holders could not confirm that. Such a card is reset only after a successful attach.
 	Unconfirmed string `json:"-"`
@@ -33,6 +37,9 @@ type Usage struct {
 	// come by then. The zero time sets no limit.
 	Expires time.Time `json:"-"`
 }
+
+// HoldersKnown reports whether an earlier holder that is not among Holders has let go of the device.
+func (u Usage) HoldersKnown() bool { return u.Use != Unknown || u.HolderEnded }
 
 // Holder is a process that has a device. Its arguments are never read, since they can hold secrets.
 type Holder struct {

@@ -168,7 +168,8 @@ func (b *Backend) remoteUsage(ctx context.Context, c claim) driver.Usage {
 			return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{process.WithFallbackUser(c.named.User)}}
 		}
 		if !running && c.candidate.MayBelongTo(c.named.User) {
-			return driver.Usage{Use: driver.Unknown, Reason: "its holder has ended, and the SDK has not been asked since"}
+			const reason = "its holder has ended, and the SDK has not been asked since"
+			return driver.Usage{Use: driver.Unknown, Reason: reason, HolderEnded: true}
 		}
 	}
 	switch {

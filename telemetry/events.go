@@ -63,7 +63,7 @@ func Events(before, after *Snapshot) []Event {
 		if passage.Rebooted {
 			used = driver.Usage{Use: driver.Idle}
 		}
-		if used.Use != driver.Unknown && now.Use != driver.Unknown {
+		if used.HoldersKnown() && now.HoldersKnown() {
 			events = append(events, useEvents(deviceEvent(after, now, Detached), used, now.Usage)...)
 			events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, used)...)
 		}

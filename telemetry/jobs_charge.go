@@ -116,7 +116,7 @@ func (c *charge) absent(use *DeviceUse) {
 		use.ReleasedSeconds += c.step.seconds
 		return
 	}
-	if d := c.step.devices[use.Address]; d != nil && d.Use == driver.Unknown && !d.Has(devicemgr.Lost) {
+	if d := c.step.devices[use.Address]; d != nil && !d.HoldersKnown() && !d.Has(devicemgr.Lost) {
 		use.UnseenSeconds += c.step.seconds
 		use.UnmeasuredSeconds += c.step.seconds
 		c.unknown = true

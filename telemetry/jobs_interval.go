@@ -86,7 +86,7 @@ func (i *interval) earlier(d *devicemgr.Device) *devicemgr.Device {
 // attached.
 func (i *interval) knewHolders(d *devicemgr.Device) bool {
 	before := i.earlier(d)
-	return before != nil && before.Use != driver.Unknown
+	return before != nil && before.HoldersKnown()
 }
 
 // sawAttach reports whether a holder that is new on the device must have attached during the interval, and if so how

@@ -83,6 +83,20 @@ func wantFigures(t *testing.T, job telemetry.Job, ipuSeconds, joules, unobserved
 	}
 }
 
+func TestOnAnIPUPODAJobEndsWithItsProcess(t *testing.T) {
+	ended := driver.Usage{Use: driver.Unknown, HolderEnded: true}
+	w := watcher{t: t}
+	w.watch(10, free, free)
+	w.watch(100, heldBy(python), heldBy(python))
+	w.watch(4, ended, ended)
+	w.watch(100, free, free)
+	wantFigures(t, w.onlyJob(), 200, 10000, 0)
+	events := telemetry.Events(cardAt(0, heldBy(python), free), cardAt(2, ended, free))
+	if w.onlyJob().EndUnobserved || len(events) != 1 || events[0].Kind != telemetry.Detached {
+		t.Errorf("the job is %+v, and the events are %+v", w.onlyJob(), events)
+	}
+}
+
 func TestAJobStartsAndEndsBetweenTwoSamples(t *testing.T) {
 	w := watcher{t: t}
 	w.watch(10, free, free)

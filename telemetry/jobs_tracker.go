@@ -144,8 +144,8 @@ func (t *JobTracker) observeDevices(step *interval) map[JobKey]*sighting {
 	for _, card := range s.Cards {
 		for _, id := range card.Devices {
 			d := s.Device(id)
-			switch d.Use {
-			case driver.Busy:
+			switch {
+			case d.Use == driver.Busy:
 				holds[d.Address] = t.nextHolds(d, step)
 				watts, used := step.holdersPower(d, previous[card.Name], card)
 				share := 1 / float64(len(holds[d.Address]))
@@ -159,7 +159,7 @@ func (t *JobTracker) observeDevices(step *interval) map[JobKey]*sighting {
 					}
 					seen[key].add(d, hold, share, Energy{Joules: used.Joules * cardShare, Seconds: used.Seconds})
 				}
-			case driver.Unknown:
+			case !d.HoldersKnown():
 				holds[d.Address] = t.holds[d.Address] // a holder that cannot be seen has not ended
 			}
 		}

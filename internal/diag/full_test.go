@@ -128,7 +128,6 @@ func TestAnSDKThatDoesNotAnswerUnderLoadPassesNoSensor(t *testing.T) {
 	for name, script := range map[string]string{
 		"it fails":                  "echo Error: timed out >&2; exit 1",
 		"it answers after the load": "while loading; do sleep 0.05; done; cat inventory.json",
-		"it has no values":          "sed 's/35.0 C/N\\/A/g; s/1300MHz/N\\/A/g' inventory.json",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -141,6 +140,13 @@ func TestAnSDKThatDoesNotAnswerUnderLoadPassesNoSensor(t *testing.T) {
 				"power=pass temperature=skipped clock=skipped link-stable=pass new-errors=pass reset=pass")
 		})
 	}
+}
+
+func TestAPowerTestWithoutAnyReadingIsNoPass(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, 2)
+	b.underPower("sed 's/1300MHz/N\\/A/g' inventory.json")
+	expect(t, b.full(longLoad).Devices[0], "power=skipped temperature=skipped clock=skipped reset=pass")
 }
 
 func TestAnErrorThatOnlyShowsAfterAFailedPowerTestIsFound(t *testing.T) {

@@ -24,8 +24,9 @@ type loadRecord struct {
 	from, lateFrom, until time.Time
 	passed                bool
 
-	peakCelsius *float64
-	busyEarly   bool // its clock had left idle before the late part
+	peakCelsius       *float64
+	askedSDK, sampled bool // the SDK has answered; any answer had a clock, a temperature or a power
+	busyEarly         bool // its clock had left idle before the late part
 
 	lateCelsius bool
 	lateHertz   float64 // the highest, or 0 if none was read
@@ -51,6 +52,8 @@ func (l *loadRecord) add(r devicemgr.TimedReading) {
 	midpoint := r.Asked.Add(r.Answered.Sub(r.Asked) / 2)
 	isLate := !midpoint.Before(l.lateFrom)
 	hertz, hasClock := valueOf(driver.ClockHertz, r.ClockHertz)
+	l.askedSDK = l.askedSDK || r.FromSDK
+	l.sampled = l.sampled || hasClock || cmp.Or(r.DieCelsius, r.BoardWatts, r.Watts) != nil
 	if isLate && hasClock {
 		l.lateHertz = max(l.lateHertz, hertz)
 	}
@@ -80,3 +83,7 @@ func valueOf(quantity driver.Quantity, value *float64) (float64, bool) {
 
 // stayedIdle reports whether the IPU's clock was read in the late part, and always showed it idle.
 func (l *loadRecord) stayedIdle() bool { return l.lateHertz > 0 && l.lateHertz <= idleHertz }
+
+// neverSampled reports whether the SDK answered under the load, and never had a reading. It gets its readings from the
+// program that has the IPU, so nothing then shows that the tool attached.
+func (l *loadRecord) neverSampled() bool { return l.askedSDK && !l.sampled }

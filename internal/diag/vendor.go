@@ -301,6 +301,9 @@ func (r *fullRun) runPowerTool(s *subject) Check {
 	case !result.Stopped:
 		return skipped(t.name, fmt.Sprintf("%s exited with 0 before %v were over", t.tool, r.Duration),
 			"run it by hand to see why, and gc-reset afterwards")
+	case s.watch.neverSampled():
+		return skipped(t.name, fmt.Sprintf("%s ran for %v, but the IPU gave no reading at all", t.tool, r.Duration),
+			"run it by hand to see whether it attaches, and gc-reset afterwards")
 	case s.watch.stayedIdle():
 		return skipped(t.name, fmt.Sprintf("%s ran for %v, but the IPU's clock stayed idle", t.tool, r.Duration),
 			"try a longer --duration; if that is no better, run it by hand to see why, and gc-reset afterwards")

@@ -69,6 +69,12 @@ func (w *watch) stayedIdle() bool {
 	return w.load.stayedIdle()
 }
 
+func (w *watch) neverSampled() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.load.neverSampled()
+}
+
 func (w *watch) setLast(d *devicemgr.Device) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

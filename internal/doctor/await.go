@@ -61,6 +61,7 @@ func whatIsLacking(manager *devicemgr.Manager, host *devicemgr.Host) string {
 		return d.Node != "" && len(nodesOf(manager, d)) < max(1, mostNodes[d.PCIDevice])
 	})
 	unlisted, _ := matching(cards, func(d *devicemgr.Device) bool { return host.Sources.SDK != nil && !d.InSDK })
+	absent, _ := matching(host.Devices, func(d *devicemgr.Device) bool { return d.Contact == devicemgr.Absent })
 	missing := slices.IndexFunc(host.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.MissingDevices })
 
 	switch {
@@ -70,6 +71,8 @@ func whatIsLacking(manager *devicemgr.Manager, host *devicemgr.Host) string {
 		return "a device node of " + incomplete.String() + " is missing"
 	case missing >= 0:
 		return host.Findings[missing].Message
+	case absent != nil:
+		return absent.String() + " is not there"
 	case unlisted != nil && host.SDKError() != "":
 		return host.SDKError()
 	case unlisted != nil:

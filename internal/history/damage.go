@@ -10,15 +10,21 @@ import (
 // filesOf gives the series that holds each subject.
 var filesOf = map[Subject]kind{OfJobs: jobFiles, OfEvents: eventFiles}
 
-// missingFiles returns a lack for each run of numbers that a series skips, unless a span says that they were pruned.
+// missingFiles returns a lack for each file that is shorter than it was, and for each run of numbers that a series
+// skips, unless a span says that they were pruned.
 func (f folder) missingFiles(of Subject, spans []span, current state) (lacks []span, err error) {
 	segments, err := f.list(filesOf[of])
 	if err != nil {
 		return nil, err
 	}
+	end := current.endOf(of)
 	pruned := 0
+	finished := map[int]span{end.Number: {Size: end.Offset, To: current.Time}}
 	for _, s := range spans {
-		if s.Of == of {
+		switch {
+		case s.Of == of && s.Size > 0:
+			finished[s.File] = s
+		case s.Of == of:
 			pruned = max(pruned, s.File)
 		}
 	}
@@ -27,9 +33,13 @@ func (f folder) missingFiles(of Subject, spans []span, current state) (lacks []s
 		if s.number > max(previous.number, pruned)+1 {
 			lacks = append(lacks, lacking(of, previous.date, f.firstTime(s), whyRemoved))
 		}
+		if was := finished[s.number]; s.size < was.Size {
+			until := earliest(latest(was.To, s.date), s.date.Add(day))
+			lacks = append(lacks, lacking(of, s.date, until, s.name()+" has been cut"))
+		}
 		previous = s
 	}
-	if current.newestFile(of) > max(previous.number, pruned) {
+	if end.Number > max(previous.number, pruned) {
 		lacks = append(lacks, lacking(of, previous.date, current.Time, whyRemoved))
 	}
 	return lacks, nil

@@ -83,7 +83,7 @@ func (r *Reader) Gaps(host string, of Subject, period Period) ([]Gap, error) {
 	if r.Live {
 		now = r.Observed
 	}
-	period.To = earliest(cmp.Or(period.To, now), now)
+	period.To = earliest(cmp.Or(period.To, now), now).Round(time.Millisecond) // as the spans are
 	if period.From.After(period.To) {
 		return []Gap{}, nil
 	}

@@ -189,7 +189,7 @@ func TestDamageCostsOneJobAndTextIsMadeSafe(t *testing.T) {
 	store := openStore(t, options)
 	check(t, store.AddJobs(epoch, []telemetry.Job{{ID: "a", Command: "\x1b[2J"}, {ID: "b"}}))
 	path := files(options, "jobs-*")[0]
-	check(t, os.Truncate(path, store.jobsEnd().Offset-9))
+	check(t, os.Truncate(path, store.endOf(jobFiles).Offset-9))
 	check(t, store.AddJobs(epoch, []telemetry.Job{{ID: "c"}}))
 	jobs := collect(t, openReader(t, options).Jobs(Filter{}))
 	if len(jobs) != 2 || jobs[0].ID != "c" || jobs[1].Command != telemetry.Text(driver.Printable("\x1b[2J")) {

@@ -36,12 +36,12 @@ type journal struct {
 	resumedAt telemetry.Moment
 	stateLost bool // the records that were open have been lost
 
-	coverage   coverage
-	cards      []telemetry.Card // the last counters of every card that has had any
-	finished   []telemetry.Job
-	events     []telemetry.Event
-	jobsEnd    position
-	eventsFile int
+	coverage  coverage
+	cards     []telemetry.Card // the last counters of every card that has had any
+	finished  []telemetry.Job
+	events    []telemetry.Event
+	jobsEnd   position
+	eventsEnd position
 }
 
 // resume forgets all that was observed, and continues from what an earlier exporter left. The sample may be nil.
@@ -115,6 +115,10 @@ func (j *journal) noteBreak(earlier telemetry.Moment, s *telemetry.Snapshot) {
 		j.events = append(j.events, gapEvent(s, missedSince(passage, s), notObserved, cmp.Or(why, whyStopped)))
 	}
 	step := passage.ClockStep.Round(time.Second)
+	if behind := earlier.Time.Sub(s.Time).Round(time.Second); passage.Rebooted && behind > 0 {
+		message := fmt.Sprintf("after a reboot, the clock is at least %v behind what it was", behind)
+		j.events = append(j.events, telemetry.Event{Time: s.Time, Host: s.HostName, Kind: ClockStep, Message: message})
+	}
 	if step == 0 {
 		return
 	}
@@ -193,7 +197,7 @@ func (j *journal) present() (present, *telemetry.Snapshot) {
 	}
 	current := state{
 		Version: version, Moment: j.last.Moment(), Cards: j.cards, Spans: j.coverage.all(),
-		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd, EventsFile: j.eventsFile,
+		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd, EventsEnd: j.eventsEnd,
 	}
 	return present{state: current, Events: slices.Clone(j.events), closedSpans: len(j.coverage.closed)}, j.last
 }
@@ -203,15 +207,27 @@ func (j *journal) jobsWritten(count int, end position) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.finished = slices.Clone(j.finished[count:]) // a copy frees the memory of a backlog
-	j.jobsEnd = end
+	j.advance(OfJobs, &j.jobsEnd, end)
 }
 
-// eventsWritten forgets the first events, which are now in the files up to this one.
-func (j *journal) eventsWritten(count, file int) {
+// eventsWritten forgets the first events, which are now in the files before a position.
+func (j *journal) eventsWritten(count int, end position) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.events = slices.Clone(j.events[count:])
-	j.eventsFile = file
+	j.advance(OfEvents, &j.eventsEnd, end)
+}
+
+// advance moves the end of a series. If a file has been finished, its size is kept, so that a cut shows later.
+func (j *journal) advance(of Subject, end *position, next position) {
+	if next.Number > end.Number && end.Offset > 0 && j.last != nil {
+		finished := newSpan(j.last.Time, j.last.Time)
+		finished.Of = of
+		finished.File = end.Number
+		finished.Size = end.Offset
+		j.coverage.closed = append(j.coverage.closed, finished)
+	}
+	*end = next
 }
 
 // spansWritten forgets the first closed spans.

@@ -188,8 +188,8 @@ func (r *Recorder) ensureStore() error {
 	} else {
 		r.journal.forgetCoverage()
 	}
-	r.journal.jobsWritten(0, store.jobsEnd())
-	r.journal.eventsWritten(0, store.newest[eventFiles].number)
+	r.journal.jobsWritten(0, store.endOf(jobFiles))
+	r.journal.eventsWritten(0, store.endOf(eventFiles))
 	r.store = store
 	r.prunedAt = time.Time{}
 	r.openedAt = time.Now()

@@ -302,6 +302,29 @@ func TestARemovedFileIsAGap(t *testing.T) {
 	expectGaps(t, options, OfEvents, Period{at(2 * 86400), at(2*86400 + 90)}, "172800-172890 "+whyRemoved)
 }
 
+func TestACutFileIsAGapForGood(t *testing.T) {
+	for of, kind := range filesOf {
+		for _, restart := range []bool{false, true} {
+			options := testOptions(t)
+			r := startRecorder(t, options)
+			r.record(0, 10, ada)
+			r.record(15, 90)
+			path := files(options, kind.prefix+"*.jsonl")[0]
+			check(t, os.Truncate(path, 0))
+			cut := "0-90 " + filepath.Base(path) + " has been cut"
+			expectGaps(t, options, of, Period{at(0), at(90)}, cut)
+
+			if restart {
+				r.crash()
+				r = startRecorder(t, options)
+			}
+			r.record(91, 111, ada)
+			r.record(116, 201)
+			expectGaps(t, options, of, Period{at(0), at(90)}, cut)
+		}
+	}
+}
+
 func TestAWrongClockMarksNoObservedTimeAsLacking(t *testing.T) {
 	const years = 27 * 365 * day
 	for _, off := range []time.Duration{-years, 5 * time.Hour, years} {

@@ -80,7 +80,7 @@ func (r *Recorder) saveJobs(now time.Time, current *state) error {
 			return err
 		}
 		current.Finished = current.Finished[count:]
-		current.JobsEnd = r.store.jobsEnd()
+		current.JobsEnd = r.store.endOf(jobFiles)
 		r.journal.jobsWritten(count, current.JobsEnd)
 	}
 	return nil
@@ -96,8 +96,8 @@ func (r *Recorder) saveEvents(current *present) error {
 			return err
 		}
 		events = events[count:]
-		current.EventsFile = r.store.newest[eventFiles].number
-		r.journal.eventsWritten(count, current.EventsFile)
+		current.EventsEnd = r.store.endOf(eventFiles)
+		r.journal.eventsWritten(count, current.EventsEnd)
 	}
 	return nil
 }

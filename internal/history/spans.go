@@ -41,8 +41,10 @@ type span struct {
 	// Inferred marks a lack between two readings of clocks that may disagree. It only gives the reason for time that
 	// no other span accounts for, since one wrong clock would otherwise mark years of good history.
 	Inferred bool `json:"inferred,omitempty"`
-	// File is the number of the file whose pruning the span records.
-	File int `json:"file,omitempty"`
+	// File is the number of the file whose pruning the span records. With Size, it is one that was finished with that
+	// many bytes, and the span has no length.
+	File int   `json:"file,omitempty"`
+	Size int64 `json:"size,omitempty"`
 }
 
 func newSpan(from, to time.Time) span {

@@ -26,8 +26,8 @@ type state struct {
 	Running  []telemetry.Job `json:"running"`
 	Finished []telemetry.Job `json:"finished,omitempty"`
 	JobsEnd  position        `json:"jobs_end"`
-	// EventsFile is the number of the newest file of events, so that its removal shows.
-	EventsFile int `json:"events_file,omitempty"`
+	// EventsEnd shows whether the newest file of events has been cut or removed.
+	EventsEnd position `json:"events_end,omitzero"`
 	// Spans are those that are open, or could not be written yet.
 	Spans []span `json:"spans,omitempty"`
 
@@ -36,11 +36,11 @@ type state struct {
 	lost   bool
 }
 
-func (s *state) newestFile(of Subject) int {
+func (s *state) endOf(of Subject) position {
 	if of == OfJobs {
-		return s.JobsEnd.Number
+		return s.JobsEnd
 	}
-	return s.EventsFile
+	return s.EventsEnd
 }
 
 // A position is a place in a series of files.

@@ -171,9 +171,9 @@ func (s *Store) continues(k kind, t time.Time) bool {
 }
 
 // fileFor opens the file of a series that takes a line of that time. It starts a new one if the newest is full, is of
-// another day, or cannot be written, as when it belongs to another user.
+// another day, has been cut, or cannot be written, as when it belongs to another user.
 func (s *Store) fileFor(k kind, t time.Time) (*os.File, error) {
-	if s.continues(k, t) {
+	if s.continues(k, t) && !s.isCut(k) {
 		file, err := s.folder.open(s.newest[k].name(), os.O_RDWR)
 		if err == nil {
 			return file, nil
@@ -195,6 +195,11 @@ func (s *Store) fileFor(k kind, t time.Time) (*os.File, error) {
 		s.writeIndex(previous)
 	}
 	return file, nil
+}
+
+func (s *Store) isCut(k kind) bool {
+	info, err := s.folder.Stat(s.newest[k].name())
+	return err == nil && info.Size() < s.newest[k].size
 }
 
 func (s *Store) create(name string) (*os.File, error) {
@@ -325,9 +330,7 @@ func (s *Store) lastSample() *telemetry.Snapshot {
 	return nil
 }
 
-func (s *Store) jobsEnd() position {
-	return position{s.newest[jobFiles].number, s.newest[jobFiles].size}
-}
+func (s *Store) endOf(k kind) position { return position{s.newest[k].number, s.newest[k].size} }
 
 // savedState returns the state that the last writer left, without the jobs that it wrote afterwards.
 func (s *Store) savedState() (state, error) {
@@ -351,10 +354,16 @@ func (s *Store) savedState() (state, error) {
 	err = saved.dropWritten(s.folder, jobs)
 	// Numbers go on rising even if every file has been pruned, so that the saved position stays before all new lines.
 	for of, kind := range filesOf {
-		if saved.newestFile(of) > s.newest[kind].number {
-			s.newest[kind] = segment{kind: kind, number: saved.newestFile(of)}
+		end := saved.endOf(of)
+		newest := s.newest[kind]
+		if end.Number > newest.number {
+			newest = segment{kind: kind, number: end.Number}
 			s.open[kind] = false
 		}
+		if end.Number == newest.number {
+			newest.size = max(newest.size, end.Offset) // If the file has been cut, that must still show.
+		}
+		s.newest[kind] = newest
 	}
 	return saved, err
 }

@@ -57,6 +57,9 @@ func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 	if !ok {
 		return userfile.NodeErrorf(node, "history_size takes a size such as 1GiB or 500MB, or 0 for no history")
 	}
+	if _, err := strconv.ParseFloat(node.Value, 64); err == nil && size > 0 && size < 1e6 {
+		return userfile.NodeErrorf(node, "history_size is in bytes, so %s would erase the history; add a unit, as in 1GiB", node.Value)
+	}
 	*s = size
 	return nil
 }

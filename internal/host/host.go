@@ -31,6 +31,9 @@ type Options struct {
 	StateDir     string
 	Expect       *int
 
+	// OnBadSettings, if set, is told of a settings file that cannot be used. The host is then opened without it.
+	OnBadSettings func(error)
+
 	// UseExporter takes what is slow, or what only a watcher knows, from the exporter of the state folder whenever one
 	// answers. It suits a command that answers once and one that keeps watching, but not one that resets.
 	UseExporter bool

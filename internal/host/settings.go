@@ -166,6 +166,10 @@ func loadSettings(options Options) (Settings, error) {
 	case options.Sim == "":
 		err = settings.readBelow(options.Root)
 	}
+	if err != nil && options.OnBadSettings != nil {
+		options.OnBadSettings(err)
+		return options.override(Settings{}), nil
+	}
 	return options.override(settings), err
 }
 

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -144,6 +146,9 @@ func (r *Relay) commandChanged(status syscall.WaitStatus) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.isStopped = status.Stopped()
+	if status.Stopped() && r.stopRequest == 0 && len(r.caught) == 0 && leadsTheForeground() {
+		r.stopRequest = syscall.SIGSTOP // The command has suspended itself, and a person is waiting for the prompt.
+	}
 	if status.Stopped() || status.Continued() {
 		r.stopWithCommand()
 		return
@@ -169,6 +174,12 @@ func (r *Relay) stopWithCommand() {
 	}
 	raise(r.stopRequest)
 	r.stopRequest = 0
+}
+
+// leadsTheForeground reports whether a shell with job control has given this process its terminal.
+func leadsTheForeground() bool {
+	group, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP)
+	return err == nil && group == os.Getpid()
 }
 
 func isInterrupt(sig syscall.Signal) bool {

@@ -228,6 +228,8 @@ func TestExecInATerminal(t *testing.T) {
 		{"echo status $?\n", "status 148"},
 		{"fg\nsecond\n", "job read second"},
 		{"\x04", "job exited with code 0"},
+		{"gc-run exec sh -c 'kill -STOP $$; echo woken $0' up\necho status $?\n", "status 147"},
+		{"fg\n", "woken up"},
 		{"bash loop\n", "job 2 runs"},
 		{"third\n", "job read third"},
 		{"\x03", "job was killed by SIGINT"},

@@ -21,7 +21,7 @@ func epilog(s *script) error {
 	if s.canReset() {
 		s.logError(s.reset(own))
 		s.logError(s.resetLeftovers(own))
-	} else if note != nil && s.notes().FirstTime("no-sdk") {
+	} else if note != nil && s.badSettings == nil && s.notes().FirstTime("no-sdk") {
 		s.log("there is no SDK to reset IPUs with, so the epilog only checks their health; " +
 			"set sdk_bin in the settings file, or give a --method in RESET_FLAGS")
 	}

@@ -1,6 +1,7 @@
 package gcslurm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,10 +29,6 @@ func healthCheck(c *urfave.Context) error {
 }
 
 func (s *script) checkHealth() error {
-	resumeAfter, err := s.resumeAfter()
-	if err != nil {
-		return err
-	}
 	if err := s.openHost(); err != nil {
 		return err
 	}
@@ -50,6 +47,8 @@ func (s *script) checkHealth() error {
 	}
 	state.Findings = slices.Concat(state.Findings, s.compareWithGresConf(&state))
 	cause := s.cause(&state)
+	resumeAfter, mistake := s.resumeAfter()
+	mistake = cmp.Or(mistake, s.badSettings) // It keeps a node from being resumed, but not from being drained.
 	switch {
 	case s.c.Bool("dry-run") && cause == nil:
 		_, err = fmt.Fprintln(s.c.App.Writer, "No finding would drain the node.")
@@ -57,10 +56,12 @@ func (s *script) checkHealth() error {
 		_, err = fmt.Fprintln(s.c.App.Writer, "The node would be drained:", cause.Reason)
 	case cause != nil:
 		err = drainer.Drain(s.c.Context, *cause)
+	case mistake != nil:
+		drainer.NotSeen(s.c.Context)
 	default:
 		err = drainer.Healthy(s.c.Context, &state, now, resumeAfter)
 	}
-	return err
+	return cmp.Or(err, mistake)
 }
 
 // compareWithGresConf notices a card that has vanished, even if the settings do not say how many IPUs to expect.

@@ -20,7 +20,8 @@ import (
 
 // canReset reports whether the host has any means of resetting an IPU.
 func (s *script) canReset() bool {
-	return s.host.SDK != nil || s.host.Simulated || strings.Contains(s.c.String("reset-flags"), "-method")
+	hasMeans := s.host.SDK != nil || s.host.Simulated || strings.Contains(s.c.String("reset-flags"), "-method")
+	return hasMeans && s.badSettings == nil
 }
 
 // reset resets the IPUs and clears their marks. It drains the node if that fails, or leaves it unhealthy.

@@ -25,6 +25,8 @@ type script struct {
 	job      string    // "" in the health check
 	opaqueID string    // names the job's cgroup in Slurm 26.05 and later, and is "" before
 	host     *cli.Host // nil until openHost
+
+	badSettings error
 }
 
 func newScript(c *urfave.Context) *script {
@@ -59,7 +61,11 @@ func (s *script) openHost() error {
 		return nil
 	}
 	var err error
-	s.host, err = cli.OpenHostWith(s.c, host.Options{ListOnly: true, UseExporter: true})
+	// Without its settings a script cannot reset, but it can still mark a job's IPUs, and drain for a dead card.
+	s.host, err = cli.OpenHostWith(s.c, host.Options{ListOnly: true, UseExporter: true, OnBadSettings: func(err error) {
+		s.badSettings = err
+		s.log("going on without the settings: %v", err)
+	}})
 	return err
 }
 
