@@ -95,10 +95,14 @@ func (i *interval) sawAttach(part *deviceShare) (secondsAgo float64, seen bool) 
 	if !i.knewHolders(part.Device) {
 		return 0, false
 	}
-	if age, known := i.ageOf(part.holder); known && age >= 0 && age < i.sinceChange {
+	secondsAgo = i.sinceChange
+	if sdk := i.after.Sources.SDK; sdk != nil && part.Address.Remote() { // Only the SDK's next answer shows the holder.
+		secondsAgo += devicemgr.InventoryPeriod.Seconds()/2 + sdk.Seconds
+	}
+	if age, known := i.ageOf(part.holder); known && age >= 0 && age < secondsAgo {
 		return age, true
 	}
-	return i.sinceChange, true
+	return secondsAgo, true
 }
 
 // ageOf returns how many seconds before the interval's end a process started.

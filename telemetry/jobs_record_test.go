@@ -97,6 +97,19 @@ func TestOnAnIPUPODAJobEndsWithItsProcess(t *testing.T) {
 	}
 }
 
+func TestOnAnIPUPODAJobStartsBetweenTwoAnswersOfTheSDK(t *testing.T) {
+	w := watcher{t: t, change: func(s *telemetry.Snapshot) {
+		s.Sources.SDK = &devicemgr.Source{Seconds: 1}
+		s.Devices[0].Address = "192.0.2.1:0"
+	}}
+	w.watch(10, free, free)
+	w.watch(100, heldBy(python), free)
+	w.watch(100, free, free)
+	if got := w.onlyJob().IPUSeconds; got != 103.5 {
+		t.Errorf("got %v IPU-seconds, want 103.5", got)
+	}
+}
+
 func TestAJobStartsAndEndsBetweenTwoSamples(t *testing.T) {
 	w := watcher{t: t}
 	w.watch(10, free, free)
