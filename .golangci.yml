@@ -18,7 +18,8 @@ linters:
         - name: indent-error-flow
         - name: superfluous-else
         - name: redefines-builtin-id
-    # Imports point one way, as docs/architecture.md shows. Each layer lists the project's packages that it may use.
+    # Imports point one way, as docs/architecture.md shows. A lower folder lists what it may use, and
+    # a higher one what it may not.
     depguard:
       rules:
         leaves:
@@ -26,56 +27,45 @@ linters:
           files:
             - ${base-path}/driver/**
             - ${base-path}/internal/deadline/**
+            - ${base-path}/internal/hostlist/**
+            - ${base-path}/internal/hostproc/**
+            - ${base-path}/internal/lazyregexp/**
             - ${base-path}/internal/linelog/**
             - ${base-path}/internal/statedir/**
-            - ${base-path}/internal/terminal/**
             - ${base-path}/internal/userfile/**
+            - ${base-path}/internal/words/**
             - "!$test"
-          deny: [{pkg: example.com/gctools, desc: imports point one way}]
-        above-the-driver:
-          list-mode: lax
-          files: ["${base-path}/internal/hostproc/**", "${base-path}/internal/reset/lock/**", "!$test"]
           allow:
             - example.com/gctools/driver
-            - example.com/gctools/internal/statedir
+            - example.com/gctools/internal/userfile
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
-        tileasm:
+        chip:
           list-mode: lax
-          files: ["${base-path}/tileasm/**", "${base-path}/internal/poplarexec/**", "!$test"]
+          files:
+            - ${base-path}/tileasm/**
+            - ${base-path}/internal/chip/**
+            - "!$test"
           allow:
-            - example.com/gctools/internal/poplarfile
+            - example.com/gctools/driver
+            - example.com/gctools/internal/chip
             - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
-        pcie:
+        holders:
           list-mode: lax
-          files: ["${base-path}/pcie/**", "${base-path}/internal/holders/**", "${base-path}/internal/capture/**", "!$test"]
+          files:
+            - ${base-path}/internal/holders/**
+            - "!$test"
           allow:
             - example.com/gctools/driver
-            - example.com/gctools/internal/deadline
-            - example.com/gctools/internal/holders
             - example.com/gctools/internal/hostproc
             - example.com/gctools/internal/lazyregexp
-            - example.com/gctools/internal/reset/method
-            - example.com/gctools/internal/userfile
-            - example.com/gctools/pcie
-          deny: [{pkg: example.com/gctools, desc: imports point one way}]
-        sim:
-          list-mode: lax
-          files: ["${base-path}/sim/**", "${base-path}/internal/ipuchip/**", "${base-path}/internal/tile/**", "!$test"]
-          allow:
-            - example.com/gctools/driver
-            - example.com/gctools/internal/deadline
-            - example.com/gctools/internal/hostproc
-            - example.com/gctools/internal/ipuchip
-            - example.com/gctools/internal/reset/method
-            - example.com/gctools/internal/tile
-            - example.com/gctools/internal/userfile
-            - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         reset:
           list-mode: lax
-          files: ["${base-path}/internal/reset/**", "!$test"]
+          files:
+            - ${base-path}/internal/reset/**
+            - "!$test"
           allow:
             - example.com/gctools/devicemgr/resetlog
             - example.com/gctools/driver
@@ -83,9 +73,39 @@ linters:
             - example.com/gctools/internal/reset
             - example.com/gctools/internal/statedir
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
+        pcie:
+          list-mode: lax
+          files:
+            - ${base-path}/pcie/**
+            - "!$test"
+          allow:
+            - example.com/gctools/driver
+            - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/holders
+            - example.com/gctools/internal/lazyregexp
+            - example.com/gctools/internal/reset/method
+            - example.com/gctools/internal/userfile
+            - example.com/gctools/pcie
+          deny: [{pkg: example.com/gctools, desc: imports point one way}]
+        sim:
+          list-mode: lax
+          files:
+            - ${base-path}/sim/**
+            - "!$test"
+          allow:
+            - example.com/gctools/driver
+            - example.com/gctools/internal/chip
+            - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/hostproc
+            - example.com/gctools/internal/reset/method
+            - example.com/gctools/internal/userfile
+            - example.com/gctools/tileasm
+          deny: [{pkg: example.com/gctools, desc: imports point one way}]
         devicemgr:
           list-mode: lax
-          files: ["${base-path}/devicemgr/**", "!$test"]
+          files:
+            - ${base-path}/devicemgr/**
+            - "!$test"
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
@@ -94,10 +114,13 @@ linters:
             - example.com/gctools/internal/linelog
             - example.com/gctools/internal/reset
             - example.com/gctools/internal/statedir
+            - example.com/gctools/internal/words
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         telemetry:
           list-mode: lax
-          files: ["${base-path}/telemetry/**", "!$test"]
+          files:
+            - ${base-path}/telemetry/**
+            - "!$test"
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
@@ -107,33 +130,81 @@ linters:
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         engine:
           list-mode: lax
-          files: ["${base-path}/engine/**", "!$test"]
+          files:
+            - ${base-path}/engine/**
+            - "!$test"
           allow:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
             - example.com/gctools/engine
-            - example.com/gctools/internal/ipuchip
+            - example.com/gctools/internal/chip/ipuchip
             - example.com/gctools/internal/userfile
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         cmd:
           list-mode: lax
-          files: ["${base-path}/cmd/gc-*/**", "!$test"]
+          files:
+            - ${base-path}/cmd/**
+            - "!$test"
           allow:
-            - example.com/gctools/internal
+            - example.com/gctools/internal/commands
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
+        host:
+          list-mode: lax
+          files: ["${base-path}/internal/host/**", "!$test"]
+          deny:
+            - {pkg: example.com/gctools/internal/store, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/care, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/schedulers, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/fleet, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/view, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
+        store:
+          list-mode: lax
+          files: ["${base-path}/internal/store/**", "!$test"]
+          deny:
+            - {pkg: example.com/gctools/internal/care, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/schedulers, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/fleet, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/view, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
+        care:
+          list-mode: lax
+          files: ["${base-path}/internal/care/**", "!$test"]
+          deny:
+            - {pkg: example.com/gctools/internal/schedulers, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/fleet, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/view, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
+        schedulers:
+          list-mode: lax
+          files: ["${base-path}/internal/schedulers/**", "!$test"]
+          deny:
+            - {pkg: example.com/gctools/internal/care, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/fleet, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/view, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
+        fleet:
+          list-mode: lax
+          files: ["${base-path}/internal/fleet/**", "!$test"]
+          deny:
+            - {pkg: example.com/gctools/internal/care, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/schedulers, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/view, desc: imports point one way}
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
+        view:
+          list-mode: lax
+          files: ["${base-path}/internal/view/**", "!$test"]
+          deny:
+            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
         flags:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**", "!${base-path}/internal/commands/**", "!$test"]
-          deny:
-            - {pkg: github.com/urfave, desc: only the commands read a command line}
-            - {pkg: example.com/gctools/internal/cli, desc: only the commands read a command line}
-            - {pkg: example.com/gctools/internal/commands, desc: imports point one way}
+          files: ["${base-path}/internal/**", "!${base-path}/internal/commands/**"]
+          deny: [{pkg: github.com/urfave, desc: only the commands read a command line}]
         backends:
           list-mode: lax
           files:
             - ${base-path}/internal/**
-            - "!${base-path}/internal/capture/**"
             - "!${base-path}/internal/commands/gcsim/**"
             - "!${base-path}/internal/host/**"
             - "!$test"
@@ -146,12 +217,12 @@ linters:
             - $all
             - "!${base-path}/bench/**"
             - "!${base-path}/internal/commands/gcmonitor/**"
-            - "!${base-path}/internal/dashboard/**"
-            - "!${base-path}/internal/terminal/**"
+            - "!${base-path}/internal/view/dashboard/**"
+            - "!${base-path}/internal/view/terminal/**"
             - "!${base-path}/test/**"
           deny:
             - {pkg: github.com/charmbracelet, desc: only gc-monitor links bubbletea}
-            - {pkg: example.com/gctools/internal/dashboard, desc: only gc-monitor links bubbletea}
+            - {pkg: example.com/gctools/internal/view/dashboard, desc: only gc-monitor links bubbletea}
         prometheus:
           list-mode: lax
           files:
@@ -171,12 +242,12 @@ linters:
             - $all
             - "!${base-path}/bench/**"
             - "!${base-path}/internal/commands/gcdeviceplugin/**"
-            - "!${base-path}/internal/kubelet/**"
+            - "!${base-path}/internal/schedulers/kubelet/**"
             - "!${base-path}/test/**"
           deny:
             - {pkg: google.golang.org/grpc, desc: only gc-device-plugin links gRPC}
             - {pkg: k8s.io, desc: only gc-device-plugin links gRPC}
-            - {pkg: example.com/gctools/internal/kubelet, desc: only gc-device-plugin links gRPC}
+            - {pkg: example.com/gctools/internal/schedulers/kubelet, desc: only gc-device-plugin links gRPC}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

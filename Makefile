@@ -4,7 +4,7 @@ BIN ?= bin
 
 # The tag leaves urfave/cli's man page generator out of the commands, which then start faster.
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs \
-	-ldflags '-s -w -X example.com/gctools/internal/cli.version=$(VERSION)'
+	-ldflags '-s -w -X example.com/gctools/internal/commands/cli.version=$(VERSION)'
 SOURCES := $(shell find . -type f ! -path './.*' ! -path './bin/*' ! -path './dist/*' ! -name '* *')
 
 # Tools are built once for all checkouts.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/gctools/internal/remote"
+	"example.com/gctools/internal/fleet/remote"
 )
 
 // benchFleet gives each host a port of its own, so that neither side can reuse a connection. jq adds up the same

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/telemetry/accounting"
 )
 
 const (
@@ -53,7 +53,7 @@ func writeJobs(stateDir string, count int) {
 	check(err)
 	defer store.Close()
 	first := time.Now().Add(-month - time.Hour)
-	var batch []telemetry.Job
+	var batch []accounting.Job
 	for n := range count {
 		started := first.Add(month / time.Duration(count) * time.Duration(n))
 		batch = append(batch, madeUpJob(n, started))
@@ -65,32 +65,32 @@ func writeJobs(stateDir string, count int) {
 }
 
 // madeUpJob returns a job of 40 s on one of 16 IPUs, of one of 200 users. The four kinds of job take turns.
-func madeUpJob(n int, started time.Time) telemetry.Job {
+func madeUpJob(n int, started time.Time) accounting.Job {
 	random := rand.New(rand.NewPCG(uint64(n), 0))
 	id := n % 16
-	levels := []telemetry.Level{90, 150, 151, 149, 150, 152, 150, 120}
-	job := telemetry.Job{
-		ID: fmt.Sprintf("%016x", random.Uint64()), Host: "ipu-host", Kind: telemetry.Process,
-		User: telemetry.Text(fmt.Sprint("user", random.IntN(200))), Command: "python3", PIDs: []int{2_000_000 + n},
+	levels := []accounting.Level{90, 150, 151, 149, 150, 152, 150, 120}
+	job := accounting.Job{
+		ID: fmt.Sprintf("%016x", random.Uint64()), Host: "ipu-host", Kind: accounting.Process,
+		User: accounting.Text(fmt.Sprint("user", random.IntN(200))), Command: "python3", PIDs: []int{2_000_000 + n},
 		Started: started, Ended: new(started.Add(40 * time.Second)),
 		Devices: []driver.Address{driver.Address(fmt.Sprintf("0000:%02x:00.0", 0x20+id))}, DeviceIDs: []int{id},
 		HeldSeconds: 40, IPUSeconds: 40, MeasuredSeconds: 40, MeasuredIPUSeconds: 40,
 		EnergyJoules: new(5600.125), PeakWatts: new(152.25), PeakDieCelsius: new(71.5), MeanUtilization: new(0.91),
-		Chart: telemetry.Chart{StepSeconds: 5, Watts: levels, DieCelsius: levels, Utilization: levels},
+		Chart: accounting.Chart{StepSeconds: 5, Watts: levels, DieCelsius: levels, Utilization: levels},
 	}
 	hexID := fmt.Sprintf("%016x%016x%016x%016x", random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64())
 	switch n % 4 {
 	case 0:
-		job.Kind = telemetry.SlurmJob
-		job.SlurmJob = telemetry.Text(strconv.Itoa(n))
+		job.Kind = accounting.SlurmJob
+		job.SlurmJob = accounting.Text(strconv.Itoa(n))
 	case 1:
-		job.Kind = telemetry.KubernetesPod
-		job.PodUID = telemetry.Text(hexID[:36])
+		job.Kind = accounting.KubernetesPod
+		job.PodUID = accounting.Text(hexID[:36])
 		job.PodNamespace = "research"
-		job.PodName = telemetry.Text(fmt.Sprint("train-", n))
+		job.PodName = accounting.Text(fmt.Sprint("train-", n))
 	case 2:
-		job.Kind = telemetry.Container
-		job.Container = telemetry.Text(hexID)
+		job.Kind = accounting.Container
+		job.Container = accounting.Text(hexID)
 	}
 	return job
 }

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/tileasm"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 )
 
 // maxPrintedBytes limits the lines that one Engine passes to LoadOptions.Print, with their tags.

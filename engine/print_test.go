@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 )
 
 func TestPrintingEndsAtItsLimit(t *testing.T) {

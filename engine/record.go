@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 )
 
 // The totals of a record are exact for a run of any length. These constants limit its lists of single items.

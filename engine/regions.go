@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 )
 
 // regions returns the memory that the chip's checks allow the vertex to use. names is from fieldNames.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 )
 
 // Fault is the error of a vertex that stopped a run.

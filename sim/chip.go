@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/ipuchip"
-	"example.com/gctools/internal/tile"
+	"example.com/gctools/internal/chip/ipuchip"
+	"example.com/gctools/internal/chip/tile"
 	"example.com/gctools/tileasm"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/gctools/internal/ipuchip"
-	"example.com/gctools/internal/tile"
+	"example.com/gctools/internal/chip/ipuchip"
+	"example.com/gctools/internal/chip/tile"
 )
 
 const (

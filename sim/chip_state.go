@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 
-	"example.com/gctools/internal/ipuchip"
-	"example.com/gctools/internal/tile"
+	"example.com/gctools/internal/chip/ipuchip"
+	"example.com/gctools/internal/chip/tile"
 	"example.com/gctools/tileasm"
 )
 

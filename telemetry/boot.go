@@ -6,8 +6,8 @@ import (
 	"example.com/gctools/internal/hostproc"
 )
 
-// minClockStep is the smallest change of the clock that is noticed. The kernel gives the boot time in whole seconds.
-const minClockStep = 2 * time.Second
+// MinClockStep is the smallest change of the clock that is noticed. The kernel gives the boot time in whole seconds.
+const MinClockStep = 2 * time.Second
 
 // Boot places a moment in a host's life without the clock, which can be wrong. The zero value is unknown.
 type Boot struct {
@@ -41,23 +41,23 @@ func (m Moment) Since(earlier Moment) Passage {
 		bootedSince := m.Boot.Seconds > 0 && m.Boot.Seconds < byClock.Seconds()
 		return Passage{Elapsed: max(m.Time.Sub(earlier.Time), 0), Rebooted: bootedSince}
 	}
-	elapsed := durationOf(m.Boot.Seconds - earlier.Boot.Seconds)
+	elapsed := DurationOf(m.Boot.Seconds - earlier.Boot.Seconds)
 	rebooted := m.Boot.ID != earlier.Boot.ID
 	if m.Boot.ID == "" || earlier.Boot.ID == "" {
-		rebooted = elapsed < -minClockStep
+		rebooted = elapsed < -MinClockStep
 	}
 	if rebooted {
 		return Passage{Elapsed: max(byClock, 0), Rebooted: true}
 	}
 	passage := Passage{Elapsed: max(elapsed, 0)}
-	if step := byClock - passage.Elapsed; step.Abs() >= minClockStep {
+	if step := byClock - passage.Elapsed; step.Abs() >= MinClockStep {
 		passage.ClockStep = step
 	}
 	return passage
 }
 
-// durationOf converts seconds, which may come from anyone's file, without overflowing.
-func durationOf(seconds float64) time.Duration {
+// DurationOf converts seconds, which may come from anyone's file, without overflowing.
+func DurationOf(seconds float64) time.Duration {
 	const limit = 4e9
 	return time.Duration(min(max(seconds, -limit), limit) * float64(time.Second)).Round(time.Millisecond)
 }

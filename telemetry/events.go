@@ -11,6 +11,9 @@ import (
 	"example.com/gctools/driver"
 )
 
+// MaxSampleGap is the longest time between two snapshots that counts as observed.
+const MaxSampleGap = time.Minute
+
 // EventKind is what happened.
 type EventKind string
 
@@ -71,7 +74,7 @@ func Events(before, after *Snapshot) []Event {
 			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
 		if !sameCodes(then.Findings, now.Findings) && !coveredByHostEvent {
 			holders := now.Holders
-			if passage.Elapsed <= maxSampleGap { // A fault often ends the job, so those who have just left count too.
+			if passage.Elapsed <= MaxSampleGap { // A fault often ends the job, so those who have just left count too.
 				holders = slices.Concat(onlyIn(used.Holders, now.Holders), now.Holders)
 			}
 			events = append(events, healthEvent(after, now, holders))
@@ -134,7 +137,7 @@ func resetEvents(before, after *Snapshot) []Event {
 		return nil // the log has only now become readable, and its entries are old
 	}
 	var events []Event
-	entries := newResets(before, after)
+	entries := NewResets(before, after)
 	if more := countResets(after) - countResets(before) - len(entries); more > 0 && len(entries) > 0 {
 		message := fmt.Sprintf("%d more resets, which gc-reset --history lists", more)
 		events = append(events, Event{Time: after.Time, Host: after.HostName, Kind: Reset, Message: message})
@@ -163,8 +166,8 @@ func resetEvents(before, after *Snapshot) []Event {
 	return events
 }
 
-// newResets returns the entries of the reset log that one snapshot has, and an earlier one has not.
-func newResets(before, after *Snapshot) []resetlog.Entry {
+// NewResets returns the entries of the reset log that one snapshot has, and an earlier one has not.
+func NewResets(before, after *Snapshot) []resetlog.Entry {
 	type reset struct {
 		run     string
 		address driver.Address

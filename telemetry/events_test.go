@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 func TestHealthEventNamesTheJobThatTheFaultEnded(t *testing.T) {
@@ -19,7 +20,7 @@ func TestHealthEventNamesTheJobThatTheFaultEnded(t *testing.T) {
 	}
 	const want = "failed: it is gone (lost); held by python3 (pid 7, Slurm job 42427)"
 	events := telemetry.Events(before, after)
-	if len(events) != 2 || events[1].Message != want || telemetry.JobOf(&events[1].Holders[0]).ID != "42427" {
+	if len(events) != 2 || events[1].Message != want || accounting.JobOf(&events[1].Holders[0]).ID != "42427" {
 		t.Errorf("got %+v", events)
 	}
 }

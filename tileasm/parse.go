@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/gctools/internal/poplarfile"
+	"example.com/gctools/internal/chip/poplarfile"
 	"example.com/gctools/internal/userfile"
 )
 

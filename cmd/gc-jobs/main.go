@@ -2,7 +2,7 @@
 package main
 
 import (
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/commands/gcjobs"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 )
 
@@ -38,7 +38,7 @@ func AtEnd(snapshots iter.Seq[*telemetry.Snapshot], clock string) []Host {
 		last := latest[name]
 		missed := rounds[last.round:]
 		if len(missed) >= missedRounds && missed[len(missed)-1].Sub(missed[0]) >= missedTime {
-			err := fmt.Errorf("it was not recorded after %s", fields.LocalTime(last.snapshot.Time))
+			err := fmt.Errorf("it was not recorded after %s", words.LocalTime(last.snapshot.Time))
 			hosts = append(hosts, Host{Name: name, Err: err})
 		} else {
 			hosts = append(hosts, Host{Name: name, Snapshot: last.snapshot})

@@ -7,7 +7,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/capture"
+	"example.com/gctools/internal/host/capture"
 )
 
 // WriteCapture saves what is read of the host, which has just been surveyed.

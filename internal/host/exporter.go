@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/socket"
 )
 
 const (

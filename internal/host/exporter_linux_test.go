@@ -12,7 +12,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/socket"
 	"example.com/gctools/test/hosttree"
 )
 

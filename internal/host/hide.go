@@ -10,8 +10,8 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/capture"
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/capture"
+	"example.com/gctools/internal/host/socket"
 	"example.com/gctools/telemetry"
 )
 

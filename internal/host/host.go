@@ -11,7 +11,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/capture"
+	"example.com/gctools/internal/host/capture"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/pcie"
 	"example.com/gctools/pcie/sdk"

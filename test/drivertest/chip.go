@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/tileasm"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/commands"
+	"example.com/gctools/internal/commands/cli"
 )
 
 // TestMain puts the commands on PATH, for scripts and for Go tests that start them with os/exec.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcinfo"
 	"example.com/gctools/internal/commands/gcjobs"

@@ -10,15 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"example.com/gctools/internal/history"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/telemetry/accounting"
 	"example.com/gctools/test/hosttree"
 )
 
 const energySeries = `^ipu_board_energy_joules_total`
 
 // jobsOf returns the records of a host, which an exporter must be keeping.
-func jobsOf(t *testing.T, host *hosttree.Host) (jobs []telemetry.Job) {
+func jobsOf(t *testing.T, host *hosttree.Host) (jobs []accounting.Job) {
 	t.Helper()
 	var reader *history.Reader
 	await(t, "the exporter to answer", func() bool {
@@ -127,13 +127,13 @@ func TestWithHidepidAUserSeesOnlyItsOwnJobs(t *testing.T) {
 	host.IPUs[0].Hold(hosttree.Process{PID: 42, UID: 61001, Command: "my-running"})
 	host.IPUs[1].Hold(hosttree.Process{PID: 43, UID: 61002, Command: "their-running"})
 	store := must(history.OpenStore(history.Options{StateDir: host.Root + "/var/lib/gctools", MaxSize: 1}))
-	for _, job := range []telemetry.Job{
+	for _, job := range []accounting.Job{
 		{ID: "a", User: "61001", Command: "my-first"}, {ID: "b", User: "61002", Command: "their-first"},
 		{ID: "c", User: "61001", Command: "my-second"},
 	} {
 		job.Started = time.Now()
 		job.Ended = &job.Started
-		check(t, store.AddJobs(job.Started, []telemetry.Job{job}))
+		check(t, store.AddJobs(job.Started, []accounting.Job{job}))
 	}
 	store.Close()
 	start(t, command("gc-exporter", anyPort, "--root", host.Root)).awaitLog("Keeping history")

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/jobreport"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // stepError is how many seconds a step's length may be off. Holders are searched for every 2 s, and each end of the
@@ -18,7 +19,7 @@ const stepError = 2.1
 
 // answers are what gc-jobs and gc-monitor --events would say at the end.
 type answers struct {
-	jobs   []telemetry.Job
+	jobs   []accounting.Job
 	usage  []history.Usage
 	gaps   []history.Gap
 	events []telemetry.Event
@@ -65,8 +66,8 @@ func ask(l *life) *answers {
 }
 
 // recordsOf returns the jobs of the answer that have a job's command.
-func (a *answers) recordsOf(j *job) []telemetry.Job {
-	return slices.DeleteFunc(slices.Clone(a.jobs), func(record telemetry.Job) bool {
+func (a *answers) recordsOf(j *job) []accounting.Job {
+	return slices.DeleteFunc(slices.Clone(a.jobs), func(record accounting.Job) bool {
 		return string(record.Command) != j.command
 	})
 }
@@ -171,8 +172,8 @@ func checkReadings(l *life, a *answers) {
 func checkResets(l *life, a *answers) {
 	for _, j := range l.jobs {
 		for _, record := range a.recordsOf(j) {
-			killed := slices.ContainsFunc(record.Resets, func(r telemetry.JobReset) bool { return r.Killed })
-			refused := slices.ContainsFunc(record.Resets, func(r telemetry.JobReset) bool { return r.Result == resetlog.Refused })
+			killed := slices.ContainsFunc(record.Resets, func(r accounting.JobReset) bool { return r.Killed })
+			refused := slices.ContainsFunc(record.Resets, func(r accounting.JobReset) bool { return r.Result == resetlog.Refused })
 			wasKilled := !j.killedAt.IsZero()
 			if isCalm(j, l.troubled) && (killed != wasKilled || refused != wasKilled) {
 				l.t.Errorf("the resets are %+v, and it was killed at %v: %v", record.Resets, j.killedAt, j)

@@ -10,7 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
-	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/pcie"
 	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/telemetry"

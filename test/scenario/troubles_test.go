@@ -9,7 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/test/hosttree"
 )
 

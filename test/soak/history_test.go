@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/gctools/internal/history"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 func (s *soak) expectInHistory(ended job) {
@@ -37,7 +38,7 @@ func (s *soak) checkHistory(live bool) {
 		s.Errorf("the exporter answered: %v, want %v", reader.Live, live)
 	}
 	for _, real := range s.longJobs {
-		var records []telemetry.Job
+		var records []accounting.Job
 		// A pid may come round again in a long run.
 		period := history.Period{From: real.attached, To: real.ended}
 		for record, err := range reader.Jobs(history.Filter{Name: strconv.Itoa(real.pid), Period: period}) {

@@ -25,7 +25,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/commands/gcexporter"
 	"example.com/gctools/internal/commands/gcreset"
 )

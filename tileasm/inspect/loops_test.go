@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/gctools/internal/tile"
+	"example.com/gctools/internal/chip/tile"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
 )

@@ -10,8 +10,8 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
 	"example.com/gctools/internal/commands"
+	"example.com/gctools/internal/commands/cli"
 )
 
 func main() {

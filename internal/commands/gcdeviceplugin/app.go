@@ -15,10 +15,10 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cdi"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
-	"example.com/gctools/internal/kubelet"
+	"example.com/gctools/internal/schedulers/cdi"
+	"example.com/gctools/internal/schedulers/kubelet"
 )
 
 // App returns the command.

@@ -9,7 +9,7 @@ import (
 
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
-	"example.com/gctools/internal/kubelet/kubelettest"
+	"example.com/gctools/internal/schedulers/kubelet/kubelettest"
 	"example.com/gctools/test/hosttree"
 )
 

@@ -14,11 +14,11 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/care/diag"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/deadline"
-	"example.com/gctools/internal/diag"
-	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/host"
+	"example.com/gctools/internal/store/history"
 )
 
 const (

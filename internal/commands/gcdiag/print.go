@@ -11,8 +11,8 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/diag"
+	"example.com/gctools/internal/care/diag"
+	"example.com/gctools/internal/commands/cli"
 )
 
 // printReport gives each check one line, so that grep finds its remedy too.

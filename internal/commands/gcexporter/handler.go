@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/exporter-toolkit/web"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/metrics"

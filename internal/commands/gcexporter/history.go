@@ -8,8 +8,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"example.com/gctools/internal/history"
 	"example.com/gctools/internal/host"
+	"example.com/gctools/internal/store/history"
 )
 
 // newRecorder returns the recorder of the host's history, or nil if the settings turn that off or the host is a capture.

@@ -18,9 +18,9 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/socket"
 )
 
 const (

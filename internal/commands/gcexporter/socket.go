@@ -3,7 +3,7 @@ package gcexporter
 import (
 	"log/slog"
 
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/socket"
 )
 
 // logSocket returns a function that logs whether other commands can ask this exporter.

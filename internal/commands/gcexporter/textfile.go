@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"

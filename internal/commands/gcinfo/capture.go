@@ -3,9 +3,9 @@ package gcinfo
 import (
 	"io"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/words"
 )
 
 func saveCapture(r *request) error {
@@ -32,7 +32,7 @@ func saveCapture(r *request) error {
 	}
 	if err == nil {
 		cli.Note(r.Context, "saved %s to %s; users, hosts, partitions and serials in it are replaced",
-			fields.Count(len(snapshot.Present()), "IPU"), path)
+			words.Count(len(snapshot.Present()), "IPU"), path)
 	}
 	return err
 }

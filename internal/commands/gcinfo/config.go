@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
 )
 

@@ -8,8 +8,8 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cdi"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers/cdi"
 )
 
 const containerCategory = "For containers:"

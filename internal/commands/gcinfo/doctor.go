@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/doctor"
+	"example.com/gctools/internal/care/doctor"
+	"example.com/gctools/internal/commands/cli"
 )
 
 func printDoctor(r *request) error {

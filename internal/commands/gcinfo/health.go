@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 )
 
@@ -22,7 +22,7 @@ func printHealth(r *request) error {
 	case r.Bool("json"):
 		err = cli.PrintJSON(r.out, snapshot.Only(devices))
 	case findings == "":
-		_, err = fmt.Fprintf(r.out, "ok: no findings on %s\n", fields.Count(len(devices), "IPU"))
+		_, err = fmt.Fprintf(r.out, "ok: no findings on %s\n", words.Count(len(devices), "IPU"))
 	default:
 		_, err = fmt.Fprint(r.out, findings)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/view/fields"
 )
 
 func printQuery(r *request) error {

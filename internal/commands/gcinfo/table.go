@@ -9,9 +9,10 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/doctor"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/care/doctor"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/words"
 )
 
 func printTable(r *request) error {
@@ -49,7 +50,7 @@ func printTable(r *request) error {
 		if len(snapshot.Cards) < len(snapshot.Devices) || devices[0].CardShare < 1 {
 			notes = append(notes, "POWER is the whole board's, which its IPUs share.")
 		}
-		if access := fields.DescribeAccess(devices); access != "" {
+		if access := devicemgr.DescribeAccess(devices); access != "" {
 			notes = append(notes, access)
 		}
 		if len(notes) > 0 {
@@ -102,5 +103,5 @@ func describeHolder(h driver.Holder) string {
 	if h.Since.IsZero() {
 		return h.String()
 	}
-	return fmt.Sprintf("%s since %s", h, fields.LocalTime(h.Since))
+	return fmt.Sprintf("%s since %s", h, words.LocalTime(h.Since))
 }

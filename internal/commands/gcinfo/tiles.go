@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/ipuchip"
+	"example.com/gctools/internal/chip/ipuchip"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 )

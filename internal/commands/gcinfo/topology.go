@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/doctor"
+	"example.com/gctools/internal/care/doctor"
+	"example.com/gctools/internal/commands/cli"
 )
 
 func printTopology(r *request) error {

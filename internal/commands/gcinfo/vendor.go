@@ -9,9 +9,9 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/vendorfmt"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/view/vendorfmt"
 )
 
 func printListing(r *request) error {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/doctor"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/care/doctor"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/words"
 )
 
 const waitFlag = "wait-for-ipus"
@@ -40,6 +40,6 @@ func waitForIPUs(r *request) error {
 	if len(host.Devices) == 0 {
 		return r.host.NoIPUs(&host)
 	}
-	_, err = fmt.Fprintf(r.out, "%s present, and nothing left to wait for\n", fields.Count(len(host.Present()), "IPU"))
+	_, err = fmt.Fprintf(r.out, "%s present, and nothing left to wait for\n", words.Count(len(host.Present()), "IPU"))
 	return err
 }

@@ -10,11 +10,11 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/jobreport"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // maxListed limits a list, which is merged and sorted in memory.
@@ -185,7 +185,7 @@ func noteGaps(c *urfave.Context, from source, period history.Period) ([]history.
 }
 
 // periodOf returns the time in which a gap can have cost a job something.
-func periodOf(job *telemetry.Job) history.Period {
+func periodOf(job *accounting.Job) history.Period {
 	period := history.Period{From: job.Started}
 	if job.Ended != nil {
 		period.To = *job.Ended
@@ -238,11 +238,11 @@ func narrowedBy(c *urfave.Context) string {
 }
 
 // noteOthers names the other jobs that have the same name, such as processes that had the same pid.
-func noteOthers(c *urfave.Context, others []telemetry.Job) {
+func noteOthers(c *urfave.Context, others []accounting.Job) {
 	const maxNamed = 5
 	for _, job := range others[:min(len(others), maxNamed)] {
 		cli.Note(c, "%s, from %s, matches too; see gc-jobs %s",
-			jobreport.Title(&job), fields.LocalTime(job.Started), job.ID)
+			jobreport.Title(&job), words.LocalTime(job.Started), job.ID)
 	}
 	if len(others) > maxNamed {
 		cli.Note(c, "%d more match; choose with --from and --to", len(others)-maxNamed)

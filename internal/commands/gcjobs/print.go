@@ -11,14 +11,14 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/jobreport"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry/accounting"
 )
 
-func printJobs(c *urfave.Context, jobs []telemetry.Job, gaps []history.Gap) error {
+func printJobs(c *urfave.Context, jobs []accounting.Job, gaps []history.Gap) error {
 	if c.Bool("json") {
 		return cli.PrintJSON(c.App.Writer, jobreport.NewDocument(jobs, gaps...))
 	}
@@ -35,8 +35,8 @@ func printJobs(c *urfave.Context, jobs []telemetry.Job, gaps []history.Gap) erro
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) { writeJobsTable(w, jobs, !c.Bool("no-headers")) })
 }
 
-func writeJobsTable(w io.Writer, jobs []telemetry.Job, withHeaders bool) {
-	severalHosts := slices.ContainsFunc(jobs, func(job telemetry.Job) bool { return job.Host != jobs[0].Host })
+func writeJobsTable(w io.Writer, jobs []accounting.Job, withHeaders bool) {
+	severalHosts := slices.ContainsFunc(jobs, func(job accounting.Job) bool { return job.Host != jobs[0].Host })
 	row := func(host string, cells ...string) {
 		if severalHosts {
 			fmt.Fprint(w, host, "\t")
@@ -71,7 +71,7 @@ func writeJobsTable(w io.Writer, jobs []telemetry.Job, withHeaders bool) {
 	}
 }
 
-func stateOf(job *telemetry.Job) string {
+func stateOf(job *accounting.Job) string {
 	if job.Ended == nil {
 		return "running"
 	}
@@ -83,34 +83,34 @@ func orDash(text string) string { return cmp.Or(text, "-") }
 // jobColumns are the columns of the CSV. Their names are the keys of the JSON.
 var jobColumns = []struct {
 	name string
-	cell func(*telemetry.Job) string
+	cell func(*accounting.Job) string
 }{
-	{"host", func(j *telemetry.Job) string { return textCell(j.Host) }},
-	{"kind", func(j *telemetry.Job) string { return textCell(j.Kind) }},
-	{"user", func(j *telemetry.Job) string { return textCell(j.User) }},
-	{"command", func(j *telemetry.Job) string { return textCell(j.Command) }},
-	{"pids", func(j *telemetry.Job) string { return listCell(j.PIDs) }},
-	{"slurm_job", func(j *telemetry.Job) string { return textCell(j.SlurmJob) }},
-	{"container", func(j *telemetry.Job) string { return textCell(j.Container) }},
-	{"pod_uid", func(j *telemetry.Job) string { return textCell(j.PodUID) }},
-	{"pod_namespace", func(j *telemetry.Job) string { return textCell(j.PodNamespace) }},
-	{"pod_name", func(j *telemetry.Job) string { return textCell(j.PodName) }},
-	{"started", func(j *telemetry.Job) string { return timeCell(&j.Started) }},
-	{"ended", func(j *telemetry.Job) string { return timeCell(j.Ended) }},
-	{"devices", func(j *telemetry.Job) string { return listCell(j.Devices) }},
-	{"device_ids", func(j *telemetry.Job) string { return listCell(j.DeviceIDs) }},
-	{"held_seconds", func(j *telemetry.Job) string { return numberCell(&j.HeldSeconds) }},
-	{"ipu_seconds", func(j *telemetry.Job) string { return numberCell(&j.IPUSeconds) }},
-	{"unobserved_seconds", func(j *telemetry.Job) string { return numberCell(&j.UnobservedSeconds) }},
-	{"energy_joules", func(j *telemetry.Job) string { return numberCell(j.EnergyJoules) }},
-	{"measured_seconds", func(j *telemetry.Job) string { return numberCell(&j.MeasuredSeconds) }},
-	{"peak_watts", func(j *telemetry.Job) string { return numberCell(j.PeakWatts) }},
-	{"peak_die_celsius", func(j *telemetry.Job) string { return numberCell(j.PeakDieCelsius) }},
-	{"mean_utilization", func(j *telemetry.Job) string { return numberCell(j.MeanUtilization) }},
-	{"findings", func(j *telemetry.Job) string { return listCell(jobreport.Problems(j)) }},
+	{"host", func(j *accounting.Job) string { return textCell(j.Host) }},
+	{"kind", func(j *accounting.Job) string { return textCell(j.Kind) }},
+	{"user", func(j *accounting.Job) string { return textCell(j.User) }},
+	{"command", func(j *accounting.Job) string { return textCell(j.Command) }},
+	{"pids", func(j *accounting.Job) string { return listCell(j.PIDs) }},
+	{"slurm_job", func(j *accounting.Job) string { return textCell(j.SlurmJob) }},
+	{"container", func(j *accounting.Job) string { return textCell(j.Container) }},
+	{"pod_uid", func(j *accounting.Job) string { return textCell(j.PodUID) }},
+	{"pod_namespace", func(j *accounting.Job) string { return textCell(j.PodNamespace) }},
+	{"pod_name", func(j *accounting.Job) string { return textCell(j.PodName) }},
+	{"started", func(j *accounting.Job) string { return timeCell(&j.Started) }},
+	{"ended", func(j *accounting.Job) string { return timeCell(j.Ended) }},
+	{"devices", func(j *accounting.Job) string { return listCell(j.Devices) }},
+	{"device_ids", func(j *accounting.Job) string { return listCell(j.DeviceIDs) }},
+	{"held_seconds", func(j *accounting.Job) string { return numberCell(&j.HeldSeconds) }},
+	{"ipu_seconds", func(j *accounting.Job) string { return numberCell(&j.IPUSeconds) }},
+	{"unobserved_seconds", func(j *accounting.Job) string { return numberCell(&j.UnobservedSeconds) }},
+	{"energy_joules", func(j *accounting.Job) string { return numberCell(j.EnergyJoules) }},
+	{"measured_seconds", func(j *accounting.Job) string { return numberCell(&j.MeasuredSeconds) }},
+	{"peak_watts", func(j *accounting.Job) string { return numberCell(j.PeakWatts) }},
+	{"peak_die_celsius", func(j *accounting.Job) string { return numberCell(j.PeakDieCelsius) }},
+	{"mean_utilization", func(j *accounting.Job) string { return numberCell(j.MeanUtilization) }},
+	{"findings", func(j *accounting.Job) string { return listCell(jobreport.Problems(j)) }},
 }
 
-func writeJobsCSV(c *urfave.Context, jobs []telemetry.Job) error {
+func writeJobsCSV(c *urfave.Context, jobs []accounting.Job) error {
 	rows := make([][]string, 1+len(jobs))
 	for _, column := range jobColumns {
 		rows[0] = append(rows[0], column.name)

@@ -8,12 +8,13 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/recording"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/store/recording"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // A recordingSource has the jobs of every host in a recording.
@@ -32,14 +33,14 @@ func openRecording(c *urfave.Context) (source, error) {
 	defer file.Close()
 	r := &recordingSource{last: file.Last.Snapshot, hosts: map[string]*telemetry.Snapshot{}}
 	r.coverage = history.NewRecordingCoverage(file)
-	trackers := map[string]*telemetry.JobTracker{}
+	trackers := map[string]*accounting.Tracker{}
 	snapshots := file.From(0)
 	for entry, ok := snapshots.Next(); ok; entry, ok = snapshots.Next() {
 		if err := c.Err(); err != nil {
 			return nil, err
 		}
 		if trackers[entry.HostName] == nil {
-			trackers[entry.HostName] = &telemetry.JobTracker{}
+			trackers[entry.HostName] = &accounting.Tracker{}
 		}
 		r.coverage.Add(entry.Snapshot, snapshots.Damaged())
 		r.hosts[entry.HostName] = entry.Snapshot
@@ -49,11 +50,11 @@ func openRecording(c *urfave.Context) (source, error) {
 		r.records = append(r.records, tracker.Running()...)
 	}
 	if damaged := snapshots.Damaged(); damaged > 0 {
-		cli.Note(c, "skipped %s of the recording", fields.Count(damaged, "damaged line"))
+		cli.Note(c, "skipped %s of the recording", words.Count(damaged, "damaged line"))
 	}
-	if slices.ContainsFunc(r.records, func(job telemetry.Job) bool { return job.Ended == nil }) {
+	if slices.ContainsFunc(r.records, func(job accounting.Job) bool { return job.Ended == nil }) {
 		cli.Note(c, "a job that is shown as running was running when the recording ended, at %s",
-			fields.LocalTime(r.now()))
+			words.LocalTime(r.now()))
 	}
 	return r, snapshots.Err()
 }
@@ -67,7 +68,7 @@ func (r *recordingSource) keepJobsOn(list string) error {
 			chosen[name] = append(chosen[name], d.Address)
 		}
 	}
-	r.records = slices.DeleteFunc(r.records, func(job telemetry.Job) bool {
+	r.records = slices.DeleteFunc(r.records, func(job accounting.Job) bool {
 		return !slices.ContainsFunc(job.Devices, func(a driver.Address) bool { return slices.Contains(chosen[job.Host], a) })
 	})
 	return selection.Err()

@@ -9,11 +9,12 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/jobreport"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // A source is this host or a recording.
@@ -37,10 +38,10 @@ type store interface {
 }
 
 // records is a store in memory.
-type records []telemetry.Job
+type records []accounting.Job
 
-func (r records) Jobs(filter history.Filter) iter.Seq2[telemetry.Job, error] {
-	return func(yield func(telemetry.Job, error) bool) {
+func (r records) Jobs(filter history.Filter) iter.Seq2[accounting.Job, error] {
+	return func(yield func(accounting.Job, error) bool) {
 		for i := range r {
 			if filter.Matches(&r[i]) && !yield(r[i], nil) {
 				return
@@ -101,7 +102,7 @@ func (h *hostSource) noteLimits() {
 		cli.Note(h.c, "%v", h.history.Damage)
 	}
 	if !h.history.Live && !h.history.Observed.IsZero() {
-		cli.Note(h.c, "gc-exporter is not answering; it last looked at %s", fields.LocalTime(h.history.Observed))
+		cli.Note(h.c, "gc-exporter is not answering; it last looked at %s", words.LocalTime(h.history.Observed))
 	}
 	if !h.history.Live && !h.history.HasJobs() { // gc-diag alone may have made the history.
 		cli.Note(h.c, "showing only the jobs that are running now: no exporter has recorded any.\n%s", howToStart(h.host))
@@ -130,7 +131,7 @@ func (h *hostSource) catchUp() (changed bool, err error) {
 	if len(s.Devices) == 0 {
 		return false, h.host.NoIPUs(&s.Host)
 	}
-	var tracker telemetry.JobTracker
+	var tracker accounting.Tracker
 	tracker.Observe(s)
 	h.store = records(tracker.Running())
 	return true, nil

@@ -9,11 +9,11 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/jobreport"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // usageDocument is the JSON of --by user.
@@ -26,11 +26,11 @@ type usageDocument struct {
 }
 
 type userUsage struct {
-	User         telemetry.Text `json:"user"`
-	Jobs         int            `json:"jobs"`
-	IPUHours     float64        `json:"ipu_hours"`
-	IPUSeconds   float64        `json:"ipu_seconds"`
-	EnergyJoules *float64       `json:"energy_joules"`
+	User         accounting.Text `json:"user"`
+	Jobs         int             `json:"jobs"`
+	IPUHours     float64         `json:"ipu_hours"`
+	IPUSeconds   float64         `json:"ipu_seconds"`
+	EnergyJoules *float64        `json:"energy_joules"`
 	// MeasuredIPUSeconds is the part of IPUSeconds that the energy covers.
 	MeasuredIPUSeconds float64 `json:"measured_ipu_seconds"`
 }
@@ -39,7 +39,7 @@ func printUsage(c *urfave.Context, usage []history.Usage, period history.Period,
 	switch {
 	case c.Bool("json"):
 		document := usageDocument{
-			Version: telemetry.JobsVersion, From: timeOrNil(period.From), To: timeOrNil(period.To),
+			Version: accounting.JobsVersion, From: timeOrNil(period.From), To: timeOrNil(period.To),
 			Users: rounded(usage), Gaps: append([]history.Gap{}, gaps...),
 		}
 		return cli.PrintJSON(c.App.Writer, document)
@@ -71,7 +71,7 @@ func rounded(usage []history.Usage) []userUsage {
 	users := make([]userUsage, len(usage))
 	for i, u := range usage {
 		users[i] = userUsage{
-			User: telemetry.Text(u.User), Jobs: u.Jobs, IPUHours: round(u.IPUSeconds/3600, 1e6),
+			User: accounting.Text(u.User), Jobs: u.Jobs, IPUHours: round(u.IPUSeconds/3600, 1e6),
 			IPUSeconds: round(u.IPUSeconds, 1e3), MeasuredIPUSeconds: round(u.MeasuredIPUSeconds, 1e3),
 		}
 		if u.EnergyJoules != nil {

@@ -9,8 +9,8 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/view/dashboard"
 )
 
 const (

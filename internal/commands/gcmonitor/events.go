@@ -15,11 +15,11 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/recording"
-	"example.com/gctools/internal/remote"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/fleet/remote"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/store/recording"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 )
 
@@ -149,7 +149,7 @@ func (p *eventPrinter) print(e telemetry.Event) {
 	if e.Address != "" {
 		id = strconv.Itoa(e.ID)
 	}
-	p.printRow(fields.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
+	p.printRow(words.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
 }
 
 func (p *eventPrinter) printJSON(line eventLine) {

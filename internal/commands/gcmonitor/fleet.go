@@ -9,9 +9,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
+	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/telemetry"
 )
 

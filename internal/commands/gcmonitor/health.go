@@ -8,9 +8,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
+	"example.com/gctools/internal/words"
 )
 
 // healthDocument is the JSON of --health.
@@ -41,11 +41,11 @@ func printHealth(c *urfave.Context, hosts []fleet.Host) error {
 	case len(document.Findings) > 0:
 		err = printFindings(c, hosts)
 	default:
-		where := fields.Count(len(hosts), "host")
+		where := words.Count(len(hosts), "host")
 		if len(hosts) == 1 {
 			where = hosts[0].Label()
 		}
-		_, err = fmt.Fprintf(c.App.Writer, "ok: no findings on %s of %s\n", fields.Count(document.IPUs, "IPU"), where)
+		_, err = fmt.Fprintf(c.App.Writer, "ok: no findings on %s of %s\n", words.Count(document.IPUs, "IPU"), where)
 	}
 	if len(document.Findings) > 0 {
 		return cmp.Or[error](err, cli.ExitFailed)

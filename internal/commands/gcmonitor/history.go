@@ -9,12 +9,13 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/dashboard"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/recording"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/store/recording"
+	"example.com/gctools/internal/view/dashboard"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 const (
@@ -130,10 +131,10 @@ func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer
 
 func (h *hostHistory) errNoSamples() error {
 	if h.period.From.After(h.now) {
-		return cli.ExitUsage.Errorf("--from: %s is in the future", fields.LocalTime(h.period.From))
+		return cli.ExitUsage.Errorf("--from: %s is in the future", words.LocalTime(h.period.From))
 	}
 	return cli.ExitUsage.Errorf("the history has no sample from %s to %s: %s; gc-monitor --events and gc-jobs may go back further",
-		fields.LocalTime(h.period.From), fields.LocalTime(h.end()), whyNoSamples)
+		words.LocalTime(h.period.From), words.LocalTime(h.end()), whyNoSamples)
 }
 
 // printHostEvents is --events without --replay.
@@ -186,9 +187,9 @@ func pastOf(host *cli.Host) dashboard.Past {
 }
 
 // pastJobsOf returns what fills the dashboard's list of jobs. It gives no records if the history cannot be read.
-func pastJobsOf(host *cli.Host) func(context.Context, time.Time) iter.Seq[telemetry.Job] {
-	return func(ctx context.Context, from time.Time) iter.Seq[telemetry.Job] {
-		return func(yield func(telemetry.Job) bool) {
+func pastJobsOf(host *cli.Host) func(context.Context, time.Time) iter.Seq[accounting.Job] {
+	return func(ctx context.Context, from time.Time) iter.Seq[accounting.Job] {
+		return func(yield func(accounting.Job) bool) {
 			reader, err := history.Open(ctx, host.StateDir)
 			if err != nil {
 				return

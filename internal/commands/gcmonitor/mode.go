@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 )
 
 // formatFlags choose what is printed.

@@ -10,11 +10,11 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/dashboard"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
-	"example.com/gctools/internal/vendorfmt"
+	"example.com/gctools/internal/view/dashboard"
+	"example.com/gctools/internal/view/vendorfmt"
 	"example.com/gctools/telemetry"
 )
 
@@ -114,7 +114,7 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	}
 	cli.NoteFindingsOf(p.c, host, &s.Host)
 	isTableOfThisHost := !slices.ContainsFunc([]string{"json", "csv-output", "host", "hosts-file", "replay"}, p.c.IsSet)
-	if access := fields.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
+	if access := devicemgr.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
 		cli.Note(p.c, "%s", access)
 	}
 	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {

@@ -11,10 +11,10 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/dashboard"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/recording"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/recording"
+	"example.com/gctools/internal/view/dashboard"
+	"example.com/gctools/internal/words"
 )
 
 // A clip is a recording that has been cut at --to, and the offset of --from in it.
@@ -43,7 +43,7 @@ func replayFile(c *urfave.Context, times cli.TimeRange, live bool, p *printer) e
 	if !ok || mayBeEarly && from.Before(extentOf(file).Earliest.Truncate(time.Minute)) {
 		extent := extentOf(file)
 		return cli.ExitUsage.Errorf("nothing was recorded at that time; the recording runs from %s to %s",
-			fields.LocalTime(extent.Earliest), fields.LocalTime(extent.Latest))
+			words.LocalTime(extent.Earliest), words.LocalTime(extent.Latest))
 	}
 	return part.play(c, live, p)
 }
@@ -128,7 +128,7 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 			_ = out.Flush() // keeps the order on a terminal; the next write gets the same error
 			noteGap(c, entry.HostName, gap)
 		}
-		heading := fmt.Sprintf("Host %s at %s", entry.HostName, fields.LocalTime(entry.Time))
+		heading := fmt.Sprintf("Host %s at %s", entry.HostName, words.LocalTime(entry.Time))
 		shown, err := p.print(entry.HostName, heading, entry.Snapshot)
 		if err != nil {
 			return err

@@ -11,9 +11,10 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
+	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/words"
 )
 
 // summaryDocument is the JSON of --summary.
@@ -106,10 +107,10 @@ func describeHost(c *urfave.Context, host fleet.Host, r *fleet.Row) []string {
 		notes = append(notes, "simulated")
 	}
 	if c.IsSet("replay") || c.IsSet("from") {
-		notes = append(notes, "at "+fields.LocalTime(*r.Time))
+		notes = append(notes, "at "+words.LocalTime(*r.Time))
 	}
 	if *r.Unknown > 0 {
-		notes = append(notes, "use of "+fields.Count(*r.Unknown, "IPU")+" unknown")
+		notes = append(notes, "use of "+words.Count(*r.Unknown, "IPU")+" unknown")
 	}
 	for _, difference := range fleet.MergeCards(r.Differences) {
 		notes = append(notes, difference.String())

@@ -13,12 +13,12 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/dashboard"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/fleet/remote"
 	"example.com/gctools/internal/host"
-	"example.com/gctools/internal/recording"
-	"example.com/gctools/internal/remote"
+	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/telemetry"
 )
 

@@ -14,7 +14,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 )
 
 const busyCategory = "When an IPU is in use:"

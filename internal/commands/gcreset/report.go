@@ -13,7 +13,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 )
 
 const reportVersion = 1

@@ -13,8 +13,8 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/engine"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/poplarfile"
+	"example.com/gctools/internal/chip/poplarfile"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 )

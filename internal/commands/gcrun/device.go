@@ -8,7 +8,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/engine"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 )

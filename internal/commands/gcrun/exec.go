@@ -14,12 +14,13 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/jobexec"
-	"example.com/gctools/internal/jobexec/turn"
-	"example.com/gctools/internal/jobreport"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers/jobexec"
+	"example.com/gctools/internal/schedulers/jobexec/turn"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // The exit codes of a shell for a command that cannot be started.
@@ -212,8 +213,8 @@ func execReport(outcome string, failed bool, follower *jobexec.Follower) string 
 }
 
 // writeExecJSON writes to stdout if there is no file.
-func writeExecJSON(c *urfave.Context, file *userfile.Output, job *telemetry.Job, code int) error {
-	var jobs []telemetry.Job
+func writeExecJSON(c *urfave.Context, file *userfile.Output, job *accounting.Job, code int) error {
+	var jobs []accounting.Job
 	if job != nil {
 		jobs = append(jobs, *job)
 	}

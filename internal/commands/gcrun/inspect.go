@@ -9,10 +9,10 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/engine"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/poplarfile"
+	"example.com/gctools/internal/chip/poplarfile"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
 )
@@ -235,7 +235,7 @@ func checkValid(report *inspect.Report, strict bool) error {
 	case count == inspect.MaxDiagnostics:
 		return userfile.Errorf(report.File, 0, "it cannot be assembled; only the first %d errors are shown", count)
 	case count > 0:
-		return userfile.Errorf(report.File, 0, "it cannot be assembled: %s", fields.Count(count, "error"))
+		return userfile.Errorf(report.File, 0, "it cannot be assembled: %s", words.Count(count, "error"))
 	case strict && len(report.Warnings) > 0:
 		return userfile.Errorf(report.File, 0, "--fail-on passes only a listing that has no warnings")
 	}

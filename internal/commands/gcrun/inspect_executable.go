@@ -14,10 +14,10 @@ import (
 
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
-	"example.com/gctools/internal/poplarexec"
+	"example.com/gctools/internal/chip/poplarexec"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/words"
 )
 
 func inspectExecutable(c *urfave.Context, path string) error {
@@ -49,7 +49,7 @@ func inspectExecutable(c *urfave.Context, path string) error {
 		}{inspectVersion, path, len(executable.Tiles), executable})
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		fmt.Fprintf(w, "%s: Poplar executable, %s\n\n", printable(path), fields.Count(len(executable.Tiles), "tile"))
+		fmt.Fprintf(w, "%s: Poplar executable, %s\n\n", printable(path), words.Count(len(executable.Tiles), "tile"))
 		writeTiles(w, executable.Tiles, c.Bool("verbose"))
 	})
 }

@@ -10,8 +10,8 @@ import (
 	"text/tabwriter"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/fields"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/tileasm"
 	"example.com/gctools/tileasm/inspect"
 )
@@ -39,10 +39,10 @@ func printReport(out io.Writer, report *inspect.Report) error {
 		loops += len(function.Loops)
 	}
 	fmt.Fprintf(w, "%s: %s, %s; %d missed, %d applied", printable(report.File),
-		fields.Count(len(report.Functions), "function"), fields.Count(loops, "loop"),
+		words.Count(len(report.Functions), "function"), words.Count(loops, "loop"),
 		verdicts[inspect.Missed], verdicts[inspect.Applied])
 	if len(report.Errors) > 0 {
-		fmt.Fprintf(w, "; %s", fields.Count(len(report.Errors), "error"))
+		fmt.Fprintf(w, "; %s", words.Count(len(report.Errors), "error"))
 	}
 	fmt.Fprintln(w)
 	return w.Flush()

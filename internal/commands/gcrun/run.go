@@ -15,8 +15,8 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/engine"
 	"example.com/gctools/engine/profile"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/poplarfile"
+	"example.com/gctools/internal/chip/poplarfile"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/userfile"
 )
 

@@ -4,7 +4,7 @@ package gcslurm
 import (
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 )
 
 // App returns the command.

@@ -9,8 +9,8 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/slurm"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 const confinementWarning = "Slurm before 23.02 schedules these IPUs but confines nothing: any job can open any of them"

@@ -10,8 +10,8 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/slurm"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 // healthCheck drains or resumes the node. It opens no device.

@@ -7,7 +7,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 )
 
 // resetLeftovers resets the IPUs besides the job's own that are marked, belong to no other job, and are idle and have

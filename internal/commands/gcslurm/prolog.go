@@ -10,8 +10,8 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/holders"
-	"example.com/gctools/internal/slurm"
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/socket"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 // prolog notes and marks the job's IPUs. It first resets any that still have a mark from an earlier job.

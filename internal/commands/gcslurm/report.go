@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"example.com/gctools/internal/history"
-	"example.com/gctools/internal/jobreport"
-	"example.com/gctools/internal/slurm"
-	"example.com/gctools/telemetry"
+	"example.com/gctools/internal/schedulers/slurm"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry/accounting"
 )
 
 // logReport logs one line about what the job used.
@@ -38,7 +38,7 @@ func (s *script) logReport(note *slurm.Note) {
 // readRecords returns the job's records since its prolog, which leaves out the earlier runs of a requeued job, and
 // what the history lacks of that time. It sets no deadline, since the reader limits its wait for the exporter, and
 // then reads the files.
-func (s *script) readRecords(since time.Time) ([]telemetry.Job, []history.Gap, error) {
+func (s *script) readRecords(since time.Time) ([]accounting.Job, []history.Gap, error) {
 	reader, err := history.Open(s.c.Context, s.host.StateDir)
 	if err != nil {
 		return nil, nil, err
@@ -51,7 +51,7 @@ func (s *script) readRecords(since time.Time) ([]telemetry.Job, []history.Gap, e
 	// Newer versions of Slurm name a job's cgroup, and so its record, by an opaque id.
 	names := slices.Compact([]string{s.job, cmp.Or(s.opaqueID, s.job)})
 	period := history.Period{From: since}
-	var records []telemetry.Job
+	var records []accounting.Job
 	for _, name := range names {
 		for record, err := range reader.Jobs(history.Filter{Name: name, Period: period}) {
 			if err != nil {
@@ -63,7 +63,7 @@ func (s *script) readRecords(since time.Time) ([]telemetry.Job, []history.Gap, e
 		}
 	}
 	gaps, err := reader.Gaps(s.host.Name, history.OfJobs, period)
-	return telemetry.MergeJobs(records), gaps, err
+	return accounting.MergeJobs(records), gaps, err
 }
 
 // catchUp looks at the host in the exporter's place, since the files still show the job as running.

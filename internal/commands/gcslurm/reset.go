@@ -13,9 +13,9 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
-	"example.com/gctools/internal/cli"
-	"example.com/gctools/internal/slurm"
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/host/socket"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 // canReset reports whether the host has any means of resetting an IPU.

@@ -13,9 +13,9 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/internal/cli"
+	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
-	"example.com/gctools/internal/slurm"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 // A script is one run of a command that Slurm starts.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/gctools/internal/cdi"
+	"example.com/gctools/internal/schedulers/cdi"
 	"example.com/gctools/test/kernel/vm"
 )
 

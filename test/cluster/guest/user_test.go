@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/gctools/internal/socket"
+	"example.com/gctools/internal/host/socket"
 	"example.com/gctools/test/kernel/vm"
 )
 

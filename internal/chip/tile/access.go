@@ -1,0 +1,206 @@
+package tile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"example.com/gctools/internal/chip/ipuchip"
+	"example.com/gctools/tileasm"
+)
+
+// This file decides which memory a worker may use. A load or store instruction comes here when it leaves its window.
+// Runtime routines use loadBytes and storeBytes.
+
+// access is a load or a store that a worker is about to make.
+type access struct {
+	address, bytes uint32
+	isStore        bool
+	pointer        uint32 // what the address was computed from, which tells a fault the field that was meant
+}
+
+func (a access) span() ipuchip.Span { return ipuchip.Span{From: a.address, To: a.address + a.bytes} }
+
+func (a access) String() string {
+	what := "load from"
+	if a.isStore {
+		what = "store to"
+	}
+	switch a.bytes {
+	case 1:
+		return fmt.Sprintf("an 8-bit %s %#x", what, a.address)
+	case 2, 4, 8:
+		return fmt.Sprintf("a %d-bit %s %#x", 8*a.bytes, what, a.address)
+	}
+	return fmt.Sprintf("a %d-byte %s %#x", a.bytes, what, a.address)
+}
+
+// checkAddress raises the faults that a chip would: the access must be aligned, and start inside tile memory.
+func (w *worker) checkAddress(a access, alignment uint32) *exception {
+	switch memory := w.tile.Memory; {
+	case a.address < memory.base || a.address >= memory.end:
+		return raise(BadAddress, "%v, outside tile memory (%#x to %#x)", a, memory.base, memory.end-1)
+	case a.address&(alignment-1) != 0:
+		return raise(BadAddress, "%v, which is not a multiple of %d", a, alignment)
+	}
+	return nil
+}
+
+func (w *worker) stack() ipuchip.Span {
+	return ipuchip.Span{From: w.stackTop - w.tile.program.stackBytes, To: w.stackTop + tileasm.ScratchBytes}
+}
+
+// allowed returns a span around an address that the worker may load from, or store to.
+func (w *worker) allowed(address uint32, isStore bool) (ipuchip.Span, bool) {
+	if w.scheduler.job.Unchecked {
+		return ipuchip.Span{From: w.tile.base, To: w.tile.end}, true
+	}
+	if span, ok := w.regions.Find(address, isStore); ok {
+		return span, true
+	}
+	for _, span := range [...]ipuchip.Span{w.stack(), w.tile.program.data} {
+		if !isStore && span.From < span.To {
+			span = span.WithOverread()
+		}
+		if span.Contains(address) {
+			return span, true
+		}
+	}
+	return ipuchip.Span{}, false
+}
+
+// checkAllowed raises a fault at the first byte of an access that the worker may not use.
+func (w *worker) checkAllowed(a access) *exception {
+	for address := a.address; address < a.address+a.bytes; {
+		span, ok := w.allowed(address, a.isStore)
+		if !ok {
+			return w.outOfBounds(a, address)
+		}
+		address = span.To
+	}
+	return nil
+}
+
+// moveWindow handles a load or store whose address is outside its window. It usually moves the window, and leaves the
+// op for runFast to try again. Otherwise it runs the op itself, and returns true.
+func (w *worker) moveWindow(o *op) (done bool, exc *exception) {
+	bytes := uint32(o.bytes)
+	a := access{address: w.base(o) + w.offset(o, bytes), bytes: bytes, isStore: o.kind.isStore(), pointer: w.r[o.x]}
+	if exc := w.checkAddress(a, bytes); exc != nil {
+		return false, exc
+	}
+	span, ok := w.allowed(a.address, a.isStore)
+	switch {
+	case ok && a.address+bytes <= span.To:
+		w.tile.hold(a.span())
+		w.openWindow(o, w.tile.heldPart(span))
+		return false, nil
+	case a.isStore:
+		return true, w.storeAcrossEdge(o, a)
+	}
+	return false, w.outOfBounds(a, a.address)
+}
+
+// storeAcrossEdge runs a store that is not within one allowed span. Code sets the last byte or half of a field by
+// rewriting its whole word, so the rest of such a word may be stored if it does not change.
+func (w *worker) storeAcrossEdge(o *op, a access) *exception {
+	var before, after [8]byte
+	binary.LittleEndian.PutUint64(after[:], w.pair(o.d, o.e))
+	_ = w.tile.Read(a.address, before[:a.bytes]) // checkAddress has accepted it
+	var isAllowed [len(after)]bool
+	for i := range a.bytes {
+		_, isAllowed[i] = w.allowed(a.address+i, true)
+	}
+	for i := range a.bytes {
+		sharesWord := slices.Contains(isAllowed[roundDown(i, 4):][:4], true)
+		if !isAllowed[i] && (!sharesWord || after[i] != before[i]) {
+			return w.outOfBounds(a, a.address+i)
+		}
+	}
+	w.r[o.stepped] = w.advanced(o, a.bytes)
+	return badAddress(w.tile.Write(a.address, after[:a.bytes]))
+}
+
+// checkBytes checks an access by a runtime routine, at any alignment.
+func (w *worker) checkBytes(address, bytes uint32, isStore bool) *exception {
+	if err := w.tile.check(address, uint64(bytes)); err != nil {
+		return badAddress(err)
+	}
+	return w.checkAllowed(access{address: address, bytes: bytes, isStore: isStore, pointer: address})
+}
+
+// loadBytes is how a runtime routine reads memory.
+func (w *worker) loadBytes(address uint32, data []byte) *exception {
+	if exc := w.checkBytes(address, uint32(len(data)), false); exc != nil {
+		return exc
+	}
+	return badAddress(w.tile.Read(address, data))
+}
+
+// storeBytes is how a runtime routine writes memory. The worker's clock must already be at the routine's end.
+func (w *worker) storeBytes(address uint32, data []byte) *exception {
+	a := access{address: address, bytes: uint32(len(data)), isStore: true, pointer: address}
+	if exc := w.checkBytes(address, a.bytes, true); exc != nil {
+		return exc
+	}
+	if exc := w.checkPartialStores(a); exc != nil {
+		return exc
+	}
+	return badAddress(w.tile.Write(address, data))
+}
+
+func badAddress(err error) *exception {
+	if err == nil {
+		return nil
+	}
+	return &exception{BadAddress, err.Error()}
+}
+
+// partialStoreIssues is how long it takes to store part of a word, by loading, changing and storing all of it.
+var partialStoreIssues = int64(tileasm.Routine("__st8").Issues)
+
+// partialStore records when a worker rewrote a word to change part of it. The zero value stands for none.
+type partialStore struct {
+	word  uint32 // its address
+	clock int64  // at its start
+}
+
+// checkPartialStores raises a fault if a store begins or ends with part of a word that another worker is rewriting at
+// the same time.
+func (w *worker) checkPartialStores(a access) *exception {
+	if w.scheduler.job.Unchecked || a.bytes == 0 {
+		return nil
+	}
+	var edges [2]partialStore
+	span := a.span()
+	if span.From%4 != 0 {
+		edges[0] = partialStore{roundDown(span.From, 4), w.actionStart}
+	}
+	if span.To%4 != 0 {
+		edges[1] = partialStore{roundDown(span.To, 4), w.clock - partialStoreIssues}
+	}
+	for i, ours := range edges {
+		if ours.word == 0 {
+			continue
+		}
+		if other := w.scheduler.rewriting(ours, w); other != nil {
+			return w.lostUpdate(a, ours.word, other)
+		}
+		w.partialStores[i] = ours
+	}
+	return nil
+}
+
+// rewriting returns a worker other than w whose latest partial stores overlap the given one, or nil.
+func (s *scheduler) rewriting(ours partialStore, w *worker) *worker {
+	for i := range s.workers {
+		other := &s.workers[i]
+		for _, theirs := range other.partialStores {
+			apart := max(theirs.clock-ours.clock, ours.clock-theirs.clock)
+			if theirs.word == ours.word && apart < partialStoreIssues && other != w {
+				return other
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+// Package jobexec is the work of gc-run exec: it waits for IPUs, runs a command, and follows the IPUs that the command
+// and its descendants hold.
+package jobexec
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/schedulers/jobexec/turn"
+	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
+)
+
+const (
+	// waitPeriod is how often the first waiter looks at the queue and at the IPUs. Those behind it look at the queue
+	// less often, since reading a long one is costly.
+	waitPeriod        = 250 * time.Millisecond
+	longestWaitPeriod = 10 * time.Second
+)
+
+// Waiter waits until it is its turn and some IPUs are available, and then keeps a claim on that many.
+type Waiter struct {
+	Host  Host
+	Queue turn.Queue
+	IPUs  int
+	Limit time.Duration
+	// Note tells the user why the wait began, or why turns cannot be taken.
+	Note func(format string, args ...any)
+
+	ticket  *turn.Ticket
+	noQueue bool
+	nesting nesting
+}
+
+// Wait returns the snapshot in which the IPUs were available. They then count as taken until Leave. If the limit
+// passes, the error wraps driver.ErrBusy. If the host has too few IPUs, it wraps devicemgr.ErrNoDevice.
+func (w *Waiter) Wait(ctx context.Context) (*telemetry.Snapshot, error) {
+	until := time.Now().Add(w.Limit)
+	w.join()
+	wasAhead := len(w.ahead())
+	s, err := w.Host.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if w.IPUs > len(s.Devices) {
+		return nil, fmt.Errorf("%w: %s wanted, and this host has %d", devicemgr.ErrNoDevice,
+			words.Count(w.IPUs, "IPU"), len(s.Devices))
+	}
+	for announced := false; ; announced = true {
+		// A request that needs a repair must not hold up those that do not.
+		if count(s, isWorking) < w.IPUs {
+			w.Leave()
+		} else {
+			w.join()
+		}
+		// The queue is read before the IPUs, so that they show what a command that has just ended left behind.
+		entries := w.ahead()
+		timeIsUp := !time.Now().Before(until)
+		ahead := w.Host.rivals(entries, s)
+		if countWaiters(ahead) == 0 || timeIsUp {
+			look := w.Host.look
+			if len(entries) < wasAhead {
+				look = w.Host.survey // only the SDK may know of it
+			}
+			wasAhead = len(entries)
+			s, err = look(ctx)
+			if err != nil {
+				return nil, err
+			}
+			var claimed bool
+			ahead, claimed = w.claim(s, timeIsUp)
+			if claimed {
+				return s, nil
+			}
+		}
+		switch {
+		case timeIsUp:
+			return nil, fmt.Errorf("the host is %w: %s", driver.ErrBusy, w.explain(ctx, s, ahead))
+		case !announced:
+			w.Note("waiting for up to %v: %s", w.Limit, w.explain(ctx, s, ahead))
+		}
+		period := waitPeriod * time.Duration(max(countWaiters(ahead), 1))
+		if !deadline.Sleep(ctx, min(period, longestWaitPeriod, time.Until(until))) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// claim takes the IPUs if there are enough, and otherwise returns those who are ahead. A waiter whose time is up goes
+// ahead of its turn if there are enough for those before it too.
+func (w *Waiter) claim(s *telemetry.Snapshot, timeIsUp bool) (ahead []rival, claimed bool) {
+	mayStart := func() bool {
+		ahead = w.Host.rivals(w.ahead(), s)
+		hasTurn := countWaiters(ahead) == 0 && (w.ticket != nil || w.noQueue)
+		return (hasTurn || timeIsUp) && count(s, (*devicemgr.Device).IsAvailable)-countOwed(ahead) >= w.IPUs
+	}
+	if !mayStart() {
+		return ahead, false
+	}
+	// A waiter that was passed over may have woken up meanwhile. Each of the two states its claim and then looks
+	// again, so at least one sees the other.
+	w.setRunning(true)
+	if !mayStart() {
+		w.setRunning(false)
+		return ahead, false
+	}
+	return nil, true
+}
+
+// Started tells the other waiters which process the command is.
+func (w *Waiter) Started(pid int) {
+	if w.ticket != nil {
+		_ = w.ticket.SetCommand(processMark(pid)) // without it, they only cannot name the command
+	}
+}
+
+// Holding tells the other waiters which IPUs the command holds, so that they do not count those twice.
+func (w *Waiter) Holding(held []driver.Address) {
+	if w.ticket == nil {
+		return
+	}
+	marks := make([]turn.Mark, len(held))
+	for i, address := range held {
+		marks[i] = markOf(string(address))
+	}
+	_ = w.ticket.SetHeld(marks) // without it, they only wait longer
+}
+
+// Leave gives up the waiter's place, or its claim.
+func (w *Waiter) Leave() {
+	w.ticket.Leave()
+	w.ticket = nil
+}
+
+func (w *Waiter) join() {
+	if w.ticket != nil || w.noQueue {
+		return
+	}
+	running, err := w.Queue.Running()
+	if err == nil {
+		w.nesting = findNesting(running, ancestorMarks(os.Getpid(), ""))
+		w.ticket, err = w.Queue.Join(turn.Request{IPUs: w.IPUs, Owner: processMark(os.Getpid()), Within: w.nesting.within})
+	}
+	w.checkQueue(err)
+}
+
+func (w *Waiter) ahead() []turn.Entry {
+	if w.ticket == nil {
+		return nil
+	}
+	entries, err := w.ticket.Ahead()
+	w.checkQueue(err)
+	return w.nesting.competitors(entries)
+}
+
+func (w *Waiter) setRunning(running bool) {
+	if w.ticket != nil {
+		w.checkQueue(w.ticket.SetRunning(running))
+	}
+}
+
+// checkQueue goes on without the queue if it has failed.
+func (w *Waiter) checkQueue(err error) {
+	if err != nil {
+		w.Leave()
+		w.noQueue = true
+		w.Note("not taking turns with other waiters: %v", err)
+	}
+}
+
+func isWorking(d *devicemgr.Device) bool { return d.Health != devicemgr.Failed || d.Resetting }
+
+func count(s *telemetry.Snapshot, test func(*devicemgr.Device) bool) int {
+	n := 0
+	for i := range s.Devices {
+		if test(&s.Devices[i]) {
+			n++
+		}
+	}
+	return n
+}

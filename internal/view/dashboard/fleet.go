@@ -1,0 +1,249 @@
+package dashboard
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
+)
+
+const (
+	// slowAfter is how long after its interval a host may answer before it is called slow. A host with a hung device
+	// takes one second.
+	slowAfter = 2 * time.Second
+	// staleAfter is the age from which a device's values are marked as old. It allows for the SDK's values, which are
+	// read less often than the rest.
+	staleAfter = devicemgr.InventoryPeriod + 2*time.Second
+
+	maxEvents = 10_000
+	maxHosts  = 4096
+
+	contactChanged telemetry.EventKind = "contact"
+	notObserved    telemetry.EventKind = "gap"
+)
+
+// A fleet is the state of all the hosts that the dashboard watches.
+type fleet struct {
+	hosts      []*host
+	events     eventLog
+	finished   []accounting.Job // the latest records that are finished, oldest first; each has its host's name here
+	began, now time.Time
+	// trendsFrom is the time back to which the past has been added to the hosts' trends, or zero if none has.
+	trendsFrom time.Time
+}
+
+// A host is one host's latest snapshot, with the history and the jobs that its earlier snapshots gave.
+type host struct {
+	name       string
+	snapshot   *telemetry.Snapshot // nil until it first answers
+	receivedAt time.Time           // when the snapshot arrived, by our clock
+	interval   time.Duration       // the expected time between snapshots
+	took       time.Duration
+	err        error // why the last request failed
+
+	times     []time.Time // the time of each point in the histories
+	summary   history     // the total power, the mean utilisation and the hottest die
+	peaks     point       // the highest values of any device so far; all sparklines use them as their scale
+	histories map[driver.Address]*deviceHistory
+	trends    trends
+	jobs      accounting.Tracker
+}
+
+func newFleet(names []string, interval time.Duration, now time.Time) *fleet {
+	f := &fleet{began: now, now: now}
+	for _, name := range names {
+		f.hosts = append(f.hosts, &host{name: name, receivedAt: now, interval: interval})
+	}
+	return f
+}
+
+// addAnswer updates a live host with its answer.
+func (f *fleet) addAnswer(answer Answer) {
+	h := f.hosts[answer.Host]
+	if (h.err == nil) != (answer.Err == nil) {
+		change := telemetry.Event{Time: f.now, Kind: contactChanged, Health: devicemgr.OK, Message: "reachable again"}
+		if answer.Err != nil {
+			change.Health = devicemgr.Failed
+			change.Message = "unreachable: " + answer.Err.Error()
+		}
+		f.events.add(event{Event: change, host: h.name, jobs: affectedJobs(&change, &h.jobs, h.snapshot)})
+	}
+	h.err = answer.Err
+	h.took = answer.Took
+	s := answer.Snapshot
+	if s == nil || h.snapshot != nil && s.Time.Equal(h.snapshot.Time) { // a repeated snapshot does not count as fresh
+		return
+	}
+	h.name = cmp.Or(h.name, s.HostName)
+	before := h.snapshot
+	f.addSnapshot(h, s)
+	if before == nil {
+		return
+	}
+	for _, e := range telemetry.Events(before, s) {
+		f.events.add(event{Event: e, host: h.name, jobs: affectedJobs(&e, &h.jobs, before, s)})
+	}
+}
+
+// addRecorded updates a host with the next snapshot of a recording. If the hosts' clocks differ, the one that is
+// furthest ahead gives the current time.
+func (f *fleet) addRecorded(s *telemetry.Snapshot) {
+	h := f.host(s.HostName)
+	if h == nil && len(f.hosts) == maxHosts {
+		return
+	}
+	if h == nil {
+		h = &host{name: s.HostName}
+		f.hosts = append(f.hosts, h)
+		slices.SortFunc(f.hosts, func(a, b *host) int { return cmp.Compare(a.name, b.name) })
+	} else {
+		h.interval = s.Time.Sub(h.snapshot.Time)
+	}
+	if len(f.hosts) == 1 || s.Time.After(f.now) || h.interval < 0 {
+		f.now = s.Time
+	}
+	h.interval = h.interval.Abs()
+	f.addSnapshot(h, s)
+}
+
+func (f *fleet) host(name string) *host {
+	if i := slices.IndexFunc(f.hosts, func(h *host) bool { return h.name == name }); i >= 0 {
+		return f.hosts[i]
+	}
+	return nil
+}
+
+// clone returns a copy that later answers do not change.
+func (f *fleet) clone() *fleet {
+	frozen := &fleet{began: f.began, now: f.now, events: f.events, finished: slices.Clone(f.finished)}
+	frozen.events.list = slices.Clone(f.events.list)
+	for _, h := range f.hosts {
+		c := *h
+		c.times = slices.Clone(h.times)
+		c.summary = slices.Clone(h.summary)
+		c.trends = h.trends.clone()
+		c.histories = maps.Clone(h.histories)
+		for address, t := range c.histories {
+			c.histories[address] = &deviceHistory{points: slices.Clone(t.points), readAt: t.readAt}
+		}
+		frozen.hosts = append(frozen.hosts, &c)
+	}
+	return frozen
+}
+
+func (f *fleet) addSnapshot(h *host, s *telemetry.Snapshot) {
+	h.trackDevices(s)
+	h.extendHistory(s)
+	h.trends.add(s)
+	f.addFinished(h, h.jobs.Observe(s))
+	h.snapshot = s
+	h.receivedAt = f.now
+	if f.now.Before(f.unreadUntil()) {
+		f.trendsFrom = f.now
+	}
+}
+
+// trackDevices makes the host's histories those of the snapshot's devices.
+func (h *host) trackDevices(s *telemetry.Snapshot) {
+	if h.histories == nil {
+		h.histories = map[driver.Address]*deviceHistory{}
+		h.peaks = noPoint
+	}
+	for i := range s.Devices {
+		d := &s.Devices[i]
+		if h.histories[d.Address] == nil {
+			h.histories[d.Address] = &deviceHistory{}
+		}
+		if d.Contact == devicemgr.Answering {
+			h.histories[d.Address].readAt = cmp.Or(d.ReadAt, s.Time)
+		}
+	}
+	if len(h.histories) > len(s.Devices) {
+		maps.DeleteFunc(h.histories, func(address driver.Address, _ *deviceHistory) bool {
+			return deviceAt(s, address) == nil
+		})
+		h.trends.keepOnly(h.histories)
+	}
+}
+
+func deviceAt(s *telemetry.Snapshot, address driver.Address) *devicemgr.Device {
+	for i := range s.Devices {
+		if s.Devices[i].Address == address {
+			return &s.Devices[i]
+		}
+	}
+	return nil
+}
+
+func (h *host) devices() []devicemgr.Device {
+	if h.snapshot == nil {
+		return nil
+	}
+	return h.snapshot.Devices
+}
+
+// late reports whether an answer is overdue.
+func (h *host) late(now time.Time) bool { return now.Sub(h.receivedAt) > h.interval+slowAfter }
+
+// current reports whether the snapshot is recent enough to describe the host now.
+func (h *host) current(now time.Time) bool { return h.snapshot != nil && h.err == nil && !h.late(now) }
+
+// staleness returns the age of a device's values, or 0 if they are as fresh as expected.
+func (h *host) staleness(d *devicemgr.Device, now time.Time) time.Duration {
+	answered := h.histories[d.Address].readAt
+	age := h.snapshot.Time.Sub(answered)
+	switch {
+	case !h.current(now) && answered.IsZero():
+		return now.Sub(h.receivedAt)
+	case !h.current(now):
+		return max(age, 0) + now.Sub(h.receivedAt)
+	case !answered.IsZero() && (age > staleAfter+sdkTime(h.snapshot) || d.Contact != devicemgr.Answering):
+		return age
+	}
+	return 0
+}
+
+// sdkTime returns how long the host's SDK takes to answer. Its values age by that much more before they are replaced.
+func sdkTime(s *telemetry.Snapshot) time.Duration {
+	if s.Sources.SDK == nil {
+		return 0
+	}
+	return time.Duration(s.Sources.SDK.Seconds * float64(time.Second))
+}
+
+// An event is a telemetry.Event with the host on which it happened.
+type event struct {
+	telemetry.Event
+	host   string
+	jobs   string // the filter's words for the jobs that it affected
+	number int    // unique in its log
+	offset int64  // in a replay, the file offset of the snapshot that shows it
+}
+
+// An eventLog holds the latest events. They are in time order, or in a replay, in the order of the file.
+type eventLog struct {
+	list  []event
+	total int
+}
+
+func (l *eventLog) add(e event) {
+	at := len(l.list)
+	for at > 0 && l.list[at-1].Time.After(e.Time) {
+		at--
+	}
+	l.insert(at, e)
+}
+
+func (l *eventLog) insert(at int, e event) {
+	l.total++
+	e.number = l.total
+	e.Message = strings.Clone(driver.Printable(e.Message)) // Printable also limits the length
+	l.list = slices.Insert(l.list, at, e)
+	l.list = l.list[max(len(l.list)-maxEvents, 0):]
+}

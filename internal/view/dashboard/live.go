@@ -1,0 +1,113 @@
+// Package dashboard is gc-monitor's full-screen view of one host, many hosts or a recording. It only reads snapshots,
+// and changes nothing on a host.
+package dashboard
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
+)
+
+// batchPeriod is how often the answers of many hosts are drawn. A key is drawn at once.
+const batchPeriod = 250 * time.Millisecond
+
+// Answer is the result of asking a host for a snapshot.
+type Answer struct {
+	Host     int                 // an index into the hosts given to NewLive
+	Snapshot *telemetry.Snapshot // nil if Err says why there is none
+	Err      error
+	Took     time.Duration
+	// RecordErr says why the snapshot is not in the recording.
+	RecordErr error
+}
+
+// Live is a dashboard of running hosts. The caller asks them for snapshots, and passes the answers to Deliver.
+type Live struct {
+	// SDKTimeout is how long this host's first snapshot may wait for its SDK. It is 0 if there is no such wait.
+	SDKTimeout time.Duration
+	// Past fills the charts of the local host at the start. It may be nil.
+	Past Past
+	// PastJobs returns the local host's job records from a time on: the open ones, and then the others, the latest first.
+	// It may be nil.
+	PastJobs func(ctx context.Context, from time.Time) iter.Seq[accounting.Job]
+
+	began time.Time
+
+	hosts     []string // their names; "" is the local host, which takes its name from its snapshots
+	interval  time.Duration
+	recording string // the file's name, if there is one
+
+	mu      sync.Mutex
+	pending []Answer
+	arrived chan struct{}
+}
+
+// NewLive returns a dashboard of hosts that are asked once in each interval.
+func NewLive(hosts []string, interval time.Duration, recording string) *Live {
+	return &Live{began: time.Now(), hosts: hosts, interval: interval, recording: recording, arrived: make(chan struct{}, 1)}
+}
+
+// Deliver queues an answer, replacing any from the same host that has not been shown yet. It never waits, so a stuck
+// terminal does not delay a recording.
+func (l *Live) Deliver(answer Answer) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.pending = append(slices.DeleteFunc(l.pending, func(old Answer) bool { return old.Host == answer.Host }), answer)
+	select {
+	case l.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// Run shows the dashboard on the terminal, until the user quits or the context ends.
+func (l *Live) Run(ctx context.Context) error {
+	m := newModel(newFleet(l.hosts, l.interval, l.began))
+	m.recording = l.recording
+	m.sdkTimeout = l.SDKTimeout
+	m.past = l.Past
+	return run(ctx, m, l.feed)
+}
+
+// newAnswers is a message with the current time, and the answers that have arrived since the last such message.
+type newAnswers struct {
+	now     time.Time
+	answers []Answer
+}
+
+func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
+	if l.Past != nil {
+		if charts, ok := loadPast(ctx, l.Past, l.interval, l.began); ok {
+			send(charts)
+		}
+	}
+	if l.PastJobs != nil {
+		if jobs, ok := l.loadJobs(ctx); ok {
+			send(jobs)
+		}
+	}
+	// The ages on the screen must advance even when no answer arrives. This period is longer than the default interval,
+	// so it normally causes no extra frame.
+	const idlePeriod = 1250 * time.Millisecond
+	for ctx.Err() == nil {
+		select {
+		case <-l.arrived:
+		case <-time.After(idlePeriod): // a timer that is reset would still wake the process at its old time
+		case <-ctx.Done():
+		}
+		l.mu.Lock()
+		answers := l.pending
+		l.pending = nil
+		l.mu.Unlock()
+		send(newAnswers{time.Now(), answers})
+		if len(l.hosts) > 1 {
+			time.Sleep(batchPeriod)
+		}
+	}
+}

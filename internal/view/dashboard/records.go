@@ -1,0 +1,142 @@
+package dashboard
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry/accounting"
+)
+
+// maxRecords is how many finished job records are kept, of all hosts together.
+const maxRecords = 1000
+
+// A jobKey identifies a job among all hosts, while it runs and afterwards.
+type jobKey struct {
+	kind    accounting.JobKind
+	id      string
+	user    string // set for a Slurm job
+	host    string // empty for a Slurm job, the only kind that can be on several hosts
+	pid     int
+	started int64 // tells a process from another that had its pid
+}
+
+func keyOf(record *accounting.Job) jobKey {
+	key := jobKey{kind: record.Kind, host: record.Host}
+	switch {
+	case record.Kind == accounting.SlurmJob:
+		return jobKey{kind: record.Kind, id: string(record.SlurmJob), user: string(record.User)}
+	case record.Kind != accounting.Process:
+		key.id = string(cmp.Or(record.PodUID, record.Container))
+	case len(record.PIDs) > 0 && !record.ProcessStarted.IsZero():
+		key.pid = record.PIDs[0]
+		key.started = record.ProcessStarted.Unix()
+	default:
+		key.id = record.ID
+	}
+	return key
+}
+
+// holderOf returns a record's first process.
+func holderOf(record *accounting.Job) driver.Holder {
+	holder := driver.Holder{
+		User: string(record.User), Command: string(record.Command), SlurmJob: string(record.SlurmJob),
+		Container: string(record.Container), PodUID: string(record.PodUID),
+		PodNamespace: string(record.PodNamespace), PodName: string(record.PodName),
+	}
+	if len(record.PIDs) > 0 {
+		holder.PID = record.PIDs[0]
+	}
+	return holder
+}
+
+func (f *fleet) addFinished(h *host, records []accounting.Job) {
+	for _, record := range records {
+		record.Host = h.name
+		f.finished = append(f.finished, record)
+	}
+	f.finished = f.finished[max(len(f.finished)-maxRecords, 0):]
+}
+
+// records returns the job records of the hosts on the screen: the open ones, and then the others, the latest first.
+// Each has the name by which the dashboard knows its host.
+func (m *model) records() iter.Seq[*accounting.Job] {
+	return func(yield func(*accounting.Job) bool) {
+		for _, h := range m.hosts() {
+			open := h.jobs.Running()
+			for i := range open {
+				open[i].Host = h.name
+				if !yield(&open[i]) {
+					return
+				}
+			}
+		}
+		f := m.shown()
+		allHosts := len(m.hosts()) == len(f.hosts)
+		for i := len(f.finished) - 1; i >= 0; i-- {
+			if record := &f.finished[i]; (allHosts || record.Host == m.place().host) && !yield(record) {
+				return
+			}
+		}
+	}
+}
+
+// mergeRecords joins the records of one job, and returns one for each of its hosts.
+func mergeRecords(records []*accounting.Job) []accounting.Job {
+	list := make([]accounting.Job, len(records))
+	for i, record := range records {
+		list[i] = *record
+		list[i].ID += record.Host // two hosts that give themselves the same name may use the same ID
+	}
+	if len(list) == 1 {
+		return list
+	}
+	merged := accounting.MergeJobs(list)
+	slices.SortStableFunc(merged, func(a, b accounting.Job) int { return cmp.Compare(a.Host, b.Host) })
+	return merged
+}
+
+// drawReport draws a job's report for each of its hosts, as a page that scrolls. Enter leads to its first IPU.
+func (m *model) drawReport(body area, scroll *cursor, key jobKey) *link {
+	body = body.After(1)
+	var records []*accounting.Job
+	for record := range m.records() {
+		if keyOf(record) == key {
+			records = append(records, record)
+		}
+	}
+	if len(records) == 0 {
+		body.Write(grey.Of("There is no record of this job at this time."))
+		return nil
+	}
+	merged := mergeRecords(records)
+	var lines []line
+	for i := range merged {
+		if i > 0 {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, reportLines(&merged[i], body.Width)...)
+	}
+	scroll.page(body, len(lines)).WriteLines(lines)
+	if len(merged[0].Devices) == 0 {
+		return nil
+	}
+	return &link{place: place{tab: jobsTab, host: merged[0].Host, device: merged[0].Devices[0]}}
+}
+
+// reportLines returns the report that gc-jobs prints, wrapped, and with its headings in bold.
+func reportLines(record *accounting.Job, width int) []line {
+	const valueColumn = 15
+	var lines []line
+	for text := range strings.Lines(jobreport.Report(record)) {
+		s := bold
+		if strings.HasPrefix(text, " ") {
+			s = plain
+		}
+		lines = append(lines, line{s.Of(strings.TrimSuffix(text, "\n"))}.Wrap(width, min(valueColumn, width/4))...)
+	}
+	return lines
+}

@@ -1,0 +1,308 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"example.com/gctools/internal/store/recording"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
+)
+
+const (
+	// framePeriod is how often a fast replay is drawn.
+	framePeriod = 100 * time.Millisecond
+	// longestWait limits the wait at a gap in a recording, such as when the host was down.
+	longestWait = 5 * time.Second
+)
+
+var speeds = []float64{0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 3000}
+
+const normalSpeed = 2 // an index into speeds
+
+// Replay plays a recording from an offset in it, until the user quits or the context ends.
+func Replay(ctx context.Context, file *recording.File, offset int64) error {
+	feed := func(ctx context.Context, send func(tea.Msg)) { searchEvents(ctx, file, send) }
+	return run(ctx, newReplay(file, offset), feed)
+}
+
+func newReplay(file *recording.File, offset int64) *model {
+	start, ok := file.From(offset).Next()
+	if !ok {
+		start = file.Last
+	}
+	m := newModel(newFleet(nil, 0, start.Time))
+	m.playback = &playback{file: file, shown: start, offset: start.Start, position: start.Time, speed: normalSpeed}
+	return m
+}
+
+// searchEvents sends the events of the whole recording as it finds them.
+func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg)) {
+	const maxSteps = 64 // each may hold a snapshot
+	var found []recording.Step
+	sent := time.Now()
+	for step := range file.Events() {
+		if ctx.Err() != nil {
+			return
+		}
+		found = append(found, step)
+		if time.Since(sent) > framePeriod || len(found) == maxSteps {
+			send(found)
+			found = nil
+			sent = time.Now()
+		}
+	}
+	send(found)
+}
+
+// A playback is the state of a replay. It reads the file only in bubbletea commands, so keys never wait for the file.
+// Its place is an offset and not a time, because a time occurs twice if a clock was set back.
+type playback struct {
+	file     *recording.File
+	shown    recording.Entry // the last snapshot shown
+	offset   int64           // of that snapshot, or where a seek is going
+	position time.Time       // the current time of the replay
+	next     recording.Entry // empty at the end
+	speed    int
+	paused   bool
+	err      error
+
+	generation int    // increased to discard the results of commands that are still running
+	seeking    bool   // only one seek runs at a time, even if a key is held down
+	moves      []move // requested during the running seek
+
+	events         eventLog        // in the order of the file
+	gaps           []recording.Gap // those of the first host
+	searchProgress float64
+	clockWentBack  bool // a clock went back somewhere in the recording
+	damaged        bool // a line was skipped
+}
+
+// A move gives the offset to go to from a snapshot. The last snapshot that starts at or before it is shown.
+type move func(from recording.Entry) int64
+
+// The results of a playback's commands.
+type (
+	// seekResult is the state at the place that a seek reached.
+	seekResult struct {
+		fleet       *fleet
+		shown, next recording.Entry
+		err         error
+	}
+	// readResult has the snapshots that have become due.
+	readResult struct {
+		readDue
+		entries []recording.Entry
+		next    recording.Entry
+		damaged bool
+		err     error
+	}
+	// readDue says that it is time to read the next snapshots.
+	readDue struct {
+		generation   int
+		began, until time.Time // began is real time, and until is a time in the recording
+	}
+)
+
+func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
+	switch msg := msg.(type) {
+	case []recording.Step:
+		for _, step := range msg {
+			p.addStep(step)
+		}
+	case seekResult:
+		p.seeking = false
+		p.shown = msg.shown
+		if len(p.moves) > 0 {
+			return p.startSeek()
+		}
+		*f = *msg.fleet
+		p.setPosition(f, msg.next, msg.err)
+		return p.play(0)
+	case readDue:
+		if msg.generation == p.generation {
+			return p.read(msg)
+		}
+	case readResult:
+		if msg.generation == p.generation {
+			return p.show(msg, f)
+		}
+	}
+	return nil
+}
+
+func (p *playback) addStep(step recording.Step) {
+	p.searchProgress = step.Done
+	p.clockWentBack = step.SetBack
+	p.damaged = p.damaged || step.Damaged
+	if step.Gap != nil {
+		gap := telemetry.Event{Time: step.Gap.To, Kind: notObserved, Message: step.Gap.String()}
+		p.events.insert(len(p.events.list), event{Event: gap, host: step.Host, offset: step.Offset})
+		if step.Host == p.file.First.HostName && len(p.gaps) < maxEvents {
+			p.gaps = append(p.gaps, *step.Gap)
+		}
+	}
+	for _, e := range step.Events {
+		jobs := affectedJobs(&e, &accounting.Tracker{}, step.Snapshot)
+		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset, jobs: jobs})
+	}
+}
+
+func (p *playback) setPosition(f *fleet, next recording.Entry, err error) {
+	p.offset = p.shown.Start
+	p.position = f.now
+	p.next = next
+	p.err = err
+}
+
+// show applies the snapshots that are due. It stops at a snapshot where a clock was set back, because otherwise all of
+// the repeated time would be due at once.
+func (p *playback) show(msg readResult, f *fleet) tea.Cmd {
+	p.damaged = p.damaged || msg.damaged
+	next := msg.next
+	setBack := false
+	for i, entry := range msg.entries {
+		h := f.host(entry.HostName)
+		setBack = setBack || h != nil && entry.Time.Before(h.snapshot.Time)
+		if setBack && i > 0 {
+			next = entry
+			break
+		}
+		f.addRecorded(entry.Snapshot)
+		p.shown = entry
+	}
+	p.setPosition(f, next, msg.err)
+	if !setBack && p.next.Snapshot != nil && !p.next.Time.After(msg.until) {
+		return p.read(msg.readDue)
+	}
+	return p.play(time.Since(msg.began))
+}
+
+var jumps = map[string]time.Duration{
+	"left": -10 * time.Second, "right": 10 * time.Second, "h": -10 * time.Second, "l": 10 * time.Second,
+	"shift+left": -time.Minute, "shift+right": time.Minute,
+	"[": -10 * time.Minute, "]": 10 * time.Minute, "{": -time.Hour, "}": time.Hour,
+}
+
+func (p *playback) press(key string) tea.Cmd {
+	events := p.events.list
+	switch key {
+	case " ", "p":
+		p.paused = !p.paused
+	case "+", "=":
+		p.speed = min(p.speed+1, len(speeds)-1)
+	case "-", "_":
+		p.speed = max(p.speed-1, 0)
+	case "<":
+		return p.seek(p.file.First.Start)
+	case ">":
+		return p.seek(p.file.Last.Start)
+	case ",":
+		p.paused = true
+		return p.move(func(from recording.Entry) int64 { return from.Start - 1 })
+	case ".":
+		p.paused = true
+		if p.next.Snapshot != nil && !p.seeking {
+			p.generation++
+			return p.read(readDue{p.generation, time.Now(), p.next.Time})
+		}
+	case "n":
+		if i := firstAfter(events, p.offset); i < len(events) {
+			p.paused = true
+			return p.seek(events[i].offset)
+		}
+		return nil
+	case "N":
+		if i := firstAfter(events, p.offset-1); i > 0 {
+			p.paused = true
+			return p.seek(events[i-1].offset)
+		}
+		return nil
+	default:
+		if jumps[key] == 0 {
+			return nil
+		}
+		file := p.file
+		return p.move(func(from recording.Entry) int64 { return file.Jump(from, jumps[key]) })
+	}
+	return p.play(0)
+}
+
+// play returns a command that waits until the next snapshot is due. spent is how much of that wait has already passed.
+func (p *playback) play(spent time.Duration) tea.Cmd {
+	if p.seeking {
+		return nil
+	}
+	p.generation++
+	if p.paused || p.next.Snapshot == nil {
+		return nil
+	}
+	generation := p.generation
+	speed := speeds[p.speed]
+	wait := time.Duration(float64(p.next.Time.Sub(p.position)) / speed)
+	until := p.next.Time
+	if wait < framePeriod {
+		wait = framePeriod
+		until = p.position.Add(time.Duration(float64(framePeriod) * speed))
+	}
+	if until.Before(p.next.Time) {
+		until = p.next.Time
+	}
+	return tea.Tick(min(wait, longestWait)-spent, func(now time.Time) tea.Msg { return readDue{generation, now, until} })
+}
+
+// read returns a command that reads the snapshots up to d.until.
+func (p *playback) read(d readDue) tea.Cmd {
+	const maxBytes = 128 << 10 // limits the memory of one read; the rest is read straight afterwards
+	result := readResult{readDue: d, next: p.next}
+	file := p.file
+	return func() tea.Msg {
+		start := result.next.Start
+		r := file.From(result.next.End)
+		for result.next.Snapshot != nil && !result.next.Time.After(d.until) && result.next.Start-start < maxBytes {
+			result.entries = append(result.entries, result.next)
+			result.next, _ = r.Next()
+		}
+		result.damaged = r.Damaged() > 0
+		result.err = r.Err()
+		return result
+	}
+}
+
+// seek returns a command that goes to the snapshot at an offset.
+func (p *playback) seek(offset int64) tea.Cmd {
+	p.offset = offset
+	p.moves = nil
+	return p.move(func(recording.Entry) int64 { return offset })
+}
+
+// move returns a command that makes a move. During a seek, the move waits for its end instead.
+func (p *playback) move(m move) tea.Cmd {
+	p.generation++
+	p.moves = append(p.moves, m)
+	if p.seeking {
+		return nil
+	}
+	return p.startSeek()
+}
+
+// startSeek returns a command that makes the moves that are waiting, and reads the history of the place it reaches.
+func (p *playback) startSeek() tea.Cmd {
+	file := p.file
+	moves := p.moves
+	result := seekResult{shown: p.shown}
+	p.moves = nil
+	p.seeking = true
+	return func() tea.Msg {
+		for _, m := range moves {
+			result.shown = file.At(m(result.shown))
+		}
+		result.fleet = newFleet(nil, 0, result.shown.Time)
+		result.next, result.err = file.Before(result.shown.End, historyLength, func(entry recording.Entry) {
+			result.fleet.addRecorded(entry.Snapshot)
+		})
+		return result
+	}
+}

@@ -1,0 +1,211 @@
+package jobreport
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry/accounting"
+)
+
+// Report returns the one-screen report of a job, with times in the local zone.
+func Report(job *accounting.Job) string {
+	var page strings.Builder
+	row := func(label, value string) { fmt.Fprintf(&page, "  %-12s %s\n", label, value) }
+
+	fmt.Fprintf(&page, "%s, on %s", Title(job), text(job.Host))
+	if job.Simulated {
+		page.WriteString(" (simulated)")
+	}
+	page.WriteString("\n")
+	row("When", when(job))
+	if job.UnobservedSeconds >= 1 || job.EndUnobserved {
+		row("Not observed", unobserved(job))
+	}
+	row("IPUs", devices(job))
+	row("Energy", energy(job))
+	if job.PeakWatts != nil {
+		row("Power", "mean "+watts(job.MeanWatts())+", peak "+watts(job.PeakWatts))
+	} else {
+		row("Power", fields.Missing)
+	}
+	if job.PeakDieCelsius != nil {
+		row("Temperature", fmt.Sprintf("peak %.1f °C", *job.PeakDieCelsius))
+	} else {
+		row("Temperature", fields.Missing)
+	}
+	if job.MeanUtilization != nil {
+		row("Utilisation", "mean "+Utilization(job))
+	} else {
+		row("Utilisation", fields.Missing)
+	}
+	page.WriteString(charts(&job.Chart))
+	page.WriteString(events(job))
+	return page.String()
+}
+
+func when(job *accounting.Job) string {
+	started := words.LocalTime(job.Started)
+	if job.Ended == nil {
+		return fmt.Sprintf("since %s, still running (%s)", started, Seconds(job.HeldSeconds+job.UncountedSeconds()))
+	}
+	length := Seconds(job.Ended.Sub(job.Started).Seconds())
+	// Between the steps of a job, it holds no IPU.
+	if job.Ended.Sub(job.FirstCounted()).Seconds()-job.HeldSeconds >= 2 {
+		length += ", with IPUs for " + Seconds(job.HeldSeconds)
+	}
+	return fmt.Sprintf("%s to %s (%s)", started, clock(*job.Ended, job), length)
+}
+
+// clock writes a time of day, with its date if that is not the date of the job's start.
+func clock(t time.Time, job *accounting.Job) string {
+	t = t.Local()
+	if t.Format(time.DateOnly) == job.Started.Local().Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateTime)
+}
+
+func unobserved(job *accounting.Job) string {
+	var parts []string
+	if job.UncountedSeconds() >= 1 {
+		parts = append(parts, "the time before "+clock(job.CountedFrom, job))
+	}
+	if gaps := job.UnobservedSeconds - job.UncountedSeconds(); gaps >= 1 {
+		parts = append(parts, Seconds(gaps)+" of the run")
+	}
+	if job.EndUnobserved {
+		parts = append(parts, "the end, which may have been later")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func devices(job *accounting.Job) string {
+	const maxAddresses = 2
+	value := IPUs(job)
+	if len(job.Devices) <= maxAddresses {
+		var addresses []string
+		for _, address := range job.Devices {
+			addresses = append(addresses, text(address))
+		}
+		value += " (" + strings.Join(addresses, ", ") + ")"
+	}
+	return fmt.Sprintf("%s, %.2f IPU-hours", value, job.IPUSeconds/3600)
+}
+
+func energy(job *accounting.Job) string {
+	switch {
+	case job.EnergyJoules != nil:
+		return fmt.Sprintf("%s (%.0f J), over %s of the time", Energy(job.EnergyJoules), *job.EnergyJoules,
+			Percent(job.Coverage()))
+	case job.PeakWatts != nil || job.HeldSeconds == 0:
+		return fields.Missing + ": the job was seen only once"
+	}
+	return fields.Missing + ": no power was read; real IPUs need GCDA_MONITOR=1 in the job"
+}
+
+// charts draws each series that has a reading. Power and utilisation start at 0.
+func charts(chart *accounting.Chart) string {
+	const coolCelsius = 20
+	points := max(len(chart.Watts), len(chart.DieCelsius), len(chart.Utilization))
+	if points < 2 {
+		return ""
+	}
+	var page strings.Builder
+	fmt.Fprintf(&page, "\nHighest in each %s\n", Seconds(float64(chart.StepSeconds)))
+	for _, series := range []struct {
+		label     string
+		levels    []accounting.Level
+		low, high accounting.Level
+	}{
+		{"Power", chart.Watts, 0, 1},
+		{"Temperature", chart.DieCelsius, coolCelsius, 100},
+		{"Utilisation", chart.Utilization, 0, 100},
+	} {
+		if len(series.levels) > 0 {
+			high := max(series.high, slices.Max(series.levels))
+			fmt.Fprintf(&page, "  %-12s %s\n", series.label, sparkline(series.levels, points, series.low, high))
+		}
+	}
+	return page.String()
+}
+
+// sparkline draws a bar for each point, and a dot where there was no reading.
+func sparkline(levels []accounting.Level, points int, low, high accounting.Level) string {
+	bars := []rune("▁▂▃▄▅▆▇█")
+	line := []rune(strings.Repeat("·", points))
+	for i, level := range levels {
+		if level >= 0 {
+			height := float64(max(level-low, 0)) / float64(high-low)
+			line[i] = bars[min(int(height*float64(len(bars))), len(bars)-1)]
+		}
+	}
+	return string(line)
+}
+
+// An event is one line of the report. A finding that came back has one line.
+type event struct {
+	time, last time.Time
+	address    driver.Address
+	message    string
+	count      int
+}
+
+func events(job *accounting.Job) string {
+	list := findingEvents(job)
+	for _, reset := range job.Resets {
+		message := fmt.Sprintf("reset by %s: %s", reset.User, reset.Result)
+		if reset.Killed {
+			message += "; it killed this job"
+		}
+		if reset.Message != "" {
+			message += "; " + string(reset.Message)
+		}
+		list = append(list, event{time: reset.Time, address: reset.Address, message: message})
+	}
+	if len(list) == 0 {
+		return "\nNo findings or resets were seen on its IPUs.\n"
+	}
+	slices.SortStableFunc(list, func(a, b event) int { return a.time.Compare(b.time) })
+
+	var page strings.Builder
+	page.WriteString("\nFindings and resets\n")
+	for _, e := range list {
+		fmt.Fprintf(&page, "  %s  %s  %s", clock(e.time, job), deviceName(job, e.address), text(e.message))
+		if e.count > 1 {
+			fmt.Fprintf(&page, " (%d times, last at %s)", e.count, clock(e.last, job))
+		}
+		page.WriteString("\n")
+	}
+	if job.EventsOmitted > 0 {
+		fmt.Fprintf(&page, "  and %d more, which gc-monitor --events lists\n", job.EventsOmitted)
+	}
+	return page.String()
+}
+
+func findingEvents(job *accounting.Job) []event {
+	var list []event
+	index := map[[2]string]int{}
+	for _, finding := range job.Findings {
+		key := [2]string{string(finding.Address), string(finding.Code)}
+		if _, seen := index[key]; !seen {
+			index[key] = len(list)
+			message := string(finding.Code) + ": " + finding.Message
+			list = append(list, event{time: finding.Time, address: finding.Address, message: message})
+		}
+		list[index[key]].count++
+		list[index[key]].last = finding.Time
+	}
+	return list
+}
+
+func deviceName(job *accounting.Job, address driver.Address) string {
+	if i := slices.Index(job.Devices, address); i >= 0 && i < len(job.DeviceIDs) {
+		return fmt.Sprintf("IPU %d", job.DeviceIDs[i])
+	}
+	return text(address)
+}

@@ -1,0 +1,82 @@
+package accounting
+
+import (
+	"slices"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+)
+
+const maxJobEvents = 100
+
+// addFindings adds the findings that are new on the job's IPUs. A fault that kills a job often shows only in the
+// SDK's next answer, so an IPU is watched for devicemgr.MaxAge after its release, unless another job has taken it.
+func (j *Job) addFindings(step *interval) {
+	for i := range j.progress.Uses {
+		use := &j.progress.Uses[i]
+		d := step.devices[use.Address]
+		if d == nil || use.ReleasedSeconds > devicemgr.MaxAge.Seconds() {
+			continue
+		}
+		if use.ReleasedSeconds > 0 && (d.Use == driver.Busy || d.Resetting) {
+			continue
+		}
+		var codes []devicemgr.Code
+		for _, finding := range d.Findings {
+			codes = append(codes, finding.Code)
+			if !slices.Contains(use.Codes, finding.Code) {
+				event := JobFinding{Time: step.ago(0), Address: d.Address, Code: finding.Code, Message: finding.Message}
+				j.Findings = appendEvent(j.Findings, event, &j.EventsOmitted)
+			}
+		}
+		use.Codes = codes
+	}
+}
+
+// addResets adds the resets that began while the job held the IPU, or that killed one of its processes.
+func (j *Job) addResets(step *interval) {
+	for i := range step.resets {
+		entry := &step.resets[i]
+		at := entry.Time.Round(time.Millisecond).UTC()
+		u := slices.IndexFunc(j.progress.Uses, func(use deviceUse) bool { return use.Address == entry.Address })
+		if u < 0 {
+			continue
+		}
+		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {
+			age, known := step.ageOf(&holder)
+			hasOnlyThePID := known && age < j.progress.Uses[u].ReleasedSeconds
+			return slices.Contains(j.PIDs, holder.PID) && !hasOnlyThePID ||
+				j.Kind != Process && JobOf(&holder).stable() == j.key().stable()
+		})
+		if killed || at.After(j.Started) && j.progress.Uses[u].heldDuring(entry, step) {
+			event := JobReset{
+				Time: at, Address: entry.Address, Result: entry.Result, User: entry.Who(), Killed: killed,
+				Message: Text(entry.Message),
+			}
+			j.Resets = appendEvent(j.Resets, event, &j.EventsOmitted)
+		}
+	}
+}
+
+// heldDuring reports whether the job held the IPU when a reset began. A refusal in the interval in which the job left
+// shows that it was still there, unless another job has taken the IPU.
+func (u *deviceUse) heldDuring(entry *resetlog.Entry, step *interval) bool {
+	began := entry.Time.Add(-telemetry.DurationOf(entry.Seconds))
+	if !u.Released || !began.After(u.LastSeen) {
+		return true
+	}
+	d := step.devices[u.Address]
+	return entry.Result == resetlog.Refused && u.ReleasedSeconds == 0 && d != nil && d.Use != driver.Busy
+}
+
+// appendEvent returns a copy of the list with the event added. A full list loses its middle event.
+func appendEvent[E any](events []E, event E, omitted *int) []E {
+	if len(events) < maxJobEvents {
+		return append(slices.Clip(events), event)
+	}
+	*omitted++
+	return slices.Concat(events[:maxJobEvents/2], events[maxJobEvents/2+1:], []E{event})
+}

@@ -1,0 +1,59 @@
+package accounting_test
+
+import (
+	"testing"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
+)
+
+// cardAt returns a snapshot of one card that draws 100 W, with an IPU for each usage.
+func cardAt(second int, usages ...driver.Usage) *telemetry.Snapshot {
+	s := &telemetry.Snapshot{Time: time.Unix(int64(second), 0)}
+	card := telemetry.Card{Name: "card", EnergyJoules: new(100 * float64(second)), MeasuredSeconds: float64(second)}
+	for id, usage := range usages {
+		d := devicemgr.Device{ID: id}
+		d.Address = []driver.Address{"a", "b"}[id]
+		d.Usage = usage
+		s.Devices = append(s.Devices, d)
+		card.Devices = append(card.Devices, id)
+	}
+	s.Cards = []telemetry.Card{card}
+	return s
+}
+
+func TestJobTrackerFollowsAJobFromAttachToDetach(t *testing.T) {
+	holder := driver.Holder{PID: 7, SlurmJob: "42"}
+	job := accounting.JobOf(&holder)
+	busy := driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder}}
+	idle := driver.Usage{Use: driver.Idle}
+	unknown := driver.Usage{Use: driver.Unknown}
+
+	var tracker accounting.Tracker
+	for second, step := range []struct {
+		name          string
+		first, second driver.Usage
+		want          accounting.Energy
+	}{
+		{"before the job", idle, idle, accounting.Energy{}},
+		{"attached", busy, busy, accounting.Energy{}},
+		{"on both IPUs", busy, busy, accounting.Energy{Joules: 100, Seconds: 1}},
+		{"on one IPU", busy, idle, accounting.Energy{Joules: 150, Seconds: 2}},
+		{"out of sight", unknown, idle, accounting.Energy{Joules: 150, Seconds: 2}},
+		{"seen again", busy, idle, accounting.Energy{Joules: 200, Seconds: 3}},
+		{"detached", idle, idle, accounting.Energy{Joules: 200, Seconds: 3}},
+	} {
+		earlier := tracker
+		energyBefore := earlier.Energy(job)
+		tracker.Observe(cardAt(second, step.first, step.second))
+		if got := tracker.Energy(job); got != step.want {
+			t.Errorf("%s: got %v, want %v", step.name, got, step.want)
+		}
+		if earlier.Energy(job) != energyBefore {
+			t.Errorf("%s: Observe changed a copy of the tracker", step.name)
+		}
+	}
+}
