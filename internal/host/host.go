@@ -87,7 +87,7 @@ func Open(options Options) (*Host, error) {
 		ExpectAddresses: h.Settings.Expect.Addresses,
 		Order:           h.order,
 		HotCelsius:      float64(h.Settings.HotCelsius),
-		SDKTimeout:      time.Duration(h.Settings.SDKTimeout),
+		SDKTimeout:      h.Settings.SDKTimeout,
 		OnFirstSDKCall:  options.OnFirstSDKCall,
 		StateDir:        h.StateDir,
 	}

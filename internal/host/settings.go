@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -32,7 +31,7 @@ const (
 type Settings struct {
 	SDKBin     string            `yaml:"sdk_bin,omitempty"`
 	SDKEnv     map[string]string `yaml:"sdk_env,omitempty"`
-	SDKTimeout Duration          `yaml:"sdk_timeout,omitempty"`
+	SDKTimeout time.Duration     `yaml:"sdk_timeout,omitempty"`
 	Expect     Expect            `yaml:"expect,omitempty"`
 	HotCelsius Celsius           `yaml:"hot_celsius,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
@@ -124,35 +123,6 @@ func (v *Versions) UnmarshalYAML(node *yaml.Node) error {
 	}
 	return nil
 }
-
-// Duration is written as 90s or 2m, in the settings file and in flags. A bare number is seconds, as for sleep.
-type Duration time.Duration
-
-// Set reads a duration that is not negative.
-func (d *Duration) Set(text string) error {
-	if seconds, err := userfile.ParseFloat(text); err == nil {
-		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
-	}
-	value, err := time.ParseDuration(text)
-	if err != nil || value < 0 {
-		return errors.New("give a duration such as 500ms, 30s or 5m")
-	}
-	*d = Duration(value)
-	return nil
-}
-
-func (d Duration) String() string { return time.Duration(d).String() }
-
-// UnmarshalYAML reads it as Set does.
-func (d *Duration) UnmarshalYAML(node *yaml.Node) error {
-	if err := d.Set(node.Value); err != nil {
-		return userfile.NodeErrorf(node, "%q is no timeout; %w", node.Value, err)
-	}
-	return nil
-}
-
-// MarshalYAML writes it with its unit.
-func (d Duration) MarshalYAML() (any, error) { return d.String(), nil }
 
 // loadSettings reads the file that the options name, or else the host's own, which need not exist.
 // The simulator has none of its own.

@@ -67,7 +67,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\ncount: 2":                       `:2: unknown key "count"; the keys here are ipu_count, jobs, env`,
-		"jobs:\n  - {age: 5}":              `:2: expected a duration such as 90s or 2h, found "5"`,
+		"jobs:\n  - {age: 5y}":             `:2: expected a duration such as 90s or 2h, found "5y"`,
 		"ipu_count: 2.5":                   `:1: expected a whole number that fits int, found "2.5"`,
 		"jobs: {name: a}":                  ":1: expected a list such as [a, b], found keys with values",
 		"ipu_count: 1\nIPU_COUNT: 2":       `:2: mapping key "ipu_count" already defined at line 1`,

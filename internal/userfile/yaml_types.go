@@ -94,7 +94,11 @@ func normalizeScalar(node *yaml.Node, want reflect.Type) bool {
 		var number float64
 		number, err = ParseFloat(node.Value)
 		unquoted.Value = floatWords.Replace(strconv.FormatFloat(number, 'e', -1, 64))
-	case value.CanUint(), value.CanInt() && want != reflect.TypeFor[time.Duration]():
+	case want == reflect.TypeFor[time.Duration]():
+		var duration time.Duration
+		duration, err = ParseDuration(node.Value)
+		unquoted.Value = duration.String()
+	case value.CanUint(), value.CanInt():
 		var number int
 		number, err = ParseInt(node.Value)
 		unquoted.Value = strconv.Itoa(number)

@@ -2,13 +2,12 @@ package cli
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/internal/lazyregexp"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/internal/words"
 )
 
@@ -40,9 +39,6 @@ var timeLayouts = []struct {
 	{time.DateOnly, Date}, {"15:04:05", TimeOfDay}, {"15:04", TimeOfDay},
 }
 
-// relativeTime matches weeks, days, and a rest for time.ParseDuration. The limits on digits prevent an overflow.
-var relativeTime = lazyregexp.New(`^-(?:(\d{1,3})w)?(?:(\d{1,4}(?:\.\d+)?)d)?(\d.*)?$`)
-
 var errNotATime = errors.New("give a time such as 03:10, 03:10:30, '2027-01-02 03:10', -2h or -3d")
 
 // ParseTime reads a time of day, a date, both, RFC 3339, "now", or a relative time such as -90s, -2h, -1d12h or -2w.
@@ -52,8 +48,8 @@ func ParseTime(text string) (Time, error) {
 	if text == "now" {
 		return Time{Form: Relative}, nil
 	}
-	if strings.HasPrefix(text, "-") {
-		return parseRelative(text)
+	if length, ok := strings.CutPrefix(text, "-"); ok {
+		return parseRelative(length)
 	}
 	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	for _, candidate := range timeLayouts {
@@ -65,22 +61,12 @@ func ParseTime(text string) (Time, error) {
 	return Time{}, errNotATime
 }
 
-func parseRelative(text string) (Time, error) {
-	const day = 24 * time.Hour
-	const longest = 100 * 365 * day
-	parts := relativeTime().FindStringSubmatch(text)
-	if parts == nil || text == "-" {
+// parseRelative refuses a bare number, since -2 could as well be meant as hours or days.
+func parseRelative(length string) (Time, error) {
+	const longest = 100 * 365 * 24 * time.Hour
+	ago, err := userfile.ParseDuration(length)
+	if err != nil || ago > longest || !strings.ContainsAny(length, "smhdw") {
 		return Time{}, errNotATime
-	}
-	weeks, _ := strconv.ParseFloat(parts[1], 64) // an absent part gives 0
-	days, _ := strconv.ParseFloat(parts[2], 64)
-	ago := time.Duration((7*weeks + days) * float64(day))
-	if parts[3] != "" {
-		rest, err := time.ParseDuration(parts[3])
-		if err != nil || rest > longest {
-			return Time{}, errNotATime
-		}
-		ago += rest
 	}
 	return Time{Form: Relative, ago: ago}, nil
 }

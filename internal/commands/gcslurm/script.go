@@ -16,6 +16,7 @@ import (
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/schedulers/slurm"
+	"example.com/gctools/internal/userfile"
 )
 
 // A script is one run of a command that Slurm starts.
@@ -119,11 +120,11 @@ func (s *script) notes() slurm.Notes {
 func (s *script) marks() slurm.Marks { return slurm.Marks{StateDir: s.host.StateDir} }
 
 func (s *script) duration(flag string) (time.Duration, error) {
-	var value host.Duration
-	if err := value.Set(s.c.String(flag)); err != nil {
+	value, err := userfile.ParseDuration(s.c.String(flag))
+	if err != nil {
 		return 0, cli.ExitUsage.Errorf("--%s, or its variable, is %q; %w", flag, s.c.String(flag), err)
 	}
-	return time.Duration(value), nil
+	return value, nil
 }
 
 func (s *script) scontrol() (slurm.Scontrol, error) {
