@@ -67,7 +67,6 @@ linters:
             - ${base-path}/internal/reset/**
             - "!$test"
           allow:
-            - example.com/gctools/devicemgr/resetlog
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
             - example.com/gctools/internal/reset

@@ -61,5 +61,6 @@ func writeResetLog(host *hosttree.Host, resets int) {
 	}
 	check(log.Flush())
 	check(file.Close())
-	resetlog.SaveSummary(dir)
+	refusal := resetlog.Entry{Time: time.Now(), Address: host.IPUs[0].Address, Result: resetlog.Refused}
+	check(resetlog.Append(dir, refusal)) // This saves the summary.
 }

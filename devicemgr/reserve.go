@@ -23,7 +23,6 @@ type Reservation struct {
 	// IPUs are all that were asked for, by id.
 	IPUs []*ReservedIPU
 
-	steps *reset.Plan
 	holds map[*reset.Task]*reset.Hold
 }
 
@@ -52,8 +51,8 @@ func (m *Manager) Reserve(ctx context.Context, request ReserveRequest) (*Reserva
 		singles = append(singles, []*reset.Task{task})
 	}
 	r := &Reservation{Host: plan.Host}
-	r.steps = reset.NewPlan(plan.host, m.resetOptions(resetRequest, &plan.Host), plan.host.state, singles)
-	r.holds = r.steps.Hold(ctx)
+	steps := reset.NewPlan(plan.host, m.resetOptions(resetRequest, &plan.Host), plan.host.state, singles)
+	r.holds = steps.Hold(ctx)
 	for _, task := range plan.tasks {
 		r.IPUs = append(r.IPUs, &ReservedIPU{
 			Device: r.Host.Device(task.IPU.ID), Err: task.Err, plan: plan, task: task, hold: r.holds[task],
@@ -63,7 +62,11 @@ func (m *Manager) Reserve(ctx context.Context, request ReserveRequest) (*Reserva
 }
 
 // Release frees the IPUs, and resets none.
-func (r *Reservation) Release() { r.steps.ReleaseAll(r.holds) }
+func (r *Reservation) Release() {
+	for _, hold := range r.holds {
+		hold.Release()
+	}
+}
 
 // Attachment returns nil if the IPU could not be attached, or has been handed over.
 func (r *ReservedIPU) Attachment() driver.Attachment { return r.hold.Attachment() }

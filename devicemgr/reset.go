@@ -48,9 +48,9 @@ type ResetRequest struct {
 // These results are possible in addition to resetlog.Outcomes. They are never logged.
 const (
 	// Planned is a device that nothing keeps from being reset.
-	Planned = reset.Planned
+	Planned = resetlog.Result(reset.Planned)
 	// Skipped is a device that was not begun, since the context had ended.
-	Skipped = reset.Skipped
+	Skipped = resetlog.Result(reset.Skipped)
 )
 
 // ResetResult is what became of one device, or would.
@@ -117,17 +117,12 @@ func (m *Manager) PlanReset(ctx context.Context, request ResetRequest) (*ResetPl
 }
 
 func (m *Manager) resetOptions(request ResetRequest, host *Host) reset.Options {
-	options := reset.Options{
+	return reset.Options{
 		Wait: request.Wait, Kill: request.Kill, Force: request.Force,
 		Grace:   cmp.Or(request.Grace, DefaultGrace),
 		Timeout: cmp.Or(request.Timeout, DefaultResetTimeout),
-		Locker:  m.locker, Queue: &m.resets, StateDir: m.options.StateDir, HidesProcesses: m.options.HidesProcesses,
-		User: request.User, SudoUser: request.SudoUser, OnUnlogged: request.OnUnlogged,
+		Locker:  m.locker, Queue: &m.resets, Logger: m.newResetLogger(request, host),
 	}
-	if request.OnStep != nil {
-		options.OnStep = func(id int, step string) { request.OnStep(host.Device(id), step) }
-	}
-	return options
 }
 
 // Preview returns the results by id without resetting anything. Each is Planned or refused.
@@ -153,11 +148,11 @@ func (p *ResetPlan) Run(ctx context.Context) []ResetResult {
 
 func (p *ResetPlan) resultOf(t *reset.Task, outcome reset.Outcome) ResetResult {
 	findings := p.Host.Device(t.IPU.ID).Findings
-	if outcome.Result == resetlog.OK || outcome.Result == resetlog.Failed {
+	if outcome.Result == reset.OK || outcome.Result == reset.Failed {
 		findings = p.host.findingsAfterReset(t.IPU.ID)
 	}
 	return ResetResult{
-		ID: t.IPU.ID, Address: t.IPU.Address, Result: outcome.Result,
+		ID: t.IPU.ID, Address: t.IPU.Address, Result: resetlog.Result(outcome.Result),
 		Method: t.Method(), Parity: t.Options.Parity, Memory: t.Options.Memory, Affects: t.Reaches[1:],
 		Holders: append([]driver.Holder{}, outcome.Holders...), // In JSON, an empty list is [] and not null.
 		Killed:  append([]driver.Holder{}, outcome.Killed...),

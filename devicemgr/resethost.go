@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/reset"
 )
@@ -102,11 +101,6 @@ func ipuForReset(d Device) *reset.IPU {
 		ID: d.ID, Address: d.Address, Reading: d.Reading, Usage: d.Usage,
 		Absent: d.Contact == Absent, NoAnswer: d.ContactReason, Resetting: d.Resetting,
 		InSDK: d.InSDK, MissedBySDK: d.MissedBySDK, MatesUnknown: d.matesUnknown(),
-	}
-	for _, finding := range d.Findings {
-		if finding.Code != Resetting {
-			ipu.Findings = append(ipu.Findings, resetlog.Finding{Code: string(finding.Code), Message: finding.Message})
-		}
 	}
 	d.Resetting = false
 	d.MissedBySDK = false

@@ -138,7 +138,7 @@ func resetEvents(before, after *Snapshot) []Event {
 	}
 	var events []Event
 	entries := NewResets(before, after)
-	if more := countResets(after) - countResets(before) - len(entries); more > 0 && len(entries) > 0 {
+	if more := after.Resets.Sum() - before.Resets.Sum() - len(entries); more > 0 && len(entries) > 0 {
 		message := fmt.Sprintf("%d more resets, which gc-reset --history lists", more)
 		events = append(events, Event{Time: after.Time, Host: after.HostName, Kind: Reset, Message: message})
 	}
@@ -183,13 +183,6 @@ func NewResets(before, after *Snapshot) []resetlog.Entry {
 		}
 	}
 	return entries
-}
-
-func countResets(s *Snapshot) (count int) {
-	for _, total := range s.Resets.Totals {
-		count += total.Count
-	}
-	return count
 }
 
 // onlyIn returns the holders that are in one but not in other.

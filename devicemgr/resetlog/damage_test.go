@@ -58,6 +58,7 @@ func TestADamagedSummaryLosesNoTotals(t *testing.T) {
 		}
 	}
 	check(t, os.Remove(path))
+	check(t, os.Remove(filepath.Join(dir, spareName)))
 	if summary := Follow(dir).Summary(); summary.Count(card, OK) != 1 {
 		t.Errorf("without the summary, totals %v", summary.Totals)
 	}
@@ -120,12 +121,12 @@ func TestTotalsNeedNeitherAClockNorAnUpToDateSummary(t *testing.T) {
 	for n := range 150 {
 		entry := numbered(n, card, Refused)
 		entry.Time = entry.Time.AddDate(random.IntN(100)-50, 0, 0)
-		check(t, Append(dir, entry))
+		appendRaw(t, dir, entry.Line()) // Its writer is killed before it saves the summary.
 		switch random.IntN(12) {
 		case 0, 1:
 			rotate(t, dir, random.IntN(2) == 0)
 		case 2:
-			SaveSummary(dir)
+			check(t, saveSummary(dir))
 		}
 		if random.IntN(3) > 0 {
 			continue
@@ -179,5 +180,69 @@ func TestTheHistoryHasTheRotatedLogsAndCountsTheirDamage(t *testing.T) {
 	check(t, os.Truncate(filepath.Join(dir, FileName+".3.gz"), 5))
 	if _, damaged, _ := History(dir); damaged != 1 {
 		t.Errorf("a cut archive counts as %d damaged lines, want 1", damaged)
+	}
+}
+
+func TestALogThatWasCopiedAndTrimmedCountsOnce(t *testing.T) {
+	dir := t.TempDir()
+	check(t, Append(dir, numbered(0, card, OK)))
+	uncounted := numbered(1, card, OK).Line()
+	appendRaw(t, dir, uncounted)
+	rotate(t, dir, false)
+	appendRaw(t, dir, uncounted)
+	if summary := Follow(dir).Summary(); summary.Count(card, OK) != 2 {
+		t.Errorf("totals %v", summary.Totals)
+	}
+}
+
+func TestRefusalsOutlastALogThatIsRemovedAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	watcher := Follow(dir)
+	watcher.Summary()
+	for n := range 3 {
+		check(t, Append(dir, numbered(n, card, Refused)))
+	}
+	check(t, os.Remove(filepath.Join(dir, FileName)))
+	check(t, Append(dir, numbered(3, card, Refused)))
+	for name, follower := range map[string]*Follower{"watching": watcher, "new": Follow(dir)} {
+		if summary := follower.Summary(); summary.Count(card, Refused) != 4 {
+			t.Errorf("a %s follower has %v", name, summary.Totals)
+		}
+	}
+}
+
+func TestABurstIsWholeAcrossARotation(t *testing.T) {
+	dir := t.TempDir()
+	watcher := Follow(dir)
+	watcher.Summary()
+	for n := range 3 * maxRecent {
+		check(t, Append(dir, numbered(n, card, OK)))
+		if n == maxRecent {
+			rotate(t, dir, true)
+		}
+	}
+	if summary := watcher.Summary(); len(summary.Recent) != 3*maxRecent || summary.Sum() != 3*maxRecent {
+		t.Errorf("%d recent entries, and the totals %v", len(summary.Recent), summary.Totals)
+	}
+}
+
+// The folders are as the releases left them. Each has had two resets of two IPUs, whose log was then removed, one more
+// reset of both, a refusal that no summary has, and a rotation.
+func TestTheTotalsOfEachRelease(t *testing.T) {
+	for _, release := range []string{"0.1.0", "0.2.0"} {
+		dir := t.TempDir()
+		check(t, os.CopyFS(dir, os.DirFS("testdata/"+release)))
+		check(t, os.Chmod(dir, 0o755))
+		if summary := Follow(dir).Summary(); summary.Sum() != 7 || summary.Error != "" {
+			t.Errorf("%s: the totals are %v %s", release, summary.Totals, summary.Error)
+		}
+		check(t, MakePrivate(dir))
+		if text := readableBy(t, dir, 0o044); strings.Contains(text, "root") || !strings.Contains(text, `"count":3`) {
+			t.Errorf("%s: others can read %s", release, text)
+		}
+		check(t, Append(dir, numbered(0, card, OK)))
+		if summary := Follow(dir).Summary(); summary.Sum() != 8 {
+			t.Errorf("%s: after one more, the totals are %v", release, summary.Totals)
+		}
 	}
 }

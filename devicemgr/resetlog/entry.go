@@ -21,7 +21,7 @@ const (
 	// FileName is the log's name in the state folder.
 	FileName = "resets.jsonl"
 
-	// maxLine is the length of the longest line that is written, which every release can read.
+	// maxLine is the length of the longest line that is written.
 	maxLine = 256 << 10
 	// maxFindings is more than one device can have.
 	maxFindings = 32
@@ -160,7 +160,7 @@ func open(path string, flag int) (*os.File, error) {
 		return nil, err
 	}
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		_ = file.Close()
+		file.Close()
 		return nil, fmt.Errorf("%s is not an ordinary file", path)
 	}
 	return file, nil

@@ -3,11 +3,9 @@ package resetlog
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"example.com/gctools/driver"
 )
@@ -35,18 +33,9 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 		}
 	}
 
-	for _, path := range slices.Backward(rotatedLogs(dir)) {
-		whole := false
-		readRotated(path, func(_ *os.File, text io.Reader) {
-			lines, err := scan(text, 0, add)
-			damaged += lines
-			whole = err == nil
-		})
-		if !whole {
-			damaged++
-		}
+	for _, path := range rotatedLogs(dir) {
+		damaged += scanRotated(path, add)
 	}
-
 	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return entries, damaged, nil

@@ -10,12 +10,11 @@ import (
 	"syscall"
 )
 
-// publicName is a summary without names, for the users who may not read a private log.
-const publicName = "resets-public.json"
+const hiddenUser = "a hidden user"
 
 // Anonymous returns the entry without its users, its killed holders, and the text that could name either.
 func (e Entry) Anonymous() Entry {
-	e.User = "a hidden user"
+	e.User = hiddenUser
 	e.SudoUser = ""
 	e.Killed = nil
 	e.Message = ""
@@ -35,23 +34,25 @@ func (s Summary) Anonymous() Summary {
 	return s
 }
 
-// MakePrivate closes the log, the rotated logs and the summary to other users, and leaves them an anonymous summary.
-// It is for hosts where users may not see each other's processes.
+// MakePrivate closes the log, the rotated logs and the summary to other users, and leaves them the anonymous copy of
+// the summary. It is for hosts where users may not see each other's processes.
 func MakePrivate(dir string) error {
-	paths := rotatedLogs(dir)
-	for _, name := range []string{FileName, summaryName, spareName} {
-		paths = append(paths, filepath.Join(dir, name))
-	}
+	paths := append(rotatedLogs(dir), filepath.Join(dir, FileName), filepath.Join(dir, summaryName))
 	var errs []error
+	hasFiles := false
 	for _, path := range paths {
 		file, err := open(path, os.O_RDONLY)
 		if err == nil { // A file that is missing, or that even we cannot read, reveals nothing.
 			errs = append(errs, closeToOthers(file), file.Close())
+			hasFiles = true
 		}
 	}
-	_, err := os.Lstat(filepath.Join(dir, publicName))
-	if _, private := summaryMode(dir); private && err != nil {
-		SaveSummary(dir)
+	spare, ok := readTally(filepath.Join(dir, spareName))
+	switch {
+	case slices.ContainsFunc(spare.Recent, func(e Entry) bool { return e.User != hiddenUser }): // from release 0.2.0
+		errs = append(errs, saveSummary(dir))
+	case hasFiles && !ok:
+		_ = saveSummary(dir) // Without a copy nothing is revealed, and other users are told that the log is closed.
 	}
 	return errors.Join(errs...)
 }
@@ -93,36 +94,17 @@ func everyoneWritesIn(folder fs.FileInfo) bool { return folder.Mode()&0o002 != 0
 func groupOf(info fs.FileInfo) uint32 { return info.Sys().(*syscall.Stat_t).Gid }
 
 // summaryMode returns the permissions of the summary, which must not be open to users who cannot read the log.
-func summaryMode(dir string) (mode fs.FileMode, private bool) {
+func summaryMode(dir string) fs.FileMode {
 	folder, err := os.Stat(dir)
 	if err != nil {
-		return 0o600, false
+		return 0o600
 	}
 	log, err := os.Lstat(filepath.Join(dir, FileName))
 	if err != nil { // It has just been rotated.
 		log, err = os.Lstat(filepath.Join(dir, summaryName))
 	}
 	if err == nil && log.Mode()&0o004 == 0 && folder.Mode()&0o005 != 0 {
-		return privateMode(folder), true
+		return privateMode(folder)
 	}
-	return folder.Mode() & 0o666, false
-}
-
-// followPublic takes the anonymous summary, for a user who may not read the log. It reports whether there is one.
-func (f *Follower) followPublic() bool {
-	path := filepath.Join(f.dir, publicName)
-	info, err := os.Lstat(path)
-	if err != nil {
-		return false
-	}
-	if f.hasSeen(info) {
-		return true
-	}
-	public, err := readTally(path)
-	if err != nil {
-		return false
-	}
-	f.tally = public
-	f.seen = info
-	return true
+	return folder.Mode() & 0o666
 }

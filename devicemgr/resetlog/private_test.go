@@ -52,7 +52,7 @@ func TestAPrivateEntryClosesTheLogAndAllItsCopies(t *testing.T) {
 		failOn(t, Append(dir, killing("second")))
 		failOn(t, AppendPrivately(dir, killing("third")))
 		failOn(t, os.Rename(log, log+".0"))
-		SaveSummary(dir)
+		failOn(t, saveSummary(dir))
 		failOn(t, AppendPrivately(dir, killing("fourth")))
 
 		if text := readableBy(t, dir, outsiders); strings.Contains(text, "killed") || !strings.Contains(text, `"count":4`) {

@@ -122,7 +122,6 @@ func TestTextStaysText(t *testing.T) {
 	entry.Message = "a\nb"
 	entry.Killed = []driver.Holder{{PID: 7, Command: "\x07"}}
 	check(t, Append(dir, entry))
-	SaveSummary(dir)
 	got := Follow(dir).Summary().Recent[0]
 	if text := got.Who() + " " + got.Details(); text != "ml (sudo by ?[2J) killed ? (pid 7); a?b" {
 		t.Errorf("it reads %q", text)
@@ -164,7 +163,7 @@ func TestTotalsAreExact(t *testing.T) {
 		if random.IntN(10) > 0 {
 			continue
 		}
-		SaveSummary(dir)
+		check(t, saveSummary(dir))
 		switch content, _ := os.ReadFile(path); random.IntN(4) {
 		case 0:
 			check(t, os.Rename(path, path+".1"))
@@ -186,7 +185,7 @@ func TestAReaderSkipsWhatIsSummarised(t *testing.T) {
 	// If the start of the log were read again, this would show.
 	file, err := os.OpenFile(filepath.Join(dir, FileName), os.O_WRONLY, 0)
 	check(t, err)
-	_, err = file.Write(make([]byte, 2*summaryLag))
+	_, err = file.Write(make([]byte, 32<<10))
 	check(t, err)
 	check(t, file.Close())
 	if summary := Follow(dir).Summary(); summary.Count(card, Refused) != entries {
@@ -227,7 +226,6 @@ func TestTheFolderDecidesWhoMayWrite(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.Chmod(dir, 0o775))
 	check(t, Append(dir, numbered(0, card, OK)))
-	SaveSummary(dir)
 	for _, name := range []string{FileName, summaryName} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		check(t, err)

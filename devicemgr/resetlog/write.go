@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,12 +15,8 @@ import (
 	"example.com/gctools/internal/statedir"
 )
 
-const (
-	// lockTimeout limits the wait for other writers, since whoever can read the log can also lock it.
-	lockTimeout = time.Second
-	// summaryLag is how far the log may grow before Append saves the summary again.
-	summaryLag = 16 << 10
-)
+// lockTimeout limits the wait for other writers, since whoever can read the log can also lock it.
+const lockTimeout = time.Second
 
 // Line returns the entry as the log holds it.
 func (e Entry) Line() []byte {
@@ -32,7 +27,7 @@ func (e Entry) Line() []byte {
 }
 
 // Append adds an entry to the log in dir, and creates both if needed. Any number of processes may append at once.
-// The entry is synced to disk before Append returns, unless it is a refusal that killed no process.
+// The entry is synced to disk before Append returns.
 func Append(dir string, entry Entry) error { return appendEntry(dir, entry, false) }
 
 // AppendPrivately is Append for a host where users may not see each other's processes. It first makes the log private.
@@ -51,18 +46,10 @@ func appendEntry(dir string, entry Entry, private bool) error {
 		return err
 	}
 	modeErr := setModeIfNew(file, private)
-	mustSync := entry.Result != Refused || len(entry.Killed) > 0
 	if private && closeToOthers(file) != nil {
 		entry = entry.Anonymous()
 	}
-	line := entry.printable().shortened(maxLine).Line()
-	before, err := appendLine(file, line)
-	if err == nil && mustSync {
-		err = file.Sync()
-	}
-	if needsSummary(dir, entry, before, before+int64(len(line))) {
-		SaveSummary(dir)
-	}
+	err = appendAndCount(file, entry)
 	if private {
 		_ = MakePrivate(dir) // The files that stay open do not have this entry, and gc-exporter reports them.
 	}
@@ -90,26 +77,21 @@ func setModeIfNew(file *os.File, private bool) error {
 	return err
 }
 
-// needsSummary reports whether to save the summary after an entry has grown the log from one size to another.
-func needsSummary(dir string, entry Entry, before, after int64) bool {
-	if before/summaryLag != after/summaryLag {
-		return true
-	}
-	// Without a summary file, a rotation would lose the first outcomes. Of a private log, most users see nothing else.
-	_, err := os.Lstat(filepath.Join(dir, summaryName))
-	_, private := summaryMode(dir)
-	return (err != nil || private) && slices.Contains(Outcomes, entry.Result)
-}
-
-// appendLine returns the size that the file had. Lines cannot mix, because each is a single write. The lock only
-// keeps a writer from mistaking another's unfinished write for the remains of a crash, so it goes on without the lock
-// after lockTimeout.
-func appendLine(file *os.File, line []byte) (before int64, err error) {
+// appendAndCount adds the entry to the log, and an outcome to the summary too. It goes on without the lock after
+// lockTimeout, which loses nothing: each line is a single write, and readers count what the summary lacks.
+func appendAndCount(log *os.File, entry Entry) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
-	lock := flock.New(file.Name(), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(log.Name(), flock.SetFlag(os.O_RDONLY))
 	_, _ = lock.TryLockContext(ctx, time.Millisecond)
 	defer lock.Close()
 
-	return linelog.Append(file, line)
+	_, err := linelog.Append(log, entry.printable().shortened(maxLine).Line())
+	if err == nil {
+		err = log.Sync() // After a power cut, the summary must still find its last outcomes in the log.
+	}
+	if err == nil && entry.Result != Started {
+		_ = saveSummary(filepath.Dir(log.Name())) // The entry is logged, and the next writer counts it.
+	}
+	return err
 }

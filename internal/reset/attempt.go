@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/reset/lock"
@@ -147,7 +146,7 @@ func (a *attempt) forEachTask(ctx context.Context, reset func(t *Task, before St
 		}
 		err := a.recheck(t)
 		if err != nil {
-			a.logOutcome(t, resetlog.Refused, err)
+			a.logOutcome(t, Refused, err)
 		} else if ctx.Err() == nil {
 			reset(t, a.state)
 		}
@@ -158,7 +157,7 @@ func (a *attempt) forEachTask(ctx context.Context, reset func(t *Task, before St
 var errTimedOut = errors.New("it did not end")
 
 // run tells the backend to reset the IPU. It cannot be interrupted.
-func (a *attempt) run(t *Task) (resetlog.Result, error) {
+func (a *attempt) run(t *Task) (Result, error) {
 	a.report(t.IPU, "resetting (%s)", t.Reset.Method)
 	ctx, cancel := deadline.WithTimeout(context.Background(), a.options.Timeout)
 	defer cancel()
@@ -176,16 +175,16 @@ func (a *attempt) run(t *Task) (resetlog.Result, error) {
 
 	switch {
 	case err == nil:
-		return resetlog.OK, nil
+		return OK, nil
 	case errors.Is(err, driver.ErrBusy), errors.Is(err, driver.ErrUnsupported), errors.Is(err, driver.ErrNotPermitted):
-		return resetlog.Refused, err
+		return Refused, err
 	case errors.Is(err, deadline.ErrAbandoned):
 		err = driver.AllowMoreTime.Errorf("%w within %v", errTimedOut, a.options.Timeout)
 	case errors.Is(err, context.DeadlineExceeded):
 		err = driver.AllowMoreTime.Errorf("%w within %v: %w", errTimedOut, a.options.Timeout, err)
 	}
 	t.Remedy = powerCycleRemedy(t.IPU)
-	return resetlog.Failed, err
+	return Failed, err
 }
 
 // powerCycleRemedy is the remedy for an IPU that a reset has not brought back.

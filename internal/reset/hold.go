@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 )
@@ -44,7 +43,7 @@ func (p *Plan) Hold(ctx context.Context) map[*Task]*Hold {
 		t := a.tasks[0]
 		if a.blocked != nil {
 			a.release()
-			t.end(resetlog.Refused, a.blocked.errorFor(t.IPU))
+			t.end(Refused, a.blocked.errorFor(t.IPU))
 			continue
 		}
 		holds[t] = &Hold{attempt: a, task: t}
@@ -97,23 +96,16 @@ func (h *Hold) Reset() {
 		err = a.checkQueue()
 	}
 	if err != nil {
-		a.logOutcome(h.task, resetlog.Refused, err)
+		a.logOutcome(h.task, Refused, err)
 		return
 	}
 	a.reset(h.task, a.state)
 }
 
-func (h *Hold) release() {
+// Release ends the hold.
+func (h *Hold) Release() {
 	if h.stopShowing != nil {
 		h.stopShowing()
 	}
 	h.attempt.release()
-}
-
-// ReleaseAll ends the holds that Hold returned.
-func (p *Plan) ReleaseAll(holds map[*Task]*Hold) {
-	for _, h := range holds {
-		h.release()
-	}
-	p.saveSummary()
 }

@@ -2,13 +2,11 @@ package reset
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/internal/deadline"
 )
 
@@ -16,17 +14,15 @@ import (
 type Plan struct {
 	host    Host
 	options Options
-	runID   string // joins the plan's entries in the log
 	batches []*batch
 
 	waitUntil time.Time // when the wait for holders ends
 	signals   sentSignals
-	reporting sync.Mutex // keeps the calls of OnStep and OnUnlogged apart
 }
 
 // NewPlan checks the tasks against a state, and touches nothing. Each group is reset whole or not at all.
 func NewPlan(host Host, options Options, state State, groups [][]*Task) *Plan {
-	p := &Plan{host: host, options: options, runID: rand.Text()[:12], batches: batchesOf(groups)}
+	p := &Plan{host: host, options: options, batches: batchesOf(groups)}
 	for _, b := range p.batches {
 		for _, t := range b.tasks {
 			t.Result = Planned
@@ -43,7 +39,7 @@ func (p *Plan) Preview() map[*Task]Outcome {
 		for _, t := range b.tasks {
 			outcome := t.Outcome
 			if b.blocked != nil {
-				outcome.end(resetlog.Refused, b.blocked.errorFor(t.IPU))
+				outcome.end(Refused, b.blocked.errorFor(t.IPU))
 			}
 			outcomes[t] = outcome
 		}
@@ -71,7 +67,6 @@ func (p *Plan) Run(ctx context.Context) {
 		})
 	}
 	running.Wait()
-	p.saveSummary()
 }
 
 // attempt takes a batch through the steps of a reset, or returns what is in the way. It holds nothing afterwards.
@@ -147,19 +142,31 @@ func (p *Plan) refuseUnfinished(ctx context.Context, b *batch) {
 		case ctx.Err() != nil && t.begun.IsZero():
 			t.end(Skipped, errInterrupted)
 		case ctx.Err() != nil:
-			p.logOutcome(t, resetlog.Refused, errInterrupted)
+			p.logOutcome(t, Refused, errInterrupted)
 		default:
-			p.logOutcome(t, resetlog.Refused, b.blocked.errorFor(t.IPU))
+			p.logOutcome(t, Refused, b.blocked.errorFor(t.IPU))
 		}
 	}
 }
 
 // report tells the user what is being done to an IPU.
 func (p *Plan) report(ipu *IPU, format string, args ...any) {
-	if p.options.OnStep == nil {
-		return
+	p.options.Logger.Step(ipu, fmt.Sprintf(format, args...))
+}
+
+// logIntent logs that a reset has started, before the IPU or its holders are touched. Later calls do nothing.
+func (p *Plan) logIntent(t *Task) {
+	if t.begun.IsZero() {
+		t.begun = time.Now()
+		p.options.Logger.Log(t, Started)
 	}
-	p.reporting.Lock()
-	defer p.reporting.Unlock()
-	p.options.OnStep(ipu.ID, fmt.Sprintf(format, args...))
+}
+
+// logOutcome sets the task's result and logs it.
+func (p *Plan) logOutcome(t *Task, result Result, err error) {
+	t.end(result, err)
+	if !t.begun.IsZero() {
+		t.Seconds = float64(time.Since(t.begun).Milliseconds()) / 1e3
+	}
+	p.options.Logger.Log(t, result)
 }

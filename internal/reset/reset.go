@@ -3,14 +3,15 @@
 package reset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/reset/lock"
 )
@@ -29,6 +30,14 @@ type Host interface {
 	// Attach and Signal are those of driver.Backend.
 	Attach(context.Context, driver.Address) (driver.Attachment, error)
 	Signal(driver.Holder, syscall.Signal) error
+}
+
+// Logger is told what a plan does. Several batches call it at once.
+type Logger interface {
+	// Step tells the user what is being done to an IPU.
+	Step(ipu *IPU, step string)
+	// Log stores that a task has started, or how it has ended.
+	Log(*Task, Result)
 }
 
 // State is a host at one moment.
@@ -54,8 +63,6 @@ type IPU struct {
 	// Failure is its worst fault, and Remedy what to do about that. They are empty unless the IPU has failed.
 	// Neither a reset that is under way nor the SDK's list counts here.
 	Failure, Remedy string
-	// Findings are all that is wrong with it, apart from a reset that is under way.
-	Findings []resetlog.Finding
 }
 
 func (i *IPU) String() string { return fmt.Sprintf("IPU %d (%s)", i.ID, i.Address) }
@@ -67,13 +74,7 @@ type Options struct {
 
 	Locker *lock.Locker
 	Queue  *Queue
-
-	StateDir, User, SudoUser string
-
-	HidesProcesses func() bool // may be nil
-
-	OnStep     func(id int, step string)   // may be nil
-	OnUnlogged func(resetlog.Entry, error) // may be nil
+	Logger Logger
 }
 
 // Queue keeps apart the resets whose method allows only one at a time. All plans for one host share it.
@@ -96,15 +97,27 @@ type Task struct {
 	begun time.Time // when its intent was logged
 }
 
-// These results are possible in addition to resetlog.Outcomes. They are never logged.
+// Method returns the method that the backend chose. If the backend refused, it returns the requested one.
+func (t *Task) Method() driver.Method {
+	return cmp.Or(t.Reset.Method, t.Options.Method, driver.MethodSDK)
+}
+
+// Result says how far a task got, in the words of the reset log.
+type Result string
+
+// Planned and Skipped are never logged.
 const (
-	Planned resetlog.Result = "planned"
-	Skipped resetlog.Result = "skipped"
+	Planned Result = "planned"
+	Skipped Result = "skipped"
+	Started Result = "started"
+	OK      Result = "ok"
+	Failed  Result = "failed"
+	Refused Result = "refused"
 )
 
 // Outcome is what has become of a task so far.
 type Outcome struct {
-	Result  resetlog.Result
+	Result  Result
 	Err     error  // why it was refused or has failed
 	Message string // that error on one line, or a remark
 	Remedy  string // the next step after a failure
@@ -113,10 +126,12 @@ type Outcome struct {
 	Seconds float64
 }
 
-func (o *Outcome) end(result resetlog.Result, err error) {
+func (o *Outcome) end(result Result, err error) {
 	o.Result = result
 	o.Err = err
 	if err != nil {
 		o.Message = oneLine(err)
 	}
 }
+
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }

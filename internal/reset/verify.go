@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 )
@@ -27,7 +26,7 @@ type defect struct {
 }
 
 // verify waits until every IPU that the reset reached is healthy again. Otherwise it says what is wrong.
-func (a *attempt) verify(t *Task, before State) (resetlog.Result, error) {
+func (a *attempt) verify(t *Task, before State) (Result, error) {
 	a.report(t.IPU, "verifying")
 	settling, cancel := deadline.WithTimeout(context.Background(), min(settleTime, a.options.Timeout))
 	defer cancel()
@@ -41,11 +40,11 @@ func (a *attempt) verify(t *Task, before State) (resetlog.Result, error) {
 		}
 		if found == nil {
 			t.Message = a.recordSuccess(after.IPUs[t.IPU.Address])
-			return resetlog.OK, nil
+			return OK, nil
 		}
 		if isLast || !found.transient {
 			t.Remedy = cmp.Or(found.remedy, powerCycleRemedy(t.IPU))
-			return resetlog.Failed, errors.New("after the reset, " + found.message)
+			return Failed, errors.New("after the reset, " + found.message)
 		}
 		time.Sleep(settlePeriod)
 	}
