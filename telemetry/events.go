@@ -11,9 +11,6 @@ import (
 	"example.com/gctools/driver"
 )
 
-// MaxSampleGap is the longest time between two snapshots that counts as observed.
-const MaxSampleGap = time.Minute
-
 // EventKind is what happened.
 type EventKind string
 
@@ -41,9 +38,9 @@ type Event struct {
 	Holders []driver.Holder `json:"holders,omitempty"`
 }
 
-// Events returns what changed between two snapshots of one host. A device whose use becomes unknown gives no detach
-// event, and nor does a holder from before a reboot.
-func Events(before, after *Snapshot) []Event {
+// Events returns what changed between two snapshots of one host, from a source that looks once in each pace. A device
+// whose use becomes unknown gives no detach event, and nor does a holder from before a reboot.
+func Events(before, after *Snapshot, pace time.Duration) []Event {
 	var events []Event
 	passage := after.Moment().Since(before.Moment())
 	if !sameCodes(before.Findings, after.Findings) {
@@ -74,7 +71,7 @@ func Events(before, after *Snapshot) []Event {
 			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
 		if !sameCodes(then.Findings, now.Findings) && !coveredByHostEvent {
 			holders := now.Holders
-			if passage.Elapsed <= MaxSampleGap { // A fault often ends the job, so those who have just left count too.
+			if passage.Observed(pace) { // A fault often ends the job, so those who have just left count too.
 				holders = slices.Concat(onlyIn(used.Holders, now.Holders), now.Holders)
 			}
 			events = append(events, healthEvent(after, now, holders))

@@ -19,7 +19,7 @@ func TestHealthEventNamesTheJobThatTheFaultEnded(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = "failed: it is gone (lost); held by python3 (pid 7, Slurm job 42427)"
-	events := telemetry.Events(before, after)
+	events := telemetry.Events(before, after, telemetry.BusPeriod)
 	if len(events) != 2 || events[1].Message != want || accounting.JobOf(&events[1].Holders[0]).ID != "42427" {
 		t.Errorf("got %+v", events)
 	}

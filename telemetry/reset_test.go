@@ -34,10 +34,10 @@ func testResetIsSeen(t *testing.T) {
 		t.Errorf("the totals went from %v to %v", before.Resets.Totals, after.Resets.Totals)
 	}
 	want := telemetry.Event{Time: after.Time, Host: after.HostName, Kind: telemetry.Reset, ID: 1, Address: address, Health: devicemgr.OK, Message: "ok, by ml"}
-	if events := telemetry.Events(before, after); len(events) != 1 || !reflect.DeepEqual(events[0], want) {
+	if events := telemetry.Events(before, after, telemetry.BusPeriod); len(events) != 1 || !reflect.DeepEqual(events[0], want) {
 		t.Errorf("the events are %+v", events)
 	}
-	if events := telemetry.Events(after, sample(t, sampler)); len(events) > 0 {
+	if events := telemetry.Events(after, sample(t, sampler), telemetry.BusPeriod); len(events) > 0 {
 		t.Errorf("the next events are %+v", events)
 	}
 }
@@ -55,16 +55,16 @@ func TestEachOfManyResetsInOneLookIsAnEvent(t *testing.T) {
 		}
 		sample(t, sampler) // A scrape sees them first.
 		after := sample(t, sampler)
-		if events := telemetry.Events(before, after); len(events) != 100 {
+		if events := telemetry.Events(before, after, telemetry.BusPeriod); len(events) != 100 {
 			t.Errorf("there are %d events", len(events))
 		}
 
 		time.Sleep(2 * time.Minute)
 		later := sample(t, sampler)
-		if events := telemetry.Events(after, later); len(later.Resets.Recent) != 32 || slices.ContainsFunc(events, isReset) {
+		if events := telemetry.Events(after, later, telemetry.BusPeriod); len(later.Resets.Recent) != 32 || slices.ContainsFunc(events, isReset) {
 			t.Errorf("later there are %d entries, and the events %v", len(later.Resets.Recent), events)
 		}
-		events := slices.DeleteFunc(telemetry.Events(before, later), func(e telemetry.Event) bool { return !isReset(e) })
+		events := slices.DeleteFunc(telemetry.Events(before, later, telemetry.BusPeriod), func(e telemetry.Event) bool { return !isReset(e) })
 		if len(events) != 33 || events[0].Message != "68 more resets, which gc-reset --history lists" {
 			t.Errorf("one who has missed them gets %v", events)
 		}

@@ -115,7 +115,7 @@ func TestEvents(t *testing.T) {
 			time.Sleep(2 * telemetry.HoldersPeriod)
 			next := sample(t, sampler)
 			var got []string
-			for _, event := range telemetry.Events(last, next) {
+			for _, event := range telemetry.Events(last, next, telemetry.BusPeriod) {
 				got = append(got, fmt.Sprint(event.ID, " ", event.Kind, " ", event.Health))
 			}
 			last = next
@@ -133,7 +133,7 @@ func TestEvents(t *testing.T) {
 		blind := *last
 		blind.Devices = slices.Clone(last.Devices)
 		blind.Devices[1].Usage = driver.Usage{Use: driver.Unknown}
-		if events := append(telemetry.Events(last, &blind), telemetry.Events(&blind, last)...); len(events) > 0 {
+		if events := append(telemetry.Events(last, &blind, telemetry.BusPeriod), telemetry.Events(&blind, last, telemetry.BusPeriod)...); len(events) > 0 {
 			t.Errorf("losing sight of a holder gives %v", events)
 		}
 

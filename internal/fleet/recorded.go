@@ -11,12 +11,6 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// A recorded host counts as unreachable if another was recorded this often, and for this long, after it.
-const (
-	missedRounds = 3
-	missedTime   = 10 * time.Second
-)
-
 // AtEnd returns the hosts of a recording as they were at its end, sorted by name. Their clocks may disagree, so only
 // that of the host named clock is used to tell which had stopped answering.
 func AtEnd(snapshots iter.Seq[*telemetry.Snapshot], clock string) []Host {
@@ -25,10 +19,10 @@ func AtEnd(snapshots iter.Seq[*telemetry.Snapshot], clock string) []Host {
 		round    int // how many snapshots of the clock's host there had been
 	}
 	latest := map[string]sighting{}
-	var rounds []time.Time
+	var rounds []telemetry.Moment
 	for s := range snapshots {
 		if s.HostName == clock {
-			rounds = append(rounds, s.Time)
+			rounds = append(rounds, s.Moment())
 		}
 		latest[s.HostName] = sighting{s, len(rounds)}
 	}
@@ -36,8 +30,7 @@ func AtEnd(snapshots iter.Seq[*telemetry.Snapshot], clock string) []Host {
 	var hosts []Host
 	for _, name := range slices.Sorted(maps.Keys(latest)) {
 		last := latest[name]
-		missed := rounds[last.round:]
-		if len(missed) >= missedRounds && missed[len(missed)-1].Sub(missed[0]) >= missedTime {
+		if endsInGap(rounds[last.round:]) {
 			err := fmt.Errorf("it was not recorded after %s", words.LocalTime(last.snapshot.Time))
 			hosts = append(hosts, Host{Name: name, Err: err})
 		} else {
@@ -45,4 +38,14 @@ func AtEnd(snapshots iter.Seq[*telemetry.Snapshot], clock string) []Host {
 		}
 	}
 	return hosts
+}
+
+// endsInGap reports whether a host has missed so many of the last rounds that their time was not observed.
+func endsInGap(missed []telemetry.Moment) bool {
+	if len(missed) < 2 {
+		return false
+	}
+	silence := missed[len(missed)-1].Since(missed[0])
+	var pace telemetry.Pace
+	return !silence.Observed(pace.Next(silence.Elapsed / time.Duration(len(missed)-1)))
 }

@@ -1,6 +1,7 @@
 package accounting
 
 import (
+	"cmp"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -34,8 +35,8 @@ func (t *Tracker) intervalTo(s *telemetry.Snapshot) *interval {
 	if t.last != nil {
 		start = t.last.Moment()
 	}
+	passage := s.Moment().Since(start)
 	if !start.Time.IsZero() {
-		passage := s.Moment().Since(start)
 		step.seconds = passage.Elapsed.Seconds()
 		step.rebooted = passage.Rebooted
 		step.clockStep = passage.ClockStep
@@ -45,7 +46,7 @@ func (t *Tracker) intervalTo(s *telemetry.Snapshot) *interval {
 		return step
 	}
 	step.resets = telemetry.NewResets(t.last, s)
-	if step.seconds <= telemetry.MaxSampleGap.Seconds() {
+	if passage.Observed(cmp.Or(t.Pace, telemetry.HoldersPeriod)) {
 		step.observed = true
 		step.sinceChange = (step.seconds + searchAge(t.last) + searchAge(s)) / 2
 	}

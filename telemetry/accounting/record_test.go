@@ -92,7 +92,7 @@ func TestOnAnIPUPODAJobEndsWithItsProcess(t *testing.T) {
 	w.watch(4, ended, ended)
 	w.watch(100, free, free)
 	wantFigures(t, w.onlyJob(), 200, 10000, 0)
-	events := telemetry.Events(cardAt(0, heldBy(python), free), cardAt(2, ended, free))
+	events := telemetry.Events(cardAt(0, heldBy(python), free), cardAt(2, ended, free), telemetry.BusPeriod)
 	if w.onlyJob().EndUnobserved || len(events) != 1 || events[0].Kind != telemetry.Detached {
 		t.Errorf("the job is %+v, and the events are %+v", w.onlyJob(), events)
 	}
@@ -364,5 +364,20 @@ func TestARecordWithoutAUIDGoesOnWhenItsHolderHasOne(t *testing.T) {
 	jobs := w.records()
 	if len(jobs) != 2 || jobs[0].UID != "1000" || jobs[0].IPUSeconds != 39 || jobs[1].User != "bob" {
 		t.Errorf("got %+v", jobs)
+	}
+}
+
+func TestAStallBetweenTwoStepsIsNotBilled(t *testing.T) {
+	first := driver.Holder{PID: 500, User: "ada", SlurmJob: "77", StartSeconds: 1000}
+	second := driver.Holder{PID: 502, User: "ada", SlurmJob: "77", StartSeconds: 1046}
+	w := watcher{t: t}
+	w.change = func(s *telemetry.Snapshot) { s.Boot = telemetry.Boot{ID: "a", Seconds: float64(1000 + w.second)} }
+	w.watch(2, free, free)
+	w.watch(4, heldBy(first), free)
+	w.second += 40
+	w.watch(4, heldBy(second), free)
+	w.watch(2, free, free)
+	if job := w.onlyJob(); job.IPUSeconds != 6 || job.UnobservedSeconds != 42 {
+		t.Errorf("got %v IPU-seconds and %v s unobserved, want 6 and 42", job.IPUSeconds, job.UnobservedSeconds)
 	}
 }

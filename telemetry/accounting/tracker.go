@@ -3,6 +3,7 @@ package accounting
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -18,6 +19,10 @@ const (
 // Tracker works out what each job on one host has used, from a series of that host's snapshots. It reads no
 // clock, so a recording gives the same result as a live host. The zero value is ready to use.
 type Tracker struct {
+	// Pace is how often the caller means to call Observe, which decides what time counts as observed. If it is 0, it is
+	// telemetry.HoldersPeriod. It may be changed between calls.
+	Pace time.Duration
+
 	last *telemetry.Snapshot
 	// resumedAt is when the resumed records were saved. It counts until the first snapshot.
 	resumedAt telemetry.Moment
@@ -73,7 +78,7 @@ func (t *Tracker) Observe(s *telemetry.Snapshot) (finished []Job) {
 		for _, job := range t.Running() {
 			finished = append(finished, job.cutOff())
 		}
-		*t = Tracker{}
+		*t = Tracker{Pace: t.Pace}
 		step = t.intervalTo(s)
 	}
 	seen := t.observeDevices(step)

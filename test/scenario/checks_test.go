@@ -21,7 +21,7 @@ const stepError = 2.1
 type answers struct {
 	jobs   []accounting.Job
 	usage  []history.Usage
-	gaps   []history.Gap
+	gaps   []telemetry.Gap
 	events []telemetry.Event
 
 	// The bills of the life's first month and of the rest, by the true time.
@@ -31,7 +31,7 @@ type answers struct {
 type bill struct {
 	period history.Period
 	usage  []history.Usage
-	gaps   []history.Gap
+	gaps   []telemetry.Gap
 }
 
 var checks = []func(*life, *answers){
@@ -86,7 +86,7 @@ type secondsRange struct{ least, most float64 }
 func (r secondsRange) has(seconds float64) bool { return seconds >= r.least && seconds <= r.most }
 
 // allowed returns what a job may be billed for a period. It may lack the time of the gaps, by any of the clocks.
-func allowed(j *job, within history.Period, gaps []history.Gap, clocks []time.Duration) (r secondsRange) {
+func allowed(j *job, within history.Period, gaps []telemetry.Gap, clocks []time.Duration) (r secondsRange) {
 	const slice = 100 * time.Millisecond
 	ipus := float64(len(j.ipus))
 	for _, step := range j.steps {
@@ -113,8 +113,8 @@ func allowed(j *job, within history.Period, gaps []history.Gap, clocks []time.Du
 	return r
 }
 
-func inGap(t time.Time, gaps []history.Gap) bool {
-	return slices.ContainsFunc(gaps, func(gap history.Gap) bool {
+func inGap(t time.Time, gaps []telemetry.Gap) bool {
+	return slices.ContainsFunc(gaps, func(gap telemetry.Gap) bool {
 		return (gap.From == nil || !t.Before(*gap.From)) && !t.After(gap.To)
 	})
 }
@@ -235,7 +235,7 @@ func (l *life) allowedBill(who user, b bill) (total secondsRange) {
 		}
 		gaps := b.gaps
 		if isCalm(j, l.troubled) { // A record stays open for a minute after its job, and a step of the clock moves it.
-			gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap history.Gap) bool { return !strings.Contains(gap.Reason, "clock") })
+			gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap telemetry.Gap) bool { return !strings.Contains(gap.Reason, "clock") })
 		}
 		r := allowed(j, b.period, gaps, []time.Duration{0})
 		crosses := b.period.Contains(j.steps[0].from) != b.period.Contains(j.steps[len(j.steps)-1].to)
@@ -265,7 +265,7 @@ func checkGapsHaveACause(l *life, a *answers) {
 		}
 	}
 	// A gap that is dated by a wrong clock may lie over any job, but no trouble that shows in the dates lasts an hour.
-	long := slices.DeleteFunc(slices.Clone(a.gaps), func(gap history.Gap) bool {
+	long := slices.DeleteFunc(slices.Clone(a.gaps), func(gap telemetry.Gap) bool {
 		return gap.From != nil && gap.To.Sub(*gap.From) < time.Hour
 	})
 	for _, j := range l.jobs {

@@ -57,9 +57,9 @@ func (l *changeLogger) logSnapshot(ctx context.Context, snapshot *telemetry.Snap
 	if snapshot == l.previous {
 		return
 	}
-	events := telemetry.Events(l.previous, snapshot)
+	events := telemetry.Events(l.previous, snapshot, telemetry.BusPeriod)
 	if len(events) > 0 && l.access.hidesUsers() {
-		events = telemetry.Events(host.WithoutHolders(l.previous), host.WithoutHolders(snapshot))
+		events = telemetry.Events(host.WithoutHolders(l.previous), host.WithoutHolders(snapshot), telemetry.BusPeriod)
 	}
 	logEvents(ctx, l.log, events)
 	l.previous = snapshot

@@ -14,6 +14,7 @@ import (
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -174,11 +175,11 @@ func list(c *urfave.Context, from source, filter history.Filter, usage []history
 }
 
 // noteGaps says on stderr what the source lacks of a period, and returns that. Call it after reading the records.
-func noteGaps(c *urfave.Context, from source, period history.Period) ([]history.Gap, error) {
+func noteGaps(c *urfave.Context, from source, period history.Period) ([]telemetry.Gap, error) {
 	gaps, err := from.gaps(period)
 	recorded, isRecording := from.(*recordingSource)
 	severalHosts := isRecording && len(recorded.hosts) > 1
-	for _, note := range history.DescribeGaps(gaps, severalHosts) {
+	for _, note := range telemetry.DescribeGaps(gaps, severalHosts) {
 		cli.Note(c, "%s", note)
 	}
 	return gaps, err

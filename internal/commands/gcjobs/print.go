@@ -12,13 +12,13 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
-	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
-func printJobs(c *urfave.Context, jobs []accounting.Job, gaps []history.Gap) error {
+func printJobs(c *urfave.Context, jobs []accounting.Job, gaps []telemetry.Gap) error {
 	if c.Bool("json") {
 		return cli.PrintJSON(c.App.Writer, jobreport.NewDocument(jobs, gaps...))
 	}

@@ -20,9 +20,9 @@ import (
 // A recordingSource has the jobs of every host in a recording.
 type recordingSource struct {
 	records
-	last     *telemetry.Snapshot
-	hosts    map[string]*telemetry.Snapshot // the last snapshot of each
-	coverage *history.RecordingCoverage
+	last   *telemetry.Snapshot
+	hosts  map[string]*telemetry.Snapshot // the last snapshot of each
+	stream *recording.Stream
 }
 
 func openRecording(c *urfave.Context) (source, error) {
@@ -32,31 +32,30 @@ func openRecording(c *urfave.Context) (source, error) {
 	}
 	defer file.Close()
 	r := &recordingSource{last: file.Last.Snapshot, hosts: map[string]*telemetry.Snapshot{}}
-	r.coverage = history.NewRecordingCoverage(file)
+	r.stream = file.Stream(0)
 	trackers := map[string]*accounting.Tracker{}
-	snapshots := file.From(0)
-	for entry, ok := snapshots.Next(); ok; entry, ok = snapshots.Next() {
+	for entry := range r.stream.All() {
 		if err := c.Err(); err != nil {
 			return nil, err
 		}
 		if trackers[entry.HostName] == nil {
 			trackers[entry.HostName] = &accounting.Tracker{}
 		}
-		r.coverage.Add(entry.Snapshot, snapshots.Damaged())
+		trackers[entry.HostName].Pace = entry.Pace
 		r.hosts[entry.HostName] = entry.Snapshot
 		r.records = append(r.records, trackers[entry.HostName].Observe(entry.Snapshot)...)
 	}
 	for _, tracker := range trackers {
 		r.records = append(r.records, tracker.Running()...)
 	}
-	if damaged := snapshots.Damaged(); damaged > 0 {
+	if damaged := r.stream.Damaged(); damaged > 0 {
 		cli.Note(c, "skipped %s of the recording", words.Count(damaged, "damaged line"))
 	}
 	if slices.ContainsFunc(r.records, func(job accounting.Job) bool { return job.Ended == nil }) {
 		cli.Note(c, "a job that is shown as running was running when the recording ended, at %s",
 			words.LocalTime(r.now()))
 	}
-	return r, snapshots.Err()
+	return r, r.stream.Err()
 }
 
 // keepJobsOn applies -d to each host by itself, since a card's address is also that of other hosts' cards.
@@ -74,8 +73,8 @@ func (r *recordingSource) keepJobsOn(list string) error {
 	return selection.Err()
 }
 
-func (r *recordingSource) gaps(period history.Period) ([]history.Gap, error) {
-	return r.coverage.Gaps(period), nil
+func (r *recordingSource) gaps(period history.Period) ([]telemetry.Gap, error) {
+	return r.stream.Gaps(period.From, period.To), nil
 }
 
 func (r *recordingSource) now() time.Time                         { return r.last.Time }

@@ -27,7 +27,7 @@ type source interface {
 	// catchUp brings the records up to the present, and reports whether it had to.
 	catchUp() (changed bool, err error)
 	// gaps returns what the records that have been read lack of a period.
-	gaps(history.Period) ([]history.Gap, error)
+	gaps(history.Period) ([]telemetry.Gap, error)
 	close()
 }
 
@@ -152,9 +152,10 @@ func (h *hostSource) noteUnknown(s *telemetry.Snapshot) {
 	}
 }
 
-func (h *hostSource) gaps(period history.Period) ([]history.Gap, error) {
+func (h *hostSource) gaps(period history.Period) ([]telemetry.Gap, error) {
 	if h.history == nil {
-		return period.Lacks(h.host.Name, time.Time{}, h.now(), h.noHistory), nil
+		all := telemetry.NewGap(h.host.Name, time.Time{}, h.now(), h.noHistory)
+		return telemetry.GapsWithin([]telemetry.Gap{all}, period.From, period.To), nil
 	}
 	return h.history.Gaps(h.host.Name, history.OfJobs, period)
 }

@@ -13,16 +13,17 @@ import (
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
 // usageDocument is the JSON of --by user.
 type usageDocument struct {
-	Version int           `json:"version"`
-	From    *time.Time    `json:"from"`
-	To      *time.Time    `json:"to"`
-	Users   []userUsage   `json:"users"`
-	Gaps    []history.Gap `json:"gaps"`
+	Version int             `json:"version"`
+	From    *time.Time      `json:"from"`
+	To      *time.Time      `json:"to"`
+	Users   []userUsage     `json:"users"`
+	Gaps    []telemetry.Gap `json:"gaps"`
 }
 
 type userUsage struct {
@@ -35,12 +36,12 @@ type userUsage struct {
 	MeasuredIPUSeconds float64 `json:"measured_ipu_seconds"`
 }
 
-func printUsage(c *urfave.Context, usage []history.Usage, period history.Period, gaps []history.Gap) error {
+func printUsage(c *urfave.Context, usage []history.Usage, period history.Period, gaps []telemetry.Gap) error {
 	switch {
 	case c.Bool("json"):
 		document := usageDocument{
 			Version: accounting.JobsVersion, From: timeOrNil(period.From), To: timeOrNil(period.To),
-			Users: rounded(usage), Gaps: append([]history.Gap{}, gaps...),
+			Users: rounded(usage), Gaps: append([]telemetry.Gap{}, gaps...),
 		}
 		return cli.PrintJSON(c.App.Writer, document)
 	case c.Bool("csv"):

@@ -39,7 +39,7 @@ type eventPrinter struct {
 
 	// gaps are what the events lack. In JSON, each is on the line of the stored gap event at its end, or else on a
 	// line of its own.
-	gaps        []history.Gap
+	gaps        []telemetry.Gap
 	printedGaps map[string]bool
 }
 
@@ -54,7 +54,7 @@ type eventLine struct {
 	telemetry.Event
 	ID      *int            `json:"id"`
 	Address *driver.Address `json:"address"`
-	Gaps    []history.Gap   `json:"gaps,omitempty"`
+	Gaps    []telemetry.Gap `json:"gaps,omitempty"`
 }
 
 func newEventPrinter(c *urfave.Context, period history.Period) *eventPrinter {
@@ -137,7 +137,7 @@ func (p *eventPrinter) print(e telemetry.Event) {
 			line.Address = &e.Address
 		}
 		if e.Kind == history.GapEnded {
-			line.Gaps = p.takeGaps(func(gap history.Gap) bool { return gap.To.Sub(e.Time).Abs() <= time.Millisecond })
+			line.Gaps = p.takeGaps(func(gap telemetry.Gap) bool { return gap.To.Sub(e.Time).Abs() <= time.Millisecond })
 		}
 		p.printJSON(line)
 		return
@@ -157,7 +157,7 @@ func (p *eventPrinter) printJSON(line eventLine) {
 }
 
 // takeGaps returns the chosen gaps among those that no line of JSON has yet.
-func (p *eventPrinter) takeGaps(chosen func(history.Gap) bool) (taken []history.Gap) {
+func (p *eventPrinter) takeGaps(chosen func(telemetry.Gap) bool) (taken []telemetry.Gap) {
 	for _, gap := range p.gaps {
 		if chosen(gap) && !p.printedGaps[gap.Host+gap.String()] {
 			p.printedGaps[gap.Host+gap.String()] = true
@@ -178,9 +178,9 @@ func (p *eventPrinter) printRow(when, host, id, address, kind, message string) {
 // finish ends the output, and says what it lacks.
 func (p *eventPrinter) finish() error {
 	if p.c.Bool("json") {
-		for _, gap := range p.takeGaps(func(history.Gap) bool { return true }) {
+		for _, gap := range p.takeGaps(func(telemetry.Gap) bool { return true }) {
 			event := telemetry.Event{Time: gap.To, Host: gap.Host, Kind: history.GapEnded, Message: gap.Reason}
-			p.printJSON(eventLine{Version: telemetry.Version, Event: event, Gaps: []history.Gap{gap}})
+			p.printJSON(eventLine{Version: telemetry.Version, Event: event, Gaps: []telemetry.Gap{gap}})
 		}
 	}
 	err := errors.Join(p.out.Flush(), p.c.Err())
@@ -190,9 +190,7 @@ func (p *eventPrinter) finish() error {
 	if p.printed == 0 {
 		cli.Note(p.c, "no events")
 	}
-	for _, note := range history.DescribeGaps(p.gaps, p.hostWidth > 0) {
-		cli.Note(p.c, "%s", note)
-	}
+	noteGaps(p.c, p.gaps, p.hostWidth > 0)
 	return nil
 }
 
@@ -222,29 +220,19 @@ func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
 		cli.NoteSimulated(c, file.Last.HostName)
 	}
 
-	if !from.IsZero() && from.Before(file.First.Time) {
-		p.gaps = p.period.Lacks(file.First.HostName, from, file.First.Time, history.WhyNotRecorded)
-	}
-	var step recording.Step
-	for step = range file.Events() {
+	stream := file.Stream(0)
+	for step := range stream.All() {
 		if c.Err() != nil {
 			break
 		}
-		if step.Gap != nil {
-			p.gaps = append(p.gaps, p.period.Lacks(step.Host, step.Gap.From, step.Gap.To, history.WhyNotRecorded)...)
-		}
-		for _, e := range step.Events {
+		for _, e := range step.Events() {
 			p.print(e)
 		}
 	}
-	if to.After(file.Last.Time) {
-		p.gaps = append(p.gaps, p.period.Lacks(file.Last.HostName, file.Last.Time, to, history.WhyNotRecorded)...)
-	}
+	p.gaps = stream.Gaps(from, to)
 	err = p.finish()
-	if step.Damaged {
-		cli.Note(c, "skipped data that was cut off or damaged")
-	}
-	return errors.Join(step.Err, err)
+	noteDamage(c, stream)
+	return errors.Join(stream.Err(), err)
 }
 
 // hostsOf returns a recording's last snapshot, and the first of each host that answered near its start.

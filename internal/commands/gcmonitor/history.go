@@ -1,6 +1,7 @@
 package gcmonitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -18,14 +19,8 @@ import (
 	"example.com/gctools/telemetry/accounting"
 )
 
-const (
-	// chartLead is how much earlier than --from a replay may look, to fill its charts.
-	chartLead = 30 * time.Minute
-	// longestSampleWait is the longest time without a sample that does not count as a gap.
-	longestSampleWait = 2 * history.SamplePeriod
-
-	whyNoSamples = "that time was not observed, or its samples have been pruned"
-)
+// chartLead is how much earlier than --from a replay may look, to fill its charts.
+const chartLead = 30 * time.Minute
 
 // A hostHistory is this host's history, and the period of it that --from and --to choose.
 type hostHistory struct {
@@ -95,13 +90,6 @@ func (h *hostHistory) end() time.Time {
 	return h.period.To
 }
 
-// noteUnobserved reports a gap at the start or the end of the period, unless it is only the wait for the next sample.
-func (h *hostHistory) noteUnobserved(c *urfave.Context, from, to time.Time) {
-	if !from.IsZero() && to.Sub(from) > longestSampleWait {
-		noteGap(c, "", recording.Gap{From: from, To: to})
-	}
-}
-
 // replayHistory is --from without --replay.
 func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer) error {
 	h, err := openHistory(c, times)
@@ -121,11 +109,20 @@ func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer
 	if !found {
 		return h.errNoSamples()
 	}
-	h.noteUnobserved(c, h.period.From, part.file.At(part.offset).Time)
 	err = part.play(c, live, p)
-	if err == nil && !c.Bool("once") && !c.IsSet("count") {
-		h.noteUnobserved(c, part.file.Last.Time, h.end())
+	if err != nil {
+		return err
 	}
+	first := part.file.At(part.offset).Time
+	shown := history.Period{From: h.period.From, To: h.end()}
+	if c.Bool("once") || c.IsSet("count") {
+		shown.To = cmp.Or(part.stream.Latest(), first)
+	}
+	holes := append(part.stream.Gaps(time.Time{}, time.Time{}),
+		telemetry.NewGap(h.host.Name, cmp.Or(shown.From, first), first, ""),
+		telemetry.NewGap(h.host.Name, part.file.Last.Time, shown.To, ""))
+	gaps, err := h.reader.SampleGaps(h.host.Name, shown, holes)
+	noteGaps(c, gaps, false)
 	return err
 }
 
@@ -133,8 +130,9 @@ func (h *hostHistory) errNoSamples() error {
 	if h.period.From.After(h.now) {
 		return cli.ExitUsage.Errorf("--from: %s is in the future", words.LocalTime(h.period.From))
 	}
+	const why = "that time was not observed, or its samples have been pruned"
 	return cli.ExitUsage.Errorf("the history has no sample from %s to %s: %s; gc-monitor --events and gc-jobs may go back further",
-		words.LocalTime(h.period.From), words.LocalTime(h.end()), whyNoSamples)
+		words.LocalTime(h.period.From), words.LocalTime(h.end()), why)
 }
 
 // printHostEvents is --events without --replay.

@@ -2,7 +2,6 @@ package gcmonitor
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -15,13 +14,15 @@ import (
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 )
 
 // A clip is a recording that has been cut at --to, and the offset of --from in it.
 type clip struct {
 	file   *recording.File
 	offset int64
-	to     time.Time // zero if --to is not given
+	to     time.Time         // zero if --to is not given
+	stream *recording.Stream // from the offset on
 }
 
 // replayFile is --replay.
@@ -45,7 +46,9 @@ func replayFile(c *urfave.Context, times cli.TimeRange, live bool, p *printer) e
 		return cli.ExitUsage.Errorf("nothing was recorded at that time; the recording runs from %s to %s",
 			words.LocalTime(extent.Earliest), words.LocalTime(extent.Latest))
 	}
-	return part.play(c, live, p)
+	err = part.play(c, live, p)
+	noteGaps(c, part.stream.Gaps(time.Time{}, time.Time{}), part.stream.Hosts() > 1)
+	return err
 }
 
 // resolveTimes returns --from and --to as moments. They count from the end of the recording, and a time without a
@@ -96,6 +99,7 @@ func findClip(file *recording.File, from, to time.Time) (clip, bool) {
 	if ok && !to.IsZero() {
 		part.file, ok = file.Until(part.offset, to)
 	}
+	part.stream = part.file.Stream(part.offset)
 	return part, ok
 }
 
@@ -118,15 +122,9 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	p.out = out
 
 	printed := 0
-	gaps := part.file.NewGapFinder()
-	stream := part.file.Stream(part.offset)
-	for entry := range stream.All() {
+	for entry := range part.stream.All() {
 		if !part.to.IsZero() && entry.Time.After(part.to) {
 			continue // this host's clock is ahead of another's
-		}
-		if gap, found := gaps.Next(entry.HostName, entry.Time); found {
-			_ = out.Flush() // keeps the order on a terminal; the next write gets the same error
-			noteGap(c, entry.HostName, gap)
 		}
 		heading := fmt.Sprintf("Host %s at %s", entry.HostName, words.LocalTime(entry.Time))
 		shown, err := p.print(entry.HostName, heading, entry.Snapshot)
@@ -141,8 +139,8 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 		}
 	}
 	err := out.Flush()
-	noteDamage(c, stream)
-	return errors.Join(err, stream.Err(), c.Err(), p.checkSelection())
+	noteDamage(c, part.stream)
+	return errors.Join(err, part.stream.Err(), c.Err(), p.checkSelection())
 }
 
 func noteDamage(c *urfave.Context, stream *recording.Stream) {
@@ -151,6 +149,8 @@ func noteDamage(c *urfave.Context, stream *recording.Stream) {
 	}
 }
 
-func noteGap(c *urfave.Context, host string, gap recording.Gap) {
-	cli.Note(c, "%s was %s", cmp.Or(host, "the host"), gap)
+func noteGaps(c *urfave.Context, gaps []telemetry.Gap, withHosts bool) {
+	for _, note := range telemetry.DescribeGaps(gaps, withHosts) {
+		cli.Note(c, "%s", note)
+	}
 }

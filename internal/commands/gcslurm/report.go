@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/internal/schedulers/slurm"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -19,7 +20,7 @@ func (s *script) logReport(note *slurm.Note) {
 	for i := range jobs {
 		s.log("%s: %s", jobreport.Title(&jobs[i]), jobreport.Summary(&jobs[i]))
 	}
-	for _, lack := range history.DescribeGaps(gaps, false) {
+	for _, lack := range telemetry.DescribeGaps(gaps, false) {
 		s.log("%s", lack)
 	}
 	if len(jobs) > 0 || len(note.IPUs) == 0 {
@@ -38,7 +39,7 @@ func (s *script) logReport(note *slurm.Note) {
 // readRecords returns the job's records since its prolog, which leaves out the earlier runs of a requeued job, and
 // what the history lacks of that time. It sets no deadline, since the reader limits its wait for the exporter, and
 // then reads the files.
-func (s *script) readRecords(since time.Time) ([]accounting.Job, []history.Gap, error) {
+func (s *script) readRecords(since time.Time) ([]accounting.Job, []telemetry.Gap, error) {
 	reader, err := history.Open(s.c.Context, s.host.StateDir)
 	if err != nil {
 		return nil, nil, err

@@ -24,17 +24,18 @@ type coverage struct {
 func (c *coverage) observe(earlier telemetry.Moment, s *telemetry.Snapshot) {
 	now := s.Time.Round(0)
 	passage := s.Moment().Since(earlier)
-	why := whyMissed(passage, c.watching.To.IsZero())
+	gap := c.gapBefore(s, earlier)
 	switch {
 	case earlier.Time.IsZero():
 		c.restart(now)
 	case passage.Rebooted:
 		c.restart(now)
 		booted := now.Add(-time.Duration(s.Boot.Seconds * float64(time.Second)))
-		c.closed = append(c.closed, inferred(earliest(earlier.Time, booted), booted, why), lacking("", booted, now, why))
-	case why != "":
+		c.closed = append(c.closed,
+			inferred(earliest(earlier.Time, booted), booted, gap.Reason), lacking("", booted, now, gap.Reason))
+	case gap != nil:
 		c.restart(now)
-		c.closed = append(c.closed, lacking("", now.Add(-passage.Elapsed), now, why))
+		c.closed = append(c.closed, lacking("", gap.Start(), now, gap.Reason))
 	case passage.ClockStep != 0 || c.watching.To.IsZero():
 		c.restart(now.Add(-passage.Elapsed))
 	case !dateOf(now).Equal(dateOf(c.watching.From)): // so that running.json never has more than a day
@@ -48,25 +49,12 @@ func (c *coverage) observe(earlier telemetry.Moment, s *telemetry.Snapshot) {
 	c.observeUse(s, now.Add(-min(passage.Elapsed, telemetry.HoldersPeriod)))
 }
 
-// whyMissed says why the time between two looks does not count as observed, or returns "" if it does.
-func whyMissed(passage telemetry.Passage, isFirstLook bool) string {
-	switch {
-	case passage.Rebooted:
-		return whyRebooted
-	case isFirstLook && passage.Elapsed > telemetry.HoldersPeriod:
-		return whyStopped
-	case passage.Elapsed > SamplePeriod:
-		return whyStalled
+// gapBefore returns the time that was missed between an earlier look and a snapshot, or nil if none was.
+func (c *coverage) gapBefore(s *telemetry.Snapshot, earlier telemetry.Moment) *telemetry.Gap {
+	if c.watching.To.IsZero() { // The earlier look was another exporter's last, so no next one was due.
+		return telemetry.GapBefore(s, earlier, 0, whyStopped)
 	}
-	return ""
-}
-
-// missedSince returns when the time began that was missed before a snapshot, by the clock as it is now.
-func missedSince(passage telemetry.Passage, s *telemetry.Snapshot) time.Time {
-	if passage.Rebooted { // If the clock was set back, at least the time since the boot is known.
-		return s.Time.Add(-max(passage.Elapsed, time.Duration(s.Boot.Seconds)*time.Second))
-	}
-	return s.Time.Add(-passage.Elapsed)
+	return telemetry.GapBefore(s, earlier, telemetry.HoldersPeriod, whyStalled)
 }
 
 // restart closes the open spans, and starts to watch anew.

@@ -7,74 +7,12 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 )
-
-// Gap is a time that an answer about the past lacks.
-type Gap struct {
-	Host   string     `json:"host"`
-	From   *time.Time `json:"from"` // nil if it has no known start
-	To     time.Time  `json:"to"`
-	Reason string     `json:"reason"`
-
-	lost bool // the time was observed, and its records are gone
-}
-
-// String describes the gap, as in "not observed from 2027-01-02 03:00:00 to 2027-01-02 03:05:00 (5m00s): ...".
-func (g Gap) String() string {
-	what := notObserved
-	if g.lost {
-		what = "records are missing"
-	}
-	if g.From == nil {
-		return fmt.Sprintf("%s before %s: %s", what, words.LocalTime(g.To), g.Reason)
-	}
-	return fmt.Sprintf("%s from %s to %s (%s): %s",
-		what, words.LocalTime(*g.From), words.LocalTime(g.To), words.Duration(g.To.Sub(*g.From)), g.Reason)
-}
-
-// DescribeGaps returns the notes that tell a person what an answer lacks. It names only the longest gaps.
-func DescribeGaps(gaps []Gap, withHosts bool) (notes []string) {
-	const maxNamed = 5
-	length := func(g Gap) time.Duration { return g.To.Sub(*cmp.Or(g.From, new(time.Time))) }
-	longest := slices.SortedStableFunc(slices.Values(gaps), func(a, b Gap) int { return cmp.Compare(length(b), length(a)) })
-	named := longest[:min(len(longest), maxNamed)]
-	slices.SortStableFunc(named, func(a, b Gap) int { return a.To.Compare(b.To) })
-	for _, gap := range named {
-		note := gap.String()
-		if withHosts {
-			note = gap.Host + ": " + note
-		}
-		notes = append(notes, "incomplete: "+note)
-	}
-	if rest := longest[len(named):]; len(rest) > 0 {
-		notes = append(notes, fmt.Sprintf("incomplete: %s, of at most %s each; --json lists them all",
-			words.Count(len(rest), "more gap"), words.Duration(length(rest[0]))))
-	}
-	return notes
-}
-
-// Lacks returns the gap of a time, as far as that lies in the period. If from is zero, it has no known start.
-func (p Period) Lacks(host string, from, to time.Time, reason string) (gaps []Gap) {
-	if !p.Overlaps(from, to) {
-		return nil
-	}
-	isInstant := from.Equal(to) || p.From.Equal(p.To)
-	from = latest(from, p.From)
-	to = earliest(to, cmp.Or(p.To, to))
-	if !from.Before(to) && !isInstant { // They only touch.
-		return nil
-	}
-	gap := Gap{Host: host, To: to.Round(time.Millisecond).UTC(), Reason: driver.Printable(reason)}
-	if !from.IsZero() {
-		gap.From = new(from.Round(time.Millisecond).UTC())
-	}
-	return []Gap{gap}
-}
 
 // Gaps returns what the history lacks of a subject in a period, oldest first. A period with no start begins with the
 // history. Damage is known only where Jobs, Usage or Events have met it, so call Gaps after them.
-func (r *Reader) Gaps(host string, of Subject, period Period) ([]Gap, error) {
+func (r *Reader) Gaps(host string, of Subject, period Period) ([]telemetry.Gap, error) {
 	spans, err := r.spans(of)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what the history in %s lacks: %w", Dir(r.stateDir), err)
@@ -85,19 +23,42 @@ func (r *Reader) Gaps(host string, of Subject, period Period) ([]Gap, error) {
 	}
 	period.To = earliest(cmp.Or(period.To, now), now).Round(time.Millisecond) // as the spans are
 	if period.From.After(period.To) {
-		return []Gap{}, nil
+		return []telemetry.Gap{}, nil
 	}
 	known := slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return s.Inferred })
 	holes := uncovered(known, period)
 	explain(holes, spans)
-	gaps := []Gap{}
+	var gaps []telemetry.Gap
 	for _, lack := range joinLacks(slices.Concat(known, holes, *r.damage), of) {
-		for _, gap := range period.Lacks(host, lack.From, lack.To, lack.Lacks) {
-			gap.lost = lack.Of != ""
+		gap := telemetry.NewGap(host, lack.From, lack.To, driver.Printable(lack.Lacks))
+		gap.Lost = lack.Of != ""
+		gaps = append(gaps, gap)
+	}
+	return telemetry.GapsWithin(gaps, period.From, period.To), nil
+}
+
+// SampleGaps returns what the stored samples lack of a period, given the holes among them: what Gaps gives for any
+// subject, and the parts of the holes that were observed.
+func (r *Reader) SampleGaps(host string, period Period, holes []telemetry.Gap) ([]telemetry.Gap, error) {
+	unobserved, err := r.Gaps(host, OfEvents, period)
+	unobserved = slices.DeleteFunc(unobserved, func(gap telemetry.Gap) bool { return gap.Lost })
+	gaps := slices.Clone(unobserved)
+	addLost := func(from, to time.Time) {
+		if between := (telemetry.Passage{Elapsed: to.Sub(from)}); !between.Observed(SamplePeriod) {
+			gap := telemetry.NewGap(host, from, to, whyNoSamples)
+			gap.Lost = true
 			gaps = append(gaps, gap)
 		}
 	}
-	return gaps, nil
+	for _, hole := range holes {
+		from := hole.Start()
+		for _, gap := range telemetry.GapsWithin(unobserved, from, hole.To) {
+			addLost(from, gap.Start())
+			from = latest(from, gap.To)
+		}
+		addLost(from, hole.To)
+	}
+	return gaps, err
 }
 
 func (r *Reader) spans(of Subject) ([]span, error) {

@@ -85,11 +85,12 @@ func (j *journal) observe(s *telemetry.Snapshot) {
 	if j.last != nil {
 		earlier = j.last.Moment()
 	}
+	gap := j.coverage.gapBefore(s, earlier)
 	j.coverage.observe(earlier, s)
 	if !earlier.Time.IsZero() {
-		j.noteBreak(earlier, s)
+		j.noteBreak(earlier, s, gap)
 	}
-	j.events = append(j.events, telemetry.Events(j.previous(s), s)...)
+	j.events = append(j.events, telemetry.Events(j.previous(s), s, telemetry.HoldersPeriod)...)
 	j.finished = append(j.finished, j.tracker.Observe(s)...)
 	if j.stateLost {
 		j.coverage.addLack(lacking(OfJobs, j.firstStart(s.Time), s.Time, whyStateLost))
@@ -109,11 +110,12 @@ func (j *journal) previous(next *telemetry.Snapshot) *telemetry.Snapshot {
 }
 
 // noteBreak adds the events for time that was missed since the earlier look, and for a change of the clock.
-func (j *journal) noteBreak(earlier telemetry.Moment, s *telemetry.Snapshot) {
+func (j *journal) noteBreak(earlier telemetry.Moment, s *telemetry.Snapshot, gap *telemetry.Gap) {
 	passage := s.Moment().Since(earlier)
-	why := whyMissed(passage, j.last == nil)
-	if why != "" || j.last == nil {
-		j.events = append(j.events, gapEvent(s, missedSince(passage, s), notObserved, cmp.Or(why, whyStopped)))
+	if gap != nil {
+		j.events = append(j.events, gapEvent(s, gap.Start().In(s.Time.Location()), notObserved, gap.Reason))
+	} else if j.last == nil { // However quick a restart was, the events show it.
+		j.events = append(j.events, gapEvent(s, s.Time.Add(-passage.Elapsed), notObserved, whyStopped))
 	}
 	step := passage.ClockStep.Round(time.Second)
 	if behind := earlier.Time.Sub(s.Time).Round(time.Second); passage.Rebooted && behind > 0 {

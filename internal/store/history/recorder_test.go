@@ -351,7 +351,7 @@ func TestAWrongClockMarksNoObservedTimeAsLacking(t *testing.T) {
 		expectGaps(t, options, OfJobs, Period{at(0), at(100)})
 		expectGaps(t, options, OfJobs, Period{at(115), at(300)})
 		expectGaps(t, options, OfJobs, Period{at(1025), at(1100)})
-		why := whyRebooted
+		why := telemetry.WhyRebooted
 		if off < 0 {
 			why = whyClock
 		}

@@ -19,13 +19,13 @@ const (
 const (
 	whyNotBegun   = "the history had not begun"
 	whyStopped    = "no exporter was recording"
-	whyRebooted   = "the host was restarted"
 	whyStalled    = "gc-exporter could not sample the host"
 	whyUseUnknown = "gc-exporter could not tell who held some of the IPUs"
 	whyClock      = "the clock was changed"
 	whyPruned     = "the history was pruned, by history_days or history_size"
 	whyRemoved    = "a file was pruned or removed"
 	whyNotStored  = "the disk could not be written"
+	whyNoSamples  = "the samples were pruned, or could not be stored"
 	whyStateLost  = "the figures of running jobs were lost with " + stateName
 )
 

@@ -25,7 +25,7 @@ import (
 type File struct {
 	// First and Last are its first and last whole snapshots. If a clock was wrong, others may be earlier or later.
 	First, Last Entry
-	// Interval is the usual time between snapshots. A caller that knows it may set it, to find gaps more exactly.
+	// Interval is the pace of the snapshots. A caller that knows it may set it, to find gaps more exactly.
 	Interval time.Duration
 
 	file       storage

@@ -253,8 +253,7 @@ func TestFindAndBefore(t *testing.T) {
 	}
 }
 
-// The search skims the lines, and must find just what decoding each of them finds.
-func TestEventsMissNothing(t *testing.T) {
+func TestEventsAreFoundHostByHost(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	path := filepath.Join(t.TempDir(), names[0])
 	w, err := Append(path)
@@ -294,14 +293,14 @@ func TestEventsMissNothing(t *testing.T) {
 
 	f := open(t, path)
 	var got, want []telemetry.Event
-	for step := range f.Events() {
-		got = append(got, step.Events...)
+	for step := range f.Stream(0).All() {
+		got = append(got, step.Events()...)
 	}
 	last := map[string]*telemetry.Snapshot{}
 	r := f.From(0)
 	for entry, ok := r.Next(); ok; entry, ok = r.Next() {
 		if before := last[entry.HostName]; before != nil {
-			want = append(want, telemetry.Events(before, entry.Snapshot)...)
+			want = append(want, telemetry.Events(before, entry.Snapshot, telemetry.BusPeriod)...)
 		}
 		last[entry.HostName] = entry.Snapshot
 	}
@@ -380,11 +379,14 @@ func TestGaps(t *testing.T) {
 		{0, []int{0, 60, 121, 180, 300}, []int{300}},
 		{5 * time.Second, []int{0, 60, 65, 66, 71, 30, 35, 45}, []int{60, 45}},
 	} {
-		finder := (&File{Interval: test.interval}).NewGapFinder()
+		path := filepath.Join(t.TempDir(), names[0])
+		record(t, path, test.seconds...)
+		f := open(t, path)
+		f.Interval = test.interval
 		var ends []int
-		for _, second := range test.seconds {
-			if _, found := finder.Next("a", snapshotAt(second).Time); found {
-				ends = append(ends, second)
+		for step := range f.Stream(0).All() {
+			if step.Gap != nil {
+				ends = append(ends, int(step.Gap.To.Sub(snapshotAt(0).Time).Seconds()))
 			}
 		}
 		if !slices.Equal(ends, test.ends) {

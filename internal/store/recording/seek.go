@@ -19,6 +19,9 @@ const (
 	// lineStart is how every line that is written begins.
 	lineStart = `{"version":1,"time":"`
 
+	// maxHosts is the number of hosts that a reader keeps track of.
+	maxHosts = 4096
+
 	// A search stops at once at a snapshot that is less than exactMatch after the wanted time.
 	exactMatch = time.Second
 	// If sampling finds a snapshot less than closeMatch after the wanted time, the rest of the file is not searched.

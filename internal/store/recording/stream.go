@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"runtime"
+
+	"example.com/gctools/telemetry"
 )
 
 // partSize is the number of bytes that one goroutine of a Stream decodes. Tests make it smaller.
@@ -16,32 +18,43 @@ type Stream struct {
 	offset  int64
 	damaged int
 	err     error
+	hosts   map[string]*streamedHost
+	gaps    []telemetry.Gap
 }
 
 // A part is some consecutive snapshots. Its reader may be asked for damage and errors once entries is closed.
 type part struct {
 	reader  *Reader
-	entries chan Entry
+	entries chan decoded
+}
+
+type decoded struct {
+	Entry
+	damaged int // the lines of its part that were skipped before it
 }
 
 // Stream returns a stream of the snapshots that start at or after an offset.
-func (f *File) Stream(offset int64) *Stream { return &Stream{file: f, offset: offset} }
+func (f *File) Stream(offset int64) *Stream {
+	return &Stream{file: f, offset: offset, hosts: map[string]*streamedHost{}}
+}
 
 // All returns the snapshots in order.
-func (s *Stream) All() iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
+func (s *Stream) All() iter.Seq[Step] {
+	return func(yield func(Step) bool) {
 		const maxAhead = 4 // more decoders would outrun any caller
 		ctx, stop := context.WithCancel(context.Background())
 		defer stop()
 		parts := make(chan part, min(runtime.GOMAXPROCS(0), maxAhead))
 		go s.split(ctx, parts)
 		for p := range parts {
-			for entry := range p.entries {
-				if !yield(entry) {
+			earlier := s.damaged
+			for next := range p.entries {
+				s.damaged = earlier + next.damaged
+				if !yield(s.stepTo(next.Entry)) {
 					return
 				}
 			}
-			s.damaged += p.reader.Damaged()
+			s.damaged = earlier + p.reader.Damaged()
 			s.err = p.reader.Err()
 			if s.err != nil {
 				return
@@ -67,7 +80,7 @@ func (s *Stream) split(ctx context.Context, parts chan<- part) {
 		if next, ok := f.From(start + length).Next(); ok {
 			end = next.Start
 		}
-		p := part{reader: f.prefix(end).From(start), entries: make(chan Entry, maxWaiting)}
+		p := part{reader: f.prefix(end).From(start), entries: make(chan decoded, maxWaiting)}
 		select {
 		case parts <- p:
 			go p.decode(ctx)
@@ -82,14 +95,14 @@ func (p part) decode(ctx context.Context) {
 	defer close(p.entries)
 	for entry, ok := p.reader.Next(); ok; entry, ok = p.reader.Next() {
 		select {
-		case p.entries <- entry:
+		case p.entries <- decoded{entry, p.reader.Damaged()}:
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// Damaged returns how many lines were skipped in the parts that have been read to their end.
+// Damaged returns how many lines were skipped so far.
 func (s *Stream) Damaged() int { return s.damaged }
 
 // Err returns the read error that stopped the stream early, if there was one.

@@ -86,7 +86,7 @@ func (f *fleet) addAnswer(answer Answer) {
 	if before == nil {
 		return
 	}
-	for _, e := range telemetry.Events(before, s) {
+	for _, e := range telemetry.Events(before, s, h.jobs.Pace) {
 		f.events.add(event{Event: e, host: h.name, jobs: affectedJobs(&e, &h.jobs, before, s)})
 	}
 }
@@ -141,6 +141,7 @@ func (f *fleet) addSnapshot(h *host, s *telemetry.Snapshot) {
 	h.trackDevices(s)
 	h.extendHistory(s)
 	h.trends.add(s)
+	h.jobs.Pace = h.interval
 	f.addFinished(h, h.jobs.Observe(s))
 	h.snapshot = s
 	h.receivedAt = f.now

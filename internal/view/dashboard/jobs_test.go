@@ -13,7 +13,7 @@ import (
 )
 
 func TestAFinishedJobStaysListedWithItsReport(t *testing.T) {
-	r := liveRig(t, 120, 24)
+	r := newRig(t, newModel(newFleet([]string{""}, 5*time.Second, start)), 120, 24)
 	step := heldBy(6, driver.Holder{PID: 777, User: "vision", Command: "train_vit", SlurmJob: "99"})
 	for second := 0; second <= 300; second += 5 {
 		if second%150 > 0 && second%150 <= 20 { // two steps, which are far enough apart to get a record each

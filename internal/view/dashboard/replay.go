@@ -38,22 +38,43 @@ func newReplay(file *recording.File, offset int64) *model {
 	return m
 }
 
-// searchEvents sends the events of the whole recording as it finds them.
+// A finds message has what the search of the whole recording has found since the last such message.
+type finds struct {
+	events           []event
+	gaps             []telemetry.Gap
+	progress         float64 // from 0 to 1
+	setBack, damaged bool    // a clock went back, or a line was skipped, anywhere so far
+}
+
+// searchEvents sends the events and the gaps of the whole recording as it finds them.
 func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg)) {
-	const maxSteps = 64 // each may hold a snapshot
-	var found []recording.Step
+	var found finds
 	sent := time.Now()
-	for step := range file.Events() {
+	stream := file.Stream(0)
+	for step := range stream.All() {
 		if ctx.Err() != nil {
 			return
 		}
-		found = append(found, step)
-		if time.Since(sent) > framePeriod || len(found) == maxSteps {
+		if step.Gap != nil {
+			gap := telemetry.Event{Time: step.Time, Kind: notObserved, Message: step.Gap.String()}
+			found.events = append(found.events, event{Event: gap, host: step.HostName, offset: step.Start})
+			found.gaps = append(found.gaps, *step.Gap)
+		}
+		for _, e := range step.Events() {
+			jobs := affectedJobs(&e, &accounting.Tracker{}, step.Snapshot)
+			found.events = append(found.events, event{Event: e, host: step.HostName, offset: step.Start, jobs: jobs})
+		}
+		found.setBack = found.setBack || step.Before != nil && step.Time.Before(step.Before.Time)
+		if time.Since(sent) > framePeriod {
+			found.progress = float64(step.Start) / float64(file.Last.End)
+			found.damaged = stream.Damaged() > 0
 			send(found)
-			found = nil
+			found = finds{setBack: found.setBack}
 			sent = time.Now()
 		}
 	}
+	found.progress = 1
+	found.damaged = stream.Damaged() > 0 || stream.Err() != nil
 	send(found)
 }
 
@@ -73,8 +94,8 @@ type playback struct {
 	seeking    bool   // only one seek runs at a time, even if a key is held down
 	moves      []move // requested during the running seek
 
-	events         eventLog        // in the order of the file
-	gaps           []recording.Gap // those of the first host
+	events         eventLog // in the order of the file
+	gaps           []telemetry.Gap
 	searchProgress float64
 	clockWentBack  bool // a clock went back somewhere in the recording
 	damaged        bool // a line was skipped
@@ -108,10 +129,8 @@ type (
 
 func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 	switch msg := msg.(type) {
-	case []recording.Step:
-		for _, step := range msg {
-			p.addStep(step)
-		}
+	case finds:
+		p.addFinds(msg)
 	case seekResult:
 		p.seeking = false
 		p.shown = msg.shown
@@ -133,20 +152,15 @@ func (p *playback) update(msg tea.Msg, f *fleet) tea.Cmd {
 	return nil
 }
 
-func (p *playback) addStep(step recording.Step) {
-	p.searchProgress = step.Done
-	p.clockWentBack = step.SetBack
-	p.damaged = p.damaged || step.Damaged
-	if step.Gap != nil {
-		gap := telemetry.Event{Time: step.Gap.To, Kind: notObserved, Message: step.Gap.String()}
-		p.events.insert(len(p.events.list), event{Event: gap, host: step.Host, offset: step.Offset})
-		if step.Host == p.file.First.HostName && len(p.gaps) < maxEvents {
-			p.gaps = append(p.gaps, *step.Gap)
-		}
+func (p *playback) addFinds(found finds) {
+	p.searchProgress = found.progress
+	p.clockWentBack = found.setBack
+	p.damaged = p.damaged || found.damaged
+	if len(p.gaps) < maxEvents {
+		p.gaps = append(p.gaps, found.gaps...)
 	}
-	for _, e := range step.Events {
-		jobs := affectedJobs(&e, &accounting.Tracker{}, step.Snapshot)
-		p.events.insert(len(p.events.list), event{Event: e, host: step.Host, offset: step.Offset, jobs: jobs})
+	for _, e := range found.events {
+		p.events.insert(len(p.events.list), e)
 	}
 }
 

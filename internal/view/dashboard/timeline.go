@@ -54,7 +54,7 @@ func (p *playback) drawTimeline(a area, f *fleet) box {
 	a.Columns(0, head).Fill('━', blue)
 	if len(f.hosts) == 1 && !p.clockWentBack {
 		for _, gap := range p.gaps {
-			for x := column(gap.From, 0) + 1; x < column(gap.To, 0); x++ {
+			for x := column(gap.Start(), 0) + 1; x < column(gap.To, 0); x++ {
 				a.Set(x, 0, ' ', plain)
 			}
 		}

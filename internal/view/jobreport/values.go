@@ -13,9 +13,9 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
-	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -23,15 +23,15 @@ import (
 type Document struct {
 	Version int              `json:"version"`
 	Jobs    []accounting.Job `json:"jobs"`
-	Gaps    []history.Gap    `json:"gaps"`
+	Gaps    []telemetry.Gap  `json:"gaps"`
 }
 
 // NewDocument returns the document of jobs that accounting.MergeJobs has returned, and of the time that they lack.
-func NewDocument(jobs []accounting.Job, gaps ...history.Gap) Document {
+func NewDocument(jobs []accounting.Job, gaps ...telemetry.Gap) Document {
 	if jobs == nil {
 		jobs = []accounting.Job{}
 	}
-	return Document{Version: accounting.JobsVersion, Jobs: jobs, Gaps: append([]history.Gap{}, gaps...)}
+	return Document{Version: accounting.JobsVersion, Jobs: jobs, Gaps: append([]telemetry.Gap{}, gaps...)}
 }
 
 // Summary returns a job's figures on one line, as in
