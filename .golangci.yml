@@ -27,10 +27,12 @@ linters:
           files:
             - ${base-path}/driver/**
             - ${base-path}/internal/deadline/**
+            - ${base-path}/internal/filelock/**
             - ${base-path}/internal/hostlist/**
             - ${base-path}/internal/hostproc/**
             - ${base-path}/internal/lazyregexp/**
             - ${base-path}/internal/linelog/**
+            - ${base-path}/internal/sigaction/**
             - ${base-path}/internal/statedir/**
             - ${base-path}/internal/userfile/**
             - ${base-path}/internal/words/**
@@ -69,6 +71,7 @@ linters:
           allow:
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/filelock
             - example.com/gctools/internal/reset
             - example.com/gctools/internal/statedir
           deny: [{pkg: example.com/gctools, desc: imports point one way}]

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // BootID returns the name that the kernel of the host under root has given to this boot, or "" if it has none.
@@ -25,4 +27,11 @@ func BootTime(root string) time.Time {
 		return time.Time{}
 	}
 	return time.Unix(int64(seconds), 0).UTC()
+}
+
+// Uptime returns the time since this machine booted, by a clock that all processes share and that nobody can set.
+func Uptime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Every system has this clock.
+	return time.Duration(now.Nano())
 }

@@ -46,11 +46,7 @@ func startGuard(ctx context.Context, interrupt func(reason string)) (*guard, err
 	if !signal.Ignored(unix.SIGHUP) { // Under nohup, the run is meant to outlast its terminal.
 		signal.Notify(g.signals, unix.SIGHUP)
 	}
-	err = guardSystemSignals(g.signals)
-	if err != nil {
-		g.stop()
-		return nil, err
-	}
+	guardSystemSignals(g.signals)
 	g.running.Go(func() { g.watch(ctx, interrupt) })
 	return g, nil
 }

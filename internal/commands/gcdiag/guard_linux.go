@@ -1,7 +1,6 @@
 package gcdiag
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -9,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/sigaction"
 )
 
 // An alarm is a timer in the kernel that sends this process SIGCONT. SIGSTOP cannot be caught, but it does not stop
@@ -43,25 +44,10 @@ func (a *alarm) ringIn(delay time.Duration) {
 func (a *alarm) close() { _, _, _ = unix.Syscall(unix.SYS_TIMER_DELETE, uintptr(a.id), 0, 0) }
 
 // guardSystemSignals deals with the signals that only Linux has.
-func guardSystemSignals(signals chan<- os.Signal) error {
+func guardSystemSignals(signals chan<- os.Signal) {
 	signal.Notify(signals, unix.SIGPWR, unix.SIGSTKFLT)
 	// Go leaves these two real-time signals to a C library, so they would kill us whatever we ask of package signal.
 	// The second is what a shell calls SIGRTMIN.
-	return errors.Join(ignore(32), ignore(34))
-}
-
-// sigaction is the kernel's struct of that name.
-type sigaction struct {
-	handler uintptr
-	_       [3]uint64 // the flags, the restorer and the mask
-}
-
-func ignore(number uintptr) error {
-	const sigIgn, maskBytes = 1, 8
-	action := &sigaction{handler: sigIgn}
-	_, _, errno := unix.Syscall6(unix.SYS_RT_SIGACTION, number, uintptr(unsafe.Pointer(action)), 0, maskBytes, 0, 0)
-	if errno != 0 {
-		return fmt.Errorf("ignoring signal %d: %w", number, errno)
-	}
-	return nil
+	sigaction.Set(32, sigaction.Ignore)
+	sigaction.Set(34, sigaction.Ignore)
 }

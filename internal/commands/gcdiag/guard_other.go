@@ -16,4 +16,4 @@ func (*alarm) ringIn(time.Duration) {}
 
 func (*alarm) close() {}
 
-func guardSystemSignals(chan<- os.Signal) error { return nil }
+func guardSystemSignals(chan<- os.Signal) {}

@@ -41,10 +41,7 @@ func (s *script) checkHealth() error {
 		drainer.NotSeen(s.c.Context)
 		return err
 	}
-	now, err := slurm.Now(s.root())
-	if err != nil {
-		return err
-	}
+	now := slurm.Now(s.root())
 	state.Findings = slices.Concat(state.Findings, s.compareWithGresConf(&state))
 	cause := s.cause(&state)
 	resumeAfter, mistake := s.resumeAfter()

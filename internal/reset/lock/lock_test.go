@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/filelock"
 )
 
 const (
@@ -39,7 +40,7 @@ func readLock(t *testing.T, path string) {
 	check(t, err)
 	t.Cleanup(func() { file.Close() })
 	// Either fails if a reset has the file.
-	_ = unix.FcntlFlock(file.Fd(), setLock, &unix.Flock_t{Type: unix.F_RDLCK})
+	_ = filelock.Set(file, unix.Flock_t{Type: unix.F_RDLCK})
 	_ = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/filelock"
 	"example.com/gctools/internal/statedir"
 )
 
@@ -53,7 +54,7 @@ func newMarker(dir, prefix string, group int) (marker, error) {
 	}
 	path := filepath.Join(dir, prefix+rand.Text())
 	err = errors.Join(
-		unix.FcntlFlock(file.Fd(), setLock, &unix.Flock_t{Type: unix.F_WRLCK}),
+		filelock.Set(file, unix.Flock_t{Type: unix.F_WRLCK}),
 		file.Chown(-1, group),
 		file.Chmod(0o444),
 	)
@@ -67,13 +68,11 @@ func newMarker(dir, prefix string, group int) (marker, error) {
 	return marker{path, file}, nil
 }
 
-// remove unlocks the markers and deletes them. Closing alone would not unlock a file while a child process that is
-// being started shares its descriptor.
+// remove deletes the markers and unlocks them.
 func remove(markers []marker) {
 	for _, m := range markers {
 		_ = os.Remove(m.path) // a marker that stays means nothing without its lock
-		_ = unix.FcntlFlock(m.file.Fd(), setLock, &unix.Flock_t{Type: unix.F_UNLCK})
-		_ = m.file.Close()
+		filelock.Close(m.file)
 	}
 }
 
@@ -123,15 +122,15 @@ func (l *Locker) isValid(folder Folder, name string, address driver.Address) boo
 
 // probe reports whether a file has a write lock. It takes no lock itself, and read locks are invisible to it.
 func probe(path string) (status unix.Stat_t, locked bool, err error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return status, false, err
 	}
-	defer unix.Close(fd)
-	query := unix.Flock_t{Type: unix.F_RDLCK}
-	err = errors.Join(unix.Fstat(fd, &status), unix.FcntlFlock(uintptr(fd), getLock, &query))
+	defer file.Close()
+	found, err := filelock.Find(file, unix.Flock_t{Type: unix.F_RDLCK})
+	err = errors.Join(err, unix.Fstat(int(file.Fd()), &status))
 	// A second name would be a link that someone has made to another user's file.
-	return status, query.Type == unix.F_WRLCK && status.Nlink == 1, err
+	return status, found.Type == unix.F_WRLCK && status.Nlink == 1, err
 }
 
 // removeAbandoned deletes the markers of resets that were killed, as far as this user may.
@@ -141,7 +140,7 @@ func (l *Locker) removeAbandoned() {
 			path := filepath.Join(folder.Path, name)
 			_, locked, err := probe(path)
 			if err == nil && !locked {
-				_ = os.Remove(path)
+				_ = os.Remove(path) // One that stays means nothing.
 			}
 		}
 	}
@@ -158,8 +157,8 @@ func markerNames(dir string, kinds ...kind) []string {
 	var names []string
 	var buffer [4096]byte
 	for {
-		n, _ := unix.ReadDirent(fd, buffer[:])
-		if n <= 0 {
+		n, err := unix.ReadDirent(fd, buffer[:])
+		if err != nil || n == 0 {
 			break
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)

@@ -8,12 +8,11 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/sigaction"
 )
 
-const (
-	sigRTMin = syscall.Signal(34) // as glibc numbers it
-	ignoring = 1                  // SIG_IGN
-)
+const sigRTMin = syscall.Signal(34) // as glibc numbers it
 
 // passedOn returns the signals that are sent on to the command.
 func passedOn() []syscall.Signal {
@@ -34,32 +33,14 @@ func passedOn() []syscall.Signal {
 
 // ignoreUncaught keeps this process alive at SIGRTMIN, which it cannot catch. The command may well handle one that is
 // sent to the group.
-func ignoreUncaught() { swapAction(sigRTMin, &action{handler: ignoring}) }
+func ignoreUncaught() { sigaction.Set(sigRTMin, sigaction.Ignore) }
 
 // endWithParent makes a SIGKILL for this process reach the command too.
 func endWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL} }
 
-// An action is the kernel's struct sigaction. The zero value is the default action, to which package signal cannot
-// return for most signals.
-type action struct {
-	handler uintptr
-	_       [3]uint64
-}
+func isIgnored(sig syscall.Signal) bool { return sigaction.IsIgnored(sig) }
 
-// swapAction sets a signal's action, unless that is nil, and returns the old one.
-func swapAction(sig syscall.Signal, to *action) (old action) {
-	const maskSize = 8
-	// This fails only for SIGKILL and SIGSTOP, whose action is always the default.
-	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig),
-		uintptr(unsafe.Pointer(to)), uintptr(unsafe.Pointer(&old)), maskSize, 0, 0)
-	return old
-}
-
-func isIgnored(sig syscall.Signal) bool {
-	return swapAction(sig, nil).handler == ignoring
-}
-
-func restoreDefault(sig syscall.Signal) { swapAction(sig, &action{}) }
+func restoreDefault(sig syscall.Signal) { sigaction.Set(sig, sigaction.Default) }
 
 // isBlocked reports whether this process was started with a signal blocked. Each thread of the runtime keeps that mask.
 func isBlocked(sig syscall.Signal) bool {
@@ -81,8 +62,8 @@ func withNoSignalBlocked(work func() error) error {
 
 // raise lets a signal have its default effect on this process. After a stop, it returns when the process is continued.
 func raise(sig syscall.Signal) {
-	old := swapAction(sig, &action{})
-	defer swapAction(sig, &old)
+	old := sigaction.Set(sig, sigaction.Default)
+	defer sigaction.Set(sig, old)
 	// A thread may always signal itself.
 	_ = withNoSignalBlocked(func() error { return unix.Tgkill(unix.Getpid(), unix.Gettid(), sig) })
 }

@@ -1,10 +1,7 @@
 package slurm
 
 import (
-	"fmt"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/gctools/internal/hostproc"
 )
@@ -16,13 +13,7 @@ type Moment struct {
 }
 
 // Now returns the present moment of the host below root.
-func Now(root string) (Moment, error) {
-	var uptime unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &uptime); err != nil {
-		return Moment{}, fmt.Errorf("the time since the boot is not known: %w", err)
-	}
-	return Moment{BootID: hostproc.BootID(root), Uptime: time.Duration(uptime.Nano())}, nil
-}
+func Now(root string) Moment { return Moment{BootID: hostproc.BootID(root), Uptime: hostproc.Uptime()} }
 
 // since returns the time that has passed after an earlier moment. That is known only within one boot.
 func (m Moment) since(earlier Moment) (passed time.Duration, known bool) {

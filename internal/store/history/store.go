@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"example.com/gctools/internal/linelog"
 	"example.com/gctools/internal/statedir"
 	"example.com/gctools/internal/store/recording"
@@ -54,6 +56,7 @@ type Store struct {
 	options Options
 	folder  folder
 	lock    *os.File
+	writing *flock.Flock // on that file
 
 	newest  map[kind]segment  // the number is kept even after the file is pruned
 	open    map[kind]bool     // the newest file can be added to
@@ -110,12 +113,13 @@ func (s *Store) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	err = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return ErrTaken
-	}
+	s.writing = flock.New(s.lock.Name(), flock.SetFlag(os.O_RDWR|syscall.O_NOFOLLOW))
+	locked, err := s.writing.TryLock()
 	if err != nil {
 		return fmt.Errorf("cannot lock %s: %w", s.lock.Name(), err)
+	}
+	if !locked {
+		return ErrTaken
 	}
 	err = s.protect()
 	if err != nil {
@@ -155,6 +159,7 @@ func (s *Store) inPlace() bool {
 func (s *Store) Close() {
 	s.endSamples()
 	if s.lock != nil {
+		s.writing.Close()
 		s.lock.Close()
 	}
 	s.folder.Close()

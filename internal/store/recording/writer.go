@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/gctools/internal/filelock"
 	"example.com/gctools/internal/linelog"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry"
@@ -93,7 +94,7 @@ func (w *Writer) prepare() error {
 	if err != nil {
 		return err
 	}
-	err = syscall.Flock(int(w.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	err = filelock.Set(w.file, unix.Flock_t{Type: unix.F_WRLCK})
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return errors.New("another gc-monitor is recording to it")
 	}

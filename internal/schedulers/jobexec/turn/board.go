@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/filelock"
 )
 
 // A fact is one thing that a ticket tells the others.
@@ -45,15 +47,15 @@ func factAt(offset int64) fact {
 	return fact{ticket: uint32(offset >> ticketShift), kind: kind(offset >> kindShift & 7), value: uint32(offset >> valueShift)}
 }
 
-// A board is an open folder, on which facts are stated as read locks. These are locks of the open file and not of the
-// process, so the kernel tells nobody whose they are. It drops them when the folder is closed.
+// A board is an open folder, on which facts are stated as read locks. The kernel tells nobody whose they are, and
+// drops them when the folder is closed.
 type board struct{ folder *os.File }
 
 func (b board) state(f fact) error    { return b.lock(f, unix.F_RDLCK) }
 func (b board) withdraw(f fact) error { return b.lock(f, unix.F_UNLCK) }
 
 func (b board) lock(f fact, how int16) error {
-	return b.control(setLock, &unix.Flock_t{Type: how, Start: f.offset(), Len: 1})
+	return filelock.Set(b.folder, unix.Flock_t{Type: how, Start: f.offset(), Len: 1})
 }
 
 // read returns the facts that others have stated between two offsets. The kernel names any one lock in a range, so
@@ -62,8 +64,8 @@ func (b board) read(from, to int64) ([]fact, error) {
 	if from >= to {
 		return nil, nil
 	}
-	found := unix.Flock_t{Type: unix.F_WRLCK, Start: from, Len: to - from}
-	if err := b.control(getLock, &found); err != nil || found.Type == unix.F_UNLCK {
+	found, err := filelock.Find(b.folder, unix.Flock_t{Type: unix.F_WRLCK, Start: from, Len: to - from})
+	if err != nil || found.Type == unix.F_UNLCK {
 		return nil, err
 	}
 	if found.Len != 1 {
@@ -75,11 +77,4 @@ func (b board) read(from, to int64) ([]fact, error) {
 	}
 	after, err := b.read(found.Start+1, to)
 	return append(append(before, factAt(found.Start)), after...), err
-}
-
-func (b board) control(command int, lock *unix.Flock_t) error {
-	if err := unix.FcntlFlock(b.folder.Fd(), command, lock); err != nil {
-		return &os.PathError{Op: "lock", Path: b.folder.Name(), Err: err}
-	}
-	return nil
 }

@@ -14,7 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"example.com/gctools/internal/filelock"
+	"example.com/gctools/internal/hostproc"
 )
 
 const (
@@ -171,9 +172,7 @@ func (t *Ticket) Leave() {
 		return
 	}
 	t.left = true
-	// Closing is not enough while a child that is just being started has the folder open too.
-	_ = t.board.control(setLock, &unix.Flock_t{Type: unix.F_UNLCK})
-	t.board.folder.Close()
+	filelock.Close(t.board.folder)
 }
 
 // set replaces the ticket's facts of one kind. The new ones come first, so that a reader never finds neither.
@@ -240,9 +239,4 @@ func (e *Entry) add(f fact) {
 	}
 }
 
-// secondsSinceBoot reads a clock that all processes share, and that nobody can set.
-func secondsSinceBoot() uint32 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every system has this clock
-	return uint32(now.Sec)
-}
+func secondsSinceBoot() uint32 { return uint32(hostproc.Uptime() / time.Second) }

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/filelock"
 )
 
 func check(t *testing.T, err error) {
@@ -117,7 +119,7 @@ func TestEveryFactIsReadBack(t *testing.T) {
 
 func TestAnotherProgramsLockIsReported(t *testing.T) {
 	queue := Queue{Dir: t.TempDir()}
-	check(t, openBoard(t, queue.Dir).control(setLock, &unix.Flock_t{Type: unix.F_RDLCK}))
+	check(t, filelock.Set(openBoard(t, queue.Dir).folder, unix.Flock_t{Type: unix.F_RDLCK}))
 	if _, err := queue.Join(Request{IPUs: 1}); err == nil || !strings.Contains(err.Error(), "another program has locked") {
 		t.Errorf("got %v", err)
 	}

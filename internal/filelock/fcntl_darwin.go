@@ -1,4 +1,4 @@
-package lock
+package filelock
 
 // F_OFD_GETLK and F_OFD_SETLK of sys/fcntl.h, which package unix lacks.
 const (

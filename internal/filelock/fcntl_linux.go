@@ -1,8 +1,8 @@
-package turn
+package filelock
 
 import "golang.org/x/sys/unix"
 
 const (
-	setLock = unix.F_OFD_SETLK
 	getLock = unix.F_OFD_GETLK
+	setLock = unix.F_OFD_SETLK
 )
