@@ -97,7 +97,7 @@ func IsExecutable(path string) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, int64(len(fileMagic))))
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(fileMagic)))) // Whoever opens the file next reports this.
 	return bytes.HasPrefix(start, []byte(fileMagic[:4])) || bytes.HasPrefix(start, []byte(poplarMagic))
 }
 

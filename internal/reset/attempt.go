@@ -53,6 +53,15 @@ func (a *attempt) lock(context.Context) obstacles {
 	return nil
 }
 
+// showResetting tells watchers of the task's reset until end is called. The reset goes on even if it cannot.
+func (a *attempt) showResetting(t *Task) (end func()) {
+	end, err := a.held.ShowResetting(t.Reaches)
+	if err != nil {
+		a.report(t.IPU, "monitors will not show this reset: %s", oneLine(err))
+	}
+	return end
+}
+
 // checkQueue keeps a serial reset from overlapping one that has timed out, and is still running in the kernel.
 func (a *attempt) checkQueue() error {
 	stuck := a.options.Queue.running.Load()
@@ -215,6 +224,7 @@ func (a *attempt) release() {
 	}
 	ctx, cancel := deadline.WithTimeout(context.Background(), timeout)
 	defer cancel()
+	// If the time runs out, the release goes on in the background.
 	_ = deadline.Do(ctx, 0, func() error {
 		a.underWay.Wait()
 		a.detach()

@@ -65,7 +65,7 @@ func (h *Hold) HandOver(ctx context.Context) error {
 func (h *Hold) attachAfresh(ctx context.Context) error {
 	a := h.attempt
 	if h.stopShowing == nil {
-		h.stopShowing = a.held.ShowResetting(a.reaches)
+		h.stopShowing = a.showResetting(h.task)
 	}
 	a.detach()
 	giveUp := time.Now().Add(releaseTime)

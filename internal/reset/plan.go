@@ -94,7 +94,7 @@ func (p *Plan) attempt(ctx context.Context, b *batch) obstacles {
 // reset takes one task through the steps that touch its IPU.
 func (a *attempt) reset(t *Task, before State) {
 	a.logIntent(t)
-	stopShowing := a.held.ShowResetting(t.Reaches)
+	stopShowing := a.showResetting(t)
 	defer stopShowing()
 
 	result, err := a.run(t)

@@ -32,7 +32,7 @@ func inspectExecutable(c *urfave.Context, path string) error {
 	}
 	defer file.Close()
 	reader := bufio.NewReader(file)
-	magic, _ := reader.Peek(len(poplarexec.Magic))
+	magic, _ := reader.Peek(len(poplarexec.Magic)) // The reader below reports a file that is unreadable or short.
 	if string(magic) != poplarexec.Magic && !hasExtension(path, ".poplar_exec") {
 		return describeExecutable(c.Context, c.App.Writer, path, c.Bool("json"))
 	}

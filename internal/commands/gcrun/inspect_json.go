@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 
 	"example.com/gctools/tileasm/inspect"
@@ -40,11 +41,10 @@ func writeWithList[Head, Item any](w *bufio.Writer, head Head, key string, items
 	if err != nil {
 		return err
 	}
-	_, _ = w.Write(bytes.TrimSuffix(object, []byte("}")))
-	_, _ = w.WriteString(`,"` + key + `":[` + "\n")
+	fmt.Fprintf(w, "%s,%q:[\n", bytes.TrimSuffix(object, []byte("}")), key)
 	for i, item := range items {
 		if i > 0 {
-			_ = w.WriteByte(',')
+			fmt.Fprint(w, ",")
 		}
 		if err := write(item); err != nil {
 			return err

@@ -29,10 +29,11 @@ func printReport(out io.Writer, report *inspect.Report) error {
 	verdicts := make(map[inspect.Verdict]int)
 	for _, function := range report.Functions {
 		writeFunction(table, function)
-		_ = table.Flush()
+		if err := table.Flush(); err != nil {
+			return err
+		}
 		for remark := range function.AllRemarks() {
-			_, _ = w.WriteString(printable(remark.String()))
-			_ = w.WriteByte('\n')
+			fmt.Fprintln(w, printable(remark.String()))
 			verdicts[remark.Verdict]++
 		}
 		fmt.Fprintln(w)

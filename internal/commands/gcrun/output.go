@@ -171,7 +171,7 @@ func (all outputs) live() bool { return len(all) == 1 && all[0].live }
 
 // useStdout says whether any output goes to stdout, as - or under a name such as /dev/stdout.
 func (all outputs) useStdout() bool {
-	stdout, _ := os.Stdout.Stat()
+	stdout, _ := os.Stdout.Stat() // A closed stdout is the same as no file.
 	return slices.ContainsFunc(all, func(o *output) bool {
 		target, err := os.Stat(o.path)
 		return o.printed() || err == nil && o.path != os.DevNull && os.SameFile(target, stdout)

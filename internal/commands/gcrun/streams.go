@@ -121,7 +121,9 @@ func (s *streams) addOutput(stream stream, path, program string) error {
 func samePath(a, b string) bool { return resolvePath(a) == resolvePath(b) }
 
 func resolvePath(path string) string {
-	path, _ = filepath.Abs(path)
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return path // /dev/stdout and /dev/stderr may be one terminal
 	}

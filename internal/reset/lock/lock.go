@@ -95,10 +95,10 @@ func (l *Locker) Take(addresses []driver.Address) (*Lock, error) {
 }
 
 // ShowResetting makes watchers show the IPUs as being reset, until end is called.
-// If that cannot be done, watchers see the IPUs as they are.
-func (l *Lock) ShowResetting(addresses []driver.Address) (end func()) {
-	markers, _ := l.locker.mark(resetting, addresses)
-	return func() { remove(markers) }
+// After an error, watchers see the IPUs as they are, and end does nothing.
+func (l *Lock) ShowResetting(addresses []driver.Address) (end func(), err error) {
+	markers, err := l.locker.mark(resetting, addresses)
+	return func() { remove(markers) }, err
 }
 
 // Release lets other resets have the IPUs.

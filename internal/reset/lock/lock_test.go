@@ -56,7 +56,10 @@ func TestOneResetAtATime(t *testing.T) {
 	if locker.Resetting().Has(second) {
 		t.Error("it shows as being reset before the reset has begun")
 	}
-	end := held.ShowResetting([]driver.Address{second})
+	end, err := held.ShowResetting([]driver.Address{second})
+	if err != nil {
+		t.Fatal(err)
+	}
 	if resetting := locker.Resetting(); !resetting.Has(second) || resetting.Has(first) {
 		t.Errorf("being reset: %v", resetting.names)
 	}
@@ -92,7 +95,11 @@ func TestInAPublicFolderOnlyThoseWhoMayResetCount(t *testing.T) {
 		intruder, err := newLocker(dir, true).Take([]driver.Address{first})
 		check(t, err)
 		defer intruder.Release()
-		defer intruder.ShowResetting([]driver.Address{first})()
+		end, err := intruder.ShowResetting([]driver.Address{first})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer end()
 
 		strict := newLocker(dir, false)
 		if strict.Resetting().Has(first) != counts || strict.list(claimed, nil).Has(first) != counts {
