@@ -9,7 +9,7 @@ func DescribeAccess(devices []Device) string {
 		d := &devices[i]
 		switch {
 		case !d.Up() || d.InVM: // Its findings, or its use, explain that it has no node.
-		case d.Accessible != nil && !*d.Accessible:
+		case !d.MayUse():
 			denied = append(denied, d.ID)
 		case d.Accessible != nil || d.InSDK:
 			allowed = append(allowed, d.ID)

@@ -40,7 +40,7 @@ func (m *Manager) number() {
 		taken[group.ID] = true
 	}
 	for _, e := range fresh {
-		if e.report != nil && !taken[e.report.ID] {
+		if e.report != nil && !m.ignoresSDKIDs && !taken[e.report.ID] {
 			e.id = e.report.ID
 			taken[e.report.ID] = true
 		}

@@ -109,9 +109,11 @@ func (m *Manager) attachOnce(ctx context.Context, host *Host, request Request) (
 // the healthy ones. One whose use is unknown is still worth a try, since the driver's attach decides.
 func (r Request) candidatesIn(host *Host) []Target {
 	isOtherArch := func(d *Device) bool { return r.Arch != "" && d.Arch != "" && d.Arch != r.Arch }
-	candidates := slices.DeleteFunc(host.Targets(), func(t Target) bool {
-		return len(t.Devices) != cmp.Or(r.IPUs, 1) || t.count(isOtherArch) > 0
-	})
+	fitting := host.IDs(func(d *Device) bool { return !isOtherArch(d) })
+	var candidates []Target
+	for _, group := range host.GroupsWithin(fitting, cmp.Or(r.IPUs, 1)) {
+		candidates = append(candidates, host.members(group))
+	}
 	slices.SortStableFunc(candidates, func(a, b Target) int {
 		return cmp.Or(a.count(isUnavailable)-b.count(isUnavailable), a.count(isUnhealthy)-b.count(isUnhealthy))
 	})
@@ -130,7 +132,7 @@ func (r Request) describe() string {
 	return text
 }
 
-func isUnavailable(d *Device) bool { return !d.Available }
+func isUnavailable(d *Device) bool { return !d.Available || !d.MayUse() }
 func isUnhealthy(d *Device) bool   { return d.Health != OK }
 
 // count returns how many of the target's devices pass the test.

@@ -1,6 +1,7 @@
 package devicemgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,36 +15,14 @@ const holdersTimeout = 10 * time.Second
 
 // FindHolders asks who has each device. If that fails or hangs, their use is unknown.
 func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
-	seen := m.askWatcher(ctx)
-	borrowed := m.borrowSDK(seen)
-	m.mu.Lock()
-	lostWatcher := !borrowed && m.sdkIsBorrowed()
-	m.mu.Unlock()
-	if lostWatcher { // The backend's search goes by the last answer that it had from the SDK itself.
-		m.ownInventory(ctx)
-		seen = m.askWatcher(ctx)
-	}
-	m.findHolders(ctx, search, seen)
-}
-
-// findHolders searches, unless a watcher's observations make that needless. They may be nil.
-func (m *Manager) findHolders(ctx context.Context, search driver.Search, seen *Observations) {
 	began := time.Now()
-	usage, complete := m.borrowUsage(seen)
-	var err error
-	if !complete {
-		var own map[driver.Address]driver.Usage
-		own, err = m.search(ctx, search)
-		if usage == nil {
-			usage = own
-		} else {
-			combineUsage(usage, own, seen.SDK != nil)
-		}
+	usage, err := m.search(ctx, search)
+	if m.options.KnownBusy != nil && err == nil {
+		addBusy(usage, m.options.KnownBusy(ctx, search))
 	}
 	if ctx.Err() != nil {
 		return
 	}
-	m.borrowMemory(seen)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -52,16 +31,29 @@ func (m *Manager) findHolders(ctx context.Context, search driver.Search, seen *O
 	}
 	m.lastSearch = began
 	m.sources.Holders.record(err)
-	m.sources.Holders.FromExporter = complete
-	if complete {
-		m.sources.Holders.Time = seen.Searched
-	}
 	for address, u := range usage {
 		if e := m.byAddress[address]; e != nil {
-			usage[address] = e.noteAttaches(u, seen.device(address))
+			usage[address] = e.noteAttaches(u)
 		}
 	}
 	m.usage = usage
+}
+
+// addBusy adds what another source knows to the result of a search. That source may see more, or have looked for longer.
+func addBusy(usage map[driver.Address]driver.Usage, busy []Device) {
+	for i := range busy {
+		theirs := &busy[i]
+		own, present := usage[theirs.Address]
+		if present && own.Use != driver.Busy {
+			usage[theirs.Address] = theirs.Usage
+		} else if present {
+			own.Holders = slices.Clone(own.Holders)
+			for h := range own.Holders {
+				own.Holders[h].Since, _ = attachTime(theirs.Holders, own.Holders[h])
+			}
+			usage[theirs.Address] = own
+		}
+	}
 }
 
 // search runs one search at a time, so that a search that hangs holds only one goroutine.
@@ -84,8 +76,8 @@ func (m *Manager) search(ctx context.Context, search driver.Search) (map[driver.
 }
 
 // noteAttaches returns the usage with each holder's Since. A holder is seen to attach if the device was recently known
-// to be without it. What a watcher saw comes first, since that may have been running for longer.
-func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver.Usage {
+// to be without it. A time that the holder has already comes first.
+func (e *entry) noteAttaches(usage driver.Usage) driver.Usage {
 	if usage.Use != driver.Idle && !usage.HolderEnded && len(usage.Holders) == 0 {
 		return usage
 	}
@@ -104,12 +96,7 @@ func (e *entry) noteAttaches(usage driver.Usage, watched *ObservedDevice) driver
 		if !known && now.Sub(e.holdersKnown) <= MaxAge {
 			since = now.UTC().Truncate(time.Millisecond)
 		}
-		if watched != nil {
-			if theirs, _ := attachTime(watched.Usage.Holders, *holder); !theirs.IsZero() {
-				since = theirs
-			}
-		}
-		holder.Since = since
+		holder.Since = cmp.Or(holder.Since, since)
 	}
 	e.holders = usage.Holders
 	e.holdersKnown = now

@@ -33,7 +33,7 @@ type Device struct {
 	// which stands for this part of the board, so that a sum over cards is right all the same.
 	CardShare float64 `json:"card_share"`
 	// InSDK means that the SDK answers and lists the device. Otherwise ID must not be passed to its tools.
-	InSDK bool `json:"-"`
+	InSDK bool `json:"in_sdk,omitempty"`
 	// SDKID is its id in the SDK's last answer, if InSDK is set. Unlike ID, it shifts when a card vanishes.
 	SDKID int `json:"-"`
 	// MissedBySDK means that the card is on the bus, and that the SDK had access to it but did not list it.
@@ -64,6 +64,9 @@ type Device struct {
 func (d *Device) IsAvailable() bool {
 	return d.Use == driver.Idle && d.Contact == Answering && d.Health != Failed && !d.Has(Resetting)
 }
+
+// MayUse reports whether this process may open the device, as far as that is known.
+func (d *Device) MayUse() bool { return d.Accessible == nil || *d.Accessible }
 
 // Has reports whether the device has such a finding.
 func (d *Device) Has(code Code) bool { return hasFinding(d.Findings, code) }
@@ -96,12 +99,6 @@ func (d *Device) Up() bool { return d.Contact == Answering && !d.NoDriver }
 
 // String names the device for a message, as in "IPU 3 (0000:24:00.0)".
 func (d *Device) String() string { return fmt.Sprintf("IPU %d (%s)", d.ID, d.Address) }
-
-// Group is several IPUs that one job can use as one device.
-type Group struct {
-	ID      int   `json:"id"`
-	Members []int `json:"members"` // device ids; a member's position is the vendor's "DNC Id"
-}
 
 // Sources is the state of the bus listing, the search for holders and the SDK.
 type Sources struct {

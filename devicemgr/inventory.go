@@ -19,17 +19,7 @@ const DefaultSDKTimeout = 20 * time.Second
 func (m *Manager) SDKTimeout() time.Duration { return m.options.SDKTimeout }
 
 // Inventory asks the SDK, if there is one. If it fails, its values are withheld and the host has a finding.
-func (m *Manager) Inventory(ctx context.Context) { m.inventory(ctx, m.askWatcher(ctx)) }
-
-// inventory asks the SDK, unless a watcher's observations have its answer. They may be nil.
-func (m *Manager) inventory(ctx context.Context, seen *Observations) {
-	borrowed := m.borrowSDK(seen)
-	if !borrowed {
-		m.ownInventory(ctx)
-	}
-}
-
-func (m *Manager) ownInventory(ctx context.Context) {
+func (m *Manager) Inventory(ctx context.Context) {
 	asked := time.Now()
 	resettingBefore := m.resettingNow()
 	reports, err := m.askSDK(ctx)
@@ -51,7 +41,6 @@ func (m *Manager) ownInventory(ctx context.Context) {
 		m.sources.SDK = &Source{}
 	}
 	m.sources.SDK.record(err)
-	m.sources.SDK.FromExporter = false
 	m.sources.SDK.Empty = errors.Is(err, driver.ErrEmptyList)
 	if err != nil {
 		return

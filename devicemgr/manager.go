@@ -38,10 +38,9 @@ type Options struct {
 	// OnFirstSDKCall, if set, is called before the first call of the SDK. The function that it returns is called after.
 	OnFirstSDKCall func() (ended func())
 
-	// AskWatcher, if set, returns what another manager of this host gives from Observe. While it does, this manager
-	// takes the SDK's answer and the holders from there, and still lists the bus and reads the devices itself.
-	// It must fail quickly. Such a manager cannot reset.
-	AskWatcher func(context.Context) (*Observations, error)
+	// KnownBusy, if set, returns the devices that another source knows to be in use. It is asked after each search, and
+	// can only make a device busy.
+	KnownBusy func(context.Context, driver.Search) []Device
 
 	// StateDir is the folder of the reset log.
 	StateDir string
@@ -61,9 +60,10 @@ type Manager struct {
 	locker  *lock.Locker
 	resets  reset.Queue
 
-	starting   sync.Mutex    // held through the first listing
-	searching  chan struct{} // held through a search for holders, however long it hangs
-	refreshing chan struct{} // held through a search for Observe
+	ignoresSDKIDs bool // it numbers the devices as on a host without an SDK
+
+	starting  sync.Mutex    // held through the first listing
+	searching chan struct{} // held through a search for holders, however long it hangs
 
 	mu              sync.Mutex
 	started         bool // the first listing is done, and devices have ids; it changes only under both locks
@@ -85,12 +85,11 @@ func New(backend driver.Backend, options Options) *Manager {
 	options.Expect = max(options.Expect, len(options.ExpectAddresses))
 	options.SDKTimeout = cmp.Or(options.SDKTimeout, DefaultSDKTimeout)
 	m := &Manager{
-		backend:    backend,
-		options:    options,
-		locker:     newLocker(backend, options),
-		searching:  make(chan struct{}, 1),
-		refreshing: make(chan struct{}, 1),
-		byAddress:  map[driver.Address]*entry{},
+		backend:   backend,
+		options:   options,
+		locker:    newLocker(backend, options),
+		searching: make(chan struct{}, 1),
+		byAddress: map[driver.Address]*entry{},
 	}
 	for _, address := range options.ExpectAddresses {
 		m.entry(address)
@@ -118,32 +117,24 @@ func (m *Manager) survey(ctx context.Context, search driver.Search, withSDK bool
 	if err != nil {
 		return Host{}, err
 	}
-	began := time.Now()
-	seen := m.readDevices(ctx, withSDK)
-	if seen != nil && time.Since(began) > ReadTimeout { // The watcher's holders are old by now.
-		m.FindHolders(ctx, search)
-		return m.Host(), ctx.Err()
-	}
-	m.findHolders(ctx, search, seen) // last, so that it is the freshest
+	m.readDevices(ctx, withSDK)
+	m.FindHolders(ctx, search) // last, so that it is the freshest
 	return m.Host(), ctx.Err()
 }
 
-// readDevices reads the devices and asks the SDK, side by side. It returns what a watcher has seen, if one answers.
-func (m *Manager) readDevices(ctx context.Context, withSDK bool) *Observations {
+// readDevices reads the devices and asks the SDK, side by side.
+func (m *Manager) readDevices(ctx context.Context, withSDK bool) {
 	began := time.Now()
 	var reading sync.WaitGroup
 	reading.Go(func() { m.Read(ctx) })
-	seen := m.askWatcher(ctx)
-	inventory := func() { m.inventory(ctx, seen) }
-	if withSDK && !m.start(ctx, inventory) {
-		inventory()
+	if withSDK && !m.start(ctx) {
+		m.Inventory(ctx)
 	}
 	reading.Wait()
 	if time.Since(began) > 2*ReadTimeout { // The SDK was slow, so the readings are old by now.
 		_ = m.scanBus(ctx) // A failure shows in the host's sources.
 		m.Read(ctx)
 	}
-	return seen
 }
 
 // List looks for devices on the bus, and reads none. The first call waits for the SDK, whose ids we keep.
@@ -151,7 +142,7 @@ func (m *Manager) List(ctx context.Context) error {
 	if err := m.scanBus(ctx); err != nil {
 		return err
 	}
-	m.start(ctx, func() { m.Inventory(ctx) })
+	m.start(ctx)
 	return ctx.Err()
 }
 
@@ -180,7 +171,7 @@ func (m *Manager) scanBus(ctx context.Context) error {
 
 // start takes the inventory and numbers the devices, unless that is done. It reports whether it asked.
 // If the context ends first, it numbers nothing, because an id never changes.
-func (m *Manager) start(ctx context.Context, inventory func()) bool {
+func (m *Manager) start(ctx context.Context) bool {
 	m.starting.Lock()
 	defer m.starting.Unlock()
 	if m.started {
@@ -189,7 +180,7 @@ func (m *Manager) start(ctx context.Context, inventory func()) bool {
 	if m.options.OnFirstSDKCall != nil {
 		defer m.options.OnFirstSDKCall()()
 	}
-	inventory()
+	m.Inventory(ctx)
 	if ctx.Err() != nil {
 		return true
 	}

@@ -225,6 +225,8 @@ func explainMissing(
 	return missing.Missing
 }
 
+const notThere = "the device was not there to look at"
+
 func (m *Manager) usageOf(e *entry, now time.Time, sdkTrouble string) driver.Usage {
 	usage, known := m.usage[e.address]
 	switch trouble := m.sources.Holders.stale(now); {
@@ -235,7 +237,7 @@ func (m *Manager) usageOf(e *entry, now time.Time, sdkTrouble string) driver.Usa
 	case usage.Use == driver.Idle && !usage.Expires.IsZero() && now.After(usage.Expires):
 		usage = driver.Usage{Use: driver.Unknown, Reason: "the search for holders is overdue"}
 	case !known:
-		usage = driver.Usage{Use: driver.Unknown, Reason: "the device was not there to look at"}
+		usage = driver.Usage{Use: driver.Unknown, Reason: notThere}
 	}
 	usage.Holders = slices.Clone(usage.Holders)
 	if usage.Holders == nil {

@@ -3,7 +3,6 @@ package devicemgr
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
@@ -91,8 +90,6 @@ type ResetPlan struct {
 // way of one device is in its result.
 func (m *Manager) PlanReset(ctx context.Context, request ResetRequest) (*ResetPlan, error) {
 	switch {
-	case m.options.AskWatcher != nil:
-		return nil, fmt.Errorf("%w: a reset must check for itself, so use a manager without AskWatcher", driver.ErrUnsupported)
 	case request.Devices == "" && request.Kill:
 		return nil, driver.NameDevices.Errorf("%w: only the holders of named IPUs are killed", ErrSelection)
 	case request.Devices == "" && request.Method == driver.MethodC600:

@@ -26,7 +26,7 @@ func (m *Manager) LastReadings(address driver.Address) []TimedReading {
 	if e.contact == Answering {
 		readings = append(readings, TimedReading{e.reading, e.readAt, time.Now(), false})
 	}
-	if e.report != nil && !m.sdkIsBorrowed() {
+	if e.report != nil {
 		readings = append(readings, TimedReading{e.report.Reading, m.sdkBegan, m.sources.SDK.Time, true})
 	}
 	return readings

@@ -71,4 +71,10 @@ const (
 	// Thorough is like Afresh, and also looks at every thread, since a thread can have a file table of its own.
 	// It is the most expensive search. Use it before a reset.
 	Thorough
+	// Current is like Changes, but does not rest after a sign of a new holder, or where there might be no sign.
+	// A watcher uses it before it gives an IPU to a job.
+	Current
 )
+
+// Watches reports whether the caller keeps watching, so that a search can build on the last.
+func (s Search) Watches() bool { return s == Changes || s == Current }

@@ -19,12 +19,13 @@ type Reading struct {
 	Suspended bool `json:"suspended,omitempty"`
 
 	NoDriver        bool   `json:"no_driver,omitempty"`    // on the bus, and no kernel driver has it
-	InVM            bool   `json:"-"`                      // handed to a virtual machine
+	InVM            bool   `json:"in_vm,omitempty"`        // handed to a virtual machine
 	Fault           string `json:"device_error,omitempty"` // the device's own word for what is wrong with it
 	NeedsParityInit bool   `json:"needs_parity_init,omitempty"`
 
 	// FaultUnread and ParityUnread mean that the SDK gave no value for Fault or for NeedsParityInit.
-	FaultUnread, ParityUnread bool `json:"-"`
+	FaultUnread  bool `json:"device_error_unread,omitempty"`
+	ParityUnread bool `json:"parity_unread,omitempty"`
 
 	// Missing says why a sensor has no value.
 	Missing map[Quantity]string `json:"missing,omitempty"`

@@ -3,6 +3,7 @@ package pcie
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,12 @@ import (
 
 	"example.com/gctools/driver"
 )
+
+// MayOpen reports whether this process may open a node of the host in root. The kernel applies a cgroup's device rules
+// to this check too.
+func MayOpen(root, node string) bool {
+	return unix.Access(filepath.Join(root, node), unix.R_OK|unix.W_OK) == nil
+}
 
 // MayReset goes by the owner and mode of the card's node. Every user of the SDK may reset an IPU of an IPU-POD.
 func (b *Backend) MayReset(address driver.Address, uid, gid int) bool {

@@ -47,8 +47,8 @@ func (b *Backend) List(context.Context) ([]driver.Device, error) {
 	for i := range devices {
 		listed[devices[i].Address] = devices[i].Node
 		devices[i].DriverVersion = version
-		if node := devices[i].Node; node != "" { // The kernel applies a cgroup's device rules to this check too.
-			devices[i].Accessible = new(unix.Access(b.path(node), unix.R_OK|unix.W_OK) == nil)
+		if node := devices[i].Node; node != "" {
+			devices[i].Accessible = new(MayOpen(b.root, node))
 		}
 	}
 	b.mu.Lock()

@@ -49,7 +49,7 @@ func (b *Backend) findUsage(ctx context.Context, search driver.Search) map[drive
 
 	var found holders.Found
 	if len(listed) > 0 {
-		if search == driver.Changes { // the caller is a watcher, and will read again and again
+		if search.Watches() { // the caller is a watcher, and will read again and again
 			b.reserving.Do(func() { reserveDescriptors(len(listed) * filesPerDevice) })
 		}
 		found = b.finder.Find(ctx, search, b.sdkForSearch(listed, claims, history.sdkAsked))
@@ -58,7 +58,7 @@ func (b *Backend) findUsage(ctx context.Context, search driver.Search) map[drive
 
 	usage := make(map[driver.Address]driver.Usage, len(listed))
 	for address, node := range listed {
-		if search != driver.Changes {
+		if !search.Watches() {
 			node = "" // so that it is read again
 		}
 		c, inSDK := claims[address]

@@ -39,6 +39,7 @@ type Sampler struct {
 	machine   atomic.Pointer[Machine]
 	lastRound atomic.Pointer[time.Time] // when the last background round ended, or Start was called
 	searched  chan struct{}
+	sampled   atomic.Bool
 
 	sampling chan struct{} // a lock, held while a snapshot is made
 	last     *Snapshot
@@ -108,6 +109,7 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 	s.meters.integrate(snapshot.Cards, time.Now())
 	s.last = snapshot
 	s.readAt = started
+	s.sampled.Store(true)
 	return snapshot, nil
 }
 
@@ -123,6 +125,9 @@ func (s *Sampler) Start(ctx context.Context) (stop func()) {
 		running.Wait()
 	}
 }
+
+// HasSampled reports whether the first snapshot has been made. It never waits.
+func (s *Sampler) HasSampled() bool { return s.sampled.Load() }
 
 // Searched gets a value after each search for holders that a started sampler makes. One caller can use it to take a
 // snapshot of every search, and so miss no holder that was found.

@@ -60,6 +60,30 @@ func (s *Snapshot) DriverVersion() string {
 	return ""
 }
 
+// WithHost returns a copy that has another view of the same devices. Their cards keep their energy counters.
+func (s *Snapshot) WithHost(host devicemgr.Host) *Snapshot {
+	counted := make(map[string]Card, len(s.Cards))
+	for _, card := range s.Cards {
+		counted[card.Name] = card
+	}
+	changed := *s
+	changed.Host = host
+	changed.Cards = cardsOf(host.Devices)
+	for i := range changed.Cards {
+		card := &changed.Cards[i]
+		card.EnergyJoules = counted[card.Name].EnergyJoules
+		card.MeasuredSeconds = counted[card.Name].MeasuredSeconds
+	}
+	return &changed
+}
+
+// WithoutEnergy returns a copy whose cards have no energy counters.
+func (s *Snapshot) WithoutEnergy() *Snapshot {
+	bare := *s
+	bare.Cards = cardsOf(s.Devices)
+	return &bare
+}
+
 // WithoutFindings returns a copy that has no findings. The Events from it to s are the findings that s has.
 func (s *Snapshot) WithoutFindings() *Snapshot {
 	bare := *s

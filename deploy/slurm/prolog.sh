@@ -1,6 +1,7 @@
 #!/bin/sh
 # Slurm's Prolog: notes which IPUs of this node a job was given, for task-prolog.sh and epilog.sh. It resets
-# any of them that an earlier job's epilog did not. See docs/slurm.md.
+# any of them that an earlier job's epilog did not. If one has failed, or is held from outside Slurm, it drains the
+# node and requeues the job. See docs/slurm.md.
 
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"

@@ -123,10 +123,12 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, sdk SDK) Found 
 
 	namedPIDs := sdk.pids()
 	due := true
-	if search == driver.Changes {
+	if search.Watches() {
 		f.recheck(ctx, namedPIDs)
-		f.schedule.readHints()
-		due = f.schedule.due(f.sdkEvidence(sdk))
+		if search == driver.Current || !f.schedule.isSuppressed() {
+			f.schedule.readHints()
+		}
+		due = f.schedule.due(f.sdkEvidence(sdk)) || search == driver.Current && f.schedule.inDoubt()
 	}
 	f.namedPIDs = namedPIDs
 	if due {
@@ -140,7 +142,7 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, sdk SDK) Found 
 	}
 
 	found := Found{ByNode: f.holdersByNode(ctx), Blind: f.blind, present: f.nodes.present}
-	if search == driver.Changes {
+	if search.Watches() {
 		found.Expires = f.schedule.lastEvidence(f.sdkEvidence(sdk)).Add(maxIdleAge)
 	}
 	return found
@@ -212,7 +214,7 @@ func (f *Finder) searchNew(ctx context.Context) {
 
 func (f *Finder) searchAll(ctx context.Context, search driver.Search) {
 	f.nodes = findNodes(f.root)
-	if search == driver.Changes {
+	if search.Watches() {
 		f.schedule.watch(filepath.Join(f.root, "dev"), f.nodes.paths)
 	}
 	start := time.Now()

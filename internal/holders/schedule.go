@@ -5,6 +5,7 @@ import "time"
 // A search of every process costs over 100 ms among 10,000. A watcher therefore rests after each, for a multiple
 // of the processor time that it took.
 const (
+	restInDoubt       = 10   // for a caller that must be sure, while nothing is seen to change
 	restAfterChange   = 30   // at most 3 % of a core while nodes are being opened
 	restWithoutChange = 1500 // for a holder that even the SDK and the reference count miss
 )
@@ -46,6 +47,14 @@ func (s *schedule) due(sdkEvidence time.Time) bool {
 	return time.Since(s.lastEvidence(sdkEvidence)) > maxIdleAge-refreshAllowance-2*s.duration
 }
 
+// inDoubt reports whether a holder may have come since the last search. A node that a container has made for itself
+// raises no event, so only the reference count can rule that out.
+func (s *schedule) inDoubt() bool {
+	return s.changed || !s.references.reliable() && time.Since(s.searched) > restInDoubt*s.cost
+}
+
+func (s *schedule) isSuppressed() bool { return time.Now().Before(s.suppressedUntil) }
+
 // lastEvidence returns the latest time at which the nodes without a known holder are known to have been free.
 func (s *schedule) lastEvidence(sdkEvidence time.Time) time.Time {
 	latest := s.searched
@@ -66,9 +75,6 @@ func (s *schedule) readHints() {
 	if s.watcher == nil {
 		s.watcher = newWatcher()
 		s.changed = true // nothing before now was watched
-	}
-	if time.Now().Before(s.suppressedUntil) {
-		return
 	}
 	s.hintsRead = time.Now()
 	touched := s.watcher.fired()

@@ -9,116 +9,204 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/host/socket"
+	"example.com/gctools/internal/hostproc"
+	"example.com/gctools/telemetry"
 )
+
+// This file is both ends of the question that a command puts to the exporter.
 
 const (
-	observationsTopic = "observations"
-	// answerTimeout is how long an exporter may take to answer. It waits for its search for holders for half of that.
-	answerTimeout = time.Second
+	snapshotTopic = "snapshot"
+	// answerTimeout leaves an exporter time for a search of all processes, and for a device that hangs.
+	answerTimeout = 3 * time.Second
 )
 
-// A setup is what an exporter and a command must have in common for the one's answers to hold for the other.
-// The command sends its own, so that the exporter never reveals its environment.
-type setup struct {
-	Sim  string `json:"sim"`
-	Root string `json:"root"`
-	SDK  string `json:"sdk"`
+// A Question asks an exporter for the host's state. It has the command's own set-up, so that the exporter never
+// reveals its environment.
+type Question struct {
+	devicemgr.Caller
+	// Host is the same for two programs that look at one host.
+	Host string `json:"host"`
 	// Variables choose the IPUs that the SDK lists.
 	Variables map[string]string `json:"variables"`
+	// Search says how sure the holders must be. With ListOnly, neither they nor the readings are renewed.
+	Search   driver.Search `json:"search"`
+	ListOnly bool          `json:"list_only"`
 }
 
-// AskExporter returns what the exporter of the host's state folder has observed, or why it has nothing for this host.
-func (h *Host) AskExporter(ctx context.Context) (*devicemgr.Observations, error) {
+// An Answer is the exporter's snapshot, with the caller's settings applied.
+type Answer struct {
+	Snapshot *telemetry.Snapshot `json:"snapshot"`
+	// Lacks says why the caller must survey the host itself. What the snapshot knows then only adds to that.
+	Lacks string `json:"lacks,omitempty"`
+}
+
+// AskExporter returns the answer of the exporter of the host's state folder, or why there is none.
+func (h *Host) AskExporter(ctx context.Context, search driver.Search) (Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	seen := &devicemgr.Observations{}
-	err := socket.Ask(ctx, h.StateDir, observationsTopic, h.setup(), seen)
-	if err != nil {
-		return nil, err
+	question := h.question()
+	question.Search = search
+	ask := h.options.Ask
+	if ask == nil {
+		ask = h.askOnSocket
 	}
-	return seen, nil
+	answer, err := ask(ctx, question)
+	if err == nil && answer.Snapshot == nil {
+		err = errors.New("the exporter's answer has no snapshot")
+	}
+	return answer, err
 }
 
-// AnswerOn makes the exporter's server answer AskExporter from this host, whose sampler must have been started.
+func (h *Host) askOnSocket(ctx context.Context, question Question) (answer Answer, err error) {
+	err = socket.Ask(ctx, h.StateDir, snapshotTopic, question, &answer)
+	return answer, err
+}
+
+// AnswerOn makes the exporter's server answer from this host, whose sampler must have been started.
 func (h *Host) AnswerOn(server *socket.Server) {
 	if h.Sim != nil {
 		server.MakeDir = h.Sim.MakeDir // The simulator refuses a default folder that others can read.
 	}
-	socket.Handle(server, observationsTopic, h.answer)
+	socket.Handle(server, snapshotTopic, h.Answer)
 }
 
-func (h *Host) answer(ctx context.Context, peer socket.Peer, theirs setup) (*devicemgr.Observations, error) {
-	err := h.setup().check(theirs)
+// Answer brings the host up to date for a question, except that it does not wait for the SDK.
+func (h *Host) Answer(ctx context.Context, peer socket.Peer, question Question) (Answer, error) {
+	err := h.checkQuestion(question)
 	if err != nil {
-		return nil, err
+		return Answer{}, err
 	}
-	if h.Captured {
-		return nil, errors.New("it is playing a capture")
-	}
-	if h.Sampler.Stuck() {
-		return nil, errors.New("its sampling is stuck")
-	}
-	seen, err := h.Manager.Observe(ctx)
+	s, err := h.renew(ctx, question)
 	if err != nil {
-		return nil, err
+		return Answer{}, err
 	}
-	// A command with no SDK keeps the ids and the devices that gc-reset would find with the same settings.
-	if theirs.SDK == "" {
-		seen.SDK = nil
+	answer := Answer{Snapshot: s.WithHost(h.Manager.HostFor(question.Caller))}
+	if err := h.checkSDK(question); err != nil {
+		answer.Lacks = err.Error()
+		answer.Snapshot = answer.Snapshot.Only(slices.DeleteFunc(slices.Clone(answer.Snapshot.Devices), isRemote))
+	} else if err := h.Manager.CheckCurrent(); err != nil {
+		answer.Lacks = err.Error()
 	}
 	if !peer.SeesAll() && h.HidesProcesses() {
-		h.hideOthers(seen, peer.UID)
+		answer.Snapshot = withOnlyHolders(answer.Snapshot, belongsTo(peer.UID))
 	}
-	return seen, nil
+	return answer, nil
 }
 
-// check says how a command's setup differs from the exporter's.
-func (s setup) check(theirs setup) error {
-	switch {
-	case s.Sim != theirs.Sim || s.Root != theirs.Root:
-		return errors.New("it watches another host (--sim, --root)")
-	case theirs.SDK == "":
-		return nil
-	case s.SDK != theirs.SDK:
-		return errors.New("it is set up for another SDK, or for none (--sdk-bin, sdk_bin)")
+func isRemote(d devicemgr.Device) bool { return d.Address.Remote() }
+
+func (h *Host) checkQuestion(question Question) error {
+	isWrong := func(address driver.Address) bool {
+		parsed, ok := driver.ParseAddress(string(address))
+		return !ok || parsed != address
 	}
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.Variables)), slices.Collect(maps.Keys(theirs.Variables))) {
-		if s.Variables[name] != theirs.Variables[name] {
+	switch {
+	case question.Host != h.question().Host:
+		return errors.New("it watches another host (--sim, --root)")
+	case slices.ContainsFunc(slices.Concat(question.ExpectAddresses, question.Order), isWrong):
+		return errors.New("the question has something that is not an address")
+	case h.Captured:
+		return errors.New("it is playing a capture")
+	case !h.Sampler.HasSampled():
+		return errors.New("it has only just started")
+	case h.Sampler.Stuck():
+		return errors.New("its sampling is stuck")
+	}
+	return nil
+}
+
+// renew lets questions take turns, so that many of them cannot delay the exporter's own work.
+func (h *Host) renew(ctx context.Context, question Question) (*telemetry.Snapshot, error) {
+	asked := time.Now()
+	h.answering.Lock()
+	defer h.answering.Unlock()
+	if time.Since(asked) > answerTimeout {
+		return nil, errors.New("it has too many questions")
+	}
+	if err := h.Manager.List(ctx); err != nil {
+		return nil, err
+	}
+	if question.ListOnly {
+		return h.Sampler.Snapshot(ctx, devicemgr.MaxAge)
+	}
+	search := driver.Changes
+	if question.Search != driver.Changes {
+		search = driver.Current
+	}
+	h.Manager.FindHolders(ctx, search)
+	return h.Sampler.Snapshot(ctx, 0)
+}
+
+// checkSDK says why the exporter's SDK cannot stand for the caller's.
+func (h *Host) checkSDK(question Question) error {
+	if !question.HasSDK {
+		return nil
+	}
+	if h.SDK == nil {
+		return errors.New("it has no SDK (--sdk-bin, sdk_bin)")
+	}
+	own := h.question().Variables
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(own)), slices.Collect(maps.Keys(question.Variables))) {
+		if own[name] != question.Variables[name] {
 			return fmt.Errorf("it may be set up for another IPU-POD partition or other IPUs, since its %s differs", name)
 		}
 	}
 	return nil
 }
 
-func (h *Host) setup() setup {
-	s := setup{Root: realPath(h.Root), Variables: map[string]string{}}
+func (h *Host) question() Question {
+	return Question{
+		Caller: devicemgr.Caller{
+			Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses,
+			Order: h.order, HotCelsius: float64(h.Settings.HotCelsius), HasSDK: h.SDK != nil,
+		},
+		Host: h.identity(), Variables: h.sdkVariables(), ListOnly: h.options.ListOnly,
+	}
+}
+
+// identity does not depend on the path under which a container sees the host.
+func (h *Host) identity() string {
 	if h.Simulated {
-		s.Sim = h.Name
+		return "simulated " + h.Name
 	}
+	if id := hostproc.BootID(h.Root); id != "" {
+		return "boot " + id
+	}
+	var status syscall.Stat_t
+	if syscall.Stat(filepath.Join("/", h.Root, "sys"), &status) != nil {
+		return "root " + h.Root
+	}
+	return fmt.Sprint("folder ", status.Dev, " ", status.Ino)
+}
+
+func (h *Host) sdkVariables() map[string]string {
 	if h.SDK == nil {
-		return s
+		return nil
 	}
-	s.SDK = realPath(h.SDK.Dir)
+	variables := map[string]string{}
 	for _, pair := range slices.Concat(os.Environ(), h.SDK.Env) {
 		name, value, _ := strings.Cut(pair, "=")
 		if choosesIPUs(name) {
-			s.Variables[name] = value
+			variables[name] = value
 		}
 	}
 	// Without this variable, the SDK takes its partition from a folder in the user's home.
 	const configPath = "IPUOF_CONFIG_PATH"
-	if s.Variables[configPath] == "" && s.Variables["IPUOF_VIPU_API_PARTITION_ID"] == "" {
+	if variables[configPath] == "" && variables["IPUOF_VIPU_API_PARTITION_ID"] == "" {
 		folder := filepath.Join(os.Getenv("HOME"), ".ipuof.conf.d")
 		files, _ := os.ReadDir(folder) // Most users have no such folder.
 		if len(files) > 0 {
-			s.Variables[configPath] = folder
+			variables[configPath] = folder
 		}
 	}
-	return s
+	return variables
 }
 
 // choosesIPUs reports whether a variable may change which IPUs the SDK lists, or how it numbers them.
@@ -128,13 +216,4 @@ func choosesIPUs(name string) bool {
 	}
 	return strings.HasPrefix(name, "IPUOF_") ||
 		slices.Contains([]string{"GCDA_CONFIG_FILE", "GCDA_OPTIONS", "IPU_VISIBLE_DEVICES"}, name)
-}
-
-// realPath resolves links, so that two names of one folder are equal. It leaves "" as it is.
-func realPath(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if path == "" || err != nil {
-		return path
-	}
-	return resolved
 }

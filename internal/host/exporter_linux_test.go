@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/host/socket"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/test/hosttree"
 )
 
@@ -36,7 +38,7 @@ func watch(t *testing.T) *watchedHost {
 }
 
 func (w *watchedHost) start() {
-	w.exporter = w.open(w.options)
+	w.exporter = w.openFresh()
 	w.sample()
 	server := socket.NewServer(w.exporter.StateDir)
 	w.exporter.AnswerOn(server)
@@ -48,6 +50,13 @@ func (w *watchedHost) start() {
 	w.t.Cleanup(w.stop)
 }
 
+func (w *watchedHost) restartWithoutSDK() {
+	w.stop()
+	w.options.SDKBin = ""
+	w.start()
+	w.options.SDKBin = w.SDK.Dir
+}
+
 func (w *watchedHost) open(options Options) *Host {
 	h, err := Open(options)
 	if err != nil {
@@ -57,19 +66,22 @@ func (w *watchedHost) open(options Options) *Host {
 	return h
 }
 
-func (w *watchedHost) survey(h *Host) devicemgr.Host {
-	surveyed, err := h.Manager.Survey(w.t.Context())
+func (w *watchedHost) must(s *telemetry.Snapshot, err error) devicemgr.Host {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return surveyed
+	return s.Host
 }
+
+func (w *watchedHost) survey(h *Host) devicemgr.Host { return w.must(h.Snapshot(w.t.Context())) }
 
 func (w *watchedHost) sample() { w.survey(w.exporter) }
 
-func (w *watchedHost) command() *Host {
+func (w *watchedHost) command() *Host { return w.open(w.options) }
+
+func (w *watchedHost) openFresh() *Host {
 	options := w.options
-	options.UseExporter = true
+	options.Fresh = true
 	return w.open(options)
 }
 
@@ -86,7 +98,7 @@ func TestExportersAnswerEqualsAFreshOne(t *testing.T) {
 	if ranSDK || !instant.Sources.Holders.FromExporter {
 		t.Errorf("ran the SDK: %v; sources: %+v", ranSDK, instant.Sources)
 	}
-	fresh := w.survey(w.open(w.options))
+	fresh := w.survey(w.openFresh())
 	for i := range fresh.Devices {
 		fresh.Devices[i].ReadAt = instant.Devices[i].ReadAt
 	}
@@ -142,12 +154,11 @@ func TestFallsBack(t *testing.T) {
 			w.options.SettingsFile = filepath.Join(w.Root, "other.yaml")
 		},
 		"a card has gone": func(w *watchedHost) { w.IPUs[1].Remove() },
-		"another SDK": func(w *watchedHost) {
-			w.SDK = hosttree.WriteSDK(w.t.TempDir(), w.Inventory())
-			w.options.SDKBin = w.SDK.Dir
-		},
+		"it has no SDK":   func(w *watchedHost) { w.restartWithoutSDK() },
 		"another root": func(w *watchedHost) {
-			w.options.Root = hosttree.Write(w.t.TempDir(), hosttree.Options{IPUs: 4}).Root
+			other := hosttree.Write(w.t.TempDir(), hosttree.Options{IPUs: 4})
+			other.SetBoot("another", 1)
+			w.options.Root = other.Root
 		},
 		"its SDK fails": func(w *watchedHost) {
 			w.SDK.SetTool("gc-inventory", "exit 1")
@@ -174,31 +185,102 @@ func TestFallsBack(t *testing.T) {
 
 func TestWatcherFollowsTheExporterComingAndGoing(t *testing.T) {
 	w := watch(t)
-	watcher := w.command()
-	w.survey(watcher)
-	expect := func(when string, wantCalls int) {
+	watcher := w.command().Watch(t.Context())
+	defer watcher.Close()
+	first := w.must(watcher.Snapshot(t.Context()))
+	expect := func(when string, fromExporter bool) {
 		t.Helper()
-		before := len(w.SDK.Calls())
-		watcher.Manager.FindHolders(t.Context(), driver.Changes)
-		watcher.Manager.Inventory(t.Context())
-		calls := len(w.SDK.Calls()) - before
-		got := watcher.Manager.Host()
-		if calls != wantCalls || got.Devices[0].Use != driver.Busy || !got.Devices[1].Available {
-			t.Errorf("%s: %d calls of the SDK, want %d; devices: %+v", when, calls, wantCalls, got.Devices[:2])
+		got := w.must(watcher.Look(t.Context(), driver.Current))
+		if got.Sources.Holders.FromExporter != fromExporter || !got.HasIDsOf(&first) {
+			t.Errorf("%s: the sources are %+v, and the devices %+v", when, got.Sources, got.Devices)
+		}
+		if got.Devices[0].Use != driver.Busy || !got.Devices[1].Has(devicemgr.Lost) || !got.Devices[2].Available {
+			t.Errorf("%s: the devices are %+v", when, got.Devices)
 		}
 	}
-	expect("beside the exporter", 0)
+	w.IPUs[1].Remove()
+	w.sample()
+	expect("beside the exporter", true)
 	w.stop()
-	expect("without it", 2)
+	expect("without it", false)
 	w.start()
-	expect("once it is back", 0)
+	expect("once it is back", true)
 }
 
-func TestHostWithoutAnSDKTakesOnlyTheHolders(t *testing.T) {
+func TestIDsAreThoseOfANewSurvey(t *testing.T) {
+	for _, hasSDK := range []bool{true, false} {
+		w := watch(t)
+		w.IPUs[1].Remove()
+		w.sample()
+		if !hasSDK {
+			w.options.SDKBin = ""
+		}
+		got, ranSDK := w.ask()
+		for _, want := range w.survey(w.openFresh()).Devices {
+			if d := got.Device(want.ID); ranSDK || d == nil || d.Address != want.Address {
+				t.Errorf("with an SDK %v: %s is %v, and it ran the SDK: %v", hasSDK, &want, d, ranSDK)
+			}
+		}
+	}
+}
+
+func TestACallerWithoutAnSDKSeesTheSameFailure(t *testing.T) {
 	w := watch(t)
+	w.IPUs[2].Report("ipu error state", "parity error")
+	w.sample()
 	w.options.SDKBin = ""
-	got, _ := w.ask()
-	if got.Sources.SDK != nil || !got.Sources.Holders.FromExporter {
+	for _, when := range []string{"the SDK works", "the SDK fails"} {
+		if got, _ := w.ask(); got.Devices[2].Available || !got.Devices[2].Has(devicemgr.DeviceError) {
+			t.Errorf("while %s, the device is %+v", when, got.Devices[2])
+		}
+		w.SDK.SetTool("gc-inventory", "exit 1")
+		w.sample()
+	}
+}
+
+func TestAnExporterWithoutAnSDKHidesNoFailureAndNoHolder(t *testing.T) {
+	w := watch(t)
+	w.restartWithoutSDK()
+	w.IPUs[2].Report("ipu error state", "parity error")
+	ask := w.command().askOnSocket
+	w.options.Ask = func(ctx context.Context, question Question) (Answer, error) {
+		answer, err := ask(ctx, question)
+		answer.Snapshot.Devices[3].Usage = driver.Usage{Use: driver.Busy, Holders: []driver.Holder{{PID: 7, Command: "unseen"}}}
+		return answer, err
+	}
+	if got, _ := w.ask(); !got.Devices[2].Has(devicemgr.DeviceError) || got.Devices[3].Available || !got.Devices[1].Available {
+		t.Errorf("the devices are %+v", got.Devices)
+	}
+	plan, err := w.command().Manager.PlanReset(t.Context(), devicemgr.ResetRequest{Devices: "3", Force: true})
+	if err != nil || !errors.Is(plan.Preview()[0].Err, driver.ErrBusy) {
+		t.Errorf("a forced reset gives %+v, %v", plan.Preview(), err)
+	}
+}
+
+func TestAnIPUThatWasJustOpenedIsNotAvailable(t *testing.T) {
+	w := watch(t)
+	for pid := range 2000 { // so that the exporter would rest for long
+		w.Start(hosttree.Process{PID: 6000 + pid})
+	}
+	for id, ipu := range w.IPUs[1:] {
+		w.ask()
+		w.Start(hosttree.Process{PID: 6000 + id, Files: []string{ipu.Node}})
+		if _, err := os.ReadFile(w.Root + ipu.Node); err != nil {
+			t.Fatal(err)
+		}
+		if got, ranSDK := w.ask(); ranSDK || got.Devices[ipu.ID].Available {
+			t.Errorf("IPU %d is available, or the SDK was run: %v", ipu.ID, ranSDK)
+		}
+	}
+}
+
+func TestTheSameHostUnderAnotherPathIsTrusted(t *testing.T) {
+	w := watch(t)
+	w.options.Root = filepath.Join(t.TempDir(), "host")
+	if err := os.Symlink(w.Root, w.options.Root); err != nil {
+		t.Fatal(err)
+	}
+	if got, ranSDK := w.ask(); ranSDK || !got.Sources.Holders.FromExporter {
 		t.Errorf("the sources are %+v", got.Sources)
 	}
 }
@@ -223,8 +305,8 @@ func TestHiddenProcessesStayHidden(t *testing.T) {
 	w.IPUs[1].Hold(hosttree.Process{PID: 5001, UID: 1300, Command: "own-job"})
 	w.sample()
 	answerTo := func(uid int) string {
-		seen, err := w.exporter.answer(t.Context(), socket.Peer{UID: uid}, w.exporter.setup())
-		if err != nil || seen.Devices[0].Usage.Use != driver.Busy {
+		seen, err := w.exporter.Answer(t.Context(), socket.Peer{UID: uid}, w.exporter.question())
+		if err != nil || seen.Snapshot.Devices[0].Usage.Use != driver.Busy {
 			t.Fatalf("got %+v, %v", seen, err)
 		}
 		encoded, _ := json.Marshal(seen)
@@ -239,12 +321,5 @@ func TestHiddenProcessesStayHidden(t *testing.T) {
 	}
 	if !strings.Contains(answerTo(0), "python3") {
 		t.Error("a process is hidden from root")
-	}
-}
-
-func TestResetNeverTakesTheExportersWord(t *testing.T) {
-	_, err := watch(t).command().Manager.PlanReset(t.Context(), devicemgr.ResetRequest{})
-	if !errors.Is(err, driver.ErrUnsupported) {
-		t.Errorf("got %v", err)
 	}
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +22,11 @@ const hiddenText = "details are hidden (hidepid); run gc-info as root on the hos
 
 // HidesProcesses reports whether the host's /proc hides users' processes from each other at this moment.
 func (h *Host) HidesProcesses() bool { return socket.ProcHidesProcesses(h.Root) }
+
+// HidesOthers reports whether this process must not show the processes of other users.
+func (h *Host) HidesOthers() bool {
+	return os.Geteuid() != 0 && h.HidesProcesses() && !socket.IsOperator()
+}
 
 // Conceal returns text that could name a process, unless /proc hides processes.
 func (h *Host) Conceal(text string) string {
@@ -46,7 +50,11 @@ func (h *Host) ConcealFindings(state devicemgr.Host) *devicemgr.Host {
 }
 
 // WithoutHolders returns a copy of a snapshot that names no process and no user. Whether each IPU is busy stays.
-func WithoutHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
+func WithoutHolders(s *telemetry.Snapshot) *telemetry.Snapshot { return withOnlyHolders(s, nobody) }
+
+func nobody(driver.Holder) bool { return false }
+
+func withOnlyHolders(s *telemetry.Snapshot, isVisible func(driver.Holder) bool) *telemetry.Snapshot {
 	hidden := *s
 	hidden.Findings = hideFindings(s.Findings)
 	hidden.Resets = s.Resets.Anonymous()
@@ -56,7 +64,7 @@ func WithoutHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
 	hidden.Devices = slices.Clone(s.Devices)
 	for i := range hidden.Devices {
 		d := &hidden.Devices[i]
-		d.Usage = hideUsage(d.Usage, nobody)
+		d.Usage = hideUsage(d.Usage, isVisible)
 		d.Attributes = hideAttributes(d.Attributes)
 		d.Fault = hideText(d.Fault)
 		d.Findings = hideFindings(d.Findings)
@@ -65,37 +73,20 @@ func WithoutHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
 	return &hidden
 }
 
-// hideOthers does the same to observations, but keeps the holders of one user.
-func (h *Host) hideOthers(seen *devicemgr.Observations, uid int) {
-	seen.NoSDKAnswer = hideText(seen.NoSDKAnswer)
-	if seen.SDK != nil {
-		seen.SDK.Source = hideSource(seen.SDK.Source)
+// withOwnHolders is for a snapshot that this process took with its own user's rights. Even so, the SDK names others.
+func (h *Host) withOwnHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
+	hidden := *s
+	hidden.Devices = slices.Clone(s.Devices)
+	for i := range hidden.Devices {
+		d := &hidden.Devices[i]
+		d.Usage = hideUsage(d.Usage, belongsTo(os.Getuid()))
+		d.Attributes = hideAttributes(d.Attributes)
 	}
-	for i := range seen.Devices {
-		d := &seen.Devices[i]
-		d.Usage = hideUsage(d.Usage, func(holder driver.Holder) bool { return h.belongsTo(holder, uid) })
-		d.Unconfirmed = hideText(d.Unconfirmed)
-		d.Findings = hideFindings(d.Findings)
-		if d.Report != nil {
-			d.Report = new(*d.Report) // The manager keeps the original.
-			d.Report.Device.Attributes = hideAttributes(d.Report.Device.Attributes)
-			d.Report.Reading.Fault = hideText(d.Report.Reading.Fault)
-			d.Report.Warning = hideText(d.Report.Warning)
-		}
-	}
+	return &hidden
 }
 
-func nobody(driver.Holder) bool { return false }
-
-// belongsTo goes by the process's real uid, since a user's name may be unknown.
-func (h *Host) belongsTo(holder driver.Holder, uid int) bool {
-	if holder.Foreign {
-		return false
-	}
-	status, _ := os.ReadFile(filepath.Join(h.Root, "/proc", strconv.Itoa(holder.PID), "status")) // It may have ended.
-	_, rest, _ := strings.Cut(string(status), "\nUid:")
-	uids := strings.Fields(rest)
-	return len(uids) > 0 && uids[0] == strconv.Itoa(uid)
+func belongsTo(uid int) func(driver.Holder) bool {
+	return func(holder driver.Holder) bool { return !holder.Foreign && holder.UID == strconv.Itoa(uid) }
 }
 
 func hideUsage(usage driver.Usage, isVisible func(driver.Holder) bool) driver.Usage {

@@ -4,9 +4,11 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -34,9 +36,10 @@ type Options struct {
 	// OnBadSettings, if set, is told of a settings file that cannot be used. The host is then opened without it.
 	OnBadSettings func(error)
 
-	// UseExporter takes what is slow, or what only a watcher knows, from the exporter of the state folder whenever one
-	// answers. It suits a command that answers once and one that keeps watching, but not one that resets.
-	UseExporter bool
+	// Fresh ignores the exporter.
+	Fresh bool
+	// Ask, if set, takes the place of the exporter's socket.
+	Ask func(context.Context, Question) (Answer, error)
 	// ListOnly and StatusPeriod are as in pcie.Options.
 	ListOnly     bool
 	StatusPeriod time.Duration
@@ -67,6 +70,8 @@ type Host struct {
 	order   []driver.Address // the cards' physical order, if a mapping gives it
 	options Options          // as given to Open, but with Root checked
 	loaded  Settings         // as loadSettings gave them
+
+	answering sync.Mutex
 }
 
 // Open is the only place that chooses a backend. The simulator is never a fallback.
@@ -95,8 +100,8 @@ func Open(options Options) (*Host, error) {
 		managerOptions.LockDir, managerOptions.LockName = lockFolder(h.Root)
 		managerOptions.HidesProcesses = h.HidesProcesses
 	}
-	if options.UseExporter && !h.Captured {
-		managerOptions.AskWatcher = h.AskExporter
+	if h.usesExporter() {
+		managerOptions.KnownBusy = h.busyByExporter
 	}
 	h.Manager = devicemgr.New(h.Backend, managerOptions)
 	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root})

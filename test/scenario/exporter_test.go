@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/pcie"
 	"example.com/gctools/pcie/sdk"
@@ -17,7 +18,10 @@ import (
 )
 
 // An exporter is what gc-exporter runs to keep the history.
-type exporter struct{ stop func() }
+type exporter struct {
+	host *host.Host
+	stop func()
+}
 
 // A slowBackend's SDK reads the cards, and then takes its time to answer.
 type slowBackend struct {
@@ -46,7 +50,8 @@ func (b slowBackend) Inventory(ctx context.Context) ([]driver.Report, error) {
 }
 
 func (l *life) startExporter() {
-	backend := slowBackend{pcie.New(pcie.Options{Root: l.tree.Root, SDK: sdk.New(l.tree.SDK.Dir, nil)}), l, l.bootedAt()}
+	tools := sdk.New(l.tree.SDK.Dir, nil)
+	backend := slowBackend{pcie.New(pcie.Options{Root: l.tree.Root, SDK: tools}), l, l.bootedAt()}
 	manager := devicemgr.New(backend, devicemgr.Options{StateDir: l.stateDir})
 	sampler := telemetry.NewSampler(manager, telemetry.Options{HostName: "ipu-host", Root: l.tree.Root, Clock: l.clock})
 	options := history.Options{
@@ -55,7 +60,8 @@ func (l *life) startExporter() {
 	recorder := history.NewRecorder(manager, sampler, options, func(error) {})
 	stopSampling := sampler.Start(l.t.Context())
 	stopRecording := recorder.Start(l.t.Context())
-	l.exporter = &exporter{stop: func() {
+	opened := &host.Host{Root: l.tree.Root, SDK: tools, Manager: manager, Sampler: sampler}
+	l.exporter = &exporter{host: opened, stop: func() {
 		stopRecording()
 		stopSampling()
 		l.check(backend.Close())

@@ -20,19 +20,21 @@ var birth = time.Date(2027, 1, 31, 23, 50, 0, 0, time.UTC)
 
 // A life is one host, and the truth about it. time.Now is the true time, and clock is what the host believes.
 type life struct {
-	t        *testing.T
-	random   *rand.Rand
-	tree     *hosttree.Host
-	stateDir string
-	agenda   []appointment
+	t            *testing.T
+	random       *rand.Rand
+	tree         *hosttree.Host
+	stateDir     string
+	agenda       []appointment
+	appointments int // how many have ever been made
 
 	boots    []time.Time  // when each began
 	clockOff atomic.Int64 // a time.Duration
 	sdkDelay atomic.Int64 // a time.Duration
 	diskSize atomic.Int64 // the bytes that the history can take, or 0 for any number
 
-	exporter *exporter // nil while none runs
-	taken    []bool    // for each IPU, whether it is given to a job or out of service
+	exporter *exporter    // nil while none runs
+	taken    []bool       // for each IPU, whether it is given to a job or out of service
+	removed  map[int]bool // the IPUs that are off the bus
 	jobs     []*job
 	lastPID  int
 
@@ -61,6 +63,7 @@ func newLife(t *testing.T, seed uint64) *life {
 	l := &life{t: t, random: rand.New(rand.NewPCG(seed, 0)), stateDir: t.TempDir(), clocks: []time.Duration{0}}
 	l.tree = hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 6})
 	l.tree.Put("etc/passwd", "root:x:0:0::/root:/bin/sh\nlocal:x:1001:1001::/:/bin/sh")
+	l.removed = map[int]bool{}
 	l.taken = make([]bool, len(l.tree.IPUs))
 	for _, ipu := range l.tree.IPUs {
 		showIdle(ipu)
@@ -100,15 +103,17 @@ func (l *life) between(low, high float64) time.Duration {
 func pick[T any](l *life, choices ...T) T { return choices[l.random.IntN(len(choices))] }
 
 func (l *life) after(wait time.Duration, do func()) {
+	l.appointments++
 	l.agenda = append(l.agenda, appointment{time.Now().Add(wait), do})
 }
 
-func (l *life) runDue() {
+func (l *life) runDue() (happened bool) {
 	for {
 		i := slices.IndexFunc(l.agenda, func(a appointment) bool { return !a.at.After(time.Now()) })
 		if i < 0 {
-			return
+			return happened
 		}
+		happened = true
 		do := l.agenda[i].do
 		l.agenda = slices.Delete(l.agenda, i, i+1)
 		do()

@@ -45,23 +45,32 @@ func TestAQuietLifeLacksNothing(t *testing.T) {
 
 func play(t *testing.T, seed uint64, troubles []trouble) *answers {
 	l := newLife(t, seed)
+	l.live(lifeLength, troubles, func() {})
+	a := ask(l)
+	for _, check := range checks {
+		check(l, a)
+	}
+	return a
+}
+
+// live lets things happen for some time, and calls afterStep whenever one has.
+func (l *life) live(length time.Duration, troubles []trouble, afterStep func()) {
 	l.startExporter()
 	time.Sleep(5 * time.Second)
-	for range lifeLength / tick {
+	for range length / tick {
 		time.Sleep(tick)
 		synctest.Wait()
-		l.runDue()
+		appointments := l.appointments
+		happened := l.runDue()
 		l.maybeStartJob()
 		for _, trouble := range troubles {
 			if l.random.Float64() < float64(tick)/float64(trouble.every) {
 				trouble.begin(l)
 			}
 		}
+		if happened || l.appointments > appointments {
+			afterStep()
+		}
 	}
 	l.windDown()
-	a := ask(l)
-	for _, check := range checks {
-		check(l, a)
-	}
-	return a
 }

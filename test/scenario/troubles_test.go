@@ -61,8 +61,10 @@ func (l *life) loseCard() {
 	l.endJob(j)
 	l.taken[ipu.ID] = true
 	ipu.Remove()
+	l.removed[ipu.ID] = true
 	l.after(l.between(5, 60), func() {
 		ipu.Insert()
+		l.removed[ipu.ID] = false
 		l.logReset(ipu, resetlog.OK)
 		l.after(20*time.Second, func() { l.taken[ipu.ID] = false })
 	})

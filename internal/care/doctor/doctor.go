@@ -278,15 +278,15 @@ func (d doctor) checkResetLog() Verdict {
 }
 
 func (d doctor) checkExporter(ctx context.Context) Verdict {
-	seen, err := d.host.AskExporter(ctx)
+	answer, err := d.host.AskExporter(ctx, driver.Changes)
 	switch {
 	case errors.Is(err, socket.ErrAbsent):
 		return note(err.Error(), "for instant answers, attach times and history, run sudo systemctl enable --now gc-exporter")
 	case err != nil:
 		return note("its answers are not used: "+err.Error(),
 			"see its log; it must run as root or as the packaged service, with the settings that you use")
-	case d.host.SDK != nil && seen.SDK == nil:
-		return note("it answers, but commands must ask the SDK themselves: "+seen.NoSDKAnswer,
+	case answer.Lacks != "":
+		return note("it answers, but commands must look for themselves too, because "+answer.Lacks,
 			"if this lasts, see its log, and check that its user may run the SDK and open the nodes")
 	}
 	return pass("it answers on %s", socket.Path(d.host.StateDir))

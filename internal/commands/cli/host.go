@@ -40,7 +40,7 @@ func HostFlags() []urfave.Flag {
 	}
 }
 
-// FreshFlag turns off host.Options.UseExporter, in a command that would set it.
+// FreshFlag sets host.Options.Fresh.
 func FreshFlag() urfave.Flag {
 	return &urfave.BoolFlag{Name: "fresh", Usage: "ask the SDK and search for holders, even if this host's exporter knows"}
 }
@@ -62,7 +62,7 @@ func OpenHostWith(c *urfave.Context, options host.Options) (*Host, error) {
 		return nil, err
 	}
 	if c.Bool("fresh") {
-		options.UseExporter = false
+		options.Fresh = true
 	}
 	h := &Host{}
 	options.OnFirstSDKCall = func() func() { return h.announceWait(c, "gc-inventory") }

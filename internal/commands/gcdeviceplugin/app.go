@@ -69,7 +69,7 @@ func run(c *urfave.Context) error {
 	// By default the Go runtime uses more memory on a host with many cores, and lets 4 MiB of garbage pile up.
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(50)
-	h, err := cli.OpenHostWith(c, host.Options{UseExporter: true})
+	h, err := cli.OpenHost(c)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,9 @@ func run(c *urfave.Context) error {
 
 	options.Log.Info("Starting gc-device-plugin", "version", cli.Version(), "host", h.Name, "backend", h.Description.Name)
 	return h.FollowSettings(c.Context, options.Log, func(ctx context.Context, current *host.Host) error {
-		return kubelet.New(current.Manager, options).Run(ctx)
+		watcher := current.Watch(ctx)
+		defer watcher.Close()
+		return kubelet.New(watcher, current.Manager.Nodes, options).Run(ctx)
 	})
 }
 

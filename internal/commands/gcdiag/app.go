@@ -17,7 +17,6 @@ import (
 	"example.com/gctools/internal/care/diag"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/deadline"
-	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/store/history"
 )
 
@@ -80,7 +79,7 @@ func run(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	h, err := cli.OpenHostWith(c, host.Options{UseExporter: level == diag.LevelQuick})
+	h, err := cli.OpenHost(c)
 	if err != nil {
 		return err
 	}
@@ -106,7 +105,7 @@ func run(c *urfave.Context) error {
 }
 
 func runQuick(c *urfave.Context, h *cli.Host, list string) (*diag.Report, error) {
-	snapshot, err := h.Sampler.Snapshot(c.Context, 0)
+	snapshot, err := h.Snapshot(c.Context)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func serve(c *urfave.Context) error {
 		return err
 	}
 	limitMemoryUse()
-	opened, err := cli.OpenHost(c)
+	opened, err := cli.OpenHostWith(c, host.Options{Fresh: true})
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/prometheus/common/expfmt"
 	urfave "github.com/urfave/cli/v2"
@@ -28,14 +27,15 @@ func writeTextfile(c *urfave.Context) error {
 		return err
 	}
 	defer opened.Close()
-	snapshot, err := opened.Sampler.Snapshot(c.Context, 0)
+	snapshot, err := opened.Snapshot(c.Context)
 	if err != nil {
 		return err
 	}
 	if newAccess(c, opened.Host).hidesUsers() { // node_exporter serves the file to anyone.
 		snapshot = host.WithoutHolders(snapshot)
 	}
-	write := func(w io.Writer) error { return writeMetrics(w, withoutEnergy(*snapshot)) }
+	snapshot = snapshot.WithoutEnergy() // After a single sample the counters are zero, which would look like no power use.
+	write := func(w io.Writer) error { return writeMetrics(w, snapshot) }
 	if path != "-" {
 		return writeReadable(path, write)
 	}
@@ -53,15 +53,6 @@ func writeReadable(path string, write func(io.Writer) error) error {
 		return userfile.WritePublic(path, write)
 	}
 	return userfile.Write(path, write)
-}
-
-// withoutEnergy drops the energy counters. After a single sample they are zero, which would look like no power use.
-func withoutEnergy(snapshot telemetry.Snapshot) *telemetry.Snapshot {
-	snapshot.Cards = slices.Clone(snapshot.Cards)
-	for i := range snapshot.Cards {
-		snapshot.Cards[i].EnergyJoules = nil
-	}
-	return &snapshot
 }
 
 func writeMetrics(w io.Writer, snapshot *telemetry.Snapshot) error {

@@ -123,7 +123,7 @@ func run(c *urfave.Context, actions []action) error {
 	if err != nil {
 		return err
 	}
-	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly, UseExporter: !chosen.fresh})
+	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly, Fresh: chosen.fresh})
 	if err != nil {
 		return err
 	}
@@ -160,15 +160,12 @@ func choose(c *urfave.Context, actions []action) (action, error) {
 
 // listing returns the host as listed, with no device read, for the actions that need only to name devices.
 func (r *request) listing() (*telemetry.Snapshot, error) {
-	if err := r.host.Manager.List(r.Context.Context); err != nil {
-		return nil, err
-	}
-	return &telemetry.Snapshot{HostName: r.host.Name, Simulated: r.host.Simulated, Host: r.host.Manager.Host()}, nil
+	return r.host.Listing(r.Context.Context)
 }
 
 // survey returns the whole host, and the devices that -d chooses from it.
 func (r *request) survey() (*telemetry.Snapshot, []devicemgr.Device, error) {
-	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
+	snapshot, err := r.host.Snapshot(r.Context.Context)
 	if err != nil {
 		return nil, nil, err
 	}

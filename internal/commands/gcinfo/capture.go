@@ -13,7 +13,7 @@ func saveCapture(r *request) error {
 	if path == "" || r.devices != "" {
 		return cli.ExitUsage.Errorf("--capture takes a file's name, and saves the whole host: give no -d")
 	}
-	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
+	snapshot, err := r.host.Snapshot(r.Context.Context)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func printDoctor(r *request) error {
-	snapshot, err := r.host.Sampler.Snapshot(r.Context.Context, 0)
+	snapshot, err := r.host.Snapshot(r.Context.Context)
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,7 @@ func (r records) Usage(filter history.Filter) ([]history.Usage, error) {
 
 // A hostSource reads this host's history. Unless an exporter answers, it looks at the host itself too.
 type hostSource struct {
+	state *telemetry.Snapshot // nil until it is needed
 	store
 	c         *urfave.Context
 	host      *cli.Host
@@ -112,7 +113,11 @@ func (h *hostSource) noteLimits() {
 func (h *hostSource) now() time.Time { return time.Now() }
 
 func (h *hostSource) snapshot() (*telemetry.Snapshot, error) {
-	return h.host.Sampler.Snapshot(h.c.Context, time.Hour) // one is enough for a run
+	var err error
+	if h.state == nil { // One is enough for a run.
+		h.state, err = h.host.Snapshot(h.c.Context)
+	}
+	return h.state, err
 }
 
 func (h *hostSource) catchUp() (changed bool, err error) {

@@ -38,6 +38,7 @@ type watcher struct {
 	local   *cli.Host // nil if remote hosts are watched
 	remotes []remote.Host
 	client  *remote.Client
+	look    func(context.Context) (*telemetry.Snapshot, error) // at the local host
 
 	recording     *recording.Writer // may be nil
 	mu            sync.Mutex
@@ -49,7 +50,7 @@ func newWatcher(c *urfave.Context, live bool) (w *watcher, err error) {
 	if c.IsSet("host") || c.IsSet("hosts-file") {
 		err = w.openRemote(c)
 	} else {
-		options := host.Options{UseExporter: true}
+		var options host.Options
 		if live && !c.IsSet("record") {
 			options.StatusPeriod = statusPeriod
 		}
@@ -131,8 +132,11 @@ func (w *watcher) watch(ctx context.Context, count int, deliver func(dashboard.A
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if w.local != nil && count != 1 {
-		stopSampler := w.local.Sampler.Start(ctx)
-		defer stopSampler()
+		watcher := w.local.Watch(ctx)
+		defer watcher.Close()
+		w.look = watcher.Snapshot
+	} else if w.local != nil {
+		w.look = w.local.Snapshot
 	}
 	var failure error
 	var failed sync.Once
@@ -199,7 +203,7 @@ func (w *watcher) ask(ctx context.Context, host int) dashboard.Answer {
 	answer := dashboard.Answer{Host: host}
 	start := time.Now()
 	if w.local != nil {
-		answer.Snapshot, answer.Err = w.local.Sampler.Snapshot(ctx, 0)
+		answer.Snapshot, answer.Err = w.look(ctx)
 	} else {
 		answer.Snapshot, answer.Err = w.client.Snapshot(ctx, w.remotes[host])
 	}

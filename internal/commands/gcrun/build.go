@@ -131,8 +131,11 @@ func buildTarget(c *urfave.Context) (tileasm.Target, error) {
 		return tileasm.Target{}, err
 	}
 	defer host.Close()
-	_ = host.Manager.List(c.Context) // building needs no device
-	return targetOf(host.Manager.Host().Devices), nil
+	listing, err := host.Listing(c.Context)
+	if err != nil { // Building needs no device.
+		return targetOf(nil), nil
+	}
+	return targetOf(listing.Devices), nil
 }
 
 // compile compiles the graph, and shows the current phase if that takes long.

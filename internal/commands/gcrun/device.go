@@ -25,14 +25,14 @@ func chooseDevices(c *urfave.Context, host *cli.Host) (*deviceChoice, error) {
 	if err != nil {
 		return nil, err
 	}
-	surveyed, err := host.Manager.Survey(c.Context)
+	surveyed, err := host.Snapshot(c.Context)
 	if err != nil {
 		return nil, err
 	}
 	if len(surveyed.Devices) == 0 {
-		return nil, host.NoIPUs(&surveyed)
+		return nil, host.NoIPUs(&surveyed.Host)
 	}
-	chosen := &deviceChoice{host: surveyed, list: list}
+	chosen := &deviceChoice{host: surveyed.Host, list: list}
 	if list == "" {
 		return chosen, nil
 	}
@@ -52,18 +52,13 @@ func (ch *deviceChoice) options(ipus int) engine.Options {
 	if ch.named != nil {
 		return engine.Options{Target: targetOf(ch.named), IPUs: cmp.Or(ipus, len(ch.named))}
 	}
-	unavailable := func(d devicemgr.Device) bool { return !d.Available }
-	var rightSize []devicemgr.Device
-	for _, target := range ch.host.Targets() {
-		if len(target.Devices) != cmp.Or(ipus, 1) {
-			continue
-		}
-		if !slices.ContainsFunc(target.Devices, unavailable) {
-			return engine.Options{Target: targetOf(target.Devices), IPUs: ipus}
-		}
-		rightSize = append(rightSize, target.Devices...)
+	free := ch.host.IDs(func(d *devicemgr.Device) bool { return d.Available && d.MayUse() })
+	all := ch.host.IDs(func(*devicemgr.Device) bool { return true })
+	var likeliest []devicemgr.Device
+	for _, group := range slices.Concat(ch.host.GroupsWithin(free, cmp.Or(ipus, 1)), ch.host.GroupsWithin(all, cmp.Or(ipus, 1))) {
+		likeliest = append(likeliest, *ch.host.Device(group.Members[0]))
 	}
-	return engine.Options{Target: targetOf(append(rightSize, ch.host.Devices...)), IPUs: ipus}
+	return engine.Options{Target: targetOf(append(likeliest, ch.host.Devices...)), IPUs: ipus}
 }
 
 // targetOf returns the first architecture that is known among the devices, or else the newest.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,7 +40,7 @@ func execCommand() *urfave.Command {
 			"  gc-run exec --ipus 2 --wait 1h -- python train.py",
 		Flags: []urfave.Flag{
 			&urfave.IntFlag{
-				Name: "ipus", Usage: "start only if `N` IPUs are available", DefaultText: "1 with --wait, otherwise start at once",
+				Name: "ipus", Usage: "start only if `N` linked IPUs are available", DefaultText: "1 with --wait, otherwise start at once",
 			},
 			cli.DurationFlag("wait", 0, "wait for up to this `DURATION` for the IPUs"),
 			&urfave.StringFlag{Name: "json", TakesFile: true, Usage: "also write the report as JSON to `FILE`, or with - to stdout"},
@@ -79,9 +78,10 @@ func execute(c *urfave.Context, relay *jobexec.Relay) (killedBy syscall.Signal, 
 		return 0, err
 	}
 	defer host.Close()
-	defer host.Sampler.Start(c.Context)()
+	watched := jobexec.Host{Watcher: host.Watch(c.Context), Root: host.Root, HidesOthers: host.HidesOthers()}
+	defer watched.Close()
 
-	command, follower, err := runCommand(c, host, relay)
+	command, follower, err := runCommand(c, host, watched, relay)
 	if err != nil {
 		return 0, err
 	}
@@ -100,11 +100,9 @@ func execute(c *urfave.Context, relay *jobexec.Relay) (killedBy syscall.Signal, 
 }
 
 // runCommand waits for the IPUs, and has a claim on them until the command has ended.
-func runCommand(c *urfave.Context, host *cli.Host, relay *jobexec.Relay) (*jobexec.Command, *jobexec.Follower, error) {
-	watched := jobexec.Host{Manager: host.Manager, Sampler: host.Sampler, Root: host.Root}
-	if os.Geteuid() != 0 && host.HidesProcesses() {
-		watched.HideOthers = host.WithOwnHolders
-	}
+func runCommand(
+	c *urfave.Context, host *cli.Host, watched jobexec.Host, relay *jobexec.Relay,
+) (*jobexec.Command, *jobexec.Follower, error) {
 	waiter := jobexec.Waiter{
 		Host: watched, Queue: queueOf(host), IPUs: cmp.Or(c.Int("ipus"), 1), Limit: cli.Duration(c, "wait"),
 		Note: func(format string, args ...any) { cli.Note(c, format, args...) },
@@ -165,14 +163,14 @@ func cannotStart(name string, err error) error {
 
 // awaitStart returns the last snapshot before the command starts. With neither --ipus nor --wait it does not wait.
 func awaitStart(c *urfave.Context, host *cli.Host, waiter *jobexec.Waiter) (*telemetry.Snapshot, error) {
-	if !c.IsSet("ipus") && !c.IsSet("wait") {
-		return waiter.Host.Snapshot(c.Context)
+	first, err := waiter.Host.Snapshot(c.Context)
+	switch {
+	case err != nil || !c.IsSet("ipus") && !c.IsSet("wait"):
+		return first, err
+	case len(first.Devices) == 0:
+		return nil, host.NoIPUs(&first.Host)
 	}
-	before, err := waiter.Wait(c.Context)
-	if surveyed := host.Manager.Host(); errors.Is(err, devicemgr.ErrNoDevice) && len(surveyed.Devices) == 0 {
-		return nil, host.NoIPUs(&surveyed)
-	}
-	return before, err
+	return waiter.Wait(c.Context, first)
 }
 
 // queueOf returns the queue of a host's waiters, which is on the folder of its locks. A root that has no such folder

@@ -175,7 +175,7 @@ func clearFaults(c *urfave.Context, host *cli.Host, operands []string) error {
 }
 
 func status(c *urfave.Context, host *cli.Host, operands []string) error {
-	view, err := host.Manager.Survey(c.Context)
+	view, err := host.Snapshot(c.Context)
 	if err != nil {
 		return err
 	}
@@ -205,10 +205,10 @@ func status(c *urfave.Context, host *cli.Host, operands []string) error {
 
 // selectedDevices returns the devices that a list names. It reads no device, so it cannot hang.
 func selectedDevices(c *urfave.Context, host *cli.Host, list string) ([]devicemgr.Device, error) {
-	if err := host.Manager.List(c.Context); err != nil {
+	view, err := host.Listing(c.Context)
+	if err != nil {
 		return nil, err
 	}
-	view := host.Manager.Host()
 	targets, err := view.Select(list)
 	return devicemgr.Flatten(targets), err
 }

@@ -31,8 +31,10 @@ Examples:
 				},
 			},
 			{
-				Name: "prolog", Usage: "note a job's IPUs, and reset any that an epilog missed (Prolog)",
-				Action: jobScript(prolog), Flags: resetFlags(),
+				Name: "prolog", Usage: "note a job's IPUs, and requeue it if they are not fit for it (Prolog)",
+				Action: jobScript(prolog),
+				Flags: append(resetFlags(),
+					setting("holder-wait", "HOLDER_WAIT", "30s", "wait this `DURATION` for a holder outside Slurm to go")),
 			},
 			{
 				Name: "task-prolog", Usage: "export GC_IPUS to a job's task (TaskProlog)",

@@ -29,7 +29,7 @@ func epilog(s *script) error {
 	if note == nil || checkedByReset {
 		return nil
 	}
-	return s.quickCheck()
+	return s.drainIfUnhealthy()
 }
 
 func (s *script) removeNote() {
@@ -39,13 +39,11 @@ func (s *script) removeNote() {
 	}
 }
 
-// quickCheck drains the node if it is unhealthy. It leaves out the search for holders, which is the slow part of
-// a survey.
-func (s *script) quickCheck() error {
-	if err := s.host.Manager.List(s.c.Context); err != nil {
+// drainIfUnhealthy is the health check, except that it resumes nothing.
+func (s *script) drainIfUnhealthy() error {
+	state, err := s.host.Snapshot(s.c.Context)
+	if err != nil {
 		return err
 	}
-	s.host.Manager.Read(s.c.Context)
-	state := s.host.Manager.Host()
-	return s.drainFor(s.cause(&state))
+	return s.drainFor(s.cause(&state.Host))
 }

@@ -36,10 +36,11 @@ func printGres(c *urfave.Context) error {
 		return err
 	}
 	defer host.Close()
-	state, err := host.Manager.Survey(c.Context)
+	snapshot, err := host.Snapshot(c.Context)
 	if err != nil {
 		return err
 	}
+	state := snapshot.Host
 	if len(state.Devices) == 0 {
 		return host.NoIPUs(&state)
 	}

@@ -3,7 +3,6 @@ package gcslurm
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -36,12 +35,13 @@ func (s *script) checkHealth() error {
 	if err != nil {
 		return err
 	}
-	state, err := s.host.Manager.Survey(s.c.Context)
+	snapshot, err := s.host.Snapshot(s.c.Context)
 	if err != nil {
 		drainer.NotSeen(s.c.Context)
 		return err
 	}
 	now := slurm.Now(s.root())
+	state := snapshot.Host
 	state.Findings = slices.Concat(state.Findings, s.compareWithGresConf(&state))
 	cause := s.cause(&state)
 	resumeAfter, mistake := s.resumeAfter()
@@ -78,7 +78,7 @@ func (s *script) compareWithGresConf(state *devicemgr.Host) []devicemgr.Finding 
 
 func (s *script) resumeAfter() (time.Duration, error) {
 	if s.c.String("resume-after") == "never" {
-		return math.MaxInt64, nil
+		return slurm.Never, nil
 	}
 	return s.duration("resume-after")
 }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/gctools/devicemgr"
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 // resetLeftovers resets the IPUs besides the job's own that are marked, belong to no other job, and are idle and have
@@ -49,17 +48,14 @@ func (s *script) findLeftovers(own []string) ([]string, error) {
 	if err != nil || len(marked) == 0 {
 		return nil, err
 	}
-	state, err := s.host.Manager.Survey(s.c.Context)
+	state, err := s.host.Snapshot(s.c.Context)
 	if err != nil {
 		return nil, err
 	}
 	var ipus []string
 	for _, d := range state.Present() {
-		isAmong := func(names []string) bool {
-			return slices.Contains(names, string(d.Address)) || slices.Contains(names, d.Node)
-		}
-		if !isAmong(own) && !isAmong(taken) && d.Use == driver.Idle && d.Health != devicemgr.Failed {
-			ipus = append(ipus, among(marked, []string{string(d.Address), d.Node})...)
+		if !isNamed(&d, own) && !isNamed(&d, taken) && d.Available {
+			ipus = append(ipus, common(marked, []string{string(d.Address), d.Node})...)
 		}
 	}
 	return ipus, nil
@@ -85,19 +81,26 @@ func (s *script) ipusOfOtherJobs() ([]string, error) {
 	return all, nil
 }
 
-// resetIfMarked resets those of a new job's IPUs that were not reset after the job before it.
-func (s *script) resetIfMarked(ipus []string) error {
+// resetIfMarked resets those of a new job's IPUs that were not reset after the job before it. It returns the cause if
+// that fails.
+func (s *script) resetIfMarked(ipus []string) *slurm.Cause {
 	marked, err := s.marks().List()
-	marked = among(marked, ipus)
-	if err != nil || len(marked) == 0 {
-		return err
+	s.logError(err)
+	marked = common(marked, ipus)
+	if len(marked) == 0 {
+		return nil
 	}
 	s.logError(s.removeNotesOn(marked))
 	if !s.canReset() {
 		return nil
 	}
 	s.log("resetting %s first, which a job may have used since the last reset", strings.Join(marked, ","))
-	return s.reset(marked)
+	report := s.runReset(marked)
+	s.logError(s.actOn(report, marked))
+	if report.exit == 0 || !report.failed() {
+		return nil
+	}
+	return s.failedReset(report)
 }
 
 // removeNotesOn removes the notes of the jobs that had these IPUs before. An epilog that came late would otherwise
@@ -105,15 +108,15 @@ func (s *script) resetIfMarked(ipus []string) error {
 func (s *script) removeNotesOn(ipus []string) error {
 	notes, err := s.notes().Others(s.job)
 	for job, note := range notes {
-		if len(among(note.IPUs, ipus)) > 0 {
+		if len(common(note.IPUs, ipus)) > 0 {
 			s.logError(s.notes().Remove(job))
 		}
 	}
 	return err
 }
 
-// among returns the items that are in the other list too.
-func among(items, other []string) []string {
+// common returns the items that are in the other list too.
+func common(items, other []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !slices.Contains(other, item) })
 }
 

@@ -14,7 +14,7 @@ import (
 	"example.com/gctools/internal/schedulers/slurm"
 )
 
-// prolog notes and marks the job's IPUs. It first resets any that still have a mark from an earlier job.
+// prolog notes and marks the job's IPUs. It first makes sure that they are fit for the job.
 func prolog(s *script) error {
 	notes := s.notes()
 	notes.Private = socket.ProcHidesProcesses(s.root())
@@ -37,7 +37,9 @@ func prolog(s *script) error {
 	if s.host == nil { // findIPUs has logged why.
 		return nil
 	}
-	s.logError(s.resetIfMarked(ipus))
+	if cause := s.admit(ipus); cause != nil {
+		return s.turnAway(cause)
+	}
 	return s.marks().Set(ipus)
 }
 
@@ -54,11 +56,11 @@ func (s *script) markPossibleIPUs(cause error) error {
 		return s.marks().Set(s.namesOf(devices))
 	}
 	// gres.conf is missing or wrong, so it does not tell which of the host's IPUs Slurm gives out.
-	if err := s.host.Manager.List(s.c.Context); err != nil {
+	state, err := s.host.Listing(s.c.Context)
+	if err != nil {
 		return err
 	}
 	var ipus []string
-	state := s.host.Manager.Host()
 	for _, d := range state.Present() {
 		if !d.Address.Remote() {
 			ipus = append(ipus, string(d.Address))
@@ -179,12 +181,14 @@ func (s *script) addressesByNode(wanted []slurm.GresDevice) (map[string]driver.A
 	if !slices.ContainsFunc(wanted, unknown) {
 		return addresses, nil
 	}
-	err = s.host.Manager.List(s.c.Context)
-	state := s.host.Manager.Host()
+	state, err := s.host.Listing(s.c.Context)
+	if err != nil {
+		return addresses, err
+	}
 	for _, device := range state.Present() {
 		addresses[device.Node] = device.Address
 	}
-	return addresses, err
+	return addresses, nil
 }
 
 func addressOf(device slurm.GresDevice, addresses map[string]driver.Address) (string, bool) {

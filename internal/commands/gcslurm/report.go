@@ -69,7 +69,7 @@ func (s *script) readRecords(since time.Time) ([]accounting.Job, []telemetry.Gap
 
 // catchUp looks at the host in the exporter's place, since the files still show the job as running.
 func (s *script) catchUp(reader *history.Reader) {
-	snapshot, err := s.host.Sampler.Snapshot(s.c.Context, time.Hour) // One is enough for a run.
+	snapshot, err := s.host.Snapshot(s.c.Context)
 	if err != nil {
 		s.log("its report may show it as running: %v", err)
 		return

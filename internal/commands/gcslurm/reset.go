@@ -14,7 +14,6 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/internal/commands/cli"
-	"example.com/gctools/internal/host/socket"
 	"example.com/gctools/internal/schedulers/slurm"
 )
 
@@ -39,13 +38,17 @@ func (s *script) actOn(report *resetReport, ipus []string) error {
 		return s.drainFor(s.cause(report.host()))
 	case report.failed():
 		s.log("%s", report.trouble())
-		if socket.ProcHidesProcesses(s.host.Root) {
-			return s.drainFor(slurm.FailedReset(report.publicTrouble()))
-		}
-		return s.drainFor(slurm.FailedReset(report.trouble()))
+		return s.drainFor(s.failedReset(report))
 	}
 	s.log("%s; checking health instead", report.trouble())
-	return s.quickCheck()
+	return s.drainIfUnhealthy()
+}
+
+func (s *script) failedReset(report *resetReport) *slurm.Cause {
+	if s.host.HidesProcesses() {
+		return slurm.FailedReset(report.publicTrouble())
+	}
+	return slurm.FailedReset(report.trouble())
 }
 
 // A resetReport is what gc-reset --json printed, and how it ended.

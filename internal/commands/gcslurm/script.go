@@ -2,6 +2,7 @@ package gcslurm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/syslog"
 	"os"
@@ -36,7 +37,9 @@ func newScript(c *urfave.Context) *script {
 	return &script{c: c, node: cmp.Or(os.Getenv("SLURMD_NODENAME"), shortName)}
 }
 
-// jobScript makes the action of a prolog or the epilog. Their errors are logged and not returned: when one fails,
+var errMustNotStart = errors.New("the job must not start, and could not be requeued")
+
+// jobScript makes the action of a prolog or the epilog. Their other errors are logged and not returned: when one fails,
 // Slurm ends or holds the job, and drains the node with a reason of its own.
 func jobScript(run func(*script) error) urfave.ActionFunc {
 	return func(c *urfave.Context) error {
@@ -52,7 +55,12 @@ func jobScript(run func(*script) error) urfave.ActionFunc {
 		if id := os.Getenv("SLURM_JOB_SLUID"); slurm.IsOpaqueID(id) {
 			s.opaqueID = id
 		}
-		s.logError(run(s))
+		err := run(s)
+		if errors.Is(err, errMustNotStart) {
+			s.syslog(err.Error())
+			return err
+		}
+		s.logError(err)
 		return nil
 	}
 }
@@ -63,7 +71,7 @@ func (s *script) openHost() error {
 	}
 	var err error
 	// Without its settings a script cannot reset, but it can still mark a job's IPUs, and drain for a dead card.
-	s.host, err = cli.OpenHostWith(s.c, host.Options{ListOnly: true, UseExporter: true, OnBadSettings: func(err error) {
+	s.host, err = cli.OpenHostWith(s.c, host.Options{OnBadSettings: func(err error) {
 		s.badSettings = err
 		s.log("going on without the settings: %v", err)
 	}})

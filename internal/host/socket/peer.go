@@ -23,8 +23,16 @@ type Peer struct {
 
 // SeesAll reports whether the peer may see other users' processes even where /proc hides them. Root may, and so may
 // the members of OperatorGroup and the user that this process runs as.
-func (p Peer) SeesAll() bool {
-	if p.UID == 0 || p.UID == os.Geteuid() {
+func (p Peer) SeesAll() bool { return p.UID == os.Geteuid() || p.isOperator() }
+
+// IsOperator reports whether this process runs as root or in OperatorGroup.
+func IsOperator() bool {
+	groups, _ := os.Getgroups() // Without them, it sees less.
+	return Peer{UID: os.Geteuid(), Groups: append(groups, os.Getegid())}.isOperator()
+}
+
+func (p Peer) isOperator() bool {
+	if p.UID == 0 {
 		return true
 	}
 	group, err := user.LookupGroup(OperatorGroup)

@@ -11,6 +11,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/schedulers/jobexec"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/jobreport"
@@ -90,19 +91,24 @@ func realisticHost(t *testing.T) testHost {
 	}
 }
 
-func watch(t *testing.T, host testHost) jobexec.Host {
-	backend := host.open()
+func watch(t *testing.T, tested testHost) *host.Host {
+	opened := open(t, tested)
+	t.Cleanup(opened.Sampler.Start(t.Context()))
+	return opened
+}
+
+func open(t *testing.T, tested testHost) *host.Host {
+	backend := tested.open()
 	t.Cleanup(func() { backend.Close() })
 	manager := devicemgr.New(backend, devicemgr.Options{})
 	sampler := telemetry.NewSampler(manager, telemetry.Options{})
-	t.Cleanup(sampler.Start(t.Context()))
-	return jobexec.Host{Manager: manager, Sampler: sampler}
+	return &host.Host{Manager: manager, Sampler: sampler, StateDir: t.TempDir()}
 }
 
 // asExporter keeps a history, and returns a function that reads the job's energy from it as gc-jobs does.
-func asExporter(t *testing.T, host jobexec.Host) func() float64 {
+func asExporter(t *testing.T, watched *host.Host) func() float64 {
 	options := history.Options{StateDir: t.TempDir(), MaxAge: time.Hour, MaxSize: 1 << 30}
-	stop := history.NewRecorder(host.Manager, host.Sampler, options, func(error) {}).Start(t.Context())
+	stop := history.NewRecorder(watched.Manager, watched.Sampler, options, func(error) {}).Start(t.Context())
 	return func() float64 {
 		stop()
 		reader, err := history.Open(t.Context(), options.StateDir)
@@ -117,10 +123,10 @@ func asExporter(t *testing.T, host jobexec.Host) func() float64 {
 }
 
 // asDashboard samples each second until it is stopped, and returns the last energy that the job's row would show.
-func asDashboard(ctx context.Context, host jobexec.Host) (joules float64) {
+func asDashboard(ctx context.Context, watched *host.Host) (joules float64) {
 	var tracker accounting.Tracker
 	for ; ctx.Err() == nil; time.Sleep(time.Second) {
-		s, err := host.Sampler.Snapshot(ctx, 0)
+		s, err := watched.Sampler.Snapshot(ctx, 0)
 		if err != nil {
 			continue
 		}
@@ -154,8 +160,10 @@ func compareEnergy(t *testing.T, host testHost, delay time.Duration) {
 	watchers.Go(func() { onDashboard = asDashboard(ctx, dashboardHost) })
 	time.Sleep(delay)
 
-	follower := jobexec.Follower{Host: watch(t, host), Owns: func(driver.Holder) bool { return true }}
-	before, err := follower.Host.Sampler.Snapshot(t.Context(), 0)
+	watcher := open(t, host).Watch(t.Context())
+	defer watcher.Close()
+	follower := jobexec.Follower{Host: jobexec.Host{Watcher: watcher}, Owns: func(driver.Holder) bool { return true }}
+	before, err := watcher.Snapshot(t.Context())
 	check(t, err)
 	ended := make(chan struct{})
 	watchers.Go(func() { follower.Follow(t.Context(), before, ended) })

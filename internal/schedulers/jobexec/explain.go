@@ -24,12 +24,19 @@ const maxLines = 16
 
 // explain says what stands in the way, with a line for each reason.
 func (w *Waiter) explain(ctx context.Context, s *telemetry.Snapshot, ahead []rival) string {
-	available := count(s, (*devicemgr.Device).IsAvailable)
+	usable := usableIDs(&s.Host)
+	available := len(s.IDs(func(d *devicemgr.Device) bool { return d.IsAvailable() && usable[d.ID] }))
 	text := fmt.Sprintf("%s wanted, %d of %d available", words.Count(w.IPUs, "IPU"), available, len(s.Devices))
+	if available >= w.IPUs && !Fits(&s.Host, w.IPUs) {
+		text += fmt.Sprintf(", but no %d that are linked", w.IPUs)
+	}
 	if waiters := countWaiters(ahead); waiters > 0 {
 		text += ", " + words.Count(waiters, "waiter") + " ahead"
 	}
 	lines := append([]string{text}, w.Host.describeRivals(ctx, ahead)...)
+	if len(usable) < len(s.Devices) {
+		lines = append(lines, devicemgr.DescribeAccess(s.Devices))
+	}
 	return strings.Join(append(lines, Unavailable(s.Devices)...), "\n  ")
 }
 
@@ -84,7 +91,7 @@ func visibleProcesses() map[turn.Mark]int {
 // describeProcess takes 0 for a process that was not found.
 func (h Host) describeProcess(ctx context.Context, pid int) (seen holders.Process, isVisible bool) {
 	seen = holders.Describe(ctx, "", pid)
-	return seen, pid != 0 && (h.HideOthers == nil || seen.UID == strconv.Itoa(os.Getuid()))
+	return seen, pid != 0 && (!h.HidesOthers || seen.UID == strconv.Itoa(os.Getuid()))
 }
 
 // Unavailable says why each of the IPUs is not available, if it is not. IPUs with the same reason share a line.

@@ -54,7 +54,7 @@ func (f *Follower) Follow(ctx context.Context, before *telemetry.Snapshot, ended
 		case <-ended:
 			running = false
 		}
-		f.observe(f.Host.look(ctx))
+		f.observe(f.Host.Look(ctx, driver.Changes))
 	}
 }
 
@@ -68,11 +68,11 @@ func (f *Follower) LookForCause(ctx context.Context) {
 		return
 	}
 	deadline.Sleep(ctx, resetStart)
-	f.observe(f.Host.survey(ctx))
+	f.observe(f.Host.Survey(ctx))
 	own := f.Job().Devices
 	resetting := func(d devicemgr.Device) bool { return d.Resetting && slices.Contains(own, d.Address) }
 	for slices.ContainsFunc(f.last.Devices, resetting) && deadline.Sleep(ctx, closePeriod) {
-		f.observe(f.Host.look(ctx))
+		f.observe(f.Host.Look(ctx, driver.Changes))
 	}
 }
 

@@ -66,11 +66,12 @@ func countWaiters(rivals []rival) (waiters int) {
 	return waiters
 }
 
-func countOwed(rivals []rival) (ipus int) {
-	for _, r := range rivals {
-		ipus += r.owed
+func owedTo(rivals []rival) []int {
+	owed := make([]int, len(rivals))
+	for i, r := range rivals {
+		owed[i] = r.owed
 	}
-	return ipus
+	return owed
 }
 
 // nesting is the place of a gc-run exec that another one's command has started. It uses the IPUs of that command, so it

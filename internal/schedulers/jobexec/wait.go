@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/schedulers/jobexec/turn"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
@@ -22,6 +23,15 @@ const (
 	waitPeriod        = 250 * time.Millisecond
 	longestWaitPeriod = 10 * time.Second
 )
+
+// Host is the host that a command runs on.
+type Host struct {
+	*host.Watcher
+	// Root is the folder that holds the host's /proc, if that is not /.
+	Root string
+	// HidesOthers is set if the user may not see other users' processes.
+	HidesOthers bool
+}
 
 // Waiter waits until it is its turn and some IPUs are available, and then keeps a claim on that many.
 type Waiter struct {
@@ -37,23 +47,24 @@ type Waiter struct {
 	nesting nesting
 }
 
-// Wait returns the snapshot in which the IPUs were available. They then count as taken until Leave. If the limit
-// passes, the error wraps driver.ErrBusy. If the host has too few IPUs, it wraps devicemgr.ErrNoDevice.
-func (w *Waiter) Wait(ctx context.Context) (*telemetry.Snapshot, error) {
+// Wait begins with a recent snapshot, and returns the one in which the IPUs were available. They then count as taken
+// until Leave. If the limit passes, the error wraps driver.ErrBusy. If the host has too few IPUs, it wraps
+// devicemgr.ErrNoDevice.
+func (w *Waiter) Wait(ctx context.Context, s *telemetry.Snapshot) (*telemetry.Snapshot, error) {
 	until := time.Now().Add(w.Limit)
 	w.join()
 	wasAhead := len(w.ahead())
-	s, err := w.Host.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
 	if w.IPUs > len(s.Devices) {
 		return nil, fmt.Errorf("%w: %s wanted, and this host has %d", devicemgr.ErrNoDevice,
 			words.Count(w.IPUs, "IPU"), len(s.Devices))
 	}
+	if usable := len(usableIDs(&s.Host)); w.IPUs > usable {
+		return nil, fmt.Errorf("%w: %s wanted, and this process may open only %d",
+			driver.ErrNotPermitted, words.Count(w.IPUs, "IPU"), usable)
+	}
 	for announced := false; ; announced = true {
 		// A request that needs a repair must not hold up those that do not.
-		if count(s, isWorking) < w.IPUs {
+		if !fits(&s.Host, isWorking, w.IPUs, nil) {
 			w.Leave()
 		} else {
 			w.join()
@@ -63,12 +74,9 @@ func (w *Waiter) Wait(ctx context.Context) (*telemetry.Snapshot, error) {
 		timeIsUp := !time.Now().Before(until)
 		ahead := w.Host.rivals(entries, s)
 		if countWaiters(ahead) == 0 || timeIsUp {
-			look := w.Host.look
-			if len(entries) < wasAhead {
-				look = w.Host.survey // only the SDK may know of it
-			}
+			var err error
+			s, err = w.look(ctx, len(entries) < wasAhead)
 			wasAhead = len(entries)
-			s, err = look(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -91,13 +99,26 @@ func (w *Waiter) Wait(ctx context.Context) (*telemetry.Snapshot, error) {
 	}
 }
 
+// look makes sure of the holders once the IPUs seem to be available. After a command has ended, it waits for the SDK,
+// which alone may know what that left behind.
+func (w *Waiter) look(ctx context.Context, commandEnded bool) (*telemetry.Snapshot, error) {
+	if commandEnded {
+		return w.Host.Survey(ctx)
+	}
+	s, err := w.Host.Look(ctx, driver.Changes)
+	if err != nil || !Fits(&s.Host, w.IPUs) {
+		return s, err
+	}
+	return w.Host.Look(ctx, driver.Current)
+}
+
 // claim takes the IPUs if there are enough, and otherwise returns those who are ahead. A waiter whose time is up goes
 // ahead of its turn if there are enough for those before it too.
 func (w *Waiter) claim(s *telemetry.Snapshot, timeIsUp bool) (ahead []rival, claimed bool) {
 	mayStart := func() bool {
 		ahead = w.Host.rivals(w.ahead(), s)
 		hasTurn := countWaiters(ahead) == 0 && (w.ticket != nil || w.noQueue)
-		return (hasTurn || timeIsUp) && count(s, (*devicemgr.Device).IsAvailable)-countOwed(ahead) >= w.IPUs
+		return (hasTurn || timeIsUp) && Fits(&s.Host, w.IPUs, owedTo(ahead)...)
 	}
 	if !mayStart() {
 		return ahead, false
@@ -174,13 +195,3 @@ func (w *Waiter) checkQueue(err error) {
 }
 
 func isWorking(d *devicemgr.Device) bool { return d.Health != devicemgr.Failed || d.Resetting }
-
-func count(s *telemetry.Snapshot, test func(*devicemgr.Device) bool) int {
-	n := 0
-	for i := range s.Devices {
-		if test(&s.Devices[i]) {
-			n++
-		}
-	}
-	return n
-}

@@ -53,7 +53,11 @@ func TestAWaiterGetsExactlyTheIPUsThatNobodyAskedFor(t *testing.T) {
 }
 
 func spareIPUs(commands []turn.Entry, s *telemetry.Snapshot) int {
-	return count(s, (*devicemgr.Device).IsAvailable) - countOwed(Host{}.rivals(commands, s))
+	spare := 0
+	for Fits(&s.Host, spare+1, owedTo(Host{}.rivals(commands, s))...) {
+		spare++
+	}
+	return spare
 }
 
 func snapshotWith(ipus int, holder map[int]int) *telemetry.Snapshot {
@@ -61,6 +65,7 @@ func snapshotWith(ipus int, holder map[int]int) *telemetry.Snapshot {
 	s.Devices = make([]devicemgr.Device, ipus)
 	for i := range s.Devices {
 		d := &s.Devices[i]
+		d.ID = i
 		d.Address = driver.Address(fmt.Sprintf("0000:1%d:00.0", i))
 		d.Contact = devicemgr.Answering
 		d.Use = driver.Idle
@@ -69,4 +74,32 @@ func snapshotWith(ipus int, holder map[int]int) *telemetry.Snapshot {
 		}
 	}
 	return s
+}
+
+func TestACommandWaitsForALinkedGroupThatItMayOpen(t *testing.T) {
+	for name, test := range map[string]struct {
+		held   map[int]int
+		denied []int
+		owed   []int
+		ipus   int
+		fits   bool
+	}{
+		"a free pair":                   {held: map[int]int{0: 0}, ipus: 2, fits: true},
+		"two that are not linked":       {held: map[int]int{0: 0, 2: 0}, ipus: 2},
+		"no group has three":            {held: map[int]int{0: 0}, ipus: 3, fits: true},
+		"the free pair is not ours":     {held: map[int]int{0: 0}, denied: []int{2, 3}, ipus: 2},
+		"none of ours is a pair":        {denied: []int{0, 2}, ipus: 2, fits: true},
+		"a command ahead takes a pair":  {owed: []int{2}, ipus: 2, fits: true},
+		"commands ahead break the rest": {owed: []int{2, 1}, ipus: 2},
+		"it is confined to the others":  {denied: []int{2, 3}, owed: []int{2}, ipus: 2, fits: true},
+	} {
+		s := snapshotWith(4, test.held)
+		s.Groups = []devicemgr.Group{{Members: []int{0, 1}}, {Members: []int{2, 3}}, {Members: []int{0, 1, 2, 3}}}
+		for _, id := range test.denied {
+			s.Devices[id].Accessible = new(false)
+		}
+		if got := Fits(&s.Host, test.ipus, test.owed...); got != test.fits {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
 }

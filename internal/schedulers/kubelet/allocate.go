@@ -94,7 +94,7 @@ func (s *service) allocate(current *offer, kubeletIDs []string) (*pluginapi.Cont
 			return nil, status.Errorf(codes.FailedPrecondition, "%s is withdrawn: %s",
 				entry.Device, entry.withdrawal.explain(s.options.Conceal))
 		}
-		nodes, err := s.manager.Nodes(entry.Device)
+		nodes, err := s.nodes(entry.Device)
 		if err != nil {
 			return nil, status.Error(codes.FailedPrecondition, err.Error())
 		}

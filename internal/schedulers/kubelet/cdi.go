@@ -14,7 +14,7 @@ func (s *service) saveCDISpec(o *offer) error {
 	if s.options.CDIPath == "" {
 		return nil
 	}
-	spec, _ := cdi.Spec(o.host, s.manager.Nodes) // An IPU that it leaves out is not offered.
+	spec, _ := cdi.Spec(o.host, s.nodes) // An IPU that it leaves out is not offered.
 	if spec == nil {
 		return nil
 	}

@@ -12,8 +12,10 @@ import (
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/schedulers/kubelet/kubelettest"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/test/hosttree"
 )
 
@@ -69,20 +71,24 @@ func (n *node) newPlugin() *Plugin {
 	n.t.Cleanup(func() { opened.Close() })
 	n.opened = opened
 	n.options.Conceal = opened.Conceal
-	plugin := New(opened.Manager, n.options)
+	watcher := opened.Watch(n.ctx)
+	n.t.Cleanup(watcher.Close)
+	plugin := New(watcher, opened.Manager.Nodes, n.options)
 	if !n.realPace {
-		plugin.watch = updateOften
+		plugin.watcher = lastSurvey{opened.Manager}
+		plugin.period = 10 * time.Millisecond
 	}
 	return plugin
 }
 
-// updateOften asks no source, so the plugin never sees a change that the test has only half made.
-func updateOften(ctx context.Context, _ *devicemgr.Manager, updated func()) {
-	ticks := time.Tick(10 * time.Millisecond)
-	for ctx.Err() == nil {
-		<-ticks
-		updated()
+// lastSurvey asks no source, so the plugin never sees a change that the test has only half made.
+type lastSurvey struct{ manager *devicemgr.Manager }
+
+func (l lastSurvey) Look(ctx context.Context, _ driver.Search) (*telemetry.Snapshot, error) {
+	if l.manager.Host().Sources.Holders.Time.IsZero() {
+		must(l.manager.Survey(ctx))
 	}
+	return &telemetry.Snapshot{Host: l.manager.Host()}, nil
 }
 
 func (n *node) startPlugin() {

@@ -1,10 +1,10 @@
 package kubelet
 
 import (
-	"slices"
-
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/schedulers"
+	"example.com/gctools/internal/schedulers/cdi"
 )
 
 // An offer is what the kubelet is told at one moment. It is never changed.
@@ -48,7 +48,7 @@ const (
 
 // newOffer decides on each IPU of the host. The IPUs of an IPU-POD are left out: they have no nodes to hand over,
 // and other hosts see them too.
-func newOffer(host *devicemgr.Host, previous *offer, earlier withdrawals, manager *devicemgr.Manager) *offer {
+func newOffer(host *devicemgr.Host, previous *offer, earlier withdrawals, nodes cdi.NodesFunc) *offer {
 	next := &offer{host: host, byID: make(map[string]*ipu, len(host.Devices))}
 	for i := range host.Devices {
 		d := &host.Devices[i]
@@ -57,7 +57,7 @@ func newOffer(host *devicemgr.Host, previous *offer, earlier withdrawals, manage
 		}
 		entry := &ipu{Device: d, withdrawal: withdrawalOf(d, host, earlier[d.Address])}
 		if entry.offered() && !previous.hasCheckedNodes(d) {
-			if _, err := manager.Nodes(d); err != nil {
+			if _, err := nodes(d); err != nil {
 				entry.withdrawal = withdrawal{Cause: noNodes, Message: err.Error()}
 			}
 		}
@@ -77,7 +77,7 @@ func (o *offer) hasCheckedNodes(d *devicemgr.Device) bool {
 	if before == nil || !before.offered() {
 		return false
 	}
-	return before.Node == d.Node && before.Use == d.Use && before.Unconfirmed == d.Unconfirmed
+	return before.Node == d.Node && before.Use == d.Use && before.MayUse() == d.MayUse() && before.Unconfirmed == d.Unconfirmed
 }
 
 // withdrawalOf says why a device must not be given to a Kubernetes pod now, or returns the zero value. Where there
@@ -97,7 +97,7 @@ func withdrawalOf(d *devicemgr.Device, host *devicemgr.Host, earlier withdrawal)
 		return earlier
 	case !ifIdle.IsAvailable():
 		return withdrawal{Cause: devicemgr.Resetting, Message: "gc-reset is resetting it"}
-	case isHeldOutsideKubernetes(d):
+	case schedulers.Kubernetes.HeldOutside(d):
 		return withdrawal{Cause: heldOutside, Message: d.Who()}
 	case earlier.Cause == heldOutside && d.Use == driver.Unknown:
 		return earlier
@@ -112,13 +112,4 @@ func seenToRecover(d *devicemgr.Device, host *devicemgr.Host, cause devicemgr.Co
 		return false
 	}
 	return cause != devicemgr.DeviceError || !d.FaultUnread
-}
-
-func isHeldOutsideKubernetes(d *devicemgr.Device) bool {
-	if d.Use != driver.Busy {
-		return false
-	}
-	// A monitor on the host runs gc-inventory, which opens the nodes for a moment and does not attach.
-	isOutsideJob := func(h driver.Holder) bool { return h.PodUID == "" && h.Command != "gc-inventory" }
-	return len(d.Holders) == 0 || slices.ContainsFunc(d.Holders, isOutsideJob)
 }

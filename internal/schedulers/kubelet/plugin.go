@@ -7,10 +7,12 @@ package kubelet
 import (
 	"context"
 	"log/slog"
-	"sync"
+	"time"
 
-	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/schedulers/cdi"
+	"example.com/gctools/telemetry"
 )
 
 const (
@@ -34,10 +36,18 @@ type Options struct {
 	Log     *slog.Logger
 }
 
+// watchPeriod is how often the plugin looks at the host.
+const watchPeriod = 1500 * time.Millisecond
+
+// A Watcher gives the host's state, as a *host.Watcher does.
+type Watcher interface {
+	Look(context.Context, driver.Search) (*telemetry.Snapshot, error)
+}
+
 // Plugin is a device plugin for the IPUs of one host.
 type Plugin struct {
-	manager  *devicemgr.Manager
-	watch    func(ctx context.Context, manager *devicemgr.Manager, updated func())
+	watcher  Watcher
+	period   time.Duration
 	options  Options
 	service  *service
 	endpoint *endpoint
@@ -49,11 +59,11 @@ type Plugin struct {
 }
 
 // New returns a plugin that has done nothing yet.
-func New(manager *devicemgr.Manager, options Options) *Plugin {
-	service := newService(manager, options)
+func New(watcher Watcher, nodes cdi.NodesFunc, options Options) *Plugin {
+	service := newService(nodes, options)
 	return &Plugin{
-		manager:  manager,
-		watch:    watch,
+		watcher:  watcher,
+		period:   watchPeriod,
 		options:  options,
 		service:  service,
 		endpoint: newEndpoint(service, options),
@@ -76,14 +86,13 @@ func (p *Plugin) Run(ctx context.Context) error {
 	}
 	p.unsaved = len(p.withdrawn) > 0 // An earlier release left the file open to all users.
 	// The kubelet hears of the plugin only once there is a whole offer, so that it never sees a node without IPUs.
-	_, err = p.manager.SurveyWith(ctx, driver.Changes)
+	err = p.refresh(ctx)
 	if ctx.Err() != nil {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	p.refresh(ctx)
 	err = p.service.saveCDISpec(p.service.currentOffer())
 	if err != nil {
 		return err
@@ -95,36 +104,27 @@ func (p *Plugin) Run(ctx context.Context) error {
 
 // serve keeps the offer and the registration up to date, until the context ends.
 func (p *Plugin) serve(ctx context.Context) {
-	updates := make(chan struct{}, 1)
-	updated := func() {
-		select {
-		case updates <- struct{}{}:
-		default: // One is waiting already.
-		}
-	}
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	watching.Go(func() { p.watch(ctx, p.manager, updated) })
-
 	for {
 		p.problems.report(ctx, "Cannot register with the kubelet; still trying", p.endpoint.keepRegistered(ctx))
-		select {
-		case <-updates:
-			p.refresh(ctx)
-		case <-ctx.Done():
+		if !deadline.Sleep(ctx, p.period) {
 			return
 		}
+		p.problems.report(ctx, "Cannot look at the host; the last offer stands", p.refresh(ctx))
 	}
 }
 
-// refresh makes a new offer from what the manager knows now.
-func (p *Plugin) refresh(ctx context.Context) {
-	host := p.manager.Host()
+// refresh makes a new offer from the host's state.
+func (p *Plugin) refresh(ctx context.Context) error {
+	s, err := p.watcher.Look(ctx, driver.Changes)
+	if err != nil {
+		return err
+	}
 	previous := p.service.currentOffer()
-	next := newOffer(&host, previous, p.withdrawn, p.manager)
+	next := newOffer(&s.Host, previous, p.withdrawn, p.service.nodes)
 	p.service.publish(next)
 
 	logChanges(&p.options, previous, next)
-	p.problems.reportHost(ctx, &host)
+	p.problems.reportHost(ctx, &s.Host)
 	p.problems.report(ctx, "Cannot save which IPUs are withdrawn; a restart may forget a fault", p.remember(next))
+	return nil
 }

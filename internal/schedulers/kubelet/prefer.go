@@ -60,10 +60,9 @@ func linkedGroup(groups []devicemgr.Group, free, required []int, size int) []int
 // blocksOf divides the free ids into blocks. Those of one size are in the order of their ids.
 func blocksOf(groups []devicemgr.Group, free []int) []block {
 	remaining := setOf(free)
-	isTaken := func(id int) bool { return !remaining[id] }
 	var blocks []block
 	for _, group := range slices.Backward(groups) { // the manager lists the smallest first
-		if slices.ContainsFunc(group.Members, isTaken) {
+		if !group.IsWithin(remaining) {
 			continue
 		}
 		blocks = append(blocks, group.Members)

@@ -9,13 +9,13 @@ import (
 	"google.golang.org/grpc/status"
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
-	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/schedulers/cdi"
 )
 
 // A service answers the kubelet's calls from the latest offer.
 type service struct {
 	pluginapi.UnimplementedDevicePluginServer
-	manager *devicemgr.Manager
+	nodes   cdi.NodesFunc
 	options Options
 
 	mu      sync.Mutex
@@ -25,8 +25,8 @@ type service struct {
 	dropped bool          // the last of them has ended
 }
 
-func newService(manager *devicemgr.Manager, options Options) *service {
-	return &service{manager: manager, options: options, changed: make(chan struct{})}
+func newService(nodes cdi.NodesFunc, options Options) *service {
+	return &service{nodes: nodes, options: options, changed: make(chan struct{})}
 }
 
 func (s *service) currentOffer() *offer {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -134,6 +135,9 @@ func (d *Drainer) setDrain(ctx context.Context, node Node, reason string) error 
 	return d.Scontrol.drain(ctx, d.Node, reason)
 }
 
+// Never is the time after which a node is resumed, if only an administrator may do so.
+const Never time.Duration = math.MaxInt64
+
 // Healthy notes a check that found no cause on the host. It resumes a node that we drained for a finding, once every
 // check for the given time has shown that finding to be gone.
 func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment, resumeAfter time.Duration) error {
@@ -144,7 +148,7 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment,
 	if record.Finding == "" { // This is the usual case, in which the controller is not asked.
 		return nil
 	}
-	if !record.wouldShow(host) {
+	if !record.isSeenGone(host) {
 		d.NotSeen(ctx)
 		return nil
 	}
@@ -164,6 +168,9 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment,
 	if !known {
 		record.HealthyFrom = now
 		d.save(record)
+	}
+	if record.Finding == heldOutside && resumeAfter != Never { // Unlike a fault, a holder does not come and go.
+		resumeAfter = 0
 	}
 	if healthyFor < resumeAfter || !node.staysDrained() {
 		return nil

@@ -53,6 +53,29 @@ func (s Scontrol) Shares(ctx context.Context, job, node, resource string) ([]Sha
 	return nil, nil
 }
 
+// Requeue puts a job back in the queue. Slurm refuses that for one that is not a batch job, or has --no-requeue.
+func (s Scontrol) Requeue(ctx context.Context, job string) error {
+	output, err := s.ask(ctx, "%Y", "--details", "show", "job", job)
+	if err == nil {
+		_, err = s.run(ctx, nil, "requeue", nameToRequeue(output, job))
+	}
+	return err
+}
+
+// nameToRequeue returns the name of a task of an array, since the last task's id would requeue them all. A component
+// of a heterogeneous job is requeued by its leader's id.
+func nameToRequeue(output, job string) string {
+	first := regexp.MustCompile(`(?m)^JobId=` + job + ` (?:ArrayJobId=(\d+) ArrayTaskId=(\d+)|HetJobId=(\d+)) `)
+	match := first.FindStringSubmatch(output)
+	switch {
+	case match == nil:
+		return job
+	case match[3] != "":
+		return match[3]
+	}
+	return match[1] + "_" + match[2]
+}
+
 type allocation struct{ nodes, resources string }
 
 // allocationLines finds one job's allocation. When the id is also that of an array or of a heterogeneous job,

@@ -7,6 +7,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/schedulers"
 )
 
 // A Cause is why a node should be drained.
@@ -20,6 +21,20 @@ type Cause struct {
 
 // FailedReset returns the cause for a reset that failed with this message.
 func FailedReset(message string) *Cause { return &Cause{Reason: plainReason(message)} }
+
+// heldOutside stands for a finding in the cause that HeldOutside returns.
+const heldOutside devicemgr.Code = "held-outside-slurm"
+
+// HeldOutside returns the cause for the first IPU that something outside Slurm holds, or nil. The holder's name goes
+// through conceal.
+func HeldOutside(host *devicemgr.Host, conceal func(string) string) *Cause {
+	for i := range host.Devices {
+		if d := &host.Devices[i]; schedulers.Slurm.HeldOutside(d) {
+			return findingCause(d.String(), d.Address, devicemgr.Finding{Code: heldOutside, Message: conceal(d.Who())})
+		}
+	}
+	return nil
+}
 
 // plainReason makes text safe as a reason, and such that scontrol prints it back unchanged. sinfo's users split their
 // columns at "|", scontrol drops a quote at either end, and scripts search its output for "State=".
@@ -96,14 +111,22 @@ func (p Policy) Cause(host *devicemgr.Host) *Cause {
 	return causes[0]
 }
 
+// Failure is Cause for a host's findings and its failed IPUs. An IPU that is only degraded can still run a job.
+func (p Policy) Failure(host *devicemgr.Host) *Cause {
+	failed := *host
+	failed.Devices = slices.DeleteFunc(slices.Clone(host.Devices), func(d devicemgr.Device) bool {
+		return d.Health != devicemgr.Failed
+	})
+	return p.Cause(&failed)
+}
+
 func findingCause(subject string, address driver.Address, finding devicemgr.Finding) *Cause {
 	reason := fmt.Sprintf("%s: %s: %s", subject, finding.Code, finding.Message)
 	return &Cause{Reason: plainReason(reason), Finding: finding.Code, Address: address}
 }
 
-// wouldShow reports whether this cause would show if it were still there. If not, having no findings is no evidence
-// of health.
-func (c Cause) wouldShow(host *devicemgr.Host) bool {
+// isSeenGone reports whether a host with no findings is evidence that this cause has gone.
+func (c Cause) isSeenGone(host *devicemgr.Host) bool {
 	found := false
 	for i := range host.Devices {
 		d := &host.Devices[i]
@@ -113,7 +136,8 @@ func (c Cause) wouldShow(host *devicemgr.Host) bool {
 		if c.Address == "" || c.Address == d.Address {
 			unread := c.Finding == devicemgr.DeviceError && d.FaultUnread ||
 				c.Finding == devicemgr.NeedsParityInit && d.ParityUnread
-			found = !unread
+			stillHeld := c.Finding == heldOutside && (d.Use == driver.Unknown || schedulers.Slurm.HeldOutside(d))
+			found = !unread && !stillHeld
 		}
 	}
 	return found && host.SDKError() == ""

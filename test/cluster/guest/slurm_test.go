@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,6 +37,7 @@ func TestSlurm(t *testing.T) {
 	t.Run("an array task's epilog resets only its IPU", testArrayEpilog)
 	t.Run("each component of srun gets its own IPUs", testHeterogeneousJob)
 	t.Run("a prolog without the controller skips no reset", testPrologWithoutController)
+	t.Run("a holder outside Slurm requeues only that task", testHolderRequeues)
 	t.Run("a fault drains the node until it recovers", testFaultDrains)
 	t.Run("a fault at boot drains the node until it recovers", func(t *testing.T) { testReboots(t, boot) })
 	t.Run("an administrator's reason survives", testReasonSurvives)
@@ -109,6 +111,43 @@ func testPrologWithoutController(t *testing.T) {
 	cancelAndExpectResets(t, other, othersIPUs)
 }
 
+// The array's last task has the array's own id, and gets the second IPU.
+func testHolderRequeues(t *testing.T) {
+	held := linkedPairs[0][1]
+	holder := exec.Command("sh", "-c", `exec 3<>"$0"; exec sleep infinity`, host.IPUs[held].Node)
+	vm.Must(holder.Start())
+	defer holder.Process.Kill() //nolint:errcheck // It has ended already, unless the test failed.
+	vm.Await(t, "^busy$", outputOf("gc-info", "--query=use", "--no-headers", "-d", strconv.Itoa(held)))
+
+	array := submit(t, "--array=0-1", "--gres=ipu:1", "--output=/tmp/job-%A_%a")
+	first := awaitJob(t, array+"_0", 1)
+	vm.Await(t, `^drain.* held by sleep`, nodeState)
+	stateOf := func(task string) func() string {
+		return outputOf("squeue", "--noheader", "--format=%T %r", "--jobs="+array+task)
+	}
+	vm.Find(t, vm.Await(t, `^PENDING`, stateOf("_1")), `^PENDING (BeginTime|None|Resources|ReqNodeNotAvail|Nodes required)`)
+	vm.Find(t, stateOf("_0")(), `^RUNNING`)
+	if output := read("/tmp/job-" + array + "_1"); output != "" {
+		t.Errorf("the job has started:\n%s", output)
+	}
+
+	// A job that cannot be requeued does not start either.
+	vm.Run(t, "scancel", array+"_1")
+	vm.Run(t, "scontrol", "update", "NodeName="+hostName, "State=RESUME")
+	once := submit(t, "--no-requeue", "--gres=ipu:1", "--output=/tmp/job-%j")
+	vm.Await(t, `^(FAILED|CANCELLED|NODE_FAIL|PENDING JobHeld|PENDING launch)`,
+		outputOf("squeue", "--noheader", "--states=all", "--format=%T %r", "--jobs="+once))
+	if output := read("/tmp/job-" + once); strings.Contains(output, "holding") {
+		t.Errorf("the job has started:\n%s", output)
+	}
+	t.Log(nodeState())
+
+	vm.Must(holder.Process.Kill())
+	_ = holder.Wait() // It was killed.
+	vm.Await(t, `^mixed `, nodeState)
+	cancelAndExpectResets(t, array+"_0", first)
+}
+
 func testReboots(t *testing.T, boot func()) {
 	// reboot returns the node's state and reason once it has registered, when only slurmd's first check has run.
 	reboot := func(whileOff func(), request ...string) string {
@@ -175,7 +214,7 @@ func startSlurm(t *testing.T) (stopSlurmd func()) {
 	vm.Run(t, "cp", "-R", "/usr/share/gctools/slurm", "/etc/slurm/gctools")
 	vm.Run(t, "sed", "-i", "s/RESUME_AFTER:=10m/RESUME_AFTER:=1ms/", healthCheck)
 	// The scripts give up on a controller after 10 s, which a loaded machine can exceed.
-	vm.Run(t, "sh", "-c", `sed -i '2i export SCONTROL_TIMEOUT=2m' /etc/slurm/gctools/*.sh`)
+	vm.Run(t, "sh", "-c", `sed -i '2i export SCONTROL_TIMEOUT=2m HOLDER_WAIT=1s' /etc/slurm/gctools/*.sh`)
 	vm.Run(t, "sed", "-i", "2i [ ! -e "+oneCheck+" ] || mkdir "+oneCheck+"/done || exit 0", healthCheck)
 	vm.Run(t, "sed", "-i", "2i [ ! -e "+noController+" ] || SCONTROL=/bin/false", "/etc/slurm/gctools/prolog.sh")
 

@@ -1,0 +1,119 @@
+package devicemgr
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+)
+
+// A Caller is another program on the host, with its own settings. They mean what they mean in Options.
+type Caller struct {
+	Expect          int              `json:"expect"`
+	ExpectAddresses []driver.Address `json:"expect_addresses"`
+	Order           []driver.Address `json:"order"`
+	HotCelsius      float64          `json:"hot_celsius"`
+	HasSDK          bool             `json:"has_sdk"`
+}
+
+// HostFor is Host as the caller would find it, if it started now and had all of this manager's answers. The ids are
+// therefore those that the caller's gc-reset would use. Devices that have gone come after the others.
+func (m *Manager) HostFor(caller Caller) Host {
+	options := m.options
+	options.Expect = caller.Expect
+	options.ExpectAddresses = caller.ExpectAddresses
+	options.Order = caller.Order
+	options.HotCelsius = caller.HotCelsius
+	view := New(m.backend, options)
+	view.started = true
+	view.ignoresSDKIDs = !caller.HasSDK
+	gone := view.copyAnswers(m, caller)
+
+	if !caller.HasSDK { // Only the SDK shows that a second function is no IPU, so it takes an id.
+		view.number()
+	}
+	view.entries = slices.DeleteFunc(view.entries, func(e *entry) bool { return e.secondFunction })
+	view.arrange()
+	if len(gone) > 0 {
+		for _, e := range gone {
+			*view.entry(e.address) = e
+		}
+		view.arrange()
+	}
+	return view.Host()
+}
+
+// copyAnswers copies what a watcher knows of the devices that are present or expected, and returns the others.
+func (m *Manager) copyAnswers(watcher *Manager, caller Caller) (gone []entry) {
+	watcher.mu.Lock()
+	defer watcher.mu.Unlock()
+	m.sources = watcher.sources
+	if sdk := watcher.sources.SDK; sdk != nil {
+		m.sources.SDK = new(*sdk)
+	}
+	m.sdkAsked = watcher.sdkAsked
+	m.sdkBegan = watcher.sdkBegan
+	m.usage = watcher.usage
+	m.secondFunctions = watcher.secondFunctions
+	toleratesMore := cmp.Or(caller.HotCelsius, DefaultHotCelsius) > cmp.Or(watcher.options.HotCelsius, DefaultHotCelsius)
+
+	for _, known := range watcher.byAddress {
+		e := *known
+		e.id = noID
+		if toleratesMore {
+			e.findings = slices.DeleteFunc(slices.Clone(e.findings), func(f Finding) bool { return f.Code == Hot })
+		}
+		switch {
+		case !e.onBus() && !e.everInSDK(): // Only the watcher's settings name it.
+		case e.address.Remote() && !caller.HasSDK:
+		case e.listed || e.report != nil || m.byAddress[e.address] != nil:
+			*m.entry(e.address) = e
+		case !e.secondFunction:
+			gone = append(gone, e)
+		}
+	}
+	return gone
+}
+
+// CheckCurrent says why a new survey could find more than this manager knows, or returns nil.
+func (m *Manager) CheckCurrent() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, e := range m.entries {
+		usage := m.usageOf(e, time.Now(), "")
+		if e.isUsable() && (!usage.HoldersKnown() || usage.Unconfirmed != "") {
+			return fmt.Errorf("it cannot tell who has %s", e.address)
+		}
+	}
+	if m.sources.SDK == nil {
+		return nil
+	}
+	if m.sdkTrouble(time.Now()) != "" {
+		return errors.New("its SDK is failing")
+	}
+	log, err := os.Stat(filepath.Join(m.options.StateDir, resetlog.FileName))
+	if m.resetSeen.After(m.sdkBegan) || err == nil && !log.ModTime().Before(m.sdkBegan) {
+		return errors.New("its SDK has not answered since the last reset")
+	}
+	for _, e := range m.entries {
+		// The SDK's ids change when a card comes or goes.
+		if e.cameBack.After(m.sdkBegan) || e.onBus() && !e.listed && e.report != nil {
+			return errors.New("its SDK has not answered since a card came or went")
+		}
+		if e.isUsable() && e.report == nil && !e.missedBySDK {
+			return fmt.Errorf("its SDK has no access to %s", e.address)
+		}
+	}
+	return nil
+}
+
+// isUsable reports whether the card is on the bus, answers, and has our driver.
+func (e *entry) isUsable() bool {
+	return e.listed && e.contact == Answering && !e.reading.NoDriver && !e.reading.InVM
+}

@@ -1,0 +1,111 @@
+package devicemgr
+
+import (
+	"slices"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// Adding returns the host with what only a watcher can know: rising errors, devices that have gone, and whatever our
+// own SDK has not answered for.
+func (h *Host) Adding(watched *Host) Host {
+	sum := *h
+	sum.Devices = slices.Clone(h.Devices)
+	own := sum.byAddress()
+	var gone []Device
+	for i := range watched.Devices {
+		theirs := &watched.Devices[i]
+		if d := own[theirs.Address]; d != nil {
+			d.add(theirs)
+		} else if theirs.Contact == Absent {
+			gone = append(gone, *theirs)
+		}
+	}
+	for _, d := range gone {
+		d.ID = sum.freeID()
+		sum.insert(d)
+	}
+	sum.Findings = diagnoseHost(&sum)
+	return sum
+}
+
+func (d *Device) add(watched *Device) {
+	d.Findings = slices.Clone(d.Findings)
+	for _, finding := range watched.Findings {
+		if !d.Has(finding.Code) && (finding.Code == PCIeErrors || !d.InSDK) {
+			d.Findings = append(d.Findings, finding)
+		}
+	}
+	slices.SortFunc(d.Findings, func(a, b Finding) int { return a.Code.Compare(b.Code) })
+	if d.Use == driver.Unknown && watched.Use == driver.Idle && !d.InSDK {
+		d.Usage = watched.Usage
+	}
+	d.Health = HealthOf(d.Findings)
+	d.Available = d.IsAvailable()
+}
+
+// HasIDsOf reports whether two hosts have the same devices under the same ids.
+func (h *Host) HasIDsOf(earlier *Host) bool {
+	return slices.EqualFunc(h.Devices, earlier.Devices, func(a, b Device) bool {
+		return a.ID == b.ID && a.Address == b.Address
+	}) && len(h.Groups) >= len(earlier.Groups)
+}
+
+// WithIDsOf returns the host with the ids and groups that it had earlier. A device that is no longer there is lost.
+func (h *Host) WithIDsOf(earlier *Host) Host {
+	next := *h
+	next.Groups = earlier.Groups
+	next.NoGroups = earlier.NoGroups
+	next.Devices = make([]Device, 0, len(earlier.Devices))
+	now := h.byAddress()
+	for i := range earlier.Devices {
+		before := &earlier.Devices[i]
+		d := now[before.Address]
+		if d == nil {
+			d = before.asLost()
+		}
+		next.Devices = append(next.Devices, *d)
+		next.Devices[i].ID = before.ID
+		delete(now, before.Address)
+	}
+	for _, d := range h.Devices {
+		if now[d.Address] != nil {
+			d.ID = next.freeID()
+			next.insert(d)
+		}
+	}
+	next.Findings = diagnoseHost(&next)
+	return next
+}
+
+func (d *Device) asLost() *Device {
+	lost := &Device{
+		Device: d.Device, Card: d.Card, CardShare: d.CardShare, Contact: Absent, ContactReason: "it is no longer there",
+		Usage: driver.Usage{Use: driver.Unknown, Holders: []driver.Holder{}, Reason: notThere},
+	}
+	lost.Health, lost.Findings = Diagnose(lost, time.Now())
+	return lost
+}
+
+func (h *Host) byAddress() map[driver.Address]*Device {
+	devices := make(map[driver.Address]*Device, len(h.Devices))
+	for i := range h.Devices {
+		devices[h.Devices[i].Address] = &h.Devices[i]
+	}
+	return devices
+}
+
+// freeID returns the lowest id that no device and no group has.
+func (h *Host) freeID() int {
+	id := 0
+	for h.Device(id) != nil || slices.ContainsFunc(h.Groups, func(g Group) bool { return g.ID == id }) {
+		id++
+	}
+	return id
+}
+
+func (h *Host) insert(d Device) {
+	at, _ := slices.BinarySearchFunc(h.Devices, d.ID, func(other Device, id int) int { return other.ID - id })
+	h.Devices = slices.Insert(h.Devices, at, d)
+}

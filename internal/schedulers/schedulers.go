@@ -1,0 +1,37 @@
+// Package schedulers has what Slurm and Kubernetes have in common. Its folders hold what is particular to each.
+package schedulers
+
+import (
+	"slices"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+)
+
+// A Scheduler gives a host's IPUs to jobs.
+type Scheduler int
+
+// The schedulers.
+const (
+	Slurm Scheduler = iota
+	Kubernetes
+)
+
+// tools open an IPU only to look at it, test it or reset it.
+var tools = []string{"gc-inventory", "gc-info", "gc-monitor", "gc-reset", "gc-diag"}
+
+// HeldOutside reports whether an IPU is held by something that is neither a job of the scheduler nor a tool.
+func (s Scheduler) HeldOutside(d *devicemgr.Device) bool {
+	if d.Use != driver.Busy || d.Resetting { // A reset or a test runs the vendor's tools, which have other names.
+		return false
+	}
+	isOutsider := func(holder driver.Holder) bool { return !s.runs(holder) && !slices.Contains(tools, holder.Command) }
+	return len(d.Holders) == 0 || slices.ContainsFunc(d.Holders, isOutsider)
+}
+
+func (s Scheduler) runs(holder driver.Holder) bool {
+	if s == Slurm {
+		return holder.SlurmJob != ""
+	}
+	return holder.PodUID != ""
+}
