@@ -224,6 +224,7 @@ linters:
             - "!${base-path}/test/**"
           deny:
             - {pkg: github.com/charmbracelet, desc: only gc-monitor links bubbletea}
+            - {pkg: charm.land, desc: only gc-monitor links bubbletea}
             - {pkg: example.com/gctools/internal/view/dashboard, desc: only gc-monitor links bubbletea}
         prometheus:
           list-mode: lax

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/peers"
 	"example.com/gctools/telemetry"
 )
 
@@ -73,36 +74,21 @@ func MergeCards(differences []Difference) []Difference {
 // counts once for the driver and the count, and each card once for the firmware. If no value is the most common, all
 // differ. A value that is not known never differs, and a nil snapshot has no differences.
 func Differences(snapshots ...*telemetry.Snapshot) [][]Difference {
-	type subject struct {
-		property Property
-		model    string
-	}
 	models := learnModels(snapshots)
-	differences := make([][]Difference, len(snapshots))
-	counts := map[subject]map[string]int{}
+	values := make([][]Difference, len(snapshots))
+	tally := peers.Tally{}
 	for i, s := range snapshots {
-		if s == nil {
-			continue
+		if s != nil {
+			values[i] = comparedValues(s, models)
 		}
-		differences[i] = comparedValues(s, models)
-		for _, d := range differences[i] {
-			key := subject{d.Property, d.Model}
-			if counts[key] == nil {
-				counts[key] = map[string]int{}
-			}
-			counts[key][d.Value]++
+		for _, d := range values[i] {
+			tally.Add(d.subject(), d.Value)
 		}
 	}
-
-	usual := map[subject][]string{}
-	for key, count := range counts {
-		usual[key] = mostCommon(count)
-	}
-	for i, candidates := range differences {
-		differences[i] = nil
-		for _, d := range candidates {
-			d.Usual = slices.Clone(usual[subject{d.Property, d.Model}])
-			d.Usual = slices.DeleteFunc(d.Usual, func(value string) bool { return value == d.Value })
+	differences := make([][]Difference, len(snapshots))
+	for i := range values {
+		for _, d := range values[i] {
+			d.Usual = tally.DiffersFrom(d.subject(), d.Value)
 			if len(d.Usual) > 0 {
 				differences[i] = append(differences[i], d)
 			}
@@ -111,13 +97,8 @@ func Differences(snapshots ...*telemetry.Snapshot) [][]Difference {
 	return differences
 }
 
-// mostCommon returns the values that have the highest count, or the first few of them.
-func mostCommon(counts map[string]int) []string {
-	const maxValues = 8
-	highest := slices.Max(slices.Collect(maps.Values(counts)))
-	values := slices.Sorted(maps.Keys(counts))
-	values = slices.DeleteFunc(values, func(value string) bool { return counts[value] < highest })
-	return values[:min(len(values), maxValues)]
+func (d Difference) subject() peers.Subject {
+	return peers.Subject{Model: d.Model, Property: string(d.Property)}
 }
 
 // comparedValues returns every known value of a host and its cards, with Usual not yet set.

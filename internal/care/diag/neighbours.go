@@ -3,13 +3,13 @@ package diag
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/host"
+	"example.com/gctools/internal/peers"
 	"example.com/gctools/internal/words"
 )
 
@@ -55,42 +55,33 @@ func bestLink(d *devicemgr.Device) string {
 }
 
 // traitCounts says how many IPUs have each value of a trait.
-type traitCounts map[modelTrait]map[string]int
-
-type modelTrait struct{ model, trait string }
+type traitCounts struct{ peers.Tally }
 
 func countTraits(devices []devicemgr.Device) traitCounts {
-	counts := traitCounts{}
+	counts := traitCounts{peers.Tally{}}
 	for i := range devices {
 		for _, t := range traits {
-			key := modelTrait{modelOf(&devices[i]), t.name}
-			value := t.of(&devices[i])
-			if value == "" {
-				continue
-			}
-			if counts[key] == nil {
-				counts[key] = map[string]int{}
-			}
-			counts[key][value]++
+			counts.Add(peers.Subject{Model: modelOf(&devices[i]), Property: t.name}, t.of(&devices[i]))
 		}
 	}
 	return counts
 }
 
-// check fails an IPU unless its value is the most common one. In a tie nothing says who is right, so both sides fail.
+// check fails an IPU that differs from the others of its model.
 func (c traitCounts) check(d *devicemgr.Device, settings *host.Settings) Check {
 	const name = "neighbours"
 	var compared, differences []string
 	var remedy string
 	for _, t := range traits {
 		own := t.of(d)
-		counts := c[modelTrait{modelOf(d), t.name}]
+		subject := peers.Subject{Model: modelOf(d), Property: t.name}
+		counts := c.Tally[subject]
 		if own == "" || len(counts) == 1 && counts[own] == 1 {
 			continue
 		}
 		compared = append(compared, t.name)
-		for _, other := range slices.Sorted(maps.Keys(counts)) {
-			if other != own && counts[other] >= counts[own] && !slices.Contains(t.accepted(settings), own) {
+		for _, other := range c.DiffersFrom(subject, own) {
+			if !slices.Contains(t.accepted(settings), own) {
 				differences = append(differences,
 					fmt.Sprintf("its %s is %s, against %s on %s", t.name, own, other, words.Count(counts[other], "IPU")))
 				remedy = cmp.Or(remedy, t.remedy)

@@ -168,8 +168,7 @@ func showLive(c *urfave.Context, w *watcher) error {
 		live.SDKTimeout = w.local.Manager.SDKTimeout()
 	}
 	if w.local != nil {
-		live.Past = pastOf(w.local)
-		live.PastJobs = pastJobsOf(w.local)
+		live.StateDir = w.local.StateDir
 	}
 	watched := make(chan error)
 	go func() {

@@ -2,9 +2,7 @@ package gcmonitor
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"iter"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -13,10 +11,8 @@ import (
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/store/recording"
-	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/telemetry/accounting"
 )
 
 // chartLead is how much earlier than --from a replay may look, to fill its charts.
@@ -175,29 +171,4 @@ func (h *hostHistory) selectDevices(c *urfave.Context, item string) ([]devicemgr
 	}
 	view := h.host.Manager.Host()
 	return view.Select(item)
-}
-
-// pastOf returns what fills the dashboard's charts.
-func pastOf(host *cli.Host) dashboard.Past {
-	return func(from time.Time) iter.Seq[*telemetry.Snapshot] {
-		return history.StoredSamples(host.StateDir, history.Period{From: from})
-	}
-}
-
-// pastJobsOf returns what fills the dashboard's list of jobs. It gives no records if the history cannot be read.
-func pastJobsOf(host *cli.Host) func(context.Context, time.Time) iter.Seq[accounting.Job] {
-	return func(ctx context.Context, from time.Time) iter.Seq[accounting.Job] {
-		return func(yield func(accounting.Job) bool) {
-			reader, err := history.Open(ctx, host.StateDir)
-			if err != nil {
-				return
-			}
-			defer reader.Close()
-			for job, err := range reader.Jobs(history.Filter{Period: history.Period{From: from}}) {
-				if err != nil || !yield(job) {
-					return
-				}
-			}
-		}
-	}
 }

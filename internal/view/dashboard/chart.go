@@ -27,26 +27,34 @@ func drawBar(a area, share float64, colour style) {
 // levels has no full block, so that the sparklines of adjacent rows do not touch.
 var levels = []rune("▁▂▃▄▅▆▇")
 
-// drawSparkline draws the newest points, one in each cell.
-func drawSparkline(a area, h history, m metric, low, high float64) {
-	h = h[max(len(h)-a.Width, 0):]
-	for i, p := range h {
-		if share := (p.get(m) - low) / (high - low); known(share) {
-			level := int(math.Round(min(max(share, 0), 1) * float64(len(levels)-1)))
-			colour := metricStyles[m].colour
-			if p.get(m) == 0 {
-				colour = grey
-			}
-			a.Set(a.Width-len(h)+i, 0, levels[level], colour)
+// drawSparkline draws the end of a series. Each cell stands for the same time, however far apart the samples are.
+func drawSparkline(a area, s series, cell time.Duration, m metric, low, high float64) {
+	i := len(s) - 1
+	for x := a.Width - 1; x >= 0 && i >= 0; x-- {
+		middle := s[len(s)-1].millis - int64(a.Width-1-x)*cell.Milliseconds()
+		half := cell.Milliseconds() / 2
+		for i > 0 && s[i-1].millis > middle-half {
+			i--
 		}
+		value := s[i].get(m)
+		share := (value - low) / (high - low)
+		if !known(share) || s[i].millis > middle+half && (i == 0 || s[i].afterGap) {
+			continue
+		}
+		colour := metricStyles[m].colour
+		if value == 0 {
+			colour = grey
+		}
+		a.Set(x, 0, levels[int(math.Round(min(max(share, 0), 1)*float64(len(levels)-1)))], colour)
 	}
 }
 
 // A chart is one metric's history, with axes.
 type chart struct {
-	title  string
-	metric metric
-	series
+	title   string
+	metric  metric
+	samples series
+	window  time.Duration
 	value   float64 // the current value
 	missing string  // why there is no value
 	stale   bool    // the history ends before now
@@ -55,7 +63,7 @@ type chart struct {
 const minChartHeight = 5
 
 func (c chart) draw(a area) {
-	values := c.points.stats(c.metric)
+	values := c.samples.stats(c.metric)
 	if c.stale {
 		c.value = unknown
 	}
@@ -65,7 +73,7 @@ func (c chart) draw(a area) {
 		return
 	}
 	extent := grey.Of("max " + formatWhole(values.highest()))
-	if !c.peaksOnly {
+	if len(c.samples) <= recentPoints { // Older samples have only the highest values.
 		extent.Text = "min " + formatWhole(values.lowest()) + "  " + extent.Text
 	}
 	if len(extent.Text)+2 <= rest.Width {
@@ -112,11 +120,12 @@ func (c chart) plot(a area, low, high float64) {
 	heights := make([]int, 2*a.Width)
 	lastX := 0
 	lastShare := unknown
-	for i, p := range c.points {
-		age := float64(c.end.Sub(c.times[i])) / float64(c.window)
+	end := c.samples[len(c.samples)-1].millis
+	for _, p := range c.samples {
+		age := float64(end-p.millis) / float64(c.window.Milliseconds())
 		x := int(math.Round((1 - age) * float64(len(heights)-1)))
 		share := (p.get(c.metric) - low) / (high - low)
-		if !known(lastShare) || x == lastX {
+		if !known(lastShare) || x == lastX || p.afterGap {
 			lastX = x - 1
 			lastShare = share
 		}

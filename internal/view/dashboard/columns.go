@@ -52,5 +52,5 @@ func barColumn[Row any](width, priority int, percent func(Row) float64) column[R
 
 // historyColumn draws a sparkline next to a column of readings. It is as wide as the screen allows.
 func historyColumn[Row any](width, priority int, draw func(area, Row)) column[Row] {
-	return column[Row]{width: width, maxWidth: historyLength, elastic: true, priority: priority, joined: true, draw: draw}
+	return column[Row]{width: width, maxWidth: recentPoints, elastic: true, priority: priority, joined: true, draw: draw}
 }

@@ -51,13 +51,14 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 
 	page := scroll.page(body, len(summary)+1+down*chartHeight+2+listHeight)
 	page = page.WriteLines(summary).Below(1)
-	past := h.series(address, m.zoom.window)
 	charts := make([]chart, len(detailCharts))
 	for i, c := range detailCharts {
-		charts[i] = chart{
-			title: metricStyles[c.metric].name, metric: c.metric, series: past,
-			value: r.values.get(c.metric), missing: r.Missing[c.quantity], stale: !r.current,
-		}
+		charts[i] = h.chartOf(address, m.zoom.window)
+		charts[i].title = metricStyles[c.metric].name
+		charts[i].metric = c.metric
+		charts[i].value = r.values.get(c.metric)
+		charts[i].missing = r.Missing[c.quantity]
+		charts[i].stale = !r.current
 		if c.metric == power {
 			charts[i].title = "Card power"
 		}

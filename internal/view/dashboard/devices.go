@@ -15,7 +15,7 @@ import (
 // A deviceRow is one IPU in the overview.
 type deviceRow struct {
 	*devicemgr.Device
-	*deviceHistory
+	past    series
 	values  point
 	holds   []accounting.Hold
 	hold    accounting.Hold // the first of the holds, if the device is busy
@@ -38,7 +38,7 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 		for _, id := range card.Devices {
 			d := h.snapshot.Device(id)
 			row := deviceRow{
-				Device: d, deviceHistory: h.histories[d.Address], values: pointOf(d),
+				Device: d, past: h.past.of[d.Address], values: pointOf(d),
 				age: h.staleness(d, now), current: h.current(now),
 			}
 			row.holds = h.jobs.Holds(d.Address)
@@ -172,12 +172,13 @@ func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
 
 // sensorColumns returns the columns of readings. A metric gets a bar or a sparkline only if the host has ever reported
 // it.
-func sensorColumns(peaks point) []deviceColumn {
+func sensorColumns(h *host) []deviceColumn {
+	peaks := h.past.peaks
 	value := func(m metric) func(deviceRow) float64 { return func(r deviceRow) float64 { return r.values.get(m) } }
 	sparkline := func(width, priority int, m metric, low, high float64) deviceColumn {
 		return historyColumn(width, priority, func(a area, r deviceRow) {
 			if m != power || !r.repeatsPower {
-				drawSparkline(a, r.points, m, low, high)
+				drawSparkline(a, r.past, h.cell, m, low, high)
 			}
 		})
 	}

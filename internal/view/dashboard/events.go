@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/terminal"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
@@ -41,8 +42,10 @@ func firstAfter(events []event, offset int64) int {
 
 func (e *event) mark() span {
 	switch {
-	case e.Kind == notObserved:
+	case e.Kind == history.GapEnded:
 		return grey.Of("?")
+	case e.Health == "" && (e.Kind == history.ClockStep || e.Kind == history.Diag):
+		return plain.Of("·")
 	case e.Kind == telemetry.Attached:
 		return busyMark
 	case e.Kind == telemetry.Detached:
@@ -59,7 +62,7 @@ func (e *event) subject() string {
 	if e.Address == "" {
 		return "host"
 	}
-	return strconv.Itoa(e.ID)
+	return devicemgr.FormatIDs(e.ids)
 }
 
 // affectedJobs returns the filter's words for the jobs that an event concerns. For a fault or a reset, they are those
@@ -108,7 +111,7 @@ func (m *model) eventTable(events []event) *table[*event] {
 			text: func(e *event) line { return line{grey.Of(e.Time.Local().Format(layout))} },
 		},
 		{
-			title: "IPU", width: 4, priority: 95, alignRight: true,
+			title: "IPU", width: 4, maxWidth: 12, priority: 95, alignRight: true,
 			text:    func(e *event) line { return line{plain.Of(e.subject())} },
 			compare: func(a, b *event) int { return a.ID - b.ID },
 		},
@@ -137,6 +140,7 @@ func (m *model) eventTable(events []event) *table[*event] {
 }
 
 func (m *model) drawEvents(a area, c *cursor) *link {
+	a = drawLacks(a, m.eventsLack)
 	t := m.eventTable(m.events())
 	t.arrange(c)
 	const messageLines = 3 // below the table, to show the selected message in full

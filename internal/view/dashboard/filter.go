@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/charmbracelet/bubbles/textinput"
-	tea "github.com/charmbracelet/bubbletea"
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -25,14 +25,14 @@ func (m *model) startFilter() {
 }
 
 // typeFilter passes a key to the filter that is being typed, and reports whether the filter used it.
-func (m *model) typeFilter(key tea.KeyMsg) bool {
-	switch key.Type {
-	case tea.KeyEsc:
+func (m *model) typeFilter(key tea.KeyPressMsg) bool {
+	switch key.String() {
+	case "esc":
 		m.cursor().filter = ""
 		m.filterInput = nil
-	case tea.KeyEnter:
+	case "enter":
 		m.filterInput = nil
-	case tea.KeyCtrlC, tea.KeyUp, tea.KeyDown, tea.KeyPgUp, tea.KeyPgDown, tea.KeyTab, tea.KeyShiftTab, tea.KeyF1:
+	case "ctrl+c", "up", "down", "pgup", "pgdown", "tab", "shift+tab", "f1":
 		m.filterInput = nil
 		return false
 	default:

@@ -18,7 +18,7 @@ func TestFilterKnowsTheWordsOfQuery(t *testing.T) {
 func TestFleetShowsAndFiltersVersions(t *testing.T) {
 	r := liveRig(t, 120, 24, "new", "mixed")
 	r.deliver(snapshotAt(t, 0, 2), snapshotAt(t, 0, 2, func(s *telemetry.Snapshot) { s.Devices[1].Firmware = "1.4.1" }))
-	r.shows("DRIVER FIRMWARE", "1.0.56 1.4.14 nlp", "1.0.56 1.4.1,1.4.14 nlp")
+	r.shows("DRIVER FIRMWARE", "1.0.56 1.4.14 nlp", "1.0.56 1.4.1,1.4.14* firmware* nlp")
 	r.keys("/ 1.4.1 Enter")
 	r.shows("▶mixed", "!new")
 	r.keys("Esc / 1.0.5 Enter")

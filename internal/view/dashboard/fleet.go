@@ -2,9 +2,7 @@ package dashboard
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -25,7 +23,6 @@ const (
 	maxHosts  = 4096
 
 	contactChanged telemetry.EventKind = "contact"
-	notObserved    telemetry.EventKind = "gap"
 )
 
 // A fleet is the state of all the hosts that the dashboard watches.
@@ -34,11 +31,11 @@ type fleet struct {
 	events     eventLog
 	finished   []accounting.Job // the latest records that are finished, oldest first; each has its host's name here
 	began, now time.Time
-	// trendsFrom is the time back to which the past has been added to the hosts' trends, or zero if none has.
-	trendsFrom time.Time
+	// seriesFrom is the time back to which the hosts' series have been filled.
+	seriesFrom time.Time
 }
 
-// A host is one host's latest snapshot, with the history and the jobs that its earlier snapshots gave.
+// A host is one host's latest snapshot, with the series and the jobs that its earlier snapshots gave.
 type host struct {
 	name       string
 	snapshot   *telemetry.Snapshot // nil until it first answers
@@ -47,18 +44,18 @@ type host struct {
 	took       time.Duration
 	err        error // why the last request failed
 
-	times     []time.Time // the time of each point in the histories
-	summary   history     // the total power, the mean utilisation and the hottest die
-	peaks     point       // the highest values of any device so far; all sparklines use them as their scale
-	histories map[driver.Address]*deviceHistory
-	trends    trends
-	jobs      accounting.Tracker
+	cell   time.Duration // the time that one cell of a sparkline stands for
+	past   seriesSet
+	readAt map[driver.Address]time.Time // when each device's last values were read
+	jobs   accounting.Tracker
 }
 
 func newFleet(names []string, interval time.Duration, now time.Time) *fleet {
-	f := &fleet{began: now, now: now}
+	f := &fleet{began: now, now: now, seriesFrom: now}
 	for _, name := range names {
-		f.hosts = append(f.hosts, &host{name: name, receivedAt: now, interval: interval})
+		h := &host{name: name, receivedAt: now, interval: interval, cell: max(interval, time.Second)}
+		h.past.pace.Stated = interval
+		f.hosts = append(f.hosts, h)
 	}
 	return f
 }
@@ -99,7 +96,7 @@ func (f *fleet) addRecorded(s *telemetry.Snapshot) {
 		return
 	}
 	if h == nil {
-		h = &host{name: s.HostName}
+		h = &host{name: s.HostName, cell: time.Minute}
 		f.hosts = append(f.hosts, h)
 		slices.SortFunc(f.hosts, func(a, b *host) int { return cmp.Compare(a.name, b.name) })
 	} else {
@@ -109,6 +106,9 @@ func (f *fleet) addRecorded(s *telemetry.Snapshot) {
 		f.now = s.Time
 	}
 	h.interval = h.interval.Abs()
+	if h.interval > 0 {
+		h.cell = min(h.cell, max(h.interval.Round(time.Second), time.Second))
+	}
 	f.addSnapshot(h, s)
 }
 
@@ -125,52 +125,34 @@ func (f *fleet) clone() *fleet {
 	frozen.events.list = slices.Clone(f.events.list)
 	for _, h := range f.hosts {
 		c := *h
-		c.times = slices.Clone(h.times)
-		c.summary = slices.Clone(h.summary)
-		c.trends = h.trends.clone()
-		c.histories = maps.Clone(h.histories)
-		for address, t := range c.histories {
-			c.histories[address] = &deviceHistory{points: slices.Clone(t.points), readAt: t.readAt}
-		}
+		c.past = h.past.clone()
 		frozen.hosts = append(frozen.hosts, &c)
 	}
 	return frozen
 }
 
 func (f *fleet) addSnapshot(h *host, s *telemetry.Snapshot) {
-	h.trackDevices(s)
-	h.extendHistory(s)
-	h.trends.add(s)
-	h.jobs.Pace = h.interval
+	h.noteReads(s)
+	h.jobs.Pace = h.past.add(s)
 	f.addFinished(h, h.jobs.Observe(s))
 	h.snapshot = s
 	h.receivedAt = f.now
-	if f.now.Before(f.unreadUntil()) {
-		f.trendsFrom = f.now
+	if f.now.Before(f.seriesFrom) {
+		f.seriesFrom = f.now
 	}
 }
 
-// trackDevices makes the host's histories those of the snapshot's devices.
-func (h *host) trackDevices(s *telemetry.Snapshot) {
-	if h.histories == nil {
-		h.histories = map[driver.Address]*deviceHistory{}
-		h.peaks = noPoint
-	}
+// noteReads replaces readAt, since a paused copy of the host may share it.
+func (h *host) noteReads(s *telemetry.Snapshot) {
+	readAt := make(map[driver.Address]time.Time, len(s.Devices))
 	for i := range s.Devices {
 		d := &s.Devices[i]
-		if h.histories[d.Address] == nil {
-			h.histories[d.Address] = &deviceHistory{}
-		}
+		readAt[d.Address] = h.readAt[d.Address]
 		if d.Contact == devicemgr.Answering {
-			h.histories[d.Address].readAt = cmp.Or(d.ReadAt, s.Time)
+			readAt[d.Address] = cmp.Or(d.ReadAt, s.Time)
 		}
 	}
-	if len(h.histories) > len(s.Devices) {
-		maps.DeleteFunc(h.histories, func(address driver.Address, _ *deviceHistory) bool {
-			return deviceAt(s, address) == nil
-		})
-		h.trends.keepOnly(h.histories)
-	}
+	h.readAt = readAt
 }
 
 func deviceAt(s *telemetry.Snapshot, address driver.Address) *devicemgr.Device {
@@ -197,7 +179,7 @@ func (h *host) current(now time.Time) bool { return h.snapshot != nil && h.err =
 
 // staleness returns the age of a device's values, or 0 if they are as fresh as expected.
 func (h *host) staleness(d *devicemgr.Device, now time.Time) time.Duration {
-	answered := h.histories[d.Address].readAt
+	answered := h.readAt[d.Address]
 	age := h.snapshot.Time.Sub(answered)
 	switch {
 	case !h.current(now) && answered.IsZero():
@@ -216,35 +198,4 @@ func sdkTime(s *telemetry.Snapshot) time.Duration {
 		return 0
 	}
 	return time.Duration(s.Sources.SDK.Seconds * float64(time.Second))
-}
-
-// An event is a telemetry.Event with the host on which it happened.
-type event struct {
-	telemetry.Event
-	host   string
-	jobs   string // the filter's words for the jobs that it affected
-	number int    // unique in its log
-	offset int64  // in a replay, the file offset of the snapshot that shows it
-}
-
-// An eventLog holds the latest events. They are in time order, or in a replay, in the order of the file.
-type eventLog struct {
-	list  []event
-	total int
-}
-
-func (l *eventLog) add(e event) {
-	at := len(l.list)
-	for at > 0 && l.list[at-1].Time.After(e.Time) {
-		at--
-	}
-	l.insert(at, e)
-}
-
-func (l *eventLog) insert(at int, e event) {
-	l.total++
-	e.number = l.total
-	e.Message = strings.Clone(driver.Printable(e.Message)) // Printable also limits the length
-	l.list = slices.Insert(l.list, at, e)
-	l.list = l.list[max(len(l.list)-maxEvents, 0):]
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -167,20 +167,21 @@ func (r *rig) deliver(snapshots ...*telemetry.Snapshot) {
 			msg.answers = append(msg.answers, Answer{Host: host, Snapshot: s})
 		}
 	}
-	r.update(msg)
+	r.finish(r.update(msg))
 }
 
-var namedKeys = map[string]tea.KeyType{
-	"Enter": tea.KeyEnter, "Esc": tea.KeyEsc, "Tab": tea.KeyTab, "Space": tea.KeySpace, "Left": tea.KeyLeft,
-	"Right": tea.KeyRight, "PgDn": tea.KeyPgDown, "Backspace": tea.KeyBackspace, "Ctrl-C": tea.KeyCtrlC,
+var namedKeys = map[string]tea.KeyPressMsg{
+	"Enter": {Code: tea.KeyEnter}, "Esc": {Code: tea.KeyEscape}, "Tab": {Code: tea.KeyTab},
+	"Space": {Code: tea.KeySpace, Text: " "}, "Left": {Code: tea.KeyLeft}, "Right": {Code: tea.KeyRight},
+	"PgDn": {Code: tea.KeyPgDown}, "Backspace": {Code: tea.KeyBackspace}, "Ctrl-C": {Code: 'c', Mod: tea.ModCtrl},
 }
 
 // keys presses the keys in a space-separated list, and returns the last one's command.
 func (r *rig) keys(keys string) (cmd tea.Cmd) {
 	for name := range strings.FieldsSeq(keys) {
-		key := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
+		key := tea.KeyPressMsg{Code: []rune(name)[0], Text: name}
 		if special, ok := namedKeys[name]; ok {
-			key = tea.KeyMsg{Type: special}
+			key = special
 		}
 		r.redraw()
 		cmd = r.update(key)
@@ -193,7 +194,7 @@ func (r *rig) click(text string) {
 	r.Helper()
 	for y, row := range strings.Split(r.text(), "\n") {
 		if before, _, found := strings.Cut(row, text); found {
-			r.update(tea.MouseMsg{X: terminal.WidthOf(before), Y: y, Button: tea.MouseButtonLeft})
+			r.update(tea.MouseClickMsg{X: terminal.WidthOf(before), Y: y, Button: tea.MouseLeft})
 			return
 		}
 	}

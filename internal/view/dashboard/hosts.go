@@ -8,15 +8,24 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	compared "example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/telemetry"
 )
 
 // A hostRow is one row of the table of hosts.
 type hostRow struct {
 	*host
 	deviceCounts
-	now    time.Time
-	latest point
+	now         time.Time
+	latest      point
+	differences []compared.Difference // from the other hosts, as --summary has them
+}
+
+// differsMark returns the mark of a property in which the host differs, or nil.
+func (r hostRow) differsMark(property compared.Property) line {
+	differs := func(d compared.Difference) bool { return d.Property == property }
+	return onlyIf(slices.ContainsFunc(r.differences, differs), amber.Of("*"))
 }
 
 func (r hostRow) status() span {
@@ -50,7 +59,7 @@ func (r hostRow) cells() line {
 			cells[i] = markOf(&r.snapshot.Devices[i])
 		}
 	}
-	return cells
+	return append(cells, r.differsMark(compared.Count)...)
 }
 
 // usersAndFaults returns the error of an unreachable host. For other hosts, it lists the findings and then the users.
@@ -81,6 +90,9 @@ func (r hostRow) usersAndFaults() line {
 			}
 		}
 	}
+	for _, difference := range r.differences {
+		add(amber.Of(string(difference.Property) + "*"))
+	}
 	for i := range r.snapshot.Devices {
 		for _, holder := range r.snapshot.Devices[i].Holders {
 			add(plain.Of(holder.User))
@@ -105,8 +117,8 @@ func (r hostRow) words() string {
 }
 
 // versionColumn lists the different versions that a host's devices have.
-func versionColumn(title string, priority int, version func(*devicemgr.Device) string) column[hostRow] {
-	return textColumn(title, len(title), 24, priority, func(r hostRow) string {
+func versionColumn(property compared.Property, priority int, version func(*devicemgr.Device) string) column[hostRow] {
+	list := func(r hostRow) string {
 		versions := make([]string, 0, 4)
 		for i := range r.devices() {
 			if v := version(&r.snapshot.Devices[i]); v != "" && !slices.Contains(versions, v) {
@@ -115,7 +127,10 @@ func versionColumn(title string, priority int, version func(*devicemgr.Device) s
 		}
 		slices.Sort(versions)
 		return cmp.Or(strings.Join(versions, ","), fields.Missing)
-	}).withoutCutting()
+	}
+	col := textColumn(strings.ToUpper(string(property)), len(property), 24, priority, list).withoutCutting()
+	col.text = func(r hostRow) line { return append(line{plain.Of(list(r))}, r.differsMark(property)...) }
+	return col
 }
 
 func hostColumns() []column[hostRow] {
@@ -143,23 +158,33 @@ func hostColumns() []column[hostRow] {
 			},
 		},
 		readingColumn("UTIL", 4, 60, utilisation, value(utilisation)),
-		historyColumn(10, -4, func(a area, r hostRow) { drawSparkline(a, r.summary, utilisation, 0, 100) }),
+		historyColumn(10, -4, func(a area, r hostRow) {
+			drawSparkline(a, r.past.of[wholeHost], r.cell, utilisation, 0, 100)
+		}),
 		readingColumn("TEMP", 4, -3, temperature, value(temperature)),
 		readingColumn("POWER", 6, 50, power, value(power)),
 		historyColumn(10, -5, func(a area, r hostRow) {
-			drawSparkline(a, r.summary, power, 0, r.summary.stats(power).highest())
+			recent := r.past.of[wholeHost].last(recentPoints * r.cell)
+			drawSparkline(a, recent, r.cell, power, 0, recent.stats(power).highest())
 		}),
-		versionColumn("DRIVER", 45, func(d *devicemgr.Device) string { return d.DriverVersion }),
-		versionColumn("FIRMWARE", 44, func(d *devicemgr.Device) string { return d.Firmware }),
+		versionColumn(compared.Driver, 45, func(d *devicemgr.Device) string { return d.DriverVersion }),
+		versionColumn(compared.Firmware, 44, func(d *devicemgr.Device) string { return d.Firmware }),
 		{title: "USERS, TROUBLE", width: 14, maxWidth: 44, priority: 70, text: hostRow.usersAndFaults},
 	}
 }
 
 func (m *model) drawHosts(a area, c *cursor) *link {
 	f := m.shown()
+	snapshots := make([]*telemetry.Snapshot, len(f.hosts))
+	for i, h := range f.hosts {
+		if h.err == nil {
+			snapshots[i] = h.snapshot
+		}
+	}
+	differences := compared.Differences(snapshots...)
 	rows := make([]hostRow, len(f.hosts))
 	for i, h := range f.hosts {
-		rows[i] = hostRow{h, countDevices(f.hosts[i:i+1], f.now), f.now, noPoint}
+		rows[i] = hostRow{h, countDevices(f.hosts[i:i+1], f.now), f.now, noPoint, compared.MergeCards(differences[i])}
 		if h.current(f.now) {
 			rows[i].latest = summaryOf(h.snapshot)
 		}
@@ -176,14 +201,20 @@ func (m *model) drawHosts(a area, c *cursor) *link {
 		return nil
 	}
 
-	// Below the table come the selected host's findings in full, and then the latest events.
+	// Below the table come the selected host's findings in full, and then what there is room for.
 	a = a.Below(height + 1)
 	notes := notesOf(row.host, f.now, a.Width-2, a.Height, a.Height)
+	for _, difference := range row.differences {
+		notes = append(notes, line{amber.Of("* "), plain.Of(difference.String())}.Wrap(a.Width-2, 2)...)
+	}
 	a.After(2).WriteLines(notes)
 	if len(notes) > 0 {
 		a = a.Below(len(notes) + 1)
 	}
-	if a.Height >= minPanelHeight {
+	const tall = 24
+	if a.Height >= tall {
+		m.drawExtras(a, row.host)
+	} else if a.Height >= minPanelHeight {
 		drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.Height)))
 	}
 	return &link{place: place{host: row.name}}

@@ -253,6 +253,7 @@ func endedColumn(now time.Time) column[*job] {
 }
 
 func (m *model) drawJobs(a area, c *cursor) *link {
+	a = drawLacks(a, m.jobsLack)
 	t := m.jobTable(maxRecords)
 	t.arrange(c)
 	j, ok := t.draw(a, c)

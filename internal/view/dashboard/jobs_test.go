@@ -1,9 +1,6 @@
 package dashboard
 
 import (
-	"context"
-	"iter"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,10 +46,7 @@ func TestJobsContinueFromTheHistory(t *testing.T) {
 		}
 		finished = append(finished, exporter.Observe(s)...)
 	}
-	live := &Live{began: at(200), PastJobs: func(context.Context, time.Time) iter.Seq[accounting.Job] {
-		return slices.Values(append(exporter.Running(), finished...))
-	}}
-	jobs, _ := live.loadJobs(t.Context())
+	jobs := pastJobs{open: exporter.Running(), finished: finished}
 	r := liveRig(t, 120, 24)
 	r.update(jobs)
 	r.deliver(snapshotAt(t, 200, 6, heldBy(4)))

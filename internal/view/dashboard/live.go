@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/telemetry/accounting"
 )
 
 // batchPeriod is how often the answers of many hosts are drawn. A key is drawn at once.
@@ -32,11 +32,8 @@ type Answer struct {
 type Live struct {
 	// SDKTimeout is how long this host's first snapshot may wait for its SDK. It is 0 if there is no such wait.
 	SDKTimeout time.Duration
-	// Past fills the charts of the local host at the start. It may be nil.
-	Past Past
-	// PastJobs returns the local host's job records from a time on: the open ones, and then the others, the latest first.
-	// It may be nil.
-	PastJobs func(ctx context.Context, from time.Time) iter.Seq[accounting.Job]
+	// StateDir has the history of the local host, from which its charts, jobs and events start. It is "" for other hosts.
+	StateDir string
 
 	began time.Time
 
@@ -71,7 +68,11 @@ func (l *Live) Run(ctx context.Context) error {
 	m := newModel(newFleet(l.hosts, l.interval, l.began))
 	m.recording = l.recording
 	m.sdkTimeout = l.SDKTimeout
-	m.past = l.Past
+	if l.StateDir != "" {
+		m.past = func(from time.Time) iter.Seq[*telemetry.Snapshot] {
+			return history.StoredSamples(l.StateDir, history.Period{From: from})
+		}
+	}
 	return run(ctx, m, l.feed)
 }
 
@@ -82,15 +83,9 @@ type newAnswers struct {
 }
 
 func (l *Live) feed(ctx context.Context, send func(tea.Msg)) {
-	if l.Past != nil {
-		if charts, ok := loadPast(ctx, l.Past, l.interval, l.began); ok {
-			send(charts)
-		}
-	}
-	if l.PastJobs != nil {
-		if jobs, ok := l.loadJobs(ctx); ok {
-			send(jobs)
-		}
+	if l.StateDir != "" {
+		send(l.readJobs(ctx))
+		go func() { send(l.readEvents(ctx)) }()
 	}
 	// The ages on the screen must advance even when no answer arrives. This period is longer than the default interval,
 	// so it normally causes no extra frame.

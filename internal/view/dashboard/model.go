@@ -1,11 +1,13 @@
 package dashboard
 
 import (
+	"cmp"
 	"slices"
 	"time"
+	"unicode"
 
-	"github.com/charmbracelet/bubbles/textinput"
-	tea "github.com/charmbracelet/bubbletea"
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/driver"
 )
@@ -47,6 +49,8 @@ type model struct {
 	layout      frameLayout      // of the frame that the user sees
 	zoom        zoom
 	past        Past // the local host's history; may be nil
+
+	jobsLack, eventsLack []string // notes on what that history lacks
 }
 
 func newModel(f *fleet) *model {
@@ -118,18 +122,20 @@ func (m *model) followLink() tea.Cmd {
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case tea.KeyMsg:
+	case tea.KeyPressMsg:
 		return m.press(msg)
-	case tea.MouseMsg:
-		return m.useMouse(msg)
-	case pastCharts:
-		m.fleet.hosts[0] = msg.host
-		return nil
+	case tea.MouseClickMsg, tea.MouseWheelMsg:
+		return m.useMouse(msg.(tea.MouseMsg).Mouse())
 	case pastJobs:
 		m.fleet.resumeJobs(msg)
+		m.jobsLack = msg.lacks
 		return nil
-	case pastTrends:
-		return m.addPastTrends(msg)
+	case pastEvents:
+		m.fleet.addPastEvents(msg.events)
+		m.eventsLack = msg.lacks
+		return nil
+	case pastSeries:
+		return m.addPast(msg)
 	case newAnswers:
 		m.fleet.now = msg.now
 		for _, answer := range msg.answers {
@@ -138,18 +144,21 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 				m.recordErr = answer.RecordErr
 			}
 		}
-		return m.readPastTrends()
+		return m.readPast()
 	}
 	if m.playback != nil {
-		return tea.Batch(m.playback.update(msg, m.fleet), m.readPastTrends())
+		return tea.Batch(m.playback.update(msg, m.fleet), m.readPast())
 	}
 	return nil
 }
 
-func (m *model) press(key tea.KeyMsg) tea.Cmd {
-	if key.Alt { // a terminal reports Esc quickly followed by a key as Alt and that key
-		key.Alt = false
-		m.press(tea.KeyMsg{Type: tea.KeyEsc})
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	if key.Mod.Contains(tea.ModAlt) { // a terminal reports Esc quickly followed by a key as Alt and that key
+		m.press(tea.KeyPressMsg{Code: tea.KeyEscape})
+		key.Mod &^= tea.ModAlt
+		if typed := cmp.Or(key.ShiftedCode, key.Code); unicode.IsPrint(typed) && !key.Mod.Contains(tea.ModCtrl) {
+			key.Text = string(typed)
+		}
 	}
 	if m.filterInput != nil && m.typeFilter(key) {
 		return nil
@@ -217,7 +226,7 @@ func (m *model) pressLive(key string) tea.Cmd {
 		return m.zoomOut()
 	case "+", "=":
 		return m.zoomIn()
-	case " ", "p":
+	case "space", "p":
 		if m.frozen == nil {
 			m.frozen = m.fleet.clone()
 		} else {

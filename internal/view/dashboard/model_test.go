@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
@@ -73,13 +73,13 @@ func TestFilter(t *testing.T) {
 
 func TestPauseFreezesTheScreenAndLosesNothing(t *testing.T) {
 	r := liveRig(t, 200, 50)
-	for second := range historyLength { // a full history is shifted in place, so the pause must copy it
+	for second := range recentPoints { // a full history is shifted in place, so the pause must copy it
 		r.deliver(snapshotAt(t, second, 8))
 	}
 	r.keys("Space")
 	frozen := r.text()
-	r.deliver(snapshotAt(t, historyLength, 8, lost(5)))
-	r.deliver(snapshotAt(t, historyLength+1, 8))
+	r.deliver(snapshotAt(t, recentPoints, 8, lost(5)))
+	r.deliver(snapshotAt(t, recentPoints+1, 8))
 	r.shows("PAUSED")
 	if r.text() != frozen {
 		t.Errorf("it changed to:\n%s", r.text())
@@ -295,7 +295,7 @@ func BenchmarkFrame(b *testing.B) {
 				names[i] = fmt.Sprint("ipu-", i)
 			}
 			r := liveRig(b, 200, 50, names...)
-			for second := range historyLength {
+			for second := range recentPoints {
 				r.deliver(slices.Repeat([]*telemetry.Snapshot{snapshotAt(b, second, test.ipus, narrow(3))}, test.hosts)...)
 			}
 			r.keys(test.keys)

@@ -1,24 +1,22 @@
 package dashboard
 
-import tea "github.com/charmbracelet/bubbletea"
+import tea "charm.land/bubbletea/v2"
 
 // wheelRows is how far one step of the wheel scrolls.
 const wheelRows = 3
 
-func (m *model) useMouse(mouse tea.MouseMsg) tea.Cmd {
-	if mouse.Action != tea.MouseActionPress {
-		return nil
-	}
+func (m *model) useMouse(mouse tea.Mouse) tea.Cmd {
+	ctrl := mouse.Mod.Contains(tea.ModCtrl)
 	switch {
-	case mouse.Button == tea.MouseButtonLeft:
+	case mouse.Button == tea.MouseLeft:
 		return m.click(mouse.X, mouse.Y)
-	case mouse.Button == tea.MouseButtonWheelUp && mouse.Ctrl:
+	case mouse.Button == tea.MouseWheelUp && ctrl:
 		return m.zoomIn()
-	case mouse.Button == tea.MouseButtonWheelDown && mouse.Ctrl:
+	case mouse.Button == tea.MouseWheelDown && ctrl:
 		return m.zoomOut()
-	case mouse.Button == tea.MouseButtonWheelUp:
+	case mouse.Button == tea.MouseWheelUp:
 		m.cursor().scroll(-1)
-	case mouse.Button == tea.MouseButtonWheelDown:
+	case mouse.Button == tea.MouseWheelDown:
 		m.cursor().scroll(1)
 	}
 	return nil

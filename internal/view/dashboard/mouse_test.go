@@ -3,7 +3,7 @@ package dashboard
 import (
 	"testing"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 )
 
 func TestMouseSelectsScrollsSortsAndOpens(t *testing.T) {
@@ -11,7 +11,7 @@ func TestMouseSelectsScrollsSortsAndOpens(t *testing.T) {
 	r.deliver(snapshotAt(t, 0, 64))
 	r.click("└ 3")
 	r.shows("▶└ 3")
-	r.update(tea.MouseMsg{Button: tea.MouseButtonWheelDown})
+	r.update(tea.MouseWheelMsg{Button: tea.MouseWheelDown})
 	r.shows("4-22 of 64", "▶┌ 6")
 	r.click("└ 9")
 	r.click("└ 9")
@@ -29,6 +29,6 @@ func TestClickOnTheTimelineSeeks(t *testing.T) {
 	r := replayRig(t, 80, 24)
 	r.redraw()
 	line := r.layout.timeline
-	r.finish(r.update(tea.MouseMsg{X: line.X + line.Width - 1, Y: line.Y, Button: tea.MouseButtonLeft}))
+	r.finish(r.update(tea.MouseClickMsg{X: line.X + line.Width - 1, Y: line.Y, Button: tea.MouseLeft}))
 	r.shows("END")
 }

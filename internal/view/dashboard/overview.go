@@ -26,7 +26,7 @@ func (m *model) drawDevices(a area, l *frameLayout, h *host) {
 	rows := deviceRows(h, now)
 	t := table[deviceRow]{
 		columns: slices.Concat(
-			stateColumns(rows, a.Width >= 140), sensorColumns(h.peaks), holderColumns(rows, h.snapshot.Time)),
+			stateColumns(rows, a.Width >= 140), sensorColumns(h), holderColumns(rows, h.snapshot.Time)),
 		rows: rows, words: deviceRow.words, empty: "This host has no IPUs.",
 		key:   func(r deviceRow) string { return string(r.Address) },
 		faded: func(r deviceRow) bool { return !r.current },
@@ -54,26 +54,21 @@ func (m *model) drawExtras(a area, h *host) (hasCharts bool) {
 	if a.Height < minPanelHeight {
 		return false
 	}
-	past := h.series(wholeHost, m.zoom.window)
-	overall := summaryOf(h.snapshot)
-	var charts []chart
-	for _, c := range []chart{
-		{title: "Total power", metric: power}, {title: "Mean utilisation", metric: utilisation},
-		{title: "Hottest die", metric: temperature},
-	} {
-		c.series = past
-		c.value = overall.get(c.metric)
-		c.stale = !h.current(m.shown().now)
-		if (past.points.has(c.metric) || h.summary.has(c.metric)) && (len(charts)+1)*36 <= a.Width {
-			charts = append(charts, c)
-		}
-	}
-	const listHeight, maxChartHeight = 6, 17
+	const listHeight, usualChartHeight, finishedJobs = 6, 17, 3
+	charts := m.hostCharts(h, a.Width)
+	jobs := m.jobTable(finishedJobs)
+	events := m.eventTable(m.eventsSoFar(a.Height))
+	sideBySide := a.Width >= 180 && m.host() != nil
 	hasCharts = len(charts) > 0 && a.Height >= minChartHeight
 	if hasCharts {
 		height := a.Height
 		if a.Height >= 2*minChartHeight+listHeight {
-			height = min(a.Height*3/5, maxChartHeight)
+			// The charts take the rows that the lists do not need.
+			lists := 1 + max(jobs.height(), events.height(), listHeight)
+			if !sideBySide {
+				lists = 3 + jobs.height() + max(events.height(), listHeight)
+			}
+			height = max(min(a.Height*3/5, usualChartHeight), a.Height-lists-1)
 		}
 		height -= 1 - height%2 // an odd height has a row for the middle of the axis
 		drawCharts(a.Rows(0, height).Columns(1, a.Width-2), charts, len(charts))
@@ -82,9 +77,6 @@ func (m *model) drawExtras(a area, h *host) (hasCharts bool) {
 	if a.Height < minPanelHeight {
 		return hasCharts
 	}
-	const finishedJobs = 3
-	jobs := m.jobTable(finishedJobs)
-	sideBySide := a.Width >= 180
 	room := max(a.Height-listHeight-1, 0)
 	if !sideBySide && len(jobs.rows) > room && jobs.rows[room].finished() {
 		jobs.rows = jobs.rows[:room] // finished jobs must not cost the running ones their panel
@@ -96,8 +88,31 @@ func (m *model) drawExtras(a area, h *host) (hasCharts bool) {
 		drawPanel(a.Rows(0, height), "Jobs", jobs)
 		a = a.Below(height + 1)
 	}
-	drawPanel(a, "Latest events", m.eventTable(m.eventsSoFar(a.Height)))
+	drawPanel(a, "Latest events", events)
 	return hasCharts
+}
+
+// hostCharts returns the charts of a whole host that have values and fit side by side.
+func (m *model) hostCharts(h *host, width int) (charts []chart) {
+	const chartWidth = 36
+	if h.snapshot == nil {
+		return nil
+	}
+	titles := map[metric]string{power: "Total power", utilisation: "Mean utilisation", temperature: "Hottest die"}
+	overall := summaryOf(h.snapshot)
+	c := h.chartOf(wholeHost, m.zoom.window)
+	c.stale = !h.current(m.shown().now)
+	for _, c.metric = range []metric{power, utilisation, temperature} {
+		c.title = titles[c.metric]
+		if m.host() == nil {
+			c.title += " of " + h.name
+		}
+		c.value = overall.get(c.metric)
+		if h.past.of[wholeHost].has(c.metric) && (len(charts)+1)*chartWidth <= width {
+			charts = append(charts, c)
+		}
+	}
+	return charts
 }
 
 // drawPanel draws the top of a table that has no cursor.

@@ -2,42 +2,76 @@ package dashboard
 
 import (
 	"iter"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/telemetry"
 )
 
 func TestChartsStartWithThePast(t *testing.T) {
 	var samples []*telemetry.Snapshot
-	for second := -400; second < 0; second += 5 {
-		if second < -200 || second >= -100 {
+	for second := -300; second < 0; second += 5 {
+		if second <= -20 || second >= -10 {
 			samples = append(samples, snapshotAt(t, second, 8))
 		}
 	}
-	h := &host{interval: time.Second}
-	h.fillCharts(t.Context(), func(time.Time) iter.Seq[*telemetry.Snapshot] { return slices.Values(samples) }, at(0))
-	m := newModel(newFleet([]string{""}, time.Second, at(0)))
-	m.update(pastCharts{h})
-	m.update(newAnswers{at(0), []Answer{{Snapshot: snapshotAt(t, 0, 8)}}})
-
-	watts := m.host().summary.stats(power)
-	if !h.times[0].Equal(at(-300)) || watts.count != 206 || watts.missing != 1 {
-		t.Errorf("the charts start at %v, with %d points and %d gaps", h.times[0], watts.count, watts.missing)
+	r := liveRig(t, 200, 50)
+	r.past = func(time.Time) iter.Seq[*telemetry.Snapshot] { return slices.Values(samples) }
+	r.deliver(snapshotAt(t, 0, 8))
+	r.shows("-5m")
+	if want := "▇" + strings.Repeat(" ", 9) + strings.Repeat("▇", 11); !strings.Contains(r.text(), want) {
+		t.Errorf("no sparkline of power has a cell for each second, and a gap:\n%s", r.text())
 	}
 }
 
-func TestAHistoryThatHangsIsGivenUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		release := make(chan struct{})
-		defer close(release)
-		hung := func(time.Time) iter.Seq[*telemetry.Snapshot] {
-			return func(func(*telemetry.Snapshot) bool) { <-release }
-		}
-		if _, ok := loadPast(t.Context(), hung, time.Second, at(0)); ok {
-			t.Error("the charts were filled")
-		}
-	})
+func TestJobsAndEventsStartWithTheHistoryAndSayWhatItLacks(t *testing.T) {
+	live := &Live{StateDir: t.TempDir(), began: time.Now()}
+	dir := history.Dir(live.StateDir)
+	then := live.began.Add(-time.Hour).UTC()
+	stored := `{"version":1,"time":"` + then.Format(time.RFC3339) + `","host":"ipu-07","kind":"reset","id":3,` +
+		`"address":"0000:13:00.0","health":"ok","message":"done, by root"}` + "\n"
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(dir, "events-000001-"+then.Format(time.DateOnly)+".jsonl")
+	if err := os.WriteFile(path, []byte(stored), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	r := newRig(t, newModel(newFleet([]string{""}, time.Second, live.began)), 160, 40)
+	r.update(live.readJobs(t.Context()))
+	r.update(live.readEvents(t.Context()))
+	r.deliver(snapshotAt(t, 0, 8))
+	r.keys("2")
+	r.shows("incomplete: ")
+	r.keys("3")
+	r.shows("3 ↻ reset done, by root", "incomplete: not observed from", "no exporter was recording")
+}
+
+func TestAJobsAttachToSeveralIPUsIsOneEvent(t *testing.T) {
+	job := driver.Holder{PID: 777, User: "vision", Command: "train_vit", SlurmJob: "99"}
+	other := driver.Holder{PID: 778, User: "ada", Command: "test"}
+	r := liveRig(t, 120, 24)
+	r.deliver(snapshotAt(t, 0, 16))
+	r.deliver(snapshotAt(t, 1, 16, heldBy(8, job), heldBy(9, job), heldBy(10, job), heldBy(11, job), heldBy(12, other)))
+	r.deliver(snapshotAt(t, 2, 16, heldBy(12, other)))
+	r.keys("3")
+	r.shows("Events (3)", "8-11 ● attach", "8-11 ○ detach", "12 ● attach")
+	r.keys("/ 0000:1a:00.0 Enter")
+	r.shows("8-11 ● attach", "!12 ● attach")
+}
+
+func TestTheHostsViewMarksWhatDiffers(t *testing.T) {
+	oldCard := func(s *telemetry.Snapshot) {
+		s.Devices[2].Firmware = "1.3.0"
+		s.Devices[3].Firmware = "1.3.0"
+	}
+	r := liveRig(t, 120, 24, "a", "b", "c")
+	r.deliver(snapshotAt(t, 0, 8, oldCard), snapshotAt(t, 0, 8), snapshotAt(t, 0, 6))
+	r.shows("1.3.0,1.4.14*", "firmware 1.3.0 of card card-1 (IPU 2-3) differs from 1.4.14", "●○*", "!1.0.56*")
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/internal/view/terminal"
 	"example.com/gctools/internal/view/vendorfmt"
@@ -93,8 +93,8 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 			r.update(newAnswers{at(second), []Answer{answer}})
 			r.keys(allKeys[random.IntN(len(allKeys))] + " " + allKeys[random.IntN(len(allKeys))])
 			r.redraw()
-			button := []tea.MouseButton{tea.MouseButtonLeft, tea.MouseButtonWheelDown, tea.MouseButtonWheelUp}[second%3]
-			r.update(tea.MouseMsg{X: random.IntN(r.width), Y: random.IntN(r.height), Button: button})
+			button := []tea.MouseButton{tea.MouseLeft, tea.MouseWheelDown, tea.MouseWheelUp}[second%3]
+			r.update(tea.MouseClickMsg{X: random.IntN(r.width), Y: random.IntN(r.height), Button: button})
 			changed := r.text()
 			if second%3 == 2 {
 				whole := screen.New(r.width, r.height)

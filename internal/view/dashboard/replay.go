@@ -4,8 +4,9 @@ import (
 	"context"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
@@ -56,7 +57,7 @@ func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg))
 			return
 		}
 		if step.Gap != nil {
-			gap := telemetry.Event{Time: step.Time, Kind: notObserved, Message: step.Gap.String()}
+			gap := telemetry.Event{Time: step.Time, Kind: history.GapEnded, Message: step.Gap.String()}
 			found.events = append(found.events, event{Event: gap, host: step.HostName, offset: step.Start})
 			found.gaps = append(found.gaps, *step.Gap)
 		}
@@ -203,7 +204,7 @@ var jumps = map[string]time.Duration{
 func (p *playback) press(key string) tea.Cmd {
 	events := p.events.list
 	switch key {
-	case " ", "p":
+	case "space", "p":
 		p.paused = !p.paused
 	case "+", "=":
 		p.speed = min(p.speed+1, len(speeds)-1)
@@ -314,7 +315,7 @@ func (p *playback) startSeek() tea.Cmd {
 			result.shown = file.At(m(result.shown))
 		}
 		result.fleet = newFleet(nil, 0, result.shown.Time)
-		result.next, result.err = file.Before(result.shown.End, historyLength, func(entry recording.Entry) {
+		result.next, result.err = file.Before(result.shown.End, recentPoints, func(entry recording.Entry) {
 			result.fleet.addRecorded(entry.Snapshot)
 		})
 		return result

@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/telemetry"

@@ -3,13 +3,13 @@ package dashboard
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
-	_ "example.com/gctools/internal/view/dashboard/noquery" // its package comment says why
 	"example.com/gctools/internal/view/terminal"
 )
 
@@ -34,8 +34,9 @@ func run(ctx context.Context, m *model, feed func(context.Context, func(tea.Msg)
 
 	// bubbletea is not given the context. If the context ended it, its key reader would keep running and consume input
 	// that is meant for the shell.
-	program := tea.NewProgram(s,
-		tea.WithInput(screen.Input()), tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
+	// It is given no output either, so it can send the terminal no query. Its frame timer runs even without a renderer.
+	program := tea.NewProgram(s, tea.WithInput(screen.Input()), tea.WithOutput(io.Discard),
+		tea.WithoutRenderer(), tea.WithFPS(1), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go feed(ctx, program.Send)
@@ -59,26 +60,21 @@ func followSignals(ctx context.Context, program *tea.Program) {
 	}
 }
 
-func (s *session) Init() tea.Cmd { return s.model.start() }
-func (s *session) View() string  { return "" }
+func (s *session) Init() tea.Cmd  { return s.model.start() }
+func (s *session) View() tea.View { return tea.View{} }
 
 func (s *session) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	var cmds []tea.Cmd
-	key, _ := msg.(tea.KeyMsg)
+	var cmd tea.Cmd
+	key, _ := msg.(tea.KeyPressMsg)
 	_, resized := msg.(tea.WindowSizeMsg)
 	switch {
-	case resized || key.Type == tea.KeyCtrlL:
+	case resized || key.String() == "ctrl+l":
 		s.measure()
-	case key.Type == tea.KeyCtrlZ:
+	case key.String() == "ctrl+z":
 		s.err = s.screen.Suspend()
 		s.measure()
-	case len(key.Runes) > 1: // several keys were typed faster than they were read
-		for _, r := range key.Runes {
-			cmds = append(cmds, s.model.update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}))
-			s.redraw()
-		}
 	default:
-		cmds = append(cmds, s.model.update(msg))
+		cmd = s.model.update(msg)
 	}
 	s.redraw()
 	if s.err == nil {
@@ -87,7 +83,7 @@ func (s *session) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if s.err != nil {
 		return s, tea.Quit
 	}
-	return s, tea.Batch(cmds...)
+	return s, cmd
 }
 
 func (s *session) measure() { s.model.width, s.model.height = s.screen.Measure() }

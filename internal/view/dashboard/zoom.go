@@ -1,14 +1,15 @@
 package dashboard
 
 import (
+	"cmp"
 	"iter"
 	"slices"
-	"sort"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	tea "charm.land/bubbletea/v2"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/telemetry"
 )
 
@@ -33,7 +34,7 @@ func (m *model) zoomOut() tea.Cmd {
 	if i := slices.IndexFunc(zoomWindows, func(w time.Duration) bool { return w > current }); i >= 0 {
 		m.zoom.window = zoomWindows[i]
 	}
-	return m.readPastTrends()
+	return m.readPast()
 }
 
 func (m *model) zoomIn() tea.Cmd {
@@ -42,7 +43,7 @@ func (m *model) zoomIn() tea.Cmd {
 	}
 	i, _ := slices.BinarySearch(zoomWindows, m.chartWindow())
 	m.zoom.window = zoomWindows[max(i-1, 0)]
-	return m.readPastTrends()
+	return m.readPast()
 }
 
 // chartWindow returns the length of time that the charts show.
@@ -53,11 +54,11 @@ func (m *model) chartWindow() time.Duration {
 	return m.zoom.window
 }
 
-// wholeWindow returns the shortest round duration that covers the history.
+// wholeWindow returns the shortest round duration that covers the recent samples.
 func (h *host) wholeWindow() time.Duration {
 	var length time.Duration
-	if len(h.times) > 0 {
-		length = h.times[len(h.times)-1].Sub(h.times[0])
+	if recent := h.past.of[wholeHost].last((recentPoints - 1) * h.cell); len(recent) > 0 {
+		length = time.Duration(recent[len(recent)-1].millis-recent[0].millis) * time.Millisecond
 	}
 	for _, minutes := range []time.Duration{1, 2, 5, 10, 30, 60, 120, 360} {
 		if window := minutes * time.Minute; length <= window+window/10 {
@@ -67,85 +68,49 @@ func (h *host) wholeWindow() time.Duration {
 	return length.Round(time.Hour)
 }
 
-// A series is the points that a chart shows.
-type series struct {
-	points    history
-	times     []time.Time // one for each point
-	end       time.Time
-	window    time.Duration
-	peaksOnly bool // each point has the highest values of many snapshots
+// chartOf returns a chart of a device or of wholeHost, with no title or metric yet. A window of 0 fits the samples.
+func (h *host) chartOf(address driver.Address, window time.Duration) chart {
+	window = cmp.Or(window, h.wholeWindow())
+	return chart{samples: h.past.of[address].last(window), window: window}
 }
 
-// series returns the points of a device or of wholeHost in a window, at the finest resolution that covers it. A window
-// of 0 fits the history.
-func (h *host) series(address driver.Address, window time.Duration) series {
-	s := series{points: h.summary, end: h.times[len(h.times)-1], window: window}
-	if address != wholeHost {
-		s.points = h.histories[address].points
-	}
-	s.times = h.times[len(h.times)-len(s.points):]
-	if window == 0 {
-		s.window = h.wholeWindow()
-		return s
-	}
-	start := s.end.Add(-window)
-	if window > historyLength*time.Second && h.times[0].After(start) {
-		s.takeTrend(h.trends.byAddress[address])
-	}
-	first := sort.Search(len(s.times), func(i int) bool { return !s.times[i].Before(start) })
-	s.points = s.points[first:]
-	s.times = s.times[first:]
-	return s
-}
+// A Past returns the stored snapshots of a host from a time on, in order.
+type Past func(from time.Time) iter.Seq[*telemetry.Snapshot]
 
-// takeTrend replaces the points with those of the finest trend that covers the window.
-func (s *series) takeTrend(set *trendSet) {
-	i := slices.IndexFunc(trendSteps[:], func(step time.Duration) bool { return historyLength*step >= s.window })
-	s.peaksOnly = true
-	s.points = set[i].points
-	s.times = make([]time.Time, len(s.points))
-	for n := range s.times {
-		s.times[n] = s.end.Add(-time.Duration(len(s.times)-1-n) * trendSteps[i])
-	}
-}
-
-// pastTrends is a message with one chunk of the past.
-type pastTrends struct {
+// pastSeries is a message with one chunk of the past.
+type pastSeries struct {
 	from, to time.Time
-	byHost   map[string]*trends // by the names in the snapshots
+	byHost   map[string]*seriesSet // by the names in the snapshots
 }
 
-// unreadUntil returns the end of the past that is not yet in the hosts' trends.
-func (f *fleet) unreadUntil() time.Time {
-	if f.trendsFrom.IsZero() {
-		return f.began
+// readPast returns a command that reads the next chunk of the past, or nil if the charts need no more.
+func (m *model) readPast() tea.Cmd {
+	if m.zoom.reading || len(m.fleet.hosts) == 0 || m.fleet.hosts[0].snapshot == nil {
+		return nil
 	}
-	return f.trendsFrom
-}
-
-// readPastTrends returns a command that reads the next chunk of the past, or nil if the charts need no more.
-func (m *model) readPastTrends() tea.Cmd {
+	const longestUnasked = 30 * time.Minute
 	past := m.past
-	if m.playback != nil && !m.playback.seeking {
+	pace := history.SamplePeriod
+	window := max(m.zoom.window, min((recentPoints-1)*m.fleet.hosts[0].cell, longestUnasked))
+	if m.playback != nil && !m.playback.seeking { // A seek has read enough for a chart that is not zoomed.
 		past = m.playback.snapshotsFrom
+		pace = m.playback.file.Interval
+		window = m.zoom.window
 	}
-	to := m.fleet.unreadUntil()
-	missing := to.Sub(m.shown().now.Add(-m.zoom.window))
-	hasSnapshot := len(m.fleet.hosts) > 0 && m.fleet.hosts[0].snapshot != nil
-	if past == nil || !hasSnapshot || m.zoom.reading || m.zoom.window <= historyLength*time.Second || missing <= 0 {
+	to := m.fleet.seriesFrom
+	missing := to.Sub(m.shown().now.Add(-window))
+	if past == nil || missing <= 0 {
 		return nil
 	}
 	m.zoom.reading = true
-	chunk := pastTrends{from: to.Add(-min(missing, pastChunk)), to: to, byHost: map[string]*trends{}}
-	// A few earlier snapshots show how far apart they usually are, so that the chunk does not start with a gap.
-	lead := min(3*m.fleet.hosts[0].interval, pastChunk)
+	chunk := pastSeries{from: to.Add(-min(missing, pastChunk)), to: to, byHost: map[string]*seriesSet{}}
 	return func() tea.Msg {
-		for s := range past(chunk.from.Add(-lead)) {
-			if s.Time.After(chunk.to) {
+		for s := range past(chunk.from) {
+			if !s.Time.Before(chunk.to) {
 				break
 			}
 			if chunk.byHost[s.HostName] == nil {
-				chunk.byHost[s.HostName] = &trends{}
+				chunk.byHost[s.HostName] = &seriesSet{pace: telemetry.Pace{Stated: pace}}
 			}
 			chunk.byHost[s.HostName].add(s)
 		}
@@ -153,23 +118,23 @@ func (m *model) readPastTrends() tea.Cmd {
 	}
 }
 
-// addPastTrends adds a chunk to the charts, unless a replay has moved meanwhile, and goes on to the next.
-func (m *model) addPastTrends(chunk pastTrends) tea.Cmd {
+// addPast adds a chunk to the charts, unless a replay has moved meanwhile, and goes on to the next.
+func (m *model) addPast(chunk pastSeries) tea.Cmd {
 	m.zoom.reading = false
-	if chunk.to.Equal(m.fleet.unreadUntil()) {
-		m.fleet.addPastTrends(chunk)
+	if chunk.to.Equal(m.fleet.seriesFrom) {
+		m.fleet.addPast(chunk)
 		if m.frozen != nil {
-			m.frozen.addPastTrends(chunk)
+			m.frozen.addPast(chunk)
 		}
 	}
-	return m.readPastTrends()
+	return m.readPast()
 }
 
-func (f *fleet) addPastTrends(chunk pastTrends) {
-	f.trendsFrom = chunk.from
+func (f *fleet) addPast(chunk pastSeries) {
+	f.seriesFrom = chunk.from
 	for _, h := range f.hosts {
 		if h.snapshot != nil && chunk.byHost[h.snapshot.HostName] != nil {
-			h.trends.merge(chunk.byHost[h.snapshot.HostName])
+			h.past.prepend(*chunk.byHost[h.snapshot.HostName])
 		}
 	}
 }

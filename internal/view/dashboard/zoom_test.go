@@ -38,15 +38,15 @@ func TestChartsZoomFromAMinuteToADay(t *testing.T) {
 	r.deliver(snapshotAt(t, 0, 2))
 	r.keys("Enter Space")
 	for _, want := range [][]string{
-		{"-5m", "min 54"}, {"-15m", "max 54", "!min"}, {"-1h", "max 91"}, {"-6h", "max 91"}, {"-1d", "max 97"}, {"-1d"},
+		{"-15m", "min 54", "max 54"}, {"-1h", "max 91", "!min"}, {"-6h", "max 91"}, {"-1d", "max 97"}, {"-1d"},
 	} {
 		r.finish(r.keys("z"))
 		r.shows(append(want, "!reading the past")...)
 	}
 	r.keys("Space")
 	r.shows("max 97")
-	if gap := r.host().series(wholeHost, 24*time.Hour).points.stats(power).missing; gap < 11 || gap > 13 {
-		t.Errorf("an hour that was not observed has %d empty points", gap)
+	if gaps := gapsIn(r.host().past.of[wholeHost]); len(gaps) != 1 || !gaps[0].Equal(at(-3*3600+5)) {
+		t.Errorf("gaps end at %v, and not after the hour that was not observed", gaps)
 	}
 	r.keys("+ Z Z Z Z Z")
 	r.shows("-1m", "!max 9")
@@ -60,40 +60,45 @@ func TestAReplayZoomsOutIntoItsRecording(t *testing.T) {
 		r.finish(r.keys("z"))
 	}
 	r.shows("-1h", "!reading the past")
-	if watts := r.host().series(wholeHost, time.Hour).points.stats(power); watts.count != 7 {
-		t.Errorf("the first minute and the last have %d points", watts.count)
+	if s := r.host().past.of[wholeHost]; len(s) != 33 || !slices.EqualFunc(gapsIn(s), []time.Time{at(3600)}, time.Time.Equal) {
+		t.Errorf("there are %d samples, and gaps end at %v", len(s), gapsIn(s))
 	}
 }
 
-func TestALongIntervalLeavesNoGapsInTrends(t *testing.T) {
-	var past trends
+func gapsIn(s series) (ends []time.Time) {
+	for _, one := range s[1:] {
+		if one.afterGap {
+			ends = append(ends, time.UnixMilli(one.millis))
+		}
+	}
+	return ends
+}
+
+func TestALongIntervalLeavesNoGaps(t *testing.T) {
+	var past seriesSet
 	for second := -120; second <= 3600; second += 60 {
 		past.add(snapshotAt(t, second, 1))
 	}
-	if watts := past.of(wholeHost)[0].points.stats(power); watts.missing > 0 {
-		t.Errorf("%d points are empty", watts.missing)
+	if gaps := gapsIn(past.of[wholeHost]); gaps != nil {
+		t.Errorf("gaps end at %v", gaps)
 	}
 }
 
-func TestATrendKeepsTheHighestValueOfEachStepInAnyOrder(t *testing.T) {
-	for seed := range uint64(50) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		var got trend
-		highest := map[int64]float64{}
-		for range 200 {
-			step := random.Int64N(3 * historyLength)
-			watts := float64(1 + random.IntN(100))
-			got.raise(step, newPoint(0, 0, watts, 0))
-			highest[step] = max(highest[step], watts)
+func TestASeriesKeepsADayAndItsPeaksInFewSamples(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	const day = 24 * 3600
+	var s series
+	highest := 0.0
+	for second := range 2 * day {
+		watts := float64(random.IntN(1_000_000))
+		if second < day+300 {
+			watts = 0
 		}
-		for step := got.last - historyLength + 1; step <= got.last; step++ {
-			watts := 0.0
-			if step >= got.first() && known(got.points[step-got.first()].get(power)) {
-				watts = got.points[step-got.first()].get(power)
-			}
-			if watts != highest[step] || len(got.points) > historyLength {
-				t.Fatalf("seed %d: step %d of %d has %v W, not %v", seed, step, len(got.points), watts, highest[step])
-			}
-		}
+		highest = max(highest, watts)
+		s = s.with(sample{point: newPoint(0, 0, watts, 0), millis: at(second).UnixMilli()})
+	}
+	oldest := time.UnixMilli(s[0].millis)
+	if got := s.stats(power).highest(); got != highest || len(s) > 1000 || oldest.Sub(at(day)).Abs() > 5*time.Minute {
+		t.Errorf("%d samples from %v have a peak of %v W, not %v", len(s), oldest, got, highest)
 	}
 }

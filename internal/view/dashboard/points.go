@@ -3,15 +3,10 @@ package dashboard
 import (
 	"cmp"
 	"math"
-	"slices"
-	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/telemetry"
 )
-
-// historyLength is five minutes at the default interval. At a shorter interval, about one point a second is kept.
-const historyLength = 301
 
 // A metric is one of the values that have a history.
 type metric int
@@ -26,16 +21,6 @@ const (
 
 // A point holds each metric at one time, or NaN for one that was not known.
 type point [metricCount]float32
-
-// A history is a series of points that ends at the last of its host's times. It is shorter than the list of times if
-// its device was found later.
-type history []point
-
-// A deviceHistory is what is remembered of one device.
-type deviceHistory struct {
-	points history
-	readAt time.Time // when its last values were read
-}
 
 var (
 	unknown = math.NaN()
@@ -81,61 +66,6 @@ func summaryOf(s *telemetry.Snapshot) point {
 		watts.add(scaled(s.Cards[i].Watts, 1))
 	}
 	return newPoint(percent.mean(), celsius.highest(), watts.total(), unknown)
-}
-
-// extendHistory adds a snapshot's points. If snapshots are missing before it, it first adds an empty point, so that
-// charts show a gap.
-func (h *host) extendHistory(s *telemetry.Snapshot) {
-	if n := len(h.times); n > 0 {
-		last := h.times[n-1]
-		gap := s.Time.Sub(last)
-		usual := max(h.interval, time.Second)
-		if n > 1 {
-			usual = max(last.Sub(h.times[n-2]), time.Second)
-		}
-		switch {
-		case gap < 0 || gap > historyLength*usual:
-			h.times = nil
-			h.summary = nil
-			for _, t := range h.histories {
-				t.points = nil
-			}
-		case gap < 750*time.Millisecond:
-			return
-		case gap > 2*usual+slowAfter:
-			h.times = push(h.times, last.Add(gap/2))
-			h.summary = push(h.summary, noPoint)
-			for _, t := range h.histories {
-				t.points = push(t.points, noPoint)
-			}
-		}
-	}
-	h.times = push(h.times, s.Time)
-	h.summary = push(h.summary, summaryOf(s))
-	for i := range s.Devices {
-		t := h.histories[s.Devices[i].Address]
-		p := pointOf(&s.Devices[i])
-		t.points = push(t.points, p)
-		h.peaks.raise(p)
-	}
-}
-
-func push[T point | time.Time](list []T, item T) []T {
-	if len(list) == historyLength {
-		list = list[:copy(list, list[1:])]
-	}
-	return append(list, item)
-}
-
-func (h history) stats(m metric) (t stats) {
-	for _, p := range h {
-		t.add(p.get(m))
-	}
-	return t
-}
-
-func (h history) has(m metric) bool {
-	return slices.ContainsFunc(h, func(p point) bool { return known(p.get(m)) })
 }
 
 // stats summarises a series of values, and skips the unknown ones. If none is known, every result is unknown.
