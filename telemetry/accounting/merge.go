@@ -2,6 +2,7 @@ package accounting
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -30,14 +31,10 @@ func MergeJobs(records []Job) []Job {
 		return cmp.Or(cmp.Compare(a.Boot.ID, b.Boot.ID), cmp.Compare(a.Boot.Seconds, b.Boot.Seconds))
 	})
 
-	type hostKey struct {
-		host string
-		JobKey
-	}
 	merged := jobs[:0]
 	latest := make(map[hostKey][]int, len(jobs)) // for each name, the positions in merged of its last few jobs
 	for _, job := range jobs {
-		key := hostKey{job.Host, job.key().stable().withoutUser()}
+		key := job.hostKey()
 		candidates := latest[key]
 		if n := slices.IndexFunc(candidates, func(i int) bool { return merged[i].SameJob(&job) }); n >= 0 {
 			merged[candidates[n]].extend(&job)
@@ -47,10 +44,39 @@ func MergeJobs(records []Job) []Job {
 		merged = append(merged, job)
 	}
 	for i := range merged {
-		merged[i] = merged[i].finish()
+		merged[i] = merged[i].Finished()
 	}
 	SortJobs(merged)
 	return merged
+}
+
+// A hostKey is the same for all the records of one job, but also for other jobs of that name.
+type hostKey struct {
+	host string
+	JobKey
+}
+
+func (j *Job) hostKey() hostKey { return hostKey{j.Host, j.key().stable().withoutUser()} }
+
+var nameSeed = maphash.MakeSeed()
+
+// NameHash is equal, within one process, for any records that MergeJobs might join. So a caller with many records can
+// merge those of each hash by themselves.
+func (j *Job) NameHash() uint64 { return maphash.Comparable(nameSeed, j.hostKey()) }
+
+// A Position is the part of a record by which records are sorted.
+type Position struct {
+	started   time.Time
+	deviceIDs []int
+	id        string
+}
+
+// Position returns the record's place among others.
+func (j *Job) Position() Position { return Position{j.Started, j.DeviceIDs, j.ID} }
+
+// Compare puts the earlier start first.
+func (p Position) Compare(other Position) int {
+	return cmp.Or(p.started.Compare(other.started), slices.Compare(p.deviceIDs, other.deviceIDs), cmp.Compare(p.id, other.id))
 }
 
 // extend adds a later record of the same job. If the clock was set between the two, the later one's clock counts.

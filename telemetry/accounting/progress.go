@@ -187,11 +187,11 @@ func (j *Job) cutOff() Job {
 	job := *j
 	job.progress = new(*j.progress)
 	job.end(time.Time{}, true)
-	return job.finish()
+	return job.Finished()
 }
 
-// finish returns the record as it is stored and shown: without the tracker's state, and with its figures rounded.
-func (j *Job) finish() Job {
+// Finished returns the record as it is stored and shown: without the tracker's state, and with its figures rounded.
+func (j *Job) Finished() Job {
 	job := *j
 	job.progress = nil
 	round := func(value float64) float64 { return math.Round(value*1000) / 1000 }

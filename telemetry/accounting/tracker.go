@@ -94,7 +94,7 @@ func (t *Tracker) Observe(s *telemetry.Snapshot) (finished []Job) {
 		}
 		job := before.next(step, sighting)
 		if job.progress.IdleSeconds > keepOpenSeconds {
-			finished = append(finished, job.finish())
+			finished = append(finished, job.Finished())
 			continue
 		}
 		open[key] = job
@@ -112,9 +112,7 @@ func (t *Tracker) Observe(s *telemetry.Snapshot) (finished []Job) {
 
 // SortJobs sorts records by their start.
 func SortJobs(jobs []Job) {
-	slices.SortFunc(jobs, func(a, b Job) int {
-		return cmp.Or(a.Started.Compare(b.Started), slices.Compare(a.DeviceIDs, b.DeviceIDs), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(jobs, func(a, b Job) int { return a.Position().Compare(b.Position()) })
 }
 
 // A sighting is what one snapshot shows of one job.

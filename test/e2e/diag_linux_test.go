@@ -46,7 +46,7 @@ wait`)
 	t.Cleanup(cancel)
 	r := &diagRun{t: t, sdk: host.SDK}
 	r.Cmd = exec.CommandContext(ctx, "sh", "-c", command, "sh",
-		"gc-diag", "--level", "full", "--duration", duration, "--root", host.Root, "--sdk-bin", host.SDK.Dir)
+		"gc-diag", "--all", "--level", "full", "--duration", duration, "--root", host.Root, "--sdk-bin", host.SDK.Dir)
 	r.load, r.keepOpen = r.makePipe("load")
 	r.reset, _ = r.makePipe("reset")
 	return r

@@ -29,7 +29,28 @@ func PrintTable(w io.Writer, write func(io.Writer)) error {
 	return buffered.Flush()
 }
 
-// NoHeadersFlag returns the flag that PrintHeader and PrintCSV obey.
+// JSONFlag returns the flag -j.
+func JSONFlag() *urfave.BoolFlag {
+	return &urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON"}
+}
+
+// CSVFlag returns the flag -c, which also has the name that the vendor's gc-monitor gives it.
+func CSVFlag() *urfave.BoolFlag {
+	return &urfave.BoolFlag{
+		Name: "csv", Aliases: []string{"csv-output", "c"}, Usage: "print CSV",
+		Action: func(c *urfave.Context, csv bool) error {
+			if csv && c.Bool("json") {
+				return ExitUsage.Errorf("--json and --csv do not go together; give one")
+			}
+			return nil
+		},
+	}
+}
+
+// ForProgram reports whether JSON or CSV was asked for.
+func ForProgram(c *urfave.Context) bool { return c.Bool("json") || c.Bool("csv") }
+
+// NoHeadersFlag returns the flag that PrintHeader and Rows obey.
 func NoHeadersFlag() urfave.Flag {
 	return &urfave.BoolFlag{Name: "no-headers", Usage: "print only the rows of a table or CSV"}
 }

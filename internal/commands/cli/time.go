@@ -96,7 +96,19 @@ func (t Time) onDay(moment time.Time, days int) time.Time {
 // TimeRange is the values of --from and --to.
 type TimeRange struct{ From, To Time }
 
-// ParseTimeRange reads the string flags --from and --to.
+// FromFlag returns the flag --from.
+func FromFlag(category string) urfave.Flag {
+	return &urfave.StringFlag{
+		Name: "from", Category: category, Usage: "start at `TIME`, such as 03:10, '2027-01-02 03:10' or -2h",
+	}
+}
+
+// ToFlag returns the flag --to.
+func ToFlag(category string) urfave.Flag {
+	return &urfave.StringFlag{Name: "to", Category: category, Usage: "end at `TIME`"}
+}
+
+// ParseTimeRange reads --from and --to.
 func ParseTimeRange(c *urfave.Context) (TimeRange, error) {
 	from, err := timeFlag(c, "from")
 	if err != nil {

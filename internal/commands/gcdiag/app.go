@@ -34,7 +34,7 @@ func App() *urfave.App {
 	return &urfave.App{
 		Name:      "gc-diag",
 		Usage:     "test new, repaired or suspect IPUs",
-		UsageText: "gc-diag [-d LIST] [--level quick|full] [--json] [options]",
+		UsageText: "gc-diag [-d LIST] [--level quick|full] [--all | --json | --csv] [options]",
 		Description: `Gives pass, fail or skipped for each IPU and check. The quick level opens no device. The full level
 also loads the IPUs that are idle, and resets them afterwards. Exit codes: 0 all passed, 1 a check failed,
 2 wrong usage, 3 no such device, 4 an IPU was busy, 5 the level could not run, or no load test passed.
@@ -49,8 +49,10 @@ Examples:
 			&urfave.StringFlag{Name: "level", Value: string(diag.LevelQuick), Usage: "`LEVEL` is quick or full"},
 			cli.DurationFlag("duration", defaultDuration, "keep the IPUs at full power for `DURATION`; 2s on the simulator"),
 			cli.DurationFlag("timeout", defaultTimeout, "give up on a step after `DURATION`"),
-			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON"},
-			&urfave.BoolFlag{Name: "no-headers", Usage: "leave out the table's header"},
+			&urfave.BoolFlag{Name: "all", Usage: "print a row for every check, with what it found or why it was skipped"},
+			cli.JSONFlag(),
+			cli.CSVFlag(),
+			cli.NoHeadersFlag(),
 			cli.FreshFlag(),
 		}, cli.HostFlags()...),
 		Action: run,

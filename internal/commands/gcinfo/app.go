@@ -24,6 +24,8 @@ type action struct {
 	listOnly bool
 	// fresh marks an action that never takes the exporter's word.
 	fresh bool
+	// formats marks an action that obeys --json and --csv.
+	formats bool
 }
 
 func toggle(name, usage string, run func(*request) error) action {
@@ -44,16 +46,25 @@ func fresh(a action) action {
 	return a
 }
 
+func formats(a action) action {
+	a.formats = true
+	return a
+}
+
 func actions() []action {
-	query := &urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` of each IPU, such as id,die_celsius"}
+	chosen := &urfave.StringFlag{
+		Name: "fields", Aliases: []string{"f"}, Usage: "print these `FIELDS` of each IPU, such as id,die_celsius",
+	}
+	query := &urfave.StringFlag{Name: "query", Usage: "print these `FIELDS` as CSV, or in the form that --format gives"}
 	capture := &urfave.StringFlag{
 		Name: "capture", TakesFile: true, Usage: "save what is read of this host to `FILE.tar.gz`, for a bug report",
 	}
 	return append([]action{
-		toggle("health", "print each finding and its remedy; exit 1 if there is any", printHealth),
-		{flag: query, run: printQuery},
-		toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology),
-		fresh(toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor)),
+		formats(toggle("health", "print each finding and its remedy; exit 1 if there is any", printHealth)),
+		{flag: chosen, run: func(r *request) error { return printFields(r, r.String("fields")) }, formats: true},
+		{flag: query, run: printQuery, formats: true},
+		formats(toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology)),
+		formats(fresh(toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor))),
 		fresh(listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig))),
 		{flag: capture, run: saveCapture, fresh: true},
 		waitAction(),
@@ -68,10 +79,9 @@ func actions() []action {
 // App returns the command.
 func App() *urfave.App {
 	actions := actions()
-	flags := []urfave.Flag{
-		cli.DeviceFlag("only these IPUs"),
-		&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print the whole snapshot as JSON"},
-	}
+	csv := cli.CSVFlag()
+	csv.Aliases = []string{"csv-output"} // The vendor's -c is --context.
+	flags := []urfave.Flag{cli.DeviceFlag("only these IPUs"), cli.JSONFlag(), csv}
 	for _, action := range actions {
 		flags = append(flags, action.flag)
 	}
@@ -88,13 +98,14 @@ func App() *urfave.App {
 	return &urfave.App{
 		Name:      "gc-info",
 		Usage:     "list a host's IPUs and say what is wrong with them",
-		UsageText: "gc-info [-d LIST] [--health | --json | --query FIELDS | --topology | -l | -i | ...]",
-		Description: `With no flag, prints a table of the IPUs. It opens no device, so it disturbs no job.
+		UsageText: "gc-info [-d LIST] [--health | --fields FIELDS | --topology | -l | -i | ...] [--json | --csv]",
+		Description: `With no flag, prints a table of the IPUs, and with only --json, the whole snapshot.
+It opens no device, so it disturbs no job.
 
 Examples:
   gc-info --sim demo
   gc-info --health
-  gc-info --query id,die_celsius,user --format json
+  gc-info --fields id,die_celsius,user --json
   gc-info -d 0 -i
   gc-info --doctor`,
 		Flags:  append(append(flags, chipFlags()...), cli.HostFlags()...),
@@ -132,7 +143,7 @@ func run(c *urfave.Context, actions []action) error {
 }
 
 func choose(c *urfave.Context, actions []action) (action, error) {
-	chosen := action{run: printTable}
+	chosen := action{run: printHost, formats: true}
 	names := []string{}
 	for _, action := range actions {
 		if name := action.flag.Names()[0]; c.IsSet(name) {
@@ -140,10 +151,10 @@ func choose(c *urfave.Context, actions []action) (action, error) {
 			names = append(names, "--"+name)
 		}
 	}
-	// --json is an action of its own, unless it is the form of --health or --query.
-	if c.Bool("json") && !c.IsSet("health") && !c.IsSet("query") {
-		chosen = action{run: printSnapshot}
-		names = append(names, "--json")
+	for _, format := range []string{"json", "csv"} {
+		if c.Bool(format) && !chosen.formats {
+			names = append(names, "--"+format)
+		}
 	}
 	switch {
 	case len(names) > 1:
@@ -152,6 +163,8 @@ func choose(c *urfave.Context, actions []action) (action, error) {
 		return action{}, cli.ExitUsage.Errorf("--format goes with --query; for everything as JSON, use --json")
 	case c.IsSet("output") && (!c.IsSet("cdi") || c.String("output") == ""):
 		return action{}, cli.ExitUsage.Errorf("--output goes with --cdi, and takes a file's name")
+	case c.IsSet("context") && chosen.formats:
+		return action{}, cli.ExitUsage.Errorf("-c is --context here, as in the vendor's gc-info; for CSV, give --csv")
 	case c.IsSet("dump-mem"):
 		return chosen, nil
 	}

@@ -21,6 +21,8 @@ func printHealth(r *request) error {
 	switch {
 	case r.Bool("json"):
 		err = cli.PrintJSON(r.out, snapshot.Only(devices))
+	case r.Bool("csv"):
+		err = cli.PrintFindings(r.Context, fleet.FindingsOf(snapshot, devices))
 	case findings == "":
 		_, err = fmt.Fprintf(r.out, "ok: no findings on %s\n", words.Count(len(devices), "IPU"))
 	default:

@@ -1,9 +1,9 @@
 package gcinfo
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -12,28 +12,36 @@ import (
 	"example.com/gctools/internal/view/fields"
 )
 
+// printQuery is --fields with --format in place of --csv or --json.
 func printQuery(r *request) error {
-	var chosen []fields.Field
-	for key := range strings.SplitSeq(r.String("query"), ",") {
-		field, ok := fields.Named(strings.TrimSpace(key))
-		if !ok {
-			return cli.ExitUsage.Errorf("unknown field %q; the fields are %s", key, fields.Keys())
-		}
-		chosen = append(chosen, field)
-	}
-	write := writeCSV
-	switch format := strings.ToLower(r.String("format")); {
-	case format == "json" || r.Bool("json"):
-		write = writeJSON
-	case format != "csv":
+	format := strings.ToLower(r.String("format"))
+	if format != "csv" && format != "json" {
 		return cli.ExitUsage.Errorf("unknown format %q; the formats are csv and json", r.String("format"))
+	}
+	if format == "json" && r.Bool("csv") {
+		return cli.ExitUsage.Errorf("--format json and --csv do not go together; give one")
+	}
+	if err := r.Set(format, "true"); err != nil {
+		return err
+	}
+	return printFields(r, r.String("query"))
+}
+
+func printFields(r *request, list string) error {
+	names, err := fields.Choose(list)
+	if err != nil {
+		return cli.ExitUsage.Errorf("%w", err)
 	}
 	snapshot, devices, err := r.survey()
 	if err != nil {
 		return err
 	}
 	cli.NoteHost(r.Context, snapshot)
-	err = write(r, chosen, devices)
+	var chosen []fields.Field
+	for _, name := range names {
+		chosen = append(chosen, fields.In(snapshot, name))
+	}
+	err = writeFields(r, names, chosen, devices)
 	if err == nil && needsSDK(chosen, devices) {
 		return cli.RequireSDK(&snapshot.Host)
 	}
@@ -55,40 +63,26 @@ func needsSDK(chosen []fields.Field, devices []devicemgr.Device) bool {
 	return false
 }
 
-func writeCSV(r *request, chosen []fields.Field, devices []devicemgr.Device) error {
-	rows := make([][]string, 1+len(devices))
-	for _, field := range chosen {
-		rows[0] = append(rows[0], field.Key)
+func writeFields(r *request, names []string, chosen []fields.Field, devices []devicemgr.Device) error {
+	if cli.ForProgram(r.Context) {
+		rows := cli.NewRows(r.Context, names...)
 		for i := range devices {
-			cell, known := field.Plain(&devices[i])
-			if !known {
-				cell = fields.Missing
-			} else if field.IsText() {
-				cell = fields.Cell(cell)
+			var values []any
+			for _, field := range chosen {
+				values = append(values, field.Value(&devices[i]))
 			}
-			rows[1+i] = append(rows[1+i], cell)
+			rows.Add(values...)
 		}
+		return rows.Close()
 	}
-	return cli.PrintCSV(r.Context, rows)
-}
-
-// writeJSON writes an array with a line for each device, its keys in the order asked for.
-func writeJSON(r *request, chosen []fields.Field, devices []devicemgr.Device) error {
-	objects := make([]string, len(devices))
-	for i := range devices {
-		var object bytes.Buffer
-		for _, field := range chosen {
-			value, known := field.Plain(&devices[i])
-			if !known {
-				value = "null"
-			} else if field.IsText() {
-				quoted, _ := json.Marshal(value) // a string always encodes
-				value = string(quoted)
+	return cli.PrintTable(r.out, func(w io.Writer) {
+		cli.PrintHeader(r.Context, w, strings.ToUpper(strings.Join(names, "\t")))
+		for i := range devices {
+			var cells []string
+			for _, field := range chosen {
+				cells = append(cells, cmp.Or(field.Styled(&devices[i]), "-"))
 			}
-			fmt.Fprintf(&object, `, "%s": %s`, field.Key, value)
+			fmt.Fprintln(w, strings.Join(cells, "\t"))
 		}
-		objects[i] = "  {" + object.String()[len(", "):] + "}"
-	}
-	_, err := fmt.Fprintf(r.out, "[\n%s\n]\n", strings.Join(objects, ",\n"))
-	return err
+	})
 }

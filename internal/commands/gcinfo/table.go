@@ -15,6 +15,20 @@ import (
 	"example.com/gctools/internal/words"
 )
 
+// tableFields are the values of the table, as --csv prints them.
+const tableFields = "id,address,board,serial,link_gts,link_width,die_celsius,board_watts,clock_hertz,utilization," +
+	"health,findings,use,pid,user,command"
+
+func printHost(r *request) error {
+	switch {
+	case r.Bool("json"):
+		return printSnapshot(r)
+	case r.Bool("csv"):
+		return printFields(r, tableFields)
+	}
+	return printTable(r)
+}
+
 func printTable(r *request) error {
 	snapshot, devices, err := r.survey()
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 )
 
 func printTopology(r *request) error {
+	if cli.ForProgram(r.Context) {
+		return printFields(r, "card,board,slot,firmware,id,address,node,numa_node,cpus")
+	}
 	snapshot, devices, err := r.survey()
 	if err != nil {
 		return err

@@ -2,15 +2,18 @@
 package gcjobs
 
 import (
+	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/holders"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/internal/words"
@@ -18,8 +21,14 @@ import (
 	"example.com/gctools/telemetry/accounting"
 )
 
-// maxListed limits a list, which is merged and sorted in memory.
-const maxListed = 100_000
+const (
+	// maxListed limits a list, which is merged and sorted in memory.
+	maxListed = 100_000
+	// listMemory makes the collector work harder for a long list, where the heap would grow to twice what is in use.
+	listMemory = 128 << 20
+	// directoryTimeout is how long the user directory may take to name all the users that records lack a name for.
+	directoryTimeout = 5 * time.Second
+)
 
 // App returns the command.
 func App() *urfave.App {
@@ -30,18 +39,18 @@ func App() *urfave.App {
 		UsageText: "gc-jobs [options]\ngc-jobs [options] JOB",
 		Description: "A job is a Slurm job, a Kubernetes pod, a container or a lone process. JOB is a Slurm job's id, a pod's\n" +
 			"name or UID, a container's id or a pid. Finished jobs come from the history that gc-exporter keeps.\n" +
-			"A TIME is like 03:10, \"2027-01-02 03:10\" or -2h.\n\n" +
+			"--from and --to choose the jobs that ran at any moment between them.\n\n" +
 			"  gc-jobs --user ada --from -2h\n" +
 			"  gc-jobs 42427\n" +
 			"  gc-jobs --by user --from 2027-01-01 --to 2027-02-01 --csv",
 		Flags: append([]urfave.Flag{
 			&urfave.StringSliceFlag{Name: "user", Aliases: []string{"u"}, Category: which, Usage: "only the jobs of these `USERS`"},
 			cli.DeviceFlag("only the jobs that held any of these"),
-			&urfave.StringFlag{Name: "from", Category: which, Usage: "only the jobs that ran at or after this `TIME`"},
-			&urfave.StringFlag{Name: "to", Category: which, Usage: "only the jobs that ran at or before this `TIME`"},
+			cli.FromFlag(which),
+			cli.ToFlag(which),
 			&urfave.StringFlag{Name: "by", Usage: "add up IPU-hours and energy in the period for each `user`"},
-			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON"},
-			&urfave.BoolFlag{Name: "csv", Aliases: []string{"csv-output", "c"}, Usage: "print CSV"},
+			cli.JSONFlag(),
+			cli.CSVFlag(),
 			cli.NoHeadersFlag(),
 			&urfave.StringFlag{Name: "replay", TakesFile: true, Usage: "read the recording `FILE`, not this host's history"},
 		}, cli.HostFlags()...),
@@ -67,6 +76,10 @@ func run(c *urfave.Context) error {
 	}
 	defer from.close()
 	filter, err := readFilter(c, times, from)
+	if err != nil {
+		return err
+	}
+	filter.UnnamedUIDs, err = unnamedUIDs(c, from, filter)
 	if err != nil {
 		return err
 	}
@@ -100,8 +113,6 @@ func checkCommandLine(c *urfave.Context) error {
 		return cli.ExitUsage.Errorf("--by takes user, not %q", c.String("by"))
 	case c.IsSet("by") && c.NArg() == 1:
 		return cli.ExitUsage.Errorf("--by adds up many jobs; leave out either it or the job's name")
-	case c.Bool("json") && c.Bool("csv"):
-		return cli.ExitUsage.Errorf("--json and --csv do not go together; choose one")
 	case c.IsSet("replay") && c.String("replay") == "":
 		return cli.ExitUsage.Errorf("--replay is empty; give a recording")
 	}
@@ -127,31 +138,38 @@ func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter his
 	if recorded, ok := from.(*recordingSource); ok && len(recorded.hosts) > 1 {
 		return filter, recorded.keepJobsOn(devices)
 	}
-	filter.Addresses, err = addressesOf(devices, from)
-	return filter, err
-}
-
-// addressesOf resolves -d. An address needs no look at the host, so it also finds the jobs of a card that is gone.
-func addressesOf(list string, from source) ([]driver.Address, error) {
-	var addresses []driver.Address
-	for item := range strings.SplitSeq(list, ",") {
-		if address, ok := driver.ParseAddress(item); ok {
-			addresses = append(addresses, address)
-			continue
-		}
+	filter.Addresses, err = cli.Addresses(devices, func(item string) ([]devicemgr.Target, error) {
 		s, err := from.snapshot()
 		if err != nil {
 			return nil, err
 		}
-		targets, err := s.Select(item)
-		if err != nil {
-			return nil, err
+		return s.Select(item)
+	})
+	return filter, err
+}
+
+// unnamedUIDs returns the uids under which the filter's users had jobs before they had a name. The name comes from
+// later records, as for --by user, or else from the user directory.
+func unnamedUIDs(c *urfave.Context, from source, filter history.Filter) ([]string, error) {
+	wanted := filter.Users
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	filter.Users = nil
+	everyone, err := from.Usage(filter)
+	ctx, cancel := context.WithTimeout(c.Context, directoryTimeout)
+	defer cancel()
+	var uids []string
+	for _, user := range everyone {
+		name := user.User
+		if host, isHost := from.(*hostSource); isHost && slices.Contains(user.UnnamedUIDs, name) {
+			name = holders.UserName(ctx, host.host.Root, name)
 		}
-		for _, d := range devicemgr.Flatten(targets) {
-			addresses = append(addresses, d.Address)
+		if slices.Contains(wanted, name) {
+			uids = append(uids, user.UnnamedUIDs...)
 		}
 	}
-	return addresses, nil
+	return uids, err
 }
 
 func list(c *urfave.Context, from source, filter history.Filter, usage []history.Usage) error {
@@ -163,7 +181,8 @@ func list(c *urfave.Context, from source, filter history.Filter, usage []history
 		return cli.ExitUsage.Errorf("%d jobs match, and at most %d are listed; choose fewer with --from, --to or --user, "+
 			"or add them up with --by user", count, maxListed)
 	}
-	jobs, err := jobreport.List(from, filter)
+	debug.SetMemoryLimit(listMemory)
+	jobs, err := jobreport.Collect(from, filter)
 	if err != nil {
 		return err
 	}
@@ -222,13 +241,16 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 		return fmt.Errorf("no job %q was seen to hold an IPU%s; gc-jobs without a name lists those that were",
 			filter.Name, narrowedBy(c))
 	}
-	if c.Bool("json") || c.Bool("csv") {
-		noteOthers(c, jobs[1:])
-		return printJobs(c, jobs[:1], gaps)
+	defer noteOthers(c, jobs[1:])
+	if !cli.ForProgram(c) {
+		_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0]))
+		return err
 	}
-	_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0]))
-	noteOthers(c, jobs[1:])
-	return err
+	first, err := jobreport.Collect(records(jobs[:1]), history.Filter{})
+	if err != nil {
+		return err
+	}
+	return printJobs(c, first, gaps)
 }
 
 func narrowedBy(c *urfave.Context) string {

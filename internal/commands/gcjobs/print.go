@@ -1,44 +1,72 @@
 package gcjobs
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
-	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
-func printJobs(c *urfave.Context, jobs []accounting.Job, gaps []telemetry.Gap) error {
+func printJobs(c *urfave.Context, jobs *jobreport.Listing, gaps []telemetry.Gap) error {
 	if c.Bool("json") {
-		return cli.PrintJSON(c.App.Writer, jobreport.NewDocument(jobs, gaps...))
+		return writeJobsJSON(c.App.Writer, jobs, gaps)
 	}
-	if len(jobs) > 0 && jobs[0].Simulated {
-		cli.NoteSimulated(c, jobs[0].Host)
+	if jobs.SimulatedHost != "" {
+		cli.NoteSimulated(c, jobs.SimulatedHost)
 	}
 	switch {
 	case c.Bool("csv"):
 		return writeJobsCSV(c, jobs)
-	case len(jobs) == 0 && !c.Bool("no-headers"):
+	case len(jobs.Hosts) == 0 && !c.Bool("no-headers"):
 		_, err := fmt.Fprintf(c.App.Writer, "No jobs%s.\n", narrowedBy(c))
 		return err
 	}
-	return cli.PrintTable(c.App.Writer, func(w io.Writer) { writeJobsTable(w, jobs, !c.Bool("no-headers")) })
+	err := cli.PrintTable(c.App.Writer, func(w io.Writer) { writeJobsTable(w, jobs, !c.Bool("no-headers")) })
+	return cmp.Or(jobs.Err(), err)
 }
 
-func writeJobsTable(w io.Writer, jobs []accounting.Job, withHeaders bool) {
-	severalHosts := slices.ContainsFunc(jobs, func(job accounting.Job) bool { return job.Host != jobs[0].Host })
+// writeJobsJSON prints a jobreport.Document, but has only one job in memory at a time.
+func writeJobsJSON(w io.Writer, jobs *jobreport.Listing, gaps []telemetry.Gap) error {
+	var frame bytes.Buffer
+	if err := cli.PrintJSON(&frame, jobreport.NewDocument(nil, gaps...)); err != nil {
+		return err
+	}
+	head, tail, _ := strings.Cut(frame.String(), "]") // The jobs are the first list.
+	out := bufio.NewWriter(w)
+	out.WriteString(head)
+
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("    ", "  ")
+	encoder.SetEscapeHTML(false)
+	separator, end := "\n    ", "]"
+	for job := range jobs.Drain() {
+		text.Reset()
+		if err := encoder.Encode(job); err != nil {
+			return err
+		}
+		out.WriteString(separator)
+		out.Write(bytes.TrimSpace(text.Bytes()))
+		separator, end = ",\n    ", "\n  ]"
+	}
+	out.WriteString(end + tail)
+	return cmp.Or(jobs.Err(), out.Flush())
+}
+
+func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
 	row := func(host string, cells ...string) {
-		if severalHosts {
+		if len(jobs.Hosts) > 1 {
 			fmt.Fprint(w, host, "\t")
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
@@ -47,8 +75,7 @@ func writeJobsTable(w io.Writer, jobs []accounting.Job, withHeaders bool) {
 		row("HOST", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
 	}
 	var anyPartial, anyUnobserved bool
-	for i := range jobs {
-		job := &jobs[i]
+	for job := range jobs.Drain() {
 		held := jobreport.Seconds(job.HeldSeconds + job.UncountedSeconds())
 		if job.UnobservedSeconds >= 1 || job.EndUnobserved {
 			held += "?"
@@ -60,7 +87,7 @@ func writeJobsTable(w io.Writer, jobs []accounting.Job, withHeaders bool) {
 			anyPartial = true
 		}
 		row(job.Host, jobreport.Label(job), orDash(string(job.User)), orDash(string(job.Command)), jobreport.IPUs(job),
-			job.Started.Local().Format("2006-01-02 15:04"), held, stateOf(job), energy, jobreport.Utilization(job),
+			words.LocalTime(job.Started), held, stateOf(job), energy, jobreport.Utilization(job),
 			orDash(strings.Join(jobreport.Problems(job), ",")))
 	}
 	if anyUnobserved && withHeaders {
@@ -80,62 +107,20 @@ func stateOf(job *accounting.Job) string {
 
 func orDash(text string) string { return cmp.Or(text, "-") }
 
-// jobColumns are the columns of the CSV. Their names are the keys of the JSON.
-var jobColumns = []struct {
-	name string
-	cell func(*accounting.Job) string
-}{
-	{"host", func(j *accounting.Job) string { return textCell(j.Host) }},
-	{"kind", func(j *accounting.Job) string { return textCell(j.Kind) }},
-	{"user", func(j *accounting.Job) string { return textCell(j.User) }},
-	{"command", func(j *accounting.Job) string { return textCell(j.Command) }},
-	{"pids", func(j *accounting.Job) string { return listCell(j.PIDs) }},
-	{"slurm_job", func(j *accounting.Job) string { return textCell(j.SlurmJob) }},
-	{"container", func(j *accounting.Job) string { return textCell(j.Container) }},
-	{"pod_uid", func(j *accounting.Job) string { return textCell(j.PodUID) }},
-	{"pod_namespace", func(j *accounting.Job) string { return textCell(j.PodNamespace) }},
-	{"pod_name", func(j *accounting.Job) string { return textCell(j.PodName) }},
-	{"started", func(j *accounting.Job) string { return timeCell(&j.Started) }},
-	{"ended", func(j *accounting.Job) string { return timeCell(j.Ended) }},
-	{"devices", func(j *accounting.Job) string { return listCell(j.Devices) }},
-	{"device_ids", func(j *accounting.Job) string { return listCell(j.DeviceIDs) }},
-	{"held_seconds", func(j *accounting.Job) string { return numberCell(&j.HeldSeconds) }},
-	{"ipu_seconds", func(j *accounting.Job) string { return numberCell(&j.IPUSeconds) }},
-	{"unobserved_seconds", func(j *accounting.Job) string { return numberCell(&j.UnobservedSeconds) }},
-	{"energy_joules", func(j *accounting.Job) string { return numberCell(j.EnergyJoules) }},
-	{"measured_seconds", func(j *accounting.Job) string { return numberCell(&j.MeasuredSeconds) }},
-	{"peak_watts", func(j *accounting.Job) string { return numberCell(j.PeakWatts) }},
-	{"peak_die_celsius", func(j *accounting.Job) string { return numberCell(j.PeakDieCelsius) }},
-	{"mean_utilization", func(j *accounting.Job) string { return numberCell(j.MeanUtilization) }},
-	{"findings", func(j *accounting.Job) string { return listCell(jobreport.Problems(j)) }},
-}
-
-func writeJobsCSV(c *urfave.Context, jobs []accounting.Job) error {
-	rows := make([][]string, 1+len(jobs))
-	for _, column := range jobColumns {
-		rows[0] = append(rows[0], column.name)
-		for i := range jobs {
-			rows[1+i] = append(rows[1+i], column.cell(&jobs[i]))
-		}
+// writeJobsCSV names its columns as the keys of the JSON are named.
+func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
+	rows := cli.NewRows(c,
+		"host", "kind", "user", "command", "pids",
+		"slurm_job", "container", "pod_uid", "pod_namespace", "pod_name",
+		"started", "ended", "devices", "device_ids", "held_seconds", "ipu_seconds", "unobserved_seconds",
+		"energy_joules", "measured_seconds", "peak_watts", "peak_die_celsius", "mean_utilization", "findings")
+	text := cli.OrMissing[accounting.Text]
+	for j := range jobs.Drain() {
+		rows.Add(
+			cli.OrMissing(j.Host), cli.OrMissing(j.Kind), text(j.User), text(j.Command), j.PIDs,
+			text(j.SlurmJob), text(j.Container), text(j.PodUID), text(j.PodNamespace), text(j.PodName),
+			j.Started, j.Ended, j.Devices, j.DeviceIDs, j.HeldSeconds, j.IPUSeconds, j.UnobservedSeconds,
+			j.EnergyJoules, j.MeasuredSeconds, j.PeakWatts, j.PeakDieCelsius, j.MeanUtilization, jobreport.Problems(j))
 	}
-	return cli.PrintCSV(c, rows)
-}
-
-func textCell[T ~string](text T) string { return fields.Cell(cmp.Or(string(text), fields.Missing)) }
-
-// listCell separates the items with spaces.
-func listCell[T any](items []T) string { return fields.Cell(strings.Trim(fmt.Sprint(items), "[]")) }
-
-func timeCell(t *time.Time) string {
-	if t == nil {
-		return fields.Missing
-	}
-	return t.UTC().Format(time.RFC3339)
-}
-
-func numberCell(value *float64) string {
-	if value == nil {
-		return fields.Missing
-	}
-	return strconv.FormatFloat(*value, 'f', -1, 64)
+	return cmp.Or(jobs.Err(), rows.Close())
 }

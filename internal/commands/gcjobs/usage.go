@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -37,6 +36,9 @@ type userUsage struct {
 }
 
 func printUsage(c *urfave.Context, usage []history.Usage, period history.Period, gaps []telemetry.Gap) error {
+	if len(usage) == 0 {
+		cli.Note(c, "no jobs%s, so there is nothing to add up", narrowedBy(c))
+	}
 	switch {
 	case c.Bool("json"):
 		document := usageDocument{
@@ -45,14 +47,11 @@ func printUsage(c *urfave.Context, usage []history.Usage, period history.Period,
 		}
 		return cli.PrintJSON(c.App.Writer, document)
 	case c.Bool("csv"):
-		rows := [][]string{{"user", "jobs", "ipu_hours", "ipu_seconds", "energy_joules", "measured_ipu_seconds"}}
+		rows := cli.NewRows(c, "user", "jobs", "ipu_hours", "ipu_seconds", "energy_joules", "measured_ipu_seconds")
 		for _, u := range rounded(usage) {
-			rows = append(rows, []string{
-				textCell(u.User), strconv.Itoa(u.Jobs), numberCell(&u.IPUHours), numberCell(&u.IPUSeconds),
-				numberCell(u.EnergyJoules), numberCell(&u.MeasuredIPUSeconds),
-			})
+			rows.Add(cli.OrMissing(u.User), u.Jobs, u.IPUHours, u.IPUSeconds, u.EnergyJoules, u.MeasuredIPUSeconds)
 		}
-		return cli.PrintCSV(c, rows)
+		return rows.Close()
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
 		cli.PrintHeader(c, w, "USER\tJOBS\tIPU-HOURS\tENERGY\tMEASURED")

@@ -36,9 +36,9 @@ func App() *urfave.App {
 		UsageText: "gc-monitor [--live | --once | -j | -c] [--interval DURATION] [--host HOST]... [--record FILE]\n" +
 			"gc-monitor [--live | --once | -j | -c] [--replay FILE] [--from TIME] [--to TIME]\n" +
 			"gc-monitor --summary | --health [-j | -c] [--host HOSTS | --hosts-file FILE | --replay FILE]\n" +
-			"gc-monitor --events [-j] [-d LIST] [--replay FILE] [--from TIME] [--to TIME]",
+			"gc-monitor --events [-j | -c] [-d LIST] [--replay FILE] [--from TIME] [--to TIME]",
 		Description: `At a prompt it opens a dashboard, in which ? lists the keys. From a script it prints its tables once.
-It opens no device, so it disturbs no job.
+It opens no device, so it disturbs no job. Without --replay, --from and --to choose from this host's history.
 
 Examples:
   gc-monitor --sim demo
@@ -60,13 +60,13 @@ Examples:
 				Usage: "print or record `N` times",
 			},
 			cli.DeviceFlag("print only these IPUs"),
+			cli.JSONFlag(),
+			cli.CSVFlag(),
 			cli.NoHeadersFlag(),
 			cli.FreshFlag(),
 			&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 
 			vendor("no-card-info", "print only the table of processes"),
-			vendor("json", "print JSON", "j"),
-			vendor("csv-output", "print CSV", "c"),
 			vendor("sensors", "accepted; sensors are always read", "s"),
 			vendor("all-partitions", "accepted; only the active partition is shown"),
 			&urfave.StringFlag{
@@ -94,11 +94,8 @@ Examples:
 
 			file(recordingCategory, "record", "append each snapshot to `FILE`, compressed if its name ends in .gz"),
 			file(recordingCategory, "replay", "play the recording in `FILE`"),
-			&urfave.StringFlag{
-				Name: "from", Category: recordingCategory,
-				Usage: "start at `TIME`, such as 03:10, '2027-01-02 03:10' or -2h; without --replay, in this host's history",
-			},
-			&urfave.StringFlag{Name: "to", Category: recordingCategory, Usage: "end at `TIME`"},
+			cli.FromFlag(recordingCategory),
+			cli.ToFlag(recordingCategory),
 			&urfave.BoolFlag{
 				Name: "events", Category: recordingCategory,
 				Usage: "print attaches, detaches, changes of health and resets, from this host's history or --replay",

@@ -27,6 +27,7 @@ import (
 type eventPrinter struct {
 	c      *urfave.Context
 	out    *bufio.Writer
+	csv    *cli.Rows // nil until the first row
 	period history.Period
 
 	// Both are nil unless -d is given. An id is compared with the id that the IPU had at the time.
@@ -142,6 +143,14 @@ func (p *eventPrinter) print(e telemetry.Event) {
 		p.printJSON(line)
 		return
 	}
+	if p.c.Bool("csv") {
+		var id *int
+		if e.Address != "" {
+			id = &e.ID
+		}
+		p.rows().Add(e.Time, e.Host, id, cli.OrMissing(e.Address), e.Kind, e.Message)
+		return
+	}
 	if p.printed == 1 && !p.c.Bool("no-headers") {
 		p.printRow("TIME", "HOST", "ID", "ADDRESS", "EVENT", "WHAT")
 	}
@@ -150,6 +159,21 @@ func (p *eventPrinter) print(e telemetry.Event) {
 		id = strconv.Itoa(e.ID)
 	}
 	p.printRow(words.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
+}
+
+// rows starts the CSV when it is first needed, so that a wrong -d prints no header.
+func (p *eventPrinter) rows() *cli.Rows {
+	if p.csv == nil {
+		p.csv = cli.NewRows(p.c, "time", "host", "id", "address", "kind", "message")
+	}
+	return p.csv
+}
+
+func (p *eventPrinter) flush() error {
+	if p.c.Bool("csv") {
+		return p.rows().Close()
+	}
+	return p.out.Flush()
 }
 
 func (p *eventPrinter) printJSON(line eventLine) {
@@ -183,7 +207,7 @@ func (p *eventPrinter) finish() error {
 			p.printJSON(eventLine{Version: telemetry.Version, Event: event, Gaps: []telemetry.Gap{gap}})
 		}
 	}
-	err := errors.Join(p.out.Flush(), p.c.Err())
+	err := errors.Join(p.flush(), p.c.Err())
 	if err != nil {
 		return err
 	}

@@ -36,8 +36,8 @@ func printHealth(c *urfave.Context, hosts []fleet.Host) error {
 	switch {
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, document)
-	case c.Bool("csv-output"):
-		err = cli.PrintCSV(c, findingRows(document.Findings))
+	case c.Bool("csv"):
+		err = cli.PrintFindings(c, document.Findings)
 	case len(document.Findings) > 0:
 		err = printFindings(c, hosts)
 	default:
@@ -61,13 +61,4 @@ func printFindings(c *urfave.Context, hosts []fleet.Host) error {
 		}
 	}
 	return out.Flush()
-}
-
-func findingRows(findings []fleet.Finding) [][]string {
-	rows := [][]string{{"host", "id", "address", "health", "code", "message", "remedy"}}
-	for _, f := range findings {
-		row := []string{f.Host, valueOr(f.ID, ""), valueOr(f.Address, ""), valueOr(f.Health, "")}
-		rows = append(rows, escaped(append(row, string(f.Code), f.Message, f.Remedy)))
-	}
-	return rows
 }

@@ -153,7 +153,7 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	for event, err := range h.reader.Events(h.period) {
 		if err != nil || c.Err() != nil {
-			return errors.Join(err, p.out.Flush(), c.Err())
+			return errors.Join(err, p.flush(), c.Err())
 		}
 		p.print(event)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // formatFlags choose what is printed.
-var formatFlags = []string{"json", "csv-output", "fields", "no-card-info", "no-headers", "device-id", "summary", "health"}
+var formatFlags = []string{"json", "csv", "fields", "no-card-info", "no-headers", "device-id", "summary", "health"}
 
 // watchFlags apply only to hosts that are watched now.
 var watchFlags = []string{"record", "interval", "host", "hosts-file"}
@@ -24,7 +24,6 @@ func checkFlags(c *urfave.Context) error {
 		conflicts  []string
 		needsOneOf []string
 	}{
-		{flag: "json", conflicts: []string{"csv-output"}},
 		{flag: "live", conflicts: append([]string{"once", "count"}, formatFlags...)},
 		{flag: "once", conflicts: []string{"count"}},
 		{flag: "host", conflicts: []string{"sim", "root", "sdk-bin", "expect"}},
@@ -37,7 +36,7 @@ func checkFlags(c *urfave.Context) error {
 		{flag: "to", conflicts: watchFlags},
 		{flag: "to", needsOneOf: []string{"from", "replay", "events"}},
 		{flag: "events", conflicts: watchFlags},
-		{flag: "events", conflicts: []string{"live", "count", "csv-output", "fields", "no-card-info"}},
+		{flag: "events", conflicts: []string{"live", "count", "fields", "no-card-info"}},
 		{flag: "summary", conflicts: []string{"health", "events", "interval", "count", "fields", "no-card-info"}},
 		{flag: "health", conflicts: []string{"events", "interval", "count", "fields", "no-card-info"}},
 		{flag: "ca-file", needsOneOf: []string{"host", "hosts-file"}},

@@ -85,7 +85,7 @@ func (p *printer) write(heading string, s *telemetry.Snapshot) error {
 	switch {
 	case c.Bool("json"):
 		return vendorfmt.JSON(p.out, s)
-	case c.Bool("csv-output"):
+	case c.Bool("csv"):
 		return vendorfmt.CSV(p.out, s, p.columns, withHeaders && !p.printed)
 	case p.columns != nil && !withHeaders:
 		return vendorfmt.ColumnRows(p.out, s, p.columns)
@@ -113,7 +113,7 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 		cli.Note(p.c, "%s: simulated host %s", host, s.HostName)
 	}
 	cli.NoteFindingsOf(p.c, host, &s.Host)
-	isTableOfThisHost := !slices.ContainsFunc([]string{"json", "csv-output", "host", "hosts-file", "replay"}, p.c.IsSet)
+	isTableOfThisHost := !slices.ContainsFunc([]string{"json", "csv", "host", "hosts-file", "replay"}, p.c.IsSet)
 	if access := devicemgr.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
 		cli.Note(p.c, "%s", access)
 	}

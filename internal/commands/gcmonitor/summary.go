@@ -29,7 +29,7 @@ func printSummary(c *urfave.Context, hosts []fleet.Host, rows []fleet.Row) error
 	switch {
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, summaryDocument{fleetVersion, rows})
-	case c.Bool("csv-output"):
+	case c.Bool("csv"):
 		err = cli.PrintCSV(c, summaryRows(rows))
 	default:
 		err = cli.PrintTable(c.App.Writer, func(w io.Writer) {

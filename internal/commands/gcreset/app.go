@@ -17,7 +17,10 @@ import (
 	"example.com/gctools/internal/commands/cli"
 )
 
-const busyCategory = "When an IPU is in use:"
+const (
+	busyCategory = "When an IPU is in use:"
+	pastCategory = "Past resets:"
+)
 
 // App returns the command.
 func App() *urfave.App {
@@ -33,7 +36,7 @@ Examples:
   gc-reset -d 3 --dry-run
   gc-reset --unhealthy --wait 5m
   gc-reset -d 0000:24:00.0 --kill
-  gc-reset --history
+  gc-reset --history --from -1w
   gc-reset --sim demo`,
 		Flags: append([]urfave.Flag{
 			cli.DeviceFlag("reset only these IPUs"),
@@ -46,8 +49,8 @@ Examples:
 			},
 			cli.DurationFlag("timeout", devicemgr.DefaultResetTimeout, "give up on a step after `DURATION`"),
 			&urfave.BoolFlag{Name: "dry-run", Usage: "print the plan, and open no device"},
-			&urfave.BoolFlag{Name: "history", Usage: "print the log of resets"},
-			&urfave.BoolFlag{Name: "json", Aliases: []string{"j"}, Usage: "print JSON, with a result for each IPU"},
+			cli.JSONFlag(),
+			cli.CSVFlag(),
 			cli.NoHeadersFlag(),
 			whenBusy(cli.DurationFlag("wait", 0, "wait up to `DURATION` for holders to leave")),
 			&urfave.BoolFlag{Name: "kill", Category: busyCategory, Usage: "end the holders of the IPUs named with -d"},
@@ -55,6 +58,9 @@ Examples:
 			&urfave.BoolFlag{
 				Name: "force", Category: busyCategory, Usage: "reset an IPU whose use is unknown, unless it has a holder",
 			},
+			&urfave.BoolFlag{Name: "history", Category: pastCategory, Usage: "print the log of resets"},
+			cli.FromFlag(pastCategory),
+			cli.ToFlag(pastCategory),
 		}, cli.HostFlags()...),
 		Action: run,
 	}
@@ -106,6 +112,8 @@ func readRequest(c *urfave.Context) (devicemgr.ResetRequest, error) {
 	switch i := slices.IndexFunc(resetFlags, c.IsSet); {
 	case c.Bool("history") && i >= 0:
 		err = cli.ExitUsage.Errorf("--history resets nothing, so it does not go with --%s", resetFlags[i])
+	case !c.Bool("history") && (c.IsSet("from") || c.IsSet("to")):
+		err = cli.ExitUsage.Errorf("--from and --to go with --history")
 	case !slices.Contains([]driver.Method{driver.MethodSDK, driver.MethodC600, driver.MethodPCI}, request.Method):
 		err = cli.ExitUsage.Errorf("--method is %q; give sdk, c600 or pci", request.Method)
 	case request.Timeout == 0:

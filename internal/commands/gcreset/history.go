@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -14,19 +14,32 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/words"
 )
 
 func printHistory(c *urfave.Context, host *cli.Host, list string) error {
+	times, err := cli.ParseTimeRange(c)
+	if err != nil {
+		return err
+	}
+	var period history.Period
+	period.From, period.To, err = times.At(time.Now())
+	if err != nil {
+		return err
+	}
 	entries, damaged, err := resetlog.History(host.StateDir)
 	if err != nil {
 		return fmt.Errorf("the log cannot be read: %w", err)
 	}
+	logged := len(entries)
+	entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !period.Contains(e.Time) })
 	if list != "" {
 		wanted, err := addressesOf(c, host, list)
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !wanted[e.Address] })
+		entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !slices.Contains(wanted, e.Address) })
 	}
 	if host.Simulated {
 		cli.NoteSimulated(c, host.Name)
@@ -38,8 +51,13 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 	switch {
 	case c.Bool("json"):
 		return cli.PrintJSON(c.App.Writer, append([]resetlog.Entry{}, entries...))
-	case len(entries) == 0:
+	case c.Bool("csv"):
+		return printHistoryCSV(c, entries)
+	case logged == 0:
 		cli.Note(c, "no resets are logged in %s", host.StateDir)
+		return nil
+	case len(entries) == 0:
+		cli.Note(c, "no resets are logged within these filters")
 		return nil
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
@@ -53,33 +71,29 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 			if e.Seconds == 0 {
 				took = "-"
 			}
-			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n", e.Time.Local().Format(time.RFC3339), e.ID, e.Address,
+			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\n", words.LocalTime(e.Time), e.ID, e.Address,
 				e.Who(), describeMethod(e.Method, e.Parity, e.Memory), result, took, cmp.Or(e.Details(), "-"))
 		}
 	})
 }
 
-// addressesOf resolves a list of devices. Addresses are not looked up, since the card may be gone.
-func addressesOf(c *urfave.Context, host *cli.Host, list string) (map[driver.Address]bool, error) {
-	wanted := map[driver.Address]bool{}
-	var others []string
-	for item := range strings.SplitSeq(list, ",") {
-		if address, ok := driver.ParseAddress(item); ok {
-			wanted[address] = true
-		} else {
-			others = append(others, item)
+func printHistoryCSV(c *urfave.Context, entries []resetlog.Entry) error {
+	rows := cli.NewRows(c, "time", "id", "address", "user", "sudo_user", "method", "parity", "memory", "result",
+		"duration_seconds", "details")
+	for _, e := range entries {
+		rows.Add(e.Time, e.ID, e.Address, e.User, cli.OrMissing(e.SudoUser), e.Method, e.Parity, e.Memory, e.Result,
+			cli.OrMissing(e.Seconds), e.Details())
+	}
+	return rows.Close()
+}
+
+func addressesOf(c *urfave.Context, host *cli.Host, list string) ([]driver.Address, error) {
+	listOnce := sync.OnceValue(func() error { return host.Manager.List(c.Context) })
+	return cli.Addresses(list, func(item string) ([]devicemgr.Target, error) {
+		if err := listOnce(); err != nil {
+			return nil, err
 		}
-	}
-	if len(others) == 0 {
-		return wanted, nil
-	}
-	if err := host.Manager.List(c.Context); err != nil {
-		return nil, err
-	}
-	view := host.Manager.Host()
-	targets, err := view.Select(strings.Join(others, ","))
-	for _, device := range devicemgr.Flatten(targets) {
-		wanted[device.Address] = true
-	}
-	return wanted, err
+		view := host.Manager.Host()
+		return view.Select(item)
+	})
 }

@@ -78,6 +78,12 @@ func (r *report) print(c *urfave.Context, request devicemgr.ResetRequest) (err e
 	switch {
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, r)
+	case c.Bool("csv"):
+		rows := cli.NewRows(c, "id", "address", "result", "method", "duration_seconds", "message", "remedy")
+		for _, d := range r.Devices {
+			rows.Add(d.ID, d.Address, d.Result, cli.OrMissing(d.Method), cli.OrMissing(d.Seconds), d.Message, d.Remedy)
+		}
+		err = rows.Close()
 	case nothingToReset && r.has(devicemgr.SDKUnavailable): // The exit error explains this.
 	case nothingToReset:
 		_, err = fmt.Fprintln(c.App.Writer, "No IPU has a fault that a reset could fix.")

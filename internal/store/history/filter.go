@@ -21,6 +21,8 @@ type Filter struct {
 	Name string
 	// Users chooses the jobs of any of these users, by name or by uid.
 	Users []string
+	// UnnamedUIDs adds the jobs that were stored while one of these uids had no name.
+	UnnamedUIDs []string
 	// Addresses and IDs choose the jobs that held any of these devices.
 	Addresses []driver.Address
 	IDs       []int
@@ -38,7 +40,8 @@ func (f *Filter) matchesUser(user account) bool {
 	if f.owner.UID != "" && !f.owner.owns(user) {
 		return false
 	}
-	return len(f.Users) == 0 || slices.Contains(f.Users, user.Name) || slices.Contains(f.Users, user.UID)
+	return len(f.Users) == 0 || slices.Contains(f.Users, user.Name) || slices.Contains(f.Users, user.UID) ||
+		slices.Contains(f.UnnamedUIDs, user.Name)
 }
 
 // An account is the user of a job. Its name is its uid if the user directory did not answer.
@@ -48,6 +51,11 @@ type account struct {
 }
 
 func accountOf(job *accounting.Job) account { return account{string(job.User), string(job.UID)} }
+
+func (a account) isUnnamed() bool {
+	_, err := strconv.ParseUint(a.Name, 10, 32)
+	return err == nil && (a.UID == "" || a.UID == a.Name)
+}
 
 // owns goes by a job's uid, and by its user's name only if it has none. A name may have been another user's before.
 func (a account) owns(job account) bool {

@@ -20,6 +20,8 @@ type Usage struct {
 	// EnergyJoules is nil if no job's power was known. MeasuredIPUSeconds is the part of IPUSeconds that it covers.
 	EnergyJoules       *float64
 	MeasuredIPUSeconds float64
+	// UnnamedUIDs are those of the jobs that were stored with a uid in place of the name.
+	UnnamedUIDs []string
 }
 
 // figures are the parts of a job record that a Usage is made from.
@@ -104,6 +106,9 @@ func (t tally) add(user account, f *figures, p Period) {
 	u := t[user]
 	if u == nil {
 		u = &userTally{Usage: Usage{User: user.Name}}
+		if user.isUnnamed() {
+			u.UnnamedUIDs = []string{user.Name}
+		}
 		t[user] = u
 	}
 	share := f.shareIn(p)
@@ -159,6 +164,7 @@ func (t tally) byName() map[string]*userTally {
 			continue
 		}
 		u.records = append(u.records, more.records...)
+		u.UnnamedUIDs = append(u.UnnamedUIDs, more.UnnamedUIDs...)
 		u.IPUSeconds += more.IPUSeconds
 		if more.EnergyJoules != nil {
 			u.addEnergy(*more.EnergyJoules, more.MeasuredIPUSeconds)

@@ -1,5 +1,5 @@
 // Package fields is the one table of a device's values: their keys, the vendor's names for them, how to get each
-// and how to print it. It feeds gc-info -i and --query, and gc-monitor's columns.
+// and how to print it. It feeds gc-info -i, --fields and gc-monitor's columns.
 package fields
 
 import (
@@ -93,35 +93,17 @@ var All = []Field{
 		if h.Since.IsZero() {
 			return ""
 		}
-		return h.Since.Format(time.RFC3339Nano)
+		return h.Since.UTC().Format(time.RFC3339Nano)
 	}),
 }
 
-// Named returns the field with this key, in any letter case.
-func Named(key string) (Field, bool) {
-	i := slices.IndexFunc(All, func(f Field) bool { return strings.EqualFold(f.Key, key) })
-	if i < 0 {
-		return Field{}, false
-	}
-	return All[i], true
-}
-
-// Must is like Named, but panics on an unknown key. It is for keys that are constants in the program.
+// Must returns the field with this key, and panics if there is none.
 func Must(key string) Field {
-	field, ok := Named(key)
-	if !ok {
+	i := slices.IndexFunc(All, func(f Field) bool { return f.Key == key })
+	if i < 0 {
 		panic("no field " + key)
 	}
-	return field
-}
-
-// Keys lists the keys, for a message.
-func Keys() string {
-	keys := make([]string, len(All))
-	for i, field := range All {
-		keys[i] = field.Key
-	}
-	return strings.Join(keys, ", ")
+	return All[i]
 }
 
 // Plain returns the value with no unit and in full, and whether it is known.
@@ -136,8 +118,19 @@ func (f Field) Plain(d *device) (string, bool) {
 	return "", false
 }
 
-// IsText reports whether Plain gives free text, which may need quoting, rather than a number, true or false.
-func (f Field) IsText() bool { return f.number == nil && !f.boolean }
+// Value returns a string, a float64 or a bool, or nil if the value is not known.
+func (f Field) Value(d *device) any {
+	value, known := f.Plain(d)
+	switch {
+	case !known:
+		return nil
+	case f.number != nil:
+		return *f.number(d)
+	case f.boolean:
+		return value == "true"
+	}
+	return value
+}
 
 // IsSensor reports whether the vendor prints the field even when it is N/A.
 func (f Field) IsSensor() bool { return slices.Contains(driver.Quantities, driver.Quantity(f.Key)) }

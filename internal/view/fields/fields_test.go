@@ -26,7 +26,7 @@ func TestFieldsAgreeWithTheSnapshot(t *testing.T) {
 	d := &host.Devices[1]
 	d.Partition = "main"
 	d.Accessible = new(true)
-	d.Holders[0].Since = time.Now()
+	d.Holders[0].Since = time.Now().UTC()
 	var values map[string]json.RawMessage
 	encodedDevice, _ := json.Marshal(d)
 	encodedHolder, _ := json.Marshal(d.Holders[0])

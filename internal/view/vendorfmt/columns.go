@@ -2,7 +2,6 @@ package vendorfmt
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -22,37 +21,15 @@ type Column struct {
 	cell    func(*telemetry.Snapshot, *devicemgr.Device) string
 }
 
-// vendorFields are the names that the vendor's -f is known to take.
-var vendorFields = map[string]driver.Quantity{
-	"ipu-util": driver.Utilization, "ipu-util-sess": driver.SessionUtilization, "ipu-power": driver.Watts,
-}
-
-// snapshotFields identify a row when there are several hosts, or a recording.
-var snapshotFields = map[string]func(*telemetry.Snapshot, *devicemgr.Device) string{
-	"time": func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.Time.UTC().Format(timeLayout) },
-	"host": func(s *telemetry.Snapshot, _ *devicemgr.Device) string { return s.HostName },
-}
-
-const timeLayout = "2006-01-02T15:04:05.000Z"
-
 // ParseColumns reads the list after -f.
 func ParseColumns(list string) ([]Column, error) {
+	names, err := fields.Choose(list)
 	var columns []Column
-	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
-		name = strings.TrimSpace(name)
-		cell := snapshotFields[name]
-		if cell != nil {
-			columns = append(columns, Column{name, cell})
-			continue
-		}
-		field, ok := fields.Named(cmp.Or(string(vendorFields[name]), name))
-		if !ok {
-			return nil, fmt.Errorf("unknown field %q; the fields are ipu-util, ipu-util-sess, ipu-power, time, host, %s",
-				name, fields.Keys())
-		}
-		columns = append(columns, styled(name, field))
+	for _, name := range names {
+		cell := func(s *telemetry.Snapshot, d *devicemgr.Device) string { return fields.In(s, name).Styled(d) }
+		columns = append(columns, Column{name, cell})
 	}
-	return columns, nil
+	return columns, err
 }
 
 // defaultColumns keeps the positions that scripts rely on: 7, 16 to 19, and 24 to 26.
