@@ -156,6 +156,7 @@ func unnamedUIDs(c *urfave.Context, from source, filter history.Filter) ([]strin
 		return nil, nil
 	}
 	filter.Users = nil
+	filter.Name = ""
 	everyone, err := from.Usage(filter)
 	ctx, cancel := context.WithTimeout(c.Context, directoryTimeout)
 	defer cancel()
