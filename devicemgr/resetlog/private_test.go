@@ -21,13 +21,13 @@ func killing(command string) Entry {
 // readableBy returns the text of the folder's files that have one of the permissions.
 func readableBy(t *testing.T, dir string, permissions fs.FileMode) string {
 	paths, err := filepath.Glob(dir + "/*")
-	failOn(t, err)
+	check(t, err)
 	var all strings.Builder
 	for _, path := range paths {
 		info, err := os.Stat(path)
-		failOn(t, err)
+		check(t, err)
 		text, err := os.ReadFile(path)
-		failOn(t, err)
+		check(t, err)
 		if info.Mode()&permissions != 0 {
 			all.Write(text)
 		}
@@ -35,25 +35,18 @@ func readableBy(t *testing.T, dir string, permissions fs.FileMode) string {
 	return all.String()
 }
 
-func failOn(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestAPrivateEntryClosesTheLogAndAllItsCopies(t *testing.T) {
 	for folderMode, outsiders := range map[fs.FileMode]fs.FileMode{0o755: 0o044, fs.ModeSetgid | 0o775: 0o004} {
 		dir := t.TempDir()
-		failOn(t, os.Chmod(dir, folderMode))
+		check(t, os.Chmod(dir, folderMode))
 		log := filepath.Join(dir, FileName)
-		failOn(t, Append(dir, killing("first")))
-		failOn(t, os.Rename(log, log+".1"))
-		failOn(t, Append(dir, killing("second")))
-		failOn(t, AppendPrivately(dir, killing("third")))
-		failOn(t, os.Rename(log, log+".0"))
-		failOn(t, saveSummary(dir))
-		failOn(t, AppendPrivately(dir, killing("fourth")))
+		check(t, Append(dir, killing("first")))
+		check(t, os.Rename(log, log+".1"))
+		check(t, Append(dir, killing("second")))
+		check(t, AppendPrivately(dir, killing("third")))
+		check(t, os.Rename(log, log+".0"))
+		check(t, saveSummary(dir))
+		check(t, AppendPrivately(dir, killing("fourth")))
 
 		if text := readableBy(t, dir, outsiders); strings.Contains(text, "killed") || !strings.Contains(text, `"count":4`) {
 			t.Errorf("in a folder of mode %v, others can read %s", folderMode, text)
@@ -70,10 +63,10 @@ func TestAPrivateEntryClosesTheLogAndAllItsCopies(t *testing.T) {
 
 func TestALogThatCannotBeClosedGetsNoNames(t *testing.T) {
 	dir := t.TempDir()
-	failOn(t, os.Chmod(dir, 0o777))
-	failOn(t, AppendPrivately(dir, killing("job")))
+	check(t, os.Chmod(dir, 0o777))
+	check(t, AppendPrivately(dir, killing("job")))
 	entries, _, err := History(dir)
-	failOn(t, err)
+	check(t, err)
 	if len(entries) != 1 || entries[0].Result != OK || strings.Contains(readableBy(t, dir, 0o444), "killed") {
 		t.Errorf("the log has %+v", entries)
 	}
