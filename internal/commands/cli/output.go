@@ -6,17 +6,41 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"text/tabwriter"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 )
 
-// PrintJSON writes a value as indented JSON.
+// PrintJSON writes a value as indented JSON. It first moves the value's times to UTC, in place.
 func PrintJSON[T any](w io.Writer, value T) error {
+	moveToUTC(reflect.ValueOf(&value))
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+func moveToUTC(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		moveToUTC(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			moveToUTC(v.Index(i))
+		}
+	case reflect.Struct:
+		if t, ok := reflect.TypeAssert[*time.Time](v.Addr()); ok {
+			*t = t.UTC()
+			return
+		}
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				moveToUTC(field)
+			}
+		}
+	}
 }
 
 // PrintTable calls write with a writer that aligns tab-separated cells. It reports a failure to write, such as

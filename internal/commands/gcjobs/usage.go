@@ -85,5 +85,5 @@ func timeOrNil(t time.Time) *time.Time {
 	if t.IsZero() {
 		return nil
 	}
-	return new(t.UTC().Round(time.Millisecond))
+	return new(t.Round(time.Millisecond))
 }
