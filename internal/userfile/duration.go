@@ -2,13 +2,10 @@ package userfile
 
 import (
 	"errors"
+	"regexp"
 	"strconv"
 	"time"
-
-	"example.com/gctools/internal/lazyregexp"
 )
-
-var daysOrWeeks = lazyregexp.New(`[0-9.]+[dw]`)
 
 // ParseDuration reads a duration as all our flags, variables and YAML files write it: 500ms, 90s, 1d12h or 2w.
 // A day is 24 hours, and a bare number is seconds, as for sleep. It refuses a negative duration.
@@ -16,7 +13,8 @@ func ParseDuration(text string) (time.Duration, error) {
 	if seconds, err := ParseFloat(text); err == nil {
 		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
 	}
-	value, err := time.ParseDuration(daysOrWeeks().ReplaceAllStringFunc(text, inHours))
+	daysOrWeeks := regexp.MustCompile(`[0-9.]+[dw]`)
+	value, err := time.ParseDuration(daysOrWeeks.ReplaceAllStringFunc(text, inHours))
 	if err != nil || value < 0 {
 		return 0, errors.New("give a duration such as 500ms, 30s, 5m or 1d12h")
 	}

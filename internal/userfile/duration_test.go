@@ -32,7 +32,8 @@ func TestOneRuleForDurations(t *testing.T) {
 func TestDurationIsTheSumOfItsParts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
-		weeks, days := random.IntN(1000), random.IntN(1000)
+		weeks := random.IntN(1000)
+		days := random.IntN(1000)
 		rest := time.Duration(random.Int64N(1 << 56 >> random.IntN(56)))
 		text := fmt.Sprintf("%dw%dd%v", weeks, days, rest)
 		got, err := ParseDuration(text)

@@ -31,7 +31,7 @@ type Rows struct {
 func NewRows(c *urfave.Context, keys ...string) *Rows {
 	r := &Rows{keys: keys, out: bufio.NewWriter(c.App.Writer)}
 	if c.Bool("json") {
-		r.out.WriteString("[")
+		fmt.Fprint(r.out, "[")
 		return r
 	}
 	r.csv = csv.NewWriter(r.out)
@@ -66,7 +66,7 @@ func (r *Rows) addObject(values []any) {
 		members[i] = fmt.Sprintf("%q: %s", r.keys[i], encoded)
 	}
 	if r.count > 0 {
-		r.out.WriteString(",")
+		fmt.Fprint(r.out, ",")
 	}
 	r.count++
 	fmt.Fprintf(r.out, "\n  {%s}", strings.Join(members, ", "))
@@ -75,7 +75,7 @@ func (r *Rows) addObject(values []any) {
 // Close ends the table.
 func (r *Rows) Close() error {
 	if r.csv == nil {
-		r.out.WriteString("\n]\n")
+		fmt.Fprint(r.out, "\n]\n")
 	} else {
 		r.csv.Flush()
 	}

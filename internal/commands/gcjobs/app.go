@@ -187,6 +187,7 @@ func list(c *urfave.Context, from source, filter history.Filter, usage []history
 	if err != nil {
 		return err
 	}
+	defer jobs.Close()
 	gaps, err := noteGaps(c, from, filter.Period)
 	if err != nil {
 		return err
@@ -251,6 +252,7 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 	if err != nil {
 		return err
 	}
+	defer first.Close()
 	return printJobs(c, first, gaps)
 }
 

@@ -44,23 +44,25 @@ func writeJobsJSON(w io.Writer, jobs *jobreport.Listing, gaps []telemetry.Gap) e
 	}
 	head, tail, _ := strings.Cut(frame.String(), "]") // The jobs are the first list.
 	out := bufio.NewWriter(w)
-	out.WriteString(head)
+	fmt.Fprint(out, head)
 
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("    ", "  ")
 	encoder.SetEscapeHTML(false)
-	separator, end := "\n    ", "]"
-	for job := range jobs.Drain() {
+	separator := ""
+	for job := range jobs.All() {
 		text.Reset()
 		if err := encoder.Encode(job); err != nil {
 			return err
 		}
-		out.WriteString(separator)
-		out.Write(bytes.TrimSpace(text.Bytes()))
-		separator, end = ",\n    ", "\n  ]"
+		fmt.Fprintf(out, "%s\n    %s", separator, bytes.TrimSpace(text.Bytes()))
+		separator = ","
 	}
-	out.WriteString(end + tail)
+	if separator != "" {
+		fmt.Fprint(out, "\n  ")
+	}
+	fmt.Fprint(out, "]", tail)
 	return cmp.Or(jobs.Err(), out.Flush())
 }
 
@@ -75,7 +77,7 @@ func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
 		row("HOST", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
 	}
 	var anyPartial, anyUnobserved bool
-	for job := range jobs.Drain() {
+	for job := range jobs.All() {
 		held := jobreport.Seconds(job.HeldSeconds + job.UncountedSeconds())
 		if job.UnobservedSeconds >= 1 || job.EndUnobserved {
 			held += "?"
@@ -115,7 +117,7 @@ func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
 		"started", "ended", "devices", "device_ids", "held_seconds", "ipu_seconds", "unobserved_seconds",
 		"energy_joules", "measured_seconds", "peak_watts", "peak_die_celsius", "mean_utilization", "findings")
 	text := cli.OrMissing[accounting.Text]
-	for j := range jobs.Drain() {
+	for j := range jobs.All() {
 		rows.Add(
 			cli.OrMissing(j.Host), cli.OrMissing(j.Kind), text(j.User), text(j.Command), j.PIDs,
 			text(j.SlurmJob), text(j.Container), text(j.PodUID), text(j.PodNamespace), text(j.PodName),

@@ -2,63 +2,66 @@ package jobreport
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
 	fastjson "github.com/segmentio/encoding/json"
 
 	"example.com/gctools/internal/store/history"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/telemetry/accounting"
 )
 
-// A Listing has the jobs that List would return, in a fraction of the memory. It keeps each as compressed JSON.
+// A Listing has the jobs that List would return. A long one keeps them in a temporary file, and only their order in
+// memory.
 type Listing struct {
 	Hosts         map[string]bool
 	SimulatedHost string // "" if no job is simulated
 
-	jobs         []*packedJob
-	dictionary   *s2.Dict // the first record, with which the others share their keys and much else
-	text, packed []byte   // buffers
-	err          error
+	jobs  []*storedJob
+	spool userfile.Spool // the JSON of the jobs
+	err   error
 }
 
-type packedJob struct {
+type storedJob struct {
 	position accounting.Position
-	packed   []byte
-	open     *accounting.Job // in place of packed, since JSON would lose the tracker's state
+	offset   int64
+	size     int
+	open     *accounting.Job // in place of the JSON, which would lose the tracker's state
 }
 
-// Collect reads and merges the records that a filter chooses.
+// Collect reads and merges the records that a filter chooses. The caller closes the listing.
 func Collect(from Records, filter history.Filter) (*Listing, error) {
 	l := &Listing{Hosts: map[string]bool{}}
-	namesakes := map[uint64][]*packedJob{}
+	namesakes := map[uint64][]*storedJob{}
 	for record, err := range from.Jobs(filter) {
-		if err != nil {
-			return nil, err
+		l.err = cmp.Or(l.err, err)
+		if l.err != nil {
+			break
 		}
 		l.Hosts[record.Host] = true
 		if record.Simulated {
 			l.SimulatedHost = record.Host
 		}
 		name := record.NameHash()
-		namesakes[name] = append(namesakes[name], l.pack(record))
+		namesakes[name] = append(namesakes[name], l.store(record))
 	}
-	for name, group := range namesakes {
+	for _, group := range namesakes {
 		l.jobs = append(l.jobs, l.merge(group)...)
-		delete(namesakes, name)
 	}
-	slices.SortFunc(l.jobs, func(a, b *packedJob) int { return a.position.Compare(b.position) })
-	return l, l.err
+	if l.err != nil {
+		return nil, errors.Join(l.err, l.Close())
+	}
+	slices.SortFunc(l.jobs, func(a, b *storedJob) int { return a.position.Compare(b.position) })
+	return l, nil
 }
 
-// Drain returns the jobs, oldest first, and frees each once it has been used. Call Err afterwards.
-func (l *Listing) Drain() iter.Seq[*accounting.Job] {
+// All returns the jobs, oldest first. Call Err afterwards.
+func (l *Listing) All() iter.Seq[*accounting.Job] {
 	return func(yield func(*accounting.Job) bool) {
-		for len(l.jobs) > 0 {
-			job := l.unpack(l.jobs[0]).Finished()
-			l.jobs[0] = nil
-			l.jobs = l.jobs[1:]
+		for _, stored := range l.jobs {
+			job := l.load(stored).Finished()
 			if l.err != nil || !yield(&job) {
 				return
 			}
@@ -66,47 +69,48 @@ func (l *Listing) Drain() iter.Seq[*accounting.Job] {
 	}
 }
 
-// Err returns what ended Drain early, if anything did.
+// Err returns what ended All early, if anything did.
 func (l *Listing) Err() error { return l.err }
 
-func (l *Listing) merge(group []*packedJob) []*packedJob {
+// Close frees the temporary file.
+func (l *Listing) Close() error { return l.spool.Close() }
+
+func (l *Listing) merge(group []*storedJob) []*storedJob {
 	if len(group) == 1 {
 		return group
 	}
 	records := make([]accounting.Job, len(group))
 	for i, record := range group {
-		records[i] = *l.unpack(record)
+		records[i] = *l.load(record)
 	}
-	var merged []*packedJob
+	var merged []*storedJob
 	for _, job := range accounting.MergeJobs(records) {
-		merged = append(merged, l.pack(job))
+		merged = append(merged, l.store(job))
 	}
 	return merged
 }
 
-func (l *Listing) pack(job accounting.Job) *packedJob {
+func (l *Listing) store(job accounting.Job) *storedJob {
+	stored := &storedJob{position: job.Position(), offset: l.spool.Reader().Size()}
 	if job.IsOpen() {
-		return &packedJob{position: job.Position(), open: &job}
+		stored.open = &job
+		return stored
 	}
-	var err error
-	l.text, err = fastjson.Append(l.text[:0], &job, 0)
-	if err != nil {
-		l.err = err
-		return &packedJob{open: &job}
+	text, err := fastjson.Marshal(&job)
+	if err == nil {
+		stored.size, err = l.spool.Write(text)
 	}
-	if l.dictionary == nil {
-		l.dictionary = s2.MakeDict(slices.Clone(l.text), nil)
-	}
-	l.packed = l.dictionary.Encode(l.packed[:cap(l.packed)], l.text)
-	return &packedJob{position: job.Position(), packed: slices.Clone(l.packed)}
+	l.err = cmp.Or(l.err, err)
+	return stored
 }
 
-func (l *Listing) unpack(p *packedJob) *accounting.Job {
-	if p.open != nil {
-		return p.open
+func (l *Listing) load(stored *storedJob) *accounting.Job {
+	if stored.open != nil {
+		return stored.open
 	}
 	var job accounting.Job
-	text, err := l.dictionary.Decode(l.text, p.packed)
+	text := make([]byte, stored.size)
+	_, err := l.spool.Reader().ReadAt(text, stored.offset)
 	l.err = cmp.Or(l.err, err, fastjson.Unmarshal(text, &job))
 	return &job
 }

@@ -46,12 +46,12 @@ func TestListingHasTheJobsOfList(t *testing.T) {
 			t.Fatal(listErr, err)
 		}
 		got := []accounting.Job{}
-		for job := range listing.Drain() {
+		for job := range listing.All() {
 			got = append(got, *job)
 		}
 		gotJSON, gotErr := json.Marshal(got)
 		wantJSON, wantErr := json.Marshal(want)
-		if listing.Err() != nil || gotErr != nil || wantErr != nil || string(gotJSON) != string(wantJSON) {
+		if listing.Err() != nil || listing.Close() != nil || gotErr != nil || wantErr != nil || string(gotJSON) != string(wantJSON) {
 			t.Fatalf("seed %d: %v\n got %s\nwant %s", seed, listing.Err(), gotJSON, wantJSON)
 		}
 	}
