@@ -11,8 +11,7 @@ import (
 // partSize is the number of bytes that one goroutine of a Stream decodes. Tests make it smaller.
 var partSize int64 = 1 << 20
 
-// A Stream reads the same snapshots as a Reader, but decodes them ahead on several processors. It suits a caller
-// that wants all of them as fast as possible, and uses more memory.
+// A Stream reads the same snapshots as a Reader, and tells what lies between them.
 type Stream struct {
 	file    *File
 	offset  int64
@@ -38,7 +37,7 @@ func (f *File) Stream(offset int64) *Stream {
 	return &Stream{file: f, offset: offset, hosts: map[string]*streamedHost{}}
 }
 
-// All returns the snapshots in order.
+// All returns the snapshots in order. It decodes them ahead on several processors, which takes more memory.
 func (s *Stream) All() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
 		const maxAhead = 4 // more decoders would outrun any caller
@@ -60,6 +59,21 @@ func (s *Stream) All() iter.Seq[Step] {
 				return
 			}
 		}
+	}
+}
+
+// OneByOne is All on one processor, and with little memory.
+func (s *Stream) OneByOne() iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		r := s.file.From(s.offset)
+		for entry, ok := r.Next(); ok; entry, ok = r.Next() {
+			s.damaged = r.Damaged()
+			if !yield(s.stepTo(entry)) {
+				return
+			}
+		}
+		s.damaged = r.Damaged()
+		s.err = r.Err()
 	}
 }
 

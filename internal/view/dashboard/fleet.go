@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -126,6 +127,7 @@ func (f *fleet) clone() *fleet {
 	for _, h := range f.hosts {
 		c := *h
 		c.past = h.past.clone()
+		c.readAt = maps.Clone(h.readAt)
 		frozen.hosts = append(frozen.hosts, &c)
 	}
 	return frozen
@@ -142,17 +144,18 @@ func (f *fleet) addSnapshot(h *host, s *telemetry.Snapshot) {
 	}
 }
 
-// noteReads replaces readAt, since a paused copy of the host may share it.
 func (h *host) noteReads(s *telemetry.Snapshot) {
-	readAt := make(map[driver.Address]time.Time, len(s.Devices))
+	if h.readAt == nil {
+		h.readAt = map[driver.Address]time.Time{}
+	}
 	for i := range s.Devices {
-		d := &s.Devices[i]
-		readAt[d.Address] = h.readAt[d.Address]
-		if d.Contact == devicemgr.Answering {
-			readAt[d.Address] = cmp.Or(d.ReadAt, s.Time)
+		if d := &s.Devices[i]; d.Contact == devicemgr.Answering {
+			h.readAt[d.Address] = cmp.Or(d.ReadAt, s.Time)
 		}
 	}
-	h.readAt = readAt
+	if len(h.readAt) > len(s.Devices) {
+		maps.DeleteFunc(h.readAt, func(address driver.Address, _ time.Time) bool { return deviceAt(s, address) == nil })
+	}
 }
 
 func deviceAt(s *telemetry.Snapshot, address driver.Address) *devicemgr.Device {

@@ -52,7 +52,7 @@ func searchEvents(ctx context.Context, file *recording.File, send func(tea.Msg))
 	var found finds
 	sent := time.Now()
 	stream := file.Stream(0)
-	for step := range stream.All() {
+	for step := range stream.OneByOne() {
 		if ctx.Err() != nil {
 			return
 		}
