@@ -107,6 +107,8 @@ func findClip(file *recording.File, from, to time.Time) (clip, bool) {
 func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	if live {
 		limitProcessors(decodeProcessors)
+		const smallerHeap = 50 // the search for events makes garbage quickly
+		debug.SetGCPercent(smallerHeap)
 		return dashboard.Replay(c.Context, part.file, part.offset)
 	}
 	count := c.Int("count")

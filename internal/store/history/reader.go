@@ -294,18 +294,13 @@ func yieldSamples(path string, period Period, yield func(*telemetry.Snapshot, er
 	if !period.Overlaps(file.First.Time, file.Last.Time) {
 		return true
 	}
-	var offset int64
-	if period.From.After(file.First.Time) {
-		offset, _ = file.Find(period.From) // the last snapshot is not earlier, so one is found
-	}
-	samples := file.From(offset)
-	for entry, ok := samples.Next(); ok && period.Contains(entry.Time); entry, ok = samples.Next() {
-		if !yield(entry.Snapshot, nil) {
+	for s, err := range file.Since(period.From) {
+		if err == nil && !period.Contains(s.Time) {
+			break
+		}
+		if !yield(s, err) || err != nil {
 			return false
 		}
 	}
-	if samples.Err() != nil {
-		yield(nil, samples.Err())
-	}
-	return samples.Err() == nil
+	return true
 }

@@ -215,6 +215,18 @@ func TestGapsAreTheTimeThatWasNotObserved(t *testing.T) {
 	expectGaps(t, options, OfEvents, Period{at(-60), at(30)}, "-60-0 "+whyNotBegun, "20-30 "+whyStalled)
 	expectGaps(t, options, OfJobs, Period{at(300), at(400)}, "310-400 "+whyStopped)
 	expectGaps(t, options, OfJobs, Period{at(0), at(20)})
+
+	// A hole in the samples has the history's reason where it was not observed, and is a loss elsewhere.
+	reader, err := Open(t.Context(), options.StateDir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	hole := telemetry.NewGap("", at(0), at(30), "")
+	gaps, err := reader.SampleGaps("", Period{at(0), at(30)}, []telemetry.Gap{hole})
+	if err != nil || len(gaps) != 2 || gaps[0].Reason != whyStalled || !gaps[1].Lost || !gaps[1].To.Equal(at(20)) {
+		t.Errorf("the samples lack %v (%v)", gaps, err)
+	}
 }
 
 func TestAnyDamagedByteOfTheStateCostsAtMostOneSave(t *testing.T) {

@@ -235,8 +235,11 @@ func (s *Store) noteSize(k kind, file *os.File) {
 func appendLines[T any](s *Store, k kind, t time.Time, values []T) error {
 	var text []byte
 	for i := range values {
-		// A value that JSON cannot hold, such as a year past 9999, must not block the rest.
-		text, _ = appendSealed(text, &values[i])
+		var err error
+		text, err = appendSealed(text, &values[i])
+		if err != nil { // A value that JSON cannot hold, such as a year past 9999, must not block the rest.
+			s.warn(fmt.Errorf("a record was left out of the history: %w", err))
+		}
 	}
 	err := s.options.Reserve(len(text))
 	if err != nil {
@@ -253,7 +256,7 @@ func appendLines[T any](s *Store, k kind, t time.Time, values []T) error {
 		err = file.Sync()
 	}
 	if err != nil && before >= s.newest[k].size {
-		_ = file.Truncate(before) // The caller will write these lines again.
+		s.warn(file.Truncate(before)) // The caller will write these lines again.
 	}
 	return err
 }
@@ -312,7 +315,7 @@ func (s *Store) samplesInPlace() bool {
 
 func (s *Store) closeSamples() {
 	if s.samples != nil {
-		_ = s.samples.Close() // If the disk is failing, the next write reports it.
+		s.warn(s.samples.Close())
 		s.samples = nil
 	}
 }

@@ -2,6 +2,8 @@ package recording
 
 import (
 	"io"
+	"iter"
+	"time"
 
 	"example.com/gctools/internal/linelog"
 	"example.com/gctools/telemetry"
@@ -22,6 +24,26 @@ type Reader struct{ lines lineReader }
 // From returns a reader of the snapshots that start at or after any offset. If the offset is within a line, the rest
 // of that line counts as damaged.
 func (f *File) From(offset int64) *Reader { return &Reader{f.lines(offset)} }
+
+// Since returns the snapshots from a time on. A read error is the last item.
+func (f *File) Since(t time.Time) iter.Seq2[*telemetry.Snapshot, error] {
+	return func(yield func(*telemetry.Snapshot, error) bool) {
+		offset := f.First.Start
+		found := true
+		if t.After(f.First.Time) {
+			offset, found = f.Find(t)
+		}
+		r := f.From(offset)
+		for entry, ok := r.Next(); ok && found; entry, ok = r.Next() {
+			if !yield(entry.Snapshot, nil) {
+				return
+			}
+		}
+		if r.Err() != nil {
+			yield(nil, r.Err())
+		}
+	}
+}
 
 func (f *File) lines(offset int64) lineReader {
 	if f.compressed {

@@ -35,7 +35,8 @@ type streamedHost struct {
 	last    *telemetry.Snapshot
 	pace    telemetry.Pace
 	extent  Period
-	damaged int // the lines that had been skipped before last
+	paced   bool // pace has had a step
+	damaged int  // the lines that had been skipped before last
 }
 
 func (s *Stream) stepTo(entry Entry) Step {
@@ -48,6 +49,10 @@ func (s *Stream) stepTo(entry Entry) Step {
 			}
 		}
 		return Step{Entry: entry}
+	}
+	if !host.paced { // The first step may itself be a gap, so the second shows the pace.
+		host.paced = true
+		host.pace.Next(s.file.stepAfter(entry))
 	}
 	earlier := host.last.Moment()
 	elapsed := entry.Moment().Since(earlier).Elapsed
@@ -62,6 +67,12 @@ func (s *Stream) stepTo(entry Entry) Step {
 	host.extent.add(entry.Time)
 	host.damaged = s.damaged
 	return step
+}
+
+// stepAfter returns the time until the next snapshot of the same host, or a second if none is later.
+func (f *File) stepAfter(entry Entry) time.Duration {
+	next, _ := f.nextOfHost(entry.HostName, entry.End)
+	return max(next.time.Sub(entry.Time), time.Second)
 }
 
 // Gaps returns what the snapshots so far lack from one time to another, oldest first. A zero time stands for the start

@@ -1,9 +1,11 @@
 package recording
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -36,6 +38,19 @@ func TestAWriteDuringASyncIsSyncedToo(t *testing.T) {
 		time.Sleep(time.Minute)
 		if syncs.Load() != 2 {
 			t.Errorf("there were %d syncs, want 2", syncs.Load())
+		}
+	})
+}
+
+func TestCloseReportsASyncThatFailed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, err := Append(filepath.Join(t.TempDir(), "r.jsonl"))
+		check(t, err)
+		w.syncFile = func(*os.File) error { return syscall.EIO }
+		check(t, w.Write(snapshotAt(0)))
+		time.Sleep(2 * syncDelay)
+		if err := w.Close(); !errors.Is(err, syscall.EIO) {
+			t.Errorf("got %v", err)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -49,6 +50,7 @@ type Writer struct {
 	shortened int
 	unsynced  bool                 // something has been written since the last sync began
 	syncing   bool                 // a sync is scheduled, or under way
+	syncErr   error                // the first failure of a sync, which the kernel reports only once
 	syncFile  func(*os.File) error // the system call, which tests replace
 	given     bool                 // the file came from AppendTo, so it has no path to follow and keeps its mode
 }
@@ -141,8 +143,7 @@ func (w *Writer) followPath() error {
 	if err != nil {
 		return err
 	}
-	_ = w.file.Sync() // the new file is still worth writing if the old one has failed
-	_ = w.file.Close()
+	w.syncErr = cmp.Or(w.syncErr, w.file.Sync(), w.file.Close()) // the new file is still worth writing
 	w.file = next.file
 	w.zip = next.zip
 	return nil
@@ -332,16 +333,19 @@ func (w *Writer) sync() {
 	file := w.file
 	w.unsynced = false
 	w.mu.Unlock()
-	_ = w.syncFile(file) // if the disk is failing, a Write will soon report it
+	err := w.syncFile(file)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if !errors.Is(err, os.ErrClosed) { // whoever closed the file has synced it
+		w.syncErr = cmp.Or(w.syncErr, err)
+	}
 	w.syncing = false
 	w.scheduleSync()
 }
 
-// Close syncs the recording to disk, and closes it.
+// Close syncs the recording to disk, and closes it. It also reports an earlier sync that failed.
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return errors.Join(w.file.Sync(), w.file.Close())
+	return errors.Join(w.syncErr, w.file.Sync(), w.file.Close())
 }

@@ -69,7 +69,7 @@ func (l *Live) Run(ctx context.Context) error {
 	m.recording = l.recording
 	m.sdkTimeout = l.SDKTimeout
 	if l.StateDir != "" {
-		m.past = func(from time.Time) iter.Seq[*telemetry.Snapshot] {
+		m.past = func(from time.Time) iter.Seq2[*telemetry.Snapshot, error] {
 			return history.StoredSamples(l.StateDir, history.Period{From: from})
 		}
 	}

@@ -1,10 +1,8 @@
 package dashboard
 
 import (
-	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +20,7 @@ func TestChartsStartWithThePast(t *testing.T) {
 		}
 	}
 	r := liveRig(t, 200, 50)
-	r.past = func(time.Time) iter.Seq[*telemetry.Snapshot] { return slices.Values(samples) }
+	r.past = replayOf(t, 1, 1, samples).playback.file.Since
 	r.deliver(snapshotAt(t, 0, 8))
 	r.shows("-5m")
 	if want := "▇" + strings.Repeat(" ", 9) + strings.Repeat("▇", 11); !strings.Contains(r.text(), want) {

@@ -75,7 +75,7 @@ func (h *host) chartOf(address driver.Address, window time.Duration) chart {
 }
 
 // A Past returns the stored snapshots of a host from a time on, in order.
-type Past func(from time.Time) iter.Seq[*telemetry.Snapshot]
+type Past func(from time.Time) iter.Seq2[*telemetry.Snapshot, error]
 
 // pastSeries is a message with one chunk of the past.
 type pastSeries struct {
@@ -93,7 +93,7 @@ func (m *model) readPast() tea.Cmd {
 	pace := history.SamplePeriod
 	window := max(m.zoom.window, min((recentPoints-1)*m.fleet.hosts[0].cell, longestUnasked))
 	if m.playback != nil && !m.playback.seeking { // A seek has read enough for a chart that is not zoomed.
-		past = m.playback.snapshotsFrom
+		past = m.playback.file.Since
 		pace = m.playback.file.Interval
 		window = m.zoom.window
 	}
@@ -105,8 +105,8 @@ func (m *model) readPast() tea.Cmd {
 	m.zoom.reading = true
 	chunk := pastSeries{from: to.Add(-min(missing, pastChunk)), to: to, byHost: map[string]*seriesSet{}}
 	return func() tea.Msg {
-		for s := range past(chunk.from) {
-			if !s.Time.Before(chunk.to) {
+		for s, err := range past(chunk.from) {
+			if err != nil || !s.Time.Before(chunk.to) { // What cannot be read stays blank.
 				break
 			}
 			if chunk.byHost[s.HostName] == nil {
@@ -135,26 +135,6 @@ func (f *fleet) addPast(chunk pastSeries) {
 	for _, h := range f.hosts {
 		if h.snapshot != nil && chunk.byHost[h.snapshot.HostName] != nil {
 			h.past.prepend(*chunk.byHost[h.snapshot.HostName])
-		}
-	}
-}
-
-// snapshotsFrom is the Past of a recording. It uses only the file, so a command may call it.
-func (p *playback) snapshotsFrom(from time.Time) iter.Seq[*telemetry.Snapshot] {
-	return func(yield func(*telemetry.Snapshot) bool) {
-		offset := p.file.First.Start
-		found := true
-		if from.After(p.file.First.Time) {
-			offset, found = p.file.Find(from)
-		}
-		if !found {
-			return
-		}
-		r := p.file.From(offset)
-		for entry, ok := r.Next(); ok; entry, ok = r.Next() {
-			if !yield(entry.Snapshot) {
-				return
-			}
 		}
 	}
 }

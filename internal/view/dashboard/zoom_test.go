@@ -15,8 +15,8 @@ import (
 func storedPast(t *testing.T) Past {
 	usual := snapshotAt(t, 0, 2)
 	spikes := map[int]float64{-1800: 91, -20 * 3600: 97}
-	return func(from time.Time) iter.Seq[*telemetry.Snapshot] {
-		return func(yield func(*telemetry.Snapshot) bool) {
+	return func(from time.Time) iter.Seq2[*telemetry.Snapshot, error] {
+		return func(yield func(*telemetry.Snapshot, error) bool) {
 			for second := int(from.Sub(start).Seconds()) / 5 * 5; second < 0; second += 5 {
 				s := *usual
 				s.Time = at(second)
@@ -24,7 +24,7 @@ func storedPast(t *testing.T) Past {
 					s.Devices = slices.Clone(s.Devices)
 					s.Devices[0].DieCelsius = &celsius
 				}
-				if (second < -4*3600 || second > -3*3600) && !yield(&s) {
+				if (second < -4*3600 || second > -3*3600) && !yield(&s, nil) {
 					return
 				}
 			}
