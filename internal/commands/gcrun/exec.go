@@ -90,8 +90,11 @@ func execute(c *urfave.Context, relay *jobexec.Relay) (killedBy syscall.Signal, 
 		follower.LookForCause(c.Context)
 	}
 	fmt.Fprint(c.App.ErrWriter, execReport(c.Args().First()+" "+how, code != 0, follower))
+	for _, note := range telemetry.DescribeGaps(follower.Gaps, false) {
+		cli.Note(c, "%s", note)
+	}
 	if c.IsSet("json") {
-		if err := writeExecJSON(c, jsonFile, follower.Job(), code); err != nil {
+		if err := writeExecJSON(c, jsonFile, follower, code); err != nil {
 			cli.Note(c, "%v", err)
 			code = cmp.Or(code, int(cli.ExitFailed))
 		}
@@ -211,15 +214,15 @@ func execReport(outcome string, failed bool, follower *jobexec.Follower) string 
 }
 
 // writeExecJSON writes to stdout if there is no file.
-func writeExecJSON(c *urfave.Context, file *userfile.Output, job *accounting.Job, code int) error {
+func writeExecJSON(c *urfave.Context, file *userfile.Output, follower *jobexec.Follower, code int) error {
 	var jobs []accounting.Job
-	if job != nil {
+	if job := follower.Job(); job != nil {
 		jobs = append(jobs, *job)
 	}
 	document := struct {
 		jobreport.Document
 		ExitCode int `json:"exit_code"`
-	}{jobreport.NewDocument(jobs), code}
+	}{jobreport.NewDocument(jobs, follower.Gaps...), code}
 	if file == nil {
 		return cli.PrintJSON(c.App.Writer, document)
 	}

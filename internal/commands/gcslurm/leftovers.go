@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/schedulers/slurm"
 )
@@ -82,7 +84,7 @@ func (s *script) ipusOfOtherJobs() ([]string, error) {
 }
 
 // resetIfMarked resets those of a new job's IPUs that were not reset after the job before it. It returns the cause if
-// that fails.
+// the reset failed, or an IPU stayed busy.
 func (s *script) resetIfMarked(ipus []string) *slurm.Cause {
 	marked, err := s.marks().List()
 	s.logError(err)
@@ -97,7 +99,8 @@ func (s *script) resetIfMarked(ipus []string) *slurm.Cause {
 	s.log("resetting %s first, which a job may have used since the last reset", strings.Join(marked, ","))
 	report := s.runReset(marked)
 	s.logError(s.actOn(report, marked))
-	if report.exit == 0 || !report.failed() {
+	isUnfit := func(d devicemgr.ResetResult) bool { return d.Result == resetlog.Failed || len(d.Holders) > 0 }
+	if !slices.ContainsFunc(report.Devices, isUnfit) {
 		return nil
 	}
 	return s.failedReset(report)

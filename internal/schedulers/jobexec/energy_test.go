@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -185,4 +186,38 @@ func compareEnergy(t *testing.T, host testHost, delay time.Duration) {
 			}
 		}
 	}
+}
+
+// A stallingBackend makes a follower wait, as if its process had been stopped.
+type stallingBackend struct {
+	driver.Backend
+	stall *atomic.Bool
+}
+
+func (b stallingBackend) Holders(ctx context.Context, search driver.Search) (map[driver.Address]driver.Usage, error) {
+	if b.stall.Load() {
+		time.Sleep(8 * time.Second)
+	}
+	return b.Backend.Holders(ctx, search)
+}
+
+func TestAFollowerSaysWhichTimeItMissed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var stall atomic.Bool
+		simulated := simulatedHost(t)
+		stalling := testHost{open: func() driver.Backend { return stallingBackend{simulated.open(), &stall} }}
+		watcher := open(t, stalling).Watch(t.Context())
+		defer watcher.Close()
+		before, err := watcher.Snapshot(t.Context())
+		check(t, err)
+		follower := jobexec.Follower{Host: jobexec.Host{Watcher: watcher}, Owns: func(driver.Holder) bool { return true }}
+		ended := make(chan struct{})
+		time.AfterFunc(5*time.Second, func() { stall.Store(true) })
+		time.AfterFunc(5500*time.Millisecond, func() { stall.Store(false) })
+		time.AfterFunc(time.Minute, func() { close(ended) })
+		follower.Follow(t.Context(), before, ended)
+		if gaps := follower.Gaps; len(gaps) != 1 || gaps[0].To.Sub(*gaps[0].From) < 8*time.Second {
+			t.Errorf("the gaps are %v", gaps)
+		}
+	})
 }

@@ -33,6 +33,8 @@ type Follower struct {
 	Owns func(holder driver.Holder) bool
 	// OnHeld, if set, is told after each look which IPUs the command holds.
 	OnHeld func(held []driver.Address)
+	// Gaps are the times in which the command was not observed.
+	Gaps []telemetry.Gap
 
 	tracker  accounting.Tracker
 	finished []accounting.Job
@@ -42,6 +44,7 @@ type Follower struct {
 
 // Follow watches the host from a snapshot that was taken before the command started, until the command has ended.
 func (f *Follower) Follow(ctx context.Context, before *telemetry.Snapshot, ended <-chan struct{}) {
+	f.tracker.Pace = usualPeriod
 	f.observe(before, nil)
 	began := time.Now()
 	for running := true; running; {
@@ -80,6 +83,11 @@ func (f *Follower) LookForCause(ctx context.Context) {
 func (f *Follower) observe(s *telemetry.Snapshot, err error) {
 	if err != nil {
 		return
+	}
+	if f.last != nil {
+		if gap := telemetry.GapBefore(s, f.last.Moment(), usualPeriod, "gc-run was stopped, or could not look"); gap != nil {
+			f.Gaps = append(f.Gaps, *gap)
+		}
 	}
 	f.last = s
 	var held []driver.Address
