@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -84,14 +83,6 @@ func PrintHeader(c *urfave.Context, w io.Writer, header string) {
 	if !c.Bool("no-headers") {
 		fmt.Fprintln(w, header)
 	}
-}
-
-// PrintCSV prints rows, of which the first is the header. It leaves that out if --no-headers is given.
-func PrintCSV(c *urfave.Context, rows [][]string) error {
-	if c.Bool("no-headers") {
-		rows = rows[1:]
-	}
-	return csv.NewWriter(c.App.Writer).WriteAll(rows)
 }
 
 // Note tells the user, on stderr and under the command's name, something that is not a result.

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -30,7 +28,7 @@ func printSummary(c *urfave.Context, hosts []fleet.Host, rows []fleet.Row) error
 	case c.Bool("json"):
 		err = cli.PrintJSON(c.App.Writer, summaryDocument{fleetVersion, rows})
 	case c.Bool("csv"):
-		err = cli.PrintCSV(c, summaryRows(rows))
+		err = printSummaryCSV(c, rows)
 	default:
 		err = cli.PrintTable(c.App.Writer, func(w io.Writer) {
 			cli.PrintHeader(c, w, "HOST\tMODEL\tIPUS\tAVAILABLE\tBUSY\tUNHEALTHY\tPOWER\tDRIVER\tFIRMWARE\tWORST FINDING\tNOTES")
@@ -118,18 +116,14 @@ func describeHost(c *urfave.Context, host fleet.Host, r *fleet.Row) []string {
 	return notes
 }
 
-// summaryRows returns the CSV. Its columns are named as the keys of the JSON are.
-func summaryRows(rows []fleet.Row) [][]string {
-	table := [][]string{{
-		"host", "hostname", "reachable", "simulated", "time", "models", "ipus", "available", "busy", "unknown", "unhealthy",
-		"watts", "unmeasured_cards", "driver", "firmware", "findings", "worst_finding", "differences",
-	}}
+// printSummaryCSV names its columns as the keys of the JSON are named.
+func printSummaryCSV(c *urfave.Context, rows []fleet.Row) error {
+	table := cli.NewRows(c,
+		"host", "hostname", "reachable", "simulated", "time", "models",
+		"ipus", "available", "busy", "unknown", "unhealthy", "watts", "unmeasured_cards",
+		"driver", "firmware", "findings", "worst_finding", "differences")
 	for i := range rows {
 		r := &rows[i]
-		when := fields.Missing
-		if r.Time != nil {
-			when = r.Time.UTC().Format(time.RFC3339)
-		}
 		worst := ""
 		if r.Worst != nil {
 			worst = string(r.Worst.Code)
@@ -138,25 +132,12 @@ func summaryRows(rows []fleet.Row) [][]string {
 		for _, difference := range r.Differences {
 			differences = append(differences, difference.String())
 		}
-		table = append(table, escaped([]string{
-			r.Host, valueOr(r.HostName, fields.Missing), strconv.FormatBool(r.Reachable), strconv.FormatBool(r.Simulated),
-			when, joinOrMissing(r.Models, " "),
-			valueOr(r.IPUs, fields.Missing), valueOr(r.Available, fields.Missing), valueOr(r.Busy, fields.Missing),
-			valueOr(r.Unknown, fields.Missing), valueOr(r.Unhealthy, fields.Missing),
-			valueOr(r.Watts, fields.Missing), valueOr(r.UnmeasuredCards, fields.Missing),
-			joinOrMissing(r.Driver, " "), joinOrMissing(r.Firmware, " "),
-			strconv.Itoa(r.Findings), worst, strings.Join(differences, "; "),
-		}))
+		table.Add(
+			r.Host, r.HostName, r.Reachable, r.Simulated, r.Time, joinOrMissing(r.Models, " "),
+			r.IPUs, r.Available, r.Busy, r.Unknown, r.Unhealthy, r.Watts, r.UnmeasuredCards,
+			joinOrMissing(r.Driver, " "), joinOrMissing(r.Firmware, " "), r.Findings, worst, strings.Join(differences, "; "))
 	}
-	return table
-}
-
-// escaped makes a row of a CSV safe for a spreadsheet, in place.
-func escaped(row []string) []string {
-	for i, cell := range row {
-		row[i] = fields.Cell(cell)
-	}
-	return row
+	return table.Close()
 }
 
 func valueOr[T any](value *T, missing string) string {

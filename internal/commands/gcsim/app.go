@@ -69,7 +69,7 @@ Example:
 			},
 			{
 				Name: "status", ArgsUsage: "[IDS]", Usage: "print the state folder, and each IPU's faults and holder",
-				Flags:  []urfave.Flag{cli.DeviceFlag("only these IPUs"), cli.NoHeadersFlag()},
+				Flags:  []urfave.Flag{cli.DeviceFlag("only these IPUs"), cli.JSONFlag(), cli.CSVFlag(), cli.NoHeadersFlag()},
 				Action: withHost(0, 1, status),
 			},
 		},
@@ -187,19 +187,26 @@ func status(c *urfave.Context, host *cli.Host, operands []string) error {
 		}
 		devices = devicemgr.Flatten(targets)
 	}
-	rows := make([]string, len(devices))
+	faults := make([]string, len(devices))
 	for i, d := range devices {
-		faults, err := host.Sim.Faults(d.Address)
+		names, err := host.Sim.Faults(d.Address)
 		if err != nil {
 			return err
 		}
-		faultNames := cmp.Or(strings.Trim(fmt.Sprint(faults), "[]"), "none")
-		use := cmp.Or(d.Who(), string(d.Use))
-		rows[i] = fmt.Sprintf("%d\t%s\t%s\t%s\n", d.ID, d.Address, faultNames, use)
+		faults[i] = strings.Trim(fmt.Sprint(names), "[]")
+	}
+	if cli.ForProgram(c) {
+		rows := cli.NewRows(c, "id", "address", "faults", "use", "holder")
+		for i, d := range devices {
+			rows.Add(d.ID, d.Address, faults[i], d.Use, cli.OrMissing(d.Who()))
+		}
+		return rows.Close()
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
 		cli.PrintHeader(c, w, fmt.Sprintf("%s (simulated): state in %s\n\nID\tADDRESS\tFAULTS\tUSE", host.Name, host.Sim.Dir()))
-		fmt.Fprint(w, strings.Join(rows, ""))
+		for i, d := range devices {
+			fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", d.ID, d.Address, cmp.Or(faults[i], "none"), cmp.Or(d.Who(), string(d.Use)))
+		}
 	})
 }
 
