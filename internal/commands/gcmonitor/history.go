@@ -166,9 +166,9 @@ func (h *hostHistory) selectDevices(c *urfave.Context, item string) ([]devicemgr
 	if h.samples != nil {
 		return selectInAny(item, h.samples.Last.Snapshot, h.samples.First.Snapshot)
 	}
-	if err := h.host.Manager.List(c.Context); err != nil {
+	view, err := h.host.Listing(c.Context)
+	if err != nil {
 		return nil, err
 	}
-	view := h.host.Manager.Host()
 	return view.Select(item)
 }
