@@ -8,7 +8,7 @@ import (
 	"example.com/gctools/driver"
 )
 
-// A model is a board's published figures, and the invented ones that docs/gc-sim.md marks as such.
+// A model is a board's published figures, and the invented ones that docs/hardware.md marks as such.
 type model struct {
 	driver.Model
 	firmware, driverVersion string

@@ -1,5 +1,5 @@
 // Package history is what a host remembers: samples, events and one record for each job. The exporter writes them with
-// a Recorder, and other commands read them with a Reader, whether the exporter runs or not. docs/history.md describes
+// a Recorder, and other commands read them with a Reader, whether the exporter runs or not. docs/formats.md describes
 // the files.
 package history
 
