@@ -50,7 +50,9 @@ linters:
           allow:
             - example.com/gctools/driver
             - example.com/gctools/internal/chip
+            - example.com/gctools/internal/lazyregexp
             - example.com/gctools/internal/userfile
+            - example.com/gctools/internal/words
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         holders:

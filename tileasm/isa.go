@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"example.com/gctools/internal/lazyregexp"
 )
 
 // Class is what kind of work an instruction does.
@@ -166,15 +168,11 @@ var refusals = []struct {
 	names  func() *regexp.Regexp
 	reason string
 }{
-	{pattern(`^(run|runall|strap|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
-	{pattern(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
-	{pattern(`^f\d.*(amp|slic|stacc)$|putcs$`), MatrixUnit},
-	{pattern(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
-	{pattern(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
-}
-
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+	{lazyregexp.New(`^(run|runall|strap|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
+	{lazyregexp.New(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
+	{lazyregexp.New(`^f\d.*(amp|slic|stacc)$|putcs$`), MatrixUnit},
+	{lazyregexp.New(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
+	{lazyregexp.New(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
 }
 
 // These are the values of Op.Refusal that callers test for.

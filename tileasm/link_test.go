@@ -172,7 +172,7 @@ func TestVertexNames(t *testing.T) {
 		t.Error(err)
 	}
 	_, err := tileasm.Link(listings, []string{"Scale"}, options)
-	if !errors.Is(err, tileasm.ErrNoVertex) || !strings.HasSuffix(err.Error(), `they define "ops__Scale___float_2", "Empty"`) {
+	if !errors.Is(err, tileasm.ErrNoVertex) || !strings.HasSuffix(err.Error(), `they define "Empty", "ops__Scale___float_2"`) {
 		t.Errorf("a missing vertex gives %v", err)
 	}
 	_, err = tileasm.Link(listings, []string{"Empty"}, options)

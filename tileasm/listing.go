@@ -35,19 +35,15 @@ type Listing struct {
 	format1 bool
 }
 
-// Vertices returns the names of the vertices that the listing defines, in the order of the file.
+// Vertices returns the names of the vertices that the listing defines, sorted.
 func (l *Listing) Vertices() []string {
-	var entries []*Symbol
+	var names []string
 	for name, symbol := range l.symbols {
-		if strings.HasPrefix(name, EntryPrefix) && symbol.Defined() {
-			entries = append(entries, symbol)
+		if vertex, isEntry := strings.CutPrefix(name, EntryPrefix); isEntry && symbol.Defined() {
+			names = append(names, vertex)
 		}
 	}
-	slices.SortFunc(entries, inFileOrder)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name[len(EntryPrefix):]
-	}
+	slices.Sort(names)
 	return names
 }
 
@@ -193,13 +189,10 @@ type Symbol struct {
 	value   *expr // of a name from .set
 
 	global, weak, function bool
-	order                  int // of definition within the listing
 }
 
 // Defined reports whether the listing itself defines the symbol.
 func (s *Symbol) Defined() bool { return s.section != nil || s.value != nil }
-
-func inFileOrder(a, b *Symbol) int { return a.order - b.order }
 
 // Table yields the symbols in the words that follow a label, as those of a jump table do.
 func (s *Symbol) Table() iter.Seq[*Symbol] {

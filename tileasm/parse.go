@@ -85,7 +85,7 @@ type parser struct {
 	macros map[string]*macro
 	expander
 
-	definitions, instructions, dataBytes int
+	instructions, dataBytes int
 
 	arguments []string  // reused for each instruction
 	operands  []Operand // the unused part of the latest allocation; see newOperands
@@ -218,12 +218,6 @@ func (p *parser) reference(name string) *expr {
 	return &expr{symbol: symbol}
 }
 
-func (p *parser) define(symbol *Symbol, line int) {
-	p.definitions++
-	symbol.Line = line
-	symbol.order = p.definitions
-}
-
 func (p *parser) label(name string, line int) {
 	var symbol *Symbol
 	if isDigit(name[0]) {
@@ -236,7 +230,7 @@ func (p *parser) label(name string, line int) {
 			return
 		}
 	}
-	p.define(symbol, line)
+	symbol.Line = line
 	symbol.section = p.section
 	symbol.offset = p.section.size
 	p.section.labels = append(p.section.labels, symbol)
@@ -254,7 +248,7 @@ func (p *parser) set(name, text string, line int) error {
 	if n, ok := value.constant(); ok {
 		value = &expr{number: n}
 	}
-	p.define(symbol, line)
+	symbol.Line = line
 	symbol.value = value
 	return nil
 }

@@ -105,7 +105,7 @@ func TestParseKeepsWhatACompilerWrote(t *testing.T) {
 	if len(listing.Problems) > 0 || listing.Compiler != "clang version 16.0.0" {
 		t.Errorf("problems %v, compiler %q", listing.Problems, listing.Compiler)
 	}
-	wantVertices := []string{"Histogram", "Configure"}
+	wantVertices := []string{"Configure", "Histogram"}
 	if got := listing.Vertices(); !slices.Equal(got, wantVertices) {
 		t.Errorf("vertices %q, want %q", got, wantVertices)
 	}

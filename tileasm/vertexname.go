@@ -1,10 +1,14 @@
 package tileasm
 
-import "strings"
+import (
+	"strings"
+
+	"example.com/gctools/internal/lazyregexp"
+)
 
 var (
-	spaceBetweenWords = pattern(`\b \b`)
-	bareUnsigned      = pattern(`\bunsigned\b`)
+	spaceBetweenWords = lazyregexp.New(`\b \b`)
+	bareUnsigned      = lazyregexp.New(`\bunsigned\b`)
 )
 
 // vertexSpellings returns the ways in which a vertex's C++ name may follow EntryPrefix, the most likely first. The

@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -234,14 +232,4 @@ func (a *analyzer) groupCalls(sites []*tileasm.Instruction) (calls []Call, first
 		calls[i].Count++
 	}
 	return calls, first
-}
-
-func plural(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "s"):
-		return fmt.Sprintf("%d %ses", n, noun)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -166,7 +166,7 @@ func TestACompiledListing(t *testing.T) {
 	if got := fmt.Sprint(loop.Figures()); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if loop.Source.String() != "histogram.cpp:9:5" || !loop.Contains(50) || !loop.Contains(82) || loop.Contains(47) || loop.Contains(83) {
+	if loop.Source.String() != "histogram.cpp:9:5" || !hasLine(loop, 50) || !hasLine(loop, 82) || hasLine(loop, 47) || hasLine(loop, 83) {
 		t.Errorf("the loop is at %v, on lines %v", loop.Source, loop.Lines)
 	}
 	var places []string

@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestLoopsOfRandomGraphs(t *testing.T) {
 		for i := range size {
 			owners := 0
 			for _, loop := range loops {
-				if loop.Contains(i + 1) {
+				if hasLine(loop, i+1) {
 					owners++
 				}
 			}
@@ -139,4 +140,8 @@ func TestDeepNesting(t *testing.T) {
 	if last := loops[len(loops)-1]; len(loops) != depth || last.Depth != depth || !last.Inner || last.Kind != inspect.BranchLoop {
 		t.Errorf("%d loops, and the last is %+v", len(loops), last)
 	}
+}
+
+func hasLine(loop *inspect.Loop, line int) bool {
+	return slices.ContainsFunc(loop.Lines, func(r inspect.LineRange) bool { return r.First <= line && line <= r.Last })
 }

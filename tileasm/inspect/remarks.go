@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/gctools/internal/words"
 	"example.com/gctools/tileasm"
 )
 
@@ -109,12 +110,12 @@ func (r *remarker) vectorize() {
 			"try half4 on 8-byte-aligned data")
 	case len(narrow) > 0 && len(vector)+len(matrix) > 0:
 		r.missed(Vectorize, narrow, fmt.Sprintf("partly vectorized: %d of %s could be wider (%s)",
-			len(narrow), plural(len(r.arithmetic), "float instruction"), mnemonics(narrow)), advice)
+			len(narrow), words.Count(len(r.arithmetic), "float instruction"), mnemonics(narrow)), advice)
 	case len(narrow) > 0 && narrow[0].Op.Lanes > 1:
 		r.missed(Vectorize, narrow, fmt.Sprintf("partly vectorized: 2 lanes of a possible 4 (%s)", mnemonics(narrow)), advice)
 	case len(narrow) > 0:
 		r.missed(Vectorize, narrow, fmt.Sprintf("not vectorized: %s (%s)",
-			plural(len(narrow), "scalar float instruction"), mnemonics(narrow)), advice)
+			words.Count(len(narrow), "scalar float instruction"), mnemonics(narrow)), advice)
 	case len(matrix) > 0:
 		r.applied(Vectorize, matrix, fmt.Sprintf("uses the matrix unit (%s)", mnemonics(matrix)))
 	case len(vector) > 0:
@@ -168,7 +169,7 @@ func (r *remarker) narrowAccesses(narrow []*tileasm.Instruction, hasWideData boo
 	}
 	bits := narrow[0].Op.AccessBits
 	message := fmt.Sprintf("%d-bit data access: %d of %s could be wider (%s)",
-		bits, len(narrow), plural(len(r.data), "access"), mnemonics(narrow))
+		bits, len(narrow), words.Count(len(r.data), "access"), mnemonics(narrow))
 	if !hasWideData && r.wideStack {
 		message += ", and only stack traffic is 64-bit"
 	}
@@ -181,7 +182,7 @@ func (r *remarker) narrowAccesses(narrow []*tileasm.Instruction, hasWideData boo
 
 func (r *remarker) invariantLoads() {
 	if len(r.invariant) > 0 {
-		r.missed(Memory, r.invariant, plural(len(r.invariant), "load")+" from the same address in every iteration",
+		r.missed(Memory, r.invariant, words.Count(len(r.invariant), "load")+" from the same address in every iteration",
 			"copy fields and sizes to locals before the loop")
 	}
 }
@@ -194,7 +195,7 @@ func (r *remarker) bundle() {
 		return
 	}
 	message := fmt.Sprintf("%d of %s bundled (instructions: %d main, %d auxiliary)",
-		pairs, plural(possible, "possible pair"), r.main, r.aux)
+		pairs, words.Count(possible, "possible pair"), r.main, r.aux)
 	if 4*pairs >= 3*possible {
 		r.applied(Bundle, filter(r.code, func(in *tileasm.Instruction) bool { return in.Position != tileasm.Alone }), message)
 		return
@@ -226,12 +227,12 @@ func (r *remarker) inline(where string) {
 		if storeRoutineBits(sites[i]) > 0 {
 			continue // accessWidth reports these
 		}
-		message := fmt.Sprintf("%s is not inlined: %s%s", call.Name, plural(call.Count, "call"), where)
+		message := fmt.Sprintf("%s is not inlined: %s%s", call.Name, words.Count(call.Count, "call"), where)
 		advice := "define it in this file, with __attribute__((always_inline))"
 		routine := tileasm.Routine(call.Symbol)
 		switch {
 		case call.Symbol == "":
-			message = plural(call.Count, "call") + " through a pointer" + where
+			message = words.Count(call.Count, "call") + " through a pointer" + where
 			advice = "replace the virtual function or pointer with a template argument"
 		case sites[i].Target().Defined():
 			advice = "mark it __attribute__((always_inline))"
@@ -257,10 +258,10 @@ func (r *remarker) spill(closing *tileasm.Instruction) {
 		var kinds []string
 		stores := len(filter(r.spills, func(in *tileasm.Instruction) bool { return in.Op.Class == tileasm.Store }))
 		if stores > 0 {
-			kinds = append(kinds, plural(stores, "spill"))
+			kinds = append(kinds, words.Count(stores, "spill"))
 		}
 		if stores < len(r.spills) {
-			kinds = append(kinds, plural(len(r.spills)-stores, "reload")+" from the stack")
+			kinds = append(kinds, words.Count(len(r.spills)-stores, "reload")+" from the stack")
 		}
 		r.missed(Spill, r.spills, strings.Join(kinds, " and ")+" in the loop",
 			"keep fewer values alive: unroll less, or split the loop")

@@ -68,14 +68,6 @@ type Loop struct {
 	Remarks []Remark `json:"remarks"`
 }
 
-// Contains reports whether a line of the listing is in the loop, and not in a loop inside it.
-func (l *Loop) Contains(line int) bool {
-	_, found := slices.BinarySearchFunc(l.Lines, line, func(r LineRange, line int) int {
-		return max(r.First, min(r.Last, line)) - line
-	})
-	return found
-}
-
 // LoopKind is the instruction that repeats a loop.
 type LoopKind string
 
