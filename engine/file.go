@@ -86,7 +86,7 @@ func encodeFile(version uint32, body []byte) []byte {
 // IsExecutable says whether a file is meant as a compiled program, ours or Poplar's, going by its name and its
 // first bytes. OpenExecutable says what is wrong with one that cannot be run.
 func IsExecutable(path string) bool {
-	if slices.Contains([]string{".gcx", ".popef", ".poplar_exec"}, strings.ToLower(filepath.Ext(path))) {
+	if slices.Contains([]string{".gcx", ".poplar_exec"}, strings.ToLower(filepath.Ext(path))) {
 		return true
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -143,9 +143,6 @@ func checkMagic(header []byte, name string) error {
 	case bytes.HasPrefix(header, []byte(poplarMagic)), !ours && extension == ".poplar_exec":
 		return errors.New("this is a Poplar executable, which only the Poplar SDK can run; " +
 			"`gc-run inspect` shows what it holds, and `gc-run build` makes an executable from a program file")
-	case !ours && extension == ".popef": // the format has no magic
-		return errors.New("this is a PopEF file, which only the Poplar SDK can run; " +
-			"`gc-run build` makes an executable from a program file")
 	case len(header) < headerBytes && (ours || strings.HasPrefix(fileMagic, string(header))):
 		return fmt.Errorf("the executable is truncated to %d bytes; %s", len(header), damagedFileAdvice)
 	case !ours:

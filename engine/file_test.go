@@ -160,7 +160,6 @@ func TestDamagedAndForeignFilesAreRefused(t *testing.T) {
 	refuse("a.gcx", withHeaderAndChecksum(3, file[20:len(file)-32]), "version 3, which is newer")
 	refuse("a.gcx", withHeaderAndChecksum(1, []byte(`{"target": "ipu9"}`)), "ipu9")
 	refuse("a.gcx", []byte("GC_EXE_3"+string(make([]byte, 32))), "Poplar executable")
-	refuse("model.popef", []byte("\x10\x05anything"), "PopEF")
 	refuse("a.gcx", []byte("tensors: {}"), "not a gc-run executable")
 }
 

@@ -93,7 +93,6 @@ type recorder struct {
 	folds     int // the repeats in progress that are past their detailed iterations
 
 	totals []*runningTotal
-	byStep map[*step]*runningTotal
 	byName map[[2]string]*runningTotal // by kind and name
 }
 
@@ -104,7 +103,7 @@ type runningTotal struct {
 }
 
 func newRecorder(phases []Phase) *recorder {
-	return &recorder{phases: phases, byStep: map[*step]*runningTotal{}, byName: map[[2]string]*runningTotal{}}
+	return &recorder{phases: phases, byName: map[[2]string]*runningTotal{}}
 }
 
 // totalKind is the kind of the Total that a step counts towards.
@@ -116,16 +115,12 @@ func (s *step) totalKind() StepKind {
 }
 
 func (r *recorder) totalOf(s *step) *runningTotal {
-	if t := r.byStep[s]; t != nil {
-		return t
-	}
 	key := [2]string{string(s.totalKind()), s.name}
 	if r.byName[key] == nil {
 		r.byName[key] = &runningTotal{Total: Total{Kind: s.totalKind(), Name: s.name}, tiles: map[int][]TileCycles{}}
 		r.totals = append(r.totals, r.byName[key])
 	}
-	r.byStep[s] = r.byName[key]
-	return r.byStep[s]
+	return r.byName[key]
 }
 
 func (r *recorder) addStep(s *step, start, spent int64) {
