@@ -10,6 +10,7 @@ import (
 
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/words"
 )
 
 // InventoryPeriod is how often a program that keeps watching asks the SDK.
@@ -122,10 +123,7 @@ func (r Request) candidatesIn(host *Host) []Target {
 
 // describe says what is wanted, as in "2 IPUs (ipu21)".
 func (r Request) describe() string {
-	text := "1 IPU"
-	if r.IPUs > 1 {
-		text = fmt.Sprintf("%d IPUs", r.IPUs)
-	}
+	text := words.Count(max(r.IPUs, 1), "IPU")
 	if r.Arch != "" {
 		text += " (" + r.Arch + ")"
 	}

@@ -215,7 +215,7 @@ func (f *Finder) searchNew(ctx context.Context) {
 func (f *Finder) searchAll(ctx context.Context, search driver.Search) {
 	f.nodes = findNodes(f.root)
 	if search.Watches() {
-		f.schedule.watch(filepath.Join(f.root, "dev"), f.nodes.paths)
+		f.schedule.watcher.watch(filepath.Join(f.root, "dev"), f.nodes.paths)
 	}
 	start := time.Now()
 	startCPU := f.processorTime()

@@ -191,15 +191,6 @@ func (p *processes) bootTime() time.Time {
 	return p.boot
 }
 
-// valueAfter returns the first word after key.
-func valueAfter(text, key string) string {
-	_, rest, _ := strings.Cut(text, key)
-	for word := range strings.FieldsSeq(rest) {
-		return word
-	}
-	return ""
-}
-
 // readFile returns "" for a file that cannot be read, as when its process has just ended. A watcher reads several
 // for each holder, for which the os package would make twice the system calls.
 func readFile(path string) string { return readFileStart(path, maxFileSize) }

@@ -83,8 +83,6 @@ func (s *schedule) readHints() {
 	}
 }
 
-func (s *schedule) watch(dir string, nodes []string) { s.watcher.watch(dir, nodes) }
-
 func (s *schedule) close() {
 	s.watcher.close()
 	s.watcher = nil

@@ -2,9 +2,9 @@ package holders
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -164,10 +164,10 @@ func nameIn(passwd, uid string) string {
 
 // uidIn returns the real uid in the text of /proc/PID/status, or "" if it has none.
 func uidIn(status string) string {
-	uid := valueAfter(status, "\nUid:")
-	_, err := strconv.ParseUint(uid, 10, 32)
-	if err != nil {
+	_, uids, _ := strings.Cut(status, "\nUid:")
+	var uid uint32
+	if _, err := fmt.Sscan(uids, &uid); err != nil {
 		return ""
 	}
-	return uid
+	return fmt.Sprint(uid)
 }

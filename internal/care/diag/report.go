@@ -101,10 +101,13 @@ type Report struct {
 	Devices    []*Device `json:"devices"`
 }
 
+// HostFailed reports whether a check of the host failed.
+func (r *Report) HostFailed() bool { return len(namesOf(r.HostChecks, Fail)) > 0 }
+
 // Failed reports whether any check failed.
 func (r *Report) Failed() bool {
 	isFailed := func(d *Device) bool { return d.Result == Fail }
-	return len(namesOf(r.HostChecks, Fail)) > 0 || slices.ContainsFunc(r.Devices, isFailed)
+	return r.HostFailed() || slices.ContainsFunc(r.Devices, isFailed)
 }
 
 // Events returns what the history keeps: the result of each IPU, and the host's failed checks.
@@ -123,7 +126,7 @@ func (r *Report) Events(now time.Time, user string) []telemetry.Event {
 		return event
 	}
 	var events []telemetry.Event
-	if len(namesOf(r.HostChecks, Fail)) > 0 {
+	if r.HostFailed() {
 		events = append(events, newEvent(Fail, r.HostChecks))
 	}
 	for _, d := range r.Devices {

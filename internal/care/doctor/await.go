@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/deadline"
 )
 
 // lookInterval is the pause between two looks at a host whose IPUs are not all ready.
@@ -37,10 +38,8 @@ func AwaitIPUs(ctx context.Context, manager *devicemgr.Manager, report func(lack
 		lacking = lackingNow
 		nodes = nodesNow
 
-		select {
-		case <-ctx.Done():
+		if !deadline.Sleep(ctx, lookInterval) {
 			return host, ctx.Err()
-		case <-time.After(lookInterval):
 		}
 	}
 }

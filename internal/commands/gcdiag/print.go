@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -82,7 +81,7 @@ func writeOverview(c *urfave.Context, w io.Writer, report *diag.Report) {
 	cli.PrintHeader(c, w, fmt.Sprintf("%s: level %s at %s\n\nID\tADDRESS\tRESULT\tPASSED\tFAILED\tSKIPPED",
 		name, report.Level, words.LocalTime(report.Time)))
 	hostResult := diag.Pass
-	if hostFailed(report) {
+	if report.HostFailed() {
 		hostResult = diag.Fail
 	}
 	fmt.Fprintf(w, "-\thost\t%s\t%s\n", hostResult, tally(report.HostChecks))
@@ -127,10 +126,6 @@ func explain(check diag.Check) string {
 	return strings.Map(driver.PrintableRune, text)
 }
 
-func hostFailed(report *diag.Report) bool {
-	return slices.ContainsFunc(report.HostChecks, func(check diag.Check) bool { return check.Result == diag.Fail })
-}
-
 // summarize gives a line such as "level quick: IPU 0-2 passed; IPU 3 failed".
 func summarize(report *diag.Report) string {
 	ids := map[diag.Result][]int{}
@@ -146,7 +141,7 @@ func summarize(report *diag.Report) string {
 	describe(diag.Pass, "passed")
 	describe(diag.Fail, "failed")
 	describe(diag.Skipped, "skipped")
-	if hostFailed(report) {
+	if report.HostFailed() {
 		parts = append(parts, "a check of the host failed")
 	}
 	return fmt.Sprintf("level %s: %s", report.Level, strings.Join(parts, "; "))

@@ -100,7 +100,7 @@ func (s *streams) addOutput(stream stream, path, program string) error {
 		return errors.New("the programs that run never copy this stream; add one that does to --program")
 	}
 	for _, other := range s.outputs {
-		if !other.printed() && samePath(other.path, path) {
+		if !other.printed() && resolvePath(other.path) == resolvePath(path) {
 			return fmt.Errorf("stream %s goes to %s already", other.Name, path)
 		}
 	}
@@ -117,9 +117,7 @@ func (s *streams) addOutput(stream stream, path, program string) error {
 	return nil
 }
 
-// samePath says whether two outputs would replace one file, also through symbolic links.
-func samePath(a, b string) bool { return resolvePath(a) == resolvePath(b) }
-
+// resolvePath names the file that an output would replace, also through symbolic links.
 func resolvePath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute

@@ -136,7 +136,7 @@ func probe(path string) (status unix.Stat_t, locked bool, err error) {
 // removeAbandoned deletes the markers of resets that were killed, as far as this user may.
 func (l *Locker) removeAbandoned() {
 	for _, folder := range l.Folders {
-		for _, name := range markerNames(folder.Path, claimed, resetting) {
+		for _, name := range slices.Concat(markerNames(folder.Path, claimed), markerNames(folder.Path, resetting)) {
 			path := filepath.Join(folder.Path, name)
 			_, locked, err := probe(path)
 			if err == nil && !locked {
@@ -146,26 +146,16 @@ func (l *Locker) removeAbandoned() {
 	}
 }
 
-// markerNames returns none for a folder that cannot be read. Watchers call it for every snapshot, so it uses bare
-// system calls.
-func markerNames(dir string, kinds ...kind) []string {
-	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	defer unix.Close(fd)
+// markerNames returns the names of a folder's markers of one kind.
+func markerNames(dir string, kind kind) []string {
+	entries, _ := os.ReadDir(dir) // A folder that cannot be read has none.
 	var names []string
-	var buffer [4096]byte
-	for {
-		n, err := unix.ReadDirent(fd, buffer[:])
-		if err != nil || n == 0 {
-			break
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), string(kind)) {
+			names = append(names, entry.Name())
 		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(kinds, func(k kind) bool { return strings.HasPrefix(name, string(k)) })
-	})
+	return names
 }
 
 // isPublic reports whether every user can write in the folder.

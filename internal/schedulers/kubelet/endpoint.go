@@ -37,10 +37,6 @@ type endpoint struct {
 	registeredWith fs.FileInfo  // of the kubelet's socket; nil while not registered
 }
 
-func newEndpoint(service *service, options Options) *endpoint {
-	return &endpoint{service: service, options: options}
-}
-
 func (e *endpoint) path() string { return filepath.Join(e.options.Dir, socketName) }
 
 // listen starts a server on a new socket.

@@ -46,10 +46,6 @@ type problemLog struct {
 	active  map[string]bool // by message
 }
 
-func newProblemLog(log *slog.Logger, conceal func(string) string) *problemLog {
-	return &problemLog{log: log, conceal: conceal, active: map[string]bool{}}
-}
-
 // report logs the message if the problem is new. A nil error ends the problem.
 func (l *problemLog) report(ctx context.Context, message string, err error) {
 	if err != nil && !l.active[message] && ctx.Err() == nil {

@@ -60,14 +60,14 @@ type Plugin struct {
 
 // New returns a plugin that has done nothing yet.
 func New(watcher Watcher, nodes cdi.NodesFunc, options Options) *Plugin {
-	service := newService(nodes, options)
+	service := &service{nodes: nodes, options: options, changed: make(chan struct{})}
 	return &Plugin{
 		watcher:  watcher,
 		period:   watchPeriod,
 		options:  options,
 		service:  service,
-		endpoint: newEndpoint(service, options),
-		problems: newProblemLog(options.Log, options.Conceal),
+		endpoint: &endpoint{service: service, options: options},
+		problems: &problemLog{log: options.Log, conceal: options.Conceal, active: map[string]bool{}},
 	}
 }
 

@@ -25,10 +25,6 @@ type service struct {
 	dropped bool          // the last of them has ended
 }
 
-func newService(nodes cdi.NodesFunc, options Options) *service {
-	return &service{nodes: nodes, options: options, changed: make(chan struct{})}
-}
-
 func (s *service) currentOffer() *offer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -65,13 +61,6 @@ func pluginOptions() *pluginapi.DevicePluginOptions {
 // GetDevicePluginOptions tells the kubelet to ask which IPUs the plugin prefers.
 func (*service) GetDevicePluginOptions(context.Context, *pluginapi.Empty) (*pluginapi.DevicePluginOptions, error) {
 	return pluginOptions(), nil
-}
-
-// PreStartContainer has nothing to do, and the options tell the kubelet not to call it.
-func (*service) PreStartContainer(
-	context.Context, *pluginapi.PreStartContainerRequest,
-) (*pluginapi.PreStartContainerResponse, error) {
-	return &pluginapi.PreStartContainerResponse{}, nil
 }
 
 // ListAndWatch sends the list of IPUs, and sends it again whenever it changes.
