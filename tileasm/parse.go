@@ -87,8 +87,7 @@ type parser struct {
 
 	instructions, dataBytes int
 
-	arguments []string  // reused for each instruction
-	operands  []Operand // the unused part of the latest allocation; see newOperands
+	arguments []string // reused for each instruction
 }
 
 type openBundle struct {
@@ -311,7 +310,7 @@ func (p *parser) instruction(mnemonic, operands string, s statement) {
 		}
 		p.arguments = slices.Insert(p.arguments, omitted, "$m15")
 	}
-	in.Operands = p.newOperands(len(p.arguments))
+	in.Operands = make([]Operand, len(p.arguments))
 	for i, text := range p.arguments {
 		var err error
 		in.Operands[i], err = p.operand(text, op.hasTarget() && i == len(p.arguments)-1)
@@ -361,16 +360,6 @@ func (op *Op) hasShortForm() bool {
 
 // hasTarget reports whether the instruction's last operand is a label to go to.
 func (op *Op) hasTarget() bool { return op.Class == Branch || op.Class == Jump || op.Class == Call }
-
-// newOperands takes n operands from a shared allocation, which avoids one allocation for each instruction.
-func (p *parser) newOperands(n int) []Operand {
-	if len(p.operands) < n {
-		p.operands = make([]Operand, max(n, 256))
-	}
-	operands := p.operands[:n:n]
-	p.operands = p.operands[n:]
-	return operands
-}
 
 // unreadable stands for an operand that could not be parsed, so that it is never taken for a number.
 var unreadable = Operand{expr: &expr{operator: "/", x: &expr{}, y: &expr{}}}

@@ -128,16 +128,6 @@ type element struct {
 	class   tileasm.Class
 }
 
-// areConsecutive reports whether each access moves on by its own size in each iteration.
-func (values *registerValues) areConsecutive(accesses []*tileasm.Instruction, addresses []linear) bool {
-	for i, in := range accesses {
-		if values.stride(addresses[i]) != (linear{constant: int32(in.Op.AccessBits / 8)}) {
-			return false
-		}
-	}
-	return true
-}
-
 // splitByStride divides some of an inner loop's accesses. An access is strided if its address moves in each iteration,
 // and the loop never touches the element on either side in the same way. A wider access could not replace it.
 func (r *region) splitByStride(accesses []*tileasm.Instruction) (others, strided []*tileasm.Instruction) {
@@ -150,9 +140,6 @@ func (r *region) splitByStride(accesses []*tileasm.Instruction) (others, strided
 			addresses = append(addresses, address)
 		}
 		values.run(in)
-	}
-	if values.areConsecutive(accesses, addresses) { // the usual case, and much quicker to check
-		return accesses, nil
 	}
 	beside := func(i int, distance int32) element {
 		address := addresses[i]
