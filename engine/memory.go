@@ -71,13 +71,8 @@ func (c *compiler) allocateMemory() error {
 
 // fullestTile returns the first of the tiles that use most memory.
 func fullestTile(memory []TileMemory) int {
-	fullest := 0
-	for tile := range memory {
-		if memory[tile].Total() > memory[fullest].Total() {
-			fullest = tile
-		}
-	}
-	return fullest
+	fullest := slices.MaxFunc(memory, func(a, b TileMemory) int { return a.Total() - b.Total() })
+	return slices.Index(memory, fullest)
 }
 
 func (c *compiler) outOfMemory(tile, others int) error {

@@ -30,14 +30,7 @@ func systemKernel(node *os.File, request uint, argument unsafe.Pointer) error {
 	return nil
 }
 
-// An attachment is an open node that the driver has accepted. Closing it detaches.
-type attachment struct {
-	node *os.File
-}
-
-func (a *attachment) Close() error { return a.node.Close() }
-
-// Attach opens the card's node and asks the driver for it.
+// Attach opens the card's node and asks the driver for it. The attachment is that open node.
 func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Attachment, error) {
 	name, err := b.attachableNode(address)
 	if err != nil {
@@ -53,7 +46,7 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 			return nil, explain(fmt.Errorf("ioctl %#x on %s: %w", request, name, err))
 		}
 	}
-	return &attachment{node}, nil
+	return node, nil
 }
 
 func (b *Backend) attachableNode(address driver.Address) (string, error) {

@@ -28,26 +28,26 @@ type mailboxMessage [5]uint32
 
 // resetC600 takes no notice of the context, since a sequence that stopped halfway would leave the card unmonitored.
 func (b *Backend) resetC600(_ context.Context, attached driver.Attachment) error {
-	a, ok := attached.(*attachment)
+	node, ok := attached.(*os.File)
 	if !ok {
 		return fmt.Errorf("%w: the method c600 needs the card attached", driver.ErrUnsupported)
 	}
-	err := b.call(a.node, "stop monitoring", callStopMonitoring, nil)
+	err := b.call(node, "stop monitoring", callStopMonitoring, nil)
 	if err == nil {
-		err = b.sendResetWord(a.node)
+		err = b.sendResetWord(node)
 	}
 	// Whatever went wrong, the driver must watch the card again.
-	err = errors.Join(err, b.call(a.node, "start monitoring", callStartMonitoring, nil))
+	err = errors.Join(err, b.call(node, "start monitoring", callStartMonitoring, nil))
 	if err != nil {
 		return err
 	}
-	if err := b.call(a.node, "accumulate errors", callAccumulateErrors, nil); err != nil {
+	if err := b.call(node, "accumulate errors", callAccumulateErrors, nil); err != nil {
 		return err
 	}
-	if err := b.call(a.node, "reset notify", callResetNotify, nil); err != nil {
+	if err := b.call(node, "reset notify", callResetNotify, nil); err != nil {
 		return err
 	}
-	return b.call(a.node, "secondary id", callSecondaryID, unsafe.Pointer(new(uint64)))
+	return b.call(node, "secondary id", callSecondaryID, unsafe.Pointer(new(uint64)))
 }
 
 func (b *Backend) sendResetWord(node *os.File) error {

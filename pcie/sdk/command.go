@@ -78,7 +78,7 @@ func Run(cmd *Cmd) error {
 		return err
 	}
 	_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) // Usually nobody is left.
-	reapGroup(process.Process.Pid)
+	reap(-process.Process.Pid)
 
 	if process.ProcessState.ExitCode() == CalledExitCode {
 		return notSDKToolError(cmd.Path)
@@ -125,10 +125,11 @@ func throughPipe(w io.Writer) io.Writer {
 	return struct{ io.Writer }{file}
 }
 
-// reapGroup waits for a tool's orphans, which are ours when we are a container's init.
-func reapGroup(leader int) {
+// reap waits for a child, or with a negative pid for a process group. A tool's orphans are our children when we have
+// adopted them, or are a container's init.
+func reap(pid int) {
 	for {
-		_, err := syscall.Wait4(-leader, nil, 0, nil)
+		_, err := syscall.Wait4(pid, nil, 0, nil)
 		if err != nil && !errors.Is(err, syscall.EINTR) {
 			return
 		}

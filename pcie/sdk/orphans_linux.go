@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -66,13 +65,4 @@ func childrenWith(marker string) []int {
 func isOurChild(pid int) bool {
 	err := unix.Waitid(unix.P_PID, pid, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
 	return err == nil
-}
-
-func reap(pid int) {
-	for {
-		_, err := unix.Wait4(pid, nil, 0, nil)
-		if !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
 }
