@@ -49,7 +49,7 @@ func (f folder) missingFiles(of Subject, spans []span, current state) (lacks []s
 func (f folder) firstTime(s segment) time.Time {
 	first := s.date.Add(day)
 	// A file that cannot be read is reported by the question that needs it.
-	_, _ = scan(f, s, 0, s.kind.format(), timeOfLine, func(t time.Time, _ int64) bool {
+	_, _ = scan(f, s, 0, timeOfLine, func(t time.Time, _ int64) bool {
 		first = t
 		return false
 	})
@@ -72,7 +72,7 @@ func (f folder) damageIn(s segment, of Subject) (lacks []span, err error) {
 		}
 		return time.Time{}, false
 	}
-	_, err = scan(f, s, 0, s.kind.format(), parse, func(t time.Time, _ int64) bool {
+	_, err = scan(f, s, 0, parse, func(t time.Time, _ int64) bool {
 		if inDamage {
 			lacks = append(lacks, lacking(of, earliest(from, t), latest(from, t), why))
 		}

@@ -33,7 +33,7 @@ func (f folder) deriveSpans(current state) ([]span, error) {
 		return nil, err
 	}
 	for _, s := range endsOf(jobs) {
-		_, err := scan(f, s, 0, jobFormat, parseJob, func(job accounting.Job, _ int64) bool {
+		_, err := scan(f, s, 0, parseJob, func(job accounting.Job, _ int64) bool {
 			include(job.FirstCounted(), job.LastCounted())
 			return true
 		})
@@ -78,7 +78,7 @@ func (f folder) lacksInEvents(include func(start, end time.Time)) (lacks []span,
 		return struct{}{}, true
 	}
 	for _, s := range segments {
-		_, err := scan(f, s, 0, eventFormat, parse, func(struct{}, int64) bool { return true })
+		_, err := scan(f, s, 0, parse, func(struct{}, int64) bool { return true })
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,14 +34,14 @@ const (
 // Dir returns the history's folder in a state folder.
 func Dir(stateDir string) string { return filepath.Join(stateDir, folderName) }
 
-// A kind is one series of files.
-type kind struct{ prefix, extension string }
+// A kind is one series of files. thirdKey is as in linelog.Format.
+type kind struct{ prefix, extension, thirdKey string }
 
 var (
-	sampleFiles   = kind{"samples-", ".jsonl.gz"}
-	eventFiles    = kind{"events-", ".jsonl"}
-	jobFiles      = kind{"jobs-", ".jsonl"}
-	coverageFiles = kind{"coverage-", ".jsonl"}
+	sampleFiles   = kind{"samples-", ".jsonl.gz", `"host"`}
+	eventFiles    = kind{"events-", ".jsonl", `"host"`}
+	jobFiles      = kind{"jobs-", ".jsonl", `"job"`}
+	coverageFiles = kind{"coverage-", ".jsonl", `"from"`}
 
 	kinds = []kind{sampleFiles, eventFiles, jobFiles, coverageFiles}
 )
@@ -146,13 +147,7 @@ func (f folder) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	content := make([]byte, min(info.Size(), maxSize))
-	_, err = file.ReadAt(content, 0)
-	return content, err
+	return io.ReadAll(io.LimitReader(file, maxSize))
 }
 
 func (f folder) openSamples(s segment) (*recording.File, error) {

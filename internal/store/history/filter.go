@@ -23,9 +23,8 @@ type Filter struct {
 	Users []string
 	// UnnamedUIDs adds the jobs that were stored while one of these uids had no name.
 	UnnamedUIDs []string
-	// Addresses and IDs choose the jobs that held any of these devices.
+	// Addresses chooses the jobs that held any of these devices.
 	Addresses []driver.Address
-	IDs       []int
 
 	owner account // if set, the user who asks, and may see no other's jobs
 }
@@ -33,7 +32,7 @@ type Filter struct {
 // Matches reports whether the filter chooses a record.
 func (f *Filter) Matches(job *accounting.Job) bool {
 	return f.Overlaps(job.Started, job.LastCounted()) && f.matchesUser(accountOf(job)) &&
-		f.matchesDevices(deviceSet{job.Devices, job.DeviceIDs}) && f.matchesName(job)
+		f.matchesDevices(job.Devices) && f.matchesName(job)
 }
 
 func (f *Filter) matchesUser(user account) bool {
@@ -65,18 +64,9 @@ func (a account) owns(job account) bool {
 	return job.Name == a.UID || job.Name == a.Name && a.Name != ""
 }
 
-// A deviceSet is the devices of a job.
-type deviceSet struct {
-	Addresses []driver.Address `json:"addresses"`
-	IDs       []int            `json:"ids"`
-}
-
-func (f *Filter) matchesDevices(held deviceSet) bool {
-	return len(f.Addresses)+len(f.IDs) == 0 || intersect(f.Addresses, held.Addresses) || intersect(f.IDs, held.IDs)
-}
-
-func intersect[T comparable](a, b []T) bool {
-	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
+func (f *Filter) matchesDevices(held []driver.Address) bool {
+	isWanted := func(address driver.Address) bool { return slices.Contains(f.Addresses, address) }
+	return len(f.Addresses) == 0 || slices.ContainsFunc(held, isWanted)
 }
 
 func (f *Filter) matchesName(job *accounting.Job) bool {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -52,6 +53,11 @@ type tables struct {
 	Devices []deviceSet `json:"devices"`
 }
 
+// A deviceSet is the devices of a job.
+type deviceSet struct {
+	Addresses []driver.Address `json:"addresses"`
+}
+
 // A row stands for one line of the file.
 type row struct {
 	offset        int64
@@ -87,12 +93,12 @@ func (f folder) buildIndex(s segment) ([]byte, error) {
 	var t tables
 	users := map[account]uint64{}
 	devices := map[string]uint64{}
-	damaged, err := scan(f, s, 0, jobFormat, parseJob, func(job accounting.Job, offset int64) bool {
+	damaged, err := scan(f, s, 0, parseJob, func(job accounting.Job, offset int64) bool {
 		for _, name := range namesOf(&job) {
 			sections[namesSection] = order.AppendUint32(sections[namesSection], hashName(name))
 			sections[namesSection] = order.AppendUint32(sections[namesSection], uint32(offset))
 		}
-		held := deviceSet{job.Devices, job.DeviceIDs}
+		held := deviceSet{job.Devices}
 		r := row{offset: offset, figures: figuresOf(&job)}
 		r.user = placeIn(&t.Users, users, accountOf(&job), accountOf(&job))
 		r.devices = placeIn(&t.Devices, devices, fmt.Sprint(held), held)
@@ -228,8 +234,9 @@ func (x *indexReader) rows(s segment, filter *Filter, visit func(user account, r
 		if r.user >= uint64(len(t.Users)) || r.devices >= uint64(len(t.Devices)) {
 			continue
 		}
-		if r.overlap(filter.Period) && filter.matchesUser(t.Users[r.user]) && filter.matchesDevices(t.Devices[r.devices]) {
-			visit(t.Users[r.user], &r)
+		user := t.Users[r.user]
+		if r.overlap(filter.Period) && filter.matchesUser(user) && filter.matchesDevices(t.Devices[r.devices].Addresses) {
+			visit(user, &r)
 		}
 	}
 	return ok

@@ -70,7 +70,7 @@ func (f folder) searchJobs(s segment, filter *Filter) (jobs []accounting.Job, da
 		job, ok := parseJob(line)
 		return &job, ok
 	}
-	damaged, err = scan(f, s, 0, jobFormat, parse, func(job *accounting.Job, _ int64) bool {
+	damaged, err = scan(f, s, 0, parse, func(job *accounting.Job, _ int64) bool {
 		if job != nil && filter.Matches(job) {
 			jobs = append(jobs, *job)
 		}

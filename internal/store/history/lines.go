@@ -15,20 +15,6 @@ import (
 
 const maxLine = 4 << 20
 
-var (
-	jobFormat   = linelog.Format{ThirdKey: `"job"`, MaxLine: maxLine}
-	eventFormat = linelog.Format{ThirdKey: `"host"`, MaxLine: maxLine}
-	spanFormat  = linelog.Format{ThirdKey: `"from"`, MaxLine: maxLine}
-)
-
-// format returns that of a series of jobs or of events.
-func (k kind) format() linelog.Format {
-	if k == jobFiles {
-		return jobFormat
-	}
-	return eventFormat
-}
-
 // A jobLine is one line of a file of jobs.
 type jobLine struct {
 	Version int            `json:"version"`
@@ -57,7 +43,7 @@ func parseEvent(line []byte) (telemetry.Event, bool) {
 // scan calls visit for each line of a segment from an offset on, until visit returns false. It skips the lines that
 // parse refuses, and reports whether it met any, or any that was altered. A file that has been pruned meanwhile has no lines.
 func scan[T any](
-	f folder, s segment, from int64, format linelog.Format, parse func([]byte) (T, bool), visit func(T, int64) bool,
+	f folder, s segment, from int64, parse func([]byte) (T, bool), visit func(T, int64) bool,
 ) (damaged bool, err error) {
 	file, err := f.open(s.name(), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -73,6 +59,7 @@ func scan[T any](
 		value, ok = parse(line)
 		return ok
 	}
+	format := linelog.Format{ThirdKey: s.kind.thirdKey, MaxLine: maxLine}
 	lines := format.NewReader(io.NewSectionReader(file, from, max(s.size-from, 0)), from)
 	for {
 		span, ok := lines.Next(accept)

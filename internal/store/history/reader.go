@@ -115,10 +115,11 @@ func (r *Reader) take(current state) {
 	r.Observed = current.Time
 	r.Damage = current.damage
 	r.recent = slices.Concat(current.Finished, current.Running)
+	isStale := !r.Live && !r.Observed.IsZero() && time.Since(r.Observed) > devicemgr.MaxAge
 	for i := range r.recent {
 		job := &r.recent[i]
 		telemetry.Clean(job)
-		if job.Ended == nil && r.Stale() {
+		if job.Ended == nil && isStale {
 			job.UnobservedSeconds += time.Since(r.Observed).Seconds()
 		}
 	}
@@ -126,11 +127,6 @@ func (r *Reader) take(current state) {
 
 // HasJobs reports whether an exporter has ever recorded jobs here, or looked for them.
 func (r *Reader) HasJobs() bool { return !r.Observed.IsZero() || len(r.jobs) > 0 }
-
-// Stale reports whether nothing has watched the host for longer than a reading stays fresh.
-func (r *Reader) Stale() bool {
-	return !r.Live && !r.Observed.IsZero() && time.Since(r.Observed) > devicemgr.MaxAge
-}
 
 // Close releases the folder.
 func (r *Reader) Close() error {
@@ -215,7 +211,7 @@ func (r *Reader) Events(period Period) iter.Seq2[telemetry.Event, error] {
 			return more
 		}
 		for _, s := range segments {
-			damaged, err := scan(r.folder, s, 0, eventFormat, parseEvent, func(event telemetry.Event, offset int64) bool {
+			damaged, err := scan(r.folder, s, 0, parseEvent, func(event telemetry.Event, offset int64) bool {
 				unwritten = slices.DeleteFunc(unwritten, func(other telemetry.Event) bool { return sameEvent(event, other) })
 				return visit(event, offset)
 			})

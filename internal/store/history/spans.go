@@ -79,7 +79,7 @@ func (f folder) storedSpans() (spans []span, err error) {
 		return nil, err
 	}
 	for _, s := range segments {
-		_, err := scan(f, s, 0, spanFormat, parseSpan, func(s span, _ int64) bool {
+		_, err := scan(f, s, 0, parseSpan, func(s span, _ int64) bool {
 			spans = append(spans, s)
 			return true
 		})

@@ -105,7 +105,7 @@ func (s *state) dropWritten(f folder, jobs []segment) error {
 		if file.number == s.JobsEnd.Number {
 			from = s.JobsEnd.Offset
 		}
-		_, err := scan(f, file, from, jobFormat, parseJob, func(job accounting.Job, _ int64) bool {
+		_, err := scan(f, file, from, parseJob, func(job accounting.Job, _ int64) bool {
 			written[job.ID] = true
 			return true
 		})
