@@ -7,6 +7,7 @@ package recording
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -230,20 +231,9 @@ func (f *File) At(offset int64) Entry {
 }
 
 // lastBefore returns the last snapshot that starts before an offset, which is empty if there is none.
-func (f *File) lastBefore(offset int64) (Entry, error) {
-	var last Entry
-	from := offset
-	for back := f.First.End - f.First.Start; last.Snapshot == nil && from > 0; back *= 2 {
-		from = max(offset-back, 0)
-		r := f.From(from)
-		for entry, ok := r.Next(); ok && entry.Start < offset; entry, ok = r.Next() {
-			last = entry
-		}
-		if r.Err() != nil {
-			return Entry{}, r.Err()
-		}
-	}
-	return last, nil
+func (f *File) lastBefore(offset int64) (last Entry, err error) {
+	_, err = f.Before(offset, 1, func(entry Entry) { last = entry })
+	return last, err
 }
 
 // Before visits, in order, about count of the snapshots that start before an offset, and at least one if there is
@@ -252,7 +242,7 @@ func (f *File) Before(offset int64, count int, visit func(Entry)) (Entry, error)
 	const maxBytes = 32 << 20 // a very large host gets a shorter history, so that seeking stays fast
 	sample, ok := f.From(offset).Next()
 	if !ok {
-		sample = f.Last
+		sample = cmp.Or(f.Last, f.First) // Last is not yet known while the file is being opened.
 	}
 	for back := min(int64(count)*(sample.End-sample.Start), maxBytes); ; back *= 2 {
 		r := f.From(max(offset-back, 0))

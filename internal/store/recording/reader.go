@@ -14,12 +14,14 @@ var format = linelog.Format{ThirdKey: `"host"`, MaxLine: telemetry.MaxDocument}
 // lineReader is a linelog.Reader, or a memberReader for a compressed recording.
 type lineReader interface {
 	Next(accept func(line []byte) bool) (linelog.Span, bool)
+	// Damaged returns how many lines were skipped so far, because they were cut off or were not snapshots.
 	Damaged() int
+	// Err returns the read error that stopped the reader early, if there was one.
 	Err() error
 }
 
 // Reader reads a recording's snapshots in order.
-type Reader struct{ lines lineReader }
+type Reader struct{ lineReader }
 
 // From returns a reader of the snapshots that start at or after any offset. If the offset is within a line, the rest
 // of that line counts as damaged.
@@ -55,7 +57,7 @@ func (f *File) lines(offset int64) lineReader {
 // Next returns the next snapshot, or false at the end.
 func (r *Reader) Next() (Entry, bool) {
 	var snapshot *telemetry.Snapshot
-	span, ok := r.lines.Next(func(line []byte) bool {
+	span, ok := r.lineReader.Next(func(line []byte) bool {
 		var err error
 		snapshot, err = telemetry.Decode(line)
 		return err == nil
@@ -65,9 +67,3 @@ func (r *Reader) Next() (Entry, bool) {
 	}
 	return Entry{snapshot, span.Start, span.End}, true
 }
-
-// Damaged returns how many lines were skipped so far, because they were cut off or were not snapshots.
-func (r *Reader) Damaged() int { return r.lines.Damaged() }
-
-// Err returns the read error that stopped the reader early, if there was one.
-func (r *Reader) Err() error { return r.lines.Err() }
