@@ -171,16 +171,12 @@ func (s *Snapshot) reconcile() error {
 	})
 
 	// The cards are rebuilt from the devices. Only their energy is taken from the document.
-	stated := make(map[string]Card, len(s.Cards))
-	for _, card := range s.Cards {
-		stated[card.Name] = card
-	}
-	s.Cards = cardsOf(s.Devices)
+	s.Cards = s.WithHost(s.Host).Cards
 	const maxJoules = 1e15
 	for i := range s.Cards {
-		if card := stated[s.Cards[i].Name]; within(card.EnergyJoules, maxJoules) {
-			s.Cards[i].EnergyJoules = card.EnergyJoules
-			s.Cards[i].MeasuredSeconds = card.MeasuredSeconds
+		if card := &s.Cards[i]; !within(card.EnergyJoules, maxJoules) {
+			card.EnergyJoules = nil
+			card.MeasuredSeconds = 0
 		}
 	}
 

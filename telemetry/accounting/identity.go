@@ -86,17 +86,20 @@ func isUID(user string) bool {
 	return !slices.ContainsFunc([]byte(user), func(c byte) bool { return c < '0' || c > '9' })
 }
 
-// key returns the key of the job's first process.
-func (j *Job) key() JobKey {
+// FirstHolder returns the job's first process.
+func (j *Job) FirstHolder() driver.Holder {
 	holder := driver.Holder{
 		User: string(j.User), UID: string(j.UID), Command: string(j.Command),
-		SlurmJob: string(j.SlurmJob), PodUID: string(j.PodUID), Container: string(j.Container),
+		SlurmJob: string(j.SlurmJob), Container: string(j.Container),
+		PodUID: string(j.PodUID), PodNamespace: string(j.PodNamespace), PodName: string(j.PodName),
 	}
 	if len(j.PIDs) > 0 {
 		holder.PID = j.PIDs[0]
 	}
-	return JobOf(&holder)
+	return holder
 }
+
+func (j *Job) key() JobKey { return JobOf(new(j.FirstHolder())) }
 
 // SameJob reports whether two records are of one job: one user's, under one name, in one boot of one host.
 func (j *Job) SameJob(other *Job) bool {

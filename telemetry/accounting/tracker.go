@@ -60,15 +60,6 @@ func (t *Tracker) Resume(running OpenRecords) {
 // Record returns the open record of a job, or nil if it has none. The caller must not change it.
 func (t *Tracker) Record(key JobKey) *Job { return t.open[key.stable()] }
 
-// Energy returns what a job has used on all of its devices, including those that it has released.
-func (t *Tracker) Energy(key JobKey) Energy {
-	job := t.Record(key)
-	if job == nil || job.EnergyJoules == nil {
-		return Energy{}
-	}
-	return Energy{Joules: *job.EnergyJoules, Seconds: job.MeasuredSeconds}
-}
-
 // Observe takes the host's next snapshot, and charges each job with what it has used since the last one. It returns
 // the records that are now finished, each of them once. The more often it is called, the more exact are the times at
 // which jobs start and end.

@@ -25,6 +25,13 @@ func cardAt(second int, usages ...driver.Usage) *telemetry.Snapshot {
 	return s
 }
 
+func energyOf(job *accounting.Job) accounting.Energy {
+	if job == nil || job.EnergyJoules == nil {
+		return accounting.Energy{}
+	}
+	return accounting.Energy{Joules: *job.EnergyJoules, Seconds: job.MeasuredSeconds}
+}
+
 func TestJobTrackerFollowsAJobFromAttachToDetach(t *testing.T) {
 	holder := driver.Holder{PID: 7, SlurmJob: "42"}
 	job := accounting.JobOf(&holder)
@@ -47,12 +54,12 @@ func TestJobTrackerFollowsAJobFromAttachToDetach(t *testing.T) {
 		{"detached", idle, idle, accounting.Energy{Joules: 200, Seconds: 3}},
 	} {
 		earlier := tracker
-		energyBefore := earlier.Energy(job)
+		energyBefore := energyOf(earlier.Record(job))
 		tracker.Observe(cardAt(second, step.first, step.second))
-		if got := tracker.Energy(job); got != step.want {
+		if got := energyOf(tracker.Record(job)); got != step.want {
 			t.Errorf("%s: got %v, want %v", step.name, got, step.want)
 		}
-		if earlier.Energy(job) != energyBefore {
+		if energyOf(earlier.Record(job)) != energyBefore {
 			t.Errorf("%s: Observe changed a copy of the tracker", step.name)
 		}
 	}

@@ -48,15 +48,6 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	return p.nonEmptyFamilies(), func() { g.spare.Store(p) }, nil
 }
 
-// Labels that are the same for every device.
-var (
-	healthStates = sharedLabels("state", devicemgr.OK, devicemgr.Degraded, devicemgr.Failed)
-	resetResults = sharedLabels("result", resetlog.Outcomes...)
-	correctable  = sharedLabel("severity", "correctable")
-	nonFatal     = sharedLabel("severity", "nonfatal")
-	fatal        = sharedLabel("severity", "fatal")
-)
-
 func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Time) {
 	device := labels{p.label("address", string(d.Address)), p.label("id", strconv.Itoa(d.ID))}
 	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
@@ -76,8 +67,8 @@ func (p *page) addHealth(d *devicemgr.Device, device labels) {
 		p.add(up, oneIf(d.Up()), device)
 	}
 	if asked || d.Health != devicemgr.OK {
-		for _, state := range healthStates {
-			p.add(health, oneIf(string(d.Health) == *state.Value), device, state)
+		for _, state := range []devicemgr.Health{devicemgr.OK, devicemgr.Degraded, devicemgr.Failed} {
+			p.add(health, oneIf(d.Health == state), device, p.label("state", string(state)))
 		}
 	}
 }
@@ -92,10 +83,10 @@ func (p *page) addReadings(d *devicemgr.Device, device labels, now time.Time) {
 	addIfKnown(p, utilization, d.Utilization, device)
 	addIfKnown(p, power, d.Watts, device)
 	addIfKnown(p, linkLanes, d.LinkWidth, device)
-	addIfKnown(p, linkErrors, d.Correctable, device, correctable)
-	addIfKnown(p, linkErrors, d.NonFatal, device, nonFatal)
-	addIfKnown(p, linkErrors, d.Fatal, device, fatal)
-	addIfKnown(p, hostLinkErrors, d.HostLinkCorrectable, device, correctable)
+	addIfKnown(p, linkErrors, d.Correctable, device, p.label("severity", "correctable"))
+	addIfKnown(p, linkErrors, d.NonFatal, device, p.label("severity", "nonfatal"))
+	addIfKnown(p, linkErrors, d.Fatal, device, p.label("severity", "fatal"))
+	addIfKnown(p, hostLinkErrors, d.HostLinkCorrectable, device, p.label("severity", "correctable"))
 }
 
 // addResets adds counts of zero too. Without them, increase() would miss a device's first reset.
@@ -103,9 +94,9 @@ func (p *page) addResets(log *resetlog.Summary, address driver.Address, device l
 	if log.Error != "" {
 		return
 	}
-	for _, result := range resetResults {
-		count := log.Count(address, resetlog.Result(*result.Value))
-		p.add(resets, float64(count), device, result)
+	for _, result := range resetlog.Outcomes {
+		count := log.Count(address, result)
+		p.add(resets, float64(count), device, p.label("result", string(result)))
 	}
 }
 

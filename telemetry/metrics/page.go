@@ -86,18 +86,6 @@ func (p *page) label(name, value string) *dto.LabelPair {
 	return pair
 }
 
-// sharedLabel returns a label that belongs to no page, so that all pages can use it.
-func sharedLabel(name, value string) *dto.LabelPair {
-	return &dto.LabelPair{Name: &name, Value: &value}
-}
-
-func sharedLabels[T ~string](name string, values ...T) (choices []*dto.LabelPair) {
-	for _, value := range values {
-		choices = append(choices, sharedLabel(name, string(value)))
-	}
-	return choices
-}
-
 // appendReused adds an element to the list and returns it. It reuses the element of an earlier scrape if there is
 // one.
 func appendReused[T any](list *[]*T) *T {

@@ -133,7 +133,9 @@ func asDashboard(ctx context.Context, watched *host.Host) (joules float64) {
 		}
 		tracker.Observe(s)
 		for _, hold := range tracker.Holds(s.Devices[0].Address) {
-			joules = tracker.Energy(accounting.JobOf(&hold.Holder)).Joules
+			if used := tracker.Record(accounting.JobOf(&hold.Holder)).EnergyJoules; used != nil {
+				joules = *used
+			}
 		}
 	}
 	return joules

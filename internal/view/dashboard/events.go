@@ -85,7 +85,7 @@ func affectedJobs(e *telemetry.Event, tracker *accounting.Tracker, snapshots ...
 	if len(words) == 0 {
 		for _, record := range tracker.Running() {
 			if slices.Contains(record.Devices, e.Address) {
-				words.addHolders(holderOf(&record))
+				words.addHolders(record.FirstHolder())
 			}
 		}
 	}

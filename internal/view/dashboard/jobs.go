@@ -41,7 +41,7 @@ func (m *model) jobs(maxFinished int) []*job {
 		// The records that are still open are in no order of ending, so all of them are needed to find the latest.
 		isWanted := len(finished) < maxFinished || record.IsOpen()
 		if byKey[key] == nil && record.Ended != nil && isWanted {
-			byKey[key] = &job{key: key, first: holderOf(record), ended: *record.Ended, worstHealth: devicemgr.OK}
+			byKey[key] = &job{key: key, first: record.FirstHolder(), ended: *record.Ended, worstHealth: devicemgr.OK}
 			finished = append(finished, byKey[key])
 		}
 		if j := byKey[key]; j != nil {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/telemetry/accounting"
 )
@@ -38,19 +37,6 @@ func keyOf(record *accounting.Job) jobKey {
 		key.id = record.ID
 	}
 	return key
-}
-
-// holderOf returns a record's first process.
-func holderOf(record *accounting.Job) driver.Holder {
-	holder := driver.Holder{
-		User: string(record.User), Command: string(record.Command), SlurmJob: string(record.SlurmJob),
-		Container: string(record.Container), PodUID: string(record.PodUID),
-		PodNamespace: string(record.PodNamespace), PodName: string(record.PodName),
-	}
-	if len(record.PIDs) > 0 {
-		holder.PID = record.PIDs[0]
-	}
-	return holder
 }
 
 func (f *fleet) addFinished(h *host, records []accounting.Job) {
