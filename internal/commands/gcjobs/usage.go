@@ -42,8 +42,8 @@ func printUsage(c *urfave.Context, usage []history.Usage, period history.Period,
 	switch {
 	case c.Bool("json"):
 		document := usageDocument{
-			Version: accounting.JobsVersion, From: timeOrNil(period.From), To: timeOrNil(period.To),
-			Users: rounded(usage), Gaps: append([]telemetry.Gap{}, gaps...),
+			Version: accounting.JobsVersion, Users: rounded(usage), Gaps: append([]telemetry.Gap{}, gaps...),
+			From: cli.OrMissing(period.From.Round(time.Millisecond)), To: cli.OrMissing(period.To.Round(time.Millisecond)),
 		}
 		return cli.PrintJSON(c.App.Writer, document)
 	case c.Bool("csv"):
@@ -79,11 +79,4 @@ func rounded(usage []history.Usage) []userUsage {
 		}
 	}
 	return users
-}
-
-func timeOrNil(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return new(t.Round(time.Millisecond))
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
 
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet/remote"
@@ -129,8 +130,7 @@ func (w *watcher) names() []string {
 // watch asks each host for count snapshots, and calls deliver from one goroutine for each host. It ends early if
 // deliver fails, or if the local host has no IPUs. The end of the context is not an error.
 func (w *watcher) watch(ctx context.Context, count int, deliver func(dashboard.Answer) error) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	hosts, ctx := errgroup.WithContext(ctx)
 	if w.local != nil && count != 1 {
 		watcher := w.local.Watch(ctx)
 		defer watcher.Close()
@@ -138,19 +138,10 @@ func (w *watcher) watch(ctx context.Context, count int, deliver func(dashboard.A
 	} else if w.local != nil {
 		w.look = w.local.Snapshot
 	}
-	var failure error
-	var failed sync.Once
-	var hosts sync.WaitGroup
 	for i := range w.names() {
-		hosts.Go(func() {
-			if err := w.watchHost(ctx, i, count, deliver); err != nil {
-				failed.Do(func() { failure = err })
-				stop()
-			}
-		})
+		hosts.Go(func() error { return w.watchHost(ctx, i, count, deliver) })
 	}
-	hosts.Wait()
-	return failure
+	return hosts.Wait()
 }
 
 func (w *watcher) watchHost(ctx context.Context, host, count int, deliver func(dashboard.Answer) error) error {

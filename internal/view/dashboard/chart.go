@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"example.com/gctools/internal/words"
 )
 
 // drawBar fills a row up to a share of its width, in steps of half a cell.
@@ -152,7 +154,7 @@ func (c chart) plot(a area, low, high float64) {
 
 func drawTimeAxis(a area, window time.Duration) {
 	ago := func(d time.Duration) span {
-		text := formatDuration(d)
+		text := words.Duration(d)
 		for _, zero := range []string{"00s", "00m", "00h"} {
 			text = strings.TrimSuffix(text, zero)
 		}

@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -84,7 +85,7 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 		title = append(title, plain.Of("  "), healthMark(r.Health).With(string(r.Health)))
 	}
 	if r.age > 0 {
-		title = append(title, amber.Of("  last read "+formatDuration(r.age)+" ago"))
+		title = append(title, amber.Of("  last read "+words.Duration(r.age)+" ago"))
 	}
 	lines := []line{title}
 	if note := contactNote(h, now); note != nil {
@@ -95,7 +96,7 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	}
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
 		if reset.Address == r.Address {
-			ago := formatDuration(h.snapshot.Time.Sub(reset.Time))
+			ago := words.Duration(h.snapshot.Time.Sub(reset.Time))
 			lines = append(lines, line{grey.Of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
 			break
 		}

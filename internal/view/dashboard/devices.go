@@ -9,6 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -164,7 +165,7 @@ func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
 	if slices.ContainsFunc(rows, func(r deviceRow) bool { return r.age > 0 }) {
 		columns = append(columns, deviceColumn{
 			title: "AGE", width: 3, maxWidth: maxTimeWidth, priority: 97, alignRight: true, neverCut: true,
-			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(formatDuration(r.age))) },
+			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(words.Duration(r.age))) },
 		})
 	}
 	return columns

@@ -39,14 +39,11 @@ func formatReading(m metric, value float64) line {
 	return line{plain.Of(formatWhole(value)), grey.Of(metricStyles[m].unit)}
 }
 
-// formatDuration prints a duration in its two largest units.
-func formatDuration(d time.Duration) string { return words.Duration(d) }
-
 func formatElapsed(since, now time.Time) span {
 	if since.IsZero() {
 		return notAvailable
 	}
-	return plain.Of(formatDuration(now.Sub(since)))
+	return plain.Of(words.Duration(now.Sub(since)))
 }
 
 // formatBytes prints a size in MiB or GiB.
@@ -77,7 +74,7 @@ func formatEnergy(e accounting.Energy) span {
 
 // formatEnergyPeriod prints the time over which energy was measured.
 func formatEnergyPeriod(e accounting.Energy) string {
-	return formatDuration(time.Duration(min(e.Seconds, 1e9)) * time.Second)
+	return words.Duration(time.Duration(min(e.Seconds, 1e9)) * time.Second)
 }
 
 // Each state has its own shape, so that it can be recognised without colour.

@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	compared "example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 )
 
@@ -34,7 +35,7 @@ func (r hostRow) status() span {
 	case r.err != nil:
 		return failedMark.With("unreachable")
 	case r.late(r.now):
-		return degradedMark.With("slow, " + formatDuration(r.now.Sub(r.receivedAt)))
+		return degradedMark.With("slow, " + words.Duration(r.now.Sub(r.receivedAt)))
 	case r.snapshot == nil:
 		return grey.Of("connecting")
 	case r.failed > 0:
@@ -65,7 +66,7 @@ func (r hostRow) cells() line {
 // usersAndFaults returns the error of an unreachable host. For other hosts, it lists the findings and then the users.
 func (r hostRow) usersAndFaults() line {
 	if r.err != nil && r.snapshot != nil {
-		return line{amber.Of(formatDuration(r.now.Sub(r.receivedAt)) + " "), plain.Of(r.err.Error())}
+		return line{amber.Of(words.Duration(r.now.Sub(r.receivedAt)) + " "), plain.Of(r.err.Error())}
 	}
 	if r.err != nil {
 		return line{plain.Of(r.err.Error())}

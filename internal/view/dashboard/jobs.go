@@ -211,7 +211,7 @@ func (m *model) jobTable(maxFinished int) *table[*job] {
 			if !known(j.heldSeconds) {
 				return notAvailable
 			}
-			return plain.Of(formatDuration(time.Duration(j.heldSeconds) * time.Second))
+			return plain.Of(words.Duration(time.Duration(j.heldSeconds) * time.Second))
 		}),
 	}
 	if slices.ContainsFunc(rows, (*job).finished) {

@@ -7,12 +7,13 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/view/fields"
+	"example.com/gctools/internal/words"
 )
 
 // contactNote says why a host's values are not current, or is nil if they are.
 func contactNote(h *host, now time.Time) line {
 	var note line
-	switch age := formatDuration(now.Sub(h.receivedAt)); {
+	switch age := words.Duration(now.Sub(h.receivedAt)); {
 	case h.err != nil && h.snapshot != nil:
 		note = line{failedMark.With("unreachable for " + age + ": "), plain.Of(h.err.Error())}
 	case h.err != nil:
