@@ -105,7 +105,7 @@ func randomFilter(random *rand.Rand, jobs []accounting.Job) Filter {
 		filter.Users = []string{string(job.User)}
 	}
 	if sometimes() {
-		filter.IDs = job.DeviceIDs
+		filter.Addresses = job.Devices
 	}
 	if sometimes() {
 		filter.From = job.Started
