@@ -8,6 +8,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
 )
 
 // DeviceFlag returns the -d flag. Read it with Devices.
@@ -28,16 +29,20 @@ func Devices(c *urfave.Context) (string, error) {
 	return strings.Join(lists, ","), nil
 }
 
-// Addresses resolves a list of devices for a view of the past. An address is not looked up with find, since its card
-// may be gone.
-func Addresses(list string, find func(item string) ([]devicemgr.Target, error)) ([]driver.Address, error) {
+// Addresses resolves a list of devices for a view of the past. An address is not looked up on the host, since its
+// card may be gone.
+func Addresses(list string, host func() (*telemetry.Snapshot, error)) ([]driver.Address, error) {
 	var addresses []driver.Address
 	for item := range strings.SplitSeq(list, ",") {
 		if address, ok := driver.ParseAddress(strings.TrimSpace(item)); ok {
 			addresses = append(addresses, address)
 			continue
 		}
-		targets, err := find(item)
+		snapshot, err := host()
+		if err != nil {
+			return nil, err
+		}
+		targets, err := snapshot.Select(item)
 		if err != nil {
 			return nil, err
 		}

@@ -138,13 +138,7 @@ func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter his
 	if recorded, ok := from.(*recordingSource); ok && len(recorded.hosts) > 1 {
 		return filter, recorded.keepJobsOn(devices)
 	}
-	filter.Addresses, err = cli.Addresses(devices, func(item string) ([]devicemgr.Target, error) {
-		s, err := from.snapshot()
-		if err != nil {
-			return nil, err
-		}
-		return s.Select(item)
-	})
+	filter.Addresses, err = cli.Addresses(devices, from.snapshot)
 	return filter, err
 }
 

@@ -10,12 +10,11 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 )
 
 func printHistory(c *urfave.Context, host *cli.Host, list string) error {
@@ -35,7 +34,8 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 	logged := len(entries)
 	entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !period.Contains(e.Time) })
 	if list != "" {
-		wanted, err := addressesOf(c, host, list)
+		listing := sync.OnceValues(func() (*telemetry.Snapshot, error) { return host.Listing(c.Context) })
+		wanted, err := cli.Addresses(list, listing)
 		if err != nil {
 			return err
 		}
@@ -85,15 +85,4 @@ func printHistoryCSV(c *urfave.Context, entries []resetlog.Entry) error {
 			cli.OrMissing(e.Seconds), e.Details())
 	}
 	return rows.Close()
-}
-
-func addressesOf(c *urfave.Context, host *cli.Host, list string) ([]driver.Address, error) {
-	listOnce := sync.OnceValue(func() error { return host.Manager.List(c.Context) })
-	return cli.Addresses(list, func(item string) ([]devicemgr.Target, error) {
-		if err := listOnce(); err != nil {
-			return nil, err
-		}
-		view := host.Manager.Host()
-		return view.Select(item)
-	})
 }
