@@ -81,6 +81,9 @@ func (m *Manager) copyAnswers(watcher *Manager, caller Caller) (gone []entry) {
 	return gone
 }
 
+// ErrBehind means that the SDK's next answer will bring a manager up to date.
+var ErrBehind = errors.New("its SDK has not answered")
+
 // CheckCurrent says why a new survey could find more than this manager knows, or returns nil.
 func (m *Manager) CheckCurrent() error {
 	m.mu.Lock()
@@ -99,12 +102,12 @@ func (m *Manager) CheckCurrent() error {
 	}
 	log, err := os.Stat(filepath.Join(m.options.StateDir, resetlog.FileName))
 	if m.resetSeen.After(m.sdkBegan) || err == nil && !log.ModTime().Before(m.sdkBegan) {
-		return errors.New("its SDK has not answered since the last reset")
+		return fmt.Errorf("%w since the last reset", ErrBehind)
 	}
 	for _, e := range m.entries {
 		// The SDK's ids change when a card comes or goes.
 		if e.cameBack.After(m.sdkBegan) || e.onBus() && !e.listed && e.report != nil {
-			return errors.New("its SDK has not answered since a card came or went")
+			return fmt.Errorf("%w since a card came or went", ErrBehind)
 		}
 		if e.isUsable() && e.report == nil && !e.missedBySDK {
 			return fmt.Errorf("its SDK has no access to %s", e.address)

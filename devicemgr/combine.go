@@ -52,7 +52,7 @@ func (h *Host) HasIDsOf(earlier *Host) bool {
 	}) && len(h.Groups) >= len(earlier.Groups)
 }
 
-// WithIDsOf returns the host with the ids and groups that it had earlier. A device that is no longer there is lost.
+// WithIDsOf returns the host with the ids and groups that it had earlier. A device that is no longer there keeps its row.
 func (h *Host) WithIDsOf(earlier *Host) Host {
 	next := *h
 	next.Groups = earlier.Groups
@@ -63,7 +63,7 @@ func (h *Host) WithIDsOf(earlier *Host) Host {
 		before := &earlier.Devices[i]
 		d := now[before.Address]
 		if d == nil {
-			d = before.asLost()
+			d = before.unseen(h.SDKError())
 		}
 		next.Devices = append(next.Devices, *d)
 		next.Devices[i].ID = before.ID
@@ -79,13 +79,19 @@ func (h *Host) WithIDsOf(earlier *Host) Host {
 	return next
 }
 
-func (d *Device) asLost() *Device {
-	lost := &Device{
+// unseen returns the row of a device that a survey has not found. It is lost, unless only a failing SDK could see it.
+func (d *Device) unseen(sdkError string) *Device {
+	row := &Device{
 		Device: d.Device, Card: d.Card, CardShare: d.CardShare, Contact: Absent, ContactReason: "it is no longer there",
 		Usage: driver.Usage{Use: driver.Unknown, Holders: []driver.Holder{}, Reason: notThere},
 	}
-	lost.Health, lost.Findings = Diagnose(lost, time.Now())
-	return lost
+	if d.Address.Remote() && sdkError != "" {
+		row.Contact = Unasked
+		row.ContactReason = sdkError
+		row.Reason = sdkError
+	}
+	row.Health, row.Findings = Diagnose(row, time.Now())
+	return row
 }
 
 func (h *Host) byAddress() map[driver.Address]*Device {

@@ -17,8 +17,8 @@ const holdersTimeout = 10 * time.Second
 func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
 	began := time.Now()
 	usage, err := m.search(ctx, search)
-	if m.options.KnownBusy != nil && err == nil {
-		addBusy(usage, m.options.KnownBusy(ctx, search))
+	if m.options.KnownBusy != nil {
+		usage = withBusy(usage, m.options.KnownBusy(ctx, search))
 	}
 	if ctx.Err() != nil {
 		return
@@ -39,21 +39,26 @@ func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
 	m.usage = usage
 }
 
-// addBusy adds what another source knows to the result of a search. That source may see more, or have looked for longer.
-func addBusy(usage map[driver.Address]driver.Usage, busy []Device) {
+// withBusy adds what another source knows to the result of a search, which is nil if that failed. The source may see
+// more, or have looked for longer.
+func withBusy(usage map[driver.Address]driver.Usage, busy []Device) map[driver.Address]driver.Usage {
+	if usage == nil {
+		usage = map[driver.Address]driver.Usage{}
+	}
 	for i := range busy {
 		theirs := &busy[i]
-		own, present := usage[theirs.Address]
-		if present && own.Use != driver.Busy {
+		own := usage[theirs.Address]
+		if own.Use != driver.Busy {
 			usage[theirs.Address] = theirs.Usage
-		} else if present {
-			own.Holders = slices.Clone(own.Holders)
-			for h := range own.Holders {
-				own.Holders[h].Since, _ = attachTime(theirs.Holders, own.Holders[h])
-			}
-			usage[theirs.Address] = own
+			continue
 		}
+		own.Holders = slices.Clone(own.Holders)
+		for h := range own.Holders {
+			own.Holders[h].Since, _ = attachTime(theirs.Holders, own.Holders[h])
+		}
+		usage[theirs.Address] = own
 	}
+	return usage
 }
 
 // search runs one search at a time, so that a search that hangs holds only one goroutine.

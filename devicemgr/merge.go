@@ -230,6 +230,7 @@ const notThere = "the device was not there to look at"
 func (m *Manager) usageOf(e *entry, now time.Time, sdkTrouble string) driver.Usage {
 	usage, known := m.usage[e.address]
 	switch trouble := m.sources.Holders.stale(now); {
+	case usage.Use == driver.Busy && m.sources.Holders.Error != "": // Another source knows what our search could not.
 	case trouble != "":
 		usage = driver.Usage{Use: driver.Unknown, Reason: "holders: " + trouble}
 	case e.sdkOnly() && sdkTrouble != "":

@@ -25,6 +25,8 @@ const (
 	snapshotTopic = "snapshot"
 	// answerTimeout leaves an exporter time for a search of all processes, and for a device that hangs.
 	answerTimeout = 3 * time.Second
+	// maxAddresses bounds what one question can cost the exporter.
+	maxAddresses = 256
 )
 
 // A Question asks an exporter for the host's state. It has the command's own set-up, so that the exporter never
@@ -45,6 +47,8 @@ type Answer struct {
 	Snapshot *telemetry.Snapshot `json:"snapshot"`
 	// Lacks says why the caller must survey the host itself. What the snapshot knows then only adds to that.
 	Lacks string `json:"lacks,omitempty"`
+	// Behind means that the lack ends with the SDK's next answer.
+	Behind bool `json:"behind,omitempty"`
 }
 
 // AskExporter returns the answer of the exporter of the host's state folder, or why there is none.
@@ -93,6 +97,7 @@ func (h *Host) Answer(ctx context.Context, peer socket.Peer, question Question) 
 		answer.Snapshot = answer.Snapshot.Only(slices.DeleteFunc(slices.Clone(answer.Snapshot.Devices), isRemote))
 	} else if err := h.Manager.CheckCurrent(); err != nil {
 		answer.Lacks = err.Error()
+		answer.Behind = errors.Is(err, devicemgr.ErrBehind)
 	}
 	if !peer.SeesAll() && h.HidesProcesses() {
 		answer.Snapshot = withOnlyHolders(answer.Snapshot, belongsTo(peer.UID))
@@ -110,6 +115,8 @@ func (h *Host) checkQuestion(question Question) error {
 	switch {
 	case question.Host != h.question().Host:
 		return errors.New("it watches another host (--sim, --root)")
+	case max(len(question.ExpectAddresses), len(question.Order)) > maxAddresses:
+		return fmt.Errorf("it answers for at most %d expected IPUs", maxAddresses)
 	case slices.ContainsFunc(slices.Concat(question.ExpectAddresses, question.Order), isWrong):
 		return errors.New("the question has something that is not an address")
 	case h.Captured:

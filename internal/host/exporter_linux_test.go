@@ -57,6 +57,14 @@ func (w *watchedHost) restartWithoutSDK() {
 	w.options.SDKBin = w.SDK.Dir
 }
 
+func (w *watchedHost) logReset() {
+	log := filepath.Join(w.options.StateDir, resetlog.FileName)
+	err := errors.Join(os.WriteFile(log, nil, 0o644), os.Chtimes(log, time.Now(), time.Now()))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
 func (w *watchedHost) open(options Options) *Host {
 	h, err := Open(options)
 	if err != nil {
@@ -164,13 +172,7 @@ func TestFallsBack(t *testing.T) {
 			w.SDK.SetTool("gc-inventory", "exit 1")
 			w.sample()
 		},
-		"a reset": func(w *watchedHost) {
-			log := filepath.Join(w.options.StateDir, resetlog.FileName)
-			err := errors.Join(os.WriteFile(log, nil, 0o644), os.Chtimes(log, time.Now(), time.Now()))
-			if err != nil {
-				w.t.Fatal(err)
-			}
-		},
+		"a reset": (*watchedHost).logReset,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := watch(t)
@@ -205,6 +207,20 @@ func TestWatcherFollowsTheExporterComingAndGoing(t *testing.T) {
 	expect("without it", false)
 	w.start()
 	expect("once it is back", true)
+}
+
+func TestAResetDoesNotMakeAWatcherWaitForTheSDK(t *testing.T) {
+	w := watch(t)
+	watcher := w.command().Watch(t.Context())
+	defer watcher.Close()
+	w.must(watcher.Snapshot(t.Context()))
+	w.logReset()
+	if got := w.must(watcher.Snapshot(t.Context())); !got.Sources.SDK.FromExporter {
+		t.Error("a look for changes ran the SDK")
+	}
+	if got := w.must(watcher.Look(t.Context(), driver.Current)); got.Sources.SDK.FromExporter {
+		t.Error("a look that must be sure took an answer from before the reset")
+	}
 }
 
 func TestIDsAreThoseOfANewSurvey(t *testing.T) {

@@ -14,24 +14,23 @@ import (
 
 // Snapshot returns the exporter's snapshot if that can be trusted, and otherwise surveys the host.
 func (h *Host) Snapshot(ctx context.Context) (*telemetry.Snapshot, error) {
-	theirs, isWhole := h.fromExporter(ctx, driver.Current)
-	if isWhole {
-		return theirs, nil
+	answer := h.fromExporter(ctx, driver.Current)
+	if answer.Lacks == "" {
+		return answer.Snapshot, nil
 	}
-	return h.survey(ctx, theirs)
+	return h.survey(ctx, answer.Snapshot)
 }
 
 // Survey asks every source itself, including the SDK. What only the exporter knows is still added.
 func (h *Host) Survey(ctx context.Context) (*telemetry.Snapshot, error) {
-	theirs, _ := h.fromExporter(ctx, driver.Changes)
-	return h.survey(ctx, theirs)
+	return h.survey(ctx, h.fromExporter(ctx, driver.Changes).Snapshot)
 }
 
 // Listing is for a command that only names IPUs. Their readings, use and health may be missing or old.
 func (h *Host) Listing(ctx context.Context) (*telemetry.Snapshot, error) {
 	if h.SDK != nil { // Without one, the bus is quicker to ask than the exporter.
-		if theirs, isWhole := h.fromExporter(ctx, driver.Changes); isWhole {
-			return theirs, nil
+		if answer := h.fromExporter(ctx, driver.Changes); answer.Lacks == "" {
+			return answer.Snapshot, nil
 		}
 	}
 	if err := h.Manager.List(ctx); err != nil {
@@ -64,25 +63,26 @@ func (h *Host) sample(ctx context.Context, theirs *telemetry.Snapshot) (*telemet
 	return s, nil
 }
 
-// fromExporter returns the exporter's snapshot, or nil. It reports whether that makes a survey needless.
-func (h *Host) fromExporter(ctx context.Context, search driver.Search) (s *telemetry.Snapshot, isWhole bool) {
+// fromExporter returns the exporter's answer as it holds for this process. If there is none, it lacks its snapshot.
+func (h *Host) fromExporter(ctx context.Context, search driver.Search) Answer {
 	if !h.usesExporter() {
-		return nil, false
+		return Answer{Lacks: "it was not asked"}
 	}
 	answer, err := h.AskExporter(ctx, search)
-	if err != nil { // gc-info --doctor says why.
-		return nil, false
+	if err != nil {
+		return Answer{Lacks: err.Error()}
 	}
-	s = answer.Snapshot
+	s := answer.Snapshot
 	s.HostName = h.Name
 	s.Sources.Holders.FromExporter = true
 	if s.Sources.SDK != nil {
 		s.Sources.SDK.FromExporter = true
 	}
 	allowed, denied := h.checkAccess(s.Devices)
-	// An SDK that may open only some of the IPUs may give them other ids.
-	isConfined := h.SDK != nil && allowed > 0 && denied > 0
-	return s, answer.Lacks == "" && !isConfined
+	if h.SDK != nil && allowed > 0 && denied > 0 {
+		return Answer{Snapshot: s, Lacks: "an SDK that may open only some of the IPUs may give them other ids"}
+	}
+	return answer
 }
 
 func (h *Host) usesExporter() bool { return !h.options.Fresh && !h.Captured }
@@ -91,13 +91,15 @@ func (h *Host) usesExporter() bool { return !h.options.Fresh && !h.Captured }
 func (h *Host) checkAccess(devices []devicemgr.Device) (allowed, denied int) {
 	for i := range devices {
 		d := &devices[i]
-		if h.Simulated || d.Node == "" || !d.Up() {
+		if h.Simulated || d.Node == "" {
 			continue
 		}
 		d.Accessible = new(pcie.MayOpen(h.Root, d.Node))
-		if *d.Accessible {
+		switch {
+		case !d.Up(): // Its node may have gone with it.
+		case d.MayUse():
 			allowed++
-		} else {
+		default:
 			denied++
 		}
 	}
@@ -106,7 +108,7 @@ func (h *Host) checkAccess(devices []devicemgr.Device) (allowed, denied int) {
 
 // busyByExporter returns the devices that the exporter knows to be in use.
 func (h *Host) busyByExporter(ctx context.Context, search driver.Search) []devicemgr.Device {
-	s, _ := h.fromExporter(ctx, search)
+	s := h.fromExporter(ctx, search).Snapshot
 	if s == nil {
 		return nil
 	}

@@ -35,7 +35,12 @@ func (w *Watcher) Snapshot(ctx context.Context) (*telemetry.Snapshot, error) {
 
 // Look is Snapshot after a search for holders, which is either driver.Changes or driver.Current.
 func (w *Watcher) Look(ctx context.Context, search driver.Search) (*telemetry.Snapshot, error) {
-	return w.look(ctx, search, func() { w.host.Manager.FindHolders(ctx, search) })
+	return w.look(ctx, search, func() {
+		if search == driver.Current {
+			_ = w.host.Manager.List(ctx) // A failure shows in the snapshot's sources.
+		}
+		w.host.Manager.FindHolders(ctx, search)
+	})
 }
 
 // Survey waits for a new answer from every source, including the SDK.
@@ -44,8 +49,10 @@ func (w *Watcher) Survey(ctx context.Context) (*telemetry.Snapshot, error) {
 }
 
 func (w *Watcher) look(ctx context.Context, search driver.Search, findHolders func()) (*telemetry.Snapshot, error) {
-	theirs, isWhole := w.host.fromExporter(ctx, search)
-	if isWhole {
+	answer := w.host.fromExporter(ctx, search)
+	theirs := answer.Snapshot
+	// Every reset puts the exporter behind for a few seconds. An SDK call of our own would end no sooner.
+	if answer.Lacks == "" || answer.Behind && search == driver.Changes && w.last != nil {
 		w.Close()
 		return w.follow(theirs, nil)
 	}

@@ -27,7 +27,16 @@ func TestEveryCommandAgreesAtEveryStep(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				l := newLife(t, seed)
-				l.live(lifeLength/3, troubles, l.compareCommands)
+				watched := l.openHost(host.Options{SDKBin: l.tree.SDK.Dir})
+				defer watched.Close()
+				watcher := watched.Watch(t.Context())
+				defer watcher.Close()
+				l.live(lifeLength/3, troublesWhileUp, func() {
+					l.compareCommands()
+					s, err := watcher.Look(t.Context(), driver.Current)
+					l.check(err)
+					l.checkVerdicts("a command that keeps watching", &s.Host)
+				})
 			})
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,13 +22,15 @@ type trouble struct {
 	begin func(*life)
 }
 
-var troubles = []trouble{
+var troubles = append(slices.Clip(troublesWhileUp), trouble{12 * time.Minute, (*life).reboot})
+
+// troublesWhileUp are those that a running command can live through.
+var troublesWhileUp = []trouble{
 	{6 * time.Minute, (*life).upsetSDK},
 	{8 * time.Minute, (*life).loseCard},
 	{6 * time.Minute, (*life).killByReset},
 	{5 * time.Minute, (*life).interruptExporter},
 	{10 * time.Minute, (*life).fillDisk},
-	{12 * time.Minute, (*life).reboot},
 	{10 * time.Minute, (*life).upsetClock},
 }
 

@@ -12,23 +12,24 @@ import (
 	"example.com/gctools/internal/schedulers/slurm"
 )
 
-// holderPeriod is how often the prolog looks whether a holder has gone.
-const holderPeriod = 500 * time.Millisecond
+const (
+	defaultHolderWait = 30 * time.Second
+	// holderPeriod is how often the prolog looks whether a holder has gone.
+	holderPeriod = 500 * time.Millisecond
+)
 
 // admit makes a job's IPUs ready for it. If it cannot, it returns why the job must not start on them.
 func (s *script) admit(ipus []string) *slurm.Cause {
 	state, err := s.awaitHolders(ipus)
 	if err != nil {
 		s.log("its IPUs could not be checked: %v", err)
-		return s.resetIfMarked(ipus)
+		return s.resetFirst(s.markedAndFree(&devicemgr.Host{}, ipus))
 	}
 	if cause := slurm.HeldOutside(among(state, ipus), s.host.Conceal); cause != nil {
 		return cause
 	}
-	marked, err := s.marks().List()
-	s.logError(err)
-	if len(common(marked, ipus)) > 0 { // The reset may also end a failure.
-		if cause := s.resetIfMarked(ipus); cause != nil {
+	if marked := s.markedAndFree(among(state, ipus), ipus); len(marked) > 0 { // The reset may also end a failure.
+		if cause := s.resetFirst(marked); cause != nil {
 			return cause
 		}
 		after, err := s.host.Snapshot(s.c.Context)
@@ -49,7 +50,8 @@ func (s *script) admit(ipus []string) *slurm.Cause {
 func (s *script) awaitHolders(ipus []string) (*devicemgr.Host, error) {
 	limit, err := s.duration("holder-wait")
 	if err != nil {
-		return nil, err
+		s.logError(err)
+		limit = defaultHolderWait
 	}
 	until := time.Now().Add(limit)
 	watcher := s.host.Watch(s.c.Context)

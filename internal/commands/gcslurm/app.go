@@ -34,7 +34,7 @@ Examples:
 				Name: "prolog", Usage: "note a job's IPUs, and requeue it if they are not fit for it (Prolog)",
 				Action: jobScript(prolog),
 				Flags: append(resetFlags(),
-					setting("holder-wait", "HOLDER_WAIT", "30s", "wait this `DURATION` for a holder outside Slurm to go")),
+					setting("holder-wait", "HOLDER_WAIT", defaultHolderWait.String(), "wait this `DURATION` for a holder outside Slurm to go")),
 			},
 			{
 				Name: "task-prolog", Usage: "export GC_IPUS to a job's task (TaskProlog)",

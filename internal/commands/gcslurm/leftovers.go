@@ -7,6 +7,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/schedulers/slurm"
 )
@@ -83,12 +84,21 @@ func (s *script) ipusOfOtherJobs() ([]string, error) {
 	return all, nil
 }
 
-// resetIfMarked resets those of a new job's IPUs that were not reset after the job before it. It returns the cause if
-// the reset failed, or an IPU stayed busy.
-func (s *script) resetIfMarked(ipus []string) *slurm.Cause {
+// markedAndFree returns those of a new job's IPUs that were not reset after the job before it. It leaves out one that
+// another job still holds, which keeps its mark.
+func (s *script) markedAndFree(state *devicemgr.Host, ipus []string) []string {
 	marked, err := s.marks().List()
 	s.logError(err)
-	marked = common(marked, ipus)
+	for i := range state.Devices {
+		if d := &state.Devices[i]; d.Use == driver.Busy {
+			marked = without(marked, []string{string(d.Address), d.Node})
+		}
+	}
+	return common(marked, ipus)
+}
+
+// resetFirst resets IPUs before a job gets them. It returns the cause if the reset of one has failed.
+func (s *script) resetFirst(marked []string) *slurm.Cause {
 	if len(marked) == 0 {
 		return nil
 	}
@@ -98,12 +108,13 @@ func (s *script) resetIfMarked(ipus []string) *slurm.Cause {
 	}
 	s.log("resetting %s first, which a job may have used since the last reset", strings.Join(marked, ","))
 	report := s.runReset(marked)
-	s.logError(s.actOn(report, marked))
-	isUnfit := func(d devicemgr.ResetResult) bool { return d.Result == resetlog.Failed || len(d.Holders) > 0 }
-	if !slices.ContainsFunc(report.Devices, isUnfit) {
-		return nil
+	if slices.ContainsFunc(report.Devices, func(d devicemgr.ResetResult) bool { return d.Result == resetlog.Failed }) {
+		s.log("%s", report.trouble())
+		s.logError(s.marks().Clear(report.succeeded(marked)))
+		return s.failedReset(report)
 	}
-	return s.failedReset(report)
+	s.logError(s.actOn(report, marked))
+	return nil
 }
 
 // removeNotesOn removes the notes of the jobs that had these IPUs before. An epilog that came late would otherwise

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -99,15 +100,19 @@ func (w *Waiter) Wait(ctx context.Context, s *telemetry.Snapshot) (*telemetry.Sn
 	}
 }
 
-// look makes sure of the holders once the IPUs seem to be available. After a command has ended, it waits for the SDK,
-// which alone may know what that left behind.
+// look makes sure of the holders once the IPUs seem to be available. It waits for the SDK where only that can know: on
+// an IPU-POD, and of what a command that has just ended left behind.
 func (w *Waiter) look(ctx context.Context, commandEnded bool) (*telemetry.Snapshot, error) {
 	if commandEnded {
 		return w.Host.Survey(ctx)
 	}
 	s, err := w.Host.Look(ctx, driver.Changes)
-	if err != nil || !Fits(&s.Host, w.IPUs) {
+	mayBeFree := func(d *devicemgr.Device) bool { return d.IsAvailable() || d.HolderEnded }
+	if err != nil || !fits(&s.Host, mayBeFree, w.IPUs, nil) {
 		return s, err
+	}
+	if slices.ContainsFunc(s.Devices, func(d devicemgr.Device) bool { return d.Address.Remote() }) {
+		return w.Host.Survey(ctx)
 	}
 	return w.Host.Look(ctx, driver.Current)
 }
