@@ -12,8 +12,10 @@ TOOLS ?= $(HOME)/.cache/gctools
 LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 NFPM = $(TOOLS)/nfpm-v2.48.0/nfpm
 VULN = $(TOOLS)/govulncheck-v1.10.0/govulncheck
-# Upgrades are tested from the packages of this commit, which is release 0.2.0.
-LAST_RELEASE = $(TOOLS)/release-e726f87
+# This commit is release 0.2.0. Upgrades are tested from its packages, and the benchmarks run its commands.
+LAST_COMMIT = e726f87
+LAST_RELEASE = $(TOOLS)/release-$(LAST_COMMIT)
+LAST_COMMANDS = $(TOOLS)/commands-$(LAST_COMMIT)
 GUEST_DISK = $(TOOLS)/guest-$(firstword $(shell cksum <test/cluster/make-disk.sh)).img
 
 .PHONY: all build demo test test-kernel test-cluster test-package soak lint vuln bench install dist clean
@@ -60,8 +62,15 @@ vuln: $(VULN)
 	$(VULN) ./...
 
 # ONLY names sections of bench/main.go.
-bench: build
-	go run ./bench $(ONLY)
+bench: build $(LAST_COMMANDS)
+	go run ./bench -release $(abspath $(LAST_COMMANDS)) $(ONLY)
+
+$(LAST_COMMANDS):
+	rm -rf $@.new && mkdir -p $@.new
+	git archive $(LAST_COMMIT) | tar -x -C $@.new
+	env -u MAKEFLAGS -u VERSION -u BIN make -s -C $@.new build
+	mv $@.new/bin $@
+	rm -rf $@.new
 
 $(BIN)/gc-info: $(SOURCES)
 	$(GO_BUILD) -o $(BIN)/ ./cmd/...
@@ -120,4 +129,4 @@ $(VULN):
 $(GUEST_DISK):
 	test/cluster/make-disk.sh $@
 $(LAST_RELEASE): | $(NFPM)
-	test/package/build-release.sh $(lastword $(subst -, ,$@)) $(abspath $(TOOLS)) $@
+	test/package/build-release.sh $(LAST_COMMIT) $(abspath $(TOOLS)) $@

@@ -7,84 +7,53 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"sync"
-	"syscall"
+	"slices"
 	"time"
-
-	"github.com/shirou/gopsutil/v3/process"
 
 	"example.com/gctools/test/hosttree"
 )
 
-const (
-	scrapeInterval = 15 * time.Second
-	watchedScrapes = 32 // eight minutes, since searches of all processes are some minutes apart
-	soakScrapes    = 100_000
-)
+const soakScrapes = 100_000
 
 func benchExporter(b *bench) {
-	small := b.tree(16, 10_000)
-	large := b.tree(256, 10_000)
-	uncounted := b.treeWithoutReferenceCount(16, 10_000)
-	// Processor time depends little on what else runs, so these three are watched meanwhile.
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	var smallLoad, largeLoad, uncountedLoad figure
-	watching.Go(func() { smallLoad = b.exporterLoad(small) })
-	watching.Go(func() { largeLoad = b.exporterLoad(large) })
-	watching.Go(func() { uncountedLoad = b.exporterLoad(uncounted) })
-
-	b.compareScrapes("16 IPUs", b.tree(16, 0), 1001)
-	b.compareScrapes("16 IPUs, 10,000 processes", small, 1001)
-	b.compareScrapes("256 IPUs", b.tree(256, 0), 101)
-	b.compareScrapes("256 IPUs, 10,000 processes", large, 101)
+	b.compareScrapes("16 IPUs", 16, 1001)
+	b.compareScrapes("256 IPUs", 256, 101)
 	// Go sizes its runtime by this variable just as by the number of cores.
-	b.compareScrapes("16 IPUs, as on 64 cores", small, 1001, "GOMAXPROCS=64")
-	b.compareScrapes("256 IPUs, as on 64 cores", large, 101, "GOMAXPROCS=64")
-	b.soak(b.tree(16, 0))
-
-	watching.Wait()
-	reportLimit("Processor when scraped every 15 s, 16 IPUs, 10,000 processes", smallLoad, 0.2)
-	reportLimit("The same, 256 IPUs", largeLoad, 1)
-	// This row has no target: an idle IPU is searched for holders within 15 s, whatever that costs.
-	fmt.Printf("| The same, 16 IPUs, with no reference count and no SDK | %s |  |  |  |  |\n", uncountedLoad)
-}
-
-// treeWithoutReferenceCount returns a host of its own, on which only a search of all processes reveals a new holder.
-func (b *bench) treeWithoutReferenceCount(ipus, processes int) *hosttree.Host {
-	unshared := &bench{scratch: b.scratch}
-	host := unshared.tree(ipus, processes)
-	check(os.Remove(filepath.Join(host.Root, hosttree.ReferenceCount)))
-	return host
+	b.compareScrapes("16 IPUs, as on 64 cores", 16, 1001, "GOMAXPROCS=64")
+	b.soak(b.hwmonHost(16, 0))
 }
 
 // compareScrapes reports the median time of a scrape that reads the devices again, and the memory after all of them.
-func (b *bench) compareScrapes(measure string, host *hosttree.Host, scrapes int, env ...string) {
-	ours := b.startWithHistory(host, env, "--max-age=0")
+func (b *bench) compareScrapes(measure string, ipus, scrapes int, env ...string) {
+	const readAgain = "--max-age=0"
+	host := b.hwmonHost(ipus, 10_000)
+	ours := b.startExporterWith(env, host, readAgain)
 	defer ours.stop()
+	onRealHost := b.startExporterWith(env, b.realHost(ipus, 10_000), readAgain)
+	defer onRealHost.stop()
 	// Neither serves metrics about its own process. One thread is node_exporter's default on any host.
-	theirs := b.startServer(host, "node_hwmon_power_watt{", env, []string{
-		"prometheus-node-exporter", "--path.sysfs=" + host.Root + "/sys", "--path.procfs=" + host.Root + "/proc",
+	theirs := b.startServer(host, "node_hwmon_power_watt{", append(env,
+		"prometheus-node-exporter", "--path.sysfs="+host.Root+"/sys", "--path.procfs="+host.Root+"/proc",
 		"--collector.disable-defaults", "--collector.hwmon", "--web.disable-exporter-metrics", "--runtime.gomaxprocs=1",
-	})
+	))
 	defer theirs.stop()
-	var ourTimes, theirTimes []time.Duration
+	var ourTimes, theirTimes, realTimes []time.Duration
 	for range scrapes {
 		ourTimes = append(ourTimes, ours.scrape(io.Discard))
 		theirTimes = append(theirTimes, theirs.scrape(io.Discard))
+		realTimes = append(realTimes, onRealHost.scrape(io.Discard))
 	}
-	if len(env) == 0 {
-		reportRatio("Scrape, "+measure, milliseconds(median(ourTimes)), "node_exporter", milliseconds(median(theirTimes)), 0.4)
-	}
-	reportRatio("Resident memory, "+measure, ours.resident(), "node_exporter", theirs.resident(), 1)
+	b.report("Scrape, "+measure, milliseconds(median(ourTimes))).
+		against("node_exporter", milliseconds(median(theirTimes))).atMost(0.4).onRealHost(milliseconds(median(realTimes)))
+	b.report("Resident memory", ours.resident()).
+		against("node_exporter", theirs.resident()).atMost(1).onRealHost(onRealHost.resident())
 }
 
 // soak compares the median memory over the last fifth of many scrapes with that over the second fifth.
 func (b *bench) soak(host *hosttree.Host) {
-	ours := b.startWithHistory(host, nil, "--max-age=0")
+	ours := b.startExporterWith(nil, host, "--max-age=0")
 	defer ours.stop()
 	var resident []float64
 	for n := range soakScrapes {
@@ -94,51 +63,45 @@ func (b *bench) soak(host *hosttree.Host) {
 		}
 	}
 	fifth := len(resident) / 5
-	reportRatio("Resident memory after 100,000 scrapes", figure{median(resident[4*fifth:]), "MiB"},
-		"after 30,000", figure{median(resident[fifth : 2*fifth]), "MiB"}, 1.05)
-}
-
-// exporterLoad returns the share of a core that the running exporter takes with its defaults.
-func (b *bench) exporterLoad(host *hosttree.Host) figure {
-	ours := b.startWithHistory(host, nil)
-	defer ours.stop()
-	start := time.Now()
-	before := ours.processorSeconds()
-	ticker := time.NewTicker(scrapeInterval)
-	defer ticker.Stop()
-	for range watchedScrapes {
-		<-ticker.C
-		ours.scrape(io.Discard)
-	}
-	measured := (ours.processorSeconds() - before) / time.Since(start).Seconds()
-	return figure{100 * measured, "% of a core"}
+	b.report("Memory after 100,000 scrapes", figure{median(resident[4*fifth:]), "MiB"}).
+		against("30,000", figure{median(resident[fifth : 2*fifth]), "MiB"}).atMost(1.05)
 }
 
 // An exporterProcess is a running exporter, ours or the peer.
 type exporterProcess struct {
-	cmd    *exec.Cmd
+	process
 	url    string
 	client http.Client
+	// beside returns a command line that finds this exporter, and is of the same build.
+	beside func(line ...string) []string
 }
 
-// startWithHistory gives the exporter a state folder of its own, since only one exporter on each keeps a history.
-func (b *bench) startWithHistory(host *hosttree.Host, env []string, args ...string) *exporterProcess {
-	return b.startExporter(host, append([]string{"GC_STATE_DIR=" + b.dir()}, env...), args...)
+func (b *bench) startExporter(host *hosttree.Host) *exporterProcess {
+	return b.startExporterWith(nil, host)
 }
 
-func (b *bench) startExporter(host *hosttree.Host, env []string, args ...string) *exporterProcess {
-	return b.startServer(host, "ipu_board_power_watts{", env, append(b.command("gc-exporter", "--root", host.Root), args...))
+// startExporterWith gives the exporter a state folder of its own, so that several can watch one host.
+func (b *bench) startExporterWith(env []string, host *hosttree.Host, args ...string) *exporterProcess {
+	stateDir := b.dir()
+	beside := func(line ...string) []string { return b.withState(stateDir, host, line...) }
+	series := "ipu_board_power_watts{"
+	if host.SDK != nil { // Only a held IPU has sensors there.
+		series = "ipu_up{"
+	}
+	e := b.startServer(host, series, slices.Concat(env, beside("gc-exporter"), args))
+	e.beside = beside
+	return e
 }
 
 var listeningOn = regexp.MustCompile(`"Listening on" address=(\S+)\n`)
 
 // startServer starts an exporter on a free port, and checks that it serves one such series for each IPU.
-func (b *bench) startServer(host *hosttree.Host, series string, env, command []string) *exporterProcess {
+func (b *bench) startServer(host *hosttree.Host, series string, command []string) *exporterProcess {
 	log, err := os.Create(filepath.Join(b.dir(), "log"))
 	check(err)
 	defer log.Close()
-	e := &exporterProcess{cmd: exec.Command(command[0], append(command[1:], "--web.listen-address=127.0.0.1:0")...)}
-	e.cmd.Env = append(os.Environ(), env...)
+	e := &exporterProcess{}
+	e.cmd = prepare(append(command, "--web.listen-address=127.0.0.1:0"))
 	e.cmd.Stderr = log
 	check(e.cmd.Start())
 	defer func() {
@@ -155,7 +118,7 @@ func (b *bench) startServer(host *hosttree.Host, series string, env, command []s
 		if match := listeningOn.FindSubmatch(logged); match != nil {
 			e.url = "http://" + string(match[1]) + "/metrics"
 		} else if time.Now().After(deadline) {
-			check(fmt.Errorf("%s does not listen: %s", command[0], logged))
+			check(fmt.Errorf("%s does not listen: %s", e.cmd.Path, logged))
 		}
 	}
 	var compressed bytes.Buffer
@@ -165,7 +128,7 @@ func (b *bench) startServer(host *hosttree.Host, series string, env, command []s
 	text, err := io.ReadAll(reader)
 	check(err)
 	if n := bytes.Count(text, []byte(series)); n != len(host.IPUs) {
-		check(fmt.Errorf("%s serves %d of %s}, want %d", command[0], n, series, len(host.IPUs)))
+		check(fmt.Errorf("%s serves %d of %s}, want %d", e.cmd.Path, n, series, len(host.IPUs)))
 	}
 	return e
 }
@@ -185,21 +148,4 @@ func (e *exporterProcess) scrape(into io.Writer) time.Duration {
 		check(fmt.Errorf("%s: %s", e.url, response.Status))
 	}
 	return time.Since(start)
-}
-
-func (e *exporterProcess) resident() figure {
-	memory, err := (&process.Process{Pid: int32(e.cmd.Process.Pid)}).MemoryInfo()
-	check(err)
-	return figure{float64(memory.RSS) / (1 << 20), "MiB"}
-}
-
-func (e *exporterProcess) processorSeconds() float64 {
-	times, err := (&process.Process{Pid: int32(e.cmd.Process.Pid)}).Times()
-	check(err)
-	return times.User + times.System
-}
-
-func (e *exporterProcess) stop() {
-	_ = e.cmd.Process.Signal(syscall.SIGTERM)
-	_ = e.cmd.Wait() // node_exporter dies of the signal
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"net"
 	"net/http"
 	"strings"
@@ -44,12 +43,11 @@ func benchFleet(b *bench) {
 	const script = `curl --no-progress-meter --noproxy '*' --parallel --parallel-immediate --parallel-max 300 "$0" -o "$2/#1" &&
 		cat "$2"/* | jq -r "$1"`
 	times := timeCommands(7, summary, []string{"sh", "-c", script, "http://127.0.0.1:{" + ports + "}/snapshot", rowForJQ, b.dir()})
-	measure := fmt.Sprintf("`--summary` of %d hosts of 16 IPUs", hosts)
-	reportLimit(measure, milliseconds(times[0]), 1000)
-	reportRatio("The same", milliseconds(times[0]), "curl --parallel and jq", milliseconds(times[1]), 0.5)
+	b.report("`--summary`, 1,000 hosts of 16 IPUs", times[0]).against("curl and jq", times[1]).atMost(0.5)
 
 	withSilent := timeCommand(append(summary, "--host", "127.0.0.1:["+strings.Join(silent, ",")+"]"), 1)
-	reportRatio("What ten silent hosts add", milliseconds(withSilent-times[0]), "one timeout", milliseconds(remote.Timeout), 1.1)
+	added := figure{milliseconds(withSilent).value - times[0].value, "ms"}
+	b.report("What ten silent hosts add", added).against("one timeout", milliseconds(remote.Timeout)).atMost(1.1)
 }
 
 func listenOnLoopback() (listener net.Listener, port string) {

@@ -1,11 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
 	"strconv"
-	"syscall"
 	"time"
 
 	"example.com/gctools/driver"
@@ -15,6 +14,7 @@ import (
 
 const (
 	storedJobs = 1_000_000
+	listedJobs = 100_000
 	month      = 30 * 24 * time.Hour
 	// soughtJob is the number of an early job. Numbers that follow it by 1, 2 and 3 are of the other kinds.
 	soughtJob = 42_424
@@ -24,8 +24,7 @@ func benchHistory(b *bench) {
 	stateDir := b.dir()
 	writeJobs(stateDir, storedJobs)
 	jobs := func(args ...string) []string {
-		command := b.command("gc-jobs", append([]string{"--root", b.tree(16, 0).Root}, args...)...)
-		return append([]string{"env", "GC_STATE_DIR=" + stateDir}, command...)
+		return b.withState(stateDir, b.hwmonHost(16, 0), append([]string{"gc-jobs"}, args...)...)
 	}
 	for i, kind := range []string{"Slurm job", "Kubernetes pod", "container", "pid"} {
 		job := madeUpJob(soughtJob+i, time.Now())
@@ -33,23 +32,35 @@ func benchHistory(b *bench) {
 		if name == "" {
 			name = strconv.Itoa(job.PIDs[0])
 		}
-		reportLimit("One report among a million jobs, by "+kind, milliseconds(timeCommands(11, jobs(name))[0]), 100)
+		b.report("One job of a million, by "+kind, timeCommands(11, jobs(name))[0])
 	}
-	byUser := jobs("--by", "user", "--from", "-"+(month-time.Hour).String())
-	reportLimit("`--by user` for a month of a million jobs", milliseconds(timeCommands(5, byUser)[0]), 1000)
-	reportLimit("The same, peak memory", peakMemory(byUser), 100)
+	wholeMonth := "--from=-" + (month + 2*time.Hour).String()
+	byUser := jobs("--by", "user", wholeMonth)
+	b.report("`--by user`, a million jobs", timeCommands(5, byUser)[0])
+	b.report("Its peak memory", b.peakMemory(byUser))
+
+	stateDir = b.dir()
+	writeJobs(stateDir, listedJobs)
+	asJSON := jobs("--json", wholeMonth)
+	checkJobCount(asJSON, listedJobs)
+	b.report("`--json`, 100,000 jobs", timeCommands(3, asJSON)[0])
+	b.report("Its peak memory", b.peakMemory(asJSON))
 }
 
-func peakMemory(command []string) figure {
-	cmd := exec.Command(command[0], command[1:]...)
-	check(cmd.Run())
-	return figure{float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, "MiB"}
+func checkJobCount(command []string, want int) {
+	output, err := prepare(command).Output()
+	check(err)
+	var document struct{ Jobs []struct{} }
+	check(json.Unmarshal(output, &document))
+	if len(document.Jobs) != want {
+		check(fmt.Errorf("gc-jobs lists %d jobs, want %d", len(document.Jobs), want))
+	}
 }
 
 // writeJobs stores a month of jobs, as the exporter would.
 func writeJobs(stateDir string, count int) {
 	const jobsPerWrite = 100
-	store, err := history.OpenStore(history.Options{StateDir: stateDir, MaxAge: month, MaxSize: 1 << 30})
+	store, err := history.OpenStore(history.Options{StateDir: stateDir, MaxAge: 2 * month, MaxSize: 1 << 30})
 	check(err)
 	defer store.Close()
 	first := time.Now().Add(-month - time.Hour)

@@ -1,41 +1,54 @@
 package main
 
 import (
+	"strings"
 	"time"
 
 	"example.com/gctools/test/hosttree"
 )
 
 func benchInfo(b *bench) {
-	root := b.tree(16, 0).Root
-	lspci := []string{"lspci", "-A", "linux-sysfs", "-O", "sysfs.path=" + root + "/sys/bus/pci", "-d", "1d95:"}
-	times := timeCommands(101, b.command("gc-info", "--root", root, "-l"), b.command("gc-info", "--root", root, "--ipu-count"), lspci)
-	reportRatio("`gc-info -l`, 16 IPUs", milliseconds(times[0]), "`lspci -d 1d95:`", milliseconds(times[2]), 0.5)
-	reportRatio("`gc-info --ipu-count`, 16 IPUs", milliseconds(times[1]), "`lspci -d 1d95:`", milliseconds(times[2]), 0.5)
+	small := b.hwmonHost(16, 0)
+	crowded := b.hwmonHost(16, 10_000)
+	lspci := []string{"lspci", "-A", "linux-sysfs", "-O", "sysfs.path=" + small.Root + "/sys/bus/pci", "-d", "1d95:"}
 
-	crowded := b.tree(16, 10_000).Root
-	times = timeCommands(15, b.command("gc-monitor", "--root", crowded, "-j"), findHolders(crowded))
-	reportRatio("`gc-monitor -j`, 10,000 processes", milliseconds(times[0]), "`find -lname`", milliseconds(times[1]), 0.5)
+	b.compare("`gc-info -l`", 201, b.on(small, "gc-info", "-l"), "lspci", lspci).atMost(0.4).
+		timeOnRealHost(b.realHost(16, 0), b.on(b.realHost(16, 0), "gc-info", "-l"))
+	benchTableBesideExporter(b, lspci)
+	b.compare("`gc-monitor -j`, 10,000 processes", 21, b.on(crowded, "gc-monitor", "-j"), "find", findHolders(crowded)).
+		atMost(0.5).timeOnRealHost(b.realHost(16, 10_000), b.on(b.realHost(16, 10_000), "gc-monitor", "-j"))
 
-	large := b.tree(256, 0).Root
-	for _, args := range [][2]string{{"gc-info", "-l"}, {"gc-info", "--json"}, {"gc-monitor", "-j"}} {
-		times = timeCommands(21, b.command(args[0], "--root", large, args[1]), b.command(args[0], "--root", root, args[1]))
-		reportRatio("`"+args[0]+" "+args[1]+"`, 256 IPUs", milliseconds(times[0]), "16 IPUs", milliseconds(times[1]), 16)
+	for _, line := range [][]string{{"gc-info", "-l"}, {"gc-info", "--json"}, {"gc-monitor", "-j"}} {
+		b.compare("`"+strings.Join(line, " ")+"`, 256 IPUs", 21, b.on(b.hwmonHost(256, 0), line...), "16", b.on(small, line...)).
+			atMost(16).timeOnRealHost(b.realHost(256, 0), b.on(b.realHost(256, 0), line...))
 	}
+	benchHangs(b)
+}
 
-	hung := hosttree.Write(b.dir(), hosttree.Options{Simple: true, IPUs: 16, Others: 200, Hwmon: true})
+func benchTableBesideExporter(b *bench, lspci []string) {
+	withHwmon := b.startExporter(b.hwmonHost(16, 0))
+	defer withHwmon.stop()
+	withSDK := b.startExporter(b.realHost(16, 0))
+	defer withSDK.stop()
+	times := timeCommands(201, withHwmon.beside("gc-info"), lspci, withSDK.beside("gc-info"))
+	b.report("`gc-info` beside an exporter", times[0]).against("lspci", times[1]).atMost(0.5).onRealHost(times[2])
+}
+
+func benchHangs(b *bench) {
+	hung := b.newHost(hosttree.Options{IPUs: 16})
 	defer hung.IPUs[3].Hang("config")()
-	sdk := hosttree.WriteSDK(b.dir(), nil)
-	sdk.SetTool("gc-inventory", "exec sleep 60")
+	b.report("`gc-info`, one IPU hung", timeCommands(3, b.on(hung, "gc-info"))[0])
+	setInventoryDelay(hung, "exec sleep 60;")
 	hung.Put("etc/gctools/config.yaml", "sdk_timeout: 2s")
-	// slowest takes the exit code of the commands whose answer has no place for a finding.
-	slowest := func(code int, flags ...string) time.Duration {
-		run := func(wantCode int, name string, args ...string) time.Duration {
-			return timeCommand(append(b.command(name, args...), flags...), wantCode)
-		}
-		return max(run(0, "gc-info"), run(0, "gc-info", "--json"), run(code, "gc-info", "-i"), run(code, "gc-monitor", "-j"))
-	}
-	reportLimit("Slowest one-shot command, one IPU hung", milliseconds(slowest(0, "--root", hung.Root)), 3000)
-	reportLimit("The same, the SDK hung too, with `sdk_timeout: 2s`",
-		milliseconds(slowest(1, "--root", hung.Root, "--sdk-bin", sdk.Dir)), 3000)
+	b.report("The SDK hung too, `sdk_timeout: 2s`", timeCommands(3, b.on(hung, "gc-info"))[0])
+}
+
+// timeOnRealHost adds the time of a command on a host that has no exporter, and the SDK's processor time in that.
+func (r *row) timeOnRealHost(host *hosttree.Host, command []string) {
+	const runs = 21
+	anyone := func(string) bool { return true }
+	before := sdkCalls(host, anyone)
+	r.onRealHost(timeCommands(runs, command)[0])
+	callsPerRun := (sdkCalls(host, anyone) - before) / (warmUpRuns + runs)
+	r.withSDK(milliseconds(time.Duration(callsPerRun) * sdkCallTime(host)))
 }

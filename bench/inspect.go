@@ -32,12 +32,10 @@ func benchInspect(b *bench) {
 		usual := b.listing(10_000_000, shape.piece)
 		large := b.listing(shape.times*10_000_000, shape.piece)
 		inspect := func(args ...string) []string { return b.command("gc-run", append([]string{"inspect"}, args...)...) }
-		times := timeCommands(3, inspect(usual), inspect(usual, "--json"), inspect(large))
-		reportLimit("`gc-run inspect`, 10 MB, "+shape.name, milliseconds(times[0]), 1000)
-		reportLimit("The same with `--json`", milliseconds(times[1]), 1000)
+		times := timeCommands(3, inspect(usual), inspect(large))
 		// The extra tenth allows for the processor's caches, which hold more of the smaller one.
-		reportRatio(fmt.Sprint(10*shape.times, " MB"), milliseconds(times[2]), "10 MB", milliseconds(times[0]),
-			1.1*float64(shape.times))
+		b.report(fmt.Sprint(10*shape.times, " MB, ", shape.name), times[1]).
+			against("10 MB", times[0]).atMost(1.1 * float64(shape.times))
 	}
 }
 

@@ -2,52 +2,55 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
+	"time"
 
 	"example.com/gctools/test/hosttree"
 )
 
-// benchInstant times the commands beside an exporter, on a host whose SDK takes 3 s.
+var execOnOneIPU = []string{"gc-run", "exec", "--ipus", "1", "--", "true"}
+
+// benchInstant times the commands beside an exporter, on a real host whose SDK takes 3 s.
 func benchInstant(b *bench) {
-	host := hosttree.Write(b.dir(), hosttree.Options{IPUs: 16, Processes: 10_000, Others: 200})
-	host.CountReferences()
-	for id, ipu := range host.IPUs { // Only a held IPU has sensors, and startServer waits for all of them.
-		ipu.Hold(hosttree.Process{PID: 5000 + id, Cgroup: "/slurmstepd.scope/job_77/step_0"})
-	}
-	callers := filepath.Join(host.SDK.Dir, "callers")
-	host.SDK.SetTool("gc-inventory", `echo $PPID >>"${0%/*}/callers"; sleep 3; cat "${0%/*}/inventory.json"`)
-	exporter := b.startExporter(host, nil, "--sdk-bin", host.SDK.Dir)
+	host := b.newHost(hosttree.Options{IPUs: 16, Processes: 10_000})
+	setInventoryDelay(host, "sleep 3;")
+	exporter := b.startExporter(host)
 	defer exporter.stop()
 
-	commands := [][]string{{"gc-info"}, {"gc-info", "--health"}, {"gc-monitor", "-j"}}
-	var lines [][]string
-	for _, command := range commands {
-		line := b.command(command[0], command[1:]...)
-		lines = append(lines, append(line, "--root", host.Root, "--sdk-bin", host.SDK.Dir))
-	}
-	times := timeCommands(31, append(lines, findHolders(host.Root))...)
-	for i, command := range commands {
-		measure := fmt.Sprintf("`%s` with an exporter, an SDK that takes 3 s, 10,000 processes", strings.Join(command, " "))
-		reportRatio(measure, milliseconds(times[i]), "`find -lname`", milliseconds(times[len(commands)]), 0.1)
-	}
-
-	pids, err := os.ReadFile(callers)
-	check(err)
-	calls := 0.0
-	for pid := range strings.FieldsSeq(string(pids)) {
-		if pid != strconv.Itoa(exporter.cmd.Process.Pid) {
-			calls++
-		}
-	}
-	reportLimit("SDK tools that those commands ran", figure{calls, "calls"}, 0)
+	times := timeCommands(31, exporter.beside("gc-info"), exporter.beside("gc-monitor", "-j"), exporter.beside(execOnOneIPU...))
+	b.report("`gc-info`", times[0])
+	b.report("`gc-monitor -j`", times[1])
+	b.report("`gc-run exec --ipus 1 -- true`", times[2])
+	calls := sdkCalls(host, func(pid string) bool { return !exporter.is(pid) })
+	b.report("SDK calls by those commands", figure{float64(calls), "calls"})
 }
 
-// findHolders returns the find command that lists the processes that have an IPU open.
-func findHolders(root string) []string {
-	folders, err := filepath.Glob(root + "/proc/*/fd") // as the shell would, and outside the timing
-	check(err)
-	return append(append([]string{"find"}, folders...), "-lname", "/dev/ipu*")
+// benchRelease runs the commands of the last release in turn with ours, on real hosts.
+func benchRelease(b *bench) {
+	release := b.release()
+	for _, ipus := range []int{1, 16, 256} {
+		host := b.realHost(ipus, 0)
+		b.compare(fmt.Sprintf("`gc-info`, IPUs: %d", ipus), 51, b.on(host, "gc-info"), release.name, release.on(host, "gc-info"))
+		b.compareBesideExporters("The same beside an exporter", host, 51, 0, "gc-info")
+	}
+
+	// A search of all processes is still good for the next command if that comes at once.
+	const pause = 2 * time.Second // before each of the two commands, so twice that for each exporter
+	crowded := b.realHost(16, 10_000)
+	b.compareBesideExporters("16 IPUs, 10,000 processes, back to back", crowded, 51, 0, "gc-info")
+	b.compareBesideExporters("The same, 4 s apart", crowded, 5, pause, "gc-info")
+	uncounted := b.uncountedHost()
+	b.compareBesideExporters("No reference count, back to back", uncounted, 51, 0, "gc-info")
+	b.compareBesideExporters("The same, 4 s apart", uncounted, 5, pause, "gc-info")
+	b.compareBesideExporters("`gc-run exec` beside an exporter, 10,000 processes", crowded, 11, 0, execOnOneIPU...)
+	benchEventSearch(b, release)
+}
+
+func (b *bench) compareBesideExporters(measure string, host *hosttree.Host, runs int, pause time.Duration, line ...string) {
+	release := b.release()
+	ours := b.startExporter(host)
+	defer ours.stop()
+	theirs := release.startExporter(host)
+	defer theirs.stop()
+	times := timeWithPauses(runs, pause, ours.beside(line...), theirs.beside(line...))
+	b.report(measure, times[0]).against(release.name, times[1])
 }

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"example.com/gctools/test/hosttree"
 )
 
 var sections = []struct {
@@ -19,13 +21,14 @@ var sections = []struct {
 }{
 	{"info", benchInfo},
 	{"instant", benchInstant},
+	{"release", benchRelease},
 	{"reset", benchReset},
-	{"diag", benchDiag},
 	{"slurm", benchSlurm},
 	{"monitor", benchMonitor},
 	{"fleet", benchFleet},
 	{"csv", benchRecordingToCSV},
 	{"exporter", benchExporter},
+	{"load", benchLoad},
 	{"plugin", benchPlugin},
 	{"history", benchHistory},
 	{"tile", benchTile},
@@ -36,12 +39,13 @@ var sections = []struct {
 func main() {
 	log.SetFlags(0)
 	bin := flag.String("bin", "bin", "the folder with the built commands")
+	release := flag.String("release", "", "the folder with the built commands of the last release")
 	flag.Parse()
 
 	scratch, err := os.MkdirTemp("", "gctools-bench-")
 	check(err)
 	defer os.RemoveAll(scratch)
-	b := &bench{scratch: scratch}
+	b := &bench{lastRelease: *release, scratch: scratch, hosts: map[hosttree.Options]*hosttree.Host{}}
 	b.bin, err = filepath.Abs(*bin)
 	check(err)
 	// The user's environment must not choose the host.
@@ -54,10 +58,17 @@ func main() {
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, section := range sections {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), section.name) {
-			fmt.Printf("\n### %s\n\n| Measure | Ours | Against | Result | Target | Met |\n|---|---|---|---|---|---|\n", section.name)
-			section.run(b)
+			b.runSection(section.name, section.run)
 		}
 	}
+}
+
+// runSection prints the rows that were measured, even if a later one fails.
+func (b *bench) runSection(name string, run func(*bench)) {
+	b.rows = nil
+	fmt.Printf("\n### %s\n\n", name)
+	defer func() { printTable(b.rows) }()
+	run(b)
 }
 
 // check panics, rather than exits, so that deferred calls stop servers and remove files.

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -15,8 +16,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/gctools/test/hosttree"
 	"example.com/gctools/test/screen"
@@ -32,13 +31,23 @@ func benchMonitor(b *bench) {
 
 // snapshotLines returns a function that gives the line of a recording of 16 IPUs at any time.
 func snapshotLines(b *bench) func(time.Time) string {
-	document, err := exec.Command(b.command("gc-info")[0], "--root", b.tree(16, 0).Root, "--json").Output()
+	document, err := prepare(b.on(b.hwmonHost(16, 0), "gc-info", "--json")).Output()
 	check(err)
 	var line bytes.Buffer
 	check(json.Compact(&line, document))
-	times := regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"`)
-	parts := times.Split(line.String()+"\n", -1)
-	return func(t time.Time) string { return strings.Join(parts, strconv.Quote(t.UTC().Format(time.RFC3339Nano))) }
+	// The jobs keep their starts, and the time since the boot keeps up with the clock.
+	template := regexp.MustCompile(`"(\w+)":"\d{4}-\d\d-\d\dT[^"]*"`).ReplaceAllStringFunc(line.String(), func(member string) string {
+		key, _, _ := strings.Cut(member, ":")
+		if key == `"started"` {
+			return member
+		}
+		return key + `:"<time>"`
+	})
+	template = regexp.MustCompile(`"seconds":[\d.]+`).ReplaceAllString(template, `"seconds":<uptime>`)
+	return func(t time.Time) string {
+		line := strings.ReplaceAll(template, "<time>", t.UTC().Format(time.RFC3339Nano))
+		return strings.ReplaceAll(line, "<uptime>", strconv.FormatInt(t.Unix()-hosttree.BootTime, 10)) + "\n"
+	}
 }
 
 // benchRecordingToCSV has jq print the same values, though without units and without any check of the text.
@@ -57,9 +66,11 @@ func benchRecordingToCSV(b *bench) {
 	times := timeCommands(5,
 		b.command("gc-monitor", "--replay", path, "-c"), []string{"jq", "-r", allForJQ, path},
 		b.command("gc-monitor", "--replay", path, "-c", "-f", someFields), []string{"jq", "-r", someForJQ, path})
-	reportRatio("An hour's recording of 16 IPUs to CSV, all 26 columns", milliseconds(times[0]), "jq", milliseconds(times[1]), 0.3)
-	reportRatio("The same, 7 columns", milliseconds(times[2]), "jq", milliseconds(times[3]), 0.3)
+	b.report("An hour of 16 IPUs, all 26 columns", times[0]).against("jq", times[1]).atMost(0.3)
+	b.report("7 columns", times[2]).against("jq", times[3]).atMost(0.3)
 }
+
+var midnight = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // writeRecording returns the path of a recording with a snapshot for each second from midnight on.
 func writeRecording(b *bench, snapshotAt func(time.Time) string, length time.Duration) string {
@@ -67,7 +78,6 @@ func writeRecording(b *bench, snapshotAt func(time.Time) string, length time.Dur
 	file, err := os.Create(path)
 	check(err)
 	out := bufio.NewWriterSize(file, 1<<20)
-	midnight := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	for elapsed := time.Duration(0); elapsed < length; elapsed += time.Second {
 		fmt.Fprint(out, snapshotAt(midnight.Add(elapsed)))
 	}
@@ -77,7 +87,10 @@ func writeRecording(b *bench, snapshotAt func(time.Time) string, length time.Dur
 }
 
 // A display is a full-screen program in a pseudo-terminal.
-type display struct{ *screen.Session }
+type display struct {
+	*screen.Session
+	process
+}
 
 func openDisplay(b *bench, width, height int, command []string) display {
 	config := b.dir()
@@ -87,24 +100,7 @@ func openDisplay(b *bench, width, height int, command []string) display {
 	cmd.Env = []string{"TERM=xterm-256color", "LANG=C.UTF-8", "TZ=UTC", "XDG_CONFIG_HOME=" + config, "GC_SIM_DIR=" + b.dir()}
 	session, err := screen.Start(cmd, width, height)
 	check(err)
-	return display{session}
-}
-
-// cpu reads the process's own clock, which counts all of its threads to the nanosecond.
-func (d display) cpu() time.Duration {
-	const scheduled = 2 // see clock_getcpuclockid(3)
-	var t unix.Timespec
-	check(unix.ClockGettime(int32(^d.Command.Process.Pid<<3|scheduled), &t))
-	return time.Duration(t.Nano())
-}
-
-// peakMemory is the most that has been resident.
-func (d display) peakMemory() figure {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.Command.Process.Pid))
-	check(err)
-	kib, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	check(err)
-	return figure{kib / 1024, "MiB"}
+	return display{session, process{cmd}}
 }
 
 // press returns how long it took for the keys to bring a pattern to the screen.
@@ -129,35 +125,56 @@ func (d display) slowPress(key string, patterns [2]string) figure {
 
 // benchDashboardBesideBtop runs them all at once, so that they share any noise.
 func benchDashboardBesideBtop(b *bench) {
-	const warmUp, period = 5 * time.Second, 30 * time.Second
-	sizes := [][2]int{{80, 24}, {200, 50}}
+	const (
+		warmUp  = 5 * time.Second
+		period  = 10 * time.Second // a multiple of the time between calls of the SDK
+		periods = 5
+	)
 	processes, err := filepath.Glob("/proc/[0-9]*") // ours gets as many to look through as btop has
 	check(err)
+	hosts := []*hosttree.Host{nil, b.hwmonHost(16, len(processes)), b.realHost(16, len(processes))}
+	sizes := [][2]int{{80, 24}, {200, 50}}
 	var displays []display
 	for _, size := range sizes {
-		for _, command := range [][]string{{"btop"}, b.command("gc-monitor", "--root", b.tree(16, len(processes)).Root)} {
+		for _, host := range hosts {
+			command := []string{"btop"}
+			if host != nil {
+				command = b.command("gc-monitor", hostFlags(host)...)
+			}
 			d := openDisplay(b, size[0], size[1], command)
 			defer d.Close()
 			displays = append(displays, d)
-			time.Sleep(time.Second / 4) // out of step, so that none runs in another's warm cache
+			time.Sleep(time.Second / 6) // out of step, so that none runs in another's warm cache
 		}
 	}
 	time.Sleep(warmUp)
-	used := make([]time.Duration, len(displays))
-	for i, d := range displays {
-		used[i] = -d.cpu()
+	loads := make([][]load, len(displays))
+	for range periods {
+		var measuring []func() load
+		for i, d := range displays {
+			measuring = append(measuring, d.measureLoad(hosts[i%len(hosts)]))
+		}
+		time.Sleep(period)
+		for i, measured := range measuring {
+			loads[i] = append(loads[i], measured())
+		}
 	}
-	time.Sleep(period)
-	for i, d := range displays {
-		used[i] += d.cpu()
+	medianLoad := func(i int) load {
+		slices.SortFunc(loads[i], func(a, b load) int { return cmp.Compare(a.own.value, b.own.value) })
+		return loads[i][periods/2]
 	}
-	perSecond := func(d time.Duration) figure { return figure{d.Seconds() * 1e3 / period.Seconds(), "ms/s"} }
 	for i, size := range sizes {
-		check(displays[2*i+1].Await(`8 free .* 8 busy`))
-		reportRatio(fmt.Sprintf("Dashboard's CPU time, 16 IPUs, %d×%d", size[0], size[1]),
-			perSecond(used[2*i+1]), "btop", perSecond(used[2*i]), 0.33)
+		btop := len(hosts) * i
+		ours := btop + 1
+		onRealHost := btop + 2
+		check(displays[ours].Await(`8 free .* 8 busy`))
+		check(displays[onRealHost].Await(`8 free .* 8 busy`))
+		b.report(fmt.Sprintf("Processor time, %d×%d", size[0], size[1]), medianLoad(ours).own).
+			against("btop", medianLoad(btop).own).atMost(0.33).
+			onRealHost(medianLoad(onRealHost).own).withSDK(medianLoad(onRealHost).sdk)
 	}
-	reportLimit("Dashboard's peak memory, 16 IPUs, 200×50", displays[3].peakMemory(), 25)
+	last := len(displays) - 1
+	b.report("Peak memory, 200×50", displays[last-1].peakMemory()).onRealHost(displays[last].peakMemory())
 }
 
 func benchDashboardKeys(b *bench) {
@@ -167,10 +184,9 @@ func benchDashboardKeys(b *bench) {
 	d := openDisplay(b, 200, 50, b.command("gc-monitor", "--root", hung.Root))
 	defer d.Close()
 	check(d.Await(`q quit`))
-	reportLimit("First frame, in a terminal that never answers, one IPU hung", milliseconds(time.Since(start)), 1000)
+	b.report("First frame, one IPU hung", milliseconds(time.Since(start)))
 	check(d.Await(`unresponsive`))
-	reportLimit("Key to a whole new 200×50 screen, one IPU hung (95th percentile)",
-		d.slowPress("?", [2]string{`Marks`, `Latest events`}), 20)
+	b.report("Key to a new screen, one IPU hung", d.slowPress("?", [2]string{`Marks`, `Latest events`}))
 }
 
 func benchManyHosts(b *bench, snapshotAt func(time.Time) string) {
@@ -185,8 +201,7 @@ func benchManyHosts(b *bench, snapshotAt func(time.Time) string) {
 	d := openDisplay(b, 200, 50, command)
 	defer d.Close()
 	check(d.Await(`1600 free`))
-	reportLimit("Key to frame, 200 hosts of 16 IPUs being read (95th percentile)",
-		d.slowPress("r", [2]string{`▶\S+/199 `, `▶\S+/000 `}), 16)
+	b.report("The same, reading 200 hosts", d.slowPress("r", [2]string{`▶\S+/199 `, `▶\S+/000 `}))
 }
 
 func benchDayOfRecording(b *bench, snapshotAt func(time.Time) string) {
@@ -199,12 +214,38 @@ func benchDayOfRecording(b *bench, snapshotAt func(time.Time) string) {
 	d := openDisplay(b, 200, 50, b.command("gc-monitor", "--replay", path, "--from", "12:00"))
 	defer d.Close()
 	check(d.Await(`8 free`))
-	reportLimit(fmt.Sprintf("Opening a day's recording (%.1f GB) at noon", float64(info.Size())/1e9),
-		milliseconds(time.Since(start)), 1000)
+	b.report(fmt.Sprintf("Opening a day's recording (%.1f GB) at noon", float64(info.Size())/1e9), milliseconds(time.Since(start)))
 
 	d.press("<++++++++", `2027-01-01 0[6-9]:`)
 	early := d.peakMemory()
 	check(d.Await(`END`))
-	reportLimit("Peak memory after playing that whole day", d.peakMemory(), 25)
-	reportRatio("The same, against its first six hours", d.peakMemory(), "six hours", early, 1.1)
+	b.report("Peak memory after playing it all", d.peakMemory()).against("six hours", early).atMost(1.1)
+}
+
+// benchEventSearch times the dashboard's search of a recording, whose only events are at its end.
+func benchEventSearch(b, release *bench) {
+	const length = 2 * time.Hour
+	snapshotAt := snapshotLines(b)
+	path := writeRecording(b, func(t time.Time) string {
+		if t.Sub(midnight) == length-time.Second {
+			return strings.Replace(snapshotAt(t), `"pid":5000`, `"pid":7777`, 1)
+		}
+		return snapshotAt(t)
+	}, length)
+	defer os.Remove(path)
+	search := func(build *bench) time.Duration {
+		start := time.Now()
+		d := openDisplay(b, 200, 50, build.command("gc-monitor", "--replay", path))
+		defer d.Close()
+		check(d.Await(`8 free`))
+		d.press("3", `pid 7777`)
+		return time.Since(start)
+	}
+	var ours, theirs []time.Duration
+	for range 3 {
+		ours = append(ours, search(b))
+		theirs = append(theirs, search(release))
+	}
+	b.report("Finding the events of a two-hour recording", milliseconds(median(ours))).
+		against(release.name, milliseconds(median(theirs)))
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,21 +22,81 @@ func (f figure) String() string {
 
 func milliseconds(d time.Duration) figure { return figure{d.Seconds() * 1e3, "ms"} }
 
-// reportRatio prints a row whose target is that ours is at most this many times theirs.
-func reportRatio(measure string, ours figure, peer string, theirs figure, atMost float64) {
-	ratio := ours.value / theirs.value
-	printRow(measure, ours.String(), peer+": "+theirs.String(), fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("≤ %.3g×", atMost), ratio <= atMost)
+// The columns of a section's table.
+const (
+	measureColumn = iota
+	oursColumn
+	againstColumn
+	ratioColumn
+	realHostColumn
+	sdkColumn
+)
+
+var headings = [...]string{"Measure", "gctools", "Against", "Ratio", "Real host", "Its SDK"}
+
+// A row is a line of a section's table. Its methods fill in more cells, and return it.
+type row struct {
+	cells [len(headings)]string
+	ours  figure
+	ratio float64
 }
 
-// reportLimit prints a row whose target is that ours is at most this much of its unit.
-func reportLimit(measure string, ours figure, atMost float64) {
-	printRow(measure, ours.String(), "", "", "≤ "+figure{atMost, ours.unit}.String(), ours.value <= atMost)
+// report adds a row with a plain figure.
+func (b *bench) report(measure string, ours figure) *row {
+	r := &row{ours: ours}
+	r.cells[measureColumn] = measure
+	r.cells[oursColumn] = ours.String()
+	b.rows = append(b.rows, r)
+	return r
 }
 
-func printRow(measure, ours, against, result, target string, met bool) {
-	verdict := "yes"
-	if !met {
-		verdict = "**no**"
+func (r *row) against(name string, theirs figure) *row {
+	r.ratio = r.ours.value / theirs.value
+	r.cells[againstColumn] = name + ": " + theirs.String()
+	r.cells[ratioColumn] = fmt.Sprintf("%.2f", r.ratio)
+	return r
+}
+
+// atMost sets a target for the ratio. Only a peer or a rate of growth has one.
+func (r *row) atMost(target float64) *row {
+	if r.ratio <= target {
+		r.cells[ratioColumn] += fmt.Sprintf(" (≤%.3g)", target)
+	} else {
+		r.cells[ratioColumn] += fmt.Sprintf(" (**misses** %.3g)", target)
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", measure, ours, against, result, target, verdict)
+	return r
+}
+
+// onRealHost adds the same measure on a host with an SDK and no hwmon.
+func (r *row) onRealHost(ours figure) *row {
+	r.cells[realHostColumn] = ours.String()
+	return r
+}
+
+// withSDK adds the processor time that the SDK's tools took.
+func (r *row) withSDK(used figure) *row {
+	r.cells[sdkColumn] = used.String()
+	return r
+}
+
+// printTable prints Markdown. It leaves out the columns that no row uses, and the empty cells at the end of a row.
+func printTable(rows []*row) {
+	var columns []int
+	for column := range headings {
+		if slices.ContainsFunc(rows, func(r *row) bool { return r.cells[column] != "" }) {
+			columns = append(columns, column)
+		}
+	}
+	printCells := func(cells [len(headings)]string) {
+		var line string
+		for _, column := range columns {
+			line += "|" + cells[column]
+		}
+		fmt.Println(strings.TrimRight(line, "|") + "|")
+	}
+	printCells(headings)
+	fmt.Println(strings.Repeat("|---", len(columns)) + "|")
+	for _, r := range rows {
+		printCells(r.cells)
+	}
 }

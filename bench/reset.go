@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr/resetlog"
@@ -11,44 +12,34 @@ import (
 )
 
 func benchReset(b *bench) {
-	defer os.Unsetenv("GC_SIM_DIR")
-	defer os.Unsetenv("GC_STATE_DIR")
-	check(os.Setenv("GC_STATE_DIR", b.dir())) // the shared trees must stay as they are
+	reset := append([]string{"GC_SIM_DIR=" + b.dir()}, b.command("gc-reset", "--sim", "c2x8")...)
+	b.compare("`gc-reset`, 16 simulated IPUs", 9, reset, "one", append(slices.Clip(reset), "-d", "0")).atMost(1.5)
 
-	check(os.Setenv("GC_SIM_DIR", b.dir()))
-	times := timeCommands(9, b.command("gc-reset", "--sim", "c2x8"), b.command("gc-reset", "--sim", "c2x8", "-d", "0"))
-	reportRatio("`gc-reset`, 16 simulated IPUs", milliseconds(times[0]), "one IPU", milliseconds(times[1]), 1.5)
+	b.report("A refusal, real host", b.timeRefusal(b.realHost(16, 0)))
+	b.report("A refusal among 10,000 processes", b.timeRefusal(b.realHost(16, 10_000)))
 
-	check(os.Setenv("GC_SIM_DIR", b.dir()))
-	b.compareRefusal("A refusal, simulated", 101, "-d2", "--sim", "demo")
-	b.compareRefusal("A refusal, 16 IPUs", 101, "-d0", "--root", b.tree(16, 0).Root)
-	b.compareRefusal("A refusal, 10,000 processes", 15, "-d0", "--root", b.tree(16, 10_000).Root)
-
-	short := hosttree.Write(b.dir(), hosttree.Options{Simple: true, IPUs: 16})
-	long := hosttree.Write(b.dir(), hosttree.Options{IPUs: 16})
-	writeResetLog(short, 100)
-	writeResetLog(long, 200_000)
-	check(os.Unsetenv("GC_STATE_DIR"))
-	times = timeCommands(51,
-		b.command("gc-info", "--root", long.Root, "--json"), b.command("gc-info", "--root", short.Root, "--json"))
-	reportRatio("`gc-info --json`, 200,000 resets logged", milliseconds(times[0]), "100 resets", milliseconds(times[1]), 1.5)
-}
-
-// compareRefusal times gc-reset on a busy IPU. Each refusal is logged, so both commands see the log grow.
-func (b *bench) compareRefusal(measure string, runs int, device string, host ...string) {
-	const busy = 4
-	var refusals, listings []time.Duration
-	for range runs {
-		refusals = append(refusals, timeCommand(append(b.command("gc-reset", device, "--method=pci"), host...), busy))
-		listings = append(listings, timeCommand(append(b.command("gc-monitor", "-j"), host...), 0))
+	host := b.hwmonHost(16, 0)
+	withResets := func(resets int) []string {
+		dir := b.dir()
+		writeResetLog(dir, host, resets)
+		return b.withState(dir, host, "gc-info", "--json")
 	}
-	reportRatio(measure, milliseconds(median(refusals)), "`gc-monitor -j`", milliseconds(median(listings)), 1)
+	b.compare("`gc-info --json`, 200,000 resets logged", 51, withResets(200_000), "100", withResets(100)).atMost(1.5)
 }
 
-// writeResetLog leaves a host's state folder as that many runs of gc-reset would.
-func writeResetLog(host *hosttree.Host, resets int) {
-	dir := filepath.Join(host.Root, "var/lib/gctools")
-	check(os.MkdirAll(dir, 0o755))
+// timeRefusal times gc-reset on a busy IPU.
+func (b *bench) timeRefusal(host *hosttree.Host) figure {
+	const busy = 4
+	command := b.on(host, "gc-reset", "-d0")
+	var times []time.Duration
+	for range 21 {
+		times = append(times, timeCommand(command, busy))
+	}
+	return milliseconds(median(times))
+}
+
+// writeResetLog leaves a state folder as that many runs of gc-reset would.
+func writeResetLog(dir string, host *hosttree.Host, resets int) {
 	file, err := os.Create(filepath.Join(dir, resetlog.FileName))
 	check(err)
 	log := bufio.NewWriter(file)

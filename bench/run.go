@@ -3,9 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -19,24 +17,19 @@ func benchRun(b *bench) {
 	tenfold := b.skeleton(2_000_000, 10)
 	report := b.dir()
 	times := timeCommands(21, skeleton.command(), tenfold.command(), skeleton.command("--profile", report))
-	reportLimit("The skeleton, from YAML to result on 1,472 tiles", milliseconds(times[0]), 250)
-	reportLimit("Its peak memory", skeleton.peakMemory(), 64)
-	reportRatio("Ten times the data", milliseconds(times[1]), "the skeleton", milliseconds(times[0]), 10)
-	reportRatio("The skeleton with `--profile`", milliseconds(times[2]), "without", milliseconds(times[0]), 1.3)
+	b.report("The skeleton on 1,472 tiles", times[0])
+	b.report("Its peak memory", b.peakMemory(skeleton.command()))
+	b.report("Ten times the data", times[1]).against("once", times[0]).atMost(10)
+	b.report("The skeleton with `--profile`", times[2]).against("without", times[0])
 
 	long := b.skeleton(2_000_000, 250)
-	onCores := func(cores string) []string { return append([]string{"env", "GOMAXPROCS=" + cores}, long.command()...) }
-	times = timeCommands(3, onCores("2"), onCores("1"), long.command("--profile", report), long.command())
-	reportRatio("Two billion instructions on two cores", milliseconds(times[0]), "one core", milliseconds(times[1]), 1/1.7)
-	reportRatio("The same with `--profile`", milliseconds(times[2]), "without", milliseconds(times[3]), 1.3)
+	onCores := func(cores string) []string { return append([]string{"GOMAXPROCS=" + cores}, long.command()...) }
+	b.compare("Two billion instructions, two cores", 3, onCores("2"), "one", onCores("1")).atMost(1 / 1.7)
 
 	steps := b.skeleton(1, 1_000_000)
-	times = timeCommands(11, steps.command("--profile", report), steps.command())
-	reportRatio("A million steps with `--profile`", milliseconds(times[0]), "without", milliseconds(times[1]), 1.3)
-	reportLimit("Their profile, all five files", folderSize(report), 5)
-
-	times = timeCommands(11, b.stencilCommand())
-	reportLimit("A stencil on two IPUs, 17,664 rows of 30 for six steps, from YAML to result", milliseconds(times[0]), 500)
+	b.compare("A million steps with `--profile`", 11, steps.command("--profile", report), "without", steps.command())
+	b.report("Their profile", folderSize(report))
+	b.report("A stencil of 17,664×30 on two IPUs, six steps", timeCommands(11, b.stencilCommand())[0])
 }
 
 // stencilCommand runs the heat example, resized so that each worker of two IPUs has a row.
@@ -78,32 +71,6 @@ func (b *bench) skeleton(elements, repeats int) skeletonRun {
 func (s skeletonRun) command(more ...string) []string {
 	return append(s.bench.command("gc-run", "--sim", "c600x8", filepath.Join(s.dir, "skeleton.yaml"),
 		"--in", "TO_IPU="+filepath.Join(s.dir, "x.raw"), "--out", "FROM_IPU="+filepath.Join(s.dir, "y.npy")), more...)
-}
-
-// peakMemory reads the peak from /proc while the command has finished its work and is blocked printing the result.
-// The figure that wait returns would be wrong, because it starts from the parent's peak.
-func (s skeletonRun) peakMemory() figure {
-	line := s.command("--out", "FROM_IPU=-")
-	cmd := exec.Command(line[0], line[1:]...)
-	stdout, err := cmd.StdoutPipe()
-	check(err)
-	check(cmd.Start())
-	first := make([]byte, len("11.5\n"))
-	_, err = io.ReadFull(stdout, first)
-	check(err)
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-	check(err)
-	_, err = io.Copy(io.Discard, stdout)
-	check(err)
-	check(cmd.Wait())
-	if string(first) != "11.5\n" {
-		check(fmt.Errorf("the skeleton made %q of 1.5", first))
-	}
-	var kibibytes float64
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(peak, &kibibytes)
-	check(err)
-	return figure{kibibytes / 1024, "MiB"}
 }
 
 func folderSize(dir string) figure {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"example.com/gctools/test/hosttree"
 )
@@ -12,15 +11,14 @@ import (
 // benchSlurm times the real launchers for a job with two IPUs. scontrol and the SDK's tools are stand-ins that answer
 // at once, and their time is counted as ours.
 func benchSlurm(b *bench) {
-	const measure = "Slurm's prolog, task prolog and epilog, "
 	const twoIPUs = "ipu:2(IDX:0-1)"
 	host := hosttree.Write(b.dir(), hosttree.Options{IPUs: 16, Processes: 300, Others: 200})
-	reportLimit(measure+"a job without IPUs", milliseconds(b.timeSlurmJob(host, "", "")), 50)
-	reportLimit(measure+"no SDK", milliseconds(b.timeSlurmJob(host, twoIPUs, "")), 50)
-	reportLimit(measure+"with a reset among 300 processes", milliseconds(b.timeSlurmJob(host, twoIPUs, host.SDK.Dir)), 50)
+	b.report("A job without IPUs", b.timeSlurmJob(host, "", ""))
+	b.report("Two IPUs, no SDK", b.timeSlurmJob(host, twoIPUs, ""))
+	b.report("Two IPUs, with their reset", b.timeSlurmJob(host, twoIPUs, host.SDK.Dir))
 }
 
-func (b *bench) timeSlurmJob(host *hosttree.Host, gres, sdk string) time.Duration {
+func (b *bench) timeSlurmJob(host *hosttree.Host, gres, sdk string) figure {
 	dir := b.dir()
 	scontrol := "#!/bin/sh\necho 'JobId=7 JobName=x\n     Nodes=n1 CPU_IDs=0 Mem=0 GRES=" + gres + "'\n"
 	check(os.WriteFile(filepath.Join(dir, "scontrol"), []byte(scontrol), 0o755))
@@ -35,5 +33,5 @@ func (b *bench) timeSlurmJob(host *hosttree.Host, gres, sdk string) time.Duratio
 	}
 	times := timeCommands(21,
 		[]string{"deploy/slurm/prolog.sh"}, []string{"deploy/slurm/task-prolog.sh"}, []string{"deploy/slurm/epilog.sh"})
-	return times[0] + times[1] + times[2]
+	return figure{times[0].value + times[1].value + times[2].value, "ms"}
 }

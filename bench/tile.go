@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // benchTile times the interpreter alone, on one core, with the memory checks on.
-func benchTile(*bench) {
+func benchTile(b *bench) {
 	var kernels []*kernel
 	for _, source := range kernelSources {
 		kernels = append(kernels, newKernel(source, false))
@@ -38,23 +37,15 @@ func benchTile(*bench) {
 			k.sample()
 		}
 	}
-	plain := figure{float64(slices.Min(plainSamples)) / kernelWords, "ns"}
+	plain := figure{float64(median(plainSamples)) / kernelWords, "ns"}
 
-	reportRatio("Seven-instruction increment loop, an element", ordinary.each(kernelWords), "plain Go", plain, 22)
-	mean := figure{1, "ns"}
-	meanBefore := figure{1, "ns"}
-	for _, k := range kernels {
-		now := k.each(k.instructions)
-		before := figure{k.before * plain.value, "ns"}
-		reportRatio("The "+k.name+" loop, an instruction", now, "0.1.0", before, 1)
-		mean.value *= math.Pow(now.value, 1/float64(len(kernels)))
-		meanBefore.value *= math.Pow(before.value, 1/float64(len(kernels)))
+	b.report("An element of the seven-instruction increment loop", ordinary.each(kernelWords)).
+		against("plain Go", plain).atMost(22)
+	b.report("The same, profiled", profiled.each(kernelWords))
+	for _, k := range kernels[1:] {
+		b.report("An instruction: "+k.name, k.each(k.instructions))
 	}
-	reportRatio("The geometric mean of those loops", mean, "0.1.0", meanBefore, 1/1.5)
-	reportRatio("The increment loop as a MultiVertex, an instruction", multi.each(multi.instructions),
-		"an ordinary vertex", ordinary.each(ordinary.instructions), 2)
-	reportRatio("The increment loop with counts for the profiler", profiled.each(kernelWords),
-		"without", ordinary.each(kernelWords), 1.3)
+	b.report("An instruction: increment as a MultiVertex", multi.each(multi.instructions))
 }
 
 type kernel struct {
@@ -128,8 +119,7 @@ func (k *kernel) sample() {
 	check(err)
 }
 
-// each returns the time of the fastest run, divided by count. Every run does the same work, and other load on the core
-// slows the interpreter more than it slows plain Go.
+// each returns the median time of a run, divided by count.
 func (k *kernel) each(count int) figure {
-	return figure{float64(slices.Min(k.samples)) / float64(count), "ns"}
+	return figure{float64(median(k.samples)) / float64(count), "ns"}
 }

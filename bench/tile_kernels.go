@@ -18,20 +18,17 @@ type kernelSource struct {
 	loop      string
 	input     func(i int) uint32
 	reference func(vector []uint32) // does the same on the host
-	// before is the time of an instruction in release 0.1.0, which had no memory checks, as a multiple of the time that
-	// plain Go takes to increment an element.
-	before float64
 }
 
 var kernelSources = []kernelSource{
-	{"increment", incrementLoop, integers, increment, 4.9},
-	{"float", floatLoop, floats, incrementFloats, 4.85},
-	{"float2", fmt.Sprintf(vectorLoop, "1.0", "f32v2add"), floats, incrementFloats, 5.85},
-	{"half4", fmt.Sprintf(vectorLoop, "0x3c003c00", "f16v4add"), halves, incrementHalves, 12.8},
-	{"bundled float2", bundledLoop, floats, incrementFloats, 5.8},
-	{"stencil", stencilLoop, floats, stencil, 4.8},
-	{"reduction", reductionLoop, floats, sumSquares, 6.6},
-	{"branchy integer", branchyLoop, scrambled, collatzStep, 6.2},
+	{"increment", incrementLoop, integers, increment},
+	{"float", floatLoop, floats, incrementFloats},
+	{"float2", fmt.Sprintf(vectorLoop, "1.0", "f32v2add"), floats, incrementFloats},
+	{"half4", fmt.Sprintf(vectorLoop, "0x3c003c00", "f16v4add"), halves, incrementHalves},
+	{"bundled float2", bundledLoop, floats, incrementFloats},
+	{"stencil", stencilLoop, floats, stencil},
+	{"reduction", reductionLoop, floats, sumSquares},
+	{"branchy integer", branchyLoop, scrambled, collatzStep},
 }
 
 func integers(i int) uint32 { return uint32(i) }
