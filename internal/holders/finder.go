@@ -133,7 +133,7 @@ func (f *Finder) Find(ctx context.Context, search driver.Search, sdk SDK) Found 
 	f.namedPIDs = namedPIDs
 	if due {
 		f.searchAll(ctx, search)
-	} else {
+	} else if f.schedule.newProcessesDue() {
 		f.searchNew(ctx)
 	}
 	f.describeHolders(ctx, sdk, due)
@@ -202,6 +202,7 @@ func (f *Finder) recheck(ctx context.Context, namedPIDs []int) {
 // them, and may be over before the next such search.
 func (f *Finder) searchNew(ctx context.Context) {
 	const maxNew = 500
+	start := time.Now()
 	pids := processesOtherThan(f.root, f.listed)
 	if len(pids) > maxNew {
 		f.schedule.changed = true
@@ -210,6 +211,8 @@ func (f *Finder) searchNew(ctx context.Context) {
 	pids = slices.DeleteFunc(pids, func(pid int) bool { return f.held[pid] != nil })
 	held, _ := scan(ctx, f.root, f.nodes, pids, firstThread) // The next search of all says if any is hidden.
 	maps.Copy(f.held, held)
+	f.schedule.searchedNew = start
+	f.schedule.durationOfNew = time.Since(start)
 }
 
 func (f *Finder) searchAll(ctx context.Context, search driver.Search) {

@@ -16,6 +16,8 @@ const (
 	// refreshAllowance is the part of maxIdleAge that passes outside the search. A watcher calls every 2 s, serves
 	// its snapshot for a second more, and may be late.
 	refreshAllowance = 4 * time.Second
+	// maxForkDelay is how long a watcher may put off looking for the processes that a holder has forked.
+	maxForkDelay = 10 * time.Second
 	// maxSuppression is how long SuppressRescan may put off a search. It covers an SDK that works, and not one that
 	// hangs.
 	maxSuppression = 2 * time.Second
@@ -27,6 +29,9 @@ type schedule struct {
 	duration time.Duration // how long it took
 	cost     time.Duration // how much processor time it took
 	changed  bool          // there has been a sign of a new holder since
+
+	searchedNew   time.Time     // when the last search of only the new processes began
+	durationOfNew time.Duration // how long it took
 
 	watcher         *watcher
 	references      referenceCount
@@ -45,6 +50,15 @@ func (s *schedule) due(sdkEvidence time.Time) bool {
 	}
 	// The next search has to end before the evidence is too old, even if it takes twice as long as the last.
 	return time.Since(s.lastEvidence(sdkEvidence)) > maxIdleAge-refreshAllowance-2*s.duration
+}
+
+// newProcessesDue reports whether to look at the new processes, for which all of /proc has to be listed. While a
+// reliable reference count stands still, a new holder can only be a fork of a known one, and can wait a little.
+func (s *schedule) newProcessesDue() bool {
+	if s.changed || !s.references.reliable() || s.references.moved() {
+		return true
+	}
+	return time.Since(s.searchedNew) >= min(restWithoutChange*s.durationOfNew, maxForkDelay)
 }
 
 // inDoubt reports whether a holder may have come since the last search. A node that a container has made for itself

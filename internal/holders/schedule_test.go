@@ -174,3 +174,29 @@ func TestWhenTheReferenceCountIsReliedOn(t *testing.T) {
 		}
 	}
 }
+
+func TestWhenNewProcessesAreLookedAt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := watchHost(t)
+		w.CountReferences()
+		w.holdQuietly(10, "/dev/ipu1")
+		w.watch(t, time.Minute)
+		// The fake clock stands still during a search, so this stands for a long listing of /proc.
+		w.finder.schedule.durationOfNew = time.Second
+
+		w.holdQuietly(11, "/dev/ipu1")
+		w.Put(hosttree.ReferenceCount, "1") // as after a fork
+		if got := pidsOf(w.watch(t, 0)); got != "map[/dev/ipu1:[10]]" {
+			t.Errorf("with the count standing still, found %s", got)
+		}
+		if got := pidsOf(w.watch(t, maxForkDelay)); got != "map[/dev/ipu1:[10 11]]" {
+			t.Errorf("after the longest delay, found %s", got)
+		}
+
+		w.finder.schedule.durationOfNew = time.Second
+		w.holdQuietly(12, "/dev/ipu0")
+		if got := pidsOf(w.watch(t, 0)); got != "map[/dev/ipu0:[12] /dev/ipu1:[10 11]]" {
+			t.Errorf("once the count had moved, found %s", got)
+		}
+	})
+}
