@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"example.com/gctools/driver"
 )
@@ -40,7 +43,7 @@ func Ask(ctx context.Context, dir, topic string, question, answer any) error {
 	received := reply{Answer: answer}
 	err = json.NewEncoder(conn).Encode(request{Topic: topic, Question: encoded})
 	if err == nil {
-		err = json.NewDecoder(io.LimitReader(conn, maxReplySize)).Decode(&received)
+		err = readReply(conn, &received)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -51,6 +54,15 @@ func Ask(ctx context.Context, dir, topic string, question, answer any) error {
 		return errors.New(driver.Printable(received.Error))
 	}
 	return nil
+}
+
+// readReply uses the faster decoder, since the snapshot of a large host is most of a command's work.
+func readReply(conn net.Conn, received *reply) error {
+	line, err := bufio.NewReaderSize(io.LimitReader(conn, maxReplySize), 64<<10).ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return fastjson.Unmarshal(line, received)
 }
 
 // dial connects to the folder's socket, if a trusted user listens on it.
