@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"os/user"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -122,7 +123,22 @@ func run(ctx context.Context, app *urfave.App, args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(app.Commands) == 0 {
+		app.Before = dropFlagsNotGiven
+	}
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+// dropFlagsNotGiven shortens the lists that the library searches whenever it asks whether a flag is set. It runs a
+// regular expression on each name there, which took a sixth of the time of gc-info. Defaults are kept elsewhere, and
+// any help has been printed by now.
+func dropFlagsNotGiven(c *urfave.Context) error {
+	given := c.LocalFlagNames()
+	c.Command.Flags = slices.DeleteFunc(slices.Clone(c.Command.Flags), func(flag urfave.Flag) bool {
+		return !slices.Contains(given, flag.Names()[0])
+	})
+	c.App.Flags = c.Command.Flags
+	return nil
 }
 
 // Prepare gives an app the behaviour that all commands share. Main calls it.
