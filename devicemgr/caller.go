@@ -100,6 +100,11 @@ func (m *Manager) CheckCurrent() error {
 	if m.sdkTrouble(time.Now()) != "" {
 		return errors.New("its SDK is failing")
 	}
+	// A slow SDK is waited for, but not one that has begun to hang.
+	usual := time.Duration(m.sources.SDK.Seconds * float64(time.Second))
+	if time.Since(m.sources.SDK.Time) > InventoryPeriod+max(2*usual, 2*time.Second) {
+		return fmt.Errorf("%w in its usual time", ErrBehind)
+	}
 	log, err := os.Stat(filepath.Join(m.options.StateDir, resetlog.FileName))
 	if m.resetSeen.After(m.sdkBegan) || err == nil && !log.ModTime().Before(m.sdkBegan) {
 		return fmt.Errorf("%w since the last reset", ErrBehind)

@@ -27,6 +27,11 @@ func (h *Host) Adding(watched *Host) Host {
 		sum.insert(d)
 	}
 	sum.Findings = diagnoseHost(&sum)
+	for _, finding := range watched.Findings {
+		if finding.Code == SDKUnavailable && h.Sources.SDK == nil { // Without an SDK, we go by the watcher's.
+			sum.Findings = append(sum.Findings, finding)
+		}
+	}
 	return sum
 }
 

@@ -92,7 +92,9 @@ func (h *Host) Answer(ctx context.Context, peer socket.Peer, question Question) 
 		return Answer{}, err
 	}
 	answer := Answer{Snapshot: s.WithHost(h.Manager.HostFor(question.Caller))}
-	if err := h.checkSDK(question); err != nil {
+	if s.Time.IsZero() {
+		answer.Lacks = "it has only just started"
+	} else if err := h.checkSDK(question); err != nil {
 		answer.Lacks = err.Error()
 		answer.Snapshot = answer.Snapshot.Only(slices.DeleteFunc(slices.Clone(answer.Snapshot.Devices), isRemote))
 	} else if err := h.Manager.CheckCurrent(); err != nil {
@@ -121,8 +123,6 @@ func (h *Host) checkQuestion(question Question) error {
 		return errors.New("the question has something that is not an address")
 	case h.Captured:
 		return errors.New("it is playing a capture")
-	case !h.Sampler.HasSampled():
-		return errors.New("it has only just started")
 	case h.Sampler.Stuck():
 		return errors.New("its sampling is stuck")
 	}
@@ -136,6 +136,10 @@ func (h *Host) renew(ctx context.Context, question Question) (*telemetry.Snapsho
 	defer h.answering.Unlock()
 	if time.Since(asked) > answerTimeout {
 		return nil, errors.New("it has too many questions")
+	}
+	if !h.Sampler.HasSampled() { // The first sample waits for the SDK, but the holders can be known without it.
+		h.Manager.FindHolders(ctx, driver.Current)
+		return &telemetry.Snapshot{}, nil
 	}
 	if err := h.Manager.List(ctx); err != nil {
 		return nil, err

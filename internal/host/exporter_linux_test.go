@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"example.com/gctools/devicemgr"
@@ -223,6 +224,33 @@ func TestAResetDoesNotMakeAWatcherWaitForTheSDK(t *testing.T) {
 	}
 }
 
+func TestAnExporterKnowsTheHoldersBeforeItsSDKAnswers(t *testing.T) {
+	w := watch(t)
+	starting := w.openFresh()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_ = starting.Manager.List(ctx) // It lists the bus, and gives up on the SDK.
+	answer, err := starting.Answer(t.Context(), socket.Peer{}, starting.question())
+	if err != nil || answer.Lacks == "" || len(answer.Snapshot.IDs(func(d *devicemgr.Device) bool { return d.Use == driver.Busy })) != 1 {
+		t.Errorf("got %+v, %v", answer, err)
+	}
+}
+
+func TestAnSDKThatHasBegunToHangIsNotWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tree := hosttree.Write(t.TempDir(), hosttree.Options{IPUs: 1})
+		w := &watchedHost{t: t, options: Options{Root: tree.Root, SDKBin: tree.SDK.Dir}}
+		exporter := w.openFresh()
+		w.survey(exporter)
+		for _, isLate := range []bool{false, true} {
+			time.Sleep(devicemgr.InventoryPeriod)
+			if answer, err := exporter.Answer(t.Context(), socket.Peer{}, exporter.question()); err != nil || answer.Behind != isLate {
+				t.Errorf("got %+v, %v", answer, err)
+			}
+		}
+	})
+}
+
 func TestIDsAreThoseOfANewSurvey(t *testing.T) {
 	for _, hasSDK := range []bool{true, false} {
 		w := watch(t)
@@ -248,6 +276,8 @@ func TestACallerWithoutAnSDKSeesTheSameFailure(t *testing.T) {
 	for _, when := range []string{"the SDK works", "the SDK fails"} {
 		if got, _ := w.ask(); got.Devices[2].Available || !got.Devices[2].Has(devicemgr.DeviceError) {
 			t.Errorf("while %s, the device is %+v", when, got.Devices[2])
+		} else if got.Has(devicemgr.SDKUnavailable) != (when == "the SDK fails") {
+			t.Errorf("while %s, the findings are %+v", when, got.Findings)
 		}
 		w.SDK.SetTool("gc-inventory", "exit 1")
 		w.sample()

@@ -117,7 +117,7 @@ func flagOrVariable(c *urfave.Context, flag, variable string) string {
 // NoIPUs is the error for a host that has none. It says where we looked.
 func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
 	sdkNote := "there is no SDK to ask for an IPU-POD (no gc-inventory on PATH, no --sdk-bin)"
-	if source := surveyed.Sources.SDK; source != nil {
+	if source := surveyed.Sources.SDK; source != nil && h.SDK != nil {
 		sdkNote = cmp.Or(source.Error, "the SDK in "+h.Settings.SDKBin+" lists none")
 	} else if h.Root != "" {
 		sdkNote = "no SDK was named to ask for an IPU-POD (--sdk-bin)"

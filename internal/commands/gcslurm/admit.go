@@ -40,6 +40,9 @@ func (s *script) admit(ipus []string) *slurm.Cause {
 		state = &after.Host
 	}
 	own := among(state, ipus)
+	if i := slices.IndexFunc(own.Devices, func(d devicemgr.Device) bool { return d.Resetting }); i >= 0 {
+		return &slurm.Cause{Finding: devicemgr.Resetting, Reason: own.Devices[i].String() + " is being reset or tested"}
+	}
 	if len(own.Devices) < len(ipus) {
 		own.Findings = s.compareWithGresConf(state)
 	}
@@ -84,8 +87,10 @@ func isNamed(d *devicemgr.Device, names []string) bool {
 // turnAway drains the node, and puts the job back in the queue. Only if Slurm refuses that does the prolog fail, since
 // nothing else then keeps the job from starting.
 func (s *script) turnAway(cause *slurm.Cause) error {
-	s.removeNote() // Its epilog has nothing to reset.
-	s.logError(s.drainFor(cause))
+	s.removeNote()                            // Its epilog has nothing to reset.
+	if cause.Finding != devicemgr.Resetting { // That ends by itself.
+		s.logError(s.drainFor(cause))
+	}
 	scontrol, err := s.scontrol()
 	if err == nil {
 		err = scontrol.Requeue(s.c.Context, s.job)
