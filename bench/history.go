@@ -23,8 +23,9 @@ const (
 func benchHistory(b *bench) {
 	stateDir := b.dir()
 	writeJobs(stateDir, storedJobs)
+	host := b.idleHost(16)
 	jobs := func(args ...string) []string {
-		return b.withState(stateDir, b.hwmonHost(16, 0), append([]string{"gc-jobs"}, args...)...)
+		return b.withState(stateDir, host, append([]string{"gc-jobs"}, args...)...)
 	}
 	for i, kind := range []string{"Slurm job", "Kubernetes pod", "container", "pid"} {
 		job := madeUpJob(soughtJob+i, time.Now())

@@ -51,6 +51,11 @@ func (b *bench) uncountedHost() *hosttree.Host {
 	return host
 }
 
+// idleHost returns a new real host with C2 cards and no jobs.
+func (b *bench) idleHost(ipus int) *hosttree.Host {
+	return hosttree.Write(b.dir(), hosttree.Options{Board: "C2", IPUs: ipus, Others: otherFunctions})
+}
+
 // hostFlags point a command at a host.
 func hostFlags(host *hosttree.Host) []string {
 	if host.SDK == nil {

@@ -69,5 +69,4 @@ func benchLoad(b *bench) {
 		ours := c.ours()
 		b.report(c.measure, ours.own).against(release.name, c.theirs().own).withSDK(ours.sdk)
 	}
-	b.report("The plugin's memory, as on 64 cores", ourPlugin.resident()).against(release.name, theirPlugin.resident())
 }

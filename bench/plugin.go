@@ -18,21 +18,20 @@ const (
 )
 
 func benchPlugin(b *bench) {
-	onBus, inSDK := b.timeWithdrawals()
-	b.report("A silent IPU is withdrawn (worst of 12)", milliseconds(onBus))
-	b.report("An IPU with an SDK error is withdrawn (worst of 12)", milliseconds(inSDK))
+	benchWithdrawals(b)
 	b.report("Preferred allocation among 256 IPUs (slowest size)", milliseconds(b.timePreferences()))
 }
 
-// timeWithdrawals returns the longest delays. A fault on the bus counts from when it happens, and one that only the
+// benchWithdrawals reports the longest delays. A fault on the bus counts from when it happens, and one that only the
 // SDK knows from when the exporter's call of the SDK has ended.
-func (b *bench) timeWithdrawals() (onBus, inSDK time.Duration) {
-	host := b.newHost(hosttree.Options{Board: "C2", IPUs: 2 * pluginFaults})
+func benchWithdrawals(b *bench) {
+	host := b.idleHost(2 * pluginFaults)
 	exporter := b.startExporter(host)
 	defer exporter.stop()
 	plugin := b.startPlugin(exporter)
 	defer plugin.stop()
 
+	var onBus, inSDK time.Duration
 	for i, ipu := range host.IPUs[:pluginFaults] {
 		time.Sleep(time.Duration(i) * 2 * time.Second / pluginFaults) // so that the faults fall all over the plugin's period
 		ipu.Silence()
@@ -46,12 +45,14 @@ func (b *bench) timeWithdrawals() (onBus, inSDK time.Duration) {
 		}
 		inSDK = max(inSDK, plugin.timeWithdrawal(ipu))
 	}
-	return onBus, inSDK
+	b.report("A silent IPU is withdrawn (worst of 12)", milliseconds(onBus))
+	b.report("An IPU with an SDK error is withdrawn (worst of 12)", milliseconds(inSDK))
+	b.report("Peak memory, 24 IPUs, as on 64 cores", plugin.peakMemory())
 }
 
 // timePreferences returns the median time of a call, for the size of request at which that is highest.
 func (b *bench) timePreferences() (slowest time.Duration) {
-	host := b.newHost(hosttree.Options{Board: "C2", IPUs: 256})
+	host := b.idleHost(256)
 	exporter := b.startExporter(host)
 	defer exporter.stop()
 	plugin := b.startPlugin(exporter)
