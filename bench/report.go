@@ -34,7 +34,7 @@ const (
 
 var headings = [...]string{"Measure", "gctools", "Against", "Ratio", "Real host", "Its SDK"}
 
-// A row is a line of a section's table. Its methods fill in more cells, and return it.
+// A row is a line of a section's table. Its methods fill in more cells.
 type row struct {
 	cells [len(headings)]string
 	ours  figure
@@ -74,9 +74,8 @@ func (r *row) onRealHost(ours figure) *row {
 }
 
 // withSDK adds the processor time that the SDK's tools took.
-func (r *row) withSDK(used figure) *row {
+func (r *row) withSDK(used figure) {
 	r.cells[sdkColumn] = used.String()
-	return r
 }
 
 // printTable prints Markdown. It leaves out the columns that no row uses, and the empty cells at the end of a row.
