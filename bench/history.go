@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -74,6 +76,10 @@ func writeJobs(stateDir string, count int) {
 			batch = batch[:0]
 		}
 	}
+	// Without this, gc-jobs would first work out which time the history covers.
+	coverage := fmt.Sprintf(`{"version":1,"time":%q,"from":%q}`+"\n", time.Now().Format(time.RFC3339), first.Format(time.RFC3339))
+	name := "coverage-000001-" + first.UTC().Format(time.DateOnly) + ".jsonl"
+	check(os.WriteFile(filepath.Join(history.Dir(stateDir), name), []byte(coverage), 0o644))
 }
 
 // madeUpJob returns a job of 40 s on one of 16 IPUs, of one of 200 users. The four kinds of job take turns.
