@@ -88,11 +88,8 @@ var ErrBehind = errors.New("its SDK has not answered")
 func (m *Manager) CheckCurrent() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, e := range m.entries {
-		usage := m.usageOf(e, time.Now(), "")
-		if e.isUsable() && (!usage.HoldersKnown() || usage.Unconfirmed != "") {
-			return fmt.Errorf("it cannot tell who has %s", e.address)
-		}
+	if m.isBlind() {
+		return errors.New("it cannot tell which IPUs are free")
 	}
 	if m.sources.SDK == nil {
 		return nil
@@ -119,6 +116,23 @@ func (m *Manager) CheckCurrent() error {
 		}
 	}
 	return nil
+}
+
+// isBlind reports whether the search for holders leaves every free card in doubt, as it does without privileges. One
+// card's trouble is its own, and another search would meet it too.
+func (m *Manager) isBlind() bool {
+	inDoubt := false
+	for _, e := range m.entries {
+		usage := m.usageOf(e, time.Now(), "")
+		switch {
+		case !e.isUsable() || usage.Use == driver.Busy:
+		case usage.Use == driver.Idle && usage.Unconfirmed == "":
+			return false
+		default:
+			inDoubt = true
+		}
+	}
+	return inDoubt
 }
 
 // isUsable reports whether the card is on the bus, answers, and has our driver.

@@ -213,7 +213,7 @@ func TestWithHidepidNothingOfTheStateFolderShowsAJobToAnotherUser(t *testing.T) 
 	expectJob(t, "--history", as(stranger, dir+"/gc-reset", "--root", host.Root, "--history"), false)
 	expectJob(t, "the files", as(stranger, "grep", "-r", "-a", "-s", "", state), false)
 	var snapshot string
-	await(t, "the exporter to lend all that it has", func() bool {
+	await(t, "the exporter's snapshot", func() bool {
 		snapshot = as(stranger, dir+"/gc-info", hostFlags(host, "--json", "-d", "0")...)
 		return strings.Contains(snapshot, `"from_exporter": true`)
 	})
