@@ -87,8 +87,9 @@ func isNamed(d *devicemgr.Device, names []string) bool {
 // turnAway drains the node, and puts the job back in the queue. Only if Slurm refuses that does the prolog fail, since
 // nothing else then keeps the job from starting.
 func (s *script) turnAway(cause *slurm.Cause) error {
-	s.removeNote()                            // Its epilog has nothing to reset.
-	if cause.Finding != devicemgr.Resetting { // That ends by itself.
+	s.removeNote() // Its epilog has nothing to reset.
+	endsByItself := cause.Finding == devicemgr.Resetting
+	if !endsByItself {
 		s.logError(s.drainFor(cause))
 	}
 	scontrol, err := s.scontrol()

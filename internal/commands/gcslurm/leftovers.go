@@ -85,12 +85,12 @@ func (s *script) ipusOfOtherJobs() ([]string, error) {
 }
 
 // markedAndFree returns those of a new job's IPUs that were not reset after the job before it. It leaves out one that
-// another job still holds, which keeps its mark.
+// another job or a tool still has, which keeps its mark.
 func (s *script) markedAndFree(state *devicemgr.Host, ipus []string) []string {
 	marked, err := s.marks().List()
 	s.logError(err)
 	for i := range state.Devices {
-		if d := &state.Devices[i]; d.Use == driver.Busy {
+		if d := &state.Devices[i]; d.Use == driver.Busy || d.Resetting {
 			marked = without(marked, []string{string(d.Address), d.Node})
 		}
 	}
