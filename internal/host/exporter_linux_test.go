@@ -352,7 +352,7 @@ func TestHiddenProcessesStayHidden(t *testing.T) {
 	w.sample()
 	answerTo := func(uid int) string {
 		seen, err := w.exporter.Answer(t.Context(), socket.Peer{UID: uid}, w.exporter.question())
-		if err != nil || seen.Snapshot.Devices[0].Usage.Use != driver.Busy {
+		if err != nil || seen.Snapshot.Devices[0].Use != driver.Busy {
 			t.Fatalf("got %+v, %v", seen, err)
 		}
 		encoded, _ := json.Marshal(seen)
