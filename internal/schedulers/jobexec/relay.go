@@ -146,7 +146,8 @@ func (r *Relay) commandChanged(status syscall.WaitStatus) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.isStopped = status.Stopped()
-	if status.Stopped() && r.stopRequest == 0 && len(r.caught) == 0 && leadsTheForeground() {
+	// The terminal's own signals come to this process too, though perhaps only after the command has stopped.
+	if status.Stopped() && status.StopSignal() == syscall.SIGSTOP && r.stopRequest == 0 && leadsTheForeground() {
 		r.stopRequest = syscall.SIGSTOP // The command has suspended itself, and a person is waiting for the prompt.
 	}
 	if status.Stopped() || status.Continued() {
