@@ -71,7 +71,7 @@ func (m *Manager) copyAnswers(watcher *Manager, caller Caller) (gone []entry) {
 		}
 		switch {
 		case !e.onBus() && !e.everInSDK(): // Only the watcher's settings name it.
-		case e.address.Remote() && !caller.HasSDK:
+		case e.address.Remote() && !caller.HasSDK: // The caller cannot reach it.
 		case e.listed || e.report != nil || m.byAddress[e.address] != nil:
 			*m.entry(e.address) = e
 		case !e.secondFunction:

@@ -115,7 +115,7 @@ func (h *Host) checkQuestion(question Question) error {
 		return !ok || parsed != address
 	}
 	switch {
-	case question.Host != h.question().Host:
+	case question.Host != h.identity():
 		return errors.New("it watches another host (--sim, --root)")
 	case max(len(question.ExpectAddresses), len(question.Order)) > maxAddresses:
 		return fmt.Errorf("it answers for at most %d expected IPUs", maxAddresses)
@@ -129,7 +129,8 @@ func (h *Host) checkQuestion(question Question) error {
 	return nil
 }
 
-// renew lets questions take turns, so that many of them cannot delay the exporter's own work.
+// renew returns an up-to-date snapshot, or an empty one before the first sample. Questions take turns, so that many of
+// them cannot delay the exporter's own work.
 func (h *Host) renew(ctx context.Context, question Question) (*telemetry.Snapshot, error) {
 	asked := time.Now()
 	h.answering.Lock()
@@ -163,7 +164,7 @@ func (h *Host) checkSDK(question Question) error {
 	if h.SDK == nil {
 		return errors.New("it has no SDK (--sdk-bin, sdk_bin)")
 	}
-	own := h.question().Variables
+	own := h.sdkVariables()
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(own)), slices.Collect(maps.Keys(question.Variables))) {
 		if own[name] != question.Variables[name] {
 			return fmt.Errorf("it may be set up for another IPU-POD partition or other IPUs, since its %s differs", name)

@@ -54,8 +54,10 @@ func (ch *deviceChoice) options(ipus int) engine.Options {
 	}
 	free := ch.host.IDs(func(d *devicemgr.Device) bool { return d.Available && d.MayUse() })
 	all := ch.host.IDs(func(*devicemgr.Device) bool { return true })
+	size := cmp.Or(ipus, 1)
+	freeFirst := slices.Concat(ch.host.GroupsWithin(free, size), ch.host.GroupsWithin(all, size))
 	var likeliest []devicemgr.Device
-	for _, group := range slices.Concat(ch.host.GroupsWithin(free, cmp.Or(ipus, 1)), ch.host.GroupsWithin(all, cmp.Or(ipus, 1))) {
+	for _, group := range freeFirst {
 		likeliest = append(likeliest, *ch.host.Device(group.Members[0]))
 	}
 	return engine.Options{Target: targetOf(append(likeliest, ch.host.Devices...)), IPUs: ipus}
