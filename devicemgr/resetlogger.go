@@ -49,7 +49,12 @@ func (l *resetLogger) Log(t *reset.Task, result reset.Result) {
 		User: l.request.User, SudoUser: l.request.SudoUser, Killed: t.Killed[:min(len(t.Killed), maxLoggedHolders)],
 		Seconds: t.Seconds, Message: driver.Printable(t.Message),
 	}
-	for _, finding := range l.host.Device(t.IPU.ID).Findings {
+	device := l.host.Device(t.IPU.ID)
+	entry.BoardIndex = device.BoardIndex
+	if _, err := l.host.selectBySerial(device.Serial); err == nil { // Otherwise it names no card, or several.
+		entry.Serial = device.Serial
+	}
+	for _, finding := range device.Findings {
 		if finding.Code != Resetting {
 			entry.Findings = append(entry.Findings, resetlog.Finding{Code: string(finding.Code), Message: finding.Message})
 		}

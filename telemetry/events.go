@@ -19,6 +19,7 @@ const (
 	Detached      EventKind = "detach"
 	HealthChanged EventKind = "health"
 	Reset         EventKind = "reset"
+	CardChanged   EventKind = "card"
 )
 
 // Event is a change to one device, or to the host.
@@ -31,12 +32,31 @@ type Event struct {
 	Health  devicemgr.Health `json:"health,omitempty"`  // the health after the event
 	Message string           `json:"message"`           // it names the Holders too
 
+	// Serial names the card, as SerialOf does, and BoardIndex the IPU on it.
+	Serial     string `json:"serial,omitempty"`
+	BoardIndex *int   `json:"board_index,omitempty"`
+
 	// Findings are those after a change of health, or those that prompted a reset.
 	Findings []devicemgr.Finding `json:"findings,omitempty"`
 	// Holders are the process that attached or detached, those that held the device when its health changed, or those
 	// that a reset ended. JobOf gives the job of each.
 	Holders []driver.Holder `json:"holders,omitempty"`
 }
+
+// SerialOf returns the serial by which a device's card is stored. It is "" if the serial is unknown, or if several
+// boards have it, since it then names no card.
+func (s *Snapshot) SerialOf(d *devicemgr.Device) string {
+	if d.Serial == "" || d.Serial == d.Card {
+		return d.Serial
+	}
+	if _, err := s.Select(d.Serial); err != nil {
+		return ""
+	}
+	return d.Serial
+}
+
+// OtherCard reports whether two serials are both known, and differ.
+func OtherCard(a, b string) bool { return a != "" && b != "" && !strings.EqualFold(a, b) }
 
 // Events returns what changed between two snapshots of one host, from a source that looks once in each pace. A device
 // whose use becomes unknown gives no detach event, and nor does a holder from before a reboot.
@@ -63,6 +83,10 @@ func Events(before, after *Snapshot, pace time.Duration) []Event {
 		if passage.Rebooted {
 			used = driver.Usage{Use: driver.Idle}
 		}
+		if OtherCard(then.Serial, now.Serial) {
+			events = append(events, replacementEvents(before, after, then, now, used)...)
+			continue
+		}
 		if used.HoldersKnown() && now.HoldersKnown() {
 			events = append(events, useEvents(deviceEvent(after, now, Detached), used, now.Usage)...)
 			events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, used)...)
@@ -80,6 +104,30 @@ func Events(before, after *Snapshot, pace time.Duration) []Event {
 	return append(events, resetEvents(before, after)...)
 }
 
+// replacementEvents ends the old card's use, and starts the new card afresh. So the new card neither recovers from
+// the old one's findings, nor hides its own behind them.
+func replacementEvents(before, after *Snapshot, then, now *devicemgr.Device, used driver.Usage) []Event {
+	idle := driver.Usage{Use: driver.Idle}
+	detach := deviceEvent(before, then, Detached)
+	detach.Time = after.Time
+	events := useEvents(detach, used, idle)
+	events = append(events, CardEvents(after, now, then.Serial)...)
+	events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, idle)...)
+	if len(after.OwnFindings(now)) > 0 {
+		events = append(events, healthEvent(after, now, now.Holders))
+	}
+	return events
+}
+
+// CardEvents returns an event for the card that has left a device's place, and one for the card that is there now.
+func CardEvents(s *Snapshot, d *devicemgr.Device, oldSerial string) []Event {
+	left := Event{Time: s.Time, Host: s.HostName, Kind: CardChanged, ID: d.ID, Address: d.Address, Serial: oldSerial}
+	left.Message = fmt.Sprintf("%s has left this place", oldSerial)
+	came := deviceEvent(s, d, CardChanged)
+	came.Message = fmt.Sprintf("%s has taken the place of %s", d.Serial, oldSerial)
+	return []Event{left, came}
+}
+
 func hostEvent(s *Snapshot) Event {
 	health := devicemgr.OK
 	switch {
@@ -95,7 +143,10 @@ func hostEvent(s *Snapshot) Event {
 }
 
 func deviceEvent(s *Snapshot, d *devicemgr.Device, kind EventKind) Event {
-	return Event{Time: s.Time, Host: s.HostName, Kind: kind, ID: d.ID, Address: d.Address, Health: d.Health}
+	return Event{
+		Time: s.Time, Host: s.HostName, Kind: kind, ID: d.ID, Address: d.Address, Health: d.Health,
+		Serial: s.SerialOf(d), BoardIndex: d.BoardIndex,
+	}
 }
 
 func healthEvent(s *Snapshot, d *devicemgr.Device, holders []driver.Holder) Event {
@@ -142,13 +193,16 @@ func resetEvents(before, after *Snapshot) []Event {
 	for _, entry := range entries {
 		event := Event{
 			Time: after.Time, Host: after.HostName, Kind: Reset, ID: entry.ID, Address: entry.Address,
-			Health: devicemgr.OK, Holders: entry.Killed,
+			Health: devicemgr.OK, Holders: entry.Killed, Serial: entry.Serial, BoardIndex: entry.BoardIndex,
 		}
 		for i := range after.Devices {
-			if d := &after.Devices[i]; d.Address == entry.Address {
+			if d := &after.Devices[i]; d.Address == entry.Address && !OtherCard(entry.Serial, d.Serial) {
 				event.ID = d.ID
 				event.Health = d.Health
 			}
+		}
+		if event.Serial == "" {
+			event.Serial = SerialBetween(before, after, entry.Address)
 		}
 		for _, finding := range entry.Findings {
 			prompt := devicemgr.Finding{Code: devicemgr.Code(finding.Code), Message: finding.Message}
@@ -161,6 +215,24 @@ func resetEvents(before, after *Snapshot) []Event {
 		events = append(events, event)
 	}
 	return events
+}
+
+// SerialBetween returns the serial that two snapshots both show at an address, or else "".
+func SerialBetween(before, after *Snapshot, address driver.Address) string {
+	serial := after.serialAt(address)
+	if !strings.EqualFold(serial, before.serialAt(address)) {
+		return ""
+	}
+	return serial
+}
+
+func (s *Snapshot) serialAt(address driver.Address) string {
+	for i := range s.Devices {
+		if d := &s.Devices[i]; d.Address == address {
+			return s.SerialOf(d)
+		}
+	}
+	return ""
 }
 
 // NewResets returns the entries of the reset log that one snapshot has, and an earlier one has not.

@@ -34,6 +34,8 @@ func testResetIsSeen(t *testing.T) {
 		t.Errorf("the totals went from %v to %v", before.Resets.Totals, after.Resets.Totals)
 	}
 	want := telemetry.Event{Time: after.Time, Host: after.HostName, Kind: telemetry.Reset, ID: 1, Address: address, Health: devicemgr.OK, Message: "ok, by ml"}
+	want.Serial = "0002.0000.SIM000"
+	want.BoardIndex = new(0)
 	if events := telemetry.Events(before, after, telemetry.BusPeriod); len(events) != 1 || !reflect.DeepEqual(events[0], want) {
 		t.Errorf("the events are %+v", events)
 	}

@@ -64,6 +64,9 @@ type Entry struct {
 	Killed   []driver.Holder `json:"killed,omitempty"`
 	Seconds  float64         `json:"duration_seconds"`
 	Message  string          `json:"message,omitempty"`
+	// Serial names the card, unless it was unknown or several boards had it. BoardIndex is the IPU on that card.
+	Serial     string `json:"serial,omitempty"`
+	BoardIndex *int   `json:"board_index,omitempty"`
 	// Findings are what was wrong with the device when the reset was asked for, the worst first.
 	Findings []Finding `json:"findings,omitempty"`
 }
@@ -108,7 +111,9 @@ func parse(line []byte) (Entry, bool) {
 
 // printable returns the entry with its text safe to show, and of a bounded length.
 func (e Entry) printable() Entry {
-	texts := []*string{&e.Run, (*string)(&e.Address), (*string)(&e.Result), &e.Method, &e.User, &e.SudoUser, &e.Message}
+	texts := []*string{
+		&e.Run, (*string)(&e.Address), &e.Serial, (*string)(&e.Result), &e.Method, &e.User, &e.SudoUser, &e.Message,
+	}
 	e.Killed = slices.Clone(e.Killed)
 	for i := range e.Killed {
 		h := &e.Killed[i]

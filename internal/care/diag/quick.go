@@ -31,6 +31,8 @@ func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devi
 	for _, device := range devices {
 		d := withoutOldVersions(device, snapshot)
 		result := &Device{ID: d.ID, Address: d.Address, Serial: d.Serial}
+		result.cardSerial = snapshot.SerialOf(d)
+		result.boardIndex = d.BoardIndex
 		result.add(
 			checkSetup(d, verdicts),
 			checkHealth(d, snapshot.Simulated),

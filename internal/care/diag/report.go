@@ -60,6 +60,10 @@ type Device struct {
 	// NotRun says why the level did not run on the IPU, did not finish, or proved nothing. It wraps driver.ErrBusy if
 	// the IPU was busy.
 	NotRun error `json:"-"`
+
+	// These name the IPU in the history. Unlike Serial, cardSerial is empty if several boards have it.
+	cardSerial string
+	boardIndex *int
 }
 
 func (d *Device) add(checks ...Check) { d.Checks = append(d.Checks, checks...) }
@@ -133,6 +137,8 @@ func (r *Report) Events(now time.Time, user string) []telemetry.Event {
 		event := newEvent(d.Result, d.Checks)
 		event.ID = d.ID
 		event.Address = d.Address
+		event.Serial = d.cardSerial
+		event.BoardIndex = d.boardIndex
 		if d.Result == Skipped {
 			event.Health = ""
 			event.Message += "; " + d.Message
