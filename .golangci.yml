@@ -114,10 +114,12 @@ linters:
             - example.com/gctools/devicemgr
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
+            - example.com/gctools/internal/hostproc
             - example.com/gctools/internal/lazyregexp
             - example.com/gctools/internal/linelog
             - example.com/gctools/internal/reset
             - example.com/gctools/internal/statedir
+            - example.com/gctools/internal/userfile
             - example.com/gctools/internal/words
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         telemetry:

@@ -11,24 +11,43 @@ import (
 
 const noID = -1
 
-// arrange gives new devices their ids, and works out cards and groups. An id, once given, stays.
+// arrange gives new devices their ids, and works out cards. An id, once given, stays.
 func (m *Manager) arrange() {
 	if !m.started {
 		return
 	}
 	m.number()
 	m.assignCards()
-	if len(m.groups) == 0 && len(m.entries) > 1 {
-		var order []*entry
-		order, m.noGroups = m.physicalOrder()
+}
+
+// formGroups works out the groups, unless there are some. It must wait until the record has named any missing card,
+// since the cards on either side of a gap are not linked.
+func (m *Manager) formGroups() {
+	if !m.started || len(m.groups) > 0 {
+		return
+	}
+	order := slices.DeleteFunc(slices.Clone(m.entries), func(e *entry) bool { return e.vacated })
+	if len(order) > 1 {
+		order, m.noGroups = m.physicalOrder(order)
 		m.groups = groupsOf(order, m.entries[len(m.entries)-1].id+1)
 	}
+}
+
+// wholeGroups leaves out the groups of which a card has moved or been removed.
+func (m *Manager) wholeGroups() []Group {
+	groups := append([]Group{}, m.groups...)
+	for _, e := range m.entries {
+		if e.vacated {
+			groups = slices.DeleteFunc(groups, func(g Group) bool { return slices.Contains(g.Members, e.id) })
+		}
+	}
+	return groups
 }
 
 // number gives a device the SDK's id for it. The rest take the lowest free ids by ascending address, which is
 // the vendor's own rule.
 func (m *Manager) number() {
-	fresh := slices.DeleteFunc(slices.Clone(m.entries), func(e *entry) bool { return e.id != noID })
+	fresh := slices.DeleteFunc(slices.Clone(m.entries), func(e *entry) bool { return e.id != noID || e.vacated })
 	if len(fresh) == 0 {
 		return
 	}
@@ -46,6 +65,7 @@ func (m *Manager) number() {
 		}
 	}
 	slices.SortFunc(fresh, func(a, b *entry) int { return a.address.Compare(b.address) })
+	slices.SortStableFunc(fresh, func(a, b *entry) int { return m.turnOf(a) - m.turnOf(b) })
 	next := 0
 	for _, e := range fresh {
 		for ; e.id == noID; next++ {
@@ -57,15 +77,23 @@ func (m *Manager) number() {
 	slices.SortFunc(m.entries, func(a, b *entry) int { return a.id - b.id })
 }
 
-// physicalOrder returns the IPUs from one side of the chassis to the other, or why that is not known.
-func (m *Manager) physicalOrder() ([]*entry, string) {
-	order := slices.Clone(m.entries)
+// turnOf puts a card that has gone after the others, whose ids are then those that the vendor's tools give. One that
+// the settings expect keeps its place among them.
+func (m *Manager) turnOf(e *entry) int {
+	if e.listed || e.report != nil || slices.Contains(m.options.ExpectAddresses, e.address) {
+		return 0
+	}
+	return 1
+}
+
+// physicalOrder sorts the IPUs from one side of the chassis to the other, or says why it cannot.
+func (m *Manager) physicalOrder(order []*entry) ([]*entry, string) {
 	absent := func(e *entry) bool { return !e.listed && e.report == nil || e.missedBySDK }
 	outsidePartition := func(e *entry) bool {
 		return !e.address.Remote() || e.fromSDK.Partition != order[0].fromSDK.Partition
 	}
 	switch {
-	case len(order) < m.expectedIPUs() || slices.ContainsFunc(order, absent):
+	case len(order) < m.expectedIPUs() || m.record != nil && len(m.record.Missing) > 0 || slices.ContainsFunc(order, absent):
 		return nil, "an IPU is missing"
 	case !slices.ContainsFunc(order, outsidePartition):
 		return order, "" // a partition's IPUs are linked in the order of their ids

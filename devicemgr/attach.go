@@ -162,6 +162,8 @@ func (m *Manager) attachAll(ctx context.Context, devices []Device) (*Lease, erro
 			refusals = append(refusals, fmt.Errorf("%s is %w: gc-reset is resetting it", d, driver.ErrBusy))
 		case d.Contact == Absent || d.Contact == Silent || d.Contact == Overdue:
 			return nil, fmt.Errorf("%s is %w: %s", d, driver.ErrLost, d.ContactReason)
+		case d.Has(Drained):
+			return nil, fmt.Errorf("%s is out of service: %s", d, d.describeDrains())
 		case d.Use == driver.Busy:
 			refusals = append(refusals, busyError(d))
 		}

@@ -30,27 +30,23 @@ func (m *Manager) HostFor(caller Caller) Host {
 	options.ExpectAddresses = caller.ExpectAddresses
 	options.Order = caller.Order
 	options.HotCelsius = caller.HotCelsius
+	resetting := m.locker.Resetting()
+	m.consultRecord(resetting, nil)
 	view := New(m.backend, options)
 	view.started = true
 	view.ignoresSDKIDs = !caller.HasSDK
-	gone := view.copyAnswers(m, caller)
-
+	view.copyAnswers(m, caller)
+	view.takeRecord(view.record)
 	if !caller.HasSDK { // Only the SDK shows that a second function is no IPU, so it takes an id.
 		view.number()
 	}
 	view.entries = slices.DeleteFunc(view.entries, func(e *entry) bool { return e.secondFunction })
 	view.arrange()
-	if len(gone) > 0 {
-		for _, e := range gone {
-			*view.entry(e.address) = e
-		}
-		view.arrange()
-	}
-	return view.Host()
+	return view.compose(resetting)
 }
 
-// copyAnswers copies what a watcher knows of the devices that are present or expected, and returns the others.
-func (m *Manager) copyAnswers(watcher *Manager, caller Caller) (gone []entry) {
+// copyAnswers copies what a watcher knows of the devices that it has seen.
+func (m *Manager) copyAnswers(watcher *Manager, caller Caller) {
 	watcher.mu.Lock()
 	defer watcher.mu.Unlock()
 	m.sources = watcher.sources
@@ -60,6 +56,7 @@ func (m *Manager) copyAnswers(watcher *Manager, caller Caller) (gone []entry) {
 	m.sdkAsked = watcher.sdkAsked
 	m.sdkBegan = watcher.sdkBegan
 	m.usage = watcher.usage
+	m.record = watcher.record
 	m.secondFunctions = watcher.secondFunctions
 	toleratesMore := cmp.Or(caller.HotCelsius, DefaultHotCelsius) > cmp.Or(watcher.options.HotCelsius, DefaultHotCelsius)
 
@@ -70,15 +67,12 @@ func (m *Manager) copyAnswers(watcher *Manager, caller Caller) (gone []entry) {
 			e.findings = slices.DeleteFunc(slices.Clone(e.findings), func(f Finding) bool { return f.Code == Hot })
 		}
 		switch {
-		case !e.onBus() && !e.everInSDK(): // Only the watcher's settings name it.
+		case !e.onBus() && !e.everInSDK(): // Only the watcher's settings or the record name it.
 		case e.address.Remote() && !caller.HasSDK: // The caller cannot reach it.
-		case e.listed || e.report != nil || m.byAddress[e.address] != nil:
+		case e.listed || e.report != nil || m.byAddress[e.address] != nil || !e.secondFunction:
 			*m.entry(e.address) = e
-		case !e.secondFunction:
-			gone = append(gone, e)
 		}
 	}
-	return gone
 }
 
 // ErrBehind means that the SDK's next answer will bring a manager up to date.

@@ -13,8 +13,10 @@ func (m *Manager) assignCards() {
 	position := positions(m.options.Order)
 	candidates := map[string][]*entry{}
 	for _, e := range m.entries {
-		key := boardKey(e.facts(), position)
-		candidates[key] = append(candidates[key], e)
+		if !e.vacated {
+			key := boardKey(e.facts(), position)
+			candidates[key] = append(candidates[key], e)
+		}
 	}
 
 	var boards [][]*entry

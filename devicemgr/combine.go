@@ -18,7 +18,7 @@ func (h *Host) Adding(watched *Host) Host {
 		theirs := &watched.Devices[i]
 		if d := own[theirs.Address]; d != nil {
 			d.add(theirs)
-		} else if theirs.Contact == Absent {
+		} else if theirs.Contact == Absent && !slices.Contains(h.Record.Vacated, theirs.Address) {
 			gone = append(gone, *theirs)
 		}
 	}
@@ -38,7 +38,8 @@ func (h *Host) Adding(watched *Host) Host {
 func (d *Device) add(watched *Device) {
 	d.Findings = slices.Clone(d.Findings)
 	for _, finding := range watched.Findings {
-		if !d.Has(finding.Code) && (finding.Code == PCIeErrors || !d.InSDK) {
+		isOurs := finding.Code == Drained // We read the same record, and may have read it later.
+		if !d.Has(finding.Code) && !isOurs && (finding.Code == PCIeErrors || !d.InSDK) {
 			d.Findings = append(d.Findings, finding)
 		}
 	}
@@ -57,7 +58,8 @@ func (h *Host) HasIDsOf(earlier *Host) bool {
 	}) && len(h.Groups) >= len(earlier.Groups)
 }
 
-// WithIDsOf returns the host with the ids and groups that it had earlier. A device that is no longer there keeps its row.
+// WithIDsOf returns the host with the ids and groups that it had earlier. A device that is no longer there keeps its row,
+// unless its card has moved or been removed.
 func (h *Host) WithIDsOf(earlier *Host) Host {
 	next := *h
 	next.Groups = earlier.Groups
@@ -67,11 +69,16 @@ func (h *Host) WithIDsOf(earlier *Host) Host {
 	for i := range earlier.Devices {
 		before := &earlier.Devices[i]
 		d := now[before.Address]
+		if d == nil && slices.Contains(h.Record.Vacated, before.Address) {
+			hasIt := func(g Group) bool { return slices.Contains(g.Members, before.ID) }
+			next.Groups = slices.DeleteFunc(slices.Clone(next.Groups), hasIt)
+			continue
+		}
 		if d == nil {
 			d = before.unseen(h.SDKError())
 		}
 		next.Devices = append(next.Devices, *d)
-		next.Devices[i].ID = before.ID
+		next.Devices[len(next.Devices)-1].ID = before.ID
 		delete(now, before.Address)
 	}
 	for _, d := range h.Devices {

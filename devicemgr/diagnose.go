@@ -30,6 +30,7 @@ const (
 	NoDriver        Code = "no-driver" // the host has it too, if several IPUs do
 	SDKLost         Code = "sdk-lost"
 	DeviceError     Code = "device-error"
+	Drained         Code = "drained"
 	Resetting       Code = "resetting"
 	PCIeFatal       Code = "pcie-fatal"
 	LinkDegraded    Code = "link-degraded"
@@ -40,8 +41,9 @@ const (
 
 // Findings of the host.
 const (
-	MissingDevices Code = "missing-devices"
-	SDKUnavailable Code = "sdk-unavailable"
+	MissingDevices   Code = "missing-devices"
+	SDKUnavailable   Code = "sdk-unavailable"
+	RepeatedFailures Code = "repeated-failures"
 )
 
 const (
@@ -73,6 +75,7 @@ var rules = []rule{
 	{NoDriver, Failed, checkDriver},
 	{SDKLost, Failed, checkInSDK},
 	{DeviceError, Failed, checkDeviceError},
+	{Drained, Failed, checkDrains},
 	{Resetting, Degraded, checkResetting},
 	{PCIeFatal, Degraded, checkFatalErrors},
 	{LinkDegraded, Degraded, checkLinks},
@@ -124,7 +127,11 @@ func checkLost(d *Device, _ time.Time) (message, remedy string) {
 	case d.Resetting: // it is not expected to answer
 	case d.Contact == Absent && d.Address.Remote():
 		return d.ContactReason, "check the partition, and the network to the machine of ADDRESS"
-	case d.Contact == Absent || d.Contact == Silent:
+	case d.Contact == Absent:
+		return cmp.Or(d.ContactReason, "it does not answer"),
+			"look for ADDRESS in dmesg, then power-cycle the host; if it stays lost, reseat the card; " +
+				"if it was taken out, run gc-card forget ADDRESS"
+	case d.Contact == Silent:
 		return cmp.Or(d.ContactReason, "it does not answer"),
 			"look for ADDRESS in dmesg, then power-cycle the host; if it stays lost, reseat the card"
 	}

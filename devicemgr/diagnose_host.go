@@ -8,7 +8,7 @@ import (
 // diagnoseHost says what is wrong with the host as a whole. Its devices have been diagnosed already.
 func diagnoseHost(h *Host) []Finding {
 	findings := []Finding{}
-	for _, check := range []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK} {
+	for _, check := range []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK, checkRepeatedFailures} {
 		finding := check(h)
 		if finding.Code != "" {
 			findings = append(findings, finding)
@@ -47,7 +47,7 @@ func checkDeviceCount(h *Host) Finding {
 	}
 	present := len(h.Devices) - len(absent)
 	if present >= h.Expected {
-		return Finding{}
+		return checkDisplaced(h)
 	}
 	message := fmt.Sprintf("%d of the %d expected IPUs are present", present, h.Expected)
 	if len(absent) > 0 {

@@ -103,6 +103,10 @@ func (e *entry) noteAttaches(usage driver.Usage) driver.Usage {
 		}
 		holder.Since = cmp.Or(holder.Since, since)
 	}
+	if len(usage.Holders) > 0 {
+		e.lastUser = userOf(usage.Holders[0])
+		e.lastHeld = now
+	}
 	e.holders = usage.Holders
 	e.holdersKnown = now
 	return usage

@@ -17,6 +17,7 @@ type Host struct {
 	Expected int       `json:"expected,omitempty"`  // how many IPUs there should be; 0 if nobody has said
 	Findings []Finding `json:"findings"`            // those of the host as a whole
 	Sources  Sources   `json:"sources"`
+	Record   Record    `json:"record,omitzero"`
 
 	// SecondFunctions are the PCI functions of two-function cards that the SDK shows to be no IPUs.
 	SecondFunctions []driver.Address `json:"second_functions,omitempty"`
@@ -52,6 +53,7 @@ type Device struct {
 	// FatalSinceReset is FatalOnPath, less what had been counted at the device's last successful reset.
 	FatalSinceReset []driver.PortErrors `json:"-"`
 	driver.Usage
+	Standing
 
 	Health   Health    `json:"health"`
 	Findings []Finding `json:"findings"`

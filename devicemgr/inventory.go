@@ -20,7 +20,7 @@ func (m *Manager) SDKTimeout() time.Duration { return m.options.SDKTimeout }
 
 // Inventory asks the SDK, if there is one. If it fails, its values are withheld and the host has a finding.
 func (m *Manager) Inventory(ctx context.Context) {
-	asked := time.Now()
+	asked := m.beginAsking()
 	resettingBefore := m.resettingNow()
 	reports, err := m.askSDK(ctx)
 	if errors.Is(err, driver.ErrUnsupported) && !m.hasSDK() || ctx.Err() != nil {
@@ -114,6 +114,9 @@ func (m *Manager) takeReports(reports []driver.Report) {
 			e.secondFunction = false
 			e.id = noID
 			m.entries = append(m.entries, e)
+		}
+		if serial := report.Device.Serial; serial != "" && e.fromSDK.Serial != "" && serial != e.fromSDK.Serial {
+			e.forgetCard()
 		}
 		if e.previousReport != nil {
 			noteRise(&report.Reading, e.previousReport.Reading, time.Now())

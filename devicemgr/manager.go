@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/reset"
 	"example.com/gctools/internal/reset/lock"
@@ -42,8 +43,12 @@ type Options struct {
 	// can only make a device busy.
 	KnownBusy func(context.Context, driver.Search) []Device
 
-	// StateDir is the folder of the reset log.
+	// StateDir is the folder of the reset log and of the cards' record.
 	StateDir string
+	// Cards describe the host to that record, which the manager reads, and adds to if it may.
+	Cards cardlog.Options
+	// LastUser, if set, returns the user whose job has just left an IPU, where another source knows that, or "".
+	LastUser func(driver.Address) string
 	// HidesProcesses, if set, reports whether users may not see each other's processes. The log is then private.
 	HidesProcesses func() bool
 	// LockDir is a folder for lock files that all users share, such as /run/lock. Resets put such files there and in
@@ -59,11 +64,13 @@ type Manager struct {
 	options Options
 	locker  *lock.Locker
 	resets  reset.Queue
+	cards   *cardlog.Log // nil without a state folder
 
 	ignoresSDKIDs bool // it numbers the devices as on a host without an SDK
 
-	starting  sync.Mutex    // held through the first listing
-	searching chan struct{} // held through a search for holders, however long it hangs
+	starting   sync.Mutex    // held through the first listing
+	searching  chan struct{} // held through a search for holders, however long it hangs
+	consulting sync.Mutex    // held while the cards' record is consulted
 
 	mu              sync.Mutex
 	started         bool // the first listing is done, and devices have ids; it changes only under both locks
@@ -72,6 +79,8 @@ type Manager struct {
 	groups          []Group
 	noGroups        string
 	sources         Sources
+	record          *cardlog.View    // as last consulted, or nil
+	listed          time.Time        // when the last listing of the bus began
 	sdkAsked        time.Time        // when the latest call of the SDK began
 	sdkBegan        time.Time        // when the call began that gave its last answer
 	lastSearch      time.Time        // when the search began that gave usage
@@ -90,6 +99,9 @@ func New(backend driver.Backend, options Options) *Manager {
 		locker:    newLocker(backend, options),
 		searching: make(chan struct{}, 1),
 		byAddress: map[driver.Address]*entry{},
+	}
+	if options.StateDir != "" {
+		m.cards = cardlog.Open(options.StateDir, options.Cards)
 	}
 	for _, address := range options.ExpectAddresses {
 		m.entry(address)
@@ -147,6 +159,7 @@ func (m *Manager) List(ctx context.Context) error {
 }
 
 func (m *Manager) scanBus(ctx context.Context) error {
+	began := m.beginAsking()
 	devices, err := m.backend.List(ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -154,6 +167,7 @@ func (m *Manager) scanBus(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.listed = began
 	for _, e := range m.entries {
 		e.listed = false
 	}
@@ -183,6 +197,9 @@ func (m *Manager) start(ctx context.Context) bool {
 	m.Inventory(ctx)
 	if ctx.Err() != nil {
 		return true
+	}
+	if len(m.options.ExpectAddresses) > 0 { // An address from which a card has moved takes no id.
+		m.observe(m.locker.Resetting(), nil)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

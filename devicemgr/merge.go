@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/reset/lock"
 )
 
 // An entry is what each source last said of one device. The manager's lock guards it.
@@ -18,6 +19,10 @@ type entry struct {
 
 	// Facts outlast their source, so that a lost device keeps its labels.
 	fromBus, fromSDK driver.Device
+	// fromRecord is the card that the record misses here, if any.
+	fromRecord driver.Device
+	// vacated means that the device is absent, and that its card has moved or been removed. It then has no row.
+	vacated bool
 
 	listed bool // by the last listing
 
@@ -33,11 +38,14 @@ type entry struct {
 	readAt          time.Time
 	fatalSinceReset []driver.PortErrors
 	cameBack        time.Time // when it was last seen to return to the bus or to its driver
+	resetSeen       time.Time // when it was last seen being reset
 	midReset        bool      // the last read failed during a reset, so it says nothing even once that has ended
 
 	holders      []driver.Holder // when they were last known
 	holdersKnown time.Time
 	taken        time.Time // when it last changed hands
+	lastUser     string    // of its latest holder
+	lastHeld     time.Time
 
 	findings []Finding // as last diagnosed
 	lastHot  time.Time
@@ -52,9 +60,17 @@ func (e *entry) onBus() bool { return e.fromBus.Address != "" }
 func (e *entry) sdkOnly() bool { return !e.onBus() && (e.address.Remote() || e.everInSDK()) }
 
 func (e *entry) facts() driver.Device {
-	facts := fillMissing(e.fromSDK, e.fromBus)
+	facts := fillMissing(e.fromRecord, fillMissing(e.fromSDK, e.fromBus))
 	facts.Address = e.address
 	return facts
+}
+
+// forgetCard drops what was known of the card, now that another has taken its place.
+func (e *entry) forgetCard() {
+	e.fromSDK = driver.Device{}
+	e.previousReport = nil
+	e.findings = nil
+	e.lastHot = time.Time{}
 }
 
 // fillMissing returns newer, with its empty fields taken from older.
@@ -78,16 +94,22 @@ func fillMissing(newer, older driver.Device) driver.Device {
 	return newer
 }
 
-// Host merges what the sources last said, withholds what is too old, and diagnoses the result. It asks the backend
-// nothing.
+// Host merges what the sources last said and what the cards' record says, withholds what is too old, and diagnoses the
+// result. It asks the backend nothing.
 func (m *Manager) Host() Host {
 	resetting := m.locker.Resetting()
+	m.consultRecord(resetting, nil)
+	return m.compose(resetting)
+}
+
+func (m *Manager) compose(resetting lock.Listing) Host {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
+	m.formGroups()
 	host := Host{
 		Devices:  make([]Device, 0, len(m.entries)),
-		Groups:   append([]Group{}, m.groups...),
+		Groups:   m.wholeGroups(),
 		NoGroups: m.noGroups,
 		Expected: m.expectedIPUs(),
 		Sources:  m.sources,
@@ -100,11 +122,13 @@ func (m *Manager) Host() Host {
 		beingReset := resetting.Has(e.address)
 		if beingReset {
 			m.resetSeen = now
+			e.resetSeen = now
 		}
-		if e.id != noID {
+		if e.id != noID && !e.vacated {
 			host.Devices = append(host.Devices, m.merge(e, now, e.midReset || beingReset))
 		}
 	}
+	host.Record = m.describeRecord()
 	host.Findings = diagnoseHost(&host)
 	return host
 }
@@ -139,6 +163,7 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	}
 	// A card that is lost, or has no driver of ours, has a better explanation already.
 	d.MissedBySDK = e.missedBySDK && d.Contact != Absent && d.Contact != Silent && !d.NoDriver && !d.InVM
+	d.Standing = m.standingAt(e.address)
 	d.Health, d.Findings = Diagnose(&d, now)
 	e.keepUnresolved(&d, now)
 	d.Available = d.IsAvailable()

@@ -32,7 +32,7 @@ func (m *Manager) Read(ctx context.Context) {
 		*read
 		wasOverdue bool
 	}
-	now := time.Now()
+	now := m.beginAsking()
 	// The reads outlive a caller that gives up, since others may be waiting for them too.
 	limited, cancel := deadline.WithTimeout(context.WithoutCancel(ctx), ReadTimeout)
 	var reads sync.WaitGroup

@@ -104,6 +104,7 @@ func ipuForReset(d Device) *reset.IPU {
 	}
 	d.Resetting = false
 	d.MissedBySDK = false
+	d.Drains = nil // No reset ends a drain, and none is kept from a drained IPU.
 	health, findings := Diagnose(&d, time.Now())
 	if health == Failed {
 		ipu.Failure = findings[0].Message

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
@@ -22,6 +23,7 @@ const (
 
 // A resetLogger is the reset.Logger of one plan.
 type resetLogger struct {
+	manager *Manager
 	options *Options
 	request ResetRequest
 	host    *Host      // as it was when the plan was made
@@ -30,7 +32,7 @@ type resetLogger struct {
 }
 
 func (m *Manager) newResetLogger(request ResetRequest, host *Host) *resetLogger {
-	return &resetLogger{options: &m.options, request: request, host: host, run: rand.Text()[:12]}
+	return &resetLogger{manager: m, options: &m.options, request: request, host: host, run: rand.Text()[:12]}
 }
 
 func (l *resetLogger) Step(ipu *reset.IPU, step string) {
@@ -58,6 +60,9 @@ func (l *resetLogger) Log(t *reset.Task, result reset.Result) {
 		if finding.Code != Resetting {
 			entry.Findings = append(entry.Findings, resetlog.Finding{Code: string(finding.Code), Message: finding.Message})
 		}
+	}
+	if result == reset.OK || result == reset.Failed {
+		l.manager.recordReset(cardlog.Reset{Address: t.IPU.Address, OK: result == reset.OK, Method: t.Method()})
 	}
 	err := l.write(entry)
 	if err != nil && l.request.OnUnlogged != nil {

@@ -2,8 +2,6 @@ package telemetry
 
 import (
 	"time"
-
-	"example.com/gctools/internal/hostproc"
 )
 
 // MinClockStep is the smallest change of the clock that is noticed. The kernel gives the boot time in whole seconds.
@@ -60,27 +58,4 @@ func (m Moment) Since(earlier Moment) Passage {
 func DurationOf(seconds float64) time.Duration {
 	const limit = 4e9
 	return time.Duration(min(max(seconds, -limit), limit) * float64(time.Second)).Round(time.Millisecond)
-}
-
-// A bootClock tells the moments of one host. It reads /proc once, and then counts on the monotonic clock.
-type bootClock struct {
-	wall   func() time.Time
-	id     string
-	booted time.Time // it has a monotonic reading; zero if unknown
-}
-
-func newBootClock(root string, wall func() time.Time) bootClock {
-	clock := bootClock{wall: wall, id: hostproc.BootID(root)}
-	if booted := hostproc.BootTime(root); !booted.IsZero() {
-		clock.booted = time.Now().Add(-wall().Sub(booted))
-	}
-	return clock
-}
-
-func (c bootClock) now() Moment {
-	now := Moment{Time: c.wall()}
-	if up := time.Since(c.booted); !c.booted.IsZero() && up > 0 {
-		now.Boot = Boot{ID: c.id, Seconds: float64(up.Milliseconds()) / 1000}
-	}
-	return now
 }

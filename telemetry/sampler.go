@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
+	"example.com/gctools/internal/hostproc"
 )
 
 // The pace of a started Sampler. The SDK is asked every devicemgr.InventoryPeriod.
@@ -44,7 +45,7 @@ type Sampler struct {
 	sampling chan struct{} // a lock, held while a snapshot is made
 	last     *Snapshot
 	readAt   time.Time // when the last snapshot's reads began
-	clock    bootClock
+	clock    hostproc.Clock
 	meters   meters
 	resets   *resetlog.Follower
 	load     machineReader // used by the first snapshot, and after that only by run
@@ -77,7 +78,7 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 
 	started := time.Now()
 	if s.last == nil {
-		s.clock = newBootClock(s.options.Root, s.options.Clock)
+		s.clock = hostproc.NewClock(s.options.Root, s.options.Clock)
 		s.machine.Store(new(s.load.read(ctx, s.options.Root)))
 		search := driver.Afresh
 		if s.lastRound.Load() != nil { // Start has been called
@@ -93,11 +94,11 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 		}
 	}
 
-	now := s.clock.now()
+	now, bootID, uptime := s.clock.Now()
 	snapshot := &Snapshot{
 		Version:   Version,
-		Time:      now.Time,
-		Boot:      now.Boot,
+		Time:      now,
+		Boot:      Boot{ID: bootID, Seconds: uptime},
 		HostName:  s.options.HostName,
 		Backend:   s.manager.Describe().Name,
 		Simulated: s.manager.Describe().Simulated,

@@ -49,6 +49,8 @@ type Answer struct {
 	Lacks string `json:"lacks,omitempty"`
 	// Behind means that the lack ends with the SDK's next answer.
 	Behind bool `json:"behind,omitempty"`
+	// Unrecorded means that the exporter has seen something that it has not been able to add to the cards' record.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 }
 
 // AskExporter returns the answer of the exporter of the host's state folder, or why there is none.
@@ -79,6 +81,7 @@ func (h *Host) AnswerOn(server *socket.Server) {
 		server.MakeDir = h.Sim.MakeDir // The simulator refuses a default folder that others can read.
 	}
 	socket.Handle(server, snapshotTopic, h.Answer)
+	socket.Handle(server, lastUserTopic, h.answerLastUser)
 }
 
 // Answer brings the host up to date for a question, except that it does not wait for the SDK.
@@ -92,6 +95,7 @@ func (h *Host) Answer(ctx context.Context, peer socket.Peer, question Question) 
 		return Answer{}, err
 	}
 	answer := Answer{Snapshot: s.WithHost(h.Manager.HostFor(question.Caller))}
+	answer.Unrecorded = h.Manager.HasUnrecorded()
 	if s.Time.IsZero() {
 		answer.Lacks = "it has only just started"
 	} else if err := h.checkSDK(question); err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/host/capture"
 	"example.com/gctools/internal/userfile"
@@ -36,6 +37,9 @@ type Options struct {
 	// OnBadSettings, if set, is told of a settings file that cannot be used. The host is then opened without it.
 	OnBadSettings func(error)
 
+	// JobUID is the number of the user whose job has just ended, if the caller is a scheduler's script.
+	JobUID string
+
 	// Fresh ignores the exporter.
 	Fresh bool
 	// Ask, if set, takes the place of the exporter's socket.
@@ -56,7 +60,7 @@ type Host struct {
 	Root     string // "" for this machine's own /
 	Captured bool   // Root is an unpacked capture
 	Settings Settings
-	StateDir string // holds the reset log
+	StateDir string // holds the reset log, the cards' record and the history
 
 	// IgnoredSDK means that a settings file below Root names an SDK, which is not run because that file could be anyone's.
 	IgnoredSDK bool
@@ -95,6 +99,11 @@ func Open(options Options) (*Host, error) {
 		SDKTimeout:      h.Settings.SDKTimeout,
 		OnFirstSDKCall:  options.OnFirstSDKCall,
 		StateDir:        h.StateDir,
+		Cards:           cardlog.Options{Policy: h.Settings.CardPolicy(), Root: h.Root, Captured: h.Captured},
+		LastUser:        h.lastUser,
+	}
+	if h.Simulated {
+		managerOptions.Cards.MakeDir = h.Sim.MakeDir
 	}
 	if !h.Simulated {
 		managerOptions.LockDir, managerOptions.LockName = lockFolder(h.Root)
@@ -172,7 +181,8 @@ func checkRoot(root string) (string, error) {
 		return "", userfile.Errorf(root, 0, "the root is not a folder; give one that holds sys, proc and dev")
 	}
 	// The folder could be anyone's, and these files are read by code that would wait for ever on a pipe.
-	for _, name := range []string{SettingsPath, capture.RecordName, "etc/hostname", "proc/stat", "proc/meminfo"} {
+	names := []string{SettingsPath, capture.RecordName, "etc/hostname", "etc/machine-id", "proc/stat", "proc/meminfo"}
+	for _, name := range names {
 		path := filepath.Join(root, name)
 		if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
 			return "", userfile.Errorf(path, 0, "it is a pipe, where a host has a file; remove it")

@@ -39,6 +39,10 @@ type Settings struct {
 	ExpectFirmware Versions `yaml:"expect_firmware,omitempty"`
 	ExpectDriver   Versions `yaml:"expect_driver,omitempty"`
 
+	DrainAfterFailures *Count       `yaml:"drain_after_failures,omitempty"`
+	FailureDays        *FailureDays `yaml:"failure_days,omitempty"`
+	RepairsPerDay      *Count       `yaml:"repairs_per_day,omitempty"`
+
 	HistoryDays *Days `yaml:"history_days,omitempty"`
 	HistorySize *Size `yaml:"history_size,omitempty"`
 }
@@ -48,6 +52,7 @@ func (s *Settings) forAnyHost() Settings {
 	return Settings{
 		Expect: s.Expect, ExpectFirmware: s.ExpectFirmware, ExpectDriver: s.ExpectDriver,
 		HotCelsius: s.HotCelsius, HistoryDays: s.HistoryDays, HistorySize: s.HistorySize,
+		DrainAfterFailures: s.DrainAfterFailures, FailureDays: s.FailureDays, RepairsPerDay: s.RepairsPerDay,
 	}
 }
 
@@ -138,7 +143,7 @@ func loadSettings(options Options) (Settings, error) {
 	}
 	if err != nil && options.OnBadSettings != nil {
 		options.OnBadSettings(err)
-		return options.override(Settings{}), nil
+		return options.override(Settings{DrainAfterFailures: new(Count(0))}), nil // The file may forbid drains.
 	}
 	return options.override(settings), err
 }

@@ -82,6 +82,9 @@ func (h *Host) fromExporter(ctx context.Context, search driver.Search) Answer {
 	if h.SDK != nil && allowed > 0 && denied > 0 {
 		return Answer{Snapshot: s, Lacks: "an SDK that may open only some of the IPUs may give them other ids"}
 	}
+	if answer.Unrecorded && answer.Lacks == "" && search != driver.Changes && h.Manager.Cards().CheckWritable() == nil {
+		return Answer{Snapshot: s, Lacks: "it has seen something that is not in the cards' record"}
+	}
 	return answer
 }
 

@@ -35,3 +35,31 @@ func Uptime() time.Duration {
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Every system has this clock.
 	return time.Duration(now.Nano())
 }
+
+// HostNamespace is the name of the PID namespace outside all containers. The kernel always gives it this number.
+const HostNamespace = "pid:[4026531836]"
+
+// Clock tells the time on one host. It reads /proc once, and then counts on the monotonic clock.
+type Clock struct {
+	wall   func() time.Time
+	bootID string
+	booted time.Time // it has a monotonic reading; zero if unknown
+}
+
+// NewClock returns the clock of the host under root, whose dates come from wall.
+func NewClock(root string, wall func() time.Time) Clock {
+	clock := Clock{wall: wall, bootID: BootID(root)}
+	if booted := BootTime(root); !booted.IsZero() {
+		clock.booted = time.Now().Add(-wall().Sub(booted))
+	}
+	return clock
+}
+
+// Now returns the date, the boot's name, and the seconds since the boot. The last two are zero if the third is unknown.
+func (c Clock) Now() (date time.Time, bootID string, seconds float64) {
+	up := time.Since(c.booted)
+	if c.booted.IsZero() || up <= 0 {
+		return c.wall(), "", 0
+	}
+	return c.wall(), c.bootID, float64(up.Milliseconds()) / 1000
+}

@@ -61,7 +61,7 @@ type IPU struct {
 	MatesUnknown bool   // it shares its card with another IPU, and it is not known which
 
 	// Failure is its worst fault, and Remedy what to do about that. They are empty unless the IPU has failed.
-	// Neither a reset that is under way nor the SDK's list counts here.
+	// A reset that is under way, a drain and the SDK's list do not count here.
 	Failure, Remedy string
 }
 

@@ -4,6 +4,7 @@ package statedir
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,4 +46,36 @@ func Replace(dir, name string, content []byte) error {
 	}
 	return renameio.WriteFile(filepath.Join(dir, name), content, 0,
 		renameio.WithStaticPermissions(FileMode(dir)), renameio.WithTempDir(dir))
+}
+
+// CheckWritableFiles says why this user could not append to files in the folder, or make them. It changes nothing.
+func CheckWritableFiles(dir string, names ...string) error {
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		err := unix.Access(path, unix.R_OK|unix.W_OK)
+		if errors.Is(err, fs.ErrNotExist) {
+			path = dir
+			err = CheckWritable(dir)
+		}
+		if err != nil {
+			return &fs.PathError{Op: "write", Path: path, Err: err}
+		}
+	}
+	return nil
+}
+
+// Wary are the flags with which to open a file that another user may have replaced by a link or a pipe.
+const Wary = unix.O_NOFOLLOW | unix.O_NONBLOCK
+
+// Open refuses a link, pipe or device. Anyone who can write to the folder could leave one there to trick root.
+func Open(path string, flag int) (*os.File, error) {
+	file, err := os.OpenFile(path, flag|Wary, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		file.Close()
+		return nil, fmt.Errorf("%s is not an ordinary file", path)
+	}
+	return file, nil
 }

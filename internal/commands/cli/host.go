@@ -82,6 +82,9 @@ func readHostFlags(c *urfave.Context, options *host.Options) error {
 	options.SettingsFile = os.Getenv("GC_CONFIG")
 	options.StateDir = os.Getenv("GC_STATE_DIR")
 	options.SDKBin = flagOrVariable(c, "sdk-bin", "GC_SDK_BIN")
+	if os.Getenv("SLURM_SCRIPT_CONTEXT") == "epilog_slurmd" {
+		options.JobUID = os.Getenv("SLURM_JOB_UID")
+	}
 
 	// Either of these two flags overrides both variables.
 	options.Sim = os.Getenv("GC_SIM")

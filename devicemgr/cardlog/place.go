@@ -1,0 +1,133 @@
+package cardlog
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/gctools/driver"
+)
+
+// A placement is where the record's cards are, by one sighting.
+type placement struct {
+	keys    []string // for each IPU of the sighting
+	missing []string // the cards that should be on the bus, and are not
+}
+
+// place brings the record's places up to date. It concludes nothing from a card's absence unless it sees the whole host.
+func (l *Log) place(d *draft, s *Sighting) placement {
+	wholeHost := !s.Partial && l.seesWholeHost(d)
+	if len(s.IPUs)+len(d.Cards) > 0 && !l.options.Captured {
+		d.noteBoot()
+	}
+	var strangers string // why the cards that are absent were never this host's, if they were not
+	if wholeHost && !l.options.Captured && len(s.IPUs)+len(d.Cards) > 0 {
+		strangers = d.claim(l.host, s.IPUs)
+	}
+	m := match(d.Cards, s.IPUs, wholeHost)
+	absent := slices.DeleteFunc(m.rest, func(card *Card) bool {
+		return card.Removal != nil || slices.Contains(s.OtherFunctions, card.Address)
+	})
+	var known, unknown int
+	if len(absent) > 0 {
+		known, unknown = compareSerials(d.Cards, s.IPUs)
+	}
+	if wholeHost && known == 0 && unknown > 1 {
+		strangers = cmp.Or(strangers, "every card of the host is new")
+	}
+
+	arrivals := d.placeIPUs(m)
+	var missing []string
+	for _, card := range absent {
+		successor := slices.IndexFunc(arrivals, func(ipu Facts) bool { return ipu.takesPlaceOf(card.Facts) })
+		switch {
+		case successor >= 0:
+			d.remove(card.Key, cmp.Or(arrivals[successor].Serial, "another card")+" took its place")
+		case card.Address.Remote(): // The IPUs of an IPU-POD come and go with its partitions.
+		case strangers != "" && (card.Fault(Lost) == nil || known == 0): // A new name does not excuse an old loss.
+			d.remove(card.Key, strangers)
+		case card.Fault(Lost) != nil || wholeHost && seesBus(l.options.Root):
+			missing = append(missing, card.Key)
+		}
+	}
+	return placement{keys: m.keys, missing: missing}
+}
+
+// seesWholeHost is false in a container. One that shows no other sign is still another machine within the same boot.
+func (l *Log) seesWholeHost(d *draft) bool {
+	if l.options.Captured {
+		return true
+	}
+	if !l.host.Claimed || l.host != d.Host { // The host may have been renamed since we last looked.
+		l.host = identify(l.options.Root)
+	}
+	isGuest := d.Host.Claimed && d.now.sameBoot(d.Latest) && !d.Host.resembles(l.host)
+	return !isGuest && !l.contained()
+}
+
+// claim makes the record this host's. If it was another's, claim returns words that say so.
+func (d *draft) claim(host hostIdentity, ipus []IPU) string {
+	previous := d.Host
+	if previous == host {
+		return ""
+	}
+	d.add(Entry{Kind: Claimed, Host: host})
+	if !previous.Claimed {
+		return ""
+	}
+	reason := "the record was made on " + cmp.Or(previous.Name, "another host")
+	if known, _ := compareSerials(d.Cards, ipus); known > 0 || previous.resembles(host) {
+		return reason
+	}
+	for _, card := range d.Cards { // The same address is not the same place.
+		if card.Removal == nil {
+			d.remove(card.Key, reason)
+		}
+	}
+	return reason
+}
+
+// placeIPUs records what is new about each IPU, and gives the new ones their keys. It returns those that have arrived
+// from outside the host.
+func (d *draft) placeIPUs(m *matching) (arrivals []Facts) {
+	for i := range m.ipus {
+		ipu := m.ipus[i].Facts
+		card := d.card(m.keys[i])
+		if card == nil {
+			m.keys[i] = strings.ToLower(rand.Text()[:10])
+			d.add(Entry{Kind: Found, Key: m.keys[i], Facts: ipu})
+			arrivals = append(arrivals, ipu)
+			continue
+		}
+		facts := ipu.over(card.Facts)
+		switch {
+		case card.Removal != nil:
+			d.add(Entry{Kind: Found, Key: card.Key, Facts: facts})
+			arrivals = append(arrivals, ipu)
+		case facts.Address != card.Address:
+			d.add(Entry{Kind: Moved, Key: card.Key, Facts: facts, Message: describeMove(ipu, card.Address)})
+		case !facts.equal(card.Facts):
+			d.add(Entry{Kind: Changed, Key: card.Key, Facts: facts})
+		}
+	}
+	return arrivals
+}
+
+func describeMove(ipu Facts, from driver.Address) string {
+	if ipu.Serial == "" || ipu.SharedSerial {
+		return fmt.Sprintf("from %s, as it seems; no serial shows it", from)
+	}
+	return "from " + string(from)
+}
+
+// takesPlaceOf goes by the slots if both are known, since the bus may have new numbers.
+func (f Facts) takesPlaceOf(other Facts) bool {
+	if f.Slot != "" && other.Slot != "" {
+		return f.Slot == other.Slot
+	}
+	return f.Address == other.Address
+}
+
+func (d *draft) remove(key, reason string) { d.addFor(key, Entry{Kind: Removed, Message: reason}) }

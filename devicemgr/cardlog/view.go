@@ -1,0 +1,88 @@
+package cardlog
+
+import (
+	"slices"
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// View is the record, laid over one sighting. It never changes.
+type View struct {
+	// Cards are all that the host has had, in the order in which they were found.
+	Cards []*Card
+	// Missing are the cards that should be on the bus, and are not.
+	Missing []*Card
+	// Vacated are the addresses whose card has moved or been removed, and that no other has taken.
+	Vacated []driver.Address
+	// Unrecorded means that the sighting has news that is not in the record.
+	Unrecorded bool
+	// ReadErr says why the record could not be read, and WriteErr why it could not be written when last tried.
+	ReadErr, WriteErr error
+
+	draft   *draft
+	present map[driver.Address]*Card
+}
+
+// Standing is what the policy makes of a card's record.
+type Standing struct {
+	RecentFailures int
+	// LastFault is when a fault last began or ended, if that was within the last day.
+	LastFault time.Time
+	// Withheld are the drains that the card has earned, and that the policy forbids.
+	Withheld []Drain
+	// RepairsLeft is how many more repairs the card may have today.
+	RepairsLeft int
+}
+
+func (l *Log) newView(d *draft, s *Sighting, placed placement) *View {
+	v := &View{
+		Cards: d.Cards, ReadErr: l.reader.err, WriteErr: l.lastErr,
+		draft: d, present: make(map[driver.Address]*Card, len(placed.keys)),
+	}
+	for i, key := range placed.keys {
+		v.present[s.IPUs[i].Address] = d.card(key)
+	}
+	for _, key := range placed.missing {
+		v.Missing = append(v.Missing, d.card(key))
+	}
+	for _, address := range d.Left {
+		if v.At(address) == nil {
+			v.Vacated = append(v.Vacated, address)
+		}
+	}
+	return v
+}
+
+// At returns the card that is at an address, or else the one that is missing from there, or nil.
+func (v *View) At(address driver.Address) *Card {
+	if card := v.present[address]; card != nil {
+		return card
+	}
+	i := slices.IndexFunc(v.Missing, func(card *Card) bool { return card.Address == address })
+	if i < 0 {
+		return nil
+	}
+	return v.Missing[i]
+}
+
+// IsPresent reports whether the card was in the sighting.
+func (v *View) IsPresent(card *Card) bool { return v.present[card.Address] == card }
+
+// StandingOf judges one of the view's cards.
+func (v *View) StandingOf(card *Card) Standing {
+	d := v.draft
+	isForbidden := func(drain Drain) bool {
+		return d.policy.DrainAfter == 0 || drain.Cause == ByFailures && !d.mayDrainAnotherForFailures()
+	}
+	var lastFault time.Time
+	if d.now.isWithin(day, card.LastFault) {
+		lastFault = card.LastFault.Time
+	}
+	return Standing{
+		RecentFailures: d.recentFailures(card),
+		LastFault:      lastFault,
+		Withheld:       slices.DeleteFunc(d.dueDrains(card), func(drain Drain) bool { return !isForbidden(drain) }),
+		RepairsLeft:    max(d.policy.RepairsPerDay-len(d.recentRepairs(card)), 0),
+	}
+}
