@@ -15,13 +15,13 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/hostproc"
 )
 
 const (
 	maxScanners        = 8
 	processesPerThread = 200 // fewer are not worth one
-	// hostNamespace is the inode that the kernel gives its first pid namespace (PROC_PID_INIT_INO).
-	hostNamespace = "pid:[4026531836]"
 )
 
 func listProcesses(root string) ([]int, error) {
@@ -68,7 +68,7 @@ func whyHidden(root string, listErr error) string {
 	if err != nil { // only root may look at the first process
 		namespace, err = os.Readlink(proc + "/self/ns/pid")
 	}
-	if err == nil && namespace != hostNamespace {
+	if err == nil && namespace != hostproc.HostNamespace {
 		return "processes outside this container are hidden; share the host's pid namespace"
 	}
 	return ""

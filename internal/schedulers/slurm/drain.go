@@ -22,9 +22,6 @@ const (
 	lockFile  = "slurm-drain.lock"
 	lockWait  = 30 * time.Second
 	lockRetry = 20 * time.Millisecond
-
-	// readOwnFile follows no link and waits on no pipe, since operators may write in the state folder too.
-	readOwnFile = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
 )
 
 // A Drainer drains and resumes one node. It changes nothing if the node's state cannot be read, and never replaces a
@@ -139,7 +136,7 @@ func (d *Drainer) setDrain(ctx context.Context, node Node, reason string) error 
 const Never time.Duration = math.MaxInt64
 
 // Healthy notes a check that found no cause on the host. It resumes a node that we drained for a finding, once every
-// check for the given time has shown that finding to be gone.
+// check for the given time has shown that finding to be gone, and the cards' record has no fault in that time.
 func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment, resumeAfter time.Duration) error {
 	record := d.load()
 	if record.Unsent != "" {
@@ -169,10 +166,8 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment,
 		record.HealthyFrom = now
 		d.save(record)
 	}
-	if record.Finding == heldOutside && resumeAfter != Never { // Unlike a fault, a holder does not come and go.
-		resumeAfter = 0
-	}
-	if healthyFor < resumeAfter || !node.staysDrained() {
+	faultlessFor := timeSinceLastFault(host)
+	if !record.mayEnd(healthyFor, faultlessFor, resumeAfter) || !node.staysDrained() {
 		return nil
 	}
 	if !node.onlyDrained() {
@@ -183,9 +178,34 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment,
 	if err != nil {
 		return fmt.Errorf("%s could not be resumed: %w", d.Node, err)
 	}
-	d.Log("resumed %s, which has been healthy for %v after %s", d.Node, healthyFor.Round(time.Second), record.Reason)
+	d.Log("resumed %s, which has been healthy for %v after %s",
+		d.Node, min(healthyFor, faultlessFor).Round(time.Second), record.Reason)
 	d.save(drainRecord{Cause: Cause{Reason: record.Reason}}) // Slurm may keep the reason, which is then still ours.
 	return nil
+}
+
+// mayEnd reports whether a cause has been gone for long enough, by our own checks and by the cards' record.
+func (c Cause) mayEnd(healthyFor, faultlessFor, resumeAfter time.Duration) bool {
+	switch {
+	case resumeAfter == Never:
+		return false
+	case c.Finding == heldOutside: // Unlike a fault, a holder does not come and go.
+		return true
+	case c.Finding == devicemgr.Drained: // Nor does a drain.
+		return faultlessFor >= resumeAfter
+	}
+	return min(healthyFor, faultlessFor) >= resumeAfter
+}
+
+// timeSinceLastFault knows of faults that came and went between two checks. It returns Never if there was none lately.
+func timeSinceLastFault(host *devicemgr.Host) time.Duration {
+	passed := Never
+	for i := range host.Devices {
+		if last := host.Devices[i].LastFault; !last.IsZero() {
+			passed = min(passed, max(time.Since(last), 0))
+		}
+	}
+	return passed
 }
 
 // NotSeen notes a check that could not tell whether the node is healthy. The wait for a resume starts again.
@@ -212,14 +232,14 @@ func (d *Drainer) lock(ctx context.Context) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	_ = statedir.Make(d.StateDir) // save reports a folder that is missing.
-	lock := flock.New(filepath.Join(d.StateDir, lockFile), flock.SetFlag(os.O_CREATE|readOwnFile))
+	lock := flock.New(filepath.Join(d.StateDir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDONLY|statedir.Wary))
 	_, _ = lock.TryLockContext(ctx, lockRetry)
 	return func() { _ = lock.Close() }
 }
 
 // load returns the zero record if the file is missing or damaged, or another user wrote it. Then no drain is ours.
 func (d *Drainer) load() drainRecord {
-	file, err := os.OpenFile(filepath.Join(d.StateDir, drainFile), readOwnFile, 0)
+	file, err := statedir.Open(filepath.Join(d.StateDir, drainFile), os.O_RDONLY)
 	if err != nil {
 		return drainRecord{}
 	}

@@ -338,3 +338,30 @@ func TestReasonsRoundTrip(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultBetweenTwoChecksPutsOffTheResume(t *testing.T) {
+	drained := Cause{Reason: "IPU 0 failed: drained: x", Finding: devicemgr.Drained, Address: address}
+	for cause, minutes := range map[Cause][]int{deviceError: {1, 30}, drained: {1}} {
+		n := newNode(t)
+		n.mustDrain(cause)
+		host := healthyHost()
+		host.Devices[0].LastFault = time.Now()
+		n.check(host, minutes...)
+		n.wantUpdates("DRAIN")
+		host.Devices[0].LastFault = time.Now().Add(-11 * time.Minute)
+		n.check(host, minutes[len(minutes)-1])
+		n.wantUpdates("DRAIN RESUME")
+	}
+}
+
+func TestResumesOnceTheLostCardIsForgotten(t *testing.T) {
+	const gone driver.Address = "0000:25:00.0"
+	n := newNode(t)
+	n.mustDrain(Cause{Reason: "IPU 1 failed: lost: x", Finding: devicemgr.Lost, Address: gone})
+	host := healthyHost()
+	n.check(host, 1, 20)
+	n.wantUpdates("DRAIN")
+	host.Record.Vacated = []driver.Address{gone}
+	n.check(host, 21, 31)
+	n.wantUpdates("DRAIN RESUME")
+}

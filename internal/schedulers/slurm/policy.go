@@ -55,6 +55,7 @@ var drainingCodes = []devicemgr.Code{devicemgr.MissingDevices, devicemgr.PCIeFat
 // optionalCodes are the other findings.
 var optionalCodes = []devicemgr.Code{
 	devicemgr.LinkDegraded, devicemgr.Hot, devicemgr.PCIeErrors, devicemgr.SDKUnavailable, devicemgr.Resetting,
+	devicemgr.RepeatedFailures,
 }
 
 // UnknownCodes returns the policy's codes that name no finding.
@@ -125,9 +126,10 @@ func findingCause(subject string, address driver.Address, finding devicemgr.Find
 	return &Cause{Reason: plainReason(reason), Finding: finding.Code, Address: address}
 }
 
-// isSeenGone reports whether a host with no findings is evidence that this cause has gone.
+// isSeenGone reports whether a host with no findings is evidence that this cause has gone. So it has if its
+// card has moved, or has been forgotten.
 func (c Cause) isSeenGone(host *devicemgr.Host) bool {
-	found := false
+	found := slices.Contains(host.Record.Vacated, c.Address)
 	for i := range host.Devices {
 		d := &host.Devices[i]
 		if d.Resetting || d.Contact == devicemgr.Unasked {
@@ -140,5 +142,5 @@ func (c Cause) isSeenGone(host *devicemgr.Host) bool {
 			found = !unread && !stillHeld
 		}
 	}
-	return found && host.SDKError() == ""
+	return found && host.SDKError() == "" && host.Record.Error == ""
 }
