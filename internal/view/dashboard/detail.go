@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -95,7 +96,7 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 		lines = append(lines, findingNote(findingMark(finding), "", finding))
 	}
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
-		if reset.Address == r.Address {
+		if reset.Address == r.Address && !telemetry.OtherCard(reset.Serial, r.Serial) {
 			ago := words.Duration(h.snapshot.Time.Sub(reset.Time))
 			lines = append(lines, line{grey.Of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
 			break
