@@ -33,6 +33,8 @@ const testExitTime = 10 * time.Second
 type TestResult struct {
 	// Failure says that the tool exited with another code than 0, or reported a failure.
 	Failure string
+	// Reported means that the failure is in the tool's own report, and not only in how the tool ended.
+	Reported bool
 	// FailedLinks are the only places of the failure, if those are known.
 	FailedLinks []FailedLink
 	// TrainedEnds name the IPUs at the ends of the IPU-Links that passed, as FailedLink does.
@@ -115,19 +117,20 @@ func (t *Tools) runTest(
 	result := read(printed)
 	if result.Failure != "" {
 		result.Failure = driver.Printable(tool + " reports " + result.Failure)
+		result.Reported = true
 	}
 	if err == nil {
 		return result, nil
 	}
 	if ctx.Err() != nil && !exit.Exited() {
-		return TestResult{Failure: result.Failure, Stopped: true}, nil
+		return TestResult{Failure: result.Failure, Reported: result.Reported, Stopped: true}, nil
 	}
 	said := answer{messages: findMessages(output, errorOutput), restricted: cmd.restricted}
 	failure := said.explain(fmt.Errorf("%s failed: %w", tool, err)).Error()
 	if result.Failure != "" {
 		failure += "; " + result.Failure
 	}
-	return TestResult{Failure: failure}, nil
+	return TestResult{Failure: failure, Reported: result.Reported}, nil
 }
 
 // dropExcess lets a tool go on after its buffer is full, as that of a long power test may be.
