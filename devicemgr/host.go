@@ -67,6 +67,16 @@ func (d *Device) IsAvailable() bool {
 	return d.Use == driver.Idle && d.Contact == Answering && d.Health != Failed && !d.Has(Resetting)
 }
 
+// WithoutDrains returns the device as it would be in service, for a tool that resets or tests it.
+func (d *Device) WithoutDrains() Device {
+	inService := *d
+	inService.Drains = nil
+	inService.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f Finding) bool { return f.Code == Drained })
+	inService.Health = HealthOf(inService.Findings)
+	inService.Available = inService.IsAvailable()
+	return inService
+}
+
 // MayUse reports whether this process may open the device, as far as that is known.
 func (d *Device) MayUse() bool { return d.Accessible == nil || *d.Accessible }
 

@@ -79,6 +79,7 @@ type ResetPlan struct {
 	// Host is what the plan was made from.
 	Host Host
 	// Unhelped are the devices that were left out since they have findings, but none that a reset could fix.
+	// A drain does not count, and is left out of their findings.
 	Unhelped []Device
 
 	host  *resetHost

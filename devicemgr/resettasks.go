@@ -50,7 +50,7 @@ func (p *ResetPlan) addTasks(request ResetRequest, targets []Target) [][]*reset.
 			task := p.newTask(&device, options)
 			byAddress[device.Address] = task
 			p.tasks = append(p.tasks, task)
-		} else if device.Health != OK {
+		} else if device = device.WithoutDrains(); device.Health != OK {
 			p.Unhelped = append(p.Unhelped, device)
 		}
 	}
@@ -82,6 +82,11 @@ func (r ResetRequest) optionsFor(d *Device) (driver.ResetOptions, bool) {
 		return options, true
 	}
 	return options, d.Has(DeviceError) || d.Has(Unresponsive) || d.Has(PCIeFatal)
+}
+
+// NeedsReset reports whether the device has a finding that the default method could fix, and with which options.
+func (d *Device) NeedsReset() (driver.ResetOptions, bool) {
+	return ResetRequest{Unhealthy: true}.optionsFor(d)
 }
 
 func (p *ResetPlan) newTask(d *Device, options driver.ResetOptions) *reset.Task {
