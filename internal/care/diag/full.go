@@ -54,8 +54,9 @@ type subject struct {
 // ErrInterrupted is why the level did not finish, if the context ended.
 var ErrInterrupted = errors.New("interrupted")
 
-// Full tests the report's IPUs that are idle, and adds to the report. When the context ends, it stops the tests, and
-// still resets what they loaded. An error means that the request as a whole is wrong.
+// Full tests the report's IPUs that are idle, drained or not, and adds to the report and to the cards' record. When
+// the context ends, it stops the tests, and still resets what they loaded.
+// An error means that the request as a whole is wrong.
 func Full(ctx context.Context, h *host.Host, report *Report, options FullOptions) error {
 	report.Level = LevelFull
 	r := &fullRun{FullOptions: options, host: h}
@@ -63,6 +64,12 @@ func Full(ctx context.Context, h *host.Host, report *Report, options FullOptions
 	for _, d := range report.Devices {
 		d.conclude()
 	}
+	return err
+}
+
+// CheckLoadTests says why the full level cannot run on this host at all.
+func CheckLoadTests(h *host.Host) error {
+	_, err := (&fullRun{host: h}).chooseTests()
 	return err
 }
 
@@ -91,6 +98,7 @@ func (r *fullRun) run(ctx context.Context, report *Report) error {
 	r.OnStep("resetting what was loaded")
 	inParallel(r.subjects, (*subject).resetIfLoaded)
 	r.conclude()
+	r.record(ctx) // The IPUs are still reserved, so no job gets one that is about to be drained.
 	return nil
 }
 
@@ -133,7 +141,7 @@ func checkFit(ipu *devicemgr.ReservedIPU) error {
 	if ipu == nil {
 		return fmt.Errorf("%w: it is no longer among the chosen IPUs", driver.ErrLost)
 	}
-	d := ipu.Device
+	d := ipu.Device.WithoutDrains()
 	if ipu.Err == nil && (d.Health == devicemgr.Failed || d.Has(devicemgr.Hot) || d.Has(devicemgr.NeedsParityInit)) {
 		return errUnfit
 	}
@@ -218,7 +226,7 @@ func resetRemedy(address driver.Address) string {
 func (r *fullRun) conclude() {
 	r.collectClocks()
 	for _, s := range r.subjects {
-		if s.loaded || len(s.watch.failures) > 0 {
+		if s.wasTested() {
 			s.result.add(s.watch.checks(s.proven)...)
 		}
 		if s.loaded {
@@ -236,8 +244,11 @@ func (r *fullRun) conclude() {
 		case !s.proven:
 			skipLevel(s.result, errUnproven)
 		}
+		s.result.conclude()
 	}
 }
+
+func (s *subject) wasTested() bool { return s.loaded || len(s.watch.failures) > 0 }
 
 // collectClocks adds each IPU's clock at the end of the load to its speeds. An idle clock may only mean that the tool
 // is slow to start, so it counts only if another IPU was under load well before.

@@ -23,16 +23,11 @@ func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devi
 	verdicts := slices.DeleteFunc(doctor.Examine(ctx, h, snapshot), func(v doctor.Verdict) bool {
 		return v.Name == doctor.Devices // Each finding has a check of its own here.
 	})
-	report := &Report{
-		Version: version, Time: snapshot.Time, HostName: snapshot.HostName, Simulated: snapshot.Simulated,
-		Level: LevelQuick, HostChecks: checkHost(snapshot, verdicts, devices), Devices: []*Device{},
-	}
+	report := NewReport(snapshot, devices)
+	report.HostChecks = checkHost(snapshot, verdicts, devices)
 	neighbours := countTraits(snapshot.Devices)
-	for _, device := range devices {
-		d := withoutOldVersions(device, snapshot)
-		result := &Device{ID: d.ID, Address: d.Address, Serial: d.Serial}
-		result.cardSerial = snapshot.SerialOf(d)
-		result.boardIndex = d.BoardIndex
+	for i, result := range report.Devices {
+		d := withoutOldVersions(devices[i], snapshot)
 		result.add(
 			checkSetup(d, verdicts),
 			checkHealth(d, snapshot.Simulated),
@@ -46,7 +41,6 @@ func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devi
 			result.NotRun = errResetting
 		}
 		result.conclude()
-		report.Devices = append(report.Devices, result)
 	}
 	return report
 }
@@ -75,7 +69,7 @@ func checkHost(snapshot *telemetry.Snapshot, verdicts []doctor.Verdict, devices 
 		isChosen := func(d devicemgr.Device) bool { return slices.Contains(v.IDs, d.ID) }
 		if v.IDs == nil || slices.ContainsFunc(devices, isChosen) {
 			name := strings.ReplaceAll(strings.ToLower(v.Name), " ", "-")
-			checks = append(checks, Check{name, results[v.Level], v.Found, v.Remedy})
+			checks = append(checks, Check{Name: name, Result: results[v.Level], Message: v.Found, Remedy: v.Remedy})
 		}
 	}
 	return checks

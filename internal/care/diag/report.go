@@ -39,14 +39,28 @@ type Check struct {
 	Result  Result `json:"result"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy"`
+
+	// blamesCard marks a failure that the card has caused, rather than the host, the SDK or we.
+	blamesCard bool
 }
 
 func passed(name, format string, args ...any) Check {
 	return Check{Name: name, Result: Pass, Message: fmt.Sprintf(format, args...)}
 }
 
-func failed(name, message, remedy string) Check  { return Check{name, Fail, message, remedy} }
-func skipped(name, message, remedy string) Check { return Check{name, Skipped, message, remedy} }
+func failed(name, message, remedy string) Check {
+	return Check{Name: name, Result: Fail, Message: message, Remedy: remedy}
+}
+
+func skipped(name, message, remedy string) Check {
+	return Check{Name: name, Result: Skipped, Message: message, Remedy: remedy}
+}
+
+// blaming marks a failure as the card's.
+func blaming(check Check) Check {
+	check.blamesCard = true
+	return check
+}
 
 // Device is the diagnosis of one IPU.
 type Device struct {
@@ -56,6 +70,8 @@ type Device struct {
 	Result  Result         `json:"result"`
 	Message string         `json:"message"`
 	Checks  []Check        `json:"checks"`
+	// Drain is set if the full level has something to say of the IPU's drain.
+	Drain *DrainNews `json:"drain,omitempty"`
 
 	// NotRun says why the level did not run on the IPU, did not finish, or proved nothing. It wraps driver.ErrBusy if
 	// the IPU was busy.
@@ -103,6 +119,21 @@ type Report struct {
 	Level      Level     `json:"level"`
 	HostChecks []Check   `json:"host_checks"`
 	Devices    []*Device `json:"devices"`
+}
+
+// NewReport returns a report on some of a host's devices, which has no checks yet.
+func NewReport(snapshot *telemetry.Snapshot, devices []devicemgr.Device) *Report {
+	report := &Report{
+		Version: version, Time: snapshot.Time, HostName: snapshot.HostName, Simulated: snapshot.Simulated,
+		Level: LevelQuick, Devices: []*Device{},
+	}
+	for i := range devices {
+		d := &devices[i]
+		report.Devices = append(report.Devices, &Device{
+			ID: d.ID, Address: d.Address, Serial: d.Serial, cardSerial: snapshot.SerialOf(d), boardIndex: d.BoardIndex,
+		})
+	}
+	return report
 }
 
 // HostFailed reports whether a check of the host failed.

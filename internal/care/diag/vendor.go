@@ -32,6 +32,13 @@ var (
 		"check the card's power cables and airflow; if it fails again, replace the card"}
 )
 
+// failure blames the card only for what the tool reports. A tool may exit with an error because of how we called it.
+func (t vendorTest) failure(result sdk.TestResult) Check {
+	check := failed(t.name, result.Failure, t.remedy)
+	check.blamesCard = result.Reported
+	return check
+}
+
 func (r *fullRun) hasAnyTool() bool {
 	tests := []vendorTest{linksTest, hostTrafficTest, ipuTrafficTest, syncTest, powerTest}
 	return slices.ContainsFunc(tests, func(t vendorTest) bool { return r.host.SDK.CheckTool(t.tool) == nil })
@@ -101,7 +108,7 @@ func (r *fullRun) runTool(
 		}
 		return check, result
 	case result.Failure != "":
-		return failed(t.name, result.Failure, t.remedy), result
+		return t.failure(result), result
 	case result.Stopped:
 		return skipped(t.name, fmt.Sprintf("%s was stopped: %v", t.tool, firstHalt(subjects)), ""), result
 	case !result.Passed:
@@ -295,7 +302,7 @@ func (r *fullRun) runPowerTool(s *subject) Check {
 	case err != nil:
 		return skipped(t.name, err.Error(), remedyFor(err))
 	case result.Failure != "":
-		return failed(t.name, result.Failure, t.remedy)
+		return t.failure(result)
 	case s.halted() != nil:
 		return skipped(t.name, fmt.Sprintf("%s was stopped: %v", t.tool, s.halted()), "")
 	case !result.Stopped:

@@ -97,6 +97,7 @@ func (w *watch) observe(d devicemgr.Device) error {
 		return nil
 	}
 	d.Resetting = false // That is our own mark, and it would hide a lost card.
+	d.Drains = nil
 	d.Health, d.Findings = devicemgr.Diagnose(&d, time.Now())
 	w.compareLinks(&d)
 	w.compareErrors(&d)
@@ -106,10 +107,12 @@ func (w *watch) observe(d devicemgr.Device) error {
 		w.fail(failedBy(temperatureCheck, findingsOf(&d, devicemgr.Hot)))
 		return errors.New("it overheated")
 	case d.Contact != devicemgr.Answering && d.Health == devicemgr.Failed:
-		w.fail(failedBy(stableLinkCheck, d.Findings))
+		w.fail(blaming(failedBy(stableLinkCheck, d.Findings)))
 		return errors.New("it stopped answering")
 	case d.Health == devicemgr.Failed:
-		w.fail(failedBy(newErrorsCheck, d.Findings))
+		check := failedBy(newErrorsCheck, d.Findings)
+		check.blamesCard = d.Has(devicemgr.DeviceError) // The others are an unloaded driver, and the SDK's list.
+		w.fail(check)
 		return errors.New("it failed during the tests")
 	}
 	return nil
@@ -130,9 +133,9 @@ func (w *watch) compareLinks(d *devicemgr.Device) {
 	case now.Degraded():
 		message := fmt.Sprintf("its link dropped from %s to %s",
 			driver.DescribeLink(w.first.LinkSpeed, w.first.LinkWidth), driver.DescribeLink(d.LinkSpeed, d.LinkWidth))
-		w.fail(failed(stableLinkCheck, message, reseatRemedy(d.Address)))
+		w.fail(blaming(failed(stableLinkCheck, message, reseatRemedy(d.Address))))
 	case len(d.SwitchLinks) > len(w.first.SwitchLinks), d.Degraded() && w.first.Suspended:
-		w.fail(failedBy(stableLinkCheck, findingsOf(d, devicemgr.LinkDegraded)))
+		w.fail(blaming(failedBy(stableLinkCheck, findingsOf(d, devicemgr.LinkDegraded))))
 	}
 }
 
@@ -148,7 +151,7 @@ func (w *watch) compareErrors(d *devicemgr.Device) {
 	}
 	if gained > 0 {
 		message := fmt.Sprintf("its PCIe error counters rose during the tests, at first by %d", gained)
-		w.fail(failed(newErrorsCheck, message, reseatRemedy(d.Address)))
+		w.fail(blaming(failed(newErrorsCheck, message, reseatRemedy(d.Address))))
 	}
 }
 

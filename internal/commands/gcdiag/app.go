@@ -2,10 +2,10 @@
 package gcdiag
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,18 +16,13 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/care/diag"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/commands/underload"
 	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/store/history"
 )
 
-const (
-	defaultDuration = time.Minute
-	// simulatedDuration is the default on the simulator, whose faults show at once.
-	simulatedDuration = 2 * time.Second
-	defaultTimeout    = 5 * time.Minute
-	// historyTimeout keeps a state folder that hangs from holding up the exit.
-	historyTimeout = 10 * time.Second
-)
+// historyTimeout keeps a state folder that hangs from holding up the exit.
+const historyTimeout = 10 * time.Second
 
 // App returns the command.
 func App() *urfave.App {
@@ -36,8 +31,9 @@ func App() *urfave.App {
 		Usage:     "test new, repaired or suspect IPUs",
 		UsageText: "gc-diag [-d LIST] [--level quick|full] [--all | --json | --csv] [options]",
 		Description: `Gives pass, fail or skipped for each IPU and check. The quick level opens no device. The full level
-also loads the IPUs that are idle, and resets them afterwards. Exit codes: 0 all passed, 1 a check failed,
-2 wrong usage, 3 no such device, 4 an IPU was busy, 5 the level could not run, or no load test passed.
+also loads the IPUs that are idle, and resets them afterwards. It drains an IPU that is to blame for a
+failure, and a later pass ends that drain. Exit codes: 0 all passed, 1 a check failed, 2 wrong usage,
+3 no such device, 4 an IPU was busy, 5 the level could not run, or no load test passed.
 
 Examples:
   gc-diag
@@ -47,8 +43,8 @@ Examples:
 		Flags: append([]urfave.Flag{
 			cli.DeviceFlag("test only these IPUs"),
 			&urfave.StringFlag{Name: "level", Value: string(diag.LevelQuick), Usage: "`LEVEL` is quick or full"},
-			cli.DurationFlag("duration", defaultDuration, "keep the IPUs at full power for `DURATION`; 2s on the simulator"),
-			cli.DurationFlag("timeout", defaultTimeout, "give up on a step after `DURATION`"),
+			underload.DurationFlag(),
+			underload.TimeoutFlag(),
 			&urfave.BoolFlag{Name: "all", Usage: "print a row for every check, with what it found or why it was skipped"},
 			cli.JSONFlag(),
 			cli.CSVFlag(),
@@ -66,10 +62,9 @@ func readLevel(c *urfave.Context) (diag.Level, error) {
 		return "", cli.ExitUsage.Errorf("--level is %q; give quick or full", level)
 	case level == diag.LevelQuick && (c.IsSet("duration") || c.IsSet("timeout")):
 		return "", cli.ExitUsage.Errorf("--duration and --timeout go with --level full")
-	case cli.Duration(c, "duration") == 0 || cli.Duration(c, "timeout") == 0:
-		return "", cli.ExitUsage.Errorf("--duration and --timeout must be above 0, such as 30s")
 	}
-	return level, cli.NoOperands(c) // "gc-diag --level full 3" must not load every IPU.
+	// "gc-diag --level full 3" must not load every IPU.
+	return level, cmp.Or(underload.CheckFlags(c), cli.NoOperands(c))
 }
 
 func run(c *urfave.Context) error {
@@ -87,7 +82,7 @@ func run(c *urfave.Context) error {
 	}
 	defer h.Close()
 
-	report, err := runQuick(c, h, list)
+	report, err := runQuick(c, h, list, level)
 	if err != nil {
 		return err
 	}
@@ -100,13 +95,14 @@ func run(c *urfave.Context) error {
 		return err
 	}
 	err = printReport(c, report)
+	noteDrains(c, report)
 	if err != nil {
 		return err
 	}
 	return exitOf(report)
 }
 
-func runQuick(c *urfave.Context, h *cli.Host, list string) (*diag.Report, error) {
+func runQuick(c *urfave.Context, h *cli.Host, list string, level diag.Level) (*diag.Report, error) {
 	snapshot, err := h.Snapshot(c.Context)
 	if err != nil {
 		return nil, err
@@ -123,56 +119,36 @@ func runQuick(c *urfave.Context, h *cli.Host, list string) (*diag.Report, error)
 		devices = devicemgr.Flatten(targets)
 		slices.SortFunc(devices, func(a, b devicemgr.Device) int { return a.ID - b.ID })
 	}
+	if level == diag.LevelFull { // It is what ends a drain, so the drain alone must not fail it.
+		devices = withoutDrains(devices)
+	}
 	if h.Simulated {
 		cli.NoteSimulated(c, h.Name)
 	}
 	return diag.Quick(c.Context, h.Host, snapshot, devices), nil
 }
 
-// runFull lets nothing end or block gc-diag until the IPUs are reset and the results are in the history.
-func runFull(c *urfave.Context, h *cli.Host, list string, report *diag.Report) error {
-	stderr := c.App.ErrWriter
-	progress := startProgress(stderr)
-	c.App.ErrWriter = progress
-	defer func() { c.App.ErrWriter = stderr }()
-
-	ctx, cancel := context.WithCancel(c.Context)
-	defer cancel()
-	guard, err := startGuard(ctx, func(reason string) {
-		cancel()
-		cli.Note(c, "interrupted, since %s; resetting what was loaded", reason)
-	})
-	if err != nil {
-		progress.stop()
-		return cli.ExitUnsupported.Errorf("the full level could not run: %w", err)
+func withoutDrains(devices []devicemgr.Device) []devicemgr.Device {
+	var inService []devicemgr.Device
+	for i := range devices {
+		inService = append(inService, devices[i].WithoutDrains())
 	}
-	defer guard.stop()
-	defer progress.stop()
-
-	err = diag.Full(ctx, h.Host, report, fullOptions(c, h, list))
-	if errors.Is(err, context.Canceled) {
-		return diag.ErrInterrupted
-	}
-	if err != nil {
-		return err
-	}
-	addToHistory(c, h, report)
-	return nil
+	return inService
 }
 
-func fullOptions(c *urfave.Context, h *cli.Host, list string) diag.FullOptions {
-	options := diag.FullOptions{
-		ReserveRequest: devicemgr.ReserveRequest{
-			Devices: list, Timeout: cli.Duration(c, "timeout"),
-			User: cli.UserName(), SudoUser: driver.Printable(os.Getenv("SUDO_USER")),
-		},
-		Duration: cli.Duration(c, "duration"),
-		OnStep:   func(step string) { cli.Note(c, "%s", step) },
-	}
-	if h.Simulated && !c.IsSet("duration") {
-		options.Duration = simulatedDuration
-	}
-	return options
+// runFull lets nothing end or block gc-diag until the IPUs are reset and the results are in the history.
+func runFull(c *urfave.Context, h *cli.Host, list string, report *diag.Report) error {
+	return underload.Run(c, func(ctx context.Context) error {
+		err := diag.Full(ctx, h.Host, report, underload.Options(c, h, list))
+		if errors.Is(err, context.Canceled) {
+			return diag.ErrInterrupted
+		}
+		if err != nil {
+			return err
+		}
+		addToHistory(c, h, report)
+		return nil
+	})
 }
 
 func addToHistory(c *urfave.Context, h *cli.Host, report *diag.Report) {

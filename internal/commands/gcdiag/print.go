@@ -35,6 +35,15 @@ func printReport(c *urfave.Context, report *diag.Report) error {
 	return err
 }
 
+// noteDrains says which IPUs the test took out of service, or returned to it.
+func noteDrains(c *urfave.Context, report *diag.Report) {
+	for _, d := range report.Devices {
+		if d.Drain != nil {
+			cli.Note(c, "IPU %d (%s) %s", d.ID, d.Address, d.Drain.Message)
+		}
+	}
+}
+
 // eachCheck visits the host's checks, for which d is nil, and then each IPU's checks and its result as "overall".
 func eachCheck(report *diag.Report, visit func(d *diag.Device, check diag.Check)) {
 	for _, check := range report.HostChecks {

@@ -198,13 +198,14 @@ func (r *report) exit(request devicemgr.ResetRequest) error {
 	return nil
 }
 
-// staysFailed reports whether an IPU is still failed. After a dry run, it reports whether a real run could not help
-// the IPU, even once it is free.
+// staysFailed reports whether an IPU is still failed, apart from any drain. After a dry run, it reports whether a real
+// run could not help the IPU, even once it is free.
 func (r *report) staysFailed(d devicemgr.ResetResult) bool {
 	if r.DryRun && (d.Result == devicemgr.Planned || errors.Is(d.Err, driver.ErrBusy)) {
 		return false
 	}
-	return devicemgr.HealthOf(d.Findings) == devicemgr.Failed
+	device := devicemgr.Device{Findings: d.Findings}
+	return device.WithoutDrains().Health == devicemgr.Failed
 }
 
 func (r *report) has(code devicemgr.Code) bool {

@@ -1,4 +1,4 @@
-package gcdiag
+package underload
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package gcdiag
+package underload
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 
 const (
 	guardPeriod = 200 * time.Millisecond
-	// maxStop is how long gc-diag can be kept from running before that counts as an interrupt.
+	// maxStop is how long the command can be kept from running before that counts as an interrupt.
 	maxStop = 2 * time.Second
 )
 
@@ -26,8 +26,8 @@ var stopSignals = []os.Signal{
 	unix.SIGABRT, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGSEGV, unix.SIGSYS, unix.SIGTRAP,
 }
 
-// A guard turns whatever would end or suspend gc-diag into an interrupt, however often it comes. The load then stops
-// and the cards are reset, where they would otherwise stay at full power with nobody watching.
+// A guard turns whatever would end or suspend the command into an interrupt, however often it comes. The load then
+// stops and the cards are reset, where they would otherwise stay at full power with nobody watching.
 type guard struct {
 	signals chan os.Signal
 	alarm   *alarm
@@ -105,7 +105,7 @@ func isBroken(file *os.File) bool {
 // the kernel would raise it and try the write again for ever.
 func allowBackgroundWrites() { signal.Ignore(unix.SIGTTOU) }
 
-// stop lets signals end gc-diag again.
+// stop lets signals end the command again.
 func (g *guard) stop() {
 	close(g.done)
 	g.running.Wait()

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package gcdiag
+package underload
 
 import (
 	"os"
