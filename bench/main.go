@@ -22,6 +22,7 @@ var sections = []struct {
 	{"info", benchInfo},
 	{"instant", benchInstant},
 	{"release", benchRelease},
+	{"cards", benchCards},
 	{"reset", benchReset},
 	{"slurm", benchSlurm},
 	{"monitor", benchMonitor},
