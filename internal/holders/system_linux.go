@@ -47,6 +47,9 @@ func newWatcher() *watcher {
 }
 
 func (w *watcher) watch(dir string, nodes []string) {
+	if w == nil { // An inventory is under way at the first search. The next reading of hints searches again.
+		return
+	}
 	_, _ = unix.InotifyAddWatch(w.fd, dir, unix.IN_CREATE|unix.IN_DELETE)
 	for _, node := range nodes {
 		_, _ = unix.InotifyAddWatch(w.fd, node, unix.IN_OPEN|unix.IN_CLOSE)
