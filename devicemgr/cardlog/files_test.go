@@ -65,7 +65,8 @@ func TestTheSummaryGivesWhatTheWholeLogGives(t *testing.T) {
 				whole := *h
 				whole.dir = h.t.TempDir()
 				h.check(os.Link(h.path(), whole.path()))
-				if got, want := h.verdicts(h.log()), h.verdicts(whole.log()); got != want {
+				want := h.verdicts(whole.log())
+				if got := h.verdicts(h.log()); got != want {
 					h.t.Fatalf("seed %d, step %d: got\n%swant\n%s", seed, step, got, want)
 				}
 			}
@@ -131,7 +132,8 @@ func TestCommandsThatSeeAFailureAtOnceRecordItOnce(t *testing.T) {
 			commands.Go(func() { h.log().Observe(h.sighting()) })
 		}
 		commands.Wait()
-		if found, onsets := h.entries(cardlog.Found), h.entries(cardlog.Began); len(found) != 4 || len(onsets) != 1 {
+		found := h.entries(cardlog.Found)
+		if onsets := h.entries(cardlog.Began); len(found) != 4 || len(onsets) != 1 {
 			h.t.Errorf("found %+v, with the onsets %+v", found, onsets)
 		}
 	})

@@ -115,7 +115,8 @@ func TestCardsWithOneSerialAreToldApartByTheirAddresses(t *testing.T) {
 		h.setSerials("X", "X", "X", "X")
 		h.fail(3, time.Hour, 2)
 		h.ipus = slices.Delete(h.ipus, 0, 1)
-		if got, want := h.places(), "X:missing X:21 X:22! X:23"; got != want {
+		const want = "X:missing X:21 X:22! X:23"
+		if got := h.places(); got != want {
 			h.t.Errorf("got %s, want %s", got, want)
 		}
 	})
@@ -131,7 +132,8 @@ func TestTheIPUsOfOneBoardHaveARecordEach(t *testing.T) {
 		h.fail(3, time.Hour, 1)
 		h.reboot(time.Hour)
 		h.setSerials("B", "B", "A", "A")
-		if got, want := h.places(), "A:22 A:23! B:20 B:21"; got != want {
+		const want = "A:22 A:23! B:20 B:21"
+		if got := h.places(); got != want {
 			h.t.Errorf("got %s, want %s", got, want)
 		}
 	})

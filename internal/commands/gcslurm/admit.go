@@ -43,7 +43,12 @@ func (s *script) admit(ipus []string) *slurm.Cause {
 	if i := slices.IndexFunc(own.Devices, func(d devicemgr.Device) bool { return d.Resetting }); i >= 0 {
 		return &slurm.Cause{Finding: devicemgr.Resetting, Reason: own.Devices[i].String() + " is being reset or tested"}
 	}
-	if len(own.Devices) < len(ipus) {
+	if len(own.Devices) < len(ipus) { // A card that has left the bus has no node to be named by.
+		for _, d := range state.Devices {
+			if d.Contact == devicemgr.Absent {
+				own.Devices = append(own.Devices, d)
+			}
+		}
 		own.Findings = s.compareWithGresConf(state)
 	}
 	return s.policy().Failure(s.host.ConcealFindings(*own))
