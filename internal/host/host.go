@@ -44,6 +44,8 @@ type Options struct {
 	Fresh bool
 	// Ask, if set, takes the place of the exporter's socket.
 	Ask func(context.Context, Question) (Answer, error)
+	// Clock, if set, takes the place of time.Now as the host's wall clock.
+	Clock func() time.Time
 	// ListOnly and StatusPeriod are as in pcie.Options.
 	ListOnly     bool
 	StatusPeriod time.Duration
@@ -99,8 +101,10 @@ func Open(options Options) (*Host, error) {
 		SDKTimeout:      h.Settings.SDKTimeout,
 		OnFirstSDKCall:  options.OnFirstSDKCall,
 		StateDir:        h.StateDir,
-		Cards:           cardlog.Options{Policy: h.Settings.CardPolicy(), Root: h.Root, Captured: h.Captured},
 		LastUser:        h.lastUser,
+		Cards: cardlog.Options{
+			Policy: h.Settings.CardPolicy(), Root: h.Root, Clock: options.Clock, Captured: h.Captured,
+		},
 	}
 	if h.Simulated {
 		managerOptions.Cards.MakeDir = h.Sim.MakeDir
@@ -113,7 +117,7 @@ func Open(options Options) (*Host, error) {
 		managerOptions.KnownBusy = h.busyByExporter
 	}
 	h.Manager = devicemgr.New(h.Backend, managerOptions)
-	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root})
+	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root, Clock: options.Clock})
 	return h, nil
 }
 

@@ -47,6 +47,7 @@ func (l *life) openHost(options host.Options) *host.Host {
 	options.Root = l.tree.Root
 	options.StateDir = l.stateDir
 	options.Ask = l.askExporter
+	options.Clock = l.clock
 	h, err := host.Open(options)
 	l.check(err)
 	return h
@@ -68,17 +69,20 @@ func (l *life) askExporter(ctx context.Context, question host.Question) (receive
 
 // compareCommands checks what each command would go by against the truth, and so against the others.
 func (l *life) compareCommands() {
-	for name, options := range map[string]host.Options{
-		"a command":                {SDKBin: l.tree.SDK.Dir},
-		"a command with --fresh":   {SDKBin: l.tree.SDK.Dir, Fresh: true},
-		"a command without an SDK": {},
+	for _, command := range []struct {
+		name    string
+		options host.Options
+	}{
+		{"a command", host.Options{SDKBin: l.tree.SDK.Dir}},
+		{"a command with --fresh", host.Options{SDKBin: l.tree.SDK.Dir, Fresh: true}},
+		{"a command without an SDK", host.Options{}},
 	} {
-		h := l.openHost(options)
+		h := l.openHost(command.options)
 		s, err := h.Snapshot(l.t.Context())
 		l.check(err)
-		l.checkVerdicts(name, &s.Host)
-		if !options.Fresh {
-			l.checkReset(name, h, &s.Host)
+		l.checkVerdicts(command.name, &s.Host)
+		if !command.options.Fresh {
+			l.checkReset(command.name, h, &s.Host)
 		}
 		l.check(h.Close())
 	}
@@ -108,7 +112,8 @@ func (l *life) checkVerdicts(name string, state *devicemgr.Host) {
 	for _, ipu := range l.tree.IPUs {
 		d := deviceAt(state, ipu.Address)
 		j := l.holderOf(ipu)
-		isFree := j == nil && !l.removed[ipu.ID]
+		l.checkDrain(name, d, l.cards[ipu.ID])
+		isFree := j == nil && !l.removed[ipu.ID] && !d.Has(devicemgr.Drained)
 		isOutsideSlurm := j != nil && !strings.Contains(j.cgroup, "slurmstepd")
 		if isFree {
 			free++

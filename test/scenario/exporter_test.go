@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/host"
@@ -52,7 +53,9 @@ func (b slowBackend) Inventory(ctx context.Context) ([]driver.Report, error) {
 func (l *life) startExporter() {
 	tools := sdk.New(l.tree.SDK.Dir, nil)
 	backend := slowBackend{pcie.New(pcie.Options{Root: l.tree.Root, SDK: tools}), l, l.bootedAt()}
-	manager := devicemgr.New(backend, devicemgr.Options{StateDir: l.stateDir})
+	manager := devicemgr.New(backend, devicemgr.Options{
+		StateDir: l.stateDir, Cards: cardlog.Options{Root: l.tree.Root, Clock: l.clock},
+	})
 	sampler := telemetry.NewSampler(manager, telemetry.Options{HostName: "ipu-host", Root: l.tree.Root, Clock: l.clock})
 	options := history.Options{
 		StateDir: l.stateDir, Root: l.tree.Root, MaxAge: 400 * day, MaxSize: 1 << 30, Reserve: l.reserve,

@@ -60,7 +60,7 @@ func slurmCgroup(number int) string {
 // startJob does nothing if too few IPUs are free.
 func (l *life) startJob(owner user, cgroup string, ipus, steps int) {
 	j := &job{command: fmt.Sprint("job", len(l.jobs)), user: owner, cgroup: cgroup}
-	for _, ipu := range l.tree.IPUs {
+	for _, ipu := range l.schedulable() {
 		if !l.taken[ipu.ID] && len(j.ipus) < ipus {
 			j.ipus = append(j.ipus, ipu)
 		}
@@ -70,9 +70,22 @@ func (l *life) startJob(owner user, cgroup string, ipus, steps int) {
 	}
 	for _, ipu := range j.ipus {
 		l.taken[ipu.ID] = true
+		if l.offered != nil && l.mustBeDrained(l.cards[ipu.ID]) {
+			l.t.Errorf("%v: %s is given %s, which is drained", time.Now().UTC(), j.command, l.cards[ipu.ID].serial)
+		}
 	}
 	l.jobs = append(l.jobs, j)
 	l.startStep(j, steps)
+}
+
+func (l *life) schedulable() []*hosttree.IPU {
+	if l.offered == nil {
+		return l.tree.IPUs
+	}
+	state := l.offered()
+	return slices.DeleteFunc(slices.Clone(l.tree.IPUs), func(ipu *hosttree.IPU) bool {
+		return !deviceAt(state, ipu.Address).Available
+	})
 }
 
 func (l *life) startStep(j *job, steps int) {

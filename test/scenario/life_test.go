@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/test/hosttree"
 )
 
@@ -32,11 +33,18 @@ type life struct {
 	sdkDelay atomic.Int64 // a time.Duration
 	diskSize atomic.Int64 // the bytes that the history can take, or 0 for any number
 
-	exporter *exporter    // nil while none runs
-	taken    []bool       // for each IPU, whether it is given to a job or out of service
-	removed  map[int]bool // the IPUs that are off the bus
-	jobs     []*job
-	lastPID  int
+	exporter   *exporter    // nil while none runs
+	taken      []bool       // for each IPU, whether it is given to a job or out of service
+	removed    map[int]bool // the IPUs that are off the bus
+	cards      []*card      // the one in each IPU's place
+	jobs       []*job
+	lastPID    int
+	lastSerial int
+	noDriver   bool
+	// offered, if set, returns the state by which a scheduler gives out IPUs. Otherwise jobs take any that are free.
+	offered func() *devicemgr.Host
+	// whileOff is done when the power is next cut.
+	whileOff []func()
 
 	// The true times at which the history may be incomplete, and at which the SDK was slow or failing.
 	troubled, sdkTroubled []*period
@@ -67,6 +75,8 @@ func newLife(t *testing.T, seed uint64) *life {
 	l.taken = make([]bool, len(l.tree.IPUs))
 	for _, ipu := range l.tree.IPUs {
 		showIdle(ipu)
+		l.cards = append(l.cards, nil)
+		l.fit(l.newCard(), ipu)
 	}
 	l.boots = []time.Time{birth.Add(-time.Hour)}
 	l.writeBoot()

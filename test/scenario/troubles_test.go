@@ -63,11 +63,12 @@ func (l *life) loseCard() {
 	l.note("%s loses IPU %d", j.command, ipu.ID)
 	l.endJob(j)
 	l.taken[ipu.ID] = true
+	l.noteFailure(ipu, false)
 	ipu.Remove()
 	l.removed[ipu.ID] = true
 	l.after(l.between(5, 60), func() {
 		ipu.Insert()
-		l.removed[ipu.ID] = false
+		delete(l.removed, ipu.ID)
 		l.logReset(ipu, resetlog.OK)
 		l.after(20*time.Second, func() { l.taken[ipu.ID] = false })
 	})
@@ -175,6 +176,7 @@ func (l *life) reboot() {
 	running := l.attachedJobs()
 	l.endAllJobs()
 	time.Sleep(pick(l, l.between(20, 90), l.between(600, 7200), 35*day))
+	l.workOnCards()
 	l.boots = append(l.boots, time.Now())
 	l.writeBoot()
 	time.Sleep(10 * time.Second)
