@@ -44,7 +44,7 @@ func (c *Card) HasDrain(cause Cause) bool {
 // dueDrains returns the drains that the card has earned and does not have. The policy may forbid them.
 func (d *draft) dueDrains(card *Card) []Drain {
 	var due []Drain
-	if count := d.recentFailures(card); count >= cmp.Or(d.policy.DrainAfter, DefaultPolicy.DrainAfter) {
+	if count := len(d.recentFailures(card)); count >= cmp.Or(d.policy.DrainAfter, DefaultPolicy.DrainAfter) {
 		days := fmt.Sprintf("%g days", d.policy.FailureWindow.Hours()/day.Hours())
 		if d.policy.FailureWindow == day {
 			days = "a day"

@@ -98,17 +98,17 @@ func (d *draft) strikesAllBoards(code Code, all []witness) bool {
 
 // recentFailures counts the device errors under one user's jobs once, since a program can cause them. A failure that
 // a wrong clock has put in the future does not count until the clock is right.
-func (d *draft) recentFailures(card *Card) int {
-	count := 0
+func (d *draft) recentFailures(card *Card) []Failure {
+	var recent []Failure
 	var owners []string
 	for _, failure := range card.Failures {
 		if !d.now.isWithin(d.policy.FailureWindow, failure.Moment) || slices.Contains(owners, failure.Owner) {
 			continue
 		}
-		count++
+		recent = append(recent, failure)
 		if failure.Owner != "" {
 			owners = append(owners, failure.Owner)
 		}
 	}
-	return count
+	return recent
 }

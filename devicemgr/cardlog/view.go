@@ -80,7 +80,7 @@ func (v *View) StandingOf(card *Card) Standing {
 		lastFault = card.LastFault.Time
 	}
 	return Standing{
-		RecentFailures: d.recentFailures(card),
+		RecentFailures: len(d.recentFailures(card)),
 		LastFault:      lastFault,
 		Withheld:       slices.DeleteFunc(d.dueDrains(card), func(drain Drain) bool { return !isForbidden(drain) }),
 		RepairsLeft:    max(d.policy.RepairsPerDay-len(d.recentRepairs(card)), 0),
