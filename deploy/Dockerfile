@@ -12,7 +12,7 @@ ARG TARGETARCH
 ADD ${RELEASE}/gctools_${VERSION}_linux_${TARGETARCH:-amd64}.tar.gz /
 
 FROM $BASE
-COPY --from=release /gctools_*/bin/gc-device-plugin /gctools_*/bin/gc-exporter /gctools_*/bin/gc-info /usr/bin/
+COPY --from=release /gctools_*/bin/gc-card /gctools_*/bin/gc-device-plugin /gctools_*/bin/gc-exporter /gctools_*/bin/gc-info /usr/bin/
 COPY --from=release /gctools_*/share/doc/gctools/LICENSE* /usr/share/doc/gctools/
 # This user can read health and sensors. Seeing holders needs root and two capabilities: see kubernetes/daemonset.yaml.
 USER 65534:65534

@@ -4,6 +4,7 @@ package commands
 import (
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/gctools/internal/commands/gccard"
 	"example.com/gctools/internal/commands/gcdeviceplugin"
 	"example.com/gctools/internal/commands/gcdiag"
 	"example.com/gctools/internal/commands/gcexporter"
@@ -25,6 +26,7 @@ func All() []*urfave.App {
 		gcjobs.App(),
 		gcreset.App(),
 		gcdiag.App(),
+		gccard.App(),
 		gcrun.App(),
 		gcsim.App(),
 		gcslurm.App(),
