@@ -18,7 +18,7 @@ const (
 )
 
 // tools open an IPU only to look at it, test it or reset it.
-var tools = []string{"gc-inventory", "gc-info", "gc-monitor", "gc-reset", "gc-diag"}
+var tools = []string{"gc-inventory", "gc-info", "gc-monitor", "gc-reset", "gc-diag", "gc-card"}
 
 // HeldOutside reports whether an IPU is held by something that is neither a job of the scheduler nor a tool.
 func (s Scheduler) HeldOutside(d *devicemgr.Device) bool {

@@ -58,6 +58,10 @@ func flags() []urfave.Flag {
 			Name: "kubelet-dir", TakesFile: true, DefaultText: kubelet.DefaultDir + ", below --root",
 			Usage: "find kubelet.sock in `DIR`, or in DIR/device-plugins",
 		},
+		&urfave.StringFlag{
+			Name: "ask-kubelet", TakesFile: true,
+			Usage: "only print which IPUs the kubelet offers and has given out, by its pod-resources `SOCKET`",
+		},
 	}
 }
 
@@ -65,6 +69,9 @@ func run(c *urfave.Context) error {
 	err := checkFlags(c)
 	if err != nil {
 		return err
+	}
+	if c.IsSet("ask-kubelet") {
+		return askKubelet(c)
 	}
 	// By default the Go runtime uses more memory on a host with many cores, and lets 4 MiB of garbage pile up.
 	runtime.GOMAXPROCS(1)
@@ -95,6 +102,15 @@ func run(c *urfave.Context) error {
 		defer watcher.Close()
 		return kubelet.New(watcher, current.Manager.Nodes, options).Run(ctx)
 	})
+}
+
+// askKubelet is for gc-card repair, which then need not link gRPC.
+func askKubelet(c *urfave.Context) error {
+	account, err := kubelet.Ask(c.Context, c.String("ask-kubelet"))
+	if err != nil {
+		return err
+	}
+	return cli.PrintJSON(c.App.Writer, account)
 }
 
 // resourceName is the form of Kubernetes' extended resources: a DNS name, a slash, and a name of up to 63 characters.

@@ -15,7 +15,6 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/schedulers/jobexec"
-	"example.com/gctools/internal/schedulers/jobexec/turn"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/telemetry"
@@ -107,7 +106,7 @@ func runCommand(
 	c *urfave.Context, host *cli.Host, watched jobexec.Host, relay *jobexec.Relay,
 ) (*jobexec.Command, *jobexec.Follower, error) {
 	waiter := jobexec.Waiter{
-		Host: watched, Queue: queueOf(host), IPUs: cmp.Or(c.Int("ipus"), 1), Limit: cli.Duration(c, "wait"),
+		Host: watched, Queue: jobexec.QueueOf(host.Host), IPUs: cmp.Or(c.Int("ipus"), 1), Limit: cli.Duration(c, "wait"),
 		Note: func(format string, args ...any) { cli.Note(c, format, args...) },
 	}
 	defer waiter.Leave()
@@ -174,13 +173,6 @@ func awaitStart(c *urfave.Context, host *cli.Host, waiter *jobexec.Waiter) (*tel
 		return nil, host.NoIPUs(&first.Host)
 	}
 	return waiter.Wait(c.Context, first)
-}
-
-// queueOf returns the queue of a host's waiters, which is on the folder of its locks. A root that has no such folder
-// of its own has the queue on itself.
-func queueOf(host *cli.Host) turn.Queue {
-	dir, root := host.LockFolder()
-	return turn.Queue{Dir: cmp.Or(root, dir)}
 }
 
 // execReport returns the job's report. For a command that failed, it adds the state of the other IPUs.

@@ -5,6 +5,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers/slurm"
 )
 
 // App returns the command.
@@ -71,7 +72,7 @@ func gresFlag() urfave.Flag {
 }
 
 func jobsDirFlag() urfave.Flag {
-	return setting("jobs-dir", "JOBS_DIR", "/run/gctools-slurm", "keep the running jobs' IPUs in `DIR`")
+	return setting("jobs-dir", "JOBS_DIR", slurm.DefaultNotesDir, "keep the running jobs' IPUs in `DIR`")
 }
 
 // slurmFlags say how to learn what Slurm knows.

@@ -83,7 +83,7 @@ func (w *Waiter) Wait(ctx context.Context, s *telemetry.Snapshot) (*telemetry.Sn
 			}
 			var claimed bool
 			ahead, claimed = w.claim(s, timeIsUp)
-			if claimed {
+			if claimed && w.confirm(ctx, s, ahead) {
 				return s, nil
 			}
 		}
@@ -135,7 +135,25 @@ func (w *Waiter) claim(s *telemetry.Snapshot, timeIsUp bool) (ahead []rival, cla
 		w.setRunning(false)
 		return ahead, false
 	}
-	return nil, true
+	return ahead, true
+}
+
+// confirm keeps a claim off an IPU that gc-card repair has drained since the snapshot. That drains and then looks for
+// claims, so at least one sees the other. If it cannot be confirmed, the claim is given up.
+func (w *Waiter) confirm(ctx context.Context, s *telemetry.Snapshot, ahead []rival) bool {
+	mayBeRepaired := func(d devicemgr.Device) bool {
+		_, needsReset := d.NeedsReset()
+		return needsReset && d.IsAvailable()
+	}
+	if !slices.ContainsFunc(s.Devices, mayBeRepaired) {
+		return true
+	}
+	now, err := w.Host.Look(ctx, driver.Current)
+	if err == nil && Fits(&now.Host, w.IPUs, owedTo(ahead)...) {
+		return true
+	}
+	w.setRunning(false)
+	return false
 }
 
 // Started tells the other waiters which process the command is.

@@ -113,13 +113,17 @@ func (e *endpoint) keepRegistered(ctx context.Context) error {
 	return nil
 }
 
-func (e *endpoint) register(ctx context.Context, kubeletPath string) error {
+func connect(socket string) (*grpc.ClientConn, error) {
 	// The path is not given as the target, where it would be read as a URL.
 	dial := func(ctx context.Context, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", kubeletPath)
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}
-	connection, err := grpc.NewClient("passthrough:localhost",
+	return grpc.NewClient("passthrough:localhost",
 		grpc.WithContextDialer(dial), grpc.WithTransportCredentials(insecure.NewCredentials()))
+}
+
+func (e *endpoint) register(ctx context.Context, kubeletPath string) error {
+	connection, err := connect(kubeletPath)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,10 @@ func (l *Lookup) Devices(ctx context.Context, job string) ([]GresDevice, error) 
 	if err != nil || len(shares) == 0 {
 		return nil, err
 	}
+	return l.devicesIn(ctx, shares)
+}
+
+func (l *Lookup) devicesIn(ctx context.Context, shares []Share) ([]GresDevice, error) {
 	path, err := l.GresConf()
 	if err != nil {
 		return nil, err

@@ -16,6 +16,9 @@ import (
 	"example.com/gctools/internal/statedir"
 )
 
+// DefaultNotesDir is emptied at each boot.
+const DefaultNotesDir = "/run/gctools-slurm"
+
 // Notes is the folder in which the prolog leaves each job's IPUs for the task prolog and the epilog. A note is a file
 // named by the job's id, with one line that Host.Select reads. A job without IPUs has none. Only root can write there.
 type Notes struct {
