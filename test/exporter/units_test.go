@@ -50,11 +50,11 @@ func TestSystemdAcceptsTheUnits(t *testing.T) {
 // what may go together.
 var knownToSystemd239 = map[string]string{
 	"Description": ".*", "Documentation": "man:.*", "After": ".*", "Before": ".*", "Wants": ".*", "WantedBy": ".*",
-	"ListenStream": `[\d.:]+`,
+	"ListenStream": `[\d.:]+`, "OnActiveSec": `\d+min`, "OnUnitInactiveSec": `\d+min`,
 
 	"Type": "oneshot", "RemainAfterExit": "yes", "ExecStart": `-?[/\w$.-]+`, "Environment": ".*", "EnvironmentFile": "-?/.*",
 	"Restart": "on-failure", "RestartSec": `\d+`, "RestartPreventExitStatus": `\d+`, "SuccessExitStatus": `\d+`,
-	"TimeoutStartSec": `\d+min`, "User": ".*", "Group": ".*", "UMask": `\d+`,
+	"TimeoutStartSec": `\d+min`, "TimeoutStopSec": `\d+min`, "KillMode": "mixed", "User": ".*", "Group": ".*", "UMask": `\d+`,
 
 	"CapabilityBoundingSet": "CAP_SYS_PTRACE|CAP_DAC_READ_SEARCH", "AmbientCapabilities": "CAP_SYS_PTRACE|CAP_DAC_READ_SEARCH",
 	"SystemCallFilter":        "~?(@system-service|@privileged|process_vm_readv|process_vm_writev)",

@@ -33,6 +33,7 @@ Examples:
 			drainCommand(),
 			resumeCommand(),
 			forgetCommand(),
+			repairCommand(),
 		},
 		Action: list,
 	}
