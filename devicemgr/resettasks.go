@@ -50,8 +50,8 @@ func (p *ResetPlan) addTasks(request ResetRequest, targets []Target) [][]*reset.
 			task := p.newTask(&device, options)
 			byAddress[device.Address] = task
 			p.tasks = append(p.tasks, task)
-		} else if device = device.WithoutDrains(); device.Health != OK {
-			p.Unhelped = append(p.Unhelped, device)
+		} else if inService := device.WithoutDrains(); inService.Health != OK {
+			p.Unhelped = append(p.Unhelped, inService)
 		}
 	}
 	slices.SortFunc(p.tasks, func(a, b *reset.Task) int { return a.IPU.ID - b.IPU.ID })
