@@ -81,10 +81,8 @@ func (c *charge) hold(part *deviceShare) {
 // useOf returns the job's use of an IPU that it holds, which is new if it did not hold the IPU before.
 func (c *charge) useOf(part *deviceShare) (use *deviceUse, isNew bool) {
 	job := c.job
-	if !slices.Contains(job.Devices, part.Address) {
-		job.Devices = append(slices.Clip(job.Devices), part.Address)
-		job.DeviceIDs = append(slices.Clip(job.DeviceIDs), part.ID)
-	}
+	job.addDevice(part.Address, part.ID)
+	job.SetCard(part.Address, c.step.after.SerialOf(part.Device), part.BoardIndex)
 	progress := job.progress
 	i := slices.IndexFunc(progress.Uses, func(use deviceUse) bool { return use.Address == part.Address })
 	if i < 0 {

@@ -18,7 +18,7 @@ func (j *Job) addFindings(step *interval) {
 	for i := range j.progress.Uses {
 		use := &j.progress.Uses[i]
 		d := step.devices[use.Address]
-		if d == nil || use.ReleasedSeconds > devicemgr.MaxAge.Seconds() {
+		if d == nil || use.ReleasedSeconds > devicemgr.MaxAge.Seconds() || j.heldOtherCard(d.Address, d.Serial) {
 			continue
 		}
 		if use.ReleasedSeconds > 0 && (d.Use == driver.Busy || d.Resetting) {
@@ -42,7 +42,7 @@ func (j *Job) addResets(step *interval) {
 		entry := &step.resets[i]
 		at := entry.Time.Round(time.Millisecond).UTC()
 		u := slices.IndexFunc(j.progress.Uses, func(use deviceUse) bool { return use.Address == entry.Address })
-		if u < 0 {
+		if u < 0 || j.heldOtherCard(entry.Address, entry.Serial) {
 			continue
 		}
 		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {

@@ -55,6 +55,9 @@ type Job struct {
 
 	Devices   []driver.Address `json:"devices"`
 	DeviceIDs []int            `json:"device_ids"` // the id of each of Devices when the job attached to it
+	// Serials has the card of each of Devices, and BoardIndexes the IPU on that card. Both are nil if no card is known.
+	Serials      []Text `json:"serials,omitempty"`
+	BoardIndexes []*int `json:"board_indexes,omitempty"`
 
 	// HeldSeconds is the time for which the job held any IPU. IPUSeconds counts each IPU, and divides one that several
 	// jobs hold among them. Both include a gap in the samples if the job held the IPU before and after it.

@@ -103,12 +103,7 @@ func (j *Job) extend(later *Job) {
 			j.PIDs = append(slices.Clip(j.PIDs), pid)
 		}
 	}
-	for i, address := range later.Devices {
-		if !slices.Contains(j.Devices, address) && i < len(later.DeviceIDs) {
-			j.Devices = append(slices.Clip(j.Devices), address)
-			j.DeviceIDs = append(slices.Clip(j.DeviceIDs), later.DeviceIDs[i])
-		}
-	}
+	j.addDevicesOf(later)
 
 	j.HeldSeconds += later.HeldSeconds
 	j.IPUSeconds += later.IPUSeconds

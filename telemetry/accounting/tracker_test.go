@@ -1,6 +1,7 @@
 package accounting_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -62,5 +63,25 @@ func TestJobTrackerFollowsAJobFromAttachToDetach(t *testing.T) {
 		if energyOf(earlier.Record(job)) != energyBefore {
 			t.Errorf("%s: Observe changed a copy of the tracker", step.name)
 		}
+	}
+}
+
+func TestAJobLearnsItsCardLateAndGetsNoFindingOfTheNextCard(t *testing.T) {
+	busy := driver.Usage{Use: driver.Busy, Holders: []driver.Holder{{PID: 7, SlurmJob: "42"}}}
+	idle := driver.Usage{Use: driver.Idle}
+	var tracker accounting.Tracker
+	tracker.Observe(cardAt(0, busy, busy))
+	known := cardAt(1, busy, busy)
+	known.Devices[1].Serial = "1.1.A"
+	known.Devices[1].BoardIndex = new(1)
+	tracker.Observe(known)
+	replaced := cardAt(2, idle, idle)
+	replaced.Devices[1].Serial = "2.2.B"
+	replaced.Devices[1].Findings = []devicemgr.Finding{{Code: devicemgr.DeviceError}}
+	tracker.Observe(replaced)
+
+	job := tracker.Running()[0]
+	if !slices.Equal(job.Serials, []accounting.Text{"", "1.1.A"}) || *job.BoardIndexes[1] != 1 || len(job.Findings) > 0 {
+		t.Errorf("the cards are %q, and the findings %v", job.Serials, job.Findings)
 	}
 }

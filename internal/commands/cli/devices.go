@@ -5,10 +5,6 @@ import (
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
-
-	"example.com/gctools/devicemgr"
-	"example.com/gctools/driver"
-	"example.com/gctools/telemetry"
 )
 
 // DeviceFlag returns the -d flag. Read it with Devices.
@@ -27,28 +23,4 @@ func Devices(c *urfave.Context) (string, error) {
 		return "", ExitUsage.Errorf("-d is empty; give an id, an address or a list of them")
 	}
 	return strings.Join(lists, ","), nil
-}
-
-// Addresses resolves a list of devices for a view of the past. An address is not looked up on the host, since its
-// card may be gone.
-func Addresses(list string, host func() (*telemetry.Snapshot, error)) ([]driver.Address, error) {
-	var addresses []driver.Address
-	for item := range strings.SplitSeq(list, ",") {
-		if address, ok := driver.ParseAddress(strings.TrimSpace(item)); ok {
-			addresses = append(addresses, address)
-			continue
-		}
-		snapshot, err := host()
-		if err != nil {
-			return nil, err
-		}
-		targets, err := snapshot.Select(item)
-		if err != nil {
-			return nil, err
-		}
-		for _, d := range devicemgr.Flatten(targets) {
-			addresses = append(addresses, d.Address)
-		}
-	}
-	return addresses, nil
 }

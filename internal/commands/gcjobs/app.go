@@ -135,10 +135,7 @@ func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter his
 	if err != nil || devices == "" {
 		return filter, err
 	}
-	if recorded, ok := from.(*recordingSource); ok && len(recorded.hosts) > 1 {
-		return filter, recorded.keepJobsOn(devices)
-	}
-	filter.Addresses, err = cli.Addresses(devices, from.snapshot)
+	err = from.chooseDevices(devices, &filter)
 	return filter, err
 }
 
@@ -197,7 +194,11 @@ func noteGaps(c *urfave.Context, from source, period history.Period) ([]telemetr
 	for _, note := range telemetry.DescribeGaps(gaps, severalHosts) {
 		cli.Note(c, "%s", note)
 	}
-	return gaps, err
+	host, unplaced := from.unplaced()
+	if note := unplaced.Note("job"); note != "" {
+		cli.Note(c, "%s", note)
+	}
+	return append(gaps, unplaced.Gaps(host, "job")...), err
 }
 
 // periodOf returns the time in which a gap can have cost a job something.

@@ -12,6 +12,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
@@ -109,20 +110,31 @@ func stateOf(job *accounting.Job) string {
 
 func orDash(text string) string { return cmp.Or(text, "-") }
 
+// serialsOf returns the serial of each of a job's devices.
+func serialsOf(job *accounting.Job) []string {
+	serials := make([]string, len(job.Devices))
+	for i, address := range job.Devices {
+		serials[i] = cmp.Or(job.SerialAt(address), fields.Missing)
+	}
+	return serials
+}
+
 // writeJobsCSV names its columns as the keys of the JSON are named.
 func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
 	rows := cli.NewRows(c,
 		"host", "kind", "user", "command", "pids",
 		"slurm_job", "container", "pod_uid", "pod_namespace", "pod_name",
 		"started", "ended", "devices", "device_ids", "held_seconds", "ipu_seconds", "unobserved_seconds",
-		"energy_joules", "measured_seconds", "peak_watts", "peak_die_celsius", "mean_utilization", "findings")
+		"energy_joules", "measured_seconds", "peak_watts", "peak_die_celsius", "mean_utilization", "findings",
+		"serials")
 	text := cli.OrMissing[accounting.Text]
 	for j := range jobs.All() {
 		rows.Add(
 			cli.OrMissing(j.Host), cli.OrMissing(j.Kind), text(j.User), text(j.Command), j.PIDs,
 			text(j.SlurmJob), text(j.Container), text(j.PodUID), text(j.PodNamespace), text(j.PodName),
 			j.Started, j.Ended, j.Devices, j.DeviceIDs, j.HeldSeconds, j.IPUSeconds, j.UnobservedSeconds,
-			j.EnergyJoules, j.MeasuredSeconds, j.PeakWatts, j.PeakDieCelsius, j.MeanUtilization, jobreport.Problems(j))
+			j.EnergyJoules, j.MeasuredSeconds, j.PeakWatts, j.PeakDieCelsius, j.MeanUtilization, jobreport.Problems(j),
+			serialsOf(j))
 	}
 	return cmp.Or(jobs.Err(), rows.Close())
 }

@@ -1,15 +1,15 @@
 package gcjobs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
-	"example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/internal/words"
@@ -20,9 +20,11 @@ import (
 // A recordingSource has the jobs of every host in a recording.
 type recordingSource struct {
 	records
-	last   *telemetry.Snapshot
-	hosts  map[string]*telemetry.Snapshot // the last snapshot of each
-	stream *recording.Stream
+	last    *telemetry.Snapshot
+	hosts   map[string]*telemetry.Snapshot // the last snapshot of each
+	cards   map[string]*telemetry.Snapshot // the last that has each serial, in lower case
+	stream  *recording.Stream
+	leftOut history.Unplaced
 }
 
 func openRecording(c *urfave.Context) (source, error) {
@@ -32,6 +34,7 @@ func openRecording(c *urfave.Context) (source, error) {
 	}
 	defer file.Close()
 	r := &recordingSource{last: file.Last.Snapshot, hosts: map[string]*telemetry.Snapshot{}}
+	r.cards = map[string]*telemetry.Snapshot{}
 	r.stream = file.Stream(0)
 	trackers := map[string]*accounting.Tracker{}
 	for entry := range r.stream.All() {
@@ -43,6 +46,7 @@ func openRecording(c *urfave.Context) (source, error) {
 		}
 		trackers[entry.HostName].Pace = entry.Pace
 		r.hosts[entry.HostName] = entry.Snapshot
+		r.noteCards(entry.Snapshot)
 		r.records = append(r.records, trackers[entry.HostName].Observe(entry.Snapshot)...)
 	}
 	for _, tracker := range trackers {
@@ -58,26 +62,61 @@ func openRecording(c *urfave.Context) (source, error) {
 	return r, r.stream.Err()
 }
 
-// keepJobsOn applies -d to each host by itself, since a card's address is also that of other hosts' cards.
-func (r *recordingSource) keepJobsOn(list string) error {
-	chosen := map[string][]driver.Address{}
-	selection := fleet.NewSelection(list)
-	for _, name := range slices.Sorted(maps.Keys(r.hosts)) {
-		for _, d := range selection.From(name, r.hosts[name]) {
-			chosen[name] = append(chosen[name], d.Address)
+// noteCards remembers a snapshot for each serial.
+func (r *recordingSource) noteCards(s *telemetry.Snapshot) {
+	for i := range s.Devices {
+		r.cards[strings.ToLower(s.Devices[i].Serial)] = s
+	}
+}
+
+// chooseDevices drops the jobs of other devices. It resolves the list on each host by itself, since an id has another
+// address on each.
+func (r *recordingSource) chooseDevices(list string, filter *history.Filter) error {
+	chosen := map[string]history.Devices{}
+	for item := range strings.SplitSeq(list, ",") {
+		var firstErr error
+		found := false
+		for _, name := range slices.Sorted(maps.Keys(r.hosts)) {
+			last := func() (*telemetry.Snapshot, error) { return r.hosts[name], nil }
+			more, err := history.ParseDevices(item, r.hasCard, last)
+			firstErr = cmp.Or(firstErr, err)
+			found = found || err == nil
+			chosen[name] = history.Devices{
+				Addresses: append(chosen[name].Addresses, more.Addresses...),
+				Serials:   append(chosen[name].Serials, more.Serials...),
+			}
+		}
+		if !found {
+			return firstErr
 		}
 	}
-	r.records = slices.DeleteFunc(r.records, func(job accounting.Job) bool {
-		return !slices.ContainsFunc(job.Devices, func(a driver.Address) bool { return slices.Contains(chosen[job.Host], a) })
-	})
-	return selection.Err()
+	var kept records
+	for _, job := range r.records {
+		devices := chosen[job.Host]
+		if devices.HeldBy(&job) {
+			kept = append(kept, job)
+		} else if devices.MayBeHeldBy(&job) && filter.Matches(&job) {
+			r.leftOut.Add(job.Started, job.LastCounted())
+		}
+	}
+	r.records = kept
+	return nil
 }
+
+func (r *recordingSource) hasCard(serial string) (bool, error) {
+	s := r.cards[strings.ToLower(serial)]
+	if s == nil {
+		return false, nil
+	}
+	return history.HasCard(s, serial)
+}
+
+func (r *recordingSource) unplaced() (string, history.Unplaced) { return r.last.HostName, r.leftOut }
 
 func (r *recordingSource) gaps(period history.Period) ([]telemetry.Gap, error) {
 	return r.stream.Gaps(period.From, period.To), nil
 }
 
-func (r *recordingSource) now() time.Time                         { return r.last.Time }
-func (r *recordingSource) snapshot() (*telemetry.Snapshot, error) { return r.last, nil }
-func (r *recordingSource) catchUp() (bool, error)                 { return false, nil }
-func (r *recordingSource) close()                                 {}
+func (r *recordingSource) now() time.Time         { return r.last.Time }
+func (r *recordingSource) catchUp() (bool, error) { return false, nil }
+func (r *recordingSource) close()                 {}

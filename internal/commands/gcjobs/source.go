@@ -22,8 +22,10 @@ type source interface {
 	store
 	// now is what relative times count from.
 	now() time.Time
-	// snapshot returns the latest view of the host, which gives ids their meaning.
-	snapshot() (*telemetry.Snapshot, error)
+	// chooseDevices limits the answers to the jobs that held any of a list of devices. The filter has its other parts.
+	chooseDevices(list string, filter *history.Filter) error
+	// unplaced returns the host's jobs that the last answer left out, because their card is not known.
+	unplaced() (host string, jobs history.Unplaced)
 	// catchUp brings the records up to the present, and reports whether it had to.
 	catchUp() (changed bool, err error)
 	// gaps returns what the records that have been read lack of a period.
@@ -118,6 +120,22 @@ func (h *hostSource) snapshot() (*telemetry.Snapshot, error) {
 		h.state, err = h.host.Snapshot(h.c.Context)
 	}
 	return h.state, err
+}
+
+func (h *hostSource) chooseDevices(list string, filter *history.Filter) (err error) {
+	isStored := func(string) (bool, error) { return false, nil }
+	if h.history != nil {
+		isStored = h.history.HasCard
+	}
+	filter.Devices, err = history.ParseDevices(list, isStored, h.snapshot)
+	return err
+}
+
+func (h *hostSource) unplaced() (string, history.Unplaced) {
+	if h.history == nil {
+		return h.host.Name, history.Unplaced{}
+	}
+	return h.host.Name, h.history.UnplacedJobs()
 }
 
 func (h *hostSource) catchUp() (changed bool, err error) {

@@ -30,10 +30,10 @@ type eventPrinter struct {
 	csv    *cli.Rows // nil until the first row
 	period history.Period
 
-	// Both are nil unless -d is given. An id is compared with the id that the IPU had at the time.
-	ids       map[int]bool
-	addresses map[driver.Address]bool
-	cards     map[hostAddress]bool // the IPUs that were named by serial, in a recording
+	// ids is nil unless -d is given. An id is compared with the id that the IPU had at the time.
+	ids      map[int]bool
+	devices  history.Devices // the rest of -d
+	unplaced history.Unplaced
 
 	hostWidth int // the width of the column of hosts, or 0 if there is none
 	printed   int
@@ -42,11 +42,6 @@ type eventPrinter struct {
 	// line of its own.
 	gaps        []telemetry.Gap
 	printedGaps map[string]bool
-}
-
-type hostAddress struct {
-	host    string
-	address driver.Address
 }
 
 // eventLine is an event as -j prints it. An event of the whole host has null for its id and its address.
@@ -62,22 +57,22 @@ func newEventPrinter(c *urfave.Context, period history.Period) *eventPrinter {
 	return &eventPrinter{c: c, out: bufio.NewWriter(c.App.Writer), period: period, printedGaps: map[string]bool{}}
 }
 
-// chooseDevices reads -d. An address is not looked up on the host, since the card may be gone. recorded has the hosts
-// of a recording, whose other hosts have the ids and addresses of a card too, but not its serial.
-func (p *eventPrinter) chooseDevices(recorded []*telemetry.Snapshot, selectOnHost func(item string) ([]devicemgr.Target, error)) error {
+// chooseDevices reads -d. It does not look up an address, since the card may be gone, and leaves it to the caller to
+// check the serials.
+func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr.Target, error)) error {
 	list, err := cli.Devices(p.c)
 	if err != nil || list == "" {
 		return err
 	}
 	p.ids = map[int]bool{}
-	p.addresses = map[driver.Address]bool{}
-	p.cards = map[hostAddress]bool{}
 	for item := range strings.SplitSeq(list, ",") {
-		if address, ok := driver.ParseAddress(strings.TrimSpace(item)); ok {
-			p.addresses[address] = true
+		item = strings.TrimSpace(item)
+		if address, ok := driver.ParseAddress(item); ok {
+			p.devices.Addresses = append(p.devices.Addresses, address)
 			continue
 		}
-		if p.chooseCards(strings.TrimSpace(item), recorded) {
+		if history.IsSerial(item) {
+			p.devices.Serials = append(p.devices.Serials, item)
 			continue
 		}
 		targets, err := selectOnHost(item)
@@ -89,17 +84,6 @@ func (p *eventPrinter) chooseDevices(recorded []*telemetry.Snapshot, selectOnHos
 		}
 	}
 	return nil
-}
-
-// chooseCards chooses the IPUs that have this serial, and reports whether there are any.
-func (p *eventPrinter) chooseCards(serial string, hosts []*telemetry.Snapshot) (found bool) {
-	for _, s := range hosts {
-		for _, d := range s.WithSerial(serial) {
-			p.cards[hostAddress{s.HostName, d.Address}] = true
-			found = true
-		}
-	}
-	return found
 }
 
 // selectInAny resolves an item of -d in the first snapshot that has it.
@@ -122,12 +106,20 @@ func (p *eventPrinter) wants(e *telemetry.Event) bool {
 	case e.Address == "": // the loss of the driver is one event of the host, and concerns every IPU
 		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
 	}
-	return p.ids[e.ID] || p.addresses[e.Address] || p.cards[hostAddress{e.Host, e.Address}]
+	return p.ids[e.ID] || p.devices.Has(e.Address, e.Serial)
+}
+
+// lacksSerial reports whether an event may be of a card that -d names, and does not say.
+func (p *eventPrinter) lacksSerial(e *telemetry.Event) bool {
+	return len(p.devices.Serials) > 0 && e.Address != "" && e.Serial == "" && p.period.Contains(e.Time)
 }
 
 // print writes an event if it is wanted. finish reports a failure to write.
 func (p *eventPrinter) print(e telemetry.Event) {
 	if !p.wants(&e) {
+		if p.lacksSerial(&e) {
+			p.unplaced.Add(e.Time, e.Time)
+		}
 		return
 	}
 	p.printed++
@@ -148,7 +140,7 @@ func (p *eventPrinter) print(e telemetry.Event) {
 		if e.Address != "" {
 			id = &e.ID
 		}
-		p.rows().Add(e.Time, e.Host, id, cli.OrMissing(e.Address), e.Kind, e.Message)
+		p.rows().Add(e.Time, e.Host, id, cli.OrMissing(e.Address), e.Kind, e.Message, cli.OrMissing(e.Serial), e.BoardIndex)
 		return
 	}
 	if p.printed == 1 && !p.c.Bool("no-headers") {
@@ -164,7 +156,7 @@ func (p *eventPrinter) print(e telemetry.Event) {
 // rows starts the CSV when it is first needed, so that a wrong -d prints no header.
 func (p *eventPrinter) rows() *cli.Rows {
 	if p.csv == nil {
-		p.csv = cli.NewRows(p.c, "time", "host", "id", "address", "kind", "message")
+		p.csv = cli.NewRows(p.c, "time", "host", "id", "address", "kind", "message", "serial", "board_index")
 	}
 	return p.csv
 }
@@ -199,10 +191,11 @@ func (p *eventPrinter) printRow(when, host, id, address, kind, message string) {
 	fmt.Fprintf(p.out, "%3s  %-12s  %-6s  %s\n", id, address, kind, message)
 }
 
-// finish ends the output, and says what it lacks.
-func (p *eventPrinter) finish() error {
+// finish ends the output, and says what it lacks of a host's events.
+func (p *eventPrinter) finish(host string) error {
 	if p.c.Bool("json") {
-		for _, gap := range p.takeGaps(func(telemetry.Gap) bool { return true }) {
+		rest := p.takeGaps(func(telemetry.Gap) bool { return true })
+		for _, gap := range append(rest, p.unplaced.Gaps(host, "event")...) {
 			event := telemetry.Event{Time: gap.To, Host: gap.Host, Kind: history.GapEnded, Message: gap.Reason}
 			p.printJSON(eventLine{Version: telemetry.Version, Event: event, Gaps: []telemetry.Gap{gap}})
 		}
@@ -215,6 +208,7 @@ func (p *eventPrinter) finish() error {
 		cli.Note(p.c, "no events")
 	}
 	noteGaps(p.c, p.gaps, p.hostWidth > 0)
+	noteUnplaced(p.c, p.unplaced, "event")
 	return nil
 }
 
@@ -231,7 +225,7 @@ func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	p := newEventPrinter(c, history.Period{From: from, To: to})
 	hosts := hostsOf(file)
-	err = p.chooseDevices(hosts, func(item string) ([]devicemgr.Target, error) { return selectInAny(item, hosts...) })
+	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return selectInAny(item, hosts...) })
 	if err != nil {
 		return err
 	}
@@ -245,16 +239,25 @@ func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 
 	stream := file.Stream(0)
+	unseen := slices.Clone(p.devices.Serials)
 	for step := range stream.All() {
 		if c.Err() != nil {
 			break
 		}
+		unseen = slices.DeleteFunc(unseen, func(serial string) bool {
+			found, err := history.HasCard(step.Snapshot, serial)
+			return found && err == nil
+		})
 		for _, e := range step.Events() {
 			p.print(e)
 		}
 	}
+	if len(unseen) > 0 && c.Err() == nil && stream.Err() == nil {
+		_, err = file.Last.Select(unseen[0]) // It says why the serial names no card.
+		return errors.Join(err, p.out.Flush())
+	}
 	p.gaps = stream.Gaps(from, to)
-	err = p.finish()
+	err = p.finish(file.Last.HostName)
 	noteDamage(c, stream)
 	return errors.Join(stream.Err(), err)
 }

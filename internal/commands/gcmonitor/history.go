@@ -139,9 +139,15 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	defer h.close()
 	p := newEventPrinter(c, h.period)
-	err = p.chooseDevices(nil, func(item string) ([]devicemgr.Target, error) { return h.selectDevices(c, item) })
+	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return h.selectDevices(c, item) })
 	if err != nil {
 		return err
+	}
+	for _, serial := range p.devices.Serials {
+		listing := func() (*telemetry.Snapshot, error) { return h.host.Listing(c.Context) }
+		if _, err := history.ParseDevices(serial, h.reader.HasCard, listing); err != nil {
+			return err
+		}
 	}
 	if h.host.Simulated {
 		cli.NoteSimulated(c, h.host.Name)
@@ -155,10 +161,13 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 		if err != nil || c.Err() != nil {
 			return errors.Join(err, p.flush(), c.Err())
 		}
+		if p.lacksSerial(&event) {
+			event.Serial = h.reader.SerialAt(event.Address, event.Time)
+		}
 		p.print(event)
 	}
 	p.gaps, err = h.reader.Gaps(h.host.Name, history.OfEvents, h.period) // again, for the damage that was met
-	return errors.Join(err, p.finish())
+	return errors.Join(err, p.finish(h.host.Name))
 }
 
 // selectDevices prefers a stored sample to the host itself, which may have a slow SDK, or have lost the IPU.

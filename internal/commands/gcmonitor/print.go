@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	urfave "github.com/urfave/cli/v2"
@@ -13,6 +14,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/internal/view/vendorfmt"
 	"example.com/gctools/telemetry"
@@ -24,6 +26,7 @@ type printer struct {
 	out       io.Writer
 	columns   []vendorfmt.Column
 	selection *fleet.Selection // nil without -d
+	serials   []string         // those of -d
 	oneHost   bool             // no other host could have an IPU of -d
 	printed   bool
 	noted     map[string]string // the last SDK error of each host whose notes have been printed
@@ -50,7 +53,19 @@ func newPrinter(c *urfave.Context) (*printer, error) {
 	if list != "" {
 		p.selection = fleet.NewSelection(list)
 	}
+	for item := range strings.SplitSeq(list, ",") {
+		if item = strings.TrimSpace(item); history.IsSerial(item) {
+			p.serials = append(p.serials, item)
+		}
+	}
 	return p, err
+}
+
+// lacksSerials reports whether a card of -d is not in a snapshot, but may be one of its unknown cards.
+func (p *printer) lacksSerials(s *telemetry.Snapshot) bool {
+	isMissing := func(serial string) bool { return len(s.WithSerial(serial)) == 0 }
+	isUnknown := func(d devicemgr.Device) bool { return d.Serial == "" }
+	return slices.ContainsFunc(p.serials, isMissing) && slices.ContainsFunc(s.Devices, isUnknown)
 }
 
 // checkSelection returns an error if -d names an IPU that no host so far has had.

@@ -11,6 +11,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/internal/words"
@@ -124,9 +125,13 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	p.out = out
 
 	printed := 0
+	var unplaced history.Unplaced
 	for entry := range part.stream.All() {
 		if !part.to.IsZero() && entry.Time.After(part.to) {
 			continue // this host's clock is ahead of another's
+		}
+		if p.lacksSerials(entry.Snapshot) {
+			unplaced.Add(entry.Time, entry.Time)
 		}
 		heading := fmt.Sprintf("Host %s at %s", entry.HostName, words.LocalTime(entry.Time))
 		shown, err := p.print(entry.HostName, heading, entry.Snapshot)
@@ -142,12 +147,19 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	}
 	err := out.Flush()
 	noteDamage(c, part.stream)
+	noteUnplaced(c, unplaced, "sample")
 	return errors.Join(err, part.stream.Err(), c.Err(), p.checkSelection())
 }
 
 func noteDamage(c *urfave.Context, stream *recording.Stream) {
 	if stream.Damaged() > 0 {
 		cli.Note(c, "skipped data that was cut off or damaged, in %d of the lines", stream.Damaged())
+	}
+}
+
+func noteUnplaced(c *urfave.Context, unplaced history.Unplaced, noun string) {
+	if note := unplaced.Note(noun); note != "" {
+		cli.Note(c, "%s", note)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,15 +33,13 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		return fmt.Errorf("the log cannot be read: %w", err)
 	}
 	logged := len(entries)
-	entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !period.Contains(e.Time) })
 	if list != "" {
-		listing := sync.OnceValues(func() (*telemetry.Snapshot, error) { return host.Listing(c.Context) })
-		wanted, err := cli.Addresses(list, listing)
+		entries, err = entriesOf(c, host, list, period, entries)
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !slices.Contains(wanted, e.Address) })
 	}
+	entries = slices.DeleteFunc(entries, func(e resetlog.Entry) bool { return !period.Contains(e.Time) })
 	if host.Simulated {
 		cli.NoteSimulated(c, host.Name)
 	}
@@ -77,12 +76,57 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 	})
 }
 
+// entriesOf returns the entries of a list of devices. For a serial, the history's samples give the card of the entries
+// that have none.
+func entriesOf(
+	c *urfave.Context, host *cli.Host, list string, period history.Period, entries []resetlog.Entry,
+) ([]resetlog.Entry, error) {
+	var past *history.Reader
+	isStored := func(serial string) (bool, error) {
+		if past == nil {
+			past, _ = history.Open(c.Context, host.StateDir) // Without one, the note below says what is left out.
+		}
+		if slices.ContainsFunc(entries, func(e resetlog.Entry) bool { return strings.EqualFold(e.Serial, serial) }) {
+			return true, nil
+		}
+		if past == nil {
+			return false, nil
+		}
+		return past.HasCard(serial)
+	}
+	listing := sync.OnceValues(func() (*telemetry.Snapshot, error) { return host.Listing(c.Context) })
+	wanted, err := history.ParseDevices(list, isStored, listing)
+	if past != nil {
+		defer past.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var chosen []resetlog.Entry
+	var unplaced history.Unplaced
+	for _, e := range entries {
+		if e.Serial == "" && past != nil {
+			e.Serial = past.SerialAt(e.Address, e.Time)
+		}
+		if wanted.Has(e.Address, e.Serial) {
+			chosen = append(chosen, e)
+		} else if e.Serial == "" && len(wanted.Serials) > 0 && period.Contains(e.Time) {
+			unplaced.Add(e.Time, e.Time)
+		}
+	}
+	if note := unplaced.Note("reset"); note != "" {
+		cli.Note(c, "%s", note)
+	}
+	return chosen, nil
+}
+
 func printHistoryCSV(c *urfave.Context, entries []resetlog.Entry) error {
 	rows := cli.NewRows(c, "time", "id", "address", "user", "sudo_user", "method", "parity", "memory", "result",
-		"duration_seconds", "details")
+		"duration_seconds", "details", "serial", "board_index")
 	for _, e := range entries {
 		rows.Add(e.Time, e.ID, e.Address, e.User, cli.OrMissing(e.SudoUser), e.Method, e.Parity, e.Memory, e.Result,
-			cli.OrMissing(e.Seconds), e.Details())
+			cli.OrMissing(e.Seconds), e.Details(), cli.OrMissing(e.Serial), e.BoardIndex)
 	}
 	return rows.Close()
 }

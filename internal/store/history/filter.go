@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/gctools/driver"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -23,8 +22,10 @@ type Filter struct {
 	Users []string
 	// UnnamedUIDs adds the jobs that were stored while one of these uids had no name.
 	UnnamedUIDs []string
-	// Addresses chooses the jobs that held any of these devices.
-	Addresses []driver.Address
+	// Devices chooses the jobs that held any of these devices.
+	Devices
+	// OrUnknownCards adds the jobs that may have held a card of Serials, since they have no serial.
+	OrUnknownCards bool
 
 	owner account // if set, the user who asks, and may see no other's jobs
 }
@@ -32,7 +33,7 @@ type Filter struct {
 // Matches reports whether the filter chooses a record.
 func (f *Filter) Matches(job *accounting.Job) bool {
 	return f.Overlaps(job.Started, job.LastCounted()) && f.matchesUser(accountOf(job)) &&
-		f.matchesDevices(job.Devices) && f.matchesName(job)
+		f.matchesDevices(job) && f.matchesName(job)
 }
 
 func (f *Filter) matchesUser(user account) bool {
@@ -64,9 +65,11 @@ func (a account) owns(job account) bool {
 	return job.Name == a.UID || job.Name == a.Name && a.Name != ""
 }
 
-func (f *Filter) matchesDevices(held []driver.Address) bool {
-	isWanted := func(address driver.Address) bool { return slices.Contains(f.Addresses, address) }
-	return len(f.Addresses) == 0 || slices.ContainsFunc(held, isWanted)
+func (f *Filter) matchesDevices(job *accounting.Job) bool {
+	if f.OrUnknownCards {
+		return f.MayBeHeldBy(job)
+	}
+	return f.IsAll() || f.HeldBy(job)
 }
 
 func (f *Filter) matchesName(job *accounting.Job) bool {

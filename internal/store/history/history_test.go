@@ -107,6 +107,9 @@ func randomFilter(random *rand.Rand, jobs []accounting.Job) Filter {
 	if sometimes() {
 		filter.Addresses = job.Devices
 	}
+	if sometimes() && len(job.Serials) > 0 {
+		filter.Serials = []string{string(job.Serials[0])}
+	}
 	if sometimes() {
 		filter.From = job.Started
 	}
@@ -131,6 +134,9 @@ func TestAnswersAreTheSameWithAnIndexThatIsWholeDamagedOrMissing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	options := testOptions(t)
 	jobs := randomJobs(random, 500)
+	for i := range 400 {
+		jobs[i].SetCard(jobs[i].Devices[0], fmt.Sprint("1.1.", random.IntN(5)), nil)
+	}
 	storeJobs(t, openStore(t, options), jobs)
 	indexes := files(options, "*.index")
 	if len(indexes) < 2 {

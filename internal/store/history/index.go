@@ -55,7 +55,8 @@ type tables struct {
 
 // A deviceSet is the devices of a job.
 type deviceSet struct {
-	Addresses []driver.Address `json:"addresses"`
+	Addresses []driver.Address  `json:"addresses"`
+	Serials   []accounting.Text `json:"serials,omitempty"`
 }
 
 // A row stands for one line of the file.
@@ -98,7 +99,7 @@ func (f folder) buildIndex(s segment) ([]byte, error) {
 			sections[namesSection] = order.AppendUint32(sections[namesSection], hashName(name))
 			sections[namesSection] = order.AppendUint32(sections[namesSection], uint32(offset))
 		}
-		held := deviceSet{job.Devices}
+		held := deviceSet{job.Devices, job.Serials}
 		r := row{offset: offset, figures: figuresOf(&job)}
 		r.user = placeIn(&t.Users, users, accountOf(&job), accountOf(&job))
 		r.devices = placeIn(&t.Devices, devices, fmt.Sprint(held), held)
@@ -227,6 +228,10 @@ func (x *indexReader) rows(s segment, filter *Filter, visit func(user account, r
 	if !ok || json.Unmarshal(encoded, &t) != nil {
 		return false
 	}
+	chosen := make([]bool, len(t.Devices))
+	for i, held := range t.Devices {
+		chosen[i] = filter.matchesDevices(&accounting.Job{Devices: held.Addresses, Serials: held.Serials})
+	}
 	rows, ok := x.section(rowsSection)
 	var r row
 	for ; ok && len(rows) >= 8*rowWords; rows = rows[8*rowWords:] {
@@ -235,7 +240,7 @@ func (x *indexReader) rows(s segment, filter *Filter, visit func(user account, r
 			continue
 		}
 		user := t.Users[r.user]
-		if r.overlap(filter.Period) && filter.matchesUser(user) && filter.matchesDevices(t.Devices[r.devices].Addresses) {
+		if r.overlap(filter.Period) && filter.matchesUser(user) && chosen[r.devices] {
 			visit(user, &r)
 		}
 	}

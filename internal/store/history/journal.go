@@ -3,11 +3,13 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
@@ -38,7 +40,8 @@ type journal struct {
 	stateLost bool // the records that were open have been lost
 
 	coverage  coverage
-	cards     []telemetry.Card // the last counters of every card that has had any
+	cards     []telemetry.Card          // the last counters of every card that has had any
+	serials   map[driver.Address]string // the last that was known at each address; it is replaced, and never changed
 	finished  []accounting.Job
 	events    []telemetry.Event
 	jobsEnd   position
@@ -53,6 +56,10 @@ func (j *journal) resume(saved state, sample *telemetry.Snapshot) {
 	j.tracker.Resume(saved.Running)
 	j.last = nil
 	j.resumed = sample
+	j.serials = saved.Serials
+	if j.serials == nil && sample != nil {
+		j.noteCards(sample, sample)
+	}
 	if sample != nil && saved.Moment.Since(sample.Moment()).Elapsed > devicemgr.MaxAge {
 		j.resumed = nil // Later samples could not be stored, and the events since this one are in the history already.
 	}
@@ -90,6 +97,7 @@ func (j *journal) observe(s *telemetry.Snapshot) {
 	if !earlier.Time.IsZero() {
 		j.noteBreak(earlier, s, gap)
 	}
+	j.noteCards(cmp.Or(j.last, j.resumed, &telemetry.Snapshot{}), s)
 	j.events = append(j.events, telemetry.Events(j.previous(s), s, telemetry.HoldersPeriod)...)
 	j.finished = append(j.finished, j.tracker.Observe(s)...)
 	if j.stateLost {
@@ -107,6 +115,26 @@ func (j *journal) previous(next *telemetry.Snapshot) *telemetry.Snapshot {
 		return before
 	}
 	return next.WithoutFindings()
+}
+
+// noteCards remembers the card at each address. It adds the events for a change of card that the two snapshots do not
+// show, as when the SDK first answers a while after a restart.
+func (j *journal) noteCards(before, s *telemetry.Snapshot) {
+	for i := range s.Devices {
+		d := &s.Devices[i]
+		old := j.serials[d.Address]
+		if d.Serial == "" || d.Serial == old {
+			continue
+		}
+		wasKnown := func(then devicemgr.Device) bool { return then.Address == d.Address && then.Serial != "" }
+		if telemetry.OtherCard(old, d.Serial) && !slices.ContainsFunc(before.Devices, wasKnown) {
+			j.events = append(j.events, telemetry.CardEvents(s, d, old)...)
+		}
+		serials := map[driver.Address]string{}
+		maps.Copy(serials, j.serials)
+		serials[d.Address] = d.Serial
+		j.serials = serials
+	}
 }
 
 // noteBreak adds the events for time that was missed since the earlier look, and for a change of the clock.
@@ -199,7 +227,7 @@ func (j *journal) present() (present, *telemetry.Snapshot) {
 		return present{}, nil
 	}
 	current := state{
-		Version: version, Moment: j.last.Moment(), Cards: j.cards, Spans: j.coverage.all(),
+		Version: version, Moment: j.last.Moment(), Cards: j.cards, Serials: j.serials, Spans: j.coverage.all(),
 		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd, EventsEnd: j.eventsEnd,
 	}
 	return present{state: current, Events: slices.Clone(j.events), closedSpans: len(j.coverage.closed)}, j.last

@@ -51,6 +51,8 @@ type Reader struct {
 	recent   []accounting.Job  // the records that are not in jobs, oldest first
 	events   []telemetry.Event // those that the exporter had not written when it answered
 	damage   *[]span           // that questions have met so far
+	witness  *witness
+	unplaced *Unplaced // the jobs that the last question about a card left out
 }
 
 // Open opens the history of a state folder. If an exporter is running, Open asks it to look at the host now.
@@ -68,6 +70,8 @@ func Open(ctx context.Context, stateDir string) (*Reader, error) {
 		return nil, ctx.Err()
 	}
 	r := &Reader{Live: askErr == nil, ctx: ctx, stateDir: stateDir, damage: new([]span)}
+	r.witness = &witness{}
+	r.unplaced = &Unplaced{}
 	root, err := os.OpenRoot(Dir(stateDir))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -104,6 +108,11 @@ func (r *Reader) load(answer present) (err error) {
 	if err != nil {
 		return err
 	}
+	r.witness.folder = r.folder
+	r.witness.files, err = r.folder.list(sampleFiles)
+	if err != nil {
+		return err
+	}
 	err = current.dropWritten(r.folder, r.jobs)
 	r.take(current)
 	r.events = answer.Events
@@ -133,12 +142,37 @@ func (r *Reader) Close() error {
 	if r.OwnOnly {
 		return nil
 	}
+	r.witness.close()
 	return r.folder.Close()
 }
 
 // Jobs returns the records that the filter chooses, each of them once: those that are still open, and then the others,
 // from the last that finished to the first. accounting.MergeJobs joins the records of one job. An error is the last item.
 func (r *Reader) Jobs(filter Filter) iter.Seq2[accounting.Job, error] {
+	if len(filter.Serials) == 0 {
+		return r.storedJobs(filter)
+	}
+	filter.OrUnknownCards = true
+	return func(yield func(accounting.Job, error) bool) {
+		*r.unplaced = Unplaced{}
+		for job, err := range r.storedJobs(filter) {
+			r.findCards(&job)
+			if err != nil || filter.HeldBy(&job) {
+				if !yield(job, err) {
+					return
+				}
+			} else if filter.MayBeHeldBy(&job) {
+				r.unplaced.Add(job.Started, job.LastCounted())
+			}
+		}
+	}
+}
+
+// UnplacedJobs returns the records that the last question about a serial left out, because their card is not known.
+func (r *Reader) UnplacedJobs() Unplaced { return *r.unplaced }
+
+// storedJobs is Jobs with only the serials that the records have themselves.
+func (r *Reader) storedJobs(filter Filter) iter.Seq2[accounting.Job, error] {
 	return func(yield func(accounting.Job, error) bool) {
 		recent := map[string]bool{}
 		for _, job := range slices.Backward(r.recent) {
@@ -172,7 +206,7 @@ func (r *Reader) Jobs(filter Filter) iter.Seq2[accounting.Job, error] {
 func (r *Reader) Usage(filter Filter) ([]Usage, error) {
 	users := tally{}
 	rest := *r
-	if filter.Name == "" {
+	if filter.Name == "" && len(filter.Serials) == 0 {
 		rest.jobs = nil
 		index := indexReader{folder: r.folder}
 		for _, s := range r.jobs {

@@ -56,3 +56,41 @@ func TestTheHistoryOfRelease020OpensWholeAndGoesOn(t *testing.T) {
 	check(t, r.save(false))
 	expect("root: 2 jobs, 24.499 s, 2433.0 J; ", 7, "19:24:28-19:24:36", "19:25:39-19:25:49")
 }
+
+func TestTheSamplesOfRelease020GiveItsJobsTheirCards(t *testing.T) {
+	options := testOptions(t)
+	check(t, os.CopyFS(Dir(options.StateDir), os.DirFS(release020)))
+	reader := openReader(t, options)
+	for serial, want := range map[string]string{"0001.0000.sim000": "77", "0002.0000.SIM000": "78"} {
+		jobs := collect(t, reader.Jobs(Filter{Devices: Devices{Serials: []string{serial}}}))
+		if len(jobs) != 1 || string(jobs[0].SlurmJob) != want || reader.UnplacedJobs().count > 0 {
+			t.Errorf("%s has the jobs %+v, and lacks %+v", serial, jobs, reader.UnplacedJobs())
+		}
+	}
+}
+
+func TestAChangeOfCardIsAnEventEvenIfTheSDKAnswersOnlyAfterTwoRestarts(t *testing.T) {
+	options := testOptions(t)
+	check(t, os.CopyFS(Dir(options.StateDir), os.DirFS(release020)))
+	samples := collect(t, openReader(t, options).Samples(Period{}))
+	last := samples[len(samples)-1]
+	for i, serial := range []string{"", "", "9.9.NEW"} {
+		next := *last
+		next.Time = last.Time.Add(time.Duration(i+1) * time.Minute)
+		next.Devices = slices.Clone(last.Devices)
+		next.Devices[0].Serial = serial
+		r := startRecorder(t, options)
+		r.journal.observe(&next)
+		check(t, r.save(true))
+		r.store.Close()
+	}
+	var serials []string
+	for _, event := range collect(t, openReader(t, options).Events(Period{})) {
+		if event.Kind == telemetry.CardChanged {
+			serials = append(serials, event.Serial)
+		}
+	}
+	if want := []string{"0001.0000.SIM000", "9.9.NEW"}; !slices.Equal(serials, want) {
+		t.Errorf("the events are of %q, want %q", serials, want)
+	}
+}

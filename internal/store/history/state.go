@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
@@ -21,6 +22,8 @@ type state struct {
 	Stopped          bool `json:"stopped,omitempty"` // the exporter saved it as it stopped
 
 	Cards []telemetry.Card `json:"cards"` // for their energy counters
+	// Serials has the last card that was known at each address.
+	Serials map[driver.Address]string `json:"serials,omitempty"`
 
 	// Running are the tracker's open records, and Finished those that could not be written yet. None of them is in the
 	// files of jobs before JobsEnd. Any of them may be there after it.

@@ -174,6 +174,22 @@ func (f *File) Find(t time.Time) (offset int64, ok bool) {
 	return s.best.start, s.found
 }
 
+// Around returns the last snapshot before a time, and the first from that time on. Either may be nil. Unlike the other
+// searches it needs times that rise along the file, as those of a history do, and so it reads only a few lines.
+func (f *File) Around(t time.Time) (before, after *telemetry.Snapshot) {
+	offset := int64(sort.Search(int(f.size), func(offset int) bool {
+		next, ok := f.firstMark(int64(offset))
+		return !ok || !next.time.Before(t)
+	}))
+	if entry, ok := f.From(max(offset-1, 0)).Next(); ok && entry.Time.Before(t) {
+		before = entry.Snapshot
+	}
+	if entry, ok := f.From(offset).Next(); ok && !entry.Time.Before(t) {
+		after = entry.Snapshot
+	}
+	return before, after
+}
+
 // firstAfter returns the offset of the first snapshot from an offset on that is later than a time, or else the file's size.
 func (f *File) firstAfter(offset int64, t time.Time) int64 {
 	// Sampling finds the chunk, in which every line is then looked at.

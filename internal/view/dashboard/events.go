@@ -133,8 +133,10 @@ func (m *model) eventTable(events []event) *table[*event] {
 	}
 	return &table[*event]{
 		columns: columns, rows: rows, empty: empty,
-		key:   func(e *event) string { return strconv.Itoa(e.number) },
-		words: func(e *event) string { return fmt.Sprint(e.host, " ", e.Address, " ", e.Kind, " ", e.jobs, e.Message) },
+		key: func(e *event) string { return strconv.Itoa(e.number) },
+		words: func(e *event) string {
+			return fmt.Sprint(e.host, " ", e.Address, " ", e.Serial, " ", e.Kind, " ", e.jobs, e.Message)
+		},
 		faded: func(e *event) bool { return m.playback != nil && e.offset > m.playback.offset },
 	}
 }

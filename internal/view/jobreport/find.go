@@ -50,7 +50,7 @@ func Find(from Records, filter history.Filter) ([]accounting.Job, error) {
 	if name == "" && len(first.PIDs) > 0 {
 		name = strconv.Itoa(first.PIDs[0])
 	}
-	isWhole := name == filter.Name && filter.Period == history.Period{} && len(filter.Addresses) == 0
+	isWhole := name == filter.Name && filter.Period == history.Period{} && filter.IsAll()
 	if isWhole || name == "" {
 		return jobs, nil
 	}

@@ -27,6 +27,9 @@ func Report(job *accounting.Job) string {
 		row("Not observed", unobserved(job))
 	}
 	row("IPUs", devices(job))
+	if serials := cards(job); serials != "" {
+		row("Cards", serials)
+	}
 	row("Energy", energy(job))
 	if job.PeakWatts != nil {
 		row("Power", "mean "+watts(job.MeanWatts())+", peak "+watts(job.PeakWatts))
@@ -95,6 +98,21 @@ func devices(job *accounting.Job) string {
 		value += " (" + strings.Join(addresses, ", ") + ")"
 	}
 	return fmt.Sprintf("%s, %.2f IPU-hours", value, job.IPUSeconds/3600)
+}
+
+// cards names the first few cards whose serials are known.
+func cards(job *accounting.Job) string {
+	const maxNamed = 3
+	var serials []string
+	for _, serial := range job.Serials {
+		if name := text(serial); serial != "" && !slices.Contains(serials, name) {
+			serials = append(serials, name)
+		}
+	}
+	if len(serials) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(serials[:maxNamed], ", "), len(serials)-maxNamed)
+	}
+	return strings.Join(serials, ", ")
 }
 
 func energy(job *accounting.Job) string {
