@@ -90,6 +90,13 @@ func Flatten(targets []Target) []Device {
 	return devices
 }
 
+// IsSerial reports whether an item of a list of devices can only be a serial, and so names no place.
+func IsSerial(item string) bool {
+	_, _, isIDs := parseIDs(item)
+	_, isAddress := driver.ParseAddress(item)
+	return item != "" && !isIDs && !isAddress && !strings.HasPrefix(item, "/dev/")
+}
+
 func parseIDs(item string) (first, last int, ok bool) {
 	from, to, isRange := strings.Cut(item, "-")
 	if !isRange {
