@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"example.com/gctools/driver"
@@ -156,17 +154,4 @@ func scan(input io.Reader, offset int64, visit func(e Entry, end int64)) (damage
 		}
 		visit(entry, span.End)
 	}
-}
-
-// open refuses a link, pipe or device. Anyone who can write to the folder could leave one there to trick root.
-func open(path string, flag int) (*os.File, error) {
-	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		file.Close()
-		return nil, fmt.Errorf("%s is not an ordinary file", path)
-	}
-	return file, nil
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/statedir"
 )
 
 // History returns one entry for each reset in the log and its rotated files, in the order in which they began. That is
@@ -36,7 +37,7 @@ func History(dir string) (entries []Entry, damaged int, err error) {
 	for _, path := range rotatedLogs(dir) {
 		damaged += scanRotated(path, add)
 	}
-	file, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
+	file, err := statedir.Open(filepath.Join(dir, FileName), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return entries, damaged, nil
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"example.com/gctools/internal/statedir"
 )
 
 const hiddenUser = "a hidden user"
@@ -41,7 +43,7 @@ func MakePrivate(dir string) error {
 	var errs []error
 	hasFiles := false
 	for _, path := range paths {
-		file, err := open(path, os.O_RDONLY)
+		file, err := statedir.Open(path, os.O_RDONLY)
 		if err == nil { // A file that is missing, or that even we cannot read, reveals nothing.
 			errs = append(errs, closeToOthers(file), file.Close())
 			hasFiles = true

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/gctools/internal/lazyregexp"
+	"example.com/gctools/internal/statedir"
 )
 
 // rotatedName matches the names that logrotate gives, with a number or a date.
@@ -43,7 +44,7 @@ func rotatedLogs(dir string) []string {
 
 // scanRotated is scan for a rotated log. The part that cannot be read, if there is one, counts as one damaged line.
 func scanRotated(path string, visit func(e Entry, end int64)) (damaged int) {
-	file, err := open(path, os.O_RDONLY)
+	file, err := statedir.Open(path, os.O_RDONLY)
 	if err != nil {
 		return 1
 	}

@@ -116,7 +116,7 @@ func loadTally(dir string) tally {
 // readTally trusts none of the file's text, since other users write it.
 func readTally(path string) (t tally, ok bool) {
 	t = newTally()
-	file, err := open(path, os.O_RDONLY)
+	file, err := statedir.Open(path, os.O_RDONLY)
 	if err != nil {
 		return t, false
 	}

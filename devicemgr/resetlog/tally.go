@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"example.com/gctools/internal/statedir"
 )
 
 const (
@@ -43,7 +45,7 @@ func positionIn(log *os.File, offset int64) position {
 func (t *tally) catchUp(dir string) (inPlace bool, err error) {
 	t.Totals = slices.Clone(t.Totals) // A caller may still have them.
 	t.added = nil
-	log, err := open(filepath.Join(dir, FileName), os.O_RDONLY)
+	log, err := statedir.Open(filepath.Join(dir, FileName), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		t.addRotated(dir)
 		return false, nil

@@ -41,7 +41,7 @@ func appendEntry(dir string, entry Entry, private bool) error {
 	if err := statedir.Make(dir); err != nil {
 		return err
 	}
-	file, err := open(filepath.Join(dir, FileName), os.O_RDWR|os.O_APPEND|os.O_CREATE)
+	file, err := statedir.Open(filepath.Join(dir, FileName), os.O_RDWR|os.O_APPEND|os.O_CREATE)
 	if err != nil {
 		return err
 	}

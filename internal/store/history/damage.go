@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/gctools/internal/linelog"
 )
 
 // filesOf gives the series that holds each subject.
@@ -92,7 +94,7 @@ func isWhole(line []byte, of Subject) (whole bool) {
 	} else {
 		_, whole = parseEvent(line)
 	}
-	return whole && !isAltered(line)
+	return whole && !linelog.IsAltered(line)
 }
 
 func timeOfLine(line []byte) (time.Time, bool) { return timeAfter(line, `"time":"`) }

@@ -14,6 +14,7 @@ import (
 
 	fastjson "github.com/segmentio/encoding/json"
 
+	"example.com/gctools/internal/linelog"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -100,7 +101,7 @@ func (f folder) jobsAt(s segment, offsets []int64, filter *Filter) (jobs []accou
 		if !ok { // The file was damaged after it was indexed.
 			return f.searchJobs(s, filter)
 		}
-		damaged = damaged || isAltered(line)
+		damaged = damaged || linelog.IsAltered(line)
 		if filter.Matches(&job) {
 			jobs = append(jobs, job)
 		}

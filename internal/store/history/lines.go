@@ -55,7 +55,7 @@ func scan[T any](
 	defer file.Close()
 	var value T
 	accept := func(line []byte) (ok bool) {
-		damaged = damaged || isAltered(line)
+		damaged = damaged || linelog.IsAltered(line)
 		value, ok = parse(line)
 		return ok
 	}

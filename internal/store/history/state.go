@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/linelog"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
@@ -58,7 +59,7 @@ func decodeState(content []byte) (saved state, whole bool) {
 	if json.Unmarshal(content, &saved) != nil || saved.Version != version {
 		return state{}, false
 	}
-	return saved, !isAltered(content)
+	return saved, !linelog.IsAltered(content)
 }
 
 // readState returns the saved state, which is empty if there is none. If running.json is damaged, it returns the copy

@@ -236,7 +236,7 @@ func appendLines[T any](s *Store, k kind, t time.Time, values []T) error {
 	var text []byte
 	for i := range values {
 		var err error
-		text, err = appendSealed(text, &values[i])
+		text, err = linelog.AppendSealed(text, &values[i])
 		if err != nil { // A value that JSON cannot hold, such as a year past 9999, must not block the rest.
 			s.warn(fmt.Errorf("a record was left out of the history: %w", err))
 		}
@@ -380,7 +380,7 @@ func (s *Store) savedState() (state, error) {
 // saveState replaces running.json, and keeps the one before it as a spare. The old spare goes first, so that a full
 // disk has room.
 func (s *Store) saveState(current state) error {
-	content, err := appendSealed(nil, &current)
+	content, err := linelog.AppendSealed(nil, &current)
 	if err != nil {
 		return err
 	}
