@@ -111,7 +111,10 @@ func replacementEvents(before, after *Snapshot, then, now *devicemgr.Device, use
 	detach := deviceEvent(before, then, Detached)
 	detach.Time = after.Time
 	events := useEvents(detach, used, idle)
-	events = append(events, CardEvents(after, now, then.Serial)...)
+	change := CardEvents(after, now, then.Serial)
+	change[0].Serial = detach.Serial // It is "" if several boards had it.
+	change[0].BoardIndex = detach.BoardIndex
+	events = append(events, change...)
 	events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, idle)...)
 	if len(after.OwnFindings(now)) > 0 {
 		events = append(events, healthEvent(after, now, now.Holders))

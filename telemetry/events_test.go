@@ -34,11 +34,12 @@ func TestAReplacementTakesNothingOverFromTheOldCard(t *testing.T) {
 	}
 	const twin = `,{"id":1,"address":"b","board":"C600","card":"b","serial":"0.0.0"}`
 	for name, test := range map[string]struct{ before, after, want string }{
-		"by a healthy card":  {card("1.1.A", failed), card("2.2.B", `"health":"ok"`), "card 1.1.A; card 2.2.B; "},
-		"by a card as bad":   {card("1.1.A", failed), card("2.2.B", failed), "card 1.1.A; card 2.2.B; health 2.2.B; "},
-		"none, if it healed": {card("1.1.A", failed), card("1.1.a", `"health":"ok"`), "health 1.1.a; "},
-		"none, if unknown":   {card("", failed), card("2.2.B", failed), ""},
-		"repeated serial":    {card("0.0.0", `"health":"ok"`) + twin, card("0.0.0", failed) + twin, "health ; "},
+		"by a healthy card":    {card("1.1.A", failed), card("2.2.B", `"health":"ok"`), "card 1.1.A; card 2.2.B; "},
+		"by a card as bad":     {card("1.1.A", failed), card("2.2.B", failed), "card 1.1.A; card 2.2.B; health 2.2.B; "},
+		"none, if it healed":   {card("1.1.A", failed), card("1.1.a", `"health":"ok"`), "health 1.1.a; "},
+		"none, if unknown":     {card("", failed), card("2.2.B", failed), ""},
+		"of a repeated serial": {card("0.0.0", failed) + twin, card("2.2.B", `"health":"ok"`) + twin, "card ; card 2.2.B; "},
+		"repeated serial":      {card("0.0.0", `"health":"ok"`) + twin, card("0.0.0", failed) + twin, "health ; "},
 	} {
 		before, beforeErr := telemetry.Decode([]byte(documentWith(test.before)))
 		after, afterErr := telemetry.Decode([]byte(documentWith(test.after)))

@@ -41,13 +41,32 @@ func (j *Job) addDevice(address driver.Address, id int) {
 	}
 }
 
-// addDevicesOf adds the IPUs of a later record of the job.
+// addDevicesOf adds the IPUs of a later record of the job. If the job came back to a place after its card was
+// replaced, that place is listed once for each card.
 func (j *Job) addDevicesOf(later *Job) {
 	boardIndexes := resized(later.BoardIndexes, len(later.Devices))
 	for i, address := range later.Devices[:min(len(later.Devices), len(later.DeviceIDs))] {
-		j.addDevice(address, later.DeviceIDs[i])
-		j.SetCard(address, later.SerialAt(address), boardIndexes[i])
+		serial := later.SerialAt(address)
+		if !j.heldOtherCard(address, serial) {
+			j.addDevice(address, later.DeviceIDs[i])
+			j.SetCard(address, serial, boardIndexes[i])
+		} else if !j.lists(address, serial) {
+			j.BoardIndexes = append(resized(j.BoardIndexes, len(j.Devices)), boardIndexes[i])
+			j.Serials = append(resized(j.Serials, len(j.Devices)), Text(serial))
+			j.DeviceIDs = append(slices.Clip(j.DeviceIDs), later.DeviceIDs[i])
+			j.Devices = append(slices.Clip(j.Devices), address)
+		}
 	}
+}
+
+// lists reports whether the job has a card at an address.
+func (j *Job) lists(address driver.Address, serial string) bool {
+	for i := range min(len(j.Devices), len(j.Serials)) {
+		if j.Devices[i] == address && string(j.Serials[i]) == serial {
+			return true
+		}
+	}
+	return false
 }
 
 // heldOtherCard reports whether the job is known to have held another card than this one at an address.

@@ -85,3 +85,18 @@ func TestAJobLearnsItsCardLateAndGetsNoFindingOfTheNextCard(t *testing.T) {
 		t.Errorf("the cards are %q, and the findings %v", job.Serials, job.Findings)
 	}
 }
+
+func TestAJobThatCameBackAfterAReplacementNamesBothCards(t *testing.T) {
+	var records []accounting.Job
+	for i, serial := range []accounting.Text{"1.1.A", "2.2.B", "2.2.B"} {
+		started := time.Date(2027, 1, 2, i, 0, 0, 0, time.UTC)
+		records = append(records, accounting.Job{
+			Kind: accounting.SlurmJob, SlurmJob: "42", Started: started, Ended: new(started.Add(time.Minute)),
+			Devices: []driver.Address{"a"}, DeviceIDs: []int{0}, Serials: []accounting.Text{serial},
+		})
+	}
+	jobs := accounting.MergeJobs(records)
+	if len(jobs) != 1 || len(jobs[0].Devices) != 2 || !slices.Equal(jobs[0].Serials, []accounting.Text{"1.1.A", "2.2.B"}) {
+		t.Errorf("the jobs are %+v", jobs)
+	}
+}

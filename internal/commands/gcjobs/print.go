@@ -113,8 +113,11 @@ func orDash(text string) string { return cmp.Or(text, "-") }
 // serialsOf returns the serial of each of a job's devices.
 func serialsOf(job *accounting.Job) []string {
 	serials := make([]string, len(job.Devices))
-	for i, address := range job.Devices {
-		serials[i] = cmp.Or(job.SerialAt(address), fields.Missing)
+	for i := range serials {
+		serials[i] = fields.Missing
+		if i < len(job.Serials) && job.Serials[i] != "" {
+			serials[i] = string(job.Serials[i])
+		}
 	}
 	return serials
 }

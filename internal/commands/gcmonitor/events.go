@@ -71,7 +71,7 @@ func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr
 			p.devices.Addresses = append(p.devices.Addresses, address)
 			continue
 		}
-		if history.IsSerial(item) {
+		if devicemgr.IsSerial(item) {
 			p.devices.Serials = append(p.devices.Serials, item)
 			continue
 		}

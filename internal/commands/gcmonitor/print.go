@@ -14,7 +14,6 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
-	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/internal/view/vendorfmt"
 	"example.com/gctools/telemetry"
@@ -54,7 +53,7 @@ func newPrinter(c *urfave.Context) (*printer, error) {
 		p.selection = fleet.NewSelection(list)
 	}
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); history.IsSerial(item) {
+		if item = strings.TrimSpace(item); devicemgr.IsSerial(item) {
 			p.serials = append(p.serials, item)
 		}
 	}
@@ -63,8 +62,11 @@ func newPrinter(c *urfave.Context) (*printer, error) {
 
 // lacksSerials reports whether a card of -d is not in a snapshot, but may be one of its unknown cards.
 func (p *printer) lacksSerials(s *telemetry.Snapshot) bool {
-	isMissing := func(serial string) bool { return len(s.WithSerial(serial)) == 0 }
-	isUnknown := func(d devicemgr.Device) bool { return d.Serial == "" }
+	isMissing := func(serial string) bool {
+		_, err := s.Select(serial)
+		return err != nil
+	}
+	isUnknown := func(d devicemgr.Device) bool { return s.SerialOf(&d) == "" }
 	return slices.ContainsFunc(p.serials, isMissing) && slices.ContainsFunc(s.Devices, isUnknown)
 }
 

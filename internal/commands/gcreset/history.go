@@ -2,6 +2,7 @@ package gcreset
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -84,7 +85,7 @@ func entriesOf(
 	var past *history.Reader
 	isStored := func(serial string) (bool, error) {
 		if past == nil {
-			past, _ = history.Open(c.Context, host.StateDir) // Without one, the note below says what is left out.
+			past = openSamples(c, host)
 		}
 		if slices.ContainsFunc(entries, func(e resetlog.Entry) bool { return strings.EqualFold(e.Serial, serial) }) {
 			return true, nil
@@ -119,6 +120,15 @@ func entriesOf(
 		cli.Note(c, "%s", note)
 	}
 	return chosen, nil
+}
+
+// openSamples returns the host's history, or nil. The log alone still gives an answer, which says what it leaves out.
+func openSamples(c *urfave.Context, host *cli.Host) *history.Reader {
+	past, err := history.Open(c.Context, host.StateDir)
+	if err != nil && !errors.Is(err, history.ErrNone) {
+		cli.Note(c, "only the log of resets is searched for the card: %v", err)
+	}
+	return past
 }
 
 func printHistoryCSV(c *urfave.Context, entries []resetlog.Entry) error {

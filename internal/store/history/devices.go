@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +22,9 @@ type Devices struct {
 
 // ParseDevices resolves a list in the form of devicemgr's Select. Ids and nodes become the addresses that they have on
 // the host now. An address is not looked up there, nor is a serial that isStored, since the card may be gone.
-func ParseDevices(list string, isStored func(serial string) (bool, error), host func() (*telemetry.Snapshot, error)) (Devices, error) {
+func ParseDevices(
+	list string, isStored func(serial string) (bool, error), host func() (*telemetry.Snapshot, error),
+) (Devices, error) {
 	var devices Devices
 	for item := range strings.SplitSeq(list, ",") {
 		item = strings.TrimSpace(item)
@@ -31,7 +32,7 @@ func ParseDevices(list string, isStored func(serial string) (bool, error), host 
 			devices.Addresses = append(devices.Addresses, address)
 			continue
 		}
-		if IsSerial(item) {
+		if devicemgr.IsSerial(item) {
 			devices.Serials = append(devices.Serials, item)
 			stored, err := isStored(item)
 			if err != nil {
@@ -49,7 +50,7 @@ func ParseDevices(list string, isStored func(serial string) (bool, error), host 
 		if err != nil {
 			return Devices{}, err
 		}
-		if IsSerial(item) {
+		if devicemgr.IsSerial(item) {
 			continue
 		}
 		for _, d := range devicemgr.Flatten(targets) {
@@ -57,19 +58,6 @@ func ParseDevices(list string, isStored func(serial string) (bool, error), host 
 		}
 	}
 	return devices, nil
-}
-
-// IsSerial reports whether an item of a list of devices can only be a serial, and so names no place.
-func IsSerial(item string) bool {
-	from, to, isRange := strings.Cut(item, "-")
-	if !isRange {
-		to = from
-	}
-	low, lowErr := strconv.Atoi(from)
-	high, highErr := strconv.Atoi(to)
-	isIDs := lowErr == nil && highErr == nil && low <= high
-	_, isAddress := driver.ParseAddress(item)
-	return item != "" && !isIDs && !isAddress && !strings.HasPrefix(item, "/dev/")
 }
 
 // HasCard reports whether a snapshot has a serial. It is an error if several of its boards do.

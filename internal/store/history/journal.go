@@ -123,7 +123,7 @@ func (j *journal) noteCards(before, s *telemetry.Snapshot) {
 	for i := range s.Devices {
 		d := &s.Devices[i]
 		old := j.serials[d.Address]
-		if d.Serial == "" || d.Serial == old {
+		if d.Serial == old || s.SerialOf(d) == "" {
 			continue
 		}
 		wasKnown := func(then devicemgr.Device) bool { return then.Address == d.Address && then.Serial != "" }

@@ -58,7 +58,10 @@ func (w *witness) search(t time.Time) (before, after *telemetry.Snapshot) {
 	from := t.Add(-rounding)
 	to := t.Add(rounding)
 	for _, s := range w.files {
-		if !s.overlaps(Period{From: from, To: to}) || !w.use(s) || w.open.First.Time.After(to) || w.open.Last.Time.Before(from) {
+		if !s.overlaps(Period{From: from, To: to}) || !w.use(s) {
+			continue
+		}
+		if w.open.First.Time.After(to) || w.open.Last.Time.Before(from) {
 			continue
 		}
 		earlier, later := w.open.Around(from)

@@ -35,7 +35,7 @@ func (e *event) join(other *event) {
 	const more = " and more of its job"
 	if !slices.Contains(e.ids, other.ID) {
 		e.ids = append(slices.Clip(e.ids), other.ID)
-		e.jobs += string(other.Address) + " "
+		e.jobs += string(other.Address) + " " + other.Serial + " "
 	}
 	if !strings.Contains(e.jobs, other.jobs) {
 		e.jobs += other.jobs

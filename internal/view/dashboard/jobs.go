@@ -149,6 +149,9 @@ func (j *job) words() string {
 	words.addHealth(j.worstHealth)
 	for _, record := range j.records {
 		words.add(jobreport.Problems(record)...)
+		for _, serial := range record.Serials {
+			words.add(string(serial))
+		}
 	}
 	if j.finished() {
 		words.add("finished")

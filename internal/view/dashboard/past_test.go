@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,4 +73,21 @@ func TestTheHostsViewMarksWhatDiffers(t *testing.T) {
 	r := liveRig(t, 120, 24, "a", "b", "c")
 	r.deliver(snapshotAt(t, 0, 8, oldCard), snapshotAt(t, 0, 8), snapshotAt(t, 0, 6))
 	r.shows("1.3.0,1.4.14*", "firmware 1.3.0 of card card-1 (IPU 2-3) differs from 1.4.14", "●○*", "!1.0.56*")
+}
+
+func TestASerialFindsTheEventsAndJobsOfItsCard(t *testing.T) {
+	serials := func(s *telemetry.Snapshot) {
+		for i := range s.Devices {
+			s.Devices[i].Serial = fmt.Sprintf("0063.%d.CARD", i/2)
+		}
+	}
+	job := driver.Holder{PID: 777, User: "vision", Command: "train_vit", SlurmJob: "99"}
+	other := driver.Holder{PID: 778, User: "ada", Command: "test"}
+	r := liveRig(t, 120, 24)
+	r.deliver(snapshotAt(t, 0, 16, serials))
+	r.deliver(snapshotAt(t, 1, 16, serials, heldBy(9, job), heldBy(10, job), heldBy(12, other)))
+	r.keys("3 / 0063.5.card Enter")
+	r.shows("9-10 ● attach", "!12 ● attach")
+	r.keys("Esc 2 / 0063.5.card Enter")
+	r.shows("vision", "!ada")
 }

@@ -119,7 +119,7 @@ func Problems(job *accounting.Job) []string {
 
 // IPUs returns the ids of the job's IPUs, as in "0-3,6".
 func IPUs(job *accounting.Job) string {
-	return devicemgr.FormatIDs(slices.Sorted(slices.Values(job.DeviceIDs)))
+	return devicemgr.FormatIDs(slices.Compact(slices.Sorted(slices.Values(job.DeviceIDs))))
 }
 
 func namedIPUs(job *accounting.Job) string {
