@@ -53,7 +53,8 @@ func newPrinter(c *urfave.Context) (*printer, error) {
 		p.selection = fleet.NewSelection(list)
 	}
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); devicemgr.IsSerial(item) {
+		item = strings.TrimSpace(item)
+		if devicemgr.IsSerial(item) {
 			p.serials = append(p.serials, item)
 		}
 	}

@@ -70,7 +70,8 @@ func (w *witness) search(t time.Time) (before, after *telemetry.Snapshot) {
 		case !later.Time.After(to):
 			return later, later
 		case earlier != nil && later.Moment().Since(earlier.Moment()).Observed(SamplePeriod):
-			before, after = earlier, later
+			before = earlier
+			after = later
 		}
 	}
 	return before, after
