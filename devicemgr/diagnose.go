@@ -44,6 +44,7 @@ const (
 	MissingDevices   Code = "missing-devices"
 	SDKUnavailable   Code = "sdk-unavailable"
 	RepeatedFailures Code = "repeated-failures"
+	RecordUnreadable Code = "record-unreadable"
 )
 
 const (

@@ -8,7 +8,8 @@ import (
 // diagnoseHost says what is wrong with the host as a whole. Its devices have been diagnosed already.
 func diagnoseHost(h *Host) []Finding {
 	findings := []Finding{}
-	for _, check := range []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK, checkRepeatedFailures} {
+	checks := []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK, checkRepeatedFailures, checkRecord}
+	for _, check := range checks {
 		finding := check(h)
 		if finding.Code != "" {
 			findings = append(findings, finding)
@@ -56,7 +57,8 @@ func checkDeviceCount(h *Host) Finding {
 	return Finding{
 		Code:    MissingDevices,
 		Message: message,
-		Remedy:  "look in dmesg, then power-cycle the host; if a card was taken out, update expect (gc-info --print-config)",
+		Remedy: "look in dmesg, then power-cycle the host; if a card was taken out, name it to gc-card forget, " +
+			"and update expect (gc-info --print-config)",
 	}
 }
 

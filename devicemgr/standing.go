@@ -20,10 +20,20 @@ type Standing struct {
 	Drains []cardlog.Drain `json:"drains,omitempty"`
 	// RecentFailures is how many failures count towards a drain.
 	RecentFailures int `json:"recent_failures,omitempty"`
+	// RecordUnread means that the record could not be read, so that the rest may be old or empty.
+	RecordUnread bool `json:"record_unread,omitempty"`
 	// FailsTooOften means that it is not drained for them only because half of the host's IPUs are.
 	FailsTooOften bool `json:"fails_too_often,omitempty"`
 	// LastFault is when one of the faults that the record follows last began or ended, if that was lately.
 	LastFault time.Time `json:"last_fault,omitzero"`
+}
+
+// KnownFailures returns RecentFailures, or nil if the record could not be read.
+func (s *Standing) KnownFailures() *int {
+	if s.RecordUnread {
+		return nil
+	}
+	return &s.RecentFailures
 }
 
 // Record is what the cards' record says of the host as a whole.
@@ -41,12 +51,13 @@ func (m *Manager) standingAt(address driver.Address) Standing {
 		return Standing{}
 	}
 	card := m.record.At(address)
+	unread := m.record.ReadErr != nil
 	if card == nil {
-		return Standing{}
+		return Standing{RecordUnread: unread}
 	}
 	standing := m.record.StandingOf(card)
 	return Standing{
-		Drains: card.Drains, RecentFailures: standing.RecentFailures, LastFault: standing.LastFault,
+		Drains: card.Drains, RecentFailures: standing.RecentFailures, LastFault: standing.LastFault, RecordUnread: unread,
 		FailsTooOften: len(standing.Withheld) > 0 && m.cards.Policy().DrainAfter > 0,
 	}
 }
@@ -124,5 +135,16 @@ func checkRepeatedFailures(h *Host) Finding {
 			"half of a host's IPUs", FormatIDs(slices.Sorted(maps.Keys(ids)))),
 		Remedy: "check the host's power, cooling and risers, and the programs that it ran; gc-card lists the failures, " +
 			"and gc-card drain takes an IPU out of service",
+	}
+}
+
+func checkRecord(h *Host) Finding {
+	if h.Record.Error == "" {
+		return Finding{}
+	}
+	return Finding{
+		Code:    RecordUnreadable,
+		Message: "the cards' record cannot be read, so an IPU may be drained or lost unnoticed: " + h.Record.Error,
+		Remedy:  "let every user read the state folder and its " + cardlog.FileName + ", which must be an ordinary file",
 	}
 }

@@ -52,7 +52,7 @@ spec:
               # manifest cannot join it.
               add:
                 - SYS_PTRACE # to see other users' /proc/PID/fd
-                - DAC_OVERRIDE # for that too, and to write the history
+                - DAC_OVERRIDE # for that too, and to write the history and the cards' record
                 - FOWNER # to set who may read the history
             # The runtimes' own profiles keep a container from looking at the host's processes.
             appArmorProfile: {type: Unconfined}
@@ -65,7 +65,7 @@ spec:
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: dev, mountPath: /host/dev, readOnly: true} # for the nodes' numbers; none is opened
             - {name: etc, mountPath: /host/etc, readOnly: true} # user names, the host's name and the settings
-            - {name: state, mountPath: /host/var/lib/gctools} # the reset log, the history and the exporter's socket
+            - {name: state, mountPath: /host/var/lib/gctools} # the cards' record, the reset log, the history, the socket
             - {name: locks, mountPath: /host/run/lock, readOnly: true} # which IPUs are being reset
             - {name: pod-logs, mountPath: /host/var/log/pods, readOnly: true} # for the folders' names; no log is read
       volumes:

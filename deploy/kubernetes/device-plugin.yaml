@@ -38,7 +38,9 @@ spec:
             runAsUser: 0
             capabilities:
               drop: [ALL]
-              add: [SYS_PTRACE, DAC_READ_SEARCH]
+              add:
+                - SYS_PTRACE
+                - DAC_OVERRIDE # also to write the cards' record, which may belong to gc-exporter.service
             # The runtimes' own profiles keep a container from looking at the host's processes.
             appArmorProfile: {type: Unconfined}
             seLinuxOptions: {type: spc_t}
@@ -51,7 +53,7 @@ spec:
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: dev, mountPath: /host/dev, readOnly: true} # for the nodes' names and numbers; none is opened
             - {name: etc, mountPath: /host/etc, readOnly: true} # user names, the host's name and the settings
-            - {name: state, mountPath: /host/var/lib/gctools, readOnly: true} # the exporter's socket
+            - {name: state, mountPath: /host/var/lib/gctools} # the cards' record and the exporter's socket
             - {name: locks, mountPath: /host/run/lock, readOnly: true} # which IPUs are being reset
       volumes:
         - {name: device-plugins, hostPath: {path: /var/lib/kubelet/device-plugins, type: Directory}}

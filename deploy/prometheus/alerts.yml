@@ -47,6 +47,18 @@ groups:
           summary: IPU {{ $labels.id }} of {{ $labels.instance }} reports an error.
           remedy: Run gc-info --health to see the error, then run gc-reset -d {{ $labels.address }}.
 
+      # It is a warning, since jobs keep away and a person may have asked for it. The wait outlasts a repair, and
+      # a fault that has an alert of its own is not reported twice.
+      - alert: IPUDrained
+        expr: |
+          ipu_finding{code="drained"} unless on (instance, address)
+          ipu_finding{code=~"lost|unresponsive|no-driver|sdk-lost|device-error|resetting"}
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: IPU {{ $labels.id }} of {{ $labels.instance }} is out of service.
+          remedy: Run gc-info --health for the reason and the way back, and gc-card show {{ $labels.address }} for its past.
+
       - alert: IPUResetStuck
         expr: ipu_finding{code="resetting"}
         for: 15m
@@ -126,7 +138,23 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has fewer IPUs than it should."
-          remedy: Look in dmesg, then power-cycle the host. If a card was taken out, change expect in the settings.
+          remedy: Look in dmesg, then power-cycle the host. If a card was taken out, run gc-card forget, and change any expect in the settings.
+
+      - alert: IPURepeatedFailures
+        expr: ipu_finding{code="repeated-failures"}
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: So many IPUs of {{ $labels.instance }} keep failing that no more of them are drained.
+          remedy: Check the host's power, cooling and risers, and the programs that it ran. gc-card lists the failures.
+
+      - alert: IPURecordUnreadable
+        expr: ipu_finding{code="record-unreadable"}
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The cards' record on {{ $labels.instance }} cannot be read, so drained IPUs may be given jobs.
+          remedy: Run gc-info --doctor.
 
       # A missing driver explains a failing SDK, unless another IPU of the host is up.
       - alert: IPUSDKUnavailable

@@ -17,6 +17,9 @@ tests:
       - {series: 'ipu_finding{instance="a", id="8", address="p8", code="resetting"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", id="9", address="p9", code="sdk-lost"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", id="10", address="p10", code="pcie-fatal"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", id="11", address="p11", code="drained"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", code="repeated-failures"}', values: 1x20 stale}
+      - {series: 'ipu_finding{instance="a", code="record-unreadable"}', values: 1x20 stale}
       - {series: 'ipu_up{instance="a", id="4", address="p4"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", code="missing-devices"}', values: 1x20 stale}
       - {series: 'ipu_finding{instance="a", code="sdk-unavailable"}', values: 1x20 stale}
@@ -45,6 +48,9 @@ tests:
           - {labels: '{alertname="IPUResetStuck", code="resetting", severity="critical"}', value: 1}
           - {labels: '{alertname="IPUSDKLost", code="sdk-lost", severity="critical"}', value: 1}
           - {labels: '{alertname="IPUPCIeFatal", code="pcie-fatal", severity="warning"}', value: 1}
+          - {labels: '{alertname="IPUDrained", code="drained", severity="warning"}', value: 1}
+          - {labels: '{alertname="IPURepeatedFailures", code="repeated-failures", severity="critical"}', value: 1}
+          - {labels: '{alertname="IPURecordUnreadable", code="record-unreadable", severity="warning"}', value: 1}
           - {labels: '{alertname="IPUsMissing", code="missing-devices", severity="critical"}', value: 1}
           - {labels: '{alertname="IPUSDKUnavailable", code="sdk-unavailable", severity="warning"}', value: 1}
       - {expr: *firing, eval_time: 32m}
@@ -85,6 +91,22 @@ tests:
     promql_expr_test:
       - expr: &everFired count by (alertname, address) (last_over_time(ALERTS{alertstate="firing"}[1d]))
         eval_time: 50m
+
+  - name: a drain is reported once its fault no longer is, and that of a short repair not at all
+    interval: 1m
+    input_series:
+      - {series: 'ipu_finding{instance="a", address="p0", code="drained"}', values: 1x50}
+      - {series: 'ipu_finding{instance="a", address="p0", code="device-error"}', values: 1x25 stale}
+      - {series: 'ipu_finding{instance="a", address="p1", code="drained"}', values: 1x10 stale}
+    promql_expr_test:
+      - expr: *everFired
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="IPUDeviceError", address="p0"}', value: 1}
+      - expr: *firing
+        eval_time: 45m
+        exp_samples:
+          - {labels: '{alertname="IPUDrained", code="drained", severity="warning"}', value: 1}
 
   - name: a failed reset, and an uncorrected error
     interval: 1m

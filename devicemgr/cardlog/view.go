@@ -69,6 +69,12 @@ func (v *View) At(address driver.Address) *Card {
 // IsPresent reports whether the card was in the sighting.
 func (v *View) IsPresent(card *Card) bool { return v.present[card.Address] == card }
 
+// WasLostBeforeBoot reports whether a card has been lost since before the host last started.
+func (v *View) WasLostBeforeBoot(card *Card) bool {
+	lost := card.Fault(Lost)
+	return lost != nil && lost.Boot != v.draft.now.Boot
+}
+
 // StandingOf judges one of the view's cards.
 func (v *View) StandingOf(card *Card) Standing {
 	d := v.draft

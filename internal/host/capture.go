@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -17,6 +18,9 @@ func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemg
 		Setup: capture.Setup{Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses, Order: h.order},
 	}
 	source.HotCelsius = float64(h.Settings.HotCelsius)
+	source.DrainAfterFailures = (*int)(h.Settings.DrainAfterFailures)
+	source.FailureDays = (*float64)(h.Settings.FailureDays)
+	source.Cards = h.Manager.Cards()
 	source.SDKTimeout = h.Manager.SDKTimeout()
 	source.WithoutHolders = h.HidesProcesses() // A capture is made to be given to others.
 	source.Devices = slices.Clone(surveyed.SecondFunctions)
@@ -51,6 +55,8 @@ func (h *Host) openCapture() error {
 	if h.Settings.HotCelsius == 0 {
 		h.Settings.HotCelsius = Celsius(setup.HotCelsius)
 	}
+	h.Settings.DrainAfterFailures = cmp.Or(h.Settings.DrainAfterFailures, (*Count)(setup.DrainAfterFailures))
+	h.Settings.FailureDays = cmp.Or(h.Settings.FailureDays, (*FailureDays)(setup.FailureDays))
 	h.Backend = captured
 	h.order = setup.Order
 	h.Settings = h.Settings.forAnyHost()

@@ -51,6 +51,8 @@ type Answer struct {
 	Behind bool `json:"behind,omitempty"`
 	// Unrecorded means that the exporter has seen something that it has not been able to add to the cards' record.
 	Unrecorded bool `json:"unrecorded,omitempty"`
+	// RecordUnwritable says why the exporter may not write that record, if it may not.
+	RecordUnwritable string `json:"record_unwritable,omitempty"`
 }
 
 // AskExporter returns the answer of the exporter of the host's state folder, or why there is none.
@@ -96,6 +98,9 @@ func (h *Host) Answer(ctx context.Context, peer socket.Peer, question Question) 
 	}
 	answer := Answer{Snapshot: s.WithHost(h.Manager.HostFor(question.Caller))}
 	answer.Unrecorded = h.Manager.HasUnrecorded()
+	if err := h.Manager.Cards().CheckWritable(); err != nil {
+		answer.RecordUnwritable = err.Error()
+	}
 	if s.Time.IsZero() {
 		answer.Lacks = "it has only just started"
 	} else if err := h.checkSDK(question); err != nil {

@@ -109,6 +109,9 @@ func Open(options Options) (*Host, error) {
 	if h.Simulated {
 		managerOptions.Cards.MakeDir = h.Sim.MakeDir
 	}
+	if h.Captured { // Our own state folder tells of other cards.
+		managerOptions.StateDir = filepath.Join(h.Root, capture.StateDir)
+	}
 	if !h.Simulated {
 		managerOptions.LockDir, managerOptions.LockName = lockFolder(h.Root)
 		managerOptions.HidesProcesses = h.HidesProcesses

@@ -19,6 +19,7 @@ var (
 	info           = gauge("ipu_info", "The IPU's model, card, serial number and versions.")
 	health         = gauge("ipu_health", "Whether the IPU is in this health state.")
 	finding        = gauge("ipu_finding", "A problem with the IPU, or with the host if there is no address label.")
+	recentFailures = gauge("ipu_recent_failures", "Failures of the IPU that count towards a drain.")
 	sampleAge      = gauge("ipu_sample_age_seconds", "Age of the oldest of the IPU's readings.")
 	dieCelsius     = gauge("ipu_die_temperature_celsius", "Temperature of the die.")
 	dieLimit       = gauge("ipu_die_temperature_limit_celsius", "Highest die temperature that the IPU allows.")

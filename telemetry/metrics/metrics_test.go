@@ -98,6 +98,7 @@ func TestEachValueHasItsMetric(t *testing.T) {
 	d.Sensors = driver.Sensors{
 		DieCelsius: new(1.0), DieLimitCelsius: new(2.0), ClockHertz: new(3.0), Utilization: new(0.4), Watts: new(5.0),
 	}
+	d.RecentFailures = 2
 	d.LinkWidth = new(6)
 	d.Correctable = new(7)
 	d.NonFatal = new(8)
@@ -112,6 +113,7 @@ func TestEachValueHasItsMetric(t *testing.T) {
 	for line := range strings.Lines(`ipu_up{IPU} 1
 ipu_health{IPU,state="ok"} 0
 ipu_health{IPU,state="degraded"} 1
+ipu_recent_failures{IPU} 2
 ipu_die_temperature_celsius{IPU} 1
 ipu_die_temperature_limit_celsius{IPU} 2
 ipu_clock_hertz{IPU} 3

@@ -21,7 +21,7 @@ const maxCorrectable = 100
 // Quick judges some of a snapshot's devices, and opens none. It compares them with all of the host's.
 func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devices []devicemgr.Device) *Report {
 	verdicts := slices.DeleteFunc(doctor.Examine(ctx, h, snapshot), func(v doctor.Verdict) bool {
-		return v.Name == doctor.Devices // Each finding has a check of its own here.
+		return v.Name == doctor.Devices || v.Name == doctor.Record // Each finding has a check of its own here.
 	})
 	report := NewReport(snapshot, devices)
 	report.HostChecks = checkHost(snapshot, verdicts, devices)

@@ -60,7 +60,7 @@ func whatIsLacking(manager *devicemgr.Manager, host *devicemgr.Host) string {
 		return d.Node != "" && len(nodesOf(manager, d)) < max(1, mostNodes[d.PCIDevice])
 	})
 	unlisted, _ := matching(cards, func(d *devicemgr.Device) bool { return host.Sources.SDK != nil && !d.InSDK })
-	absent, _ := matching(host.Devices, func(d *devicemgr.Device) bool { return d.Contact == devicemgr.Absent })
+	absent, _ := matching(host.Devices, func(d *devicemgr.Device) bool { return mayStillCome(manager, host, d) })
 	missing := slices.IndexFunc(host.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.MissingDevices })
 
 	switch {
@@ -68,7 +68,7 @@ func whatIsLacking(manager *devicemgr.Manager, host *devicemgr.Host) string {
 		return "no kernel driver has " + unbound.String()
 	case incomplete != nil:
 		return "a device node of " + incomplete.String() + " is missing"
-	case missing >= 0:
+	case missing >= 0 && len(host.Present()) < host.Expected:
 		return host.Findings[missing].Message
 	case absent != nil:
 		return absent.String() + " is not there"
@@ -78,6 +78,16 @@ func whatIsLacking(manager *devicemgr.Manager, host *devicemgr.Host) string {
 		return "the SDK does not list " + unlisted.String()
 	}
 	return ""
+}
+
+// mayStillCome is false for a card that was lost before this boot, which would otherwise delay every boot.
+func mayStillCome(manager *devicemgr.Manager, host *devicemgr.Host, d *devicemgr.Device) bool {
+	if d.Contact != devicemgr.Absent || manager.Cards() == nil {
+		return d.Contact == devicemgr.Absent
+	}
+	view := manager.CardsOf(host)
+	card := view.At(d.Address)
+	return card == nil || !view.WasLostBeforeBoot(card)
 }
 
 func allNodes(manager *devicemgr.Manager, host *devicemgr.Host) []string {

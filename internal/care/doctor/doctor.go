@@ -77,6 +77,11 @@ func Examine(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot) []
 	onLinux := !snapshot.Simulated
 	live := onLinux && !h.Captured // a capture has no nodes, and is not written to
 	hasCards := onLinux && len(d.cards) > 0
+	var answer host.Answer
+	var unanswered error
+	if !h.Captured {
+		answer, unanswered = h.AskExporter(ctx, driver.Changes)
+	}
 	checks := []struct {
 		name    string
 		applies bool
@@ -92,7 +97,8 @@ func Examine(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot) []
 		{"container", live, d.checkContainer},
 		{"settings", onLinux && len(snapshot.Devices) > 0, d.checkSettings},
 		{"reset log", live, d.checkResetLog},
-		{"exporter", !h.Captured, func() Verdict { return d.checkExporter(ctx) }},
+		{Record, len(snapshot.Devices) > 0, func() Verdict { return d.checkRecord(answer) }},
+		{"exporter", !h.Captured, func() Verdict { return d.checkExporter(answer, unanswered) }},
 		{"PATH", true, checkPath},
 	}
 	var verdicts []Verdict
@@ -136,6 +142,16 @@ func Heading(s *telemetry.Snapshot) string {
 }
 
 func (d doctor) path(name string) string { return filepath.Join("/", d.host.Root, name) }
+
+// finding returns the host's finding with this code, which is empty if there is none.
+func (d doctor) finding(code devicemgr.Code) devicemgr.Finding {
+	for _, finding := range d.snapshot.Findings {
+		if finding.Code == code {
+			return finding
+		}
+	}
+	return devicemgr.Finding{}
+}
 
 func (d doctor) checkDevices() Verdict {
 	if len(d.snapshot.Devices) == 0 {
@@ -215,7 +231,7 @@ func (d doctor) checkSDK() Verdict {
 		return note("none, so no serials, IPU-PODs or default reset, and sensors only if the driver has them",
 			"source the SDK's enable.sh, or give its bin folder with --sdk-bin or sdk_bin in "+host.SettingsPath)
 	case source.Error != "":
-		return problem(source.Error, d.snapshot.Findings[len(d.snapshot.Findings)-1].Remedy)
+		return problem(source.Error, d.finding(devicemgr.SDKUnavailable).Remedy)
 	}
 	ipus, first := matching(d.cards, func(d *devicemgr.Device) bool { return d.Has(devicemgr.SDKLost) })
 	if first != nil {
@@ -261,11 +277,14 @@ func (d doctor) checkContainer() Verdict {
 }
 
 func (d doctor) checkSettings() Verdict {
-	if d.snapshot.Expected == 0 {
-		return note("no IPUs are expected, so one that is lost across a reboot goes unnoticed",
-			"save the output of gc-info --print-config as "+host.SettingsPath)
+	switch {
+	case d.snapshot.Expected > 0:
+		return pass("expecting %s", words.Count(d.snapshot.Expected, "IPU"))
+	case slices.ContainsFunc(d.snapshot.Devices, func(d devicemgr.Device) bool { return d.Address.Remote() }):
+		return note("no IPUs are expected, so one that leaves the IPU-POD's partition goes unnoticed",
+			"if the partition is meant to stay, save the output of gc-info --print-config as "+host.SettingsPath)
 	}
-	return pass("expecting %s", words.Count(d.snapshot.Expected, "IPU"))
+	return pass("expecting the cards of the record")
 }
 
 func (d doctor) checkResetLog() Verdict {
@@ -277,8 +296,7 @@ func (d doctor) checkResetLog() Verdict {
 	return pass("this user can write %s", d.host.StateDir)
 }
 
-func (d doctor) checkExporter(ctx context.Context) Verdict {
-	answer, err := d.host.AskExporter(ctx, driver.Changes)
+func (d doctor) checkExporter(answer host.Answer, err error) Verdict {
 	switch {
 	case errors.Is(err, socket.ErrAbsent):
 		return note(err.Error(), "for instant answers, attach times and history, run sudo systemctl enable --now gc-exporter")

@@ -34,5 +34,8 @@ func saveCapture(r *request) error {
 		cli.Note(r.Context, "saved %s to %s; users, hosts, partitions and serials in it are replaced",
 			words.Count(len(snapshot.Present()), "IPU"), path)
 	}
+	if err == nil && snapshot.Record.Error != "" {
+		cli.Note(r.Context, "it lacks the cards' record: %s", snapshot.Record.Error)
+	}
 	return err
 }

@@ -31,6 +31,8 @@ func printConfig(r *request) error {
 		return cli.ExitFailed.Errorf("the settings cannot be written until the SDK answers")
 	}
 
+	r.noteLostCards(&snapshot.Host, "is left out of expect, and stays lost")
+
 	settings := r.host.Settings
 	settings.Expect = host.Expect{}
 	for _, device := range present {

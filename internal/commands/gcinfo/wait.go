@@ -1,10 +1,12 @@
 package gcinfo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/care/doctor"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/words"
@@ -31,6 +33,9 @@ func waitForIPUs(r *request) error {
 	host, err := doctor.AwaitIPUs(ctx, r.host.Manager, func(lacking string) {
 		cli.Note(r.Context, "waiting, because %s", lacking)
 	})
+	if len(host.Devices) > 0 {
+		r.noteLostCards(&host, "is lost")
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return cli.ExitFailed.Errorf("gave up waiting after %v; gc-info --doctor says what to do", limit)
 	}
@@ -40,6 +45,17 @@ func waitForIPUs(r *request) error {
 	if len(host.Devices) == 0 {
 		return r.host.NoIPUs(&host)
 	}
+	if len(host.Present()) == 0 {
+		return cli.ExitFailed.Errorf("every IPU of the host is lost")
+	}
 	_, err = fmt.Fprintf(r.out, "%s present, and nothing left to wait for\n", words.Count(len(host.Present()), "IPU"))
 	return err
+}
+
+// noteLostCards names the cards that the record misses, for an action that would otherwise pass over them.
+func (r *request) noteLostCards(host *devicemgr.Host, verdict string) {
+	for _, card := range r.host.Manager.CardsOf(host).Missing {
+		cli.Note(r.Context, "the IPU that was at %s %s; if it was taken out, run gc-card forget %s",
+			card.Address, verdict, cmp.Or(card.Serial, string(card.Address)))
+	}
 }

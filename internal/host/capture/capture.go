@@ -37,6 +37,9 @@ type record struct {
 	Usage     map[driver.Address]driver.Usage `json:"usage"`
 	Hung      []driver.Address                `json:"hung,omitempty"`
 	SDKLost   []driver.Address                `json:"sdk_lost,omitempty"`
+
+	// CardsIncomplete means that some of the cards' record was damaged, or could not be read.
+	CardsIncomplete bool `json:"cards_incomplete,omitempty"`
 }
 
 // Setup is what the host's settings told the manager.
@@ -45,6 +48,9 @@ type Setup struct {
 	ExpectAddresses []driver.Address `json:"expect_addresses,omitempty"`
 	Order           []driver.Address `json:"order,omitempty"`
 	HotCelsius      float64          `json:"hot_celsius,omitempty"`
+
+	DrainAfterFailures *int     `json:"drain_after_failures,omitempty"`
+	FailureDays        *float64 `json:"failure_days,omitempty"`
 }
 
 // Backend is a captured host. It reads the copy of sysfs with the real backend, and runs and changes nothing.

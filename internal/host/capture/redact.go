@@ -14,6 +14,9 @@ import (
 // errorState is the one attribute that is kept though it is free text, since it is what a report is about.
 const errorState = "ipu error state"
 
+// notCaptured takes the place of text that is left out.
+const notCaptured = "(not captured)"
+
 // technicalAttributes are the SDK's attributes whose values say nothing of a site, its people or their jobs.
 var technicalAttributes = []string{
 	"id", "target", "pci id", "sysfs file id", "numa node", "pcie physical slot", "board ipu index",
@@ -72,7 +75,7 @@ func (p pseudonyms) attributes(original sdk.Attributes, withoutHolders bool) sdk
 		case kind != "":
 			redacted[name] = p.of(kind, value)
 		default:
-			redacted[name] = "(not captured)"
+			redacted[name] = notCaptured
 		}
 	}
 	return redacted

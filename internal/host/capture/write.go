@@ -13,6 +13,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/host"
 
+	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 	"example.com/gctools/pcie/sdk"
@@ -33,6 +34,8 @@ type Source struct {
 	SDKLost []driver.Address                // those with the finding sdk-lost
 	Usage   map[driver.Address]driver.Usage // as a search for holders has just found it
 
+	Cards *cardlog.Log
+
 	// WithoutHolders leaves out what the SDK says of holders. Usage must then name none either.
 	WithoutHolders bool
 }
@@ -45,10 +48,8 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	if source.SDK != nil {
 		r.askSDK(ctx, source, names)
 	}
-	r.Expect = source.Expect
+	r.Setup = source.Setup
 	r.ExpectAddresses = names.addresses(source.ExpectAddresses)
-	r.Order = source.Order
-	r.HotCelsius = source.HotCelsius
 	r.SDKLost = source.SDKLost
 	r.Usage = map[driver.Address]driver.Usage{}
 	for _, address := range slices.Sorted(maps.Keys(source.Usage)) {
@@ -63,6 +64,13 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 
 	copied := newTree(source.Root)
 	copied.copyHost()
+	entries, damaged, err := source.Cards.Entries(func(*cardlog.Entry) bool { return true })
+	r.CardsIncomplete = damaged > 0 || err != nil
+	cards, err := names.cards(entries)
+	if err != nil {
+		return err
+	}
+	copied.add(StateDir+"/"+cardlog.FileName, entry{content: cards})
 	r.Hung = copied.copyDevices(source.Devices)
 	encoded, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {

@@ -76,7 +76,7 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 	}
 }
 
-// describe returns a device's health, its findings with their remedies, its last reset and its holders.
+// describe returns a device's health, its findings with their remedies, its failures, its last reset and its holders.
 func describe(h *host, r deviceRow, now time.Time) []line {
 	identity := strings.TrimSpace(string(r.Address) + "  " + r.Board)
 	title := line{bold.Of(fmt.Sprintf("IPU %d  ", r.ID)), plain.Of(identity + "  "), r.use()}
@@ -94,6 +94,10 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	}
 	for _, finding := range r.Findings {
 		lines = append(lines, findingNote(findingMark(finding), "", finding))
+	}
+	if r.RecentFailures > 0 {
+		failures := words.Count(r.RecentFailures, "recent failure")
+		lines = append(lines, line{amber.Of(failures), grey.Of("; gc-card show " + string(r.Address) + " has its record")})
 	}
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {
 		if reset.Address == r.Address && !telemetry.OtherCard(reset.Serial, r.Serial) {
