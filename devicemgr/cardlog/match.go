@@ -15,7 +15,7 @@ type matching struct {
 
 // match takes the surest evidence first. Only an IPU whose serial does not settle it is judged by its place.
 func match(cards []*Card, ipus []IPU, wholeHost bool) *matching {
-	m := &matching{ipus: ipus, keys: make([]string, len(ipus)), rest: slices.Clone(cards)}
+	m := &matching{ipus: ipus, keys: make([]string, len(ipus)), rest: lostLast(cards)}
 	m.pair(func(ipu, card Facts) bool { return ipu.Address == card.Address && ipu.hasSerialOf(card) })
 	m.pairBySerial()
 	m.pair(func(ipu, card Facts) bool { return ipu.Address == card.Address && ipu.Slot == card.Slot })
@@ -26,6 +26,20 @@ func match(cards []*Card, ipus []IPU, wholeHost bool) *matching {
 		m.pair(func(ipu, card Facts) bool { return !ipu.Address.Remote() && !card.Address.Remote() })
 	}
 	return m
+}
+
+// lostLast lets a card keep its place against a lost one that had the place before it.
+func lostLast(cards []*Card) []*Card {
+	sorted := make([]*Card, 0, len(cards))
+	var lost []*Card
+	for _, card := range cards {
+		if card.Fault(Lost) == nil {
+			sorted = append(sorted, card)
+		} else {
+			lost = append(lost, card)
+		}
+	}
+	return append(sorted, lost...)
 }
 
 // pair joins each IPU that is left to the first card that fits, is still expected, and could be that IPU.

@@ -38,13 +38,12 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 		strangers = cmp.Or(strangers, "every card of the host is new")
 	}
 
-	arrivals := d.placeIPUs(m)
+	moves := d.placeIPUs(m)
 	var missing []string
 	for _, card := range absent {
-		successor := slices.IndexFunc(arrivals, func(ipu Facts) bool { return ipu.takesPlaceOf(card.Facts) })
-		switch {
-		case successor >= 0:
-			d.remove(card.Key, cmp.Or(arrivals[successor].Serial, "another card")+" took its place")
+		switch successor := successorOf(card.Facts, moves); {
+		case successor != nil:
+			d.remove(card.Key, cmp.Or(successor.Serial, "another card")+" took its place")
 		case card.Address.Remote(): // The IPUs of an IPU-POD come and go with its partitions.
 		case strangers != "" && (card.Fault(Lost) == nil || known == 0): // A new name does not excuse an old loss.
 			d.remove(card.Key, strangers)
@@ -89,30 +88,48 @@ func (d *draft) claim(host hostIdentity, ipus []IPU) string {
 	return reason
 }
 
-// placeIPUs records what is new about each IPU, and gives the new ones their keys. It returns those that have arrived
-// from outside the host.
-func (d *draft) placeIPUs(m *matching) (arrivals []Facts) {
+// A move brings an IPU to a place. It is from nowhere if the IPU has come from outside the host.
+type move struct{ from, to *Facts }
+
+// successorOf returns the new IPU that has taken a card's place, or the place of one that has moved up, or nil.
+func successorOf(card Facts, moves []move) *Facts {
+	for range moves {
+		i := slices.IndexFunc(moves, func(m move) bool { return m.to.takesPlaceOf(card) })
+		if i < 0 {
+			break
+		}
+		if moves[i].from == nil {
+			return moves[i].to
+		}
+		card = *moves[i].from
+	}
+	return nil
+}
+
+// placeIPUs records what is new about each IPU, and gives the new ones their keys.
+func (d *draft) placeIPUs(m *matching) (moves []move) {
 	for i := range m.ipus {
 		ipu := m.ipus[i].Facts
 		card := d.card(m.keys[i])
 		if card == nil {
 			m.keys[i] = strings.ToLower(rand.Text()[:10])
 			d.add(Entry{Kind: Found, Key: m.keys[i], Facts: ipu})
-			arrivals = append(arrivals, ipu)
+			moves = append(moves, move{to: &m.ipus[i].Facts})
 			continue
 		}
 		facts := ipu.over(card.Facts)
 		switch {
 		case card.Removal != nil:
 			d.add(Entry{Kind: Found, Key: card.Key, Facts: facts})
-			arrivals = append(arrivals, ipu)
+			moves = append(moves, move{to: &m.ipus[i].Facts})
 		case facts.Address != card.Address:
 			d.add(Entry{Kind: Moved, Key: card.Key, Facts: facts, Message: describeMove(ipu, card.Address)})
+			moves = append(moves, move{from: &card.Facts, to: &m.ipus[i].Facts})
 		case !facts.equal(card.Facts):
 			d.add(Entry{Kind: Changed, Key: card.Key, Facts: facts})
 		}
 	}
-	return arrivals
+	return moves
 }
 
 func describeMove(ipu Facts, from driver.Address) string {

@@ -83,6 +83,12 @@ func TestACardIsFollowedThroughAReboot(t *testing.T) {
 		"swapped without an SDK":  {[]change{noSDK, look, serials("B", "A", "C", "D")}, "A:21 B:20! C:22 D:23"},
 		"in a container":          {[]change{contain, takeOut}, "A:20 B:21! C:22 D"},
 		"the bus is hidden":       {[]change{hideBus, takeOut}, "A:20 B:21! C:22 D"},
+		"replaced, and the others moved up": {
+			[]change{serials("A", "C", "D", "E")}, "A:20 B:removed! C:21 D:22 E:23",
+		},
+		"gone, the others moved up, and then no SDK": {
+			[]change{takeOut, serials("A", "C", "D"), look, serials("", "", "")}, "A:20 B:missing! C:21 D:22",
+		},
 		"a copied folder": {
 			[]change{rename, reinstall, takeOut, serials("E", "F", "G")},
 			"A:removed B:removed! C:removed D:removed E:20 F:21 G:22",

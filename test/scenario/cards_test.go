@@ -16,6 +16,7 @@ import (
 // cardTroubles befall the cards of a host that is left in charge of itself.
 var cardTroubles = []trouble{
 	{90 * time.Second, (*life).breakCard},
+	{time.Minute, (*life).repair},
 	{8 * time.Minute, (*life).drainByHand},
 	{6 * time.Minute, (*life).moveCards},
 	{12 * time.Minute, (*life).replaceCard},
@@ -45,7 +46,12 @@ type card struct {
 	serial string
 	// failures are those since a person last resumed it.
 	failures []failure
-	broken   bool // it has a device error now
+	// cure is set while it has a device error.
+	cure cure
+	// vainRepairs are those that did not help, since a person last resumed it.
+	vainRepairs []time.Time
+	// heldForRepair means that its last repair did not help.
+	heldForRepair bool
 	// outOfService means that it has a drain which only a person may end.
 	outOfService bool
 }
@@ -94,7 +100,7 @@ func (l *life) checkDrains(name string, options host.Options) {
 
 func (l *life) checkDrain(name string, d *devicemgr.Device, c *card) {
 	isDrained := d.Has(devicemgr.Drained)
-	if isDrained && (d.Available || !l.mayBeDrained(c)) || !isDrained && l.mustBeDrained(c) {
+	if isDrained && (d.Available || !c.heldForRepair && !l.mayNeedPerson(c)) || !isDrained && l.mustBeDrained(c) {
 		l.t.Fatalf("%v: to %s, %s has the drains %+v; in truth it is %+v", time.Now().UTC(), name, d, d.Drains, c)
 	}
 	if isDrained && !c.outOfService && d.Drains[0].Cause != cardlog.ForRepair {
@@ -108,7 +114,9 @@ func (c *card) failuresWithin(age time.Duration) []failure {
 	return slices.DeleteFunc(slices.Clone(c.failures), func(f failure) bool { return time.Since(f.at) > age })
 }
 
-func (l *life) mayBeDrained(c *card) bool { return c.outOfService || len(c.failuresWithin(8*day)) >= 3 }
+func (l *life) mayNeedPerson(c *card) bool {
+	return c.outOfService || len(c.failuresWithin(8*day)) >= 3 || len(c.vainRepairs) >= 3
+}
 
 // mustBeDrained leaves room for what the host cannot know, and for the limit of half of the IPUs.
 func (l *life) mustBeDrained(c *card) bool {
@@ -120,8 +128,9 @@ func (l *life) mustBeDrained(c *card) bool {
 			causes[f.at.String()] = true
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(l.cards), func(other *card) bool { return other == c || !l.mayBeDrained(other) })
-	return c.outOfService || len(causes) >= 3 && len(others) < len(l.cards)/2 && l.wrongClock == nil
+	others := slices.DeleteFunc(slices.Clone(l.cards), func(other *card) bool { return other == c || !l.mayNeedPerson(other) })
+	failsTooOften := len(causes) >= 3 && len(others) < len(l.cards)/2 && l.wrongClock == nil
+	return c.outOfService || c.heldForRepair || failsTooOften
 }
 
 // noteFailure is told whether a command will see the failure.
@@ -141,24 +150,26 @@ func (l *life) noteFailure(ipu *hosttree.IPU, seen bool) {
 func (l *life) breakCard() {
 	serial := pick(l, "0001.0007.700700", "0002.0007.700700")
 	id := slices.IndexFunc(l.cards, func(c *card) bool { return c.serial == serial })
-	if id < 0 || l.cards[id].broken || l.removed[id] || l.sdkTrouble != nil || l.noDriver {
+	if id < 0 || l.cards[id].cure != "" || l.removed[id] || l.sdkTrouble != nil || l.noDriver {
 		return
 	}
 	ipu := l.tree.IPUs[id]
-	l.note("%s has an error", serial)
+	c := l.cards[id]
+	c.cure = pick(l, waiting, resetting, resetting, powerCut)
+	l.note("%s has an error, which %s ends", serial, c.cure)
 	l.noteFailure(ipu, true)
-	l.cards[id].broken = true
 	ipu.Report("ipu error state", "memory parity error")
 	l.compareDrains()
 	if j := l.holderOf(ipu); j != nil {
-		l.endJob(j)
+		l.after(l.between(0, 60), func() { l.endJob(j) })
 	}
-	c := l.cards[id]
-	l.after(l.between(5, 60), func() { l.mend(c) })
+	if c.cure == waiting {
+		l.after(l.between(5, 60), func() { l.mend(c) })
+	}
 }
 
 func (l *life) mend(c *card) {
-	c.broken = false
+	c.cure = ""
 	if id := slices.Index(l.cards, c); id >= 0 {
 		l.tree.IPUs[id].Report("ipu error state", "")
 	}
@@ -186,8 +197,7 @@ func (l *life) drainByHand() {
 	l.after(l.between(60, 600), func() {
 		l.note("%s is resumed", c.serial)
 		l.byHand(c, func(log *cardlog.Log, keys []string) error { return log.Resume(keys, "root") })
-		c.outOfService = false
-		c.failures = nil
+		*c = card{serial: c.serial, cure: c.cure}
 	})
 }
 
