@@ -18,22 +18,12 @@ import (
 type Standing struct {
 	// Drains keep it out of service. The most lasting comes first.
 	Drains []cardlog.Drain `json:"drains,omitempty"`
-	// RecentFailures is how many failures count towards a drain.
-	RecentFailures int `json:"recent_failures,omitempty"`
-	// RecordUnread means that the record could not be read, so that the rest may be old or empty.
-	RecordUnread bool `json:"record_unread,omitempty"`
+	// RecentFailures is how many failures count towards a drain. It is nil if there is no record that can be read.
+	RecentFailures *int `json:"recent_failures"`
 	// FailsTooOften means that it is not drained for them only because half of the host's IPUs are.
 	FailsTooOften bool `json:"fails_too_often,omitempty"`
 	// LastFault is when one of the faults that the record follows last began or ended, if that was lately.
 	LastFault time.Time `json:"last_fault,omitzero"`
-}
-
-// KnownFailures returns RecentFailures, or nil if the record could not be read.
-func (s *Standing) KnownFailures() *int {
-	if s.RecordUnread {
-		return nil
-	}
-	return &s.RecentFailures
 }
 
 // Record is what the cards' record says of the host as a whole.
@@ -51,15 +41,18 @@ func (m *Manager) standingAt(address driver.Address) Standing {
 		return Standing{}
 	}
 	card := m.record.At(address)
-	unread := m.record.ReadErr != nil
 	if card == nil {
-		return Standing{RecordUnread: unread}
+		return Standing{}
 	}
-	standing := m.record.StandingOf(card)
-	return Standing{
-		Drains: card.Drains, RecentFailures: standing.RecentFailures, LastFault: standing.LastFault, RecordUnread: unread,
-		FailsTooOften: len(standing.Withheld) > 0 && m.cards.Policy().DrainAfter > 0,
+	judged := m.record.StandingOf(card)
+	standing := Standing{
+		Drains: card.Drains, LastFault: judged.LastFault,
+		FailsTooOften: len(judged.Withheld) > 0 && m.cards.Policy().DrainAfter > 0,
 	}
+	if m.record.ReadErr == nil {
+		standing.RecentFailures = new(judged.RecentFailures)
+	}
+	return standing
 }
 
 func (m *Manager) describeRecord() Record {

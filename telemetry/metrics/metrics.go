@@ -55,7 +55,7 @@ func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Ti
 
 	p.addHealth(d, device)
 	p.addFindings(d.Findings, device)
-	addIfKnown(p, recentFailures, d.KnownFailures(), device)
+	addIfKnown(p, recentFailures, d.RecentFailures, device)
 	p.addReadings(d, device, now)
 	p.addUsage(&d.Usage, device)
 	p.addResets(log, d.Address, device)

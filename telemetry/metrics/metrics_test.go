@@ -98,7 +98,7 @@ func TestEachValueHasItsMetric(t *testing.T) {
 	d.Sensors = driver.Sensors{
 		DieCelsius: new(1.0), DieLimitCelsius: new(2.0), ClockHertz: new(3.0), Utilization: new(0.4), Watts: new(5.0),
 	}
-	d.RecentFailures = 2
+	d.RecentFailures = new(2)
 	d.LinkWidth = new(6)
 	d.Correctable = new(7)
 	d.NonFatal = new(8)

@@ -95,8 +95,8 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 	for _, finding := range r.Findings {
 		lines = append(lines, findingNote(findingMark(finding), "", finding))
 	}
-	if r.RecentFailures > 0 {
-		failures := words.Count(r.RecentFailures, "recent failure")
+	if r.RecentFailures != nil && *r.RecentFailures > 0 {
+		failures := words.Count(*r.RecentFailures, "recent failure")
 		lines = append(lines, line{amber.Of(failures), grey.Of("; gc-card show " + string(r.Address) + " has its record")})
 	}
 	for _, reset := range slices.Backward(h.snapshot.Resets.Recent) {

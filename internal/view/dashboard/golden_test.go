@@ -91,3 +91,12 @@ func TestScreensOfManyHosts(t *testing.T) {
 	r.keys("1 j j Enter")
 	r.matches("unreachable-80x24")
 }
+
+func TestTheDetailViewCountsRecentFailures(t *testing.T) {
+	snapshot := eventful(t, 0)
+	snapshot.Devices[0].RecentFailures = new(2)
+	r := liveRig(t, 80, 24)
+	r.deliver(snapshot)
+	r.keys("Enter")
+	r.shows("2 recent failures; gc-card show 0000:10:00.0")
+}

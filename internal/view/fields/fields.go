@@ -72,7 +72,7 @@ var All = []Field{
 	text("contact", "", func(d *device) string { return string(d.Contact) }),
 	text("health", "", func(d *device) string { return string(d.Health) }),
 	{Key: "findings", text: Codes, mayBeEmpty: true},
-	integer("recent_failures", "", (*device).KnownFailures),
+	integer("recent_failures", "", func(d *device) *int { return d.RecentFailures }),
 	text("use", "", func(d *device) string { return string(d.Use) }),
 	{Key: "available", boolean: true, text: func(d *device) string { return strconv.FormatBool(d.Available) }},
 
