@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"example.com/gctools/devicemgr/cardlog"
@@ -29,8 +30,9 @@ func benchCards(b *bench) {
 func addTenYears(stateDir string, host *hosttree.Host) int {
 	const days = 3653
 	log := cardlog.Open(stateDir, cardlog.Options{Root: host.Root})
-	cards, _, err := log.Entries(func(e *cardlog.Entry) bool { return e.Kind == cardlog.Found })
+	cards, _, err := log.Entries()
 	check(err)
+	cards = slices.DeleteFunc(cards, func(e cardlog.Entry) bool { return e.Kind != cardlog.Found })
 	path := filepath.Join(stateDir, cardlog.FileName)
 	present, err := os.ReadFile(path)
 	check(err)

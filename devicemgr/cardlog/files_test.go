@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -97,7 +99,7 @@ func TestDamageCostsOnlyTheDamagedEntry(t *testing.T) {
 			at := random.IntN(len(damaged))
 			damaged[at] ^= 1 << random.IntN(8)
 			h.check(os.WriteFile(h.path(), damaged, 0o644))
-			entries, reported, err := h.log().Entries(func(*cardlog.Entry) bool { return true })
+			entries, reported, err := h.log().Entries()
 			if lost := total - len(entries); err != nil || lost > 1 || lost == 1 && reported == 0 {
 				h.t.Fatalf("damage to %q at byte %d costs %d entries, and %d are reported: %v", sound[at], at, lost, reported, err)
 			}
@@ -164,4 +166,24 @@ func TestALinkInPlaceOfTheLogIsNotFollowed(t *testing.T) {
 			h.t.Errorf("got %v, and the target has %q, %v", view.ReadErr, text, err)
 		}
 	})
+}
+
+func TestAnOutlineLacksOnlyTheOtherCardsResetsAndTests(t *testing.T) {
+	for seed := range uint64(5) {
+		onHost(t, func(h *testHost) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			h.check(h.log().AddTest(h.keys(0)[0], cardlog.Test{Result: "pass"}))
+			for range 60 {
+				h.step(random)
+			}
+			key := h.keys(2)[0]
+			want := slices.DeleteFunc(h.entries(""), func(e cardlog.Entry) bool {
+				return e.Key != key && (e.Kind == cardlog.WasReset || e.Kind == cardlog.WasTested)
+			})
+			got, damaged, err := h.log().Outline(key)
+			if err != nil || damaged > 0 || !reflect.DeepEqual(got, want) {
+				t.Errorf("seed %d: got %d entries, %d damaged and %v; want %d", seed, len(got), damaged, err, len(want))
+			}
+		})
+	}
 }

@@ -135,9 +135,9 @@ func (h *testHost) reset(place int) {
 }
 
 func (h *testHost) entries(kind cardlog.Kind) []cardlog.Entry {
-	entries, _, err := h.log().Entries(func(e *cardlog.Entry) bool { return kind == "" || e.Kind == kind })
+	entries, _, err := h.log().Entries()
 	h.check(err)
-	return entries
+	return slices.DeleteFunc(entries, func(e cardlog.Entry) bool { return kind != "" && e.Kind != kind })
 }
 
 // wantDrains takes the form "A:person B:test".

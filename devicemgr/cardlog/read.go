@@ -3,7 +3,6 @@ package cardlog
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -123,7 +122,7 @@ func (r *reader) read(needed time.Time) error {
 
 	next := r.state.clone()
 	var last linelog.Span
-	_, err = scan(io.NewSectionReader(log, r.at.Offset, end-r.at.Offset), r.at.Offset, func(e Entry, span linelog.Span) {
+	_, err = scan(io.NewSectionReader(log, r.at.Offset, end-r.at.Offset), r.at.Offset, nil, func(e Entry, span linelog.Span) {
 		next.apply(e)
 		last = span
 		if r.started {
@@ -136,26 +135,6 @@ func (r *reader) read(needed time.Time) error {
 		r.unsaved = true
 	}
 	return err
-}
-
-// scan visits each entry of input, whose first byte is at the given offset of the log.
-func scan(input io.Reader, offset int64, visit func(Entry, linelog.Span)) (damaged int, err error) {
-	var entry Entry
-	accept := func(line []byte) (ok bool) {
-		entry, ok = parse(line)
-		return ok
-	}
-	lines := format.NewReader(input, offset)
-	for {
-		span, ok := lines.Next(accept)
-		if !ok {
-			return lines.Damaged(), lines.Err()
-		}
-		if entry.Version > Version {
-			return lines.Damaged(), fmt.Errorf("%s has entries of version %d; upgrade gctools", FileName, entry.Version)
-		}
-		visit(entry, span)
-	}
 }
 
 // loadSummary does nothing if the summary is missing or damaged, since the log has all that it has.
@@ -212,32 +191,4 @@ func (c *Card) makePrintable() {
 	for _, text := range texts {
 		*text = driver.Printable(*text)
 	}
-}
-
-// Entries reads the whole log, and returns the entries that keep accepts, oldest first. An entry that was written under
-// a wrong clock has its right date, if the clock was set later in that boot. It also counts the damaged entries.
-func (l *Log) Entries(keep func(*Entry) bool) (entries []Entry, damaged int, err error) {
-	log, err := statedir.Open(filepath.Join(l.dir, FileName), os.O_RDONLY)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, 0, nil
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	defer log.Close()
-	lastOfBoot := map[string]Moment{}
-	damaged, err = scan(log, 0, func(e Entry, _ linelog.Span) {
-		lastOfBoot[e.Boot] = e.moment()
-		if keep(&e) {
-			entries = append(entries, e)
-		}
-	})
-	now := l.now()
-	lastOfBoot[now.Boot] = now
-	for i := range entries {
-		moment := entries[i].moment()
-		moment.redate(lastOfBoot[moment.Boot])
-		entries[i].Time = moment.Time
-	}
-	return entries, damaged, err
 }

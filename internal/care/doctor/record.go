@@ -22,7 +22,7 @@ func (d doctor) checkRecord(exporter host.Answer) Verdict {
 	if finding := d.finding(devicemgr.RecordUnreadable); finding.Code != "" {
 		return problem(finding.Message, finding.Remedy)
 	}
-	_, damaged, err := log.Entries(func(*cardlog.Entry) bool { return false })
+	_, damaged, err := log.Outline()
 	if err != nil {
 		return problem("it cannot be read: "+err.Error(), "let every user read "+path)
 	}

@@ -81,7 +81,7 @@ func list(c *urfave.Context) error {
 			return err
 		}
 	}
-	damaged, err := r.readEntries(ipus)
+	damaged, err := r.readEntries()
 	if err != nil {
 		return err
 	}

@@ -78,18 +78,19 @@ func (r *record) readError() error {
 	return fmt.Errorf("the cards' record cannot be read: %w; see gc-info --doctor", r.view.ReadErr)
 }
 
-// readEntries gives the IPUs their entries. It returns how many of the record's are damaged, whosever they were.
-func (r *record) readEntries(ipus []*ipu) (damaged int, err error) {
+// readEntries gives the IPUs their entries, and only those in full their resets and tests. It returns how many of the
+// record's entries are damaged.
+func (r *record) readEntries(inFull ...*ipu) (damaged int, err error) {
 	if err := r.readError(); err != nil {
 		return 0, err
 	}
-	byKey := map[string]*ipu{}
-	for _, u := range ipus {
-		byKey[u.Key] = u
-	}
-	entries, damaged, err := r.log.Entries(func(e *cardlog.Entry) bool { return byKey[e.Key] != nil })
+	entries, damaged, err := r.log.Outline(keysOf(inFull)...)
+	byKey := map[string][]cardlog.Entry{}
 	for _, e := range entries {
-		byKey[e.Key].entries = append(byKey[e.Key].entries, e)
+		byKey[e.Key] = append(byKey[e.Key], e)
+	}
+	for _, u := range r.ipus {
+		u.entries = byKey[u.Key]
 	}
 	return damaged, err
 }

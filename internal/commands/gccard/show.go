@@ -56,7 +56,7 @@ func show(c *urfave.Context, r *record, names string) error {
 	if slices.ContainsFunc(ipus[1:], func(u *ipu) bool { return !u.hasOwnSerial() || u.Serial != ipus[0].Serial }) {
 		return cli.ExitUsage.Errorf("a page is about one card; name one of %s", join(ipus))
 	}
-	damaged, err := r.readEntries(r.ipus)
+	damaged, err := r.readEntries(ipus...)
 	if err != nil {
 		return err
 	}

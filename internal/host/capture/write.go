@@ -64,7 +64,7 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 
 	copied := newTree(source.Root)
 	copied.copyHost()
-	entries, damaged, err := source.Cards.Entries(func(*cardlog.Entry) bool { return true })
+	entries, damaged, err := source.Cards.Entries()
 	r.CardsIncomplete = damaged > 0 || err != nil
 	cards, err := names.cards(entries)
 	if err != nil {

@@ -25,6 +25,7 @@ func TestFieldsAgreeWithTheSnapshot(t *testing.T) {
 	}
 	d := &host.Devices[1]
 	d.Partition = "main"
+	d.RecentFailures = new(2)
 	d.Accessible = new(true)
 	d.Holders[0].Since = time.Now().UTC()
 	var values map[string]json.RawMessage
