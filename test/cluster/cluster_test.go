@@ -25,9 +25,7 @@ var (
 
 // Each boot starts from the disk that the one before it left.
 func TestPackageThroughReboots(t *testing.T) {
-	if !regexp.MustCompile(*only).MatchString("Package") {
-		t.Skip("left out by -only")
-	}
+	skipUnlessChosen(t, "Package")
 	guest := newGuest(t)
 	guest.add(released(t, *lastRelease, "*_amd64.deb"), "/opt/last-release")
 	guest.add(released(t, dist, "*_linux_amd64.tar.gz"), "/home/ada")
@@ -37,18 +35,27 @@ func TestPackageThroughReboots(t *testing.T) {
 	}
 }
 
+func TestRepairThroughAReboot(t *testing.T) {
+	skipUnlessChosen(t, "Repair")
+	guest := newGuest(t)
+	guest.addImageSources()
+	guest.boot("-test.run=TestRepairFirstBoot")
+	guest.boot("-test.run=TestRepairSecondBoot")
+}
+
 func TestInARealCluster(t *testing.T) {
-	if *only == "Package" {
+	if *only == "Package" || *only == "Repair" {
 		t.Skip("left out by -only")
 	}
 	guest := newGuest(t)
-	guest.add("../../deploy/Dockerfile", "/opt/src/deploy")
-	// podman takes the archive uncompressed too, which spares the emulated processor much work.
-	archive := released(t, dist, "*_linux_amd64.tar.gz")
-	uncompressed := filepath.Join(t.TempDir(), filepath.Base(archive))
-	vm.Run(t, "sh", "-c", `gzip -dc "$0" >"$1"`, archive, uncompressed)
-	guest.add(uncompressed, "/opt/src/dist")
-	guest.boot("-test.skip=TestPackage -test.run=" + *only)
+	guest.addImageSources()
+	guest.boot("-test.skip=TestPackage|TestRepair -test.run=" + *only)
+}
+
+func skipUnlessChosen(t *testing.T, name string) {
+	if !regexp.MustCompile(*only).MatchString(name) {
+		t.Skip("left out by -only")
+	}
 }
 
 // A guest is a machine with its own copy of the disk.
@@ -74,6 +81,16 @@ func newGuest(t *testing.T) *guest {
 // add puts a file in a folder of the guest, before its first boot.
 func (g *guest) add(path, folder string) {
 	vm.Run(g.t, "install", "-D", "-m", "644", "-t", g.added+folder, path)
+}
+
+// addImageSources lets the guest build our container image.
+func (g *guest) addImageSources() {
+	g.add("../../deploy/Dockerfile", "/opt/src/deploy")
+	// podman takes the archive uncompressed too, which spares the emulated processor much work.
+	archive := released(g.t, dist, "*_linux_amd64.tar.gz")
+	uncompressed := filepath.Join(g.t.TempDir(), filepath.Base(archive))
+	vm.Run(g.t, "sh", "-c", `gzip -dc "$0" >"$1"`, archive, uncompressed)
+	g.add(uncompressed, "/opt/src/dist")
 }
 
 func (g *guest) boot(testFlags string) {

@@ -101,8 +101,10 @@ func setUpHost() {
 		return
 	}
 	loadDriver(allBut()...)
-	mustRun("sh", "-c", "apt-get -qq install "+downloads+"/*.deb")
-	write(settingsPath, "sdk_bin: "+host.SDK.Dir+"\nsdk_timeout: 2m\n")
+	if read(settingsPath) == "" { // Otherwise an earlier boot has installed it.
+		mustRun("sh", "-c", "apt-get -qq install "+downloads+"/*.deb")
+		write(settingsPath, "sdk_bin: "+host.SDK.Dir+"\nsdk_timeout: 2m\n")
+	}
 }
 
 func notifySystemd() {

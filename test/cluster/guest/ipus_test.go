@@ -38,11 +38,8 @@ func addCards() {
 	vm.Mount("tmpfs", hostRoot)
 	vm.Must(os.Chmod(hostRoot, 0o755))
 	host = hosttree.Write(hostRoot, hosttree.Options{IPUs: 8})
-	for place, id := range slices.Concat(linkedPairs...) {
-		ipu := host.IPUs[id]
-		host.Put(fmt.Sprintf("sys/bus/pci/slots/%d/address", place+1), strings.TrimSuffix(string(ipu.Address), ".0"))
-		ipu.Report("pcie physical slot", strconv.Itoa(place+1))
-		ipu.Set("local_cpulist", "0-1")
+	seatCards()
+	for _, ipu := range host.IPUs {
 		ipu.Bind("")
 	}
 	for _, dir := range []string{"/sys/bus/pci", "/sys/devices/pci0000:00"} {
@@ -54,6 +51,16 @@ func addCards() {
 	write(calls, "")
 	vm.Must(os.Chmod(calls, 0o666))
 	vm.Must(os.Symlink(calls, host.SDK.Dir+"/calls"))
+}
+
+// seatCards gives the cards the slots of linkedPairs, and the guest's processors.
+func seatCards() {
+	for place, id := range slices.Concat(linkedPairs...) {
+		ipu := host.IPUs[id]
+		host.Put(fmt.Sprintf("sys/bus/pci/slots/%d/address", place+1), strings.TrimSuffix(string(ipu.Address), ".0"))
+		ipu.Report("pcie physical slot", strconv.Itoa(place+1))
+		ipu.Set("local_cpulist", "0-1")
+	}
 }
 
 // loadDriver gives these IPUs their driver and their nodes. The nodes are spare virtual terminals, which any process
@@ -72,7 +79,8 @@ func loadDriver(ids ...int) {
 	}
 }
 
-// breakIPU makes an IPU stop answering, until repair is called or the test ends.
+// breakIPU makes an IPU stop answering, until repair is called or the test ends. The tests of one boot share the
+// cards' record, so none of them may break an IPU for a third time, which could drain it.
 func breakIPU(t *testing.T, id int) (repair func()) {
 	ipu := host.IPUs[id]
 	saved := map[string]string{}
@@ -87,6 +95,18 @@ func breakIPU(t *testing.T, id int) (repair func()) {
 	}
 	t.Cleanup(repair)
 	return repair
+}
+
+// sdkResets returns the IPU of each reset that the SDK has made in this boot.
+func sdkResets() []int {
+	var ids []int
+	for _, call := range host.SDK.Calls() {
+		var id int
+		if _, err := fmt.Sscanf(call, "gc-reset -d %d", &id); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // A probe is what the script of that name printed in a job.

@@ -18,12 +18,7 @@ const productImage = "localhost/gctools:test"
 func TestKubernetes(t *testing.T) {
 	showJournalOnFailure(t)
 	recordUnderTheUnit(t)
-	startAPIServer(t)
-	buildProbeImage(t)
-	vm.Run(t, "podman", "build", "--layers=false", "--file=/opt/src/deploy/Dockerfile", "--tag="+productImage, "/opt/src")
-	restartKubelet := startNode(t, probeImage, productImage)
-	vm.Run(t, "kubectl", "label", "node", hostName, "gctools/ipu-host=true")
-	vm.Run(t, "kubectl", "apply", "-k", "/opt/overlay")
+	restartKubelet := startKubernetes(t)
 	awaitOffered(t, 8)
 
 	// This pod runs through every scenario.
@@ -65,6 +60,17 @@ func TestKubernetes(t *testing.T) {
 	awaitPhase(t, "trainer", "Running")
 }
 
+// startKubernetes sets up a cluster of one node, with our DaemonSets, as docs/kubernetes.md says.
+func startKubernetes(t *testing.T) (restartKubelet func()) {
+	startAPIServer(t)
+	buildProbeImage(t)
+	vm.Run(t, "podman", "build", "--layers=false", "--file=/opt/src/deploy/Dockerfile", "--tag="+productImage, "/opt/src")
+	restartKubelet = startNode(t, probeImage, productImage)
+	vm.Run(t, "kubectl", "label", "node", hostName, "gctools/ipu-host=true")
+	vm.Run(t, "kubectl", "apply", "-k", "/opt/overlay")
+	return restartKubelet
+}
+
 func testHoldersNameThePod(t *testing.T, held []int) {
 	exporter := awaitOurPod(t, "gc-exporter")
 	for _, id := range held {
@@ -102,10 +108,7 @@ func testOutsideHolderWithdraws(t *testing.T, held []int) {
 // show that, since it may be the old one.
 func awaitLivePlugin(t *testing.T, held []int) {
 	t.Helper()
-	repair := breakIPU(t, allBut(held...)[0])
-	awaitOffered(t, 7)
-	repair()
-	awaitOffered(t, 8)
+	testOutsideHolderWithdraws(t, held)
 }
 
 // replacePlugin calls end with the path of the plugin's pod, and waits until that pod has gone.

@@ -38,7 +38,7 @@ type pod struct {
 	Status   struct{ Phase, PodIP, Message string }
 }
 
-// createPod makes a pod that runs the probe. The mode is "hold" or empty.
+// createPod makes a pod that runs the probe. The mode is "hold", "linger" or empty.
 func createPod(t *testing.T, name string, ipus int, mode string) {
 	t.Helper()
 	answer := callAPI(http.MethodPost, podsPath, fmt.Sprintf(podManifest, name, probeImage, ipus, mode))

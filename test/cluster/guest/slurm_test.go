@@ -26,7 +26,10 @@ const (
 )
 
 func TestSlurm(t *testing.T) {
+	configureSlurm(t)
+	addScriptSwitches(t)
 	stopSlurmd := startSlurm(t)
+	vm.Await(t, `^idle none$`, nodeState)
 	boot := func() {
 		stopSlurmd()
 		vm.Must(os.Mkdir(oneCheck, 0o755))
@@ -190,8 +193,8 @@ func testReasonSurvives(t *testing.T) {
 	cancelAndExpectResets(t, id, ipus)
 	vm.Await(t, `job `+id+`: .*keeps its reason`, func() string { return read(syslogPath) })
 
-	repair := breakIPU(t, 3)
-	vm.Await(t, `keeps its reason.*`+string(host.IPUs[3].Address), func() string { return read(syslogPath) })
+	repair := breakIPU(t, 7)
+	vm.Await(t, `keeps its reason.*`+string(host.IPUs[7].Address), func() string { return read(syslogPath) })
 	repair()
 	for range 2 { // The second would resume a node that the first saw healthy.
 		vm.Run(t, healthCheck)
@@ -201,12 +204,12 @@ func testReasonSurvives(t *testing.T) {
 	// Slurm keeps the reason after a resume. That must not keep a node with a fault in service.
 	vm.Run(t, "scontrol", "update", "NodeName="+hostName, "State=RESUME")
 	vm.Await(t, `^idle `, nodeState)
-	breakIPU(t, 3)
+	breakIPU(t, 7)
 	vm.Await(t, `^drained replacing a fan$`, nodeState)
 }
 
-// startSlurm sets up a cluster of one node as docs/slurm.md says, and waits until it takes jobs.
-func startSlurm(t *testing.T) (stopSlurmd func()) {
+// configureSlurm sets up a cluster of one node as docs/slurm.md says.
+func configureSlurm(t *testing.T) {
 	gres := vm.Run(t, "gc-slurm", "gres", "--nodes", hostName)
 	lastTwo := vm.Find(t, gres, `NodeName=.*\n.*\n\z`)
 	write("/etc/slurm/gres.conf", gres+strings.ReplaceAll(lastTwo, hostName, "side"))
@@ -215,12 +218,19 @@ func startSlurm(t *testing.T) (stopSlurmd func()) {
 	vm.Run(t, "sed", "-i", "s/RESUME_AFTER:=10m/RESUME_AFTER:=1ms/", healthCheck)
 	// The scripts give up on a controller after 10 s, which a loaded machine can exceed.
 	vm.Run(t, "sh", "-c", `sed -i '2i export SCONTROL_TIMEOUT=2m HOLDER_WAIT=1s' /etc/slurm/gctools/*.sh`)
-	vm.Run(t, "sed", "-i", "2i [ ! -e "+oneCheck+" ] || mkdir "+oneCheck+"/done || exit 0", healthCheck)
-	vm.Run(t, "sed", "-i", "2i [ ! -e "+noController+" ] || SCONTROL=/bin/false", "/etc/slurm/gctools/prolog.sh")
 
 	write("/etc/passwd", read("/etc/passwd")+fmt.Sprintf("ml:x:%d:%[1]d::/tmp:/bin/sh\n", userID))
 	write("/etc/munge/munge.key", rand.Text()+rand.Text())
 	vm.Must(os.Chmod("/etc/munge/munge.key", 0o400))
+}
+
+// addScriptSwitches makes the scripts heed oneCheck and noController.
+func addScriptSwitches(t *testing.T) {
+	vm.Run(t, "sed", "-i", "2i [ ! -e "+oneCheck+" ] || mkdir "+oneCheck+"/done || exit 0", healthCheck)
+	vm.Run(t, "sed", "-i", "2i [ ! -e "+noController+" ] || SCONTROL=/bin/false", "/etc/slurm/gctools/prolog.sh")
+}
+
+func startSlurm(t *testing.T) (stopSlurmd func()) {
 	vm.Run(t, "mkdir", "-p", "/run/munge", "/var/lib/munge", "/var/spool/slurmctld",
 		"/var/spool/slurmd/"+hostName, "/var/spool/slurmd/side", "/sys/fs/cgroup/system.slice")
 
@@ -230,9 +240,7 @@ func startSlurm(t *testing.T) (stopSlurmd func()) {
 	vm.Await(t, "^MUNGE:", outputOf("munge", "--no-input"))
 	startDaemon(t, "slurmctld", "-D")
 	vm.Await(t, "is UP", outputOf("scontrol", "ping"))
-	stopSlurmd = startDaemon(t, "slurmd", "-D", "-N", hostName)
-	vm.Await(t, `^idle none$`, nodeState)
-	return stopSlurmd
+	return startDaemon(t, "slurmd", "-D", "-N", hostName)
 }
 
 // nodeState returns the node's state and its reason.
@@ -249,7 +257,12 @@ func runAsUser(t *testing.T, command ...string) string {
 // submit starts a job that holds its IPUs until it is cancelled, and returns its id.
 func submit(t *testing.T, flags ...string) string {
 	t.Helper()
-	command := slices.Concat([]string{"sbatch", "--parsable"}, flags, []string{"/opt/test/probe", "/dev", "hold"})
+	return submitProbe(t, "hold", flags...)
+}
+
+func submitProbe(t *testing.T, mode string, flags ...string) string {
+	t.Helper()
+	command := slices.Concat([]string{"sbatch", "--parsable"}, flags, []string{"/opt/test/probe", "/dev", mode})
 	id := strings.TrimSpace(runAsUser(t, command...))
 	t.Cleanup(func() { _ = exec.Command("scancel", id).Run() }) // It has ended already, unless the test failed.
 	return id
@@ -267,17 +280,10 @@ func awaitJob(t *testing.T, id string, count int) []int {
 // cancelAndExpectResets ends a job, and requires that its epilog has the SDK reset exactly these IPUs.
 func cancelAndExpectResets(t *testing.T, id string, ipus []int) {
 	t.Helper()
-	before := len(host.SDK.Calls())
+	before := len(sdkResets())
 	vm.Run(t, "scancel", id)
 	vm.Await(t, "^CANCELLED$", outputOf("squeue", "--noheader", "--states=all", "--format=%T", "--jobs="+id))
-	var reset []int
-	for _, call := range host.SDK.Calls()[before:] {
-		var ipu int
-		if _, err := fmt.Sscanf(call, "gc-reset -d %d", &ipu); err == nil {
-			reset = append(reset, ipu)
-		}
-	}
-	if !sameMembers(reset, ipus) {
+	if reset := sdkResets()[before:]; !sameMembers(reset, ipus) {
 		t.Errorf("the epilog of job %s reset IPUs %v, want %v", id, reset, ipus)
 	}
 }
