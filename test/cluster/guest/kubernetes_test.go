@@ -18,7 +18,7 @@ const productImage = "localhost/gctools:test"
 func TestKubernetes(t *testing.T) {
 	showJournalOnFailure(t)
 	recordUnderTheUnit(t)
-	restartKubelet := startKubernetes(t)
+	restartKubelet := startKubernetes(t, "/opt/overlay")
 	awaitOffered(t, 8)
 
 	// This pod runs through every scenario.
@@ -61,13 +61,13 @@ func TestKubernetes(t *testing.T) {
 }
 
 // startKubernetes sets up a cluster of one node, with our DaemonSets, as docs/kubernetes.md says.
-func startKubernetes(t *testing.T) (restartKubelet func()) {
+func startKubernetes(t *testing.T, manifests string) (restartKubelet func()) {
 	startAPIServer(t)
 	buildProbeImage(t)
 	vm.Run(t, "podman", "build", "--layers=false", "--file=/opt/src/deploy/Dockerfile", "--tag="+productImage, "/opt/src")
 	restartKubelet = startNode(t, probeImage, productImage)
 	vm.Run(t, "kubectl", "label", "node", hostName, "gctools/ipu-host=true")
-	vm.Run(t, "kubectl", "apply", "-k", "/opt/overlay")
+	vm.Run(t, "kubectl", "apply", "-k", manifests)
 	return restartKubelet
 }
 

@@ -75,7 +75,7 @@ func TestRepairFirstBoot(t *testing.T) {
 // The card looks well, and neither scheduler uses it. Its replacement works, fails under a Kubernetes pod, and is repaired.
 func TestRepairSecondBoot(t *testing.T) {
 	prepareRepairs(t)
-	startKubernetes(t)
+	startKubernetes(t, "/opt/overlay-users")
 	startSlurm(t)
 	awaitOffered(t, 7)
 	expectPodGets(t, "beside-bad-card", allBut(badIPU))
