@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -20,9 +21,11 @@ import (
 const (
 	drainFile = "slurm-drain.json"
 	lockFile  = "slurm-drain.lock"
-	lockWait  = 30 * time.Second
 	lockRetry = 20 * time.Millisecond
 )
+
+// lockWait is a variable for the tests.
+var lockWait = 30 * time.Second
 
 // A Drainer drains and resumes one node. It changes nothing if the node's state cannot be read, and never replaces a
 // reason that someone else gave.
@@ -56,7 +59,8 @@ func (r drainRecord) owns(node Node) bool {
 
 // Drain takes the node out of service, unless it is out already and will stay so.
 func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
-	defer d.lock(ctx)()
+	unlock, contended := d.lock(ctx)
+	defer unlock()
 	record := d.interruptHealthyRun()
 	if record.Unsent != "" {
 		cause = Cause{Reason: record.Unsent}
@@ -72,6 +76,10 @@ func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 	ours := record.owns(node)
 	sameFinding := record.Finding == cause.Finding && record.Address == cause.Address
 	switch {
+	case contended && node.staysDrained():
+		// The lock's holder may be changing the reason. A node and a record that differ would end our claim to the drain.
+		d.Log("%s is %s, and is left to another of our scripts; %s", d.Node, node.State, cause.Reason)
+		return nil
 	case ours && node.staysDrained() && (sameFinding || record.Finding == ""):
 		// The reason of a failed reset stays, so there is no resume.
 		d.save(drainRecord{Cause: record.Cause})
@@ -149,7 +157,11 @@ func (d *Drainer) Healthy(ctx context.Context, host *devicemgr.Host, now Moment,
 		d.NotSeen(ctx)
 		return nil
 	}
-	defer d.lock(ctx)()
+	unlock, contended := d.lock(ctx)
+	defer unlock()
+	if contended { // A resume can wait for the next check.
+		return nil
+	}
 	record = d.load()
 	if record.Finding == "" || record.Unsent != "" { // A reset has failed meanwhile.
 		return nil
@@ -213,7 +225,8 @@ func (d *Drainer) NotSeen(ctx context.Context) {
 	if d.load().HealthyFrom == (Moment{}) {
 		return
 	}
-	defer d.lock(ctx)()
+	unlock, _ := d.lock(ctx)
+	defer unlock()
 	d.interruptHealthyRun()
 }
 
@@ -227,14 +240,14 @@ func (d *Drainer) interruptHealthyRun() drainRecord {
 }
 
 // lock keeps a health check and the epilogs of several jobs apart. A drain matters more than the lock, so a folder
-// that cannot be written, or a holder that hangs, does not stop it.
-func (d *Drainer) lock(ctx context.Context) (unlock func()) {
+// that cannot be written, or a holder that hangs, does not stop it. It is contended if another process still has it.
+func (d *Drainer) lock(ctx context.Context) (unlock func(), contended bool) {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	_ = statedir.Make(d.StateDir) // save reports a folder that is missing.
 	lock := flock.New(filepath.Join(d.StateDir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDONLY|statedir.Wary))
-	_, _ = lock.TryLockContext(ctx, lockRetry)
-	return func() { _ = lock.Close() }
+	_, err := lock.TryLockContext(ctx, lockRetry)
+	return func() { _ = lock.Close() }, errors.Is(err, context.DeadlineExceeded)
 }
 
 // load returns the zero record if the file is missing or damaged, or another user wrote it. Then no drain is ours.

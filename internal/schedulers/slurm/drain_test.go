@@ -365,3 +365,26 @@ func TestResumesOnceTheLostCardIsForgotten(t *testing.T) {
 	n.check(host, 21, 31)
 	n.wantUpdates("DRAIN RESUME")
 }
+
+// A slow controller can keep one script in the lock for longer than the others wait.
+func TestAScriptWithoutTheLockKeepsTheDrainOurs(t *testing.T) {
+	usualWait := lockWait
+	t.Cleanup(func() { lockWait = usualWait })
+	n := newNode(t)
+	unlock, _ := n.lock(t.Context())
+	lockWait = time.Millisecond
+	n.mustDrain(deviceError)
+	n.wantUpdates("DRAIN")
+
+	// The holder has recorded a new reason, which has not reached the controller yet.
+	next := Cause{Reason: "IPU 0 failed: lost: x", Finding: devicemgr.Lost, Address: address}
+	n.save(drainRecord{Cause: next})
+	n.mustDrain(deviceError)
+	n.check(healthyHost(), 0)
+	n.set("reason", next.Reason)
+	unlock()
+	lockWait = usualWait
+
+	n.check(healthyHost(), 1, 11)
+	n.wantUpdates("DRAIN RESUME")
+}

@@ -128,7 +128,8 @@ func hasNode(devices []GresDevice, node string) bool {
 // NoteRepair lets the health check resume a node that we drained because the reset of this IPU had failed. Otherwise
 // such a drain waits for an administrator.
 func (d *Drainer) NoteRepair(ctx context.Context, address driver.Address) {
-	defer d.lock(ctx)()
+	unlock, _ := d.lock(ctx)
+	defer unlock()
 	record := d.load()
 	failedReset := regexp.MustCompile(`^gc-reset: IPU \d+ \(` + regexp.QuoteMeta(string(address)) + `\) `)
 	if record.Finding == "" && failedReset.MatchString(record.Reason) {
