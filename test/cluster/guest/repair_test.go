@@ -54,7 +54,7 @@ func TestRepairFirstBoot(t *testing.T) {
 	vm.Run(t, "scancel", first)
 	awaitRepair(t)
 	awaitPair(t, second)
-	vm.Find(t, read(syslogPath), `resumed `+hostName+`.* after gc-reset: `+badIPUPattern()+` failed`)
+	vm.Find(t, read(syslogPath), `job `+first+`: gc-reset: `+badIPUPattern()+` failed`)
 
 	// Device errors under one user's jobs count only once, so the other faults are of another kind.
 	t.Log("The epilog's reset ends the second.")
@@ -72,7 +72,8 @@ func TestRepairFirstBoot(t *testing.T) {
 	awaitCard(t, oldSerial, `drained +failed +3 `)
 }
 
-// The card looks well, and neither scheduler uses it. Its replacement works, fails under a Kubernetes pod, and is repaired.
+// The card looks well, but neither scheduler uses it. Its replacement works, fails under a Kubernetes pod, and is
+// repaired.
 func TestRepairSecondBoot(t *testing.T) {
 	prepareRepairs(t)
 	startKubernetes(t, "/opt/overlay-users")
