@@ -53,3 +53,21 @@ func (e *entry) isResolved(code Code, d *Device, now time.Time) bool {
 
 // hasReport reports whether the device's values include the SDK's, if the SDK has ever listed it.
 func (e *entry) hasReport(d *Device) bool { return d.InSDK || !e.everInSDK() }
+
+// addRecordedError does for a command without a working SDK what keepUnresolved does for a watcher.
+func (m *Manager) addRecordedError(d *Device) {
+	if d.InSDK || d.Resetting || d.Contact != Answering || d.Has(DeviceError) || m.record == nil || m.Describe().Simulated {
+		return
+	}
+	card := m.record.At(d.Address)
+	if card == nil || !m.record.StandingOf(card).HasError {
+		return
+	}
+	d.Findings = append(d.Findings, Finding{
+		Code:    DeviceError,
+		Message: "it reported an error when the SDK last read it",
+		Remedy:  "with the SDK, run gc-info --health as root, and then gc-reset -d " + string(d.Address) + " if the error stays",
+	})
+	slices.SortFunc(d.Findings, func(a, b Finding) int { return rank(a.Code) - rank(b.Code) })
+	d.Health = HealthOf(d.Findings)
+}

@@ -166,6 +166,7 @@ func (m *Manager) merge(e *entry, now time.Time, resetting bool) Device {
 	d.Standing = m.standingAt(e.address)
 	d.Health, d.Findings = Diagnose(&d, now)
 	e.keepUnresolved(&d, now)
+	m.addRecordedError(&d)
 	d.Available = d.IsAvailable()
 	return d
 }

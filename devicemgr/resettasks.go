@@ -9,11 +9,16 @@ import (
 	"example.com/gctools/internal/reset"
 )
 
-// resetTargets is like Select, but it refuses ids that may have shifted, and "" is every IPU.
+// resetTargets is like SelectToChange, and "" is every IPU.
 func (h *Host) resetTargets(list string) ([]Target, error) {
 	if list == "" {
 		return h.Targets()[:len(h.Devices)], nil
 	}
+	return h.SelectToChange(list)
+}
+
+// SelectToChange is like Select, but it refuses ids that may have shifted.
+func (h *Host) SelectToChange(list string) ([]Target, error) {
 	targets, err := h.Select(list)
 	cause := h.whyIDsMayHaveShifted()
 	if cause != "" && slices.ContainsFunc(targets, func(t Target) bool { return t.ByID }) {

@@ -78,14 +78,18 @@ var drainRemedies = map[cardlog.Cause]string{
 		"if the card was not to blame, run gc-card resume -d ADDRESS",
 	cardlog.ByRepairs: "power-cycle the host, or else replace the card; gc-card resume -d ADDRESS returns it to service",
 	cardlog.ByTest:    "reseat or replace the card; a pass of gc-diag --level full -d ADDRESS returns it to service",
-	cardlog.ForRepair: "wait for gc-card repair, or run it again; gc-card show ADDRESS tells how far it has got",
+	cardlog.ForRepair: "unless a repair is running, run gc-card repair; gc-card show ADDRESS tells what has been tried",
 }
 
 func checkDrains(d *Device, _ time.Time) (message, remedy string) {
 	if len(d.Drains) == 0 {
 		return "", ""
 	}
-	return d.describeDrains(), cmp.Or(drainRemedies[d.Drains[0].Cause], drainRemedies[cardlog.ByPerson])
+	cause := d.Drains[0].Cause
+	if cause == cardlog.ByTest && len(d.Drains) > 1 { // A pass of gc-diag would leave the other, and a repair ends both.
+		cause = cardlog.ForRepair
+	}
+	return d.describeDrains(), cmp.Or(drainRemedies[cause], drainRemedies[cardlog.ByPerson])
 }
 
 // describeDrains gives times in UTC, since the words travel to other hosts.

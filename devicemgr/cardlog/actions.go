@@ -40,6 +40,12 @@ func (l *Log) Drain(keys []string, reason, by string) error {
 	return l.addToAll(keys, Entry{Kind: Drained, Code: string(ByPerson), Message: reason, By: by})
 }
 
+// DrainPlaces is Drain for cards that are only presumed to be at their addresses. If another card turns out to be at
+// one before the next boot, the drain passes to that.
+func (l *Log) DrainPlaces(keys []string, reason, by string) error {
+	return l.addToAll(keys, Entry{Kind: Drained, Code: string(ByPerson), Message: reason, By: by, OfPlace: true})
+}
+
 // Resume ends every drain of the cards, and starts their counts of failures and repairs again.
 func (l *Log) Resume(keys []string, by string) error {
 	return l.addToAll(keys, Entry{Kind: Resumed, By: by})
@@ -47,7 +53,7 @@ func (l *Log) Resume(keys []string, by string) error {
 
 // Forget stops expecting the cards. Their past stays, and is theirs again if their serial comes back.
 func (l *Log) Forget(keys []string, by string) error {
-	return l.addToAll(keys, Entry{Kind: Removed, Message: "gc-card forget named it", By: by})
+	return l.addToAll(keys, Entry{Kind: Removed, Code: codeForgotten, Message: "a person said that it was taken out", By: by})
 }
 
 // Test is the result of a test under load.
@@ -73,7 +79,7 @@ var (
 	// ErrNeedsPerson means that the card has a drain which only a person may end, so it is not repaired.
 	ErrNeedsPerson = errors.New("it stays drained until a person resumes it")
 	// ErrNoRepairsLeft means that the card has had all the repairs that it may have today.
-	ErrNoRepairsLeft = errors.New("it has had its repairs for the day (repairs_per_day)")
+	ErrNoRepairsLeft = errors.New("repairs_per_day allows it no more repairs today")
 	// ErrNotHeld means that a person has resumed the card since it was drained for its repair.
 	ErrNotHeld = errors.New("a person has resumed it meanwhile")
 )

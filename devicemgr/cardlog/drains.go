@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/words"
 )
 
@@ -34,6 +35,9 @@ type Drain struct {
 	Cause  Cause  `json:"cause"`
 	Reason string `json:"reason"`
 	By     string `json:"by,omitempty"` // the person, if it was one
+	// Place is set if the drain was meant for whichever card is there. Earlier is then the card's own, if it had one.
+	Place   driver.Address `json:"place,omitempty"`
+	Earlier *Note          `json:"earlier,omitempty"`
 }
 
 // HasDrain reports whether the card is drained for this cause.
@@ -55,7 +59,8 @@ func (d *draft) dueDrains(card *Card) []Drain {
 		due = append(due, Drain{Cause: ByRepairs, Reason: describeRepairs(repairs)})
 	}
 	if card.FailedTest != nil {
-		due = append(due, Drain{Cause: ByTest, Reason: "it failed gc-diag's " + strings.Join(card.FailedTest.Checks, " and ")})
+		reason := "it failed " + strings.Join(card.FailedTest.Checks, " and ") + " in a test under load"
+		due = append(due, Drain{Cause: ByTest, Reason: reason})
 	}
 	return slices.DeleteFunc(due, func(drain Drain) bool { return card.HasDrain(drain.Cause) })
 }
@@ -100,5 +105,35 @@ func (d *draft) settleDrains() {
 				d.addFor(card.Key, Entry{Kind: Drained, Code: string(drain.Cause), Message: drain.Reason})
 			}
 		}
+	}
+}
+
+// passOnDrains gives each drain of a place to the card that has turned out to be there.
+func (d *draft) passOnDrains(m *matching) {
+	type handover struct {
+		from, to string
+		drain    Drain
+	}
+	var handovers []handover
+	for _, card := range d.Cards {
+		for _, drain := range card.Drains {
+			if drain.Place == "" || !drain.sameBoot(d.now) {
+				continue
+			}
+			at := slices.IndexFunc(m.ipus, func(ipu IPU) bool { return ipu.Address == drain.Place && ipu.Serial != "" })
+			if at >= 0 && m.keys[at] != card.Key {
+				handovers = append(handovers, handover{card.Key, m.keys[at], drain})
+			}
+		}
+	}
+	for _, h := range handovers { // These come first, since two cards may have changed places.
+		if h.drain.Earlier != nil {
+			d.addFor(h.from, Entry{Kind: Drained, Code: string(ByPerson), Message: h.drain.Earlier.Message})
+		} else {
+			d.addFor(h.from, Entry{Kind: Undrained, Code: string(ByPerson), Message: "it was meant for another card"})
+		}
+	}
+	for _, h := range handovers {
+		d.addFor(h.to, Entry{Kind: Drained, Code: string(ByPerson), Message: h.drain.Reason, By: h.drain.By})
 	}
 }

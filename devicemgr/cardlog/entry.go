@@ -59,6 +59,8 @@ const (
 	codeOK     = "ok"
 	codeFailed = "failed"
 	codePass   = "pass"
+	// codeForgotten marks a removal that a person has reported.
+	codeForgotten = "forgotten"
 	// maxChecks is more than gc-diag has.
 	maxChecks = 32
 )
@@ -134,6 +136,8 @@ type Entry struct {
 	Owner string `json:"owner,omitempty"`
 	// Checks are those that a test passed, if it passed, and otherwise those for whose failure the card is to blame.
 	Checks []string `json:"checks,omitempty"`
+	// OfPlace marks a drain that was meant for whichever card is at the address.
+	OfPlace bool `json:"of_place,omitempty"`
 	// By is the person who drained, resumed or removed the card. No other field names anyone.
 	By string `json:"by,omitempty"`
 

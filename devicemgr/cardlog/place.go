@@ -39,6 +39,7 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 	}
 
 	moves := d.placeIPUs(m)
+	d.passOnDrains(m)
 	var missing []string
 	for _, card := range absent {
 		switch successor := successorOf(card.Facts, moves); {

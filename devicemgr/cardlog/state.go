@@ -51,8 +51,9 @@ type Note struct {
 // Fault is a finding that the record follows.
 type Fault struct {
 	Moment
-	Code   Code `json:"code"`
-	Lasted bool `json:"lasted,omitempty"`
+	Code       Code `json:"code"`
+	Lasted     bool `json:"lasted,omitempty"`
+	ResetSince bool `json:"reset_since,omitempty"`
 }
 
 // Failure is a fault that counts towards a drain.
@@ -145,6 +146,9 @@ func (s *state) applyPlace(card *Card, e Entry) {
 		card.Removal = nil
 	case Removed:
 		s.leave(card.Address)
+		if e.Code == codeForgotten {
+			card.excuseLoss()
+		}
 		card.Removal = &Note{e.moment(), e.Message}
 		card.Faults = nil
 	}
@@ -156,7 +160,7 @@ func (s *state) leave(address driver.Address) {
 	}
 }
 
-// excuseLoss takes back the failure of a card that seemed lost, and has turned up at another address.
+// excuseLoss takes back the failure of a card that seemed lost, and was moved or taken out.
 func (c *Card) excuseLoss() {
 	lost := c.Fault(Lost)
 	if lost == nil {
@@ -191,9 +195,7 @@ func (c *Card) applyAction(e Entry) {
 	case WasTested:
 		c.applyTest(e)
 	case Drained:
-		c.endDrain(Cause(e.Code))
-		c.Drains = append(c.Drains, Drain{Moment: e.moment(), Cause: Cause(e.Code), Reason: e.Message, By: e.By})
-		slices.SortStableFunc(c.Drains, func(a, b Drain) int { return a.Cause.rank() - b.Cause.rank() })
+		c.applyDrain(e)
 	case Undrained:
 		c.endDrain(Cause(e.Code))
 	case Resumed:
@@ -208,7 +210,32 @@ func (c *Card) applyAction(e Entry) {
 	}
 }
 
+func (c *Card) applyDrain(e Entry) {
+	drain := Drain{Moment: e.moment(), Cause: Cause(e.Code), Reason: e.Message, By: e.By}
+	if e.OfPlace {
+		drain.Place = e.Address
+		drain.Earlier = c.ownDrain()
+	}
+	c.endDrain(drain.Cause)
+	c.Drains = append(c.Drains, drain)
+	slices.SortStableFunc(c.Drains, func(a, b Drain) int { return a.Cause.rank() - b.Cause.rank() })
+}
+
+// ownDrain returns the last drain that a person meant for this card and not for its place, or nil.
+func (c *Card) ownDrain() *Note {
+	switch {
+	case !c.HasDrain(ByPerson):
+		return nil
+	case c.Drains[0].Place != "":
+		return c.Drains[0].Earlier
+	}
+	return &Note{c.Drains[0].Moment, c.Drains[0].Reason}
+}
+
 func (c *Card) applyReset(e Entry) {
+	for i := range c.Faults {
+		c.Faults[i].ResetSince = true
+	}
 	if len(c.Failures) > 0 {
 		c.Failures[len(c.Failures)-1].ResetSince = true
 	}

@@ -20,8 +20,9 @@ type View struct {
 	// ReadErr says why the record could not be read, and WriteErr why it could not be written when last tried.
 	ReadErr, WriteErr error
 
-	draft   *draft
-	present map[driver.Address]*Card
+	draft    *draft
+	present  map[driver.Address]*Card
+	presumed []*Card
 }
 
 // Standing is what the policy makes of a card's record.
@@ -29,6 +30,8 @@ type Standing struct {
 	RecentFailures int
 	// LastFault is when a fault last began or ended, if that was within the last day.
 	LastFault time.Time
+	// HasError means that a device error began in this boot, and that neither its end nor a reset has been seen.
+	HasError bool
 	// Withheld are the drains that the card has earned, and that the policy forbids.
 	Withheld []Drain
 	// RepairsLeft is how many more repairs the card may have today.
@@ -41,7 +44,11 @@ func (l *Log) newView(d *draft, s *Sighting, placed placement) *View {
 		draft: d, present: make(map[driver.Address]*Card, len(placed.keys)),
 	}
 	for i, key := range placed.keys {
-		v.present[s.IPUs[i].Address] = d.card(key)
+		card := d.card(key)
+		v.present[s.IPUs[i].Address] = card
+		if s.IPUs[i].Serial == "" && card.Serial != "" {
+			v.presumed = append(v.presumed, card)
+		}
 	}
 	for _, key := range placed.missing {
 		v.Missing = append(v.Missing, d.card(key))
@@ -69,6 +76,9 @@ func (v *View) At(address driver.Address) *Card {
 // IsPresent reports whether the card was in the sighting.
 func (v *View) IsPresent(card *Card) bool { return v.present[card.Address] == card }
 
+// IsPresumed reports whether the card has a serial, and is taken to be present only because some card is in its place.
+func (v *View) IsPresumed(card *Card) bool { return slices.Contains(v.presumed, card) }
+
 // WasLostBeforeBoot reports whether a card has been lost since before the host last started.
 func (v *View) WasLostBeforeBoot(card *Card) bool {
 	lost := card.Fault(Lost)
@@ -85,7 +95,9 @@ func (v *View) StandingOf(card *Card) Standing {
 	if d.now.isWithin(day, card.LastFault) {
 		lastFault = card.LastFault.Time
 	}
+	fault := card.Fault(DeviceError)
 	return Standing{
+		HasError:       fault != nil && fault.sameBoot(d.now) && !fault.ResetSince,
 		RecentFailures: len(d.recentFailures(card)),
 		LastFault:      lastFault,
 		Withheld:       slices.DeleteFunc(d.dueDrains(card), func(drain Drain) bool { return !isForbidden(drain) }),

@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -80,4 +82,12 @@ func (h *Host) answerLastUser(_ context.Context, peer socket.Peer, address drive
 		return "", errors.New(hiddenText)
 	}
 	return h.Manager.LastUser(address), nil
+}
+
+// HasHadCard reports whether the cards' record knows a serial as that of one board.
+func (h *Host) HasHadCard(serial string) bool {
+	cards := h.Manager.Cards().Look(cardlog.Sighting{Partial: true}).Cards
+	return slices.ContainsFunc(cards, func(card *cardlog.Card) bool {
+		return !card.SharedSerial && strings.EqualFold(card.Serial, serial)
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/cardlog"
@@ -17,6 +18,8 @@ import (
 var (
 	errIPUPOD = fmt.Errorf("%w: an IPU-POD is not repaired, since its hosts share no lock; "+
 		"stop its jobs on every host, and run gc-reset --unhealthy", driver.ErrUnsupported)
+	errNoSDK = fmt.Errorf("%w: only the SDK can show a device's error and reset it; set sdk_bin in the settings",
+		driver.ErrUnsupported)
 	errHot = fmt.Errorf("%w: it is hot, and cannot be tested until it has cooled", driver.ErrBusy)
 )
 
@@ -39,6 +42,9 @@ func (r *run) choose(ctx context.Context) error {
 	previews := plan.Preview()
 	if slices.ContainsFunc(previews, func(p devicemgr.ResetResult) bool { return p.Address.Remote() }) {
 		return errIPUPOD
+	}
+	if len(previews) > 0 && r.Host.Sources.SDK == nil && !r.host.Simulated {
+		return errNoSDK
 	}
 	view := r.host.Manager.CardsOf(&r.Host)
 	if view.ReadErr != nil {
@@ -114,7 +120,7 @@ func explainDoubt(err error, question string) error {
 
 func (r *run) describePlan(ipu *IPU) string {
 	if err := diag.CheckLoadTests(r.host); err != nil {
-		return fmt.Sprintf("%s, with no test under load (%v)", ipu.describeReset(), err)
+		return fmt.Sprintf("%s, with no test under load (%s)", ipu.describeReset(), withoutKind(err))
 	}
 	return ipu.describeReset() + " and a test under load"
 }
@@ -130,10 +136,10 @@ func (ipu *IPU) describeReset() string {
 func (ipu *IPU) describeHold() string {
 	for _, finding := range ipu.Findings {
 		if needsReset([]devicemgr.Finding{finding}) {
-			return "it is being repaired after " + string(finding.Code)
+			return "it must pass a repair, after " + string(finding.Code)
 		}
 	}
-	return "it is being repaired"
+	return "it must pass a repair"
 }
 
 func needsReset(findings []devicemgr.Finding) bool {
@@ -150,4 +156,9 @@ func (ipu *IPU) leaveAlone(err error) {
 	if errors.Is(err, cardlog.ErrNeedsPerson) || errors.Is(err, cardlog.ErrNoRepairsLeft) {
 		ipu.Result = Left
 	}
+}
+
+// withoutKind words an error for the middle of a sentence.
+func withoutKind(err error) string {
+	return strings.TrimPrefix(err.Error(), driver.ErrUnsupported.Error()+": ")
 }

@@ -16,15 +16,16 @@ const lockName = "repair.lock"
 
 var errOtherRepair = fmt.Errorf("the host is %w: another gc-card repair is running", driver.ErrBusy)
 
+func (r *run) checkPermitted() error {
+	err := r.cards.CheckWritable()
+	if errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("%w; use sudo, or join the group gctools", err)
+	}
+	return err
+}
+
 // lock keeps two repairs apart. So a drain for a repair that its holder finds is one that an earlier run has left.
 func (r *run) lock() (unlock func(), err error) {
-	err = r.cards.CheckWritable()
-	if errors.Is(err, os.ErrPermission) {
-		return nil, fmt.Errorf("%w; use sudo, or join the group gctools", err)
-	}
-	if err != nil {
-		return nil, err
-	}
 	path := filepath.Join(r.host.StateDir, lockName)
 	if err := r.makeLockFile(path); err != nil {
 		return nil, err

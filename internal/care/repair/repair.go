@@ -95,6 +95,9 @@ func Run(ctx context.Context, h *host.Host, options Options) (*Report, error) {
 		options.OnStep = func(string) {}
 	}
 	r := &run{Options: options, host: h, cards: h.Manager.Cards()}
+	if err := r.checkPermitted(); err != nil {
+		return nil, err
+	}
 	if !r.DryRun {
 		unlock, err := r.lock()
 		if err != nil {

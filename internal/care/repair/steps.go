@@ -140,7 +140,7 @@ func (r *run) test(ctx context.Context) {
 	noTests := diag.CheckLoadTests(r.host)
 	for _, ipu := range r.underWay() {
 		if noTests != nil {
-			r.end(ipu, Repaired, ipu.describeReset()+" worked, and it was not tested under load", noTests.Error())
+			r.end(ipu, Repaired, ipu.describeReset()+" worked, and it was not tested under load", withoutKind(noTests))
 		} else if err := cmp.Or(checkInterrupt(ctx), r.checkOurs(ctx, ipu)); err != nil {
 			r.endUntested(ipu, err)
 		}

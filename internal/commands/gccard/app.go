@@ -61,7 +61,12 @@ func withCards(run func(c *urfave.Context, r *record, names string) error) urfav
 // namedCards returns one list of all that is named, whether -d stands before the command or after it.
 func namedCards(c *urfave.Context) (string, error) {
 	parent := c.Lineage()[1]
-	names := slices.Concat(parent.StringSlice("device-id"), c.StringSlice("device-id"), c.Args().Slice())
+	flags := slices.Concat(parent.StringSlice("device-id"), c.StringSlice("device-id"))
+	if len(flags) > 0 && c.NArg() > 0 || c.NArg() > 1 {
+		return "", cli.ExitUsage.Errorf("%q is one word too many; join IPUs with commas, and put quotes around a reason",
+			c.Args().Get(c.NArg()-1))
+	}
+	names := slices.Concat(flags, c.Args().Slice())
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" }) {
 		return "", cli.ExitUsage.Errorf("name an IPU by its id, address or serial, as in %s -d 3; gc-card lists them",
 			c.Command.HelpName)

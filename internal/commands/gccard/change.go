@@ -58,26 +58,30 @@ Example:
 }
 
 func drain(c *urfave.Context, r *record, names string) error {
-	ipus, err := r.find(names)
+	ipus, err := r.findToChange(names)
 	if err != nil {
 		return err
 	}
-	for _, u := range ipus {
-		if u.Removal != nil {
-			return cli.ExitNoDevice.Errorf("%s is no longer in this host: %s", u, u.Removal.Message)
-		}
+	if err := checkNotRemoved(ipus); err != nil {
+		return err
 	}
 	reason := cmp.Or(strings.TrimSpace(c.String("reason")), "no reason was given")
-	err = r.log.Drain(keysOf(ipus), reason, person())
-	if err != nil {
-		return r.explain(err)
-	}
 	for _, u := range ipus {
+		drain := r.log.Drain
+		if r.view.IsPresumed(u.Card) && !strings.Contains(strings.ToLower(names), strings.ToLower(u.Serial)) {
+			drain = r.log.DrainPlaces
+		}
+		if err := drain([]string{u.Key}, reason, person()); err != nil {
+			return r.explain(err)
+		}
 		effect := "it gets no new job"
 		if u.device != nil && u.device.Use != driver.Idle && u.present {
 			effect += ", and a job that is running on it is left alone"
 		}
 		fmt.Fprintf(c.App.Writer, "%s is drained: %s\n", u, effect)
+		if u.HasDrain(cardlog.ByPerson) {
+			cli.Note(c, "that replaces its earlier reason: %s", u.Drains[0].Reason)
+		}
 	}
 	if slices.ContainsFunc(ipus, func(u *ipu) bool { return u.Address.Remote() }) {
 		cli.Note(c, "the drain is known only on this host; run this on the IPU-POD's other hosts too")
@@ -85,9 +89,21 @@ func drain(c *urfave.Context, r *record, names string) error {
 	return nil
 }
 
+func checkNotRemoved(ipus []*ipu) error {
+	for _, u := range ipus {
+		if u.Removal != nil {
+			return cli.ExitNoDevice.Errorf("%s is no longer in this host: %s", u, u.Removal.Message)
+		}
+	}
+	return nil
+}
+
 func resume(c *urfave.Context, r *record, names string) error {
-	ipus, err := r.find(names)
+	ipus, err := r.findToChange(names)
 	if err != nil {
+		return err
+	}
+	if err := checkNotRemoved(ipus); err != nil {
 		return err
 	}
 	err = r.log.Resume(keysOf(ipus), person())
@@ -117,17 +133,17 @@ func (u *ipu) failsOtherwise() bool {
 }
 
 func forget(c *urfave.Context, r *record, names string) error {
-	ipus, err := r.find(names)
+	ipus, err := r.findToChange(names)
 	if err != nil {
 		return err
 	}
 	var expected []*ipu
-	for _, u := range ipus {
+	for _, u := range r.withMissingMates(ipus) {
 		switch {
-		case u.present && u.hasOwnSerial():
+		case u.present && u.hasOwnSerial() && !r.view.IsPresumed(u.Card):
 			return r.refuseToForget(u)
 		case u.Removal != nil:
-			fmt.Fprintf(c.App.Writer, "%s is not expected anyway: %s\n", u, u.Removal.Message)
+			fmt.Fprintf(c.App.Writer, "%s was removed already: %s\n", u, u.Removal.Message)
 		default:
 			expected = append(expected, u)
 		}
@@ -153,12 +169,21 @@ func forget(c *urfave.Context, r *record, names string) error {
 	return nil
 }
 
+// withMissingMates adds the other IPUs of each board that has gone.
+func (r *record) withMissingMates(ipus []*ipu) []*ipu {
+	return r.where(func(other *ipu) bool {
+		return slices.ContainsFunc(ipus, func(u *ipu) bool {
+			return u == other || u.missing && other.missing && u.hasOwnSerial() && u.Serial == other.Serial
+		})
+	})
+}
+
 func (r *record) refuseToForget(u *ipu) error {
 	displaced := r.where(func(other *ipu) bool { return other.missing && other.Address == u.Address })
 	if len(displaced) > 0 {
 		return cli.ExitUsage.Errorf("%s is in the host; name the card that has gone by its serial: %s", u, join(displaced))
 	}
-	return cli.ExitUsage.Errorf("%s, with the serial %s, is in the host; to keep jobs off it use gc-card drain, "+
+	return cli.ExitUsage.Errorf("%s, with the serial %s, is on the PCI bus; to keep jobs off it use gc-card drain, "+
 		"and to clear its failures gc-card resume", u, u.Serial)
 }
 
@@ -179,8 +204,7 @@ func (r *record) explain(err error) error {
 	case r.host.Captured:
 		return cli.ExitUnsupported.Errorf("%s is a capture, and a capture is only data", r.host.Root)
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("you may not change the cards' record: %w; use sudo, or join the group that owns %s",
-			err, r.host.StateDir)
+		return fmt.Errorf("you may not change the cards' record: %w; use sudo, or join the group gctools", err)
 	case errors.Is(err, cardlog.ErrUnknownCard):
 		return fmt.Errorf("%w yet, so nothing was changed; try again, and see gc-info --doctor", err)
 	}

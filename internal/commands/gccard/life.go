@@ -18,14 +18,26 @@ type event struct {
 	routine bool
 }
 
+const unended = " (no end was recorded)"
+
 func lifeOf(entries []cardlog.Entry) []event {
 	var life []event
 	var facts cardlog.Facts
+	openRepair := -1  // the event of a repair that has not ended
 	troubled := false // the entry before tells of trouble, so that a reset or a test is the answer to it
 	for _, e := range entries {
 		isGood := e.Kind == cardlog.WasReset && e.Code == "ok" || e.Kind == cardlog.WasTested && e.Code != "fail"
 		life = append(life, event{time: e.Time, text: describe(e, facts), routine: isGood && !troubled})
 		troubled = !isGood
+		switch e.Kind {
+		case cardlog.RepairBegan:
+			openRepair = len(life) - 1
+			life[openRepair].text += unended
+		case cardlog.RepairEnded:
+			if openRepair >= 0 {
+				life[openRepair].text = strings.TrimSuffix(life[openRepair].text, unended)
+			}
+		}
 		if e.Kind == cardlog.Found || e.Kind == cardlog.Moved || e.Kind == cardlog.Changed {
 			facts = e.Facts
 			troubled = false
@@ -73,7 +85,7 @@ func describe(e cardlog.Entry, before cardlog.Facts) string {
 		}
 		return withDetail("drained automatically", e.Message)
 	case cardlog.Undrained:
-		return withDetail("an automatic drain ended", e.Message)
+		return withDetail("a drain ended", e.Message)
 	case cardlog.Resumed:
 		return "resumed by a person"
 	case cardlog.RepairBegan:
@@ -100,7 +112,7 @@ func describeTest(e cardlog.Entry) string {
 	if len(e.Checks) > 0 {
 		result += " (" + strings.Join(e.Checks, ", ") + ")"
 	}
-	return withDetail(result, e.Message)
+	return withDetail(result, strings.TrimPrefix(e.Message, "failed: "))
 }
 
 func describeChanges(before, after cardlog.Facts) string {

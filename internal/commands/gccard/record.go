@@ -105,6 +105,9 @@ func (r *record) lacks(damaged int) []string {
 		lacks = append(lacks, "incomplete: the record lacks some of what the host shows now; "+
 			"run gc-card as root, or start gc-exporter")
 	}
+	if slices.ContainsFunc(r.view.Cards, r.view.IsPresumed) {
+		lacks = append(lacks, "no SDK has confirmed the serials, so each is that of the card last seen in its place")
+	}
 	return lacks
 }
 

@@ -12,10 +12,20 @@ import (
 )
 
 // find resolves a list as -d does in other commands, but a serial or an address may also name a card that has gone.
-func (r *record) find(names string) ([]*ipu, error) {
+func (r *record) find(names string) ([]*ipu, error) { return r.findWith(r.snapshot.Select, names) }
+
+// findToChange refuses ids that may have shifted.
+func (r *record) findToChange(names string) ([]*ipu, error) {
+	return r.findWith(r.snapshot.SelectToChange, names)
+}
+
+// A selector resolves ids and nodes.
+type selector func(list string) ([]devicemgr.Target, error)
+
+func (r *record) findWith(selectTargets selector, names string) ([]*ipu, error) {
 	var found []*ipu
 	for name := range strings.SplitSeq(names, ",") {
-		named, err := r.findOne(strings.TrimSpace(name))
+		named, err := r.findOne(selectTargets, strings.TrimSpace(name))
 		if err != nil {
 			return nil, cmp.Or(r.readError(), err)
 		}
@@ -28,7 +38,7 @@ func (r *record) find(names string) ([]*ipu, error) {
 	return found, nil
 }
 
-func (r *record) findOne(name string) ([]*ipu, error) {
+func (r *record) findOne(selectTargets selector, name string) ([]*ipu, error) {
 	if address, ok := driver.ParseAddress(name); ok {
 		return r.findAt(address)
 	}
@@ -38,7 +48,7 @@ func (r *record) findOne(name string) ([]*ipu, error) {
 		}
 		return board, nil
 	}
-	targets, err := r.snapshot.Select(name)
+	targets, err := selectTargets(name)
 	if err != nil {
 		return nil, err
 	}

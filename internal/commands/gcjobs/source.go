@@ -127,7 +127,7 @@ func (h *hostSource) chooseDevices(list string, filter *history.Filter) (err err
 	if h.history != nil {
 		isStored = h.history.HasCard
 	}
-	filter.Devices, err = history.ParseDevices(list, isStored, h.snapshot)
+	filter.Devices, err = history.ParseDevices(list, history.OrRecorded(h.host.Host, isStored), h.snapshot)
 	return err
 }
 

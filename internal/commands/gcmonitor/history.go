@@ -145,7 +145,7 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	for _, serial := range p.devices.Serials {
 		listing := func() (*telemetry.Snapshot, error) { return h.host.Listing(c.Context) }
-		if _, err := history.ParseDevices(serial, h.reader.HasCard, listing); err != nil {
+		if _, err := history.ParseDevices(serial, history.OrRecorded(h.host.Host, h.reader.HasCard), listing); err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,7 @@ func entriesOf(
 		return past.HasCard(serial)
 	}
 	listing := sync.OnceValues(func() (*telemetry.Snapshot, error) { return host.Listing(c.Context) })
-	wanted, err := history.ParseDevices(list, isStored, listing)
+	wanted, err := history.ParseDevices(list, history.OrRecorded(host.Host, isStored), listing)
 	if past != nil {
 		defer past.Close()
 	}

@@ -172,6 +172,9 @@ func awaitStart(c *urfave.Context, host *cli.Host, waiter *jobexec.Waiter) (*tel
 	case len(first.Devices) == 0:
 		return nil, host.NoIPUs(&first.Host)
 	}
+	if first.Record.Error != "" {
+		cli.Note(c, "an IPU may be drained unnoticed, since the cards' record cannot be read: %s", first.Record.Error)
+	}
 	return waiter.Wait(c.Context, first)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
@@ -58,6 +59,16 @@ func ParseDevices(
 		}
 	}
 	return devices, nil
+}
+
+// OrRecorded extends an isStored of ParseDevices to the cards that the host's record knows.
+func OrRecorded(h *host.Host, isStored func(serial string) (bool, error)) func(string) (bool, error) {
+	return func(serial string) (bool, error) {
+		if h.HasHadCard(serial) {
+			return true, nil
+		}
+		return isStored(serial)
+	}
 }
 
 // HasCard reports whether a snapshot has a serial. It is an error if several of its boards do.
