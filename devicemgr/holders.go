@@ -103,8 +103,8 @@ func (e *entry) noteAttaches(usage driver.Usage) driver.Usage {
 		}
 		holder.Since = cmp.Or(holder.Since, since)
 	}
-	if len(usage.Holders) > 0 {
-		e.lastUser = userOf(usage.Holders[0])
+	if job := slices.IndexFunc(usage.Holders, isJob); job >= 0 {
+		e.lastUser = userOf(usage.Holders[job])
 		e.lastHeld = now
 	}
 	e.holders = usage.Holders

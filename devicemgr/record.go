@@ -2,7 +2,9 @@ package devicemgr
 
 import (
 	"cmp"
+	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"example.com/gctools/devicemgr/cardlog"
@@ -45,15 +47,26 @@ func (m *Manager) LastUser(address driver.Address) string {
 	e := m.byAddress[address]
 	switch {
 	case e == nil:
-	case len(e.holders) > 0 || time.Since(e.lastHeld) < userMemory:
+	case slices.ContainsFunc(e.holders, isJob) || time.Since(e.lastHeld) < userMemory:
 		return e.lastUser
-	case e.report != nil && e.report.Process != nil:
+	case e.report != nil && e.report.Process != nil && isJob(*e.report.Process):
 		return userOf(*e.report.Process)
 	}
 	return ""
 }
 
-func userOf(holder driver.Holder) string { return cmp.Or(holder.UID, holder.User) }
+// userOf goes by the namespace for a Kubernetes pod, since nearly all of those run as root.
+func userOf(holder driver.Holder) string {
+	if holder.PodNamespace != "" {
+		return "namespace " + holder.PodNamespace
+	}
+	return cmp.Or(holder.UID, holder.User)
+}
+
+// isJob is false for a tool that root or this process runs. Any other user could give a program such a name.
+func isJob(holder driver.Holder) bool {
+	return !holder.IsTool() || holder.UID != "0" && holder.UID != strconv.Itoa(os.Geteuid())
+}
 
 // beginAsking returns the time at which a source is asked. Its answer is then newer than all that the record has.
 func (m *Manager) beginAsking() time.Time {

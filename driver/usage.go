@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -123,3 +124,9 @@ func (u Usage) Who() string {
 	}
 	return "held by " + strings.Join(names, " and ")
 }
+
+// tools open an IPU only to look at it, test it or reset it.
+var tools = []string{"gc-inventory", "gc-info", "gc-monitor", "gc-reset", "gc-diag", "gc-card"}
+
+// IsTool reports whether the holder has the name of one of our tools or the SDK's.
+func (h Holder) IsTool() bool { return slices.Contains(tools, h.Command) }

@@ -145,10 +145,13 @@ func (l *Log) BeginRepair(key, plan string) error {
 func (l *Log) EndRepair(key string, helped bool, outcome string) error {
 	return l.update([]string{key}, func(d *draft, _ *Card) error {
 		d.addFor(key, Entry{Kind: RepairEnded, Code: resultCode(helped), Message: outcome})
-		if helped {
+		switch {
+		case helped:
 			d.release(key, "the repair worked")
-		} else if d.checkRepairable(d.card(key)) != nil {
+		case d.checkRepairable(d.card(key)) != nil:
 			d.release(key, "no more repairs are tried")
+		case d.policy.DrainAfter == 0:
+			d.release(key, "drain_after_failures is 0")
 		}
 		return nil
 	})

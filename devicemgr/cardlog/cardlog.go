@@ -104,6 +104,8 @@ type draft struct {
 	policy  Policy
 	now     Moment
 	entries []Entry
+	// inHost are the keys of the cards that are present or missing. It is empty unless a sighting has been placed.
+	inHost []string
 }
 
 // newDraft starts from the record as it is now on disk.
@@ -123,7 +125,11 @@ func (d *draft) add(e Entry) {
 	e.Uptime = d.now.Uptime
 	e = e.printable()
 	d.entries = append(d.entries, e)
+	before := d.card(e.Key)
 	d.apply(e)
+	if before != nil {
+		d.takeBackDrain(before)
+	}
 }
 
 // addFor adds an entry about a card. Each entry names the card in full, so that it needs no other to be understood.

@@ -79,8 +79,9 @@ func describeRepairs(repairs []Note) string {
 // mayDrainAnotherForFailures keeps at least half of the IPUs. When more fail than that, the host is the likelier cause.
 func (d *draft) mayDrainAnotherForFailures() bool {
 	var total, drained int
-	for _, card := range d.Cards {
-		if card.Removal != nil {
+	for _, key := range d.inHost {
+		card := d.card(key)
+		if card == nil || card.NoIPU {
 			continue
 		}
 		total++
@@ -97,7 +98,7 @@ func (d *draft) settleDrains() {
 		if card.FailedTest == nil && card.HasDrain(ByTest) {
 			d.addFor(card.Key, Entry{Kind: Undrained, Code: string(ByTest), Message: "it passed"})
 		}
-		if card.Removal != nil || d.policy.DrainAfter == 0 {
+		if !card.isExpected() || d.policy.DrainAfter == 0 {
 			continue
 		}
 		for _, drain := range d.dueDrains(card) {
@@ -105,6 +106,19 @@ func (d *draft) settleDrains() {
 				d.addFor(card.Key, Entry{Kind: Drained, Code: string(drain.Cause), Message: drain.Reason})
 			}
 		}
+	}
+}
+
+// takeBackDrain ends a drain that the card earned by a loss, if that has just been excused.
+func (d *draft) takeBackDrain(before *Card) {
+	card := d.card(before.Key)
+	lost := before.Fault(Lost)
+	if lost == nil || len(card.Failures) >= len(before.Failures) {
+		return
+	}
+	cameWithLoss := func(drain Drain) bool { return drain.Cause == ByFailures && !drain.Time.Before(lost.Time) }
+	if slices.ContainsFunc(card.Drains, cameWithLoss) {
+		d.addFor(card.Key, Entry{Kind: Undrained, Code: string(ByFailures), Message: "its loss was no failure"})
 	}
 }
 

@@ -76,6 +76,8 @@ type Facts struct {
 	Driver     string         `json:"driver,omitempty"`
 	// SharedSerial means that another IPU has had the same serial and index, so that they do not identify this one.
 	SharedSerial bool `json:"shared_serial,omitempty"`
+	// NoIPU marks a PCI function that was taken for an IPU until an SDK showed that it is none.
+	NoIPU bool `json:"no_ipu,omitempty"`
 }
 
 // over returns the facts, with the unknown ones taken from older ones.
@@ -87,7 +89,7 @@ func (f Facts) over(older Facts) Facts {
 		Serial: cmp.Or(f.Serial, older.Serial), BoardIndex: cmp.Or(f.BoardIndex, older.BoardIndex),
 		Address: f.Address, Slot: cmp.Or(f.Slot, older.Slot), Board: cmp.Or(f.Board, older.Board),
 		Firmware: cmp.Or(f.Firmware, older.Firmware), Driver: cmp.Or(f.Driver, older.Driver),
-		SharedSerial: f.SharedSerial || older.SharedSerial,
+		SharedSerial: f.SharedSerial || older.SharedSerial, NoIPU: older.NoIPU && f.Serial == "",
 	}
 }
 

@@ -62,7 +62,7 @@ func (d *draft) whyNotRecent(card *Card, e Entry) string {
 	case !d.now.isWithin(d.policy.FailureWindow, e.moment()):
 		return "its date is in the future"
 	case Code(e.Code) == Lost && !slices.ContainsFunc(card.Failures, isIt):
-		return "the card had been moved or taken out"
+		return "the card had been moved or taken out, or was only late after a boot"
 	}
 	return "an earlier failure came under a job of the same user"
 }

@@ -19,6 +19,8 @@ const (
 const (
 	// longSilence is how long an IPU is unresponsive before that is a failure.
 	longSilence = time.Minute
+	// startup is how long after a boot a card may take to come to the bus.
+	startup = 3 * time.Minute
 	// burst is the time after a failure in which another is part of the same trouble.
 	burst = 3 * time.Minute
 )
@@ -46,6 +48,7 @@ func (w witness) shows(code Code) bool {
 
 // noteSigns records the faults that have begun, lasted or ended. The others are all the cards of the host.
 func (d *draft) noteSigns(w witness, all []witness, ownerOf func(Sign) string) {
+	d.endSilenceOfLastBoot(w.key)
 	for _, sign := range w.signs {
 		fault := d.card(w.key).Fault(sign.Code)
 		e := Entry{Code: string(sign.Code), Message: sign.Message}
@@ -64,6 +67,13 @@ func (d *draft) noteSigns(w witness, all []witness, ownerOf func(Sign) string) {
 			e.Excuse = d.excuse(w.key, sign, all)
 		}
 		d.addFor(w.key, e)
+	}
+}
+
+// endSilenceOfLastBoot keeps two short silences from adding up to a long one.
+func (d *draft) endSilenceOfLastBoot(key string) {
+	if fault := d.card(key).Fault(Unresponsive); fault != nil && !fault.Lasted && fault.Boot != d.now.Boot {
+		d.addFor(key, Entry{Kind: Ended, Code: string(Unresponsive)})
 	}
 }
 

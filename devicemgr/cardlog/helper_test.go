@@ -26,6 +26,8 @@ type testHost struct {
 	boots    int
 	booted   time.Time
 	clockOff time.Duration
+
+	otherFunctions []driver.Address
 }
 
 // onHost runs a test in virtual time, on a host whose cards the record has seen once.
@@ -75,7 +77,7 @@ func (h *testHost) log() *cardlog.Log {
 }
 
 func (h *testHost) sighting() cardlog.Sighting {
-	s := cardlog.Sighting{IPUs: slices.Clone(h.ipus), Partial: h.partial, Listed: time.Now()}
+	s := cardlog.Sighting{IPUs: slices.Clone(h.ipus), Partial: h.partial, Listed: time.Now(), OtherFunctions: h.otherFunctions}
 	for i := range s.IPUs {
 		s.IPUs[i].Asked = time.Now()
 		if s.IPUs[i].Signs == nil {

@@ -42,6 +42,11 @@ func (h hostIdentity) resembles(other hostIdentity) bool {
 	return h == other || h.Name != "" && h.Name == other.Name || h.Machine != "" && h.Machine == other.Machine
 }
 
+// hasNameOf reports whether both have the same name, and that is not the one that every new disk image has.
+func (h hostIdentity) hasNameOf(other hostIdentity) bool {
+	return h.Name == other.Name && h.Name != "" && h.Name != "localhost"
+}
+
 // inContainer reports whether the root is a container's, whose name and devices need not be the host's.
 func inContainer(root string) bool {
 	for _, marker := range []string{".dockerenv", "run/.containerenv"} {

@@ -26,9 +26,10 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 	if wholeHost && !l.options.Captured && len(s.IPUs)+len(d.Cards) > 0 {
 		strangers = d.claim(l.host, s.IPUs)
 	}
+	d.markOtherFunctions(s.OtherFunctions)
 	m := match(d.Cards, s.IPUs, wholeHost)
 	absent := slices.DeleteFunc(m.rest, func(card *Card) bool {
-		return card.Removal != nil || slices.Contains(s.OtherFunctions, card.Address)
+		return !card.isExpected()
 	})
 	var known, unknown int
 	if len(absent) > 0 {
@@ -46,13 +47,24 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 		case successor != nil:
 			d.remove(card.Key, cmp.Or(successor.Serial, "another card")+" took its place")
 		case card.Address.Remote(): // The IPUs of an IPU-POD come and go with its partitions.
-		case strangers != "" && (card.Fault(Lost) == nil || known == 0): // A new name does not excuse an old loss.
+		case strangers != "":
 			d.remove(card.Key, strangers)
 		case card.Fault(Lost) != nil || wholeHost && seesBus(l.options.Root):
 			missing = append(missing, card.Key)
 		}
 	}
+	d.inHost = slices.Concat(m.keys, missing)
 	return placement{keys: m.keys, missing: missing}
+}
+
+func (d *draft) markOtherFunctions(addresses []driver.Address) {
+	for _, card := range d.Cards {
+		if card.isExpected() && card.Serial == "" && slices.Contains(addresses, card.Address) {
+			facts := card.Facts
+			facts.NoIPU = true
+			d.add(Entry{Kind: Changed, Key: card.Key, Facts: facts})
+		}
+	}
 }
 
 // seesWholeHost is false in a container. One that shows no other sign is still another machine within the same boot.
@@ -74,11 +86,12 @@ func (d *draft) claim(host hostIdentity, ipus []IPU) string {
 		return ""
 	}
 	d.add(Entry{Kind: Claimed, Host: host})
-	if !previous.Claimed {
+	known, _ := compareSerials(d.Cards, ipus)
+	if !previous.Claimed || known > 0 || previous.hasNameOf(host) { // It has been renamed, or installed anew.
 		return ""
 	}
 	reason := "the record was made on " + cmp.Or(previous.Name, "another host")
-	if known, _ := compareSerials(d.Cards, ipus); known > 0 || previous.resembles(host) {
+	if previous.resembles(host) {
 		return reason
 	}
 	for _, card := range d.Cards { // The same address is not the same place.

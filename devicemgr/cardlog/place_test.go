@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr/cardlog"
+	"example.com/gctools/driver"
 )
 
 // places describes each card by its serial and place, or as missing or removed. A drained one has a "!".
@@ -66,23 +67,25 @@ func TestACardIsFollowedThroughAReboot(t *testing.T) {
 		changes []change
 		want    string
 	}{
-		"nothing":                 {nil, "A:20 B:21! C:22 D:23"},
-		"gone":                    {[]change{takeOut}, "A:20 B:21! C:22 D:missing"},
-		"gone, without an SDK":    {[]change{noSDK, takeOut}, "A:20 B:21! C:22 D:missing"},
-		"gone and back":           {[]change{takeOut, look, putBack}, "A:20 B:21! C:22 D:23"},
-		"gone and forgotten":      {[]change{takeOut, forget}, "A:20 B:21! C:22 D:removed"},
-		"forgotten and back":      {[]change{takeOut, forget, putBack}, "A:20 B:21! C:22 D:23"},
-		"gone, and then renamed":  {[]change{takeOut, look, rename}, "A:20 B:21! C:22 D:missing"},
-		"gone, with new numbers":  {[]change{takeOut, renumber}, "A:30 B:31! C:32 D:missing"},
-		"replaced":                {[]change{serials("A", "E")}, "A:20 B:removed! C:22 D:23 E:21"},
-		"swapped":                 {[]change{serials("B", "A")}, "A:21 B:20! C:22 D:23"},
-		"in other letters":        {[]change{serials("b", "a")}, "a:21 b:20! C:22 D:23"},
-		"new numbers":             {[]change{renumber}, "A:30 B:31! C:32 D:33"},
-		"new numbers, and no SDK": {[]change{noSDK, renumber}, "A:30 B:31! C:32 D:33"},
-		"no SDK":                  {[]change{noSDK}, "A:20 B:21! C:22 D:23"},
-		"swapped without an SDK":  {[]change{noSDK, look, serials("B", "A", "C", "D")}, "A:21 B:20! C:22 D:23"},
-		"in a container":          {[]change{contain, takeOut}, "A:20 B:21! C:22 D"},
-		"the bus is hidden":       {[]change{hideBus, takeOut}, "A:20 B:21! C:22 D"},
+		"nothing":              {nil, "A:20 B:21! C:22 D:23"},
+		"gone":                 {[]change{takeOut}, "A:20 B:21! C:22 D:missing"},
+		"gone, without an SDK": {[]change{noSDK, takeOut}, "A:20 B:21! C:22 D:missing"},
+		"gone and back":        {[]change{takeOut, look, putBack}, "A:20 B:21! C:22 D:23"},
+		"gone and forgotten":   {[]change{takeOut, forget}, "A:20 B:21! C:22 D:removed"},
+		"forgotten and back":   {[]change{takeOut, forget, putBack}, "A:20 B:21! C:22 D:23"},
+		"gone, and renamed":    {[]change{takeOut, rename}, "A:20 B:21! C:22 D:missing"},
+		"gone, and installed anew without an SDK": {[]change{noSDK, takeOut, reinstall}, "A:20 B:21! C:22 D:missing"},
+		"gone, and then renamed":                  {[]change{takeOut, look, rename}, "A:20 B:21! C:22 D:missing"},
+		"gone, with new numbers":                  {[]change{takeOut, renumber}, "A:30 B:31! C:32 D:missing"},
+		"replaced":                                {[]change{serials("A", "E")}, "A:20 B:removed! C:22 D:23 E:21"},
+		"swapped":                                 {[]change{serials("B", "A")}, "A:21 B:20! C:22 D:23"},
+		"in other letters":                        {[]change{serials("b", "a")}, "a:21 b:20! C:22 D:23"},
+		"new numbers":                             {[]change{renumber}, "A:30 B:31! C:32 D:33"},
+		"new numbers, and no SDK":                 {[]change{noSDK, renumber}, "A:30 B:31! C:32 D:33"},
+		"no SDK":                                  {[]change{noSDK}, "A:20 B:21! C:22 D:23"},
+		"swapped without an SDK":                  {[]change{noSDK, look, serials("B", "A", "C", "D")}, "A:21 B:20! C:22 D:23"},
+		"in a container":                          {[]change{contain, takeOut}, "A:20 B:21! C:22 D"},
+		"the bus is hidden":                       {[]change{hideBus, takeOut}, "A:20 B:21! C:22 D"},
 		"replaced, and the others moved up": {
 			[]change{serials("A", "C", "D", "E")}, "A:20 B:removed! C:21 D:22 E:23",
 		},
@@ -157,6 +160,108 @@ func TestACardThatTurnsUpElsewhereHasNotFailed(t *testing.T) {
 		got := fmt.Sprint(h.places(), " ", h.observe().Vacated)
 		if want := "A:20 B:21 C:22 D:26 [0000:23:00.0 0000:24:00.0 0000:25:00.0]"; got != want {
 			h.t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestADrainOfAPlacePassesToTheCardThatIsThere(t *testing.T) {
+	for name, test := range map[string]struct {
+		serials []string
+		places  []int
+		reboots bool
+		want    string
+	}{
+		"the same card":    {[]string{"A", "B", "C", "D"}, []int{0}, false, "A:20! B:21 C:22 D:23!"},
+		"a new card":       {[]string{"E", "B", "C", "D"}, []int{0}, false, "A:removed B:21 C:22 D:23! E:20!"},
+		"a swap":           {[]string{"B", "A", "C", "D"}, []int{0}, false, "A:21 B:20! C:22 D:23!"},
+		"both of a swap":   {[]string{"B", "A", "C", "D"}, []int{0, 1}, false, "A:21! B:20! C:22 D:23!"},
+		"an earlier drain": {[]string{"A", "B", "D", "C"}, []int{3}, false, "A:20 B:21 C:23! D:22!"},
+		"a swap after it":  {[]string{"B", "A", "C", "D"}, []int{0}, true, "A:21! B:20 C:22 D:23!"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onHost(t, func(h *testHost) {
+				h.check(h.log().Drain(h.keys(3), "ticket 1", "root"))
+				h.reboot(time.Hour)
+				h.setSerials("", "", "", "")
+				for _, place := range test.places {
+					h.check(h.log().DrainPlaces(h.keys(place), "ticket 2", "root"))
+				}
+				if test.reboots {
+					h.reboot(time.Hour)
+				}
+				h.setSerials(test.serials...)
+				if got := h.places(); got != test.want {
+					h.t.Errorf("got  %s\nwant %s", got, test.want)
+				}
+			})
+		})
+	}
+}
+
+func TestALossThatIsExcusedLeavesNoDrain(t *testing.T) {
+	for name, excuse := range map[string]func(h *testHost, key string){
+		"late": func(*testHost, string) {},
+		"moved": func(h *testHost, _ string) {
+			time.Sleep(time.Hour)
+			h.ipus[:4][3].Address = address(9)
+		},
+		"forgotten": func(h *testHost, key string) {
+			time.Sleep(time.Hour)
+			h.check(h.log().Forget([]string{key}, "root"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onHost(t, func(h *testHost) {
+				h.fail(2, time.Hour, 3)
+				key := h.keys(3)[0]
+				h.reboot(time.Hour)
+				h.takeOutLast()
+				h.wantDrains("D:failures")
+				excuse(h, key)
+				h.ipus = h.ipus[:4]
+				h.wantDrains("")
+			})
+		})
+	}
+}
+
+func TestAFunctionThatIsNoIPUIsNoCard(t *testing.T) {
+	onHost(t, func(h *testHost) {
+		h.dir = h.t.TempDir()
+		h.setSerials("", "", "", "")
+		h.observe()
+		h.ipus = h.ipus[:2]
+		h.otherFunctions = []driver.Address{address(2), address(3)}
+		h.setSerials("A", "B")
+		h.fail(3, time.Hour, 0, 1)
+		h.setSerials("A", "E")
+		if got, want := h.places(), "A:20! B:removed   E:21"; got != want {
+			h.t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestTheLimitOfHalfCountsOnlyThePresentPartition(t *testing.T) {
+	onHost(t, func(h *testHost) {
+		h.dir = h.t.TempDir()
+		for _, machine := range []string{"192.0.2.1", "192.0.2.2"} {
+			for i := range h.ipus {
+				h.ipus[i].Facts = cardlog.Facts{Address: driver.Address(fmt.Sprint(machine, ":", i))}
+			}
+			h.observe()
+		}
+		h.fail(3, time.Hour, 0, 1, 2, 3)
+		h.wantDrains(":failures :failures")
+	})
+}
+
+func TestShortSilencesOfTwoBootsDoNotAddUp(t *testing.T) {
+	onHost(t, func(h *testHost) {
+		h.ipus[0].Signs = []cardlog.Sign{{Code: cardlog.Unresponsive, Present: true}}
+		h.observe()
+		h.reboot(3 * day)
+		if count := h.standing(0).RecentFailures; count != 0 {
+			h.t.Errorf("it has %d failures", count)
 		}
 	})
 }

@@ -181,6 +181,10 @@ func (c *Card) makePrintable() {
 	}
 	for i := range c.Drains {
 		texts = append(texts, &c.Drains[i].Reason, &c.Drains[i].By, (*string)(&c.Drains[i].Cause))
+		texts = append(texts, (*string)(&c.Drains[i].Place))
+		if earlier := c.Drains[i].Earlier; earlier != nil {
+			texts = append(texts, &earlier.Message)
+		}
 	}
 	for i := range c.Faults {
 		texts = append(texts, (*string)(&c.Faults[i].Code))

@@ -69,6 +69,8 @@ type FailedTest struct {
 	Checks []string `json:"checks"`
 }
 
+func (c *Card) isExpected() bool { return c.Removal == nil && !c.NoIPU }
+
 // Fault returns the card's fault of this kind, or nil.
 func (c *Card) Fault(code Code) *Fault {
 	i := slices.IndexFunc(c.Faults, func(f Fault) bool { return f.Code == code })
@@ -160,7 +162,7 @@ func (s *state) leave(address driver.Address) {
 	}
 }
 
-// excuseLoss takes back the failure of a card that seemed lost, and was moved or taken out.
+// excuseLoss takes back the failure of a card that seemed lost, and was late, moved or taken out.
 func (c *Card) excuseLoss() {
 	lost := c.Fault(Lost)
 	if lost == nil {
@@ -178,6 +180,9 @@ func (c *Card) applyFault(e Entry) {
 		}
 		c.Fault(code).Lasted = e.Kind == Lasted
 	case Ended:
+		if lost := c.Fault(Lost); code == Lost && lost != nil && lost.sameBoot(e.moment()) && seconds(e.Uptime) < startup {
+			c.excuseLoss()
+		}
 		c.Faults = slices.DeleteFunc(c.Faults, func(f Fault) bool { return f.Code == code })
 	default:
 		return

@@ -73,9 +73,7 @@ func (l *Log) lock(wait time.Duration) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	const writeBits = 0o222
-	writers := statedir.FileMode(l.dir) & writeBits
-	file, err := l.openToWrite(keyName, writers|writers<<1)
+	file, err := l.openToWrite(keyName, statedir.WritersMode(l.dir))
 	if err != nil {
 		return nil, err
 	}

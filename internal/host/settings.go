@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -137,7 +138,7 @@ func loadSettings(options Options) (Settings, error) {
 	switch {
 	case options.SettingsFile != "":
 		err = userfile.ReadYAML(options.SettingsFile, maxSettingsSize, &settings)
-		settings.resolve(filepath.Dir(options.SettingsFile))
+		err = cmp.Or(err, settings.resolve(options.SettingsFile))
 	case options.Sim == "":
 		err = settings.readBelow(options.Root)
 	}
@@ -169,7 +170,7 @@ func (s *Settings) readBelow(root string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	s.resolve(filepath.Dir(SettingsPath))
+	err = cmp.Or(err, s.resolve(SettingsPath))
 	if root != "" && s.StateDir != "" {
 		s.StateDir = filepath.Join(root, filepath.Clean("/"+s.StateDir))
 	}
@@ -177,12 +178,17 @@ func (s *Settings) readBelow(root string) error {
 }
 
 // resolve makes the paths start at the file's folder. Which programs root runs must not depend on its current folder.
-func (s *Settings) resolve(dir string) {
+func (s *Settings) resolve(file string) error {
+	dir := filepath.Dir(file)
 	for _, path := range []*string{&s.SDKBin, &s.StateDir} {
+		if strings.HasPrefix(*path, "~") {
+			return userfile.Errorf(file, 0, "all users share the file, so write %q in full, without the ~", *path)
+		}
 		if *path != "" && !filepath.IsAbs(*path) {
 			*path, _ = filepath.Abs(filepath.Join(dir, *path)) // fails only where the file could not have been read
 		}
 	}
+	return nil
 }
 
 // sdkEnvironment returns the variables of sdk_env, as NAME=VALUE.

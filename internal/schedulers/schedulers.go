@@ -17,15 +17,12 @@ const (
 	Kubernetes
 )
 
-// tools open an IPU only to look at it, test it or reset it.
-var tools = []string{"gc-inventory", "gc-info", "gc-monitor", "gc-reset", "gc-diag", "gc-card"}
-
 // HeldOutside reports whether an IPU is held by something that is neither a job of the scheduler nor a tool.
 func (s Scheduler) HeldOutside(d *devicemgr.Device) bool {
 	if d.Use != driver.Busy || d.Resetting { // A reset or a test runs the vendor's tools, which have other names.
 		return false
 	}
-	isOutsider := func(holder driver.Holder) bool { return !s.runs(holder) && !slices.Contains(tools, holder.Command) }
+	isOutsider := func(holder driver.Holder) bool { return !s.runs(holder) && !holder.IsTool() }
 	return len(d.Holders) == 0 || slices.ContainsFunc(d.Holders, isOutsider)
 }
 

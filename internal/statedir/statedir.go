@@ -79,3 +79,10 @@ func Open(path string, flag int) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// WritersMode is the mode of a file that only those may open who can write the folder, such as their lock.
+func WritersMode(dir string) fs.FileMode {
+	const writeBits = 0o222
+	writers := FileMode(dir) & writeBits
+	return writers | writers<<1
+}

@@ -36,17 +36,19 @@ var ownWords = []string{"memory", "load", temperatureCheck, stableLinkCheck, "cl
 
 func (r *fullRun) record(ctx context.Context) {
 	tested := slices.DeleteFunc(slices.Clone(r.subjects), func(s *subject) bool { return !s.wasTested() })
-	interrupted := ctx.Err() != nil
 	for _, s := range tested {
-		test := cardlog.Test{
-			Result: string(s.result.Result), Message: s.result.PublicMessage(), Passed: namesOf(s.result.Checks, Pass),
+		s.result.Blamed = blamedChecks(s, tested)
+		if ctx.Err() != nil { // Stopping a load halfway may upset the link.
+			s.result.Blamed = slices.DeleteFunc(s.result.Blamed, isWatched)
 		}
-		if !interrupted {
-			test.Blamed = blamedChecks(s, tested)
-		}
-		s.result.Drain = r.addTest(s, test)
+		s.result.Drain = r.addTest(s, cardlog.Test{
+			Result: string(s.result.Result), Message: s.result.PublicMessage(),
+			Passed: namesOf(s.result.Checks, Pass), Blamed: s.result.Blamed,
+		})
 	}
 }
+
+func isWatched(check string) bool { return check == stableLinkCheck || check == newErrorsCheck }
 
 // PublicMessage sums up the result in words that every user may read.
 func (d *Device) PublicMessage() string {
@@ -60,6 +62,11 @@ func (d *Device) PublicMessage() string {
 		}
 	}
 	return message
+}
+
+// LeftUnsound reports whether the IPU was seen to fail during the tests, or at the reset after them.
+func (d *Device) LeftUnsound() bool {
+	return slices.ContainsFunc(namesOf(d.Checks, Fail), func(name string) bool { return isWatched(name) || name == "reset" })
 }
 
 func blamedChecks(s *subject, tested []*subject) []string {
@@ -80,7 +87,7 @@ func failsOnAll(name string, tested []*subject) bool {
 		switch {
 		case slices.Contains(namesOf(s.result.Checks, Fail), name):
 			failures++
-		case slices.Contains(namesOf(s.result.Checks, Pass), name), name == stableLinkCheck, name == newErrorsCheck:
+		case slices.Contains(namesOf(s.result.Checks, Pass), name), isWatched(name):
 			passes++
 		}
 	}

@@ -77,6 +77,9 @@ type Device struct {
 	// the IPU was busy.
 	NotRun error `json:"-"`
 
+	// Blamed are the failed checks of the full level that are the card's own fault.
+	Blamed []string `json:"-"`
+
 	// These name the IPU in the history. Unlike Serial, cardSerial is empty if several boards have it.
 	cardSerial string
 	boardIndex *int

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/cardlog"
@@ -47,5 +48,6 @@ func (d doctor) checkRecord(exporter host.Answer) Verdict {
 		return note(path+" has "+words.Count(damaged, "damaged line")+", and the rest is used",
 			"check in gc-card that no drain is lacking; deleting the damaged lines ends this note")
 	}
-	return pass("it knows %s", words.Count(len(view.Cards), "IPU"))
+	ipus := slices.DeleteFunc(slices.Clone(view.Cards), func(card *cardlog.Card) bool { return card.NoIPU })
+	return pass("it knows %s", words.Count(len(ipus), "IPU"))
 }

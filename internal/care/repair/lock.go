@@ -58,6 +58,5 @@ func (r *run) makeLockFile(path string) error {
 		return err
 	}
 	defer file.Close()
-	writers := statedir.FileMode(r.host.StateDir) & 0o222
-	return file.Chmod(writers | writers<<1)
+	return file.Chmod(statedir.WritersMode(r.host.StateDir))
 }

@@ -166,10 +166,15 @@ func (r *run) test(ctx context.Context) {
 func (r *run) judge(ipu *IPU, test *diag.Device, notRun error) {
 	ipu.Checks = append(ipu.Checks, test.Checks...)
 	switch {
-	case test.Result == diag.Fail:
+	case len(test.Blamed) > 0 || test.LeftUnsound():
 		r.end(ipu, Failed, fmt.Sprintf("after %s, its test under load %s", ipu.describeReset(), test.PublicMessage()), "")
-	case notRun != nil || test.NotRun != nil:
+	case notRun != nil || errors.Is(test.NotRun, diag.ErrInterrupted) || errors.Is(test.NotRun, driver.ErrBusy):
 		r.endUntested(ipu, cmp.Or(notRun, test.NotRun))
+	case test.Result == diag.Fail: // The fault may be the host's or a tool's, and gc-diag would not drain it either.
+		outcome := " worked; its test under load " + test.PublicMessage() + ", which need not be the card's fault"
+		r.end(ipu, Repaired, ipu.describeReset()+outcome, "")
+	case test.NotRun != nil:
+		r.endUntested(ipu, test.NotRun)
 	default:
 		r.end(ipu, Repaired, ipu.describeReset()+" worked, and it passed a test under load", "")
 	}

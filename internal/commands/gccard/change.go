@@ -125,11 +125,7 @@ func resume(c *urfave.Context, r *record, names string) error {
 
 // failsOtherwise reports whether something other than a drain makes the IPU failed.
 func (u *ipu) failsOtherwise() bool {
-	if u.device == nil {
-		return false
-	}
-	isDrain := func(f devicemgr.Finding) bool { return f.Code == devicemgr.Drained }
-	return devicemgr.HealthOf(slices.DeleteFunc(slices.Clone(u.device.Findings), isDrain)) == devicemgr.Failed
+	return u.device != nil && u.device.WithoutDrains().Health == devicemgr.Failed
 }
 
 func forget(c *urfave.Context, r *record, names string) error {

@@ -67,7 +67,6 @@ func readKernelLog(path string) (string, error) {
 func messagesAbout(address driver.Address, log string) []string {
 	// A line is "PRIORITY,NUMBER,MICROSECONDS,FLAGS;TEXT". A priority above 7 marks what a program has written.
 	kernelLine := regexp.MustCompile(`^[0-7],\d+,(\d+),[^;]*;(.*)`)
-	personal := regexp.MustCompile(`(?i)\b([a-z]?[ug]id|t?g?pid|comm|user(name)?|process|task|exe|audit)\b|/home/|\S+\[\d+\]`)
 	iommuForm := "[" + strings.TrimPrefix(string(address), "0000:") + "]"
 	var messages []string
 	for line := range strings.Lines(log) {
@@ -82,10 +81,7 @@ func messagesAbout(address driver.Address, log string) []string {
 		if err != nil {
 			continue
 		}
-		text := parts[2]
-		if personal.MatchString(text) {
-			text = "(a message that names a process or a user is left out)"
-		}
+		text := unlessPersonal(parts[2])
 		messages = append(messages, fmt.Sprintf("[%12.6f] %s", microseconds/1e6, driver.Printable(text)))
 	}
 	return messages

@@ -100,7 +100,7 @@ func describeFault(e cardlog.Entry) string {
 	if !e.IsFailure() {
 		return withDetail(e.Code+" began", e.Message)
 	}
-	text := withDetail("FAILURE "+e.Code, e.Message)
+	text := withDetail("FAILURE "+e.Code, unlessPersonal(e.Message))
 	if e.Excuse != "" {
 		text += " (not counted: " + e.Excuse + ")"
 	}

@@ -53,7 +53,7 @@ func openRecord(c *urfave.Context) (*record, error) {
 		}
 	}
 	for _, card := range r.view.Cards {
-		if !slices.ContainsFunc(r.ipus, func(u *ipu) bool { return u.Card == card }) {
+		if !card.NoIPU && !slices.ContainsFunc(r.ipus, func(u *ipu) bool { return u.Card == card }) {
 			r.add(card, nil)
 		}
 	}

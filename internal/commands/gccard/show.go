@@ -14,6 +14,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/lazyregexp"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
 )
@@ -228,4 +229,14 @@ func withDetail(text, detail string) string {
 		return text
 	}
 	return text + ": " + detail
+}
+
+var personal = lazyregexp.New(`(?i)\b([a-z]?[ug]id|t?g?pid|comm|user(name)?|process|task|exe|audit)\b|/home/|\S+\[\d+\]`)
+
+// unlessPersonal withholds words of the kernel or the SDK that speak of a process or a user.
+func unlessPersonal(text string) string {
+	if personal().MatchString(text) {
+		return "(a message that names a process or a user is left out)"
+	}
+	return text
 }

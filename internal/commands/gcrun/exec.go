@@ -175,7 +175,16 @@ func awaitStart(c *urfave.Context, host *cli.Host, waiter *jobexec.Waiter) (*tel
 	if first.Record.Error != "" {
 		cli.Note(c, "an IPU may be drained unnoticed, since the cards' record cannot be read: %s", first.Record.Error)
 	}
-	return waiter.Wait(c.Context, first)
+	last, err := waiter.Wait(c.Context, first)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range last.Devices {
+		if inService := d.WithoutDrains(); !d.Available && inService.Available && d.MayUse() {
+			cli.Note(c, "%s is drained, and only a scheduler or a container can keep the command from choosing it", &d)
+		}
+	}
+	return last, nil
 }
 
 // execReport returns the job's report. For a command that failed, it adds the state of the other IPUs.

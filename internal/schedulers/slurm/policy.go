@@ -55,7 +55,7 @@ var drainingCodes = []devicemgr.Code{devicemgr.MissingDevices, devicemgr.PCIeFat
 // optionalCodes are the other findings.
 var optionalCodes = []devicemgr.Code{
 	devicemgr.LinkDegraded, devicemgr.Hot, devicemgr.PCIeErrors, devicemgr.SDKUnavailable, devicemgr.Resetting,
-	devicemgr.RepeatedFailures,
+	devicemgr.RepeatedFailures, devicemgr.RecordUnreadable,
 }
 
 // UnknownCodes returns the policy's codes that name no finding.
