@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/hostproc"
+	"example.com/gctools/telemetry/allocation"
 )
 
 // The pace of a started Sampler. The SDK is asked every devicemgr.InventoryPeriod.
@@ -106,12 +107,22 @@ func (s *Sampler) Snapshot(ctx context.Context, maxAge time.Duration) (*Snapshot
 		Machine:   *s.machine.Load(),
 		Resets:    s.resets.Summary(),
 	}
+	snapshot.Allocations = s.allocations(bootID)
 	snapshot.Cards = cardsOf(snapshot.Devices)
 	s.meters.integrate(snapshot.Cards, time.Now())
 	s.last = snapshot
 	s.readAt = started
 	s.sampled.Store(true)
 	return snapshot, nil
+}
+
+func (s *Sampler) allocations(boot string) []allocation.Allocation {
+	if s.manager.StateDir() == "" {
+		return nil
+	}
+	running, _ := allocation.FolderIn(s.manager.StateDir()).Running(boot) // A user need not be allowed to read them.
+	Clean(&running)
+	return running
 }
 
 // Start refreshes the slow sources in the background, each at its own pace, so that none delays a Snapshot.

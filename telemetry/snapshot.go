@@ -8,6 +8,8 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/telemetry/allocation"
 )
 
 // Version is the version of the Snapshot format. Keys may be added within a version.
@@ -28,6 +30,9 @@ type Snapshot struct {
 	Machine Machine `json:"machine"`
 
 	Resets resetlog.Summary `json:"resets"`
+
+	// Allocations are the IPUs that a scheduler has given to jobs, and has not taken back.
+	Allocations []allocation.Allocation `json:"allocations,omitempty"`
 }
 
 // Card is one board, with the values that its IPUs share. Summing over cards counts each once.
@@ -115,4 +120,14 @@ func cardsOf(devices []devicemgr.Device) []Card {
 		}
 	}
 	return cards
+}
+
+// AllocationOf returns the allocation that has an IPU, or nil. If the end of one was missed, the later one counts.
+func (s *Snapshot) AllocationOf(address driver.Address) *allocation.Allocation {
+	for i := len(s.Allocations) - 1; i >= 0; i-- {
+		if slices.Contains(s.Allocations[i].Devices, address) {
+			return &s.Allocations[i]
+		}
+	}
+	return nil
 }

@@ -23,10 +23,12 @@ const JobsVersion = 1
 type Job struct {
 	// ID names this record, and stays the same from the job's first sample to its last. Of two records with one ID,
 	// the later replaces the earlier.
-	ID        string  `json:"id"`
-	Host      string  `json:"host"`
-	Simulated bool    `json:"simulated,omitempty"`
-	Kind      JobKind `json:"kind"`
+	ID   string `json:"id"`
+	Host string `json:"host"`
+	// Hosts are all of the job's. There are several only if JoinHosts has made the record, and Host is then the first.
+	Hosts     []string `json:"hosts,omitempty"`
+	Simulated bool     `json:"simulated,omitempty"`
+	Kind      JobKind  `json:"kind"`
 
 	// All processes of a job have one user. Command is that of the first that was seen.
 	User         Text  `json:"user"`
@@ -38,6 +40,10 @@ type Job struct {
 	PodUID       Text  `json:"pod_uid"`
 	PodNamespace Text  `json:"pod_namespace"`
 	PodName      Text  `json:"pod_name"`
+	// These are known if gc-slurm told of the job. SlurmArray is such as 42420_7.
+	SlurmAccount Text `json:"slurm_account"`
+	SlurmArray   Text `json:"slurm_array"`
+	SlurmName    Text `json:"slurm_name"`
 	// ProcessStartSeconds, or else ProcessStarted, tells a lone process from another that had its pid.
 	ProcessStarted      time.Time `json:"process_started,omitzero"`
 	ProcessStartSeconds float64   `json:"process_start_seconds,omitempty"`
@@ -58,6 +64,12 @@ type Job struct {
 	// Serials has the card of each of Devices, and BoardIndexes the IPU on that card. Both are nil if no card is known.
 	Serials      []Text `json:"serials,omitempty"`
 	BoardIndexes []*int `json:"board_indexes,omitempty"`
+
+	// AllocatedDevices are the IPUs that a scheduler gave the job, and AllocatedIPUSeconds is nil if none told of it.
+	AllocatedDevices    []driver.Address `json:"allocated_devices,omitempty"`
+	AllocatedIPUSeconds *float64         `json:"allocated_ipu_seconds"`
+	// BusyIPUSeconds is the time for which its IPUs were computing, as far as their utilisation is known.
+	BusyIPUSeconds *float64 `json:"busy_ipu_seconds"`
 
 	// HeldSeconds is the time for which the job held any IPU. IPUSeconds counts each IPU, and divides one that several
 	// jobs hold among them. Both include a gap in the samples if the job held the IPU before and after it.
@@ -85,6 +97,9 @@ type Job struct {
 
 	Chart Chart `json:"chart,omitzero"`
 
+	// Parts has the record of each host, if there are several. The other fields then add them up.
+	Parts []Job `json:"parts,omitempty"`
+
 	progress *progress // what a tracker needs to go on with the record; nil once it is finished
 }
 
@@ -104,6 +119,7 @@ func (t Text) MarshalJSON() ([]byte, error) {
 
 // JobFinding is a finding that one of a job's IPUs had when the job attached, or got later.
 type JobFinding struct {
+	Host    string         `json:"host,omitempty"` // set in a job of several hosts
 	Time    time.Time      `json:"time"`
 	Address driver.Address `json:"address"`
 	Code    devicemgr.Code `json:"code"`
@@ -112,6 +128,7 @@ type JobFinding struct {
 
 // JobReset is a reset of one of a job's IPUs, or a refused one.
 type JobReset struct {
+	Host    string          `json:"host,omitempty"` // set in a job of several hosts
 	Time    time.Time       `json:"time"`
 	Address driver.Address  `json:"address"`
 	Result  resetlog.Result `json:"result"`

@@ -1,0 +1,58 @@
+// Package allocation keeps the notes in which a scheduler says which IPUs it has given to a job. They are files in the
+// state folder, where an ordinary user cannot write.
+package allocation
+
+import (
+	"time"
+
+	"example.com/gctools/driver"
+)
+
+// Allocation is the IPUs that one job was given on one host. It has either SlurmJob or PodName.
+type Allocation struct {
+	// ID is the same from its beginning to its end, and no other allocation of the host ever has it.
+	ID      string           `json:"id"`
+	Devices []driver.Address `json:"devices"`
+
+	// User and UID are empty for a Kubernetes pod. User is the uid if that has no name.
+	User string `json:"user,omitempty"`
+	UID  string `json:"uid,omitempty"`
+
+	SlurmJob     string `json:"slurm_job,omitempty"`
+	SlurmAccount string `json:"slurm_account,omitempty"`
+	SlurmArray   string `json:"slurm_array,omitempty"` // such as 42420_7
+	SlurmName    string `json:"slurm_name,omitempty"`
+	// SlurmAlias is the opaque id by which Slurm 26.05 and later name the job's cgroup.
+	SlurmAlias string `json:"slurm_alias,omitempty"`
+
+	PodUID       string `json:"pod_uid,omitempty"` // empty if it is not known
+	PodNamespace string `json:"pod_namespace,omitempty"`
+	PodName      string `json:"pod_name,omitempty"`
+
+	// Boot is the kernel's name for the boot in which it began. It ends with that boot at the latest.
+	Boot  string `json:"boot,omitempty"`
+	Began Moment `json:"began"`
+	// Ended is zero while it lasts. If EndUnobserved is set, it is only when the job was last known to have the IPUs.
+	Ended         Moment `json:"ended,omitzero"`
+	EndUnobserved bool   `json:"end_unobserved,omitempty"`
+}
+
+// Moment is a time by the host's clock, and in seconds since the boot. Durations come from the second, unless it is 0.
+type Moment struct {
+	Time    time.Time `json:"time"`
+	Seconds float64   `json:"seconds,omitempty"`
+}
+
+// HasEnded reports whether the scheduler has taken the IPUs back.
+func (a *Allocation) HasEnded() bool { return !a.Ended.Time.IsZero() }
+
+// Owns reports whether a process is one of the job's.
+func (a *Allocation) Owns(holder *driver.Holder) bool {
+	switch {
+	case a.SlurmJob != "":
+		return holder.SlurmJob != "" && (holder.SlurmJob == a.SlurmJob || holder.SlurmJob == a.SlurmAlias)
+	case a.PodUID != "":
+		return holder.PodUID == a.PodUID
+	}
+	return a.PodName != "" && holder.PodName == a.PodName && holder.PodNamespace == a.PodNamespace
+}
