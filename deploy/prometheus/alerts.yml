@@ -130,6 +130,19 @@ groups:
             without using it.
           remedy: Ask the user to end {{ or $labels.command "the job" }}. gc-monitor on the host shows its pid.
 
+      # The wait leaves a job the time to compile its program.
+      - alert: IPUAllocatedButUnopened
+        expr: (ipu_allocation_info or on (instance, address) ipu_allocated) and on (instance, address) ipu_allocated_unopened == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: >-
+            {{ if $labels.slurm_job }}Slurm job {{ $labels.slurm_job }} of {{ $labels.user }}
+            {{- else if $labels.pod_name }}The Kubernetes pod {{ $labels.pod_namespace }}/{{ $labels.pod_name }}
+            {{- else }}A job{{ end }}
+            was given IPU {{ $labels.id }} of {{ $labels.instance }}, and has not had it open for an hour.
+          remedy: Ask its owner to request fewer IPUs, or to end the job. gc-jobs on the host shows how many it has opened.
+
   - name: ipu-hosts
     rules:
       - alert: IPUsMissing

@@ -166,6 +166,39 @@ tests:
               summary: A user has held IPU 0 of c for an hour without using it.
               remedy: Ask the user to end the job. gc-monitor on the host shows its pid.
 
+  - name: allocated but unopened, unlike one that is opened now and then, or has gone to the next job
+    interval: 1m
+    input_series:
+      - {series: 'ipu_allocated{instance="a", id="0", address="p0"}', values: 1x70}
+      - {series: 'ipu_allocation_info{instance="a", id="0", address="p0", user="ml", slurm_job="7"}', values: 1x70}
+      - {series: 'ipu_allocated_unopened{instance="a", address="p0"}', values: 1x70}
+      - {series: 'ipu_allocation_info{instance="a", id="1", address="p1", user="ml", slurm_job="7"}', values: 1x70}
+      - {series: 'ipu_allocated_unopened{instance="a", address="p1"}', values: 1x30 0 1x38}
+      - {series: 'ipu_allocation_info{instance="a", id="2", address="p2", user="ml", slurm_job="8"}', values: 1x30 stale}
+      - {series: 'ipu_allocation_info{instance="a", id="2", address="p2", user="ml", slurm_job="9"}', values: _x31 1x39}
+      - {series: 'ipu_allocated_unopened{instance="a", address="p2"}', values: 1x70}
+      - {series: 'ipu_allocation_info{instance="b", id="0", address="p0", pod_namespace="nlp", pod_name="x"}', values: 1x70}
+      - {series: 'ipu_allocated_unopened{instance="b", address="p0"}', values: 1x70}
+      - {series: 'ipu_allocated{instance="hidden", id="0", address="p0"}', values: 1x70}
+      - {series: 'ipu_allocated_unopened{instance="hidden", address="p0"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: IPUAllocatedButUnopened, eval_time: 59m}
+      - alertname: IPUAllocatedButUnopened
+        eval_time: 70m
+        exp_alerts:
+          - exp_labels: {instance: a, id: "0", address: p0, user: ml, slurm_job: "7", severity: info}
+            exp_annotations:
+              summary: Slurm job 7 of ml was given IPU 0 of a, and has not had it open for an hour.
+              remedy: &fewer Ask its owner to request fewer IPUs, or to end the job. gc-jobs on the host shows how many it has opened.
+          - exp_labels: {instance: b, id: "0", address: p0, pod_namespace: nlp, pod_name: x, severity: info}
+            exp_annotations:
+              summary: The Kubernetes pod nlp/x was given IPU 0 of b, and has not had it open for an hour.
+              remedy: *fewer
+          - exp_labels: {instance: hidden, id: "0", address: p0, severity: info}
+            exp_annotations:
+              summary: A job was given IPU 0 of hidden, and has not had it open for an hour.
+              remedy: *fewer
+
   - name: exporters that are silent, stale or blind, and other targets
     interval: 1m
     input_series:

@@ -2,7 +2,9 @@
 package metrics
 
 import (
+	"cmp"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 )
 
 // Gatherer gives a host's metrics. It is a prometheus.TransactionalGatherer, for promhttp.HandlerForTransactional.
@@ -38,7 +41,7 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	p.clear()
 	now := time.Now()
 	for i := range snapshot.Devices {
-		p.addDevice(&snapshot.Devices[i], &snapshot.Resets, now)
+		p.addDevice(&snapshot.Devices[i], snapshot, now)
 	}
 	for i := range snapshot.Cards {
 		p.addCard(&snapshot.Cards[i])
@@ -48,7 +51,7 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	return p.nonEmptyFamilies(), func() { g.spare.Store(p) }, nil
 }
 
-func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Time) {
+func (p *page) addDevice(d *devicemgr.Device, s *telemetry.Snapshot, now time.Time) {
 	device := labels{p.label("address", string(d.Address)), p.label("id", strconv.Itoa(d.ID))}
 	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
 		p.label("driver_version", d.DriverVersion), p.label("firmware", d.Firmware), p.label("serial", d.Serial))
@@ -57,8 +60,9 @@ func (p *page) addDevice(d *devicemgr.Device, log *resetlog.Summary, now time.Ti
 	p.addFindings(d.Findings, device)
 	addIfKnown(p, recentFailures, d.RecentFailures, device)
 	p.addReadings(d, device, now)
-	p.addUsage(&d.Usage, device)
-	p.addResets(log, d.Address, device)
+	p.addUsage(&d.Usage, s.Allocations, device)
+	p.addAllocation(d, s, device)
+	p.addResets(&s.Resets, d.Address, device)
 }
 
 func (p *page) addHealth(d *devicemgr.Device, device labels) {
@@ -102,7 +106,7 @@ func (p *page) addResets(log *resetlog.Summary, address driver.Address, device l
 }
 
 // addUsage adds one series for all holders with the same labels. A pid label would add one for every worker of a job.
-func (p *page) addUsage(usage *driver.Usage, device labels) {
+func (p *page) addUsage(usage *driver.Usage, allocations []allocation.Allocation, device labels) {
 	if usage.Use != driver.Unknown {
 		p.add(attached, oneIf(usage.Use == driver.Busy), device)
 	}
@@ -114,6 +118,13 @@ func (p *page) addUsage(usage *driver.Usage, device labels) {
 	}
 	seen := map[[7]string]bool{}
 	for _, h := range usage.Holders {
+		account := ""
+		if a := ownerOf(&h, allocations); a != nil {
+			account = a.SlurmAccount
+			h.SlurmJob = cmp.Or(a.SlurmJob, h.SlurmJob) // The holder may have only the job's opaque id.
+			h.PodNamespace = cmp.Or(a.PodNamespace, h.PodNamespace)
+			h.PodName = cmp.Or(a.PodName, h.PodName)
+		}
 		key := [7]string{h.User, h.Command, h.SlurmJob, h.Container, h.PodUID, h.PodNamespace, h.PodName}
 		if seen[key] {
 			continue
@@ -121,7 +132,37 @@ func (p *page) addUsage(usage *driver.Usage, device labels) {
 		seen[key] = true
 		p.add(holderInfo, 1, device, p.label("attached_from", usage.AttachedFrom), p.label("command", h.Command),
 			p.label("container", h.Container), p.label("pod_name", h.PodName), p.label("pod_namespace", h.PodNamespace),
-			p.label("pod_uid", h.PodUID), p.label("slurm_job", h.SlurmJob), p.label("user", h.User))
+			p.label("pod_uid", h.PodUID), p.label("slurm_account", account), p.label("slurm_job", h.SlurmJob),
+			p.label("user", h.User))
+	}
+}
+
+// ownerOf returns the allocation of a holder's job, or nil. It need not have the IPU that is held.
+func ownerOf(holder *driver.Holder, allocations []allocation.Allocation) *allocation.Allocation {
+	for i := range slices.Backward(allocations) {
+		if allocations[i].Owns(holder) {
+			return &allocations[i]
+		}
+	}
+	return nil
+}
+
+// addAllocation leaves out the job's name, which its user chooses freely.
+func (p *page) addAllocation(d *devicemgr.Device, s *telemetry.Snapshot, device labels) {
+	a := s.AllocationOf(d.Address)
+	p.add(allocated, oneIf(a != nil), device)
+	if a == nil {
+		return
+	}
+	if d.Use != driver.Unknown {
+		p.add(unopened, oneIf(s.Unopened(d) != nil), device)
+	}
+	if age, known := s.AgeOf(a); known {
+		p.add(allocationAge, age.Seconds(), device)
+	}
+	if isHidden := a.SlurmJob == "" && a.PodName == ""; !isHidden {
+		p.add(allocationInfo, 1, device, p.label("pod_name", a.PodName), p.label("pod_namespace", a.PodNamespace),
+			p.label("slurm_account", a.SlurmAccount), p.label("slurm_job", a.SlurmJob), p.label("user", a.User))
 	}
 }
 

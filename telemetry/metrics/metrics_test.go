@@ -17,6 +17,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 	"example.com/gctools/test/scrape"
 )
 
@@ -57,6 +58,11 @@ func randomSnapshot(random *rand.Rand) *telemetry.Snapshot {
 		if random.IntN(2) == 0 {
 			d.Findings = []devicemgr.Finding{{Code: devicemgr.Hot}}
 			s.Findings = []devicemgr.Finding{{Code: devicemgr.MissingDevices}}
+		}
+		for range random.IntN(3) {
+			s.Allocations = append(s.Allocations, allocation.Allocation{
+				Devices: []driver.Address{d.Address}, SlurmJob: text(), SlurmAccount: text(), PodName: text(),
+			})
 		}
 		s.Devices = append(s.Devices, d)
 		s.Cards = append(s.Cards, telemetry.Card{Name: d.Card, Watts: number(), EnergyJoules: number()})
@@ -124,7 +130,7 @@ ipu_pcie_errors_total{IPU,severity="correctable"} 7
 ipu_pcie_errors_total{IPU,severity="nonfatal"} 8
 ipu_pcie_errors_total{IPU,severity="fatal"} 9
 ipu_attached{IPU} 1
-ipu_holder_info{address="0000:24:00.0",attached_from="h",command="c",container="k",id="3",pod_name="n",pod_namespace="s",pod_uid="p",slurm_job="j",user="u"} 1
+ipu_holder_info{address="0000:24:00.0",attached_from="h",command="c",container="k",id="3",pod_name="n",pod_namespace="s",pod_uid="p",slurm_account="",slurm_job="j",user="u"} 1
 ipu_board_temperature_celsius{card="x"} 10
 ipu_board_power_watts{card="x"} 11
 ipu_board_energy_joules_total{card="x"} 12
@@ -134,6 +140,32 @@ ipu_board_measured_seconds_total{card="x"} 13
 			t.Errorf("no %q in:\n%s", line, text)
 		}
 	}
+}
+
+func TestAllocations(t *testing.T) {
+	snapshot := &telemetry.Snapshot{Time: time.Unix(1e9, 0), Boot: telemetry.Boot{ID: "b", Seconds: 700}}
+	for id, use := range []driver.Use{driver.Busy, driver.Idle, driver.Unknown, driver.Idle, driver.Idle, driver.Idle} {
+		d := devicemgr.Device{ID: id, Contact: devicemgr.Answering, Health: devicemgr.OK}
+		d.Address = driver.Address(fmt.Sprint(id))
+		d.Use = use
+		snapshot.Devices = append(snapshot.Devices, d)
+	}
+	snapshot.Devices[0].Holders = []driver.Holder{{User: "ada", SlurmJob: "sOpaque"}}
+	snapshot.Devices[3].Health = devicemgr.Failed
+	beforeAClockStep := allocation.Moment{Time: time.Unix(5e8, 0), Seconds: 100}
+	snapshot.Allocations = []allocation.Allocation{
+		{
+			Devices: []driver.Address{"0", "1", "2", "3"}, Boot: "b", Began: beforeAClockStep,
+			User: "ada", SlurmJob: "42", SlurmAlias: "sOpaque", SlurmAccount: "physics",
+		},
+		{Devices: []driver.Address{"4"}}, // Its names are hidden.
+	}
+	series := scrape.Parse(t, textOf(t, &Gatherer{}, snapshot))
+	series.Expect(t, `^ipu_allocated\{`, 1, 1, 1, 1, 1, 0)
+	series.Expect(t, `^ipu_allocated_unopened`, 0, 1, 0, 1)
+	series.Expect(t, `^ipu_allocation_age_seconds`, 600, 600, 600, 600)
+	series.Expect(t, `^ipu_allocation_info`, 1, 1, 1, 1)
+	series.Expect(t, `^ipu_(allocation|holder)_info.*slurm_account="physics",slurm_job="42",user="ada"`, 1, 1, 1, 1, 1)
 }
 
 func TestTheManualListsExactlyTheCatalog(t *testing.T) {
