@@ -20,7 +20,7 @@ func App() *urfave.App {
 	return &urfave.App{
 		Name:      "gc-sim",
 		Usage:     "occupy and break the IPUs of a simulated host",
-		UsageText: "gc-sim --sim HOST hold|fault|clear|status ...",
+		UsageText: "gc-sim --sim HOST hold|allocate|release|fault|clear|status ...",
 		Description: `Every command that names the same simulated host sees the change. IDS is a list of ids, groups' ids,
 ranges, addresses or serials. It may be given with -d instead.
 
@@ -42,6 +42,8 @@ Examples:
 				},
 				Action: withHost(1, 1, hold),
 			},
+			allocateCommand(),
+			releaseCommand(),
 			{
 				Name: "fault", ArgsUsage: "IDS KIND", Usage: "give IPUs a fault",
 				Description: `KIND is one of:
@@ -75,9 +77,9 @@ Example:
 		},
 		Action: func(c *urfave.Context) error {
 			if c.Args().Present() {
-				return cli.ExitUsage.Errorf("unknown command %q; give hold, fault, clear or status", c.Args().First())
+				return cli.ExitUsage.Errorf("unknown command %q; give hold, allocate, release, fault, clear or status", c.Args().First())
 			}
-			return cli.ExitUsage.Errorf("give a command: hold, fault, clear or status; see gc-sim --help")
+			return cli.ExitUsage.Errorf("give a command: hold, allocate, release, fault, clear or status; see gc-sim --help")
 		},
 	}
 }
