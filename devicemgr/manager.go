@@ -13,6 +13,7 @@ import (
 
 	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/reset"
 	"example.com/gctools/internal/reset/lock"
 )
@@ -70,7 +71,7 @@ type Manager struct {
 
 	starting   sync.Mutex    // held through the first listing
 	searching  chan struct{} // held through a search for holders, however long it hangs
-	consulting sync.Mutex    // held while the cards' record is consulted
+	consulting deadline.Lock // held while the cards' record is consulted
 
 	mu              sync.Mutex
 	started         bool // the first listing is done, and devices have ids; it changes only under both locks
@@ -94,11 +95,12 @@ func New(backend driver.Backend, options Options) *Manager {
 	options.Expect = max(options.Expect, len(options.ExpectAddresses))
 	options.SDKTimeout = cmp.Or(options.SDKTimeout, DefaultSDKTimeout)
 	m := &Manager{
-		backend:   backend,
-		options:   options,
-		locker:    newLocker(backend, options),
-		searching: make(chan struct{}, 1),
-		byAddress: map[driver.Address]*entry{},
+		consulting: deadline.NewLock(),
+		backend:    backend,
+		options:    options,
+		locker:     newLocker(backend, options),
+		searching:  make(chan struct{}, 1),
+		byAddress:  map[driver.Address]*entry{},
 	}
 	if options.StateDir != "" {
 		m.cards = cardlog.Open(options.StateDir, options.Cards)

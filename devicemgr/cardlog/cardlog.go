@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/hostproc"
 	"example.com/gctools/internal/statedir"
 )
@@ -51,7 +52,7 @@ type Log struct {
 	clock     func() hostproc.Clock
 	contained func() bool
 
-	mu      sync.Mutex
+	mu      deadline.Lock
 	reader  reader
 	host    hostIdentity
 	retryAt time.Time // a write has failed, so observations are not written until then
@@ -71,6 +72,7 @@ func Open(dir string, options Options) *Log {
 		clock:     sync.OnceValue(func() hostproc.Clock { return hostproc.NewClock(options.Root, options.Clock) }),
 		contained: sync.OnceValue(func() bool { return inContainer(options.Root) }),
 		reader:    newReader(dir),
+		mu:        deadline.NewLock(),
 	}
 }
 

@@ -235,7 +235,8 @@ func TestAFunctionThatIsNoIPUIsNoCard(t *testing.T) {
 		h.setSerials("A", "B")
 		h.fail(3, time.Hour, 0, 1)
 		h.setSerials("A", "E")
-		if got, want := h.places(), "A:20! B:removed   E:21"; got != want {
+		const want = "A:20! B:removed   E:21"
+		if got := h.places(); got != want {
 			h.t.Errorf("got %q, want %q", got, want)
 		}
 	})
