@@ -84,7 +84,7 @@ func dial(dir string) (net.Conn, error) {
 		return nil, fmt.Errorf("%w: %w", ErrAbsent, err)
 	}
 	server, err := peerOf(conn)
-	if err == nil && !trusted(server.UID) {
+	if err == nil && !trusted(dir, server.UID) {
 		err = fmt.Errorf("%w: it runs as uid %d, and not as root, %s or you", ErrUntrusted, server.UID, ServiceUser)
 	}
 	if err != nil {

@@ -1,11 +1,18 @@
 package socket
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/user"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/userfile"
 )
 
 const (
@@ -45,14 +52,33 @@ func (p Peer) isOperator() bool {
 
 // trusted reports whether a server that runs as this user is believed. Neither owning the folder nor being able to
 // write in it is enough, since ordinary users can do both.
-func trusted(uid int) bool { return uid == os.Geteuid() || trustedByAll(uid) }
+func trusted(dir string, uid int) bool { return uid == os.Geteuid() || trustedByAll(dir, uid) }
 
-func trustedByAll(uid int) bool {
+// trustedByAll goes by the users of the host that has the state folder, since a container has others.
+func trustedByAll(dir string, uid int) bool {
 	if uid == 0 {
 		return true
 	}
 	service, err := user.Lookup(ServiceUser)
-	return err == nil && service.Uid == strconv.Itoa(uid)
+	if err == nil && service.Uid == strconv.Itoa(uid) {
+		return true
+	}
+	entry := fmt.Sprintf("\n%s:x:%d:", ServiceUser, uid)
+	return strings.Contains("\n"+usersAbove(dir), entry)
+}
+
+// usersAbove returns the nearest etc/passwd above a folder that only root can have written, or "".
+func usersAbove(dir string) string {
+	const maxSize, othersWrite = 16 << 20, 0o022
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		path := filepath.Join(dir, "etc/passwd")
+		var info unix.Stat_t
+		if unix.Lstat(path, &info) == nil && info.Uid == 0 && info.Mode&othersWrite == 0 {
+			text, _ := userfile.Read(path, maxSize) // Then nobody else is trusted.
+			return string(text)
+		}
+	}
+	return ""
 }
 
 func peerOf(conn net.Conn) (Peer, error) {

@@ -177,7 +177,7 @@ func (s *Server) listen() (*listener, error) {
 	if err == nil {
 		other.Close()
 	}
-	if err == nil || errors.Is(err, ErrStuck) || errors.Is(err, ErrUntrusted) && !trustedByAll(os.Geteuid()) {
+	if err == nil || errors.Is(err, ErrStuck) || errors.Is(err, ErrUntrusted) && !trustedByAll(s.dir, os.Geteuid()) {
 		return nil, ErrTaken
 	}
 	l := &listener{path: Path(s.dir)}

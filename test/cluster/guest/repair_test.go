@@ -76,7 +76,7 @@ func TestRepairFirstBoot(t *testing.T) {
 // repaired.
 func TestRepairSecondBoot(t *testing.T) {
 	prepareRepairs(t)
-	startKubernetes(t, "/opt/overlay-users")
+	startKubernetes(t, "/opt/overlay")
 	startSlurm(t)
 	awaitOffered(t, 7)
 	expectPodGets(t, "beside-bad-card", allBut(badIPU))
