@@ -49,6 +49,7 @@ type Sampler struct {
 	clock    hostproc.Clock
 	meters   meters
 	resets   *resetlog.Follower
+	notes    *allocation.Follower
 	load     machineReader // used by the first snapshot, and after that only by run
 }
 
@@ -60,6 +61,7 @@ func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
 	return &Sampler{
 		manager: manager, options: options, sampling: make(chan struct{}, 1), searched: make(chan struct{}, 1),
 		meters: meters{}, resets: resetlog.Follow(manager.StateDir()),
+		notes: allocation.FolderIn(manager.StateDir()).Follow(Clean),
 	}
 }
 
@@ -120,9 +122,7 @@ func (s *Sampler) allocations(boot string) []allocation.Allocation {
 	if s.manager.StateDir() == "" {
 		return nil
 	}
-	running, _ := allocation.FolderIn(s.manager.StateDir()).Running(boot) // A user need not be allowed to read them.
-	Clean(&running)
-	return running
+	return s.notes.Running(boot)
 }
 
 // Start refreshes the slow sources in the background, each at its own pace, so that none delays a Snapshot.

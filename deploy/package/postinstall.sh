@@ -22,7 +22,7 @@ fi
 [ -d "$state" ] || install -d -m 2775 -g "$group" "$state"
 # The kubelet, or a command run by root, may have made the folder first. Any other owner or mode is the site's choice.
 if [ "$(stat -L -c %u:%g:%a "$state")" = 0:0:755 ]; then
-	for shared in "$state/history" "$state/resets.jsonl" "$state"/cards.*; do
+	for shared in "$state/history" "$state/allocations" "$state/resets.jsonl" "$state"/cards.*; do
 		[ -e "$shared" ] || continue
 		chgrp -R "$group" "$shared"
 		chmod -R g+rwX "$shared"

@@ -12,10 +12,12 @@ import (
 	"example.com/gctools/internal/host/capture"
 	"example.com/gctools/internal/host/socket"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 )
 
-// This file decides what a reader loses who may not see other users' processes: the holders, and all text that could
-// name one. The SDK's own words count as such, since nothing is known of what they may hold.
+// This file decides what a reader loses who may not see other users' processes: the holders, whose each allocation
+// is, and all text that could name either. The SDK's own words count as such, since nothing is known of what they may
+// hold.
 
 // hiddenText takes the place of such text.
 const hiddenText = "details are hidden (hidepid); run gc-info as root on the host"
@@ -58,6 +60,7 @@ func withOnlyHolders(s *telemetry.Snapshot, isVisible func(driver.Holder) bool) 
 	hidden := *s
 	hidden.Findings = hideFindings(s.Findings)
 	hidden.Resets = s.Resets.Anonymous()
+	hidden.Allocations = hideAllocations(s.Allocations, isVisible)
 	if s.Sources.SDK != nil {
 		hidden.Sources.SDK = new(hideSource(*s.Sources.SDK))
 	}
@@ -76,6 +79,7 @@ func withOnlyHolders(s *telemetry.Snapshot, isVisible func(driver.Holder) bool) 
 // withOwnHolders is for a snapshot that this process took with its own user's rights. Even so, the SDK names others.
 func (h *Host) withOwnHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
 	hidden := *s
+	hidden.Allocations = hideAllocations(s.Allocations, belongsTo(os.Getuid()))
 	hidden.Devices = slices.Clone(s.Devices)
 	for i := range hidden.Devices {
 		d := &hidden.Devices[i]
@@ -87,6 +91,17 @@ func (h *Host) withOwnHolders(s *telemetry.Snapshot) *telemetry.Snapshot {
 
 func belongsTo(uid int) func(driver.Holder) bool {
 	return func(holder driver.Holder) bool { return !holder.Foreign && holder.UID == strconv.Itoa(uid) }
+}
+
+// hideAllocations leaves an allocation its names only if the processes of its user are visible.
+func hideAllocations(all []allocation.Allocation, isVisible func(driver.Holder) bool) []allocation.Allocation {
+	all = slices.Clone(all)
+	for i := range all {
+		if !isVisible(driver.Holder{UID: all[i].UID}) {
+			all[i] = all[i].Anonymous()
+		}
+	}
+	return all
 }
 
 func hideUsage(usage driver.Usage, isVisible func(driver.Holder) bool) driver.Usage {

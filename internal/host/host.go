@@ -20,6 +20,7 @@ import (
 	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/sim"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 )
 
 // Options choose the host, and override its settings file. The zero value is this machine, with its own file.
@@ -122,6 +123,15 @@ func Open(options Options) (*Host, error) {
 	h.Manager = devicemgr.New(h.Backend, managerOptions)
 	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root, Clock: options.Clock})
 	return h, nil
+}
+
+// AllocationWriter returns the writer with which a scheduler tells the history which IPUs it has given to jobs.
+func (h *Host) AllocationWriter(scheduler allocation.Scheduler) *allocation.Writer {
+	if h.Simulated {
+		_ = h.Sim.MakeDir() // a failure shows when a note is written
+	}
+	options := allocation.WriterOptions{Root: h.Root, Clock: h.options.Clock, HidesProcesses: h.HidesProcesses}
+	return allocation.NewWriter(h.StateDir, scheduler, options)
 }
 
 // Close releases the backend.

@@ -56,6 +56,9 @@ func (h *Host) sample(ctx context.Context, theirs *telemetry.Snapshot) (*telemet
 	}
 	if theirs != nil {
 		s = s.WithHost(s.Adding(&theirs.Host))
+		if len(s.Allocations) == 0 { // The notes may be closed to this user.
+			s.Allocations = theirs.Allocations
+		}
 	}
 	if h.HidesOthers() {
 		s = h.withOwnHolders(s)

@@ -3,12 +3,14 @@
 package allocation
 
 import (
+	"slices"
 	"time"
 
 	"example.com/gctools/driver"
 )
 
-// Allocation is the IPUs that one job was given on one host. It has either SlurmJob or PodName.
+// Allocation is the IPUs that one job was given on one host. It has either SlurmJob or PodName, unless it is
+// anonymous.
 type Allocation struct {
 	// ID is the same from its beginning to its end, and no other allocation of the host ever has it.
 	ID      string           `json:"id"`
@@ -42,6 +44,41 @@ type Moment struct {
 	Time    time.Time `json:"time"`
 	Seconds float64   `json:"seconds,omitempty"`
 }
+
+func (m Moment) after(other Moment) bool {
+	if m.Seconds > 0 && other.Seconds > 0 {
+		return m.Seconds > other.Seconds
+	}
+	return m.Time.After(other.Time)
+}
+
+// A Scheduler gives IPUs to jobs.
+type Scheduler string
+
+// The schedulers that write notes.
+const (
+	Slurm      Scheduler = "slurm"
+	Kubernetes Scheduler = "kubernetes"
+)
+
+// Scheduler returns who made the allocation, or "" if it is anonymous.
+func (a *Allocation) Scheduler() Scheduler {
+	switch {
+	case a.SlurmJob != "":
+		return Slurm
+	case a.PodName != "":
+		return Kubernetes
+	}
+	return ""
+}
+
+// Anonymous returns the allocation for a reader who may not know whose it is. It only says which IPUs are taken.
+func (a *Allocation) Anonymous() Allocation {
+	return Allocation{ID: a.ID, Devices: a.Devices, Boot: a.Boot, Began: a.Began}
+}
+
+// Has reports whether the job was given an IPU.
+func (a *Allocation) Has(address driver.Address) bool { return slices.Contains(a.Devices, address) }
 
 // HasEnded reports whether the scheduler has taken the IPUs back.
 func (a *Allocation) HasEnded() bool { return !a.Ended.Time.IsZero() }

@@ -13,6 +13,7 @@ func epilog(s *script) error {
 	if err := s.openHost(); err != nil {
 		return fmt.Errorf("no IPU was reset: %w", err)
 	}
+	s.tellEnd() // Slurm does not count the resets as the job's time.
 	var own []string
 	if note != nil {
 		s.logReport(note)

@@ -13,7 +13,7 @@ import (
 	"example.com/gctools/internal/schedulers/slurm"
 )
 
-// healthCheck drains or resumes the node. It opens no device.
+// healthCheck drains or resumes the node, and then looks for jobs whose epilog was lost. It opens no device.
 func healthCheck(c *urfave.Context) error {
 	if err := cli.NoOperands(c); err != nil {
 		return err
@@ -23,6 +23,9 @@ func healthCheck(c *urfave.Context) error {
 	err := s.checkHealth()
 	if err != nil {
 		s.syslog(err.Error())
+	}
+	if s.host != nil && !c.Bool("dry-run") {
+		s.logUntold(s.confirmAllocations())
 	}
 	return err
 }

@@ -25,7 +25,7 @@ func prolog(s *script) error {
 	}
 	s.logError(notes.Announce(s.c.Context, s.job))
 
-	ipus, err := s.findIPUs(s.job)
+	job, ipus, err := s.findJob(s.job)
 	if err != nil {
 		s.log("its IPUs are not known, so the epilog will reset all that belong to no other job: %v", err)
 		return s.markPossibleIPUs(err)
@@ -34,12 +34,14 @@ func prolog(s *script) error {
 		return notes.Remove(s.job)
 	}
 	s.logError(notes.Write(s.job, ipus))
-	if s.host == nil { // findIPUs has logged why.
+	if s.host == nil { // findJob has logged why.
 		return nil
 	}
+	began := s.allocations().Now() // Slurm counts the time that the checks take too.
 	if cause := s.admit(ipus); cause != nil {
 		return s.turnAway(cause)
 	}
+	s.tellBeginning(job, ipus, began)
 	return s.marks().Set(ipus)
 }
 
@@ -115,17 +117,22 @@ func (s *script) notedIPUs() ([]string, error) {
 }
 
 // findIPUs asks Slurm for a job's IPUs on this node.
-func (s *script) findIPUs(job string) ([]string, error) {
+func (s *script) findIPUs(id string) ([]string, error) {
+	_, ipus, err := s.findJob(id)
+	return ipus, err
+}
+
+func (s *script) findJob(id string) (job *slurm.Job, ipus []string, err error) {
 	scontrol, err := s.scontrol()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lookup := slurm.Lookup{Scontrol: scontrol, Node: s.node, Resource: s.c.String("gres"), GresConf: s.gresConf}
-	devices, err := lookup.Devices(s.c.Context, job)
-	if err != nil || len(devices) == 0 {
-		return nil, err
+	job, err = lookup.Job(s.c.Context, id)
+	if err != nil || len(job.Devices) == 0 {
+		return nil, nil, err
 	}
-	return s.namesOf(devices), nil
+	return job, s.namesOf(job.Devices), nil
 }
 
 // namesOf returns the address of each device, or its device node if that is not known.

@@ -15,13 +15,28 @@ type Lookup struct {
 	GresConf func() (string, error)
 }
 
-// Devices returns a running job's devices. It returns an error, and no devices, if any of them is in doubt.
-func (l *Lookup) Devices(ctx context.Context, job string) ([]GresDevice, error) {
-	shares, err := l.Scontrol.Shares(ctx, job, l.Node, l.Resource)
-	if err != nil || len(shares) == 0 {
+// A Job is one that runs, with its devices on one node.
+type Job struct {
+	Identity
+	Devices []GresDevice
+}
+
+// Job asks the controller about a running job. It returns an error if any of its devices is in doubt.
+func (l *Lookup) Job(ctx context.Context, id string) (*Job, error) {
+	record, err := l.Scontrol.job(ctx, id)
+	if err != nil {
 		return nil, err
 	}
-	return l.devicesIn(ctx, shares)
+	resources, _, err := record.on(l.Node)
+	if err != nil {
+		return nil, err
+	}
+	shares, err := parseShares(resources, l.Resource)
+	job := &Job{Identity: record.Identity}
+	if len(shares) > 0 {
+		job.Devices, err = l.devicesIn(ctx, shares)
+	}
+	return job, err
 }
 
 func (l *Lookup) devicesIn(ctx context.Context, shares []Share) ([]GresDevice, error) {

@@ -28,29 +28,55 @@ var (
 	onlyDigits   = regexp.MustCompile(`^\d+$`)
 )
 
-// Shares asks which devices of a resource a job has on a node. Slurm knows this only until the job ends.
-func (s Scontrol) Shares(ctx context.Context, job, node, resource string) ([]Share, error) {
+// overStates are those of a job that has no node, and whose epilogs are not still to come.
+var overStates = []string{
+	"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PENDING", "PREEMPTED",
+	"REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "REVOKED", "SPECIAL_EXIT", "TIMEOUT",
+}
+
+// A jobRecord is what the controller says of a job.
+type jobRecord struct {
+	Identity
+	state       string
+	allocations []allocation
+}
+
+func (s Scontrol) job(ctx context.Context, job string) (jobRecord, error) {
 	// A job's name is printed before its allocation, and may hold lines that imitate one. The job's times are printed
 	// between the two, so a time format that nobody can guess marks where the name has ended.
 	mark := rand.Text()[:16]
 	output, err := s.ask(ctx, mark+"%Y", "--details", "show", "job", job)
 	if err != nil {
-		return nil, err
+		return jobRecord{}, err
 	}
-	lines, err := allocationLines(output, job, mark)
-	if err != nil {
-		return nil, err
-	}
-	for _, line := range lines {
+	return parseJob(output, job, mark)
+}
+
+// on returns the job's resources on a node, and whether it has that node. Slurm shows resources only until the job ends.
+func (r *jobRecord) on(node string) (resources string, hasNode bool, err error) {
+	for _, line := range r.allocations {
 		nodes, err := hostlist.Expand(line.nodes)
 		if err != nil {
-			return nil, err
+			return "", false, err
 		}
 		if slices.Contains(nodes, node) {
-			return parseShares(line.resources, resource)
+			return line.resources, true, nil
 		}
 	}
-	return nil, nil
+	return "", false, nil
+}
+
+// IsOver reports whether a job has left a node, so that no epilog is to be expected there.
+func (s Scontrol) IsOver(ctx context.Context, job, node string) (bool, error) {
+	record, err := s.job(ctx, job)
+	if err != nil && strings.Contains(err.Error(), "Invalid job id specified") { // The controller has forgotten it.
+		return true, nil
+	}
+	if err != nil || record.state == "COMPLETING" {
+		return false, err
+	}
+	_, hasNode, err := record.on(node)
+	return err == nil && (!hasNode || slices.Contains(overStates, record.state)), err
 }
 
 // Requeue puts a job back in the queue. Slurm refuses that for one that is not a batch job, or has --no-requeue.
@@ -78,29 +104,39 @@ func nameToRequeue(output, job string) string {
 
 type allocation struct{ nodes, resources string }
 
-// allocationLines finds one job's allocation. When the id is also that of an array or of a heterogeneous job,
-// scontrol prints the other tasks or components too.
-func allocationLines(output, job, mark string) ([]allocation, error) {
-	_, record, found := strings.Cut("\n"+output, "\nJobId="+job+" ")
+// parseJob finds one job's record. When the id is also that of an array or of a heterogeneous job, scontrol prints the
+// other tasks or components too.
+func parseJob(output, job, mark string) (jobRecord, error) {
+	_, text, found := strings.Cut("\n"+output, "\nJobId="+job+" ")
 	if !found {
-		return nil, fmt.Errorf("scontrol does not show job %s", job)
+		return jobRecord{}, fmt.Errorf("scontrol does not show job %s", job)
 	}
-	if _, afterName, marked := strings.Cut(record, mark); marked {
-		record = afterName
+	heading, rest, marked := strings.Cut(text, mark)
+	if !marked { // A wrapper of scontrol may have lost the mark.
+		rest = text
 	}
+	lines := strings.Split(rest, "\n")
+	if end := slices.IndexFunc(lines[1:], afterAllocation.MatchString); end >= 0 {
+		lines = lines[:end+1]
+	}
+	if !marked {
+		heading = strings.Join(lines, "\n")
+	}
+	record := jobRecord{allocations: allocationsIn(lines[1:])}
+	record.Identity, record.state = parseHeading(heading)
+	return record, nil
+}
+
+func allocationsIn(lines []string) []allocation {
 	var allocations []allocation
-	for _, line := range strings.Split(record, "\n")[1:] {
-		match := allocationLine.FindStringSubmatch(line)
-		switch {
-		case afterAllocation.MatchString(line):
-			return allocations, nil
-		case strings.HasPrefix(line, "   UserId="): // The name ends here. A wrapper of scontrol may have lost the mark.
+	for _, line := range lines {
+		if strings.HasPrefix(line, "   UserId=") { // The name ends here.
 			allocations = nil
-		case match != nil:
+		} else if match := allocationLine.FindStringSubmatch(line); match != nil {
 			allocations = append(allocations, allocation{nodes: match[1], resources: match[2]})
 		}
 	}
-	return allocations, nil
+	return allocations
 }
 
 func parseShares(resources, resource string) ([]Share, error) {

@@ -41,8 +41,8 @@ func TestUsersCannotImitateAnAllocation(t *testing.T) {
 	property := func(name, comment, siblingName []uint8) bool {
 		output := record("12", text(name), "MARK2027", "ipu:1(IDX:2)", text(comment)) +
 			record("13", text(siblingName), "MARK2027", "ipu:1(IDX:3)", text(comment))
-		got, err := allocationLines(output, "12", "MARK")
-		return err == nil && slices.Equal(got, []allocation{{"n1", "ipu:1(IDX:2)"}})
+		got, err := parseJob(output, "12", "MARK")
+		return err == nil && slices.Equal(got.allocations, []allocation{{"n1", "ipu:1(IDX:2)"}})
 	}
 	if err := quick.Check(property, seeded()); err != nil {
 		t.Error(err)

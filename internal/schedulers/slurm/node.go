@@ -44,18 +44,21 @@ func (s Scontrol) Node(ctx context.Context, name string) (Node, error) {
 }
 
 func parseNode(output string) Node {
-	first := func(field *regexp.Regexp) string {
-		match := field.FindStringSubmatch(output)
-		if match == nil || match[1] == "(null)" {
-			return ""
-		}
-		return match[1]
-	}
+	first := func(field *regexp.Regexp) string { return firstValue(field, output) }
 	lines := strings.Split(first(nodeReason), reasonIndent)
 	lines[0] = reasonStamp.ReplaceAllString(lines[0], "")
 	return Node{
 		State: first(nodeState), NextState: first(nodeNextState), Reason: strings.Join(lines, "\n"), Gres: first(nodeGres),
 	}
+}
+
+// firstValue returns a field of what scontrol prints, or "" if it has no value.
+func firstValue(field *regexp.Regexp, output string) string {
+	match := field.FindStringSubmatch(output)
+	if match == nil || match[1] == "(null)" {
+		return ""
+	}
+	return match[1]
 }
 
 // givenReason returns the reason as it was given, before the controller appended to it.
