@@ -55,6 +55,7 @@ func (t *Tracker) nextHolds(d *devicemgr.Device, step *interval) []Hold {
 	holders := HoldersOf(d)
 	holds := make([]Hold, len(holders))
 	for i, holder := range holders {
+		holder.SlurmJob = t.slurmNumberOf(holder.SlurmJob)
 		next := Hold{Holder: holder, Since: cmp.Or(holder.Since, holder.Started), cpuReadAt: s.Sources.Holders.Time}
 		if last := byPID[holder.PID]; last != nil && last.Same(holder) {
 			next.Since = last.Since

@@ -99,7 +99,12 @@ func (j *Job) FirstHolder() driver.Holder {
 	return holder
 }
 
-func (j *Job) key() JobKey { return JobOf(new(j.FirstHolder())) }
+func (j *Job) key() JobKey {
+	if j.Kind == KubernetesPod && j.PodUID == "" { // It opened no IPU, so only its name is known, which others may have too.
+		return JobKey{Kind: KubernetesPod, ID: j.ID}
+	}
+	return JobOf(new(j.FirstHolder()))
+}
 
 // SameJob reports whether two records are of one job: one user's, under one name, in one boot of one host.
 func (j *Job) SameJob(other *Job) bool {

@@ -19,7 +19,7 @@ const JobsVersion = 1
 // Job is the record of what one job used on one host. Its slices are shared between readers: do not change them.
 //
 // A job that holds no IPU for over a minute, such as a Slurm job between two steps, gets a new record when it attaches
-// again. MergeJobs joins such records.
+// again, and what a scheduler allocated to it has a record too. MergeJobs joins such records.
 type Job struct {
 	// ID names this record, and stays the same from the job's first sample to its last. Of two records with one ID,
 	// the later replaces the earlier.
@@ -50,12 +50,12 @@ type Job struct {
 	// Boot is the boot in which the job ran, with the seconds at which its figures begin.
 	Boot telemetry.Boot `json:"boot,omitzero"`
 
-	// Started is when the job first attached. If that was not seen, it is the earliest time at which it can have
-	// attached, and CountedFrom is when the job was first seen.
+	// Started is when the job was given its IPUs, or else when it first attached. If that was not seen, it is the
+	// earliest time at which it can have attached, and CountedFrom is when the job was first seen.
 	Started     time.Time `json:"started"`
 	CountedFrom time.Time `json:"counted_from,omitzero"`
-	// Ended is when the job released its last IPU, or nil while it runs. If EndUnobserved is set, it is when the job
-	// was last seen.
+	// Ended is when the job gave back or released its last IPU, or nil while it runs. If EndUnobserved is set, it is
+	// when the job was last seen.
 	Ended         *time.Time `json:"ended"`
 	EndUnobserved bool       `json:"end_unobserved,omitempty"`
 
@@ -149,6 +149,14 @@ func (j *Job) MeanWatts() *float64 {
 		return nil
 	}
 	return new(*j.EnergyJoules / j.MeasuredSeconds)
+}
+
+// Busy returns BusyIPUSeconds, which only a finished record has itself.
+func (j *Job) Busy() *float64 {
+	if j.MeanUtilization == nil {
+		return nil
+	}
+	return new(*j.MeanUtilization * j.UtilizationIPUSeconds)
 }
 
 // Coverage returns the share of the job's time, from 0 to 1, that its energy covers.

@@ -60,9 +60,15 @@ func (j *Job) hostKey() hostKey { return hostKey{j.Host, j.key().stable().withou
 
 var nameSeed = maphash.MakeSeed()
 
-// NameHash is equal, within one process, for any records that MergeJobs might join. So a caller with many records can
-// merge those of each hash by themselves.
-func (j *Job) NameHash() uint64 { return maphash.Comparable(nameSeed, j.hostKey()) }
+// NameHash is equal, within one process, for any records that MergeJobs and JoinHosts might join. So a caller with many
+// records can merge those of each hash by themselves.
+func (j *Job) NameHash() uint64 {
+	key := j.hostKey()
+	if j.Kind == SlurmJob {
+		key.host = ""
+	}
+	return maphash.Comparable(nameSeed, key)
+}
 
 // A Position is the part of a record by which records are sorted.
 type Position struct {
@@ -89,39 +95,79 @@ func (j *Job) extend(later *Job) {
 	if j.Boot.ID == "" && later.Boot.ID != "" {
 		j.Boot = telemetry.Boot{ID: later.Boot.ID, Seconds: later.Boot.Seconds - offset.Seconds()}
 	}
-	j.Chart = j.Chart.followedBy(later.Chart, offset.Seconds())
-	j.Ended = later.Ended
-	j.EndUnobserved = later.EndUnobserved
-	j.UID = cmp.Or(j.UID, later.UID)
-	if isUID(string(j.User)) {
-		j.User = cmp.Or(later.User, j.User)
-	}
-	j.PodNamespace = cmp.Or(j.PodNamespace, later.PodNamespace)
-	j.PodName = cmp.Or(j.PodName, later.PodName)
 	for _, pid := range later.PIDs {
 		if len(j.PIDs) < maxPIDs && !slices.Contains(j.PIDs, pid) {
 			j.PIDs = append(slices.Clip(j.PIDs), pid)
 		}
 	}
+	j.addEventsOf(later)
 	j.addDevicesOf(later)
-
+	for _, address := range later.AllocatedDevices {
+		if !slices.Contains(j.AllocatedDevices, address) {
+			j.AllocatedDevices = append(slices.Clip(j.AllocatedDevices), address)
+		}
+	}
+	j.Container = cmp.Or(j.Container, later.Container)
 	j.HeldSeconds += later.HeldSeconds
-	j.IPUSeconds += later.IPUSeconds
-	j.UnobservedSeconds += later.UnobservedSeconds
-	j.EnergyJoules = sumOf(j.EnergyJoules, later.EnergyJoules)
 	j.MeasuredSeconds += later.MeasuredSeconds
-	j.MeasuredIPUSeconds += later.MeasuredIPUSeconds
 	j.PeakWatts = higherOf(j.PeakWatts, later.PeakWatts)
-	j.PeakDieCelsius = higherOf(j.PeakDieCelsius, later.PeakDieCelsius)
-	j.addUtilization(later.MeanUtilization, later.UtilizationIPUSeconds)
+	j.addFigures(later, offset)
+}
 
-	j.EventsOmitted += later.EventsOmitted
+// addEventsOf adds the events of a later record. An allocation has seen the findings of its holders already.
+func (j *Job) addEventsOf(later *Job) {
+	earlier := j.Findings
 	for _, finding := range later.Findings {
-		j.Findings = appendEvent(j.Findings, finding, &j.EventsOmitted)
+		watched := j.IsAllocation() && !later.IsAllocation() && (j.Ended == nil || finding.Time.Before(*j.Ended))
+		isSame := func(seen JobFinding) bool {
+			return seen.Address == finding.Address && seen.Code == finding.Code && (watched || seen.Time.Equal(finding.Time))
+		}
+		if !slices.ContainsFunc(earlier, isSame) {
+			j.Findings = appendEvent(j.Findings, finding, &j.EventsOmitted)
+		}
 	}
 	for _, reset := range later.Resets {
 		j.Resets = appendEvent(j.Resets, reset, &j.EventsOmitted)
 	}
+	j.sortEvents()
+}
+
+func (j *Job) sortEvents() {
+	j.Findings = slices.Clone(j.Findings)
+	slices.SortStableFunc(j.Findings, func(a, b JobFinding) int { return a.Time.Compare(b.Time) })
+	j.Resets = slices.Clone(j.Resets)
+	slices.SortStableFunc(j.Resets, func(a, b JobReset) int { return a.Time.Compare(b.Time) })
+}
+
+// addFigures adds what is added in the same way whether the later record is of the same host or of another.
+func (j *Job) addFigures(later *Job, offset time.Duration) {
+	j.Chart = j.Chart.followedBy(later.Chart, offset.Seconds())
+	overlaps := j.Ended == nil || later.Started.Before(*j.Ended)
+	if overlaps {
+		j.UnobservedSeconds = max(j.UnobservedSeconds, later.UnobservedSeconds)
+	} else {
+		j.UnobservedSeconds += later.UnobservedSeconds
+	}
+	if j.Ended != nil && (later.Ended == nil || !later.Ended.Before(*j.Ended)) {
+		j.Ended = later.Ended
+		j.EndUnobserved = later.EndUnobserved
+	}
+
+	j.nameUser(string(later.User), string(later.UID))
+	j.Command = cmp.Or(j.Command, later.Command)
+	j.PodNamespace = cmp.Or(j.PodNamespace, later.PodNamespace)
+	j.PodName = cmp.Or(j.PodName, later.PodName)
+	j.SlurmAccount = cmp.Or(j.SlurmAccount, later.SlurmAccount)
+	j.SlurmArray = cmp.Or(j.SlurmArray, later.SlurmArray)
+	j.SlurmName = cmp.Or(j.SlurmName, later.SlurmName)
+
+	j.AllocatedIPUSeconds = sumOf(j.AllocatedIPUSeconds, later.AllocatedIPUSeconds)
+	j.IPUSeconds += later.IPUSeconds
+	j.EnergyJoules = sumOf(j.EnergyJoules, later.EnergyJoules)
+	j.MeasuredIPUSeconds += later.MeasuredIPUSeconds
+	j.PeakDieCelsius = higherOf(j.PeakDieCelsius, later.PeakDieCelsius)
+	j.addUtilization(later.MeanUtilization, later.UtilizationIPUSeconds)
+	j.EventsOmitted += later.EventsOmitted
 }
 
 // FirstCounted returns the time at which the job's figures and its chart begin.
@@ -138,7 +184,7 @@ func (j *Job) LastCounted() time.Time {
 	case j.progress != nil:
 		end = j.progress.Time
 	}
-	end = cmp.Or(end, j.Started.Add(telemetry.DurationOf(j.HeldSeconds)))
+	end = cmp.Or(end, j.Started.Add(telemetry.DurationOf(max(j.HeldSeconds, j.AllocatedSeconds()))))
 	if end.Before(j.Started) { // the clock was set back
 		return j.Started
 	}

@@ -25,8 +25,9 @@ type progress struct {
 	Seconds     float64 `json:"seconds"`
 	IdleSeconds float64 `json:"idle_seconds,omitempty"`
 	// UnseenSeconds is the part of UnobservedSeconds that has passed since LastSeen.
-	UnseenSeconds float64     `json:"unseen_seconds,omitempty"`
-	Uses          []deviceUse `json:"uses"`
+	UnseenSeconds float64      `json:"unseen_seconds,omitempty"`
+	Uses          []deviceUse  `json:"uses"`
+	Note          noteProgress `json:"note,omitzero"` // set only in the record of an allocation
 }
 
 // deviceUse is the tracker's state for one IPU that a job holds, or has just released.
@@ -47,18 +48,25 @@ type deviceUse struct {
 	ReleasedSeconds float64 `json:"released_seconds,omitempty"`
 }
 
+// emptyJob returns an open record, whose ID is made from a text that no other record of the host has.
+func emptyJob(step *interval, unique string) *Job {
+	id := sha256.Sum256([]byte(step.after.HostName + " " + unique))
+	return &Job{
+		ID: hex.EncodeToString(id[:8]), Host: step.after.HostName, Simulated: step.after.Simulated,
+		PIDs: []int{}, Findings: []JobFinding{}, Resets: []JobReset{}, progress: &progress{},
+	}
+}
+
 // newJob returns the record of a job that is seen for the first time, with nothing charged yet.
 func newJob(step *interval, seen *sighting) *Job {
 	holder := seen.holder
 	key := JobOf(holder)
-	job := &Job{
-		Host: step.after.HostName, Simulated: step.after.Simulated, Kind: key.Kind,
-		SlurmJob: Text(holder.SlurmJob), Container: Text(holder.Container), PodUID: Text(holder.PodUID),
-		Command: Text(holder.Command), PIDs: []int{}, Findings: []JobFinding{}, Resets: []JobReset{},
-		progress: &progress{},
-	}
-	id := sha256.Sum256(fmt.Appendf(nil, "%s %v %v %d", job.Host, key, step.after.Boot, step.after.Time.UnixNano()))
-	job.ID = hex.EncodeToString(id[:8])
+	job := emptyJob(step, fmt.Sprintf("%v %v %d", key, step.after.Boot, step.after.Time.UnixNano()))
+	job.Kind = key.Kind
+	job.SlurmJob = Text(holder.SlurmJob)
+	job.Container = Text(holder.Container)
+	job.PodUID = Text(holder.PodUID)
+	job.Command = Text(holder.Command)
 
 	secondsAgo, attachSeen := step.sawAttach(&seen.devices[0])
 	job.Started = step.ago(secondsAgo)
@@ -86,20 +94,15 @@ func newJob(step *interval, seen *sighting) *Job {
 // next returns the record as it is at the end of an interval, and leaves j as it was. If the snapshot does not show
 // the job, seen is nil.
 func (j *Job) next(step *interval, seen *sighting) *Job {
-	job := new(*j)
-	progress := new(*j.progress)
-	job.progress = progress
-	progress.Moment = telemetry.Moment{Time: step.after.Time.Round(0), Boot: step.after.Boot}
-	progress.Seconds += step.seconds
-	progress.Uses = slices.Clone(progress.Uses)
-	if step.clockStep != 0 && !progress.LastSeen.IsZero() {
-		job.moveTimes(step.clockStep)
-	}
-
+	job := j.advanced(step)
+	progress := job.progress
 	charge := charge{job: job, step: step}
 	held := map[driver.Address]bool{}
 	if seen != nil {
 		job.identify(seen)
+		if note := step.allocationOf(seen.holder); note != nil {
+			job.takeNames(note)
+		}
 		for i := range seen.devices {
 			held[seen.devices[i].Address] = true
 			charge.hold(&seen.devices[i])
@@ -113,6 +116,20 @@ func (j *Job) next(step *interval, seen *sighting) *Job {
 	charge.settle(seen != nil)
 	job.addFindings(step)
 	job.addResets(step)
+	return job
+}
+
+// advanced returns a copy of an open record, with its times moved on to the end of an interval.
+func (j *Job) advanced(step *interval) *Job {
+	job := new(*j)
+	progress := new(*j.progress)
+	job.progress = progress
+	progress.Moment = telemetry.Moment{Time: step.after.Time.Round(0), Boot: step.after.Boot}
+	progress.Seconds += step.seconds
+	progress.Uses = slices.Clone(progress.Uses)
+	if step.clockStep != 0 && !progress.LastSeen.IsZero() && !j.isOfOtherBoot(step) {
+		job.moveTimes(step.clockStep)
+	}
 	return job
 }
 
@@ -153,16 +170,21 @@ func (j *Job) identify(seen *sighting) {
 			j.PIDs = append(slices.Clip(j.PIDs), pid)
 		}
 	}
-	if holder.User != "" && (j.User == "" || isUID(string(j.User))) {
-		j.User = Text(holder.User)
-	}
-	j.UID = cmp.Or(j.UID, Text(holder.UID))
+	j.nameUser(holder.User, holder.UID)
 	j.PodNamespace = cmp.Or(j.PodNamespace, Text(holder.PodNamespace))
 	j.PodName = cmp.Or(j.PodName, Text(holder.PodName))
 	if j.Kind == Process && !holder.Started.IsZero() {
 		j.ProcessStarted = holder.Started.UTC()
 		j.ProcessStartSeconds = holder.StartSeconds
 	}
+}
+
+// nameUser fills in the user, whose name may become known only after the uid.
+func (j *Job) nameUser(user, uid string) {
+	if user != "" && isUID(string(j.User)) {
+		j.User = Text(user)
+	}
+	j.UID = cmp.Or(j.UID, Text(uid))
 }
 
 // end marks the job as ended, unless it is already. It never ends before it started, even if the clock was set back.
@@ -194,6 +216,9 @@ func (j *Job) cutOff() Job {
 func (j *Job) Finished() Job {
 	job := *j
 	job.progress = nil
+	if len(job.Parts) == 0 {
+		job.Hosts = []string{job.Host}
+	}
 	round := func(value float64) float64 { return math.Round(value*1000) / 1000 }
 	for _, value := range []*float64{
 		&job.HeldSeconds, &job.IPUSeconds, &job.UnobservedSeconds, &job.MeasuredSeconds, &job.MeasuredIPUSeconds,
@@ -201,10 +226,15 @@ func (j *Job) Finished() Job {
 	} {
 		*value = round(*value)
 	}
-	for _, value := range []**float64{&job.EnergyJoules, &job.PeakWatts, &job.PeakDieCelsius, &job.MeanUtilization} {
+	for _, value := range []**float64{
+		&job.EnergyJoules, &job.PeakWatts, &job.PeakDieCelsius, &job.MeanUtilization, &job.AllocatedIPUSeconds,
+	} {
 		if *value != nil {
 			*value = new(round(**value))
 		}
+	}
+	if busy := job.Busy(); busy != nil {
+		job.BusyIPUSeconds = new(round(*busy))
 	}
 	return job
 }

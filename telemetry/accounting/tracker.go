@@ -28,15 +28,20 @@ type Tracker struct {
 	resumedAt telemetry.Moment
 
 	// Observe replaces these maps and never changes them or their values, so a copy of a tracker keeps its values.
-	holds map[driver.Address][]Hold
-	open  map[JobKey]*Job
+	holds     map[driver.Address][]Hold
+	open      map[JobKey]*Job
+	allocated map[string]*Job // by the allocation's id
 }
 
 // Running returns the records that Observe has not yet returned as finished, oldest first. They include the jobs that
-// ended within the last minute, which have Ended set. Save them as JSON to Resume from them.
+// ended within the last minute, which have Ended set, and a record for each allocation.
+// Save them as JSON to Resume from them.
 func (t *Tracker) Running() OpenRecords {
-	jobs := make([]Job, 0, len(t.open))
+	jobs := make([]Job, 0, len(t.open)+len(t.allocated))
 	for _, job := range t.open {
+		jobs = append(jobs, *job)
+	}
+	for _, job := range t.allocated {
 		jobs = append(jobs, *job)
 	}
 	SortJobs(jobs)
@@ -48,11 +53,16 @@ func (t *Tracker) Running() OpenRecords {
 // in that time ends every job.
 func (t *Tracker) Resume(running OpenRecords) {
 	t.open = make(map[JobKey]*Job, len(running))
+	t.allocated = map[string]*Job{}
 	for _, job := range running {
 		if job.progress == nil || len(job.Devices) != len(job.DeviceIDs) {
 			continue
 		}
-		t.open[job.key().stable()] = &job
+		if id := job.progress.Note.ID; id != "" {
+			t.allocated[id] = &job
+		} else {
+			t.open[job.key().stable()] = &job
+		}
 		t.resumedAt = job.progress.Moment
 	}
 }
@@ -65,11 +75,12 @@ func (t *Tracker) Record(key JobKey) *Job { return t.open[key.stable()] }
 // which jobs start and end.
 func (t *Tracker) Observe(s *telemetry.Snapshot) (finished []Job) {
 	step := t.intervalTo(s)
+	finished = t.observeAllocations(step)
 	if step.rebooted {
-		for _, job := range t.Running() {
+		for _, job := range t.open {
 			finished = append(finished, job.cutOff())
 		}
-		*t = Tracker{Pace: t.Pace}
+		*t = Tracker{Pace: t.Pace, allocated: t.allocated}
 		step = t.intervalTo(s)
 	}
 	seen := t.observeDevices(step)
@@ -102,9 +113,9 @@ func (t *Tracker) Observe(s *telemetry.Snapshot) (finished []Job) {
 }
 
 // SortJobs sorts records by their start.
-func SortJobs(jobs []Job) {
-	slices.SortFunc(jobs, func(a, b Job) int { return a.Position().Compare(b.Position()) })
-}
+func SortJobs(jobs []Job) { slices.SortFunc(jobs, byPosition) }
+
+func byPosition(a, b Job) int { return a.Position().Compare(b.Position()) }
 
 // A sighting is what one snapshot shows of one job.
 type sighting struct {

@@ -45,8 +45,7 @@ func ask(l *life) *answers {
 	a := &answers{}
 	a.jobs, err = jobreport.List(reader, history.Filter{})
 	l.check(err)
-	a.usage, err = reader.Usage(history.Filter{})
-	l.check(err)
+	a.usage = l.addUp(reader, history.Filter{}, history.ByUser)
 	a.gaps, err = reader.Gaps("", history.OfJobs, history.Period{To: reader.Observed})
 	l.check(err)
 	for event, err := range reader.Events(history.Period{}) {
@@ -56,13 +55,18 @@ func ask(l *life) *answers {
 	february := time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)
 	for _, period := range []history.Period{{From: birth, To: february}, {From: february, To: reader.Observed}} {
 		b := bill{period: period}
-		b.usage, err = reader.Usage(history.Filter{Period: period})
-		l.check(err)
+		b.usage = l.addUp(reader, history.Filter{Period: period}, history.ByUser)
 		b.gaps, err = reader.Gaps("", history.OfJobs, period)
 		l.check(err)
 		a.bills = append(a.bills, b)
 	}
 	return a
+}
+
+func (l *life) addUp(reader *history.Reader, filter history.Filter, by history.By) []history.Usage {
+	tally, err := reader.Tally(filter, by)
+	l.check(err)
+	return tally.Result()
 }
 
 // recordsOf returns the jobs of the answer that have a job's command.
@@ -185,7 +189,7 @@ func checkResets(l *life, a *answers) {
 func totalOf(usage []history.Usage, who user) (total history.Usage) {
 	total.EnergyJoules = new(0.0)
 	for _, u := range usage {
-		if !who.is(u.User) {
+		if !who.is(u.Name) {
 			continue
 		}
 		total.Jobs += u.Jobs
@@ -200,7 +204,7 @@ func totalOf(usage []history.Usage, who user) (total history.Usage) {
 
 // checkTotals checks that the totals by user are those of the list.
 func checkTotals(l *life, a *answers) {
-	listed := history.UsageOf(a.jobs, history.Filter{})
+	listed := history.TallyOf(a.jobs, history.Filter{}, history.ByUser).Result()
 	for _, who := range users {
 		got := totalOf(a.usage, who)
 		want := totalOf(listed, who)

@@ -2,6 +2,7 @@
 package gcjobs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -37,18 +38,20 @@ func App() *urfave.App {
 		Name:      "gc-jobs",
 		Usage:     "list the jobs that have used this host's IPUs, and report what one used",
 		UsageText: "gc-jobs [options]\ngc-jobs [options] JOB",
-		Description: "A job is a Slurm job, a Kubernetes pod, a container or a lone process. JOB is a Slurm job's id, a pod's\n" +
-			"name or UID, a container's id or a pid. Finished jobs come from the history that gc-exporter keeps.\n" +
+		Description: "A job is a Slurm job, a Kubernetes pod, a container or a lone process. JOB is a Slurm job's id or name, a\n" +
+			"pod's name or UID, a container's id or a pid. Finished jobs come from the history that gc-exporter keeps.\n" +
 			"--from and --to choose the jobs that ran at any moment between them.\n\n" +
 			"  gc-jobs --user ada --from -2h\n" +
 			"  gc-jobs 42427\n" +
-			"  gc-jobs --by user --from 2027-01-01 --to 2027-02-01 --csv",
+			"  gc-jobs --by account --from 2027-01-01 --to 2027-02-01 --csv",
 		Flags: append([]urfave.Flag{
 			&urfave.StringSliceFlag{Name: "user", Aliases: []string{"u"}, Category: which, Usage: "only the jobs of these `USERS`"},
 			cli.DeviceFlag("only the jobs that held any of these"),
 			cli.FromFlag(which),
 			cli.ToFlag(which),
-			&urfave.StringFlag{Name: "by", Usage: "add up IPU-hours and energy in the period for each `user`"},
+			&urfave.StringFlag{
+				Name: "by", Usage: "add up IPU-hours and energy in the period, by `WHAT`: user, account, namespace or host",
+			},
 			cli.JSONFlag(),
 			cli.CSVFlag(),
 			cli.NoHeadersFlag(),
@@ -89,7 +92,8 @@ func run(c *urfave.Context) error {
 	if _, err := from.catchUp(); err != nil {
 		return err
 	}
-	usage, err := from.Usage(filter)
+	by := cmp.Or(history.By(c.String("by")), history.ByUser)
+	usage, err := addUp(from, filter, by)
 	if err != nil {
 		return err
 	}
@@ -98,7 +102,7 @@ func run(c *urfave.Context) error {
 		if err != nil {
 			return err
 		}
-		return printUsage(c, usage, filter.Period, gaps)
+		return printUsage(c, by, usage, filter.Period, gaps)
 	}
 	return list(c, from, filter, usage)
 }
@@ -109,8 +113,8 @@ func checkCommandLine(c *urfave.Context) error {
 		return cli.ExitUsage.Errorf("name one job, not %q; see gc-jobs --help", c.Args().Slice())
 	case c.NArg() == 1 && c.Args().First() == "":
 		return cli.ExitUsage.Errorf("the job's name is empty; give one, or leave it out to list all jobs")
-	case c.IsSet("by") && c.String("by") != "user":
-		return cli.ExitUsage.Errorf("--by takes user, not %q", c.String("by"))
+	case c.IsSet("by") && !history.By(c.String("by")).IsValid():
+		return cli.ExitUsage.Errorf("--by takes user, account, namespace or host, not %q", c.String("by"))
 	case c.IsSet("by") && c.NArg() == 1:
 		return cli.ExitUsage.Errorf("--by adds up many jobs; leave out either it or the job's name")
 	case c.IsSet("replay") && c.String("replay") == "":
@@ -148,12 +152,12 @@ func unnamedUIDs(c *urfave.Context, from source, filter history.Filter) ([]strin
 	}
 	filter.Users = nil
 	filter.Name = ""
-	everyone, err := from.Usage(filter)
+	everyone, err := addUp(from, filter, history.ByUser)
 	ctx, cancel := context.WithTimeout(c.Context, directoryTimeout)
 	defer cancel()
 	var uids []string
 	for _, user := range everyone {
-		name := user.User
+		name := user.Name
 		if host, isHost := from.(*hostSource); isHost && slices.Contains(user.UnnamedUIDs, name) {
 			name = holders.UserName(ctx, host.host.Root, name)
 		}
@@ -235,7 +239,7 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 		return err
 	}
 	if len(jobs) == 0 {
-		return fmt.Errorf("no job %q was seen to hold an IPU%s; gc-jobs without a name lists those that were",
+		return fmt.Errorf("no job %q was given an IPU or seen to hold one%s; gc-jobs without a name lists those that were",
 			filter.Name, narrowedBy(c))
 	}
 	defer noteOthers(c, jobs[1:])

@@ -36,7 +36,7 @@ type source interface {
 // A store holds job records.
 type store interface {
 	jobreport.Records
-	Usage(history.Filter) ([]history.Usage, error)
+	Tally(history.Filter, history.By) (*history.Tally, error)
 }
 
 // records is a store in memory.
@@ -52,8 +52,8 @@ func (r records) Jobs(filter history.Filter) iter.Seq2[accounting.Job, error] {
 	}
 }
 
-func (r records) Usage(filter history.Filter) ([]history.Usage, error) {
-	return history.UsageOf(r, filter), nil
+func (r records) Tally(filter history.Filter, by history.By) (*history.Tally, error) {
+	return history.TallyOf(r, filter, by), nil
 }
 
 // A hostSource reads this host's history. Unless an exporter answers, it looks at the host itself too.

@@ -92,6 +92,7 @@ func (f *Follower) observe(s *telemetry.Snapshot, err error) {
 	f.last = s
 	var held []driver.Address
 	marked := *s
+	marked.Allocations = nil // The report is of the command, and not of the job around it.
 	marked.Devices = slices.Clone(s.Devices)
 	for i := range marked.Devices {
 		d := &marked.Devices[i]

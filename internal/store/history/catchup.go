@@ -12,7 +12,7 @@ import (
 func (r *Reader) CatchUp(s *telemetry.Snapshot) {
 	var tracker accounting.Tracker
 	tracker.Resume(r.saved.Running)
-	finished := tracker.Observe(s)
+	finished := tracker.Observe(withEndedNotes(s, r.stateDir))
 	if r.saved.lost {
 		for _, job := range tracker.Running() {
 			*r.damage = append(*r.damage, lacking(OfJobs, job.Started, s.Time, whyStateLost))

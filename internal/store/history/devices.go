@@ -89,9 +89,10 @@ func (d *Devices) Has(address driver.Address, serial string) bool {
 	return slices.Contains(d.Addresses, address) || slices.ContainsFunc(d.Serials, isCard)
 }
 
-// HeldBy reports whether a job held any of the devices.
+// HeldBy reports whether a job held any of the devices, or was given any of the places.
 func (d *Devices) HeldBy(job *accounting.Job) bool {
-	return slices.ContainsFunc(job.Devices, func(a driver.Address) bool { return d.Has(a, job.SerialAt(a)) })
+	has := func(a driver.Address) bool { return d.Has(a, job.SerialAt(a)) }
+	return slices.ContainsFunc(job.Devices, has) || slices.ContainsFunc(job.AllocatedDevices, has)
 }
 
 // MayBeHeldBy reports whether a job held any of the devices, or an unknown card that may be one of them.

@@ -15,7 +15,8 @@ const minPrefix = 6
 type Filter struct {
 	// Period chooses the jobs that ran at any moment of it.
 	Period
-	// Name is a Slurm job, a pid, a Kubernetes pod's NAME, NAMESPACE/NAME or UID, a container's id, or a record's ID.
+	// Name is a Slurm job's number, array id or name, a pid, a Kubernetes pod's NAME, NAMESPACE/NAME or UID, a
+	// container's id, or a record's ID.
 	// The first six characters or more of a UID or of a container's id are enough.
 	Name string
 	// Users chooses the jobs of any of these users, by name or by uid.
@@ -86,8 +87,10 @@ func namesOf(job *accounting.Job) []string {
 	for _, pid := range job.PIDs {
 		names = append(names, strconv.Itoa(pid))
 	}
-	if job.SlurmJob != "" {
-		names = append(names, string(job.SlurmJob))
+	for _, name := range []accounting.Text{job.SlurmJob, job.SlurmArray, job.SlurmName} {
+		if name != "" {
+			names = append(names, string(name))
+		}
 	}
 	if job.PodName != "" {
 		names = append(names, string(job.PodName), string(job.PodNamespace+"/"+job.PodName))

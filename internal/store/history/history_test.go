@@ -77,6 +77,10 @@ func randomJobs(random *rand.Rand, count int) []accounting.Job {
 		case 0:
 			job.SlurmJob = accounting.Text(strconv.Itoa(random.IntN(300)))
 			job.EnergyJoules = new(100 * job.IPUSeconds)
+			job.SlurmAccount = "lab"
+			job.SlurmArray = job.SlurmJob + "_1"
+			job.AllocatedDevices = []driver.Address{"a0"}
+			job.AllocatedIPUSeconds = new(3 * job.IPUSeconds)
 		case 1:
 			job.PodNamespace = "ml"
 			job.PodName = accounting.Text(fmt.Sprint("a<b", random.IntN(50)))
@@ -125,7 +129,10 @@ func describeUsage(usage []Usage) (text string) {
 		if u.EnergyJoules != nil {
 			joules = *u.EnergyJoules
 		}
-		text += fmt.Sprintf("%s: %d jobs, %.3f s, %.1f J; ", u.User, u.Jobs, u.IPUSeconds, joules)
+		text += fmt.Sprintf("%s: %d jobs, %.3f s, %.1f J; ", u.Name, u.Jobs, u.IPUSeconds, joules)
+		if u.AllocatedIPUSeconds != nil {
+			text += fmt.Sprintf("%.3f s allocated; ", *u.AllocatedIPUSeconds)
+		}
 	}
 	return text
 }
@@ -167,9 +174,10 @@ func TestAnswersAreTheSameWithAnIndexThatIsWholeDamagedOrMissing(t *testing.T) {
 			if !slices.Equal(got, want) || len(want) == 0 {
 				t.Fatalf("%+v chose %v, want %v", filter, got, want)
 			}
-			usage, err := reader.Usage(filter)
+			by := []By{ByUser, ByAccount, ByNamespace, ByHost}[random.IntN(4)]
+			usage, err := usageOf(reader, filter, by)
 			check(t, err)
-			if want := describeUsage(UsageOf(jobs, filter)); describeUsage(usage) != want {
+			if want := describeUsage(TallyOf(jobs, filter, by).Result()); describeUsage(usage) != want {
 				t.Fatalf("%+v used %s, want %s", filter, describeUsage(usage), want)
 			}
 		}
@@ -184,7 +192,7 @@ func TestUsageCountsThePartInThePeriodAndEachJobOnce(t *testing.T) {
 		}
 	}
 	records := []accounting.Job{step("a", 0, 100), step("b", 200, 300), step("c", 400, 500)}
-	got := describeUsage(UsageOf(records, Filter{Period: Period{at(75), at(350)}}))
+	got := describeUsage(TallyOf(records, Filter{Period: Period{at(75), at(350)}}, ByUser).Result())
 	if want := "ada: 1 jobs, 250.000 s, 12500.0 J; "; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

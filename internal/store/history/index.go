@@ -22,7 +22,7 @@ import (
 //
 //	names   for each name of each job: the name's CRC-32 and the offset of the job's line, as two uint32
 //	rows    for each job: rowWords uint64, as row.words lists them
-//	tables  JSON, for the users and the devices that the rows refer to
+//	tables  JSON, for the parties and the devices that the rows refer to
 type indexHeader struct {
 	Magic            uint64
 	FileSize         int64 // of the file of jobs
@@ -38,9 +38,9 @@ const (
 )
 
 const (
-	indexMagic = 0x3278_6469_626f_6a67 // "gjobidx2"
+	indexMagic = 0x3378_6469_626f_6a67 // "gjobidx3"
 	nameSize   = 8
-	rowWords   = 11
+	rowWords   = 13
 )
 
 var (
@@ -49,7 +49,7 @@ var (
 )
 
 type tables struct {
-	Users   []account   `json:"users"`
+	Parties []party     `json:"parties"`
 	Devices []deviceSet `json:"devices"`
 }
 
@@ -57,31 +57,34 @@ type tables struct {
 type deviceSet struct {
 	Addresses []driver.Address  `json:"addresses"`
 	Serials   []accounting.Text `json:"serials,omitempty"`
+	Allocated []driver.Address  `json:"allocated,omitempty"`
 }
 
 // A row stands for one line of the file.
 type row struct {
-	offset        int64
-	user, devices uint64 // positions in the tables
+	offset         int64
+	party, devices uint64 // positions in the tables
 	figures
 }
 
 func (r *row) words() [rowWords]uint64 {
 	return [...]uint64{
-		uint64(r.offset), r.user, r.devices, r.job, uint64(r.started), uint64(r.counted), uint64(r.ended),
+		uint64(r.offset), r.party, r.devices, r.job, uint64(r.started), uint64(r.counted), uint64(r.ended),
 		math.Float64bits(r.ipuSeconds), math.Float64bits(r.measuredIPUSeconds), math.Float64bits(r.joules),
-		uint64(r.inBoot),
+		uint64(r.inBoot), math.Float64bits(r.allocated), math.Float64bits(r.busy),
 	}
 }
 
 func decodeRow(encoded []byte) row {
 	word := func(i int) uint64 { return order.Uint64(encoded[8*i:]) }
-	return row{offset: int64(word(0)), user: word(1), devices: word(2), figures: figures{
+	return row{offset: int64(word(0)), party: word(1), devices: word(2), figures: figures{
 		job: word(3), started: int64(word(4)), counted: int64(word(5)), ended: int64(word(6)),
 		ipuSeconds:         math.Float64frombits(word(7)),
 		measuredIPUSeconds: math.Float64frombits(word(8)),
 		joules:             math.Float64frombits(word(9)),
 		inBoot:             int64(word(10)),
+		allocated:          math.Float64frombits(word(11)),
+		busy:               math.Float64frombits(word(12)),
 	}}
 }
 
@@ -92,16 +95,16 @@ func (f folder) buildIndex(s segment) ([]byte, error) {
 	header := indexHeader{Magic: indexMagic, FileSize: s.size, Earliest: math.MaxInt64}
 	var sections [3][]byte
 	var t tables
-	users := map[account]uint64{}
+	parties := map[party]uint64{}
 	devices := map[string]uint64{}
 	damaged, err := scan(f, s, 0, parseJob, func(job accounting.Job, offset int64) bool {
 		for _, name := range namesOf(&job) {
 			sections[namesSection] = order.AppendUint32(sections[namesSection], hashName(name))
 			sections[namesSection] = order.AppendUint32(sections[namesSection], uint32(offset))
 		}
-		held := deviceSet{job.Devices, job.Serials}
+		held := deviceSet{job.Devices, job.Serials, job.AllocatedDevices}
 		r := row{offset: offset, figures: figuresOf(&job)}
-		r.user = placeIn(&t.Users, users, accountOf(&job), accountOf(&job))
+		r.party = placeIn(&t.Parties, parties, partyOf(&job), partyOf(&job))
 		r.devices = placeIn(&t.Devices, devices, fmt.Sprint(held), held)
 		for _, word := range r.words() {
 			sections[rowsSection] = order.AppendUint64(sections[rowsSection], word)
@@ -195,7 +198,7 @@ func (x *indexReader) readChecked(offset, length int64) ([]byte, bool) {
 // offsets returns where the lines of a segment are that the filter may choose, in order.
 func (x *indexReader) offsets(s segment, filter *Filter) (offsets []int64, ok bool) {
 	if filter.Name == "" {
-		ok = x.rows(s, filter, func(_ account, r *row) { offsets = append(offsets, r.offset) })
+		ok = x.rows(s, filter, func(_ *party, r *row) { offsets = append(offsets, r.offset) })
 		return offsets, ok
 	}
 	if !x.open(s) {
@@ -215,7 +218,7 @@ func (x *indexReader) offsets(s segment, filter *Filter) (offsets []int64, ok bo
 
 // rows visits the rows of a segment that the filter chooses, whatever its Name is. If it returns false, it has
 // visited none.
-func (x *indexReader) rows(s segment, filter *Filter, visit func(user account, r *row)) bool {
+func (x *indexReader) rows(s segment, filter *Filter, visit func(*party, *row)) bool {
 	if !x.open(s) {
 		return false
 	}
@@ -230,18 +233,19 @@ func (x *indexReader) rows(s segment, filter *Filter, visit func(user account, r
 	}
 	chosen := make([]bool, len(t.Devices))
 	for i, held := range t.Devices {
-		chosen[i] = filter.matchesDevices(&accounting.Job{Devices: held.Addresses, Serials: held.Serials})
+		job := accounting.Job{Devices: held.Addresses, Serials: held.Serials, AllocatedDevices: held.Allocated}
+		chosen[i] = filter.matchesDevices(&job)
 	}
 	rows, ok := x.section(rowsSection)
 	var r row
 	for ; ok && len(rows) >= 8*rowWords; rows = rows[8*rowWords:] {
 		r = decodeRow(rows)
-		if r.user >= uint64(len(t.Users)) || r.devices >= uint64(len(t.Devices)) {
+		if r.party >= uint64(len(t.Parties)) || r.devices >= uint64(len(t.Devices)) {
 			continue
 		}
-		user := t.Users[r.user]
-		if r.overlap(filter.Period) && filter.matchesUser(user) && chosen[r.devices] {
-			visit(user, &r)
+		p := &t.Parties[r.party]
+		if r.overlap(filter.Period) && filter.matchesUser(p.User) && chosen[r.devices] {
+			visit(p, &r)
 		}
 	}
 	return ok

@@ -81,8 +81,8 @@ func (j *journal) forgetCoverage() {
 	}
 }
 
-// observe takes the host's next snapshot.
-func (j *journal) observe(s *telemetry.Snapshot) {
+// observe takes the host's next snapshot, and the same with the allocations that have ended.
+func (j *journal) observe(s, withEnded *telemetry.Snapshot) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if s == j.last {
@@ -99,7 +99,7 @@ func (j *journal) observe(s *telemetry.Snapshot) {
 	}
 	j.noteCards(cmp.Or(j.last, j.resumed, &telemetry.Snapshot{}), s)
 	j.events = append(j.events, telemetry.Events(j.previous(s), s, telemetry.HoldersPeriod)...)
-	j.finished = append(j.finished, j.tracker.Observe(s)...)
+	j.finished = append(j.finished, j.tracker.Observe(withEnded)...)
 	if j.stateLost {
 		j.coverage.addLack(lacking(OfJobs, j.firstStart(s.Time), s.Time, whyStateLost))
 		j.stateLost = false

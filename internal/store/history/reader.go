@@ -201,17 +201,16 @@ func (r *Reader) storedJobs(filter Filter) iter.Seq2[accounting.Job, error] {
 	}
 }
 
-// Usage returns what each user's jobs used in the filter's period, the user with the most IPU time first. It is many
-// times faster than adding up what Jobs returns.
-func (r *Reader) Usage(filter Filter) ([]Usage, error) {
-	users := tally{}
+// Tally adds up what the chosen jobs used in the filter's period. It is many times faster than adding up what Jobs
+// returns.
+func (r *Reader) Tally(filter Filter, by By) (*Tally, error) {
+	sums := newAdder(by, filter.Period)
 	rest := *r
 	if filter.Name == "" && len(filter.Serials) == 0 {
 		rest.jobs = nil
 		index := indexReader{folder: r.folder}
 		for _, s := range r.jobs {
-			indexed := index.rows(s, &filter, func(user account, r *row) { users.add(user, &r.figures, filter.Period) })
-			if !indexed {
+			if !index.rows(s, &filter, func(p *party, r *row) { sums.add(p, &r.figures) }) {
 				rest.jobs = append(rest.jobs, s)
 			}
 		}
@@ -220,11 +219,9 @@ func (r *Reader) Usage(filter Filter) ([]Usage, error) {
 		if err != nil {
 			return nil, err
 		}
-		users.addJob(&job, filter.Period)
+		sums.addJob(&job)
 	}
-	usage := users.result()
-	telemetry.Clean(&usage)
-	return usage, nil
+	return sums.tally(), nil
 }
 
 // Events returns the events of a period, in the order in which they happened. An error is the last item.

@@ -203,7 +203,7 @@ func (r *Recorder) look(ctx context.Context, maxAge time.Duration) error {
 	defer r.looking.Unlock()
 	snapshot, err := r.sampler.Snapshot(ctx, maxAge)
 	if err == nil {
-		r.journal.observe(snapshot)
+		r.journal.observe(snapshot, withEndedNotes(snapshot, r.options.StateDir))
 	}
 	return err
 }

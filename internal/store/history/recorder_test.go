@@ -286,7 +286,7 @@ func TestAnyDamagedByteOfAJobIsAGapOrHarmless(t *testing.T) {
 		check(t, os.WriteFile(path, damaged, 0o644))
 		reader, err := Open(t.Context(), options.StateDir)
 		check(t, err)
-		usage, err := reader.Usage(Filter{})
+		usage, err := usageOf(reader, Filter{}, ByUser)
 		check(t, err)
 		gaps, err := reader.Gaps("", OfJobs, Period{at(12), at(18)})
 		check(t, errors.Join(err, reader.Close()))

@@ -22,7 +22,7 @@ func TestTheHistoryOfRelease020OpensWholeAndGoesOn(t *testing.T) {
 	expect := func(wantUsage string, wantEvents int, wantGaps ...string) {
 		t.Helper()
 		reader := openReader(t, options)
-		usage, err := reader.Usage(Filter{})
+		usage, err := usageOf(reader, Filter{}, ByUser)
 		check(t, err)
 		events := collect(t, reader.Events(Period{}))
 		if got := describeUsage(usage); got != wantUsage || len(events) != wantEvents {

@@ -36,13 +36,15 @@ func (r *Recorder) save(stopping bool) error {
 	spansErr := r.saveSpans(&current)
 	current.Stopped = stopping
 	stateErr := r.makingRoom(&current.state, func() error { return r.store.saveState(current.state) })
+	var notesErr error
 	if jobsErr == nil && stateErr == nil {
 		r.freed = 0
+		notesErr = r.forgetNotes(current.Running)
 	}
 	if jobsErr != nil || eventsErr != nil {
 		r.journal.limitBacklog()
 	}
-	return cmp.Or(jobsErr, stateErr, sampleErr, eventsErr, spansErr, r.pruneIfDue(snapshot.Time))
+	return cmp.Or(jobsErr, stateErr, sampleErr, eventsErr, spansErr, notesErr, r.pruneIfDue(snapshot.Time))
 }
 
 // makingRoom repeats a write that has found the disk full, and removes the oldest samples until it works. It does so

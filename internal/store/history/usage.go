@@ -2,199 +2,207 @@ package history
 
 import (
 	"cmp"
-	"fmt"
-	"hash/fnv"
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"example.com/gctools/telemetry/accounting"
 )
 
-// Usage is what one user's jobs used in a period. A job that is partly in the period counts by that share of its time.
+// By says what the rows of a total are.
+type By string
+
+const (
+	ByUser      By = "user"
+	ByAccount   By = "account"
+	ByNamespace By = "namespace"
+	ByHost      By = "host"
+)
+
+// IsValid reports whether a total can be made by it.
+func (by By) IsValid() bool { return slices.Contains([]By{ByUser, ByAccount, ByNamespace, ByHost}, by) }
+
+// Usage is what the jobs of one row used in a period. A job that is partly in the period counts by that share of its
+// time.
 type Usage struct {
-	User       string
-	Jobs       int // a job with several records counts once
-	IPUSeconds float64
-	// EnergyJoules is nil if no job's power was known. MeasuredIPUSeconds is the part of IPUSeconds that it covers.
-	EnergyJoules       *float64
-	MeasuredIPUSeconds float64
+	Name       string  `json:"name"` // "" for the jobs that have no account, or whatever the total is by
+	Jobs       int     `json:"jobs"` // a job with several records or hosts counts once
+	IPUSeconds float64 `json:"ipu_seconds"`
+	// These are nil if they are known of no job. MeasuredIPUSeconds is the part of IPUSeconds that the energy covers.
+	AllocatedIPUSeconds *float64 `json:"allocated_ipu_seconds"`
+	BusyIPUSeconds      *float64 `json:"busy_ipu_seconds"`
+	EnergyJoules        *float64 `json:"energy_joules"`
+	MeasuredIPUSeconds  float64  `json:"measured_ipu_seconds"`
 	// UnnamedUIDs are those of the jobs that were stored with a uid in place of the name.
-	UnnamedUIDs []string
+	UnnamedUIDs []string `json:"unnamed_uids,omitempty"`
 }
 
-// figures are the parts of a job record that a Usage is made from.
-type figures struct {
-	job                     uint64 // the same for the records of one job
-	inBoot                  int64  // counted, in milliseconds since the boot where that is known
-	started, counted, ended int64  // in Unix milliseconds; the other figures count from counted
-	ipuSeconds              float64
-	measuredIPUSeconds      float64
-	joules                  float64 // NaN if not known
+func (u *Usage) add(more *Usage) {
+	u.Jobs += more.Jobs
+	u.IPUSeconds += more.IPUSeconds
+	u.MeasuredIPUSeconds += more.MeasuredIPUSeconds
+	addKnown(&u.AllocatedIPUSeconds, orNaN(more.AllocatedIPUSeconds))
+	addKnown(&u.BusyIPUSeconds, orNaN(more.BusyIPUSeconds))
+	addKnown(&u.EnergyJoules, orNaN(more.EnergyJoules))
+	for _, uid := range more.UnnamedUIDs {
+		if !slices.Contains(u.UnnamedUIDs, uid) {
+			u.UnnamedUIDs = append(u.UnnamedUIDs, uid)
+		}
+	}
 }
 
-// reusableName is the bit of figures.job that marks a Slurm job, whose number a later job may have.
-const reusableName = 1
-
-func figuresOf(job *accounting.Job) figures {
-	hash := fnv.New64a()
-	name := cmp.Or(job.SlurmJob, job.PodUID, job.Container)
-	switch {
-	case name != "":
-		fmt.Fprint(hash, job.Boot.ID, job.Kind, name)
-	case job.ProcessStartSeconds > 0:
-		fmt.Fprint(hash, job.Host, job.Boot.ID, job.PIDs, job.ProcessStartSeconds)
-	case !job.ProcessStarted.IsZero():
-		fmt.Fprint(hash, job.PIDs, job.ProcessStarted.Unix())
-	default:
-		fmt.Fprint(hash, job.ID)
+// addKnown adds a value to a sum, unless it is NaN.
+func addKnown(sum **float64, value float64) {
+	if math.IsNaN(value) {
+		return
 	}
-	f := figures{
-		job:     hash.Sum64() &^ reusableName,
-		started: job.Started.UnixMilli(), counted: job.FirstCounted().UnixMilli(), ended: job.LastCounted().UnixMilli(),
-		ipuSeconds: job.IPUSeconds, measuredIPUSeconds: job.MeasuredIPUSeconds, joules: math.NaN(),
+	if *sum == nil {
+		*sum = new(0.0)
 	}
-	if job.SlurmJob != "" {
-		f.job |= reusableName
-	}
-	f.inBoot = f.counted
-	if job.Boot.ID != "" {
-		f.inBoot = int64(job.Boot.Seconds * 1000)
-	}
-	if job.EnergyJoules != nil {
-		f.joules = *job.EnergyJoules
-	}
-	return f
+	**sum += value
 }
 
-func (f *figures) overlap(p Period) bool {
-	return p.Overlaps(time.UnixMilli(f.started), time.UnixMilli(f.ended))
+// A party is all that a job can be billed to.
+type party struct {
+	User      account `json:"user"`
+	Account   string  `json:"account,omitempty"`
+	Namespace string  `json:"namespace,omitempty"`
+	Host      string  `json:"host"`
 }
 
-// shareIn returns the share of the job's counted time that lies in a period which the job overlaps.
-func (f *figures) shareIn(p Period) float64 {
-	if f.ended <= f.counted {
-		return 1
-	}
-	from := f.counted
-	if !p.From.IsZero() {
-		from = max(from, p.From.UnixMilli())
-	}
-	to := f.ended
-	if !p.To.IsZero() {
-		to = min(to, p.To.UnixMilli())
-	}
-	return float64(max(to-from, 0)) / float64(f.ended-f.counted)
+func partyOf(job *accounting.Job) party {
+	return party{accountOf(job), string(job.SlurmAccount), string(job.PodNamespace), job.Host}
 }
 
-// A tally adds up the usage of each user.
-type tally map[account]*userTally
+// row returns the name of the party's row. Only a user has a uid.
+func (p *party) row(by By) account {
+	switch by {
+	case ByAccount:
+		return account{Name: p.Account}
+	case ByNamespace:
+		return account{Name: p.Namespace}
+	case ByHost:
+		return account{Name: p.Host}
+	}
+	return p.User
+}
 
-type userTally struct {
+// An adder adds up the records of one host.
+type adder struct {
+	by     By
+	period Period
+	rows   map[account]*adderRow
+}
+
+type adderRow struct {
 	Usage
 	records []recordTime // a slice takes a fraction of the memory of a set
 }
 
 // A recordTime is what it takes to count the jobs of some records.
 type recordTime struct {
-	job        uint64
-	start, end uint32 // in seconds, on the scale of figures.inBoot
+	upper, lower uint32 // the halves of figures.job
+	start, end   uint32 // in seconds, on the scale of figures.inBoot
+	minute       uint32 // the start, in Unix minutes
 }
 
-func (t tally) add(user account, f *figures, p Period) {
-	u := t[user]
-	if u == nil {
-		u = &userTally{Usage: Usage{User: user.Name}}
-		if user.isUnnamed() {
-			u.UnnamedUIDs = []string{user.Name}
+func newAdder(by By, period Period) *adder { return &adder{by, period, map[account]*adderRow{}} }
+
+func (a *adder) add(p *party, f *figures) {
+	name := p.row(a.by)
+	row := a.rows[name]
+	if row == nil {
+		row = &adderRow{}
+		if a.by == ByUser && name.isUnnamed() {
+			row.UnnamedUIDs = []string{name.Name}
 		}
-		t[user] = u
+		a.rows[name] = row
 	}
-	share := f.shareIn(p)
-	u.records = append(u.records, recordTime{f.job, uint32(f.inBoot / 1000), uint32((f.inBoot + f.ended - f.counted) / 1000)})
-	u.IPUSeconds += share * f.ipuSeconds
-	if !math.IsNaN(f.joules) {
-		u.addEnergy(share*f.joules, share*f.measuredIPUSeconds)
-	}
-}
-
-func (u *Usage) addEnergy(joules, measuredIPUSeconds float64) {
-	if u.EnergyJoules == nil {
-		u.EnergyJoules = new(0.0)
-	}
-	*u.EnergyJoules += joules
-	u.MeasuredIPUSeconds += measuredIPUSeconds
-}
-
-func (t tally) addJob(job *accounting.Job, p Period) { t.add(accountOf(job), new(figuresOf(job)), p) }
-
-// result returns the users, the one with the most IPU time first.
-func (t tally) result() []Usage {
-	usage := make([]Usage, 0, len(t))
-	for _, u := range t.byName() {
-		u.Jobs = countJobs(u.records)
-		usage = append(usage, u.Usage)
-	}
-	slices.SortFunc(usage, func(a, b Usage) int {
-		return cmp.Or(cmp.Compare(b.IPUSeconds, a.IPUSeconds), cmp.Compare(a.User, b.User))
+	row.records = append(row.records, recordTime{
+		upper: uint32(f.job >> 32), lower: uint32(f.job), minute: uint32(f.counted / 60_000),
+		start: uint32(f.inBoot / 1000), end: uint32((f.inBoot + f.ended - f.counted) / 1000),
 	})
-	return usage
+	share := f.shareIn(a.period)
+	row.IPUSeconds += share * f.ipuSeconds
+	row.MeasuredIPUSeconds += share * f.measuredIPUSeconds
+	addKnown(&row.EnergyJoules, share*f.joules)
+	addKnown(&row.AllocatedIPUSeconds, share*f.allocated)
+	addKnown(&row.BusyIPUSeconds, share*f.busy)
 }
 
-// byName joins the tallies of each name. Records that have only a uid go to the name that others have for it.
-func (t tally) byName() map[string]*userTally {
-	accounts := slices.SortedFunc(maps.Keys(t), func(a, b account) int {
+func (a *adder) addJob(job *accounting.Job) { a.add(new(partyOf(job)), new(figuresOf(job))) }
+
+// tally joins the rows of each name. Records that have only a uid go to the name that others have for it.
+func (a *adder) tally() *Tally {
+	accounts := slices.SortedFunc(maps.Keys(a.rows), func(a, b account) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
 	})
-	names := map[string]string{}
-	for _, a := range accounts {
-		if a.UID != "" && a.Name != a.UID {
-			names[a.UID] = a.Name
+	t := NewTally(a.by)
+	for _, user := range accounts {
+		if user.UID != "" && user.Name != user.UID {
+			t.names[user.UID] = user.Name
 		}
 	}
-	joined := map[string]*userTally{}
-	for _, a := range accounts {
-		name := cmp.Or(names[a.Name], a.Name)
-		more := t[a]
-		more.User = name
-		u := joined[name]
-		if u == nil {
+	joined := map[string]*adderRow{}
+	for _, user := range accounts {
+		name := t.nameOf(user.Name)
+		more := a.rows[user]
+		if row := joined[name]; row != nil {
+			row.add(&more.Usage)
+			row.records = append(row.records, more.records...)
+		} else {
+			more.Name = name
 			joined[name] = more
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(joined)) {
+		row := tallyRow{Usage: joined[name].Usage}
+		row.Jobs, row.SlurmJobs = countJobs(joined[name].records)
+		t.rows = append(t.rows, row)
+	}
+	return t
+}
+
+// countJobs counts as accounting.MergeJobs would, without the records themselves. It returns the Slurm jobs too.
+func countJobs(records []recordTime) (count int, slurm runs) {
+	slices.SortFunc(records, func(a, b recordTime) int {
+		return cmp.Or(cmp.Compare(a.upper, b.upper), cmp.Compare(a.lower, b.lower), cmp.Compare(a.start, b.start))
+	})
+	for len(records) > 0 {
+		job := records[0]
+		isSlurm := job.lower&reusableName != 0
+		for records = records[1:]; len(records) > 0; records = records[1:] {
+			next := records[0]
+			isReused := isSlurm && float64(next.start)-float64(job.end) > accounting.MaxSlurmPause.Seconds()
+			if next.upper != job.upper || next.lower != job.lower || isReused {
+				break
+			}
+			job.end = max(job.end, next.end)
+		}
+		count++
+		if isSlurm {
+			slurm = slurm.with(job.upper, job.minute, (job.end-job.start)/60)
+		}
+	}
+	return count, slurm
+}
+
+// TallyOf is Reader.Tally for records that come from elsewhere, such as a recording. They may be of several hosts.
+func TallyOf(records []accounting.Job, filter Filter, by By) *Tally {
+	hosts := map[string]*adder{}
+	for i := range records {
+		job := &records[i]
+		if !filter.Matches(job) {
 			continue
 		}
-		u.records = append(u.records, more.records...)
-		u.UnnamedUIDs = append(u.UnnamedUIDs, more.UnnamedUIDs...)
-		u.IPUSeconds += more.IPUSeconds
-		if more.EnergyJoules != nil {
-			u.addEnergy(*more.EnergyJoules, more.MeasuredIPUSeconds)
+		if hosts[job.Host] == nil {
+			hosts[job.Host] = newAdder(by, filter.Period)
 		}
+		hosts[job.Host].addJob(job)
 	}
-	return joined
-}
-
-// countJobs counts as accounting.MergeJobs would, without the records themselves.
-func countJobs(records []recordTime) (count int) {
-	slices.SortFunc(records, func(a, b recordTime) int {
-		return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.start, b.start))
-	})
-	for i, r := range records {
-		if i == 0 || r.job != records[i-1].job {
-			count++
-		} else if r.job&reusableName != 0 && float64(r.start)-float64(records[i-1].end) > accounting.MaxSlurmPause.Seconds() {
-			count++
-		}
+	all := NewTally(by)
+	for _, host := range slices.Sorted(maps.Keys(hosts)) {
+		all.Add(host, hosts[host].tally())
 	}
-	return count
-}
-
-// UsageOf is Reader.Usage for records that come from elsewhere, such as a recording.
-func UsageOf(records []accounting.Job, filter Filter) []Usage {
-	users := tally{}
-	for i := range records {
-		if filter.Matches(&records[i]) {
-			users.addJob(&records[i], filter.Period)
-		}
-	}
-	return users.result()
+	return all
 }

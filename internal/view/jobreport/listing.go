@@ -18,6 +18,7 @@ import (
 type Listing struct {
 	Hosts         map[string]bool
 	SimulatedHost string // "" if no job is simulated
+	AnyAllocated  bool   // a scheduler has told of some job
 
 	jobs  []*storedJob
 	spool userfile.Spool // the JSON of the jobs
@@ -41,6 +42,7 @@ func Collect(from Records, filter history.Filter) (*Listing, error) {
 			break
 		}
 		l.Hosts[record.Host] = true
+		l.AnyAllocated = l.AnyAllocated || record.IsAllocation()
 		if record.Simulated {
 			l.SimulatedHost = record.Host
 		}
@@ -84,7 +86,7 @@ func (l *Listing) merge(group []*storedJob) []*storedJob {
 		records[i] = *l.load(record)
 	}
 	var merged []*storedJob
-	for _, job := range accounting.MergeJobs(records) {
+	for _, job := range accounting.JoinHosts(accounting.MergeJobs(records)) {
 		merged = append(merged, l.store(job))
 	}
 	return merged

@@ -137,6 +137,14 @@ func Energy(joules *float64) string {
 	return words.WattHours(*joules)
 }
 
+// Hours writes IPU-seconds as IPU-hours, or N/A.
+func Hours(seconds *float64) string {
+	if seconds == nil {
+		return fields.Missing
+	}
+	return fmt.Sprintf("%.2f", *seconds/3600)
+}
+
 // Utilization writes the job's mean utilisation, or N/A.
 func Utilization(job *accounting.Job) string {
 	if job.MeanUtilization == nil {
