@@ -35,7 +35,7 @@ var ErrVersion = errors.New("upgrade gctools to read it")
 // printable, its readings are possible, and its parts agree with each other.
 func Decode(document []byte) (*Snapshot, error) {
 	if err := checkLimits(document); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("not a snapshot: %w", err)
 	}
 	s, err := unmarshal(document)
 	switch {
@@ -52,6 +52,18 @@ func Decode(document []byte) (*Snapshot, error) {
 		return nil, fmt.Errorf("not a snapshot: %w", err)
 	}
 	return s, nil
+}
+
+// DecodeValue reads other JSON from an untrusted source, within the limits of a snapshot, and cleans it.
+func DecodeValue[T any](document []byte, value *T) error {
+	if err := checkLimits(document); err != nil {
+		return err
+	}
+	if err := fastjson.Unmarshal(document, value); err != nil {
+		return errors.New(driver.Printable(err.Error()))
+	}
+	Clean(value)
+	return nil
 }
 
 // Clean makes a value that was decoded from an untrusted source safe to show, as Decode does for a snapshot.
@@ -71,7 +83,7 @@ func unmarshal(document []byte) (*Snapshot, error) {
 // checkLimits counts values before they are decoded, because two bytes in a list can become a whole Device in memory.
 func checkLimits(document []byte) error {
 	if len(document) > MaxDocument {
-		return fmt.Errorf("not a snapshot: larger than %d MiB", MaxDocument>>20)
+		return fmt.Errorf("larger than %d MiB", MaxDocument>>20)
 	}
 	maxValues := max(minValues, len(document)/bytesPerValue)
 	var lengths [maxDepth + 1]int
@@ -88,7 +100,7 @@ func checkLimits(document []byte) error {
 		case '[', '{':
 			depth++
 			if depth > maxDepth {
-				return fmt.Errorf("not a snapshot: nested more than %d deep", maxDepth)
+				return fmt.Errorf("nested more than %d deep", maxDepth)
 			}
 			lengths[depth] = 0
 		case ']', '}':
@@ -97,7 +109,7 @@ func checkLimits(document []byte) error {
 			lengths[depth]++
 			values++
 			if values >= maxValues || lengths[depth] >= maxListLength {
-				return fmt.Errorf("not a snapshot: more than %d values, or %d in one list", maxValues, maxListLength)
+				return fmt.Errorf("more than %d values, or %d in one list", maxValues, maxListLength)
 			}
 		}
 	}

@@ -45,6 +45,8 @@ type Gap struct {
 
 	// Lost means that the time was observed, and its records are gone.
 	Lost bool `json:"-"`
+	// Unanswered means that the host was asked, and gave no answer or only a part of one.
+	Unanswered bool `json:"-"`
 }
 
 // NewGap returns the gap from one time to another. If from is zero, it has no known start.
@@ -90,6 +92,7 @@ func GapsWithin(gaps []Gap, from, to time.Time) []Gap {
 		if start.Before(end) || start.Equal(end) && isInstant {
 			part := NewGap(gap.Host, start, end, gap.Reason)
 			part.Lost = gap.Lost
+			part.Unanswered = gap.Unanswered
 			within = append(within, part)
 		}
 	}
@@ -109,9 +112,16 @@ func (g Gap) String() string {
 		what, words.LocalTime(*g.From), words.LocalTime(g.To), words.Duration(g.To.Sub(*g.From)), g.Reason)
 }
 
-// DescribeGaps returns the notes that tell a person what an answer lacks. It names only the longest gaps.
+// DescribeGaps returns the notes that tell a person what an answer lacks. It names every host that did not
+// answer, and only the longest of the other gaps.
 func DescribeGaps(gaps []Gap, withHosts bool) (notes []string) {
 	const maxNamed = 5
+	for _, gap := range gaps {
+		if gap.Unanswered {
+			notes = append(notes, "incomplete: "+gap.Host+": "+gap.Reason)
+		}
+	}
+	gaps = slices.DeleteFunc(slices.Clone(gaps), func(g Gap) bool { return g.Unanswered })
 	length := func(g Gap) time.Duration { return g.To.Sub(g.Start()) }
 	longest := slices.SortedStableFunc(slices.Values(gaps), func(a, b Gap) int { return cmp.Compare(length(b), length(a)) })
 	named := longest[:min(len(longest), maxNamed)]

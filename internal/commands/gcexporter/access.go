@@ -2,6 +2,7 @@ package gcexporter
 
 import (
 	"crypto/sha256"
+	"errors"
 	"net/http"
 	"os"
 	"sync"
@@ -13,11 +14,12 @@ import (
 	"example.com/gctools/internal/host"
 )
 
-// An access decides who is told which users hold the IPUs.
+// An access decides who is told which users hold the IPUs, and who may read the history.
 type access struct {
 	// hidesProcesses reports whether /proc hides processes at this moment.
 	hidesProcesses func() bool
 	showUsers      bool   // --web.show-users
+	openHistory    bool   // --web.history
 	webConfig      string // --web.config.file
 
 	accepted sync.Map // the digests of passwords that matched a hash, since bcrypt is slow
@@ -26,6 +28,7 @@ type access struct {
 func newAccess(c *urfave.Context, h *host.Host) *access {
 	return &access{
 		hidesProcesses: h.HidesProcesses, showUsers: c.Bool("web.show-users"), webConfig: c.String("web.config.file"),
+		openHistory: c.Bool("web.history"),
 	}
 }
 
@@ -48,6 +51,18 @@ func (a *access) choose(full, anonymous http.Handler) http.HandlerFunc {
 func (a *access) hidesUsersFrom(r *http.Request) bool {
 	hasCertificate := r.TLS != nil && len(r.TLS.VerifiedChains) > 0
 	return !hasCertificate && a.hidesUsers() && !a.hasPassword(r)
+}
+
+// checkHistory returns an error unless a request may read the history. Even on loopback, that tells more than /proc does.
+func (a *access) checkHistory(r *http.Request) error {
+	switch {
+	case !a.openHistory && !a.hasPassword(r):
+		return errors.New("gc-exporter serves its history only behind a password (--web.config.file), or with --web.history")
+	case a.hidesUsersFrom(r):
+		return errors.New("/proc hides processes (hidepid), so gc-exporter serves its history only behind a password " +
+			"(--web.config.file), or with --web.show-users too")
+	}
+	return nil
 }
 
 // hasPassword checks the password a second time. The toolkit lets every request through while its file lists no

@@ -66,6 +66,10 @@ func serveFlags() []urfave.Flag {
 			Usage: "read TLS and basic authentication settings from `FILE`, in the format of all Prometheus exporters",
 		},
 		&urfave.BoolFlag{
+			Name: "web.history", Category: serveCategory,
+			Usage: "serve past jobs, events and samples without a password, for --host of gc-jobs and gc-monitor",
+		},
+		&urfave.BoolFlag{
 			Name: "web.systemd-socket", Category: serveCategory, Usage: "listen on the sockets that systemd passes",
 		},
 		&urfave.BoolFlag{

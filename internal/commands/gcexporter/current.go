@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/gctools/internal/host"
 	"example.com/gctools/telemetry"
 )
 
@@ -19,7 +20,7 @@ type source interface {
 // therefore never fails for that reason, and never sees energy that the old sampler counted after its last save.
 type currentSampler struct {
 	replacing sync.RWMutex // locked for writing between withdraw and offer
-	sampler   atomic.Pointer[telemetry.Sampler]
+	host      atomic.Pointer[host.Host]
 }
 
 // newCurrentSampler returns one that waits for its first offer.
@@ -29,8 +30,8 @@ func newCurrentSampler() *currentSampler {
 	return c
 }
 
-func (c *currentSampler) offer(sampler *telemetry.Sampler) {
-	c.sampler.Store(sampler)
+func (c *currentSampler) offer(h *host.Host) {
+	c.host.Store(h)
 	c.replacing.Unlock()
 }
 
@@ -40,10 +41,17 @@ func (c *currentSampler) withdraw() { c.replacing.Lock() }
 func (c *currentSampler) Snapshot(ctx context.Context, maxAge time.Duration) (*telemetry.Snapshot, error) {
 	c.replacing.RLock()
 	defer c.replacing.RUnlock()
-	return c.sampler.Load().Snapshot(ctx, maxAge)
+	return c.host.Load().Sampler.Snapshot(ctx, maxAge)
+}
+
+// Host returns the sampler's host.
+func (c *currentSampler) Host() *host.Host {
+	c.replacing.RLock()
+	defer c.replacing.RUnlock()
+	return c.host.Load()
 }
 
 func (c *currentSampler) Stuck() bool {
-	sampler := c.sampler.Load()
-	return sampler != nil && sampler.Stuck()
+	h := c.host.Load()
+	return h != nil && h.Sampler.Stuck()
 }

@@ -25,6 +25,7 @@ type handlerOptions struct {
 	maxAge         time.Duration
 	runtimeMetrics bool
 	access         *access
+	host           func() *host.Host // with the newest settings
 	log            *slog.Logger
 }
 
@@ -64,6 +65,7 @@ func newHandler(ctx context.Context, sampler source, options handlerOptions) (ht
 	mux.Handle("GET /metrics", compress(metricsPage))
 	mux.Handle("GET /snapshot", compress(snapshotPage))
 	mux.Handle("GET /healthz", healthHandler(sampler))
+	newHistoryPages(options.access, options.host).addTo(mux)
 	return mux, nil
 }
 

@@ -51,6 +51,7 @@ func serve(c *urfave.Context) error {
 	access := newAccess(c, opened.Host)
 	handler, err := newHandler(ctx, current, handlerOptions{
 		maxAge: cli.Duration(c, "max-age"), runtimeMetrics: c.Bool("web.runtime-metrics"), access: access, log: log,
+		host: current.Host,
 	})
 	if err != nil {
 		return errors.Join(err, opened.Close())
@@ -95,7 +96,7 @@ func watch(ctx context.Context, h *host.Host, current *currentSampler, access *a
 	}
 	stopAnswering := local.Start(ctx, logSocket(h.StateDir, log))
 	defer stopAnswering()
-	current.offer(h.Sampler)
+	current.offer(h)
 	defer current.withdraw()
 	go protectResetLog(ctx, h, log)
 	logChanges(ctx, h.Sampler, access, log)

@@ -5,18 +5,19 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/commands/remoteflags"
 	"example.com/gctools/internal/view/dashboard"
 )
 
 const (
 	vendorCategory    = "As the vendor's gc-monitor:"
 	fleetCategory     = "At a glance:"
-	remoteCategory    = "Other hosts:"
 	recordingCategory = "History and recordings:"
 
 	minInterval = 10 * time.Millisecond
@@ -34,11 +35,11 @@ func App() *urfave.App {
 		Name:  "gc-monitor",
 		Usage: "show who is using the IPUs, and their power, temperature and clock",
 		UsageText: "gc-monitor [--live | --once | -j | -c] [--interval DURATION] [--host HOST]... [--record FILE]\n" +
-			"gc-monitor [--live | --once | -j | -c] [--replay FILE] [--from TIME] [--to TIME]\n" +
+			"gc-monitor [--live | --once | -j | -c] [--host HOST | --replay FILE] [--from TIME] [--to TIME]\n" +
 			"gc-monitor --summary | --health [-j | -c] [--host HOSTS | --hosts-file FILE | --replay FILE]\n" +
-			"gc-monitor --events [-j | -c] [-d LIST] [--replay FILE] [--from TIME] [--to TIME]",
+			"gc-monitor --events [-j | -c] [-d LIST] [--host HOSTS | --replay FILE] [--from TIME] [--to TIME]",
 		Description: `At a prompt it opens a dashboard, in which ? lists the keys. From a script it prints its tables once.
-It opens no device, so it disturbs no job. Without --replay, --from and --to choose from this host's history.
+It opens no device, so it disturbs no job. Without --replay, --from and --to choose from the history.
 
 Examples:
   gc-monitor --sim demo
@@ -48,10 +49,12 @@ Examples:
   gc-monitor --summary --host 'ipu-[01-40]'
   gc-monitor --health --hosts-file rack1
   gc-monitor --events --from -2h
+  gc-monitor --events --hosts-file rack1 --from 03:00 --to 03:30
   gc-monitor --from 03:10
+  gc-monitor --host ipu-02 --from 03:10
   gc-monitor --record night.jsonl.gz &
   gc-monitor --replay night.jsonl.gz --from 03:10`,
-		Flags: append([]urfave.Flag{
+		Flags: slices.Concat([]urfave.Flag{
 			&urfave.BoolFlag{Name: "live", Usage: "open the dashboard, even from a script"},
 			&urfave.BoolFlag{Name: "once", Usage: "print once, even at a prompt"},
 			cli.DurationFlag("interval", time.Second, "take a snapshot every `DURATION`"),
@@ -83,24 +86,15 @@ Examples:
 				Usage: "print each finding with its host and remedy; exit 1 for any, or for an unreachable host",
 			},
 
-			&urfave.StringSliceFlag{
-				Name: "host", Category: remoteCategory,
-				Usage: "watch the gc-exporter on `HOSTS`: NAME, NAME:PORT, https://NAME:PORT or a range such as ipu-[01-40]",
-			},
-			file(remoteCategory, "hosts-file", "watch the hosts in `FILE`, one on each line"),
-			file(remoteCategory, "ca-file", "use https, and trust the CA certificates in `FILE`"),
-			&urfave.StringFlag{Name: "user", Category: remoteCategory, Usage: "use https, and log in as `NAME`"},
-			file(remoteCategory, "password-file", "read the password of --user from `FILE`"),
-
 			file(recordingCategory, "record", "append each snapshot to `FILE`, compressed if its name ends in .gz"),
 			file(recordingCategory, "replay", "play the recording in `FILE`"),
 			cli.FromFlag(recordingCategory),
 			cli.ToFlag(recordingCategory),
 			&urfave.BoolFlag{
 				Name: "events", Category: recordingCategory,
-				Usage: "print attaches, detaches, changes of health and resets, from this host's history or --replay",
+				Usage: "print attaches, detaches, changes of health and resets, from the history or --replay",
 			},
-		}, cli.HostFlags()...),
+		}, remoteflags.Flags("user"), cli.HostFlags()),
 		Action: run,
 	}
 }
@@ -119,6 +113,9 @@ func run(c *urfave.Context) (err error) {
 	if c.Bool("events") && c.IsSet("replay") {
 		return printRecordedEvents(c, times)
 	}
+	if c.Bool("events") && remoteflags.Given(c) {
+		return printRemoteEvents(c, times)
+	}
 	if c.Bool("events") {
 		return printHostEvents(c, times)
 	}
@@ -132,6 +129,9 @@ func run(c *urfave.Context) (err error) {
 	}
 	if c.IsSet("replay") {
 		return replayFile(c, times, live, printer)
+	}
+	if c.IsSet("from") && remoteflags.Given(c) {
+		return replayRemote(c, times, live, printer)
 	}
 	if c.IsSet("from") {
 		return replayHistory(c, times, live, printer)

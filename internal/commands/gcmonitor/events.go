@@ -98,20 +98,13 @@ func selectInAny(item string, snapshots ...*telemetry.Snapshot) (targets []devic
 }
 
 func (p *eventPrinter) wants(e *telemetry.Event) bool {
-	switch {
-	case !p.period.Contains(e.Time):
-		return false
-	case p.ids == nil || e.Kind == history.GapEnded || e.Kind == history.ClockStep:
-		return true
-	case e.Address == "": // the loss of the driver is one event of the host, and concerns every IPU
-		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
-	}
-	return p.ids[e.ID] || p.devices.Has(e.Address, e.Serial)
+	isChosen := p.ids == nil || e.Address != "" && p.ids[e.ID] || p.devices.Concern(e)
+	return isChosen && p.period.Contains(e.Time)
 }
 
 // lacksSerial reports whether an event may be of a card that -d names, and does not say.
 func (p *eventPrinter) lacksSerial(e *telemetry.Event) bool {
-	return len(p.devices.Serials) > 0 && e.Address != "" && e.Serial == "" && p.period.Contains(e.Time)
+	return p.devices.CannotPlace(e) && p.period.Contains(e.Time)
 }
 
 // print writes an event if it is wanted. finish reports a failure to write.
@@ -130,7 +123,9 @@ func (p *eventPrinter) print(e telemetry.Event) {
 			line.Address = &e.Address
 		}
 		if e.Kind == history.GapEnded {
-			line.Gaps = p.takeGaps(func(gap telemetry.Gap) bool { return gap.To.Sub(e.Time).Abs() <= time.Millisecond })
+			line.Gaps = p.takeGaps(func(gap telemetry.Gap) bool {
+				return gap.To.Sub(e.Time).Abs() <= time.Millisecond && (p.hostWidth == 0 || gap.Host == e.Host)
+			})
 		}
 		p.printJSON(line)
 		return

@@ -18,18 +18,29 @@ import (
 // chartLead is how much earlier than --from a replay may look, to fill its charts.
 const chartLead = 30 * time.Minute
 
-// A hostHistory is this host's history, and the period of it that --from and --to choose.
-type hostHistory struct {
-	host    *cli.Host
-	reader  *history.Reader
+// A past is the period of a host's history that --from and --to choose.
+type past struct {
 	period  history.Period
 	now     time.Time
-	samples *recording.File // those of the days that the period touches; nil if there are none
+	samples *recording.File // those of the period, and maybe more; nil if there are none
+}
+
+// A hostHistory is this host's history.
+type hostHistory struct {
+	past
+	host   *cli.Host
+	reader *history.Reader
+}
+
+func newPast(times cli.TimeRange) (h past, err error) {
+	h.now = time.Now()
+	h.period.From, h.period.To, err = times.At(h.now)
+	return h, err
 }
 
 func openHistory(c *urfave.Context, times cli.TimeRange) (h *hostHistory, err error) {
-	h = &hostHistory{now: time.Now()}
-	h.period.From, h.period.To, err = times.At(h.now)
+	h = &hostHistory{}
+	h.past, err = newPast(times)
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +72,6 @@ func (h *hostHistory) openSamples() error {
 	if errors.Is(err, recording.ErrNoSnapshots) {
 		return nil
 	}
-	if err == nil {
-		h.samples.Interval = history.SamplePeriod
-	}
 	return err
 }
 
@@ -79,7 +87,7 @@ func (h *hostHistory) close() {
 }
 
 // end returns the end of the period, which is never in the future.
-func (h *hostHistory) end() time.Time {
+func (h *past) end() time.Time {
 	if h.period.To.IsZero() || h.period.To.After(h.now) {
 		return h.now
 	}
@@ -93,9 +101,21 @@ func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer
 		return err
 	}
 	defer h.close()
+	shown, holes, err := h.replay(c, live, p)
+	if err != nil {
+		return err
+	}
+	gaps, err := h.reader.Gaps(h.host.Name, history.OfEvents, shown)
+	noteGaps(c, history.SampleGaps(h.host.Name, gaps, holes), false)
+	return err
+}
+
+// replay plays the samples. It returns the period that it has shown, and the parts of that which have no samples.
+func (h *past) replay(c *urfave.Context, live bool, p *printer) (shown history.Period, holes []telemetry.Gap, err error) {
 	var part clip
 	found := false
 	if h.samples != nil {
+		h.samples.Interval = history.SamplePeriod
 		from := h.period.From
 		if from.Before(h.samples.First.Time) {
 			from = time.Time{} // this saves a search of every file
@@ -103,26 +123,24 @@ func replayHistory(c *urfave.Context, times cli.TimeRange, live bool, p *printer
 		part, found = findClip(h.samples, from, h.period.To)
 	}
 	if !found {
-		return h.errNoSamples()
+		return shown, nil, h.errNoSamples()
 	}
 	err = part.play(c, live, p)
 	if err != nil {
-		return err
+		return shown, nil, err
 	}
 	first := part.file.At(part.offset).Time
-	shown := history.Period{From: h.period.From, To: h.end()}
+	shown = history.Period{From: h.period.From, To: h.end()}
 	if c.Bool("once") || c.IsSet("count") {
 		shown.To = cmp.Or(part.stream.Latest(), first)
 	}
-	holes := append(part.stream.Gaps(time.Time{}, time.Time{}),
-		telemetry.NewGap(h.host.Name, cmp.Or(shown.From, first), first, ""),
-		telemetry.NewGap(h.host.Name, part.file.Last.Time, shown.To, ""))
-	gaps, err := h.reader.SampleGaps(h.host.Name, shown, holes)
-	noteGaps(c, gaps, false)
-	return err
+	holes = append(part.stream.Gaps(time.Time{}, time.Time{}),
+		telemetry.NewGap("", cmp.Or(shown.From, first), first, ""),
+		telemetry.NewGap("", part.file.Last.Time, shown.To, ""))
+	return shown, holes, nil
 }
 
-func (h *hostHistory) errNoSamples() error {
+func (h *past) errNoSamples() error {
 	if h.period.From.After(h.now) {
 		return cli.ExitUsage.Errorf("--from: %s is in the future", words.LocalTime(h.period.From))
 	}

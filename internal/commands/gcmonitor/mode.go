@@ -9,13 +9,14 @@ import (
 	"golang.org/x/term"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/commands/remoteflags"
 )
 
 // formatFlags choose what is printed.
 var formatFlags = []string{"json", "csv", "fields", "no-card-info", "no-headers", "device-id", "summary", "health"}
 
 // watchFlags apply only to hosts that are watched now.
-var watchFlags = []string{"record", "interval", "host", "hosts-file"}
+var watchFlags = []string{"record", "interval"}
 
 // checkFlags refuses flags that conflict, so that none is silently ignored.
 func checkFlags(c *urfave.Context) error {
@@ -26,12 +27,7 @@ func checkFlags(c *urfave.Context) error {
 	}{
 		{flag: "live", conflicts: append([]string{"once", "count"}, formatFlags...)},
 		{flag: "once", conflicts: []string{"count"}},
-		{flag: "host", conflicts: []string{"sim", "root", "sdk-bin", "expect"}},
-		{flag: "hosts-file", conflicts: []string{"sim", "root", "sdk-bin", "expect"}},
-		{
-			flag:      "replay",
-			conflicts: []string{"record", "interval", "host", "hosts-file", "sim", "root", "sdk-bin", "expect"},
-		},
+		{flag: "replay", conflicts: []string{"record", "interval", "sim", "root", "sdk-bin", "expect"}},
 		{flag: "from", conflicts: watchFlags},
 		{flag: "to", conflicts: watchFlags},
 		{flag: "to", needsOneOf: []string{"from", "replay", "events"}},
@@ -39,10 +35,6 @@ func checkFlags(c *urfave.Context) error {
 		{flag: "events", conflicts: []string{"live", "count", "fields", "no-card-info"}},
 		{flag: "summary", conflicts: []string{"health", "events", "interval", "count", "fields", "no-card-info"}},
 		{flag: "health", conflicts: []string{"events", "interval", "count", "fields", "no-card-info"}},
-		{flag: "ca-file", needsOneOf: []string{"host", "hosts-file"}},
-		{flag: "user", needsOneOf: []string{"host", "hosts-file"}},
-		{flag: "user", needsOneOf: []string{"password-file"}},
-		{flag: "password-file", needsOneOf: []string{"user"}},
 	} {
 		if !c.IsSet(rule.flag) {
 			continue
@@ -54,7 +46,7 @@ func checkFlags(c *urfave.Context) error {
 			return cli.ExitUsage.Errorf("--%s needs --%s", rule.flag, rule.needsOneOf[0])
 		}
 	}
-	for _, flag := range []string{"record", "replay", "hosts-file", "ca-file", "user", "password-file"} {
+	for _, flag := range []string{"record", "replay"} {
 		if c.IsSet(flag) && c.String(flag) == "" {
 			return cli.ExitUsage.Errorf("--%s is empty; give it a value, or leave it out", flag)
 		}
@@ -65,7 +57,7 @@ func checkFlags(c *urfave.Context) error {
 	if cli.Duration(c, "interval") < minInterval || c.IsSet("count") && c.Int("count") < 1 {
 		return cli.ExitUsage.Errorf("--interval must be at least %v, and --count at least 1", minInterval)
 	}
-	return nil
+	return remoteflags.Check(c)
 }
 
 func asksForOutput(c *urfave.Context) bool {

@@ -3,8 +3,6 @@ package gcmonitor
 import (
 	"context"
 	"errors"
-	"io"
-	"log"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,10 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/commands/remoteflags"
 	"example.com/gctools/internal/fleet/remote"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/store/recording"
-	"example.com/gctools/internal/userfile"
 	"example.com/gctools/internal/view/dashboard"
 	"example.com/gctools/telemetry"
 )
@@ -48,8 +46,9 @@ type watcher struct {
 
 func newWatcher(c *urfave.Context, live bool) (w *watcher, err error) {
 	w = &watcher{interval: cli.Duration(c, "interval")}
-	if c.IsSet("host") || c.IsSet("hosts-file") {
-		err = w.openRemote(c)
+	if remoteflags.Given(c) {
+		limitProcessors(decodeProcessors)
+		w.client, w.remotes, err = remoteflags.Open(c)
 	} else {
 		var options host.Options
 		if live && !c.IsSet("record") {
@@ -69,40 +68,6 @@ func newWatcher(c *urfave.Context, live bool) (w *watcher, err error) {
 		cli.Note(c, "%s has a line that is cut off or damaged; it is kept, and a replay skips it", c.String("record"))
 	}
 	return w, nil
-}
-
-func (w *watcher) openRemote(c *urfave.Context) (err error) {
-	limitProcessors(decodeProcessors)
-	log.SetOutput(io.Discard) // net/http logs a host's misbehaviour, which would land in the dashboard
-	options := remote.Options{CAFile: c.String("ca-file"), User: c.String("user")}
-	secure := options != remote.Options{} // plain HTTP is then used only for a host given with http://
-	if c.IsSet("hosts-file") {
-		w.remotes, err = remote.ReadHosts(c.String("hosts-file"), secure)
-		if err != nil {
-			return err
-		}
-	}
-	for _, list := range c.StringSlice("host") {
-		hosts, err := remote.ParseHosts(list, secure)
-		if err != nil {
-			return cli.ExitUsage.Errorf("--host: %w", err)
-		}
-		w.remotes = append(w.remotes, hosts...)
-	}
-	w.remotes = remote.Distinct(w.remotes)
-	if len(w.remotes) > remote.MaxHosts {
-		return cli.ExitUsage.Errorf("%d hosts are more than the limit of %d", len(w.remotes), remote.MaxHosts)
-	}
-	if c.IsSet("password-file") {
-		const maxPassword = 4096
-		text, err := userfile.Read(c.String("password-file"), maxPassword)
-		if err != nil {
-			return err
-		}
-		options.Password = strings.TrimRight(string(text), "\r\n")
-	}
-	w.client, err = remote.NewClient(options)
-	return err
 }
 
 func (w *watcher) close(c *urfave.Context) (err error) {

@@ -1,4 +1,5 @@
-// Package remote fetches snapshots from the gc-exporter of other hosts, and treats what they send as untrusted.
+// Package remote asks the gc-exporter of other hosts for snapshots and about the past. It treats what they send as
+// untrusted.
 package remote
 
 import (
@@ -75,13 +76,28 @@ func (c *Client) Snapshot(ctx context.Context, host Host) (*telemetry.Snapshot, 
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		return nil, errors.New(driver.Printable(explain(err)))
+		return nil, describe(err, Timeout)
 	}
 	return telemetry.Decode(document)
 }
 
 func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	body, err := c.send(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	// The transport has already decompressed the body, so this limits the decompressed size.
+	document, err := io.ReadAll(io.LimitReader(body, maxAnswer+1))
+	if len(document) > maxAnswer {
+		return nil, fmt.Errorf("its answer is larger than %d MiB", maxAnswer>>20)
+	}
+	return document, err
+}
+
+// send makes a request, and returns the body of a successful answer.
+func (c *Client) send(ctx context.Context, method, address string, content io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, content)
 	if err != nil {
 		return nil, err
 	}
@@ -92,37 +108,46 @@ func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
 	defer response.Body.Close()
-	// The transport has already decompressed the body, so this limits the decompressed size.
-	document, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
-	if response.StatusCode != http.StatusOK {
-		return nil, c.statusError(request.URL, response.StatusCode, document)
-	}
-	if len(document) > maxAnswer {
-		return nil, fmt.Errorf("its answer is larger than %d MiB", maxAnswer>>20)
-	}
-	return document, err
+	const maxMessage = 4 << 10
+	message, _ := io.ReadAll(io.LimitReader(response.Body, maxMessage)) // The status is the error.
+	return nil, c.statusError(request.URL, response.StatusCode, message)
+}
+
+// A noPageError is the path of a page that a host does not have.
+type noPageError string
+
+func (e noPageError) Error() string {
+	return fmt.Sprintf("it has no %s; is that the port of gc-exporter?", string(e))
 }
 
 func (c *Client) statusError(address *url.URL, status int, body []byte) error {
 	firstLine, _, _ := bytes.Cut(body, []byte("\n"))
 	switch {
 	case status == http.StatusUnauthorized && c.options.User == "":
-		return errors.New("it needs a password; give --user and --password-file")
+		return errors.New("it needs a password; give --login and --password-file")
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("it does not accept the password of user %s", c.options.User)
 	case status == http.StatusBadRequest && bytes.Contains(body, []byte("HTTPS")):
 		return fmt.Errorf("it requires TLS; give it as https://%s", address.Host)
 	case status == http.StatusNotFound:
-		return fmt.Errorf("it has no %s; is that the port of gc-exporter?", address.Path)
+		return noPageError(address.Path)
 	case status/100 == 3:
 		return errors.New("it redirects, which is not followed; give the exporter's own address")
 	}
 	return fmt.Errorf("it answers %d: %.200s", status, cmp.Or(strings.TrimSpace(string(firstLine)), http.StatusText(status)))
 }
 
+// describe makes the failure of a request printable, given the time that the request had.
+func describe(err error, timeout time.Duration) error {
+	return errors.New(driver.Printable(explain(err, timeout)))
+}
+
 // explain describes a common failure and its fix, briefly enough for a line of a table.
-func explain(err error) string {
+func explain(err error, timeout time.Duration) string {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return "cannot look up the name: " + lookup.Err
 	}
@@ -133,7 +158,7 @@ func explain(err error) string {
 		return "it does not use TLS; give it with http:// in front"
 	}
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		return fmt.Sprintf("no answer within %v", Timeout)
+		return fmt.Sprintf("no answer within %v", timeout)
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return "connection refused; is gc-exporter running there?"

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	errPassword = errors.New("a host takes no user or password; give those with --user and --password-file")
+	errPassword = errors.New("a host takes no user or password; give those with --login and --password-file")
 
 	bracketedIPv6 = lazyregexp.New(`\[([^][]*:[^][]*)\]`)
 	hiddenIPv6    = strings.NewReplacer("\x01", "[", "\x02", "]")
@@ -37,6 +37,9 @@ type Host struct {
 	Name string // as the user wrote it, without a scheme
 	URL  string // of its snapshot
 }
+
+// page returns the URL of another of the exporter's pages.
+func (h Host) page(path string) string { return strings.TrimSuffix(h.URL, "/snapshot") + path }
 
 // ParseHosts reads hosts with commas between them, which may have Slurm's ranges, such as "ipu-[01-08,12]:9000,login".
 func ParseHosts(list string, secure bool) ([]Host, error) {

@@ -183,7 +183,7 @@ func TestTLSAndPassword(t *testing.T) {
 	for options, want := range map[Options]string{
 		{ca, "ops", "right"}:          "ipu?-07",
 		{ca, "ops", "wrong"}:          "does not accept the password of user ops",
-		{CAFile: ca}:                  "give --user and --password-file",
+		{CAFile: ca}:                  "give --login and --password-file",
 		{"", "ops", "right"}:          "--ca-file",
 		{CAFile: writeFile(t, "ops")}: "holds no certificate",
 	} {

@@ -83,6 +83,28 @@ func HasCard(s *telemetry.Snapshot, serial string) (bool, error) {
 // IsAll reports whether no device is named.
 func (d *Devices) IsAll() bool { return len(d.Addresses)+len(d.Serials) == 0 }
 
+// Add adds the devices of another list.
+func (d *Devices) Add(more Devices) {
+	d.Addresses = append(d.Addresses, more.Addresses...)
+	d.Serials = append(d.Serials, more.Serials...)
+}
+
+// Concern reports whether an event is of any of the devices, or is one of the host that concerns every IPU.
+func (d *Devices) Concern(e *telemetry.Event) bool {
+	switch {
+	case e.Kind == GapEnded || e.Kind == ClockStep:
+		return true
+	case e.Address == "":
+		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
+	}
+	return d.Has(e.Address, e.Serial)
+}
+
+// CannotPlace reports whether an event may be of a card that the list names, and does not say.
+func (d *Devices) CannotPlace(e *telemetry.Event) bool {
+	return len(d.Serials) > 0 && e.Address != "" && e.Serial == ""
+}
+
 // Has reports whether the list names a place, or the card that was there. The serial is "" if that is not known.
 func (d *Devices) Has(address driver.Address, serial string) bool {
 	isCard := func(wanted string) bool { return strings.EqualFold(wanted, serial) }

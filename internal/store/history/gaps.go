@@ -37,11 +37,10 @@ func (r *Reader) Gaps(host string, of Subject, period Period) ([]telemetry.Gap, 
 	return telemetry.GapsWithin(gaps, period.From, period.To), nil
 }
 
-// SampleGaps returns what the stored samples lack of a period, given the holes among them: what Gaps gives for any
-// subject, and the parts of the holes that were observed.
-func (r *Reader) SampleGaps(host string, period Period, holes []telemetry.Gap) ([]telemetry.Gap, error) {
-	unobserved, err := r.Gaps(host, OfEvents, period)
-	unobserved = slices.DeleteFunc(unobserved, func(gap telemetry.Gap) bool { return gap.Lost })
+// SampleGaps returns what stored samples lack, given what Gaps gives for any subject and the holes among them: the
+// time that was not observed, and the parts of the holes that were.
+func SampleGaps(host string, known, holes []telemetry.Gap) []telemetry.Gap {
+	unobserved := slices.DeleteFunc(slices.Clone(known), func(gap telemetry.Gap) bool { return gap.Lost })
 	gaps := slices.Clone(unobserved)
 	addLost := func(from, to time.Time) {
 		if between := (telemetry.Passage{Elapsed: to.Sub(from)}); !between.Observed(SamplePeriod) {
@@ -58,7 +57,7 @@ func (r *Reader) SampleGaps(host string, period Period, holes []telemetry.Gap) (
 		}
 		addLost(from, hole.To)
 	}
-	return gaps, err
+	return gaps
 }
 
 func (r *Reader) spans(of Subject) ([]span, error) {
