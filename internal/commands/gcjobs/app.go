@@ -244,7 +244,7 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 	}
 	defer noteOthers(c, jobs[1:])
 	if !cli.ForProgram(c) {
-		_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0]))
+		_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0], gaps...))
 		return err
 	}
 	first, err := jobreport.Collect(records(jobs[:1]), history.Filter{})

@@ -9,14 +9,17 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
-// Report returns the one-screen report of a job, with times in the local zone.
-func Report(job *accounting.Job) string {
+// Report returns the one-screen report of a job, with times in the local zone. It begins with how the job ended, for
+// which the gaps in its time count too.
+func Report(job *accounting.Job, gaps ...telemetry.Gap) string {
 	var page strings.Builder
 	row := func(label, value string) { fmt.Fprintf(&page, "  %-12s %s\n", label, value) }
 
+	fmt.Fprintf(&page, "%s\n\n", EndingOf(job, gaps).Message)
 	fmt.Fprintf(&page, "%s, on %s", Title(job), text(job.Host))
 	if job.Simulated {
 		page.WriteString(" (simulated)")

@@ -31,7 +31,9 @@ func killedJob() *accounting.Job {
 }
 
 func TestReport(t *testing.T) {
-	const want = `Slurm job 42427: python3, user ada, on ipu-07
+	const want = `User root reset IPU 3 at 03:10:06, which killed the job.
+
+Slurm job 42427: python3, user ada, on ipu-07
   When         2027-01-02 03:00:00 to 03:10:04 (10m04s)
   Not observed 4s of the run
   IPUs         3 (0000:24:00.0), 0.17 IPU-hours

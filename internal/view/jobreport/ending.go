@@ -1,0 +1,229 @@
+package jobreport
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
+)
+
+const (
+	// timeToDie is how long a job may go on after what ends it. Poplar waits five minutes for a silent IPU.
+	timeToDie = 10 * time.Minute
+	// firstLook is the longest time from a job's start to the look that first shows it.
+	firstLook = 3 * time.Second
+)
+
+// An Outcome sums up how a job ended. Scripts match on it.
+type Outcome string
+
+// The outcomes of a job.
+const (
+	CardFailed   Outcome = "card-failed"
+	WasReset     Outcome = "reset"
+	HardwareFine Outcome = "hardware-fine"
+	Troubled     Outcome = "troubled" // an IPU had a finding or a reset that does not explain the end
+	Unopened     Outcome = "unopened" // the job was given IPUs, and opened none
+	Unobserved   Outcome = "unobserved"
+	Running      Outcome = "running"
+)
+
+// Ending is how a job ended, as far as its record shows.
+type Ending struct {
+	Outcome Outcome `json:"outcome"`
+	Message string  `json:"message"` // one sentence
+}
+
+// EndingOf says how a job ended. The gaps are what the answer lacks of the job's time, on any host.
+func EndingOf(job *accounting.Job, gaps []telemetry.Gap) Ending {
+	incidents := incidentsOf(job)
+	if job.Ended == nil {
+		return stillRunning(incidents)
+	}
+	last := slices.DeleteFunc(slices.Clone(incidents), func(i incident) bool { return job.Ended.Sub(i.time) > timeToDie })
+	if ending, found := fatalEnding(last); found {
+		return ending
+	}
+	lack := whatIsLacking(job, gaps)
+	switch {
+	case len(incidents) > 0:
+		return troubledEnding(job, incidents, lack)
+	case lack != "":
+		return Ending{Unobserved, "We cannot say how the job ended, since " + lack + "."}
+	case len(job.Devices) == 0 && len(job.AllocatedDevices) > 0:
+		return Ending{Unopened, fmt.Sprintf("The job ended at %s, and was not seen to open an IPU.", clock(*job.Ended, job))}
+	}
+	return Ending{HardwareFine, fmt.Sprintf("The hardware was fine, as far as we know, until the job ended at %s.",
+		clock(*job.Ended, job))}
+}
+
+func stillRunning(incidents []incident) Ending {
+	if len(incidents) == 0 {
+		return Ending{Running, "The job is still running."}
+	}
+	return Ending{Running, "The job is still running, but " + gravest(incidents).clause + "."}
+}
+
+// fatalEnding blames the first failure or reset among the incidents at a job's end, since the rest may follow from it.
+func fatalEnding(last []incident) (ending Ending, found bool) {
+	first := slices.IndexFunc(last, func(i incident) bool { return i.outcome != Troubled })
+	if first < 0 {
+		return Ending{}, false
+	}
+	cause := last[first]
+	message := cause.clause
+	if next := slices.IndexFunc(last, func(i incident) bool { return i.outcome == WasReset }); next > first {
+		message += "; then " + last[next].clause
+	}
+	return Ending{cause.outcome, strings.ToUpper(message[:1]) + message[1:] + "."}, true
+}
+
+func troubledEnding(job *accounting.Job, incidents []incident, lack string) Ending {
+	worst := gravest(incidents)
+	switch {
+	case lack != "":
+		return Ending{Troubled, fmt.Sprintf("We cannot say how the job ended, since %s, but %s.", lack, worst.clause)}
+	case worst.outcome == Troubled:
+		return Ending{Troubled, fmt.Sprintf("The hardware worked until the job ended at %s, but %s.",
+			clock(*job.Ended, job), worst.clause)}
+	}
+	return Ending{Troubled, fmt.Sprintf("The job went on or hung for %s after %s, so that may not be why it ended.",
+		words.Duration(job.Ended.Sub(worst.time)), worst.clause)}
+}
+
+// An incident is a finding or a reset.
+type incident struct {
+	time    time.Time
+	outcome Outcome // of a job that ends soon after it
+	clause  string  // tells of it within a sentence
+}
+
+// gravest returns the latest failure or reset, or else the latest incident.
+func gravest(incidents []incident) incident {
+	for _, i := range slices.Backward(incidents) {
+		if i.outcome != Troubled {
+			return i
+		}
+	}
+	return incidents[len(incidents)-1]
+}
+
+// incidentsOf returns what happened to a job's IPUs, oldest first.
+func incidentsOf(job *accounting.Job) []incident {
+	var incidents []incident
+	for _, reset := range job.Resets {
+		if reset.Result != resetlog.Refused || reset.Killed {
+			incidents = append(incidents, resetIncident(job, reset))
+		}
+	}
+	for _, finding := range job.Findings {
+		// A drain does nothing to a running job, and a reset's own entry says more than its finding.
+		if finding.Code != devicemgr.Drained && (finding.Code != devicemgr.Resetting || len(job.Resets) == 0) {
+			incidents = append(incidents, findingIncident(job, finding))
+		}
+	}
+	slices.SortStableFunc(incidents, func(a, b incident) int { return a.time.Compare(b.time) })
+	return incidents
+}
+
+func resetIncident(job *accounting.Job, reset accounting.JobReset) incident {
+	deed := "reset"
+	if reset.Result != resetlog.OK {
+		deed = "tried to reset"
+	}
+	who := "someone"
+	if reset.User != "" {
+		who = "user " + text(reset.User)
+	}
+	clause := fmt.Sprintf("%s %s %s at %s", who, deed, placeOf(job, reset.Host, reset.Address), clock(reset.Time, job))
+	if reset.Killed {
+		clause += ", which killed the job"
+	}
+	return incident{reset.Time, WasReset, clause}
+}
+
+func findingIncident(job *accounting.Job, finding accounting.JobFinding) incident {
+	place := placeOf(job, finding.Host, finding.Address)
+	when := "at " + clock(finding.Time, job)
+	failed := "failed"
+	if finding.Time.Sub(partOn(job, finding.Host).FirstCounted()) < firstLook {
+		when = "when the job was first seen"
+		failed = "had already failed"
+	}
+	if !isFailure(finding.Code) {
+		return incident{finding.Time, Troubled, fmt.Sprintf("%s had a finding %s (%s)", place, when, text(finding.Code))}
+	}
+	return incident{finding.Time, CardFailed, fmt.Sprintf("a card %s %s (%s, %s)", failed, when, place, text(finding.Code))}
+}
+
+// isFailure counts a fatal PCIe error too. The card may work afterwards, but the job's link to it was broken.
+func isFailure(code devicemgr.Code) bool {
+	return code == devicemgr.PCIeFatal || devicemgr.HealthOf([]devicemgr.Finding{{Code: code}}) == devicemgr.Failed
+}
+
+// partOn returns the record of one of a job's hosts. For a job on one host, that is the job.
+func partOn(job *accounting.Job, host string) *accounting.Job {
+	if i := slices.IndexFunc(job.Parts, func(part accounting.Job) bool { return part.Host == host }); i >= 0 {
+		return &job.Parts[i]
+	}
+	return job
+}
+
+// placeOf names an IPU, and its host if the job had several.
+func placeOf(job *accounting.Job, host string, address driver.Address) string {
+	part := partOn(job, host)
+	name := text(address)
+	if i := slices.Index(part.Devices, address); i >= 0 && i < len(part.DeviceIDs) {
+		name = fmt.Sprintf("IPU %d", part.DeviceIDs[i])
+	}
+	if host != "" {
+		name += " on " + text(host)
+	}
+	return name
+}
+
+// whatIsLacking says why a fault could have passed unseen, or returns "".
+func whatIsLacking(job *accounting.Job, gaps []telemetry.Gap) string {
+	for _, part := range job.Parts {
+		if part.EndUnobserved {
+			return "its end on " + text(part.Host) + " was not observed"
+		}
+	}
+	if job.EndUnobserved {
+		return "its end was not observed"
+	}
+	hosts := hostsWithGaps(job, gaps)
+	switch {
+	case job.UnobservedSeconds >= 1:
+		return "part of its time was not observed"
+	case len(hosts) == 1:
+		return "we lack records of its time from " + text(hosts[0])
+	case len(hosts) > 1:
+		return "we lack records of its time from " + words.Count(len(hosts), "host")
+	}
+	return ""
+}
+
+// hostsWithGaps returns the job's hosts that lack some of its time, and other hosts on which it may have run unseen.
+func hostsWithGaps(job *accounting.Job, gaps []telemetry.Gap) []string {
+	var hosts []string
+	end := job.Ended.Truncate(time.Second)
+	for _, gap := range telemetry.GapsWithin(gaps, job.Started, *job.Ended) {
+		host := cmp.Or(gap.Host, job.Host)
+		isItsHost := host == job.Host || slices.Contains(job.Hosts, host)
+		hidesAll := gap.Start().Sub(job.Started) < time.Second && !gap.To.Before(end)
+		if isItsHost || hidesAll && job.Kind == accounting.SlurmJob {
+			hosts = append(hosts, host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
