@@ -37,12 +37,13 @@ func App() *urfave.App {
 	return &urfave.App{
 		Name:      "gc-jobs",
 		Usage:     "list the jobs that have used this host's IPUs, and report what one used",
-		UsageText: "gc-jobs [options]\ngc-jobs [options] JOB",
+		UsageText: "gc-jobs [options]\ngc-jobs [options] JOB\ngc-jobs --log FILE [options] [JOB]",
 		Description: "A job is a Slurm job, a Kubernetes pod, a container or a lone process. JOB is a Slurm job's id or name, a\n" +
 			"pod's name or UID, a container's id or a pid. Finished jobs come from the history that gc-exporter keeps.\n" +
 			"--from and --to choose the jobs that ran at any moment between them.\n\n" +
 			"  gc-jobs --user ada --from -2h\n" +
 			"  gc-jobs 42427\n" +
+			"  gc-jobs --log slurm-42427.out 42427\n" +
 			"  gc-jobs --by account --from 2027-01-01 --to 2027-02-01 --csv",
 		Flags: append([]urfave.Flag{
 			&urfave.StringSliceFlag{Name: "user", Aliases: []string{"u"}, Category: which, Usage: "only the jobs of these `USERS`"},
@@ -52,6 +53,7 @@ func App() *urfave.App {
 			&urfave.StringFlag{
 				Name: "by", Usage: "add up IPU-hours and energy in the period, by `WHAT`: user, account, namespace or host",
 			},
+			logFlag(),
 			cli.JSONFlag(),
 			cli.CSVFlag(),
 			cli.NoHeadersFlag(),
@@ -64,6 +66,9 @@ func App() *urfave.App {
 func run(c *urfave.Context) error {
 	if err := checkCommandLine(c); err != nil {
 		return err
+	}
+	if c.IsSet("log") && c.NArg() == 0 {
+		return explainLog(c)
 	}
 	times, err := cli.ParseTimeRange(c)
 	if err != nil {
@@ -120,7 +125,7 @@ func checkCommandLine(c *urfave.Context) error {
 	case c.IsSet("replay") && c.String("replay") == "":
 		return cli.ExitUsage.Errorf("--replay is empty; give a recording")
 	}
-	return nil
+	return checkLogFlag(c)
 }
 
 func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter history.Filter, err error) {
@@ -239,13 +244,13 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 		return err
 	}
 	if len(jobs) == 0 {
-		return fmt.Errorf("no job %q was given an IPU or seen to hold one%s; gc-jobs without a name lists those that were",
+		err := fmt.Errorf("no job %q was given an IPU or seen to hold one%s; gc-jobs without a name lists those that were",
 			filter.Name, narrowedBy(c))
+		return printLogAlone(c, gaps, err)
 	}
 	defer noteOthers(c, jobs[1:])
-	if !cli.ForProgram(c) {
-		_, err = fmt.Fprint(c.App.Writer, jobreport.Report(&jobs[0], gaps...))
-		return err
+	if !c.Bool("csv") {
+		return printReport(c, &jobs[0], gaps)
 	}
 	first, err := jobreport.Collect(records(jobs[:1]), history.Filter{})
 	if err != nil {

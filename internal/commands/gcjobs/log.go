@@ -13,6 +13,7 @@ import (
 
 	"example.com/gctools/internal/care/joblog"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/userfile"
 	"example.com/gctools/internal/view/jobreport"
 	"example.com/gctools/telemetry"
@@ -91,25 +92,14 @@ func checkLogFlag(c *urfave.Context) error {
 
 // readLog returns at an interrupt, even from a pipe or a terminal that has fallen silent.
 func readLog(ctx context.Context, path string) (*joblog.Cause, error) {
-	var cause *joblog.Cause
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		cause, err = readLogFile(path)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-done:
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err // Its text would repeat the path.
-		}
-		if err != nil {
-			return nil, &userfile.Error{Path: path, Err: err}
-		}
-		return cause, nil
+	cause, err := deadline.Call(ctx, 0, func() (*joblog.Cause, error) { return readLogFile(path) })
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // Its text would repeat the path.
 	}
+	if err != nil && ctx.Err() == nil {
+		return nil, &userfile.Error{Path: path, Err: err}
+	}
+	return cause, err
 }
 
 func readLogFile(path string) (*joblog.Cause, error) {

@@ -48,7 +48,7 @@ func EndingOf(job *accounting.Job, gaps []telemetry.Gap) Ending {
 	if job.Ended == nil {
 		return stillRunning(incidents)
 	}
-	last := slices.DeleteFunc(slices.Clone(incidents), func(i incident) bool { return job.Ended.Sub(i.time) > timeToDie })
+	last := slices.DeleteFunc(slices.Clone(incidents), func(i incident) bool { return i.beforeEnd > timeToDie })
 	if ending, found := fatalEnding(last); found {
 		return ending
 	}
@@ -96,14 +96,15 @@ func troubledEnding(job *accounting.Job, incidents []incident, lack string) Endi
 			clock(*job.Ended, job), worst.clause)}
 	}
 	return Ending{Troubled, fmt.Sprintf("The job went on or hung for %s after %s, so that may not be why it ended.",
-		words.Duration(job.Ended.Sub(worst.time)), worst.clause)}
+		words.Duration(worst.beforeEnd), worst.clause)}
 }
 
 // An incident is a finding or a reset.
 type incident struct {
-	time    time.Time
-	outcome Outcome // of a job that ends soon after it
-	clause  string  // tells of it within a sentence
+	time      time.Time
+	beforeEnd time.Duration // of the job on that host, since its other hosts may hang for hours
+	outcome   Outcome       // of a job that ends soon after it
+	clause    string        // tells of it within a sentence
 }
 
 // gravest returns the latest failure or reset, or else the latest incident.
@@ -143,25 +144,32 @@ func resetIncident(job *accounting.Job, reset accounting.JobReset) incident {
 	if reset.User != "" {
 		who = "user " + text(reset.User)
 	}
-	clause := fmt.Sprintf("%s %s %s at %s", who, deed, placeOf(job, reset.Host, reset.Address), clock(reset.Time, job))
+	part := partAt(job, reset.Host, reset.Time)
+	clause := fmt.Sprintf("%s %s %s at %s", who, deed, placeOf(part, reset.Host, reset.Address), clock(reset.Time, job))
 	if reset.Killed {
 		clause += ", which killed the job"
 	}
-	return incident{reset.Time, WasReset, clause}
+	return incident{reset.Time, part.LastCounted().Sub(reset.Time), WasReset, clause}
 }
 
 func findingIncident(job *accounting.Job, finding accounting.JobFinding) incident {
-	place := placeOf(job, finding.Host, finding.Address)
+	part := partAt(job, finding.Host, finding.Time)
+	place := placeOf(part, finding.Host, finding.Address)
 	when := "at " + clock(finding.Time, job)
 	failed := "failed"
-	if finding.Time.Sub(partOn(job, finding.Host).FirstCounted()) < firstLook {
+	if finding.Time.Sub(part.FirstCounted()) < firstLook {
 		when = "when the job was first seen"
 		failed = "had already failed"
 	}
-	if !isFailure(finding.Code) {
-		return incident{finding.Time, Troubled, fmt.Sprintf("%s had a finding %s (%s)", place, when, text(finding.Code))}
+	i := incident{time: finding.Time, beforeEnd: part.LastCounted().Sub(finding.Time)}
+	if isFailure(finding.Code) {
+		i.outcome = CardFailed
+		i.clause = fmt.Sprintf("a card %s %s (%s, %s)", failed, when, place, text(finding.Code))
+	} else {
+		i.outcome = Troubled
+		i.clause = fmt.Sprintf("%s had a finding %s (%s)", place, when, text(finding.Code))
 	}
-	return incident{finding.Time, CardFailed, fmt.Sprintf("a card %s %s (%s, %s)", failed, when, place, text(finding.Code))}
+	return i
 }
 
 // isFailure counts a fatal PCIe error too. The card may work afterwards, but the job's link to it was broken.
@@ -169,17 +177,19 @@ func isFailure(code devicemgr.Code) bool {
 	return code == devicemgr.PCIeFatal || devicemgr.HealthOf([]devicemgr.Finding{{Code: code}}) == devicemgr.Failed
 }
 
-// partOn returns the record of one of a job's hosts. For a job on one host, that is the job.
-func partOn(job *accounting.Job, host string) *accounting.Job {
-	if i := slices.IndexFunc(job.Parts, func(part accounting.Job) bool { return part.Host == host }); i >= 0 {
-		return &job.Parts[i]
+// partAt returns the record that one of a job's hosts had at a time. For a job on one host, that is the job.
+func partAt(job *accounting.Job, host string, at time.Time) *accounting.Job {
+	found := job
+	for i := range job.Parts {
+		if part := &job.Parts[i]; part.Host == host && (found == job || !part.Started.After(at)) {
+			found = part
+		}
 	}
-	return job
+	return found
 }
 
-// placeOf names an IPU, and its host if the job had several.
-func placeOf(job *accounting.Job, host string, address driver.Address) string {
-	part := partOn(job, host)
+// placeOf names an IPU in a host's record. The host is "" unless the job had several.
+func placeOf(part *accounting.Job, host string, address driver.Address) string {
 	name := text(address)
 	if i := slices.Index(part.Devices, address); i >= 0 && i < len(part.DeviceIDs) {
 		name = fmt.Sprintf("IPU %d", part.DeviceIDs[i])
