@@ -29,6 +29,7 @@ var topics = map[remote.Topic]func(*answer){
 	remote.AboutDevices:   inLines((*answer).devices),
 	remote.AboutJobs:      inLines((*answer).jobs),
 	remote.AboutSlurmJobs: inLines((*answer).slurmJobs),
+	remote.AboutTotals:    inLines((*answer).totals),
 	remote.AboutEvents:    inLines((*answer).events),
 	remote.AboutGaps:      inLines(func(a *answer) error { return a.gaps(history.OfEvents, nil) }),
 	remote.AboutSamples:   (*answer).samples,
@@ -116,6 +117,20 @@ func (a *answer) sendJobs(jobs iter.Seq2[accounting.Job, error]) error {
 		}
 	}
 	return nil
+}
+
+func (a *answer) totals() error {
+	if !a.By.IsValid() {
+		return fmt.Errorf("it cannot add up by %q; upgrade gc-exporter there", a.By)
+	}
+	tally, err := a.reader.Tally(a.Filter, a.By)
+	if err != nil {
+		return err
+	}
+	if err := a.send(remote.Line{Tally: tally}); err != nil {
+		return err
+	}
+	return a.gapsOfJobs()
 }
 
 func (a *answer) events() error {

@@ -14,6 +14,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/commands/remoteflags"
 	"example.com/gctools/internal/holders"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/view/jobreport"
@@ -36,16 +37,17 @@ func App() *urfave.App {
 	const which = "Which jobs:"
 	return &urfave.App{
 		Name:      "gc-jobs",
-		Usage:     "list the jobs that have used this host's IPUs, and report what one used",
+		Usage:     "list the jobs that have used the IPUs of this host or of others, and report what one used",
 		UsageText: "gc-jobs [options]\ngc-jobs [options] JOB\ngc-jobs --log FILE [options] [JOB]",
 		Description: "A job is a Slurm job, a Kubernetes pod, a container or a lone process. JOB is a Slurm job's id or name, a\n" +
 			"pod's name or UID, a container's id or a pid. Finished jobs come from the history that gc-exporter keeps.\n" +
 			"--from and --to choose the jobs that ran at any moment between them.\n\n" +
 			"  gc-jobs --user ada --from -2h\n" +
 			"  gc-jobs 42427\n" +
+			"  gc-jobs --hosts-file cluster 42420_7\n" +
 			"  gc-jobs --log slurm-42427.out 42427\n" +
 			"  gc-jobs --by account --from 2027-01-01 --to 2027-02-01 --csv",
-		Flags: append([]urfave.Flag{
+		Flags: slices.Concat([]urfave.Flag{
 			&urfave.StringSliceFlag{Name: "user", Aliases: []string{"u"}, Category: which, Usage: "only the jobs of these `USERS`"},
 			cli.DeviceFlag("only the jobs that held any of these"),
 			cli.FromFlag(which),
@@ -58,7 +60,7 @@ func App() *urfave.App {
 			cli.CSVFlag(),
 			cli.NoHeadersFlag(),
 			&urfave.StringFlag{Name: "replay", TakesFile: true, Usage: "read the recording `FILE`, not this host's history"},
-		}, cli.HostFlags()...),
+		}, remoteflags.Flags(), cli.HostFlags()),
 		Action: run,
 	}
 }
@@ -78,11 +80,19 @@ func run(c *urfave.Context) error {
 	if c.IsSet("replay") {
 		open = openRecording
 	}
+	if remoteflags.Given(c) {
+		open = openFleet
+	}
 	from, err := open(c)
 	if err != nil {
 		return err
 	}
 	defer from.close()
+	return cmp.Or(answer(c, from, times), failIfUnanswered(from))
+}
+
+// answer prints the report, the total or the list that the command line asks for.
+func answer(c *urfave.Context, from source, times cli.TimeRange) error {
 	filter, err := readFilter(c, times, from)
 	if err != nil {
 		return err
@@ -125,7 +135,7 @@ func checkCommandLine(c *urfave.Context) error {
 	case c.IsSet("replay") && c.String("replay") == "":
 		return cli.ExitUsage.Errorf("--replay is empty; give a recording")
 	}
-	return checkLogFlag(c)
+	return cmp.Or(checkLogFlag(c), remoteflags.Check(c))
 }
 
 func readFilter(c *urfave.Context, times cli.TimeRange, from source) (filter history.Filter, err error) {
@@ -188,6 +198,7 @@ func list(c *urfave.Context, from source, filter history.Filter, usage []history
 		return err
 	}
 	defer jobs.Close()
+	addAskedHosts(jobs, from)
 	gaps, err := noteGaps(c, from, filter.Period)
 	if err != nil {
 		return err
@@ -198,9 +209,7 @@ func list(c *urfave.Context, from source, filter history.Filter, usage []history
 // noteGaps says on stderr what the source lacks of a period, and returns that. Call it after reading the records.
 func noteGaps(c *urfave.Context, from source, period history.Period) ([]telemetry.Gap, error) {
 	gaps, err := from.gaps(period)
-	recorded, isRecording := from.(*recordingSource)
-	severalHosts := isRecording && len(recorded.hosts) > 1
-	for _, note := range telemetry.DescribeGaps(gaps, severalHosts) {
+	for _, note := range telemetry.DescribeGaps(gaps, hasSeveralHosts(from)) {
 		cli.Note(c, "%s", note)
 	}
 	host, unplaced := from.unplaced()
@@ -246,6 +255,9 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 	if len(jobs) == 0 {
 		err := fmt.Errorf("no job %q was given an IPU or seen to hold one%s; gc-jobs without a name lists those that were",
 			filter.Name, narrowedBy(c))
+		if c.Bool("json") && failIfUnanswered(from) != nil { // The job may be on a host that the gaps name.
+			return cmp.Or(printReport(c, nil, gaps), err)
+		}
 		return printLogAlone(c, gaps, err)
 	}
 	defer noteOthers(c, jobs[1:])

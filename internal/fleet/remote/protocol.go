@@ -61,6 +61,7 @@ type Greeting struct {
 // A Question has the parts that its topic needs.
 type Question struct {
 	Filter     history.Filter `json:"filter"`
+	By         history.By     `json:"by,omitempty"`
 	DeviceList []string       `json:"device_list,omitempty"`
 	SlurmJobs  []string       `json:"slurm_jobs,omitempty"`
 }
@@ -68,6 +69,7 @@ type Question struct {
 // A Line is one item of an answer.
 type Line struct {
 	Job      *accounting.Job  `json:"job,omitempty"`
+	Tally    *history.Tally   `json:"tally,omitempty"`
 	Event    *telemetry.Event `json:"event,omitempty"`
 	Resolved *Resolved        `json:"resolved,omitempty"`
 
