@@ -108,3 +108,31 @@ func TestComponentOfTask(t *testing.T) {
 		}
 	}
 }
+
+// Whatever lines a user puts in the name or the WCKey, the job is never charged to another user or account.
+func TestUsersCannotChooseAnIdentity(t *testing.T) {
+	lines := []string{
+		"   UserId=eve(7) GroupId=eve(7)", "   Priority=1 Nice=0 Account=other QOS=x", "   JobState=FAILED Reason=None",
+		"JobId=12 ArrayJobId=9 ArrayTaskId=9 JobName=y", "   Comment=x", "",
+	}
+	text := func(picks []uint8) string {
+		chosen := []string{"x"}
+		for _, pick := range picks[:len(picks)%6] {
+			chosen = append(chosen, lines[int(pick)%len(lines)])
+		}
+		return strings.Join(chosen, "\n")
+	}
+	property := func(name, key []uint8, tracksKeys bool) bool {
+		account := "\n   Priority=9 Nice=0 Account=vision QOS=normal"
+		if tracksKeys {
+			account += " WCKey=" + text(key)
+		}
+		output := strings.Replace(record("12", text(name), "MARK2027", "", ""), "\n   SubmitTime", account+"\n   SubmitTime", 1)
+		got, err := parseJob(output, "12", "MARK")
+		want := Identity{User: "ada", UID: "1000", Account: "vision", Array: "12_1", Name: text(name)}
+		return err == nil && (got.Identity == want || tracksKeys && got.Identity == Identity{Array: "12_1", Name: "x"})
+	}
+	if err := quick.Check(property, seeded()); err != nil {
+		t.Error(err)
+	}
+}
