@@ -28,7 +28,8 @@ spec:
           image: gctools # kustomization.yaml sets the registry and the version
           imagePullPolicy: IfNotPresent
           command: [/usr/bin/gc-device-plugin]
-          args: [--root=/host]
+          # --monitor gives new containers GCDA_MONITOR=1, for power and temperature. What that costs them is not known.
+          args: [--root=/host, --monitor]
           # There is no limit on the processor, because a throttled read of an IPU could look like a hang.
           resources:
             requests: {cpu: 5m, memory: 24Mi}
@@ -40,7 +41,7 @@ spec:
               drop: [ALL]
               add:
                 - SYS_PTRACE
-                - DAC_OVERRIDE # also to write the cards' record, which may belong to gc-exporter.service
+                - DAC_OVERRIDE # also to write in the state folder, which may belong to gc-exporter.service
             # The runtimes' own profiles keep a container from looking at the host's processes.
             appArmorProfile: {type: Unconfined}
             seLinuxOptions: {type: spc_t}
@@ -49,14 +50,16 @@ spec:
             readOnlyRootFilesystem: true
           volumeMounts:
             - {name: device-plugins, mountPath: /host/var/lib/kubelet/device-plugins}
+            - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true} # who has which IPU
             - {name: sys, mountPath: /host/sys, readOnly: true}
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: dev, mountPath: /host/dev, readOnly: true} # for the nodes' names and numbers; none is opened
             - {name: etc, mountPath: /host/etc, readOnly: true} # user names, the host's name and the settings
-            - {name: state, mountPath: /host/var/lib/gctools} # the cards' record and the exporter's socket
+            - {name: state, mountPath: /host/var/lib/gctools} # the cards' record, allocations, the exporter's socket
             - {name: locks, mountPath: /host/run/lock, readOnly: true} # which IPUs are being reset
       volumes:
         - {name: device-plugins, hostPath: {path: /var/lib/kubelet/device-plugins, type: Directory}}
+        - {name: pod-resources, hostPath: {path: /var/lib/kubelet/pod-resources, type: DirectoryOrCreate}}
         - {name: sys, hostPath: {path: /sys}}
         - {name: proc, hostPath: {path: /proc}}
         - {name: dev, hostPath: {path: /dev}}

@@ -9,6 +9,10 @@
 # How long the SDK may take to answer:
 #sdk_timeout: 20s
 
+# Whether Slurm's jobs, Kubernetes pods and gc-info --container-args get GCDA_MONITOR=1, without which the SDK measures
+# no power or temperature. What that costs a job is not known, so it is off unless you turn it on.
+#monitor_jobs: true
+
 # The temperature at which a die is hot, unless the device states its own limit:
 #hot_celsius: 95
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Slurm's Prolog: notes which IPUs of this node a job was given, for task-prolog.sh and epilog.sh. It resets
+# Slurm's Prolog: notes which IPUs of this node a job was given, for the history and the other scripts. It resets
 # any of them that an earlier job's epilog did not. If one has failed, or is held from outside Slurm, it drains the
 # node and requeues the job. See docs/slurm.md.
 

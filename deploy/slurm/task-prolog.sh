@@ -1,6 +1,6 @@
 #!/bin/sh
-# Slurm's TaskProlog: gives each task GC_IPUS, the addresses of its job's IPUs on this node. It runs as the job's user,
-# in the job's environment. See docs/slurm.md.
+# Slurm's TaskProlog: gives each task GC_IPUS, the addresses of its job's IPUs on this node, and GCDA_MONITOR=1 if
+# the settings file has monitor_jobs: true. It runs as the job's user, in the job's environment. See docs/slurm.md.
 
 : "${GCTOOLS_BIN:=/usr/bin}" # /usr/local/bin after make install
 : "${SCONTROL:=/usr/bin/scontrol}"

@@ -37,6 +37,8 @@ type Settings struct {
 	HotCelsius Celsius           `yaml:"hot_celsius,omitempty"`
 	StateDir   string            `yaml:"state_dir,omitempty"`
 
+	MonitorJobs *bool `yaml:"monitor_jobs,omitempty"`
+
 	ExpectFirmware Versions `yaml:"expect_firmware,omitempty"`
 	ExpectDriver   Versions `yaml:"expect_driver,omitempty"`
 
@@ -52,10 +54,13 @@ type Settings struct {
 func (s *Settings) forAnyHost() Settings {
 	return Settings{
 		Expect: s.Expect, ExpectFirmware: s.ExpectFirmware, ExpectDriver: s.ExpectDriver,
-		HotCelsius: s.HotCelsius, HistoryDays: s.HistoryDays, HistorySize: s.HistorySize,
+		HotCelsius: s.HotCelsius, HistoryDays: s.HistoryDays, HistorySize: s.HistorySize, MonitorJobs: s.MonitorJobs,
 		DrainAfterFailures: s.DrainAfterFailures, FailureDays: s.FailureDays, RepairsPerDay: s.RepairsPerDay,
 	}
 }
+
+// MonitorsJobs reports whether jobs get GCDA_MONITOR=1. They do only if the file says so, since the cost is unknown.
+func (s *Settings) MonitorsJobs() bool { return s.MonitorJobs != nil && *s.MonitorJobs }
 
 // Celsius is a temperature limit.
 type Celsius float64

@@ -8,6 +8,9 @@ import (
 	"example.com/gctools/driver"
 )
 
+// MonitorVariable must be 1 in a job, or else the SDK gives no power or temperature for its IPUs.
+const MonitorVariable = "GCDA_MONITOR"
+
 // A Scheduler gives a host's IPUs to jobs.
 type Scheduler int
 

@@ -124,8 +124,8 @@ func writeHost(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // ipu ID CHANGE changes an IPU of the script's host. CHANGE is one of: set FILE VALUE, sensor FILE VALUE,
-// hold PID [CGROUP [COMMAND]], end PID, bind [DRIVER], remove, insert, silence, hang,
-// port FILE VALUE (of its root port), report ATTRIBUTE VALUE (of the SDK), unlist, list.
+// hold PID [CGROUP [COMMAND]], hold-unmonitored (the same, without GCDA_MONITOR=1), end PID, bind [DRIVER], remove,
+// insert, silence, hang, port FILE VALUE (of its root port), report ATTRIBUTE VALUE (of the SDK), unlist, list.
 func changeIPU(ts *testscript.TestScript, _ bool, args []string) {
 	stored, _ := hosts.Load(ts)
 	host := stored.(*hosttree.Host)
@@ -156,8 +156,8 @@ func changeIPU(ts *testscript.TestScript, _ bool, args []string) {
 		ipu.SetListed(false)
 	case "list":
 		ipu.SetListed(true)
-	case "hold":
-		ipu.Hold(hosttree.Process{PID: number(arg(2)), Cgroup: arg(3), Command: arg(4)})
+	case "hold", "hold-unmonitored":
+		ipu.Hold(hosttree.Process{PID: number(arg(2)), Cgroup: arg(3), Command: arg(4), Unmonitored: args[1] != "hold"})
 	case "end":
 		host.End(number(arg(2)))
 	case "bind":

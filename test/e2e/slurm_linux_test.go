@@ -104,6 +104,38 @@ func TestSlurmShowsNoJobToOthersWhereProcHidesThem(t *testing.T) {
 	n.expect(0, "grep -rl secret calls state/slurm-* || true", "")
 }
 
+// makePackagedStateDir makes the state folder as the packages do. The exporter's user is only in its group.
+func (n slurmNode) makePackagedStateDir() (asExporter string) {
+	n.run(0, "install -d -m 2775 -g 1300 state")
+	return "setpriv --reuid 1300 --regid 1300 --clear-groups "
+}
+
+func TestSlurmAllocationsCannotBeForged(t *testing.T) {
+	n := newSlurmNode(t, "rw")
+	asExporter := n.makePackagedStateDir()
+	n.run(0, "./gc-slurm prolog")
+	n.expect(otherUser, "grep -l 4711 state/allocations/* | wc -l", "1")
+	n.expect(jobsUser, `cd state/allocations; touch forged.ended || rm -f *.running || echo >>"$(ls)" || echo refused`, "refused")
+	n.expect(0, asExporter+"sh -c 'rm state/allocations/*'; ls state/allocations", "")
+}
+
+func TestSlurmAllocationsArePrivateWhereProcHidesProcesses(t *testing.T) {
+	n := newSlurmNode(t, "rw")
+	asExporter := n.makePackagedStateDir()
+	n.run(0, `install -m755 "$(command -v gc-info)" .; ./gc-slurm prolog`)
+	n.expect(otherUser, "./gc-info --json | grep -c '\"slurm_job\": \"4711'", "1")
+
+	// Until the next script closes the folder, the commands keep the names back.
+	n.host.Put("proc/mounts", "proc /proc proc rw,hidepid=2 0 0")
+	const showsJob = `./gc-info --json | grep -oE '"allocations"|"4711"' | xargs`
+	n.expect(otherUser, showsJob, "allocations")
+	n.expect(jobsUser, showsJob, "allocations 4711")
+
+	n.run(0, "./gc-slurm health-check")
+	n.expect(otherUser, "ls state/allocations || echo refused", "refused")
+	n.expect(0, asExporter+"sh -c 'grep -l 4711 state/allocations/*.running | xargs rm -v' | wc -l", "1")
+}
+
 func TestSlurmTaskAsksTheControllerIfItsNoteIsClosed(t *testing.T) {
 	n := newSlurmNode(t, "rw,hidepid=2")
 	n.run(0, "./gc-slurm prolog; chmod 700 run/jobs/user-1200")

@@ -250,6 +250,10 @@ func (d doctor) checkSDK() Verdict {
 }
 
 func (d doctor) checkSensors() Verdict {
+	if ipus, first := matching(d.snapshot.Devices, isUnmonitored); first != nil {
+		return note("no power or temperature for busy "+ipus.String()+", whose job seems to lack GCDA_MONITOR=1, "+
+			"so its energy is not counted and overheating goes unseen", d.howToMonitor(first))
+	}
 	for _, quantity := range []driver.Quantity{driver.DieCelsius, driver.BoardWatts, driver.ClockHertz} {
 		ipus, first := matching(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Missing[quantity] != "" })
 		if first != nil {
@@ -257,6 +261,35 @@ func (d doctor) checkSensors() Verdict {
 		}
 	}
 	return pass("every IPU gives temperature, power and clock")
+}
+
+// isUnmonitored reports whether the SDK has no readings for a busy IPU, as for a job without GCDA_MONITOR=1.
+func isUnmonitored(d *devicemgr.Device) bool {
+	lacks := func(quantity driver.Quantity) bool { return strings.Contains(d.Missing[quantity], "GCDA_MONITOR") }
+	return d.Use == driver.Busy && !d.Resetting && (lacks(driver.DieCelsius) || lacks(driver.BoardWatts))
+}
+
+// howToMonitor says how the next such job gets GCDA_MONITOR=1.
+func (d doctor) howToMonitor(device *devicemgr.Device) string {
+	var holder driver.Holder
+	if len(device.Holders) > 0 {
+		holder = device.Holders[0]
+	}
+	const setting = "monitor_jobs: true in " + host.SettingsPath
+	isOn := d.host.Settings.MonitorsJobs()
+	switch {
+	case holder.PodUID != "":
+		return "give gc-device-plugin --monitor; if it has that, the Kubernetes pod is older, or sets the variable itself"
+	case holder.SlurmJob != "" && isOn:
+		return "monitor_jobs is on, so the job is older than that, or sets the variable itself, " +
+			"or Slurm's TaskProlog is not our task-prolog.sh"
+	case holder.SlurmJob != "":
+		return "for new jobs, set " + setting
+	case isOn:
+		return "start the job with GCDA_MONITOR=1, or by gc-run exec; " +
+			"monitor_jobs covers only Slurm, Kubernetes and gc-info --container-args"
+	}
+	return "start the job with GCDA_MONITOR=1, or by gc-run exec; for Slurm and containers, set " + setting
 }
 
 func (d doctor) inContainer() bool {

@@ -2,6 +2,7 @@
 package gcdeviceplugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -19,7 +20,10 @@ import (
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/schedulers/cdi"
 	"example.com/gctools/internal/schedulers/kubelet"
+	"example.com/gctools/telemetry/allocation"
 )
+
+const podResourcesSocket = "pod-resources/kubelet.sock"
 
 // App returns the command.
 func App() *urfave.App {
@@ -46,6 +50,7 @@ func flags() []urfave.Flag {
 		},
 		&urfave.BoolFlag{
 			Name: "monitor", Usage: "set GCDA_MONITOR=1 in containers, so that the SDK measures power and temperature",
+			DefaultText: "monitor_jobs in the settings file",
 		},
 		&urfave.BoolFlag{
 			Name: "cdi", Usage: "hand over CDI devices rather than device nodes; the container runtime must support CDI",
@@ -57,6 +62,10 @@ func flags() []urfave.Flag {
 		&urfave.StringFlag{
 			Name: "kubelet-dir", TakesFile: true, DefaultText: kubelet.DefaultDir + ", below --root",
 			Usage: "find kubelet.sock in `DIR`, or in DIR/device-plugins",
+		},
+		&urfave.StringFlag{
+			Name: "pod-resources", TakesFile: true, DefaultText: podResourcesSocket + ", beside device-plugins",
+			Usage: "ask the kubelet at `SOCKET` which IPUs each Kubernetes pod has, for the history",
 		},
 		&urfave.StringFlag{
 			Name: "ask-kubelet", TakesFile: true,
@@ -83,7 +92,6 @@ func run(c *urfave.Context) error {
 
 	options := kubelet.Options{
 		ResourceName: c.String("resource-name"),
-		Monitor:      c.Bool("monitor"),
 		Conceal:      h.Conceal,
 		Log:          slog.New(slog.NewTextHandler(c.App.ErrWriter, nil)),
 	}
@@ -91,6 +99,7 @@ func run(c *urfave.Context) error {
 	if err != nil {
 		return errors.Join(err, h.Close())
 	}
+	options.PodResourcesSocket = cmp.Or(c.String("pod-resources"), filepath.Join(options.Dir, "..", podResourcesSocket))
 	if c.Bool("cdi") {
 		dir := folder(c, "cdi-dir", h.Root, filepath.Dir(cdi.Path))
 		options.CDIPath = filepath.Join(dir, filepath.Base(cdi.Path))
@@ -98,6 +107,11 @@ func run(c *urfave.Context) error {
 
 	options.Log.Info("Starting gc-device-plugin", "version", cli.Version(), "host", h.Name, "backend", h.Description.Name)
 	return h.FollowSettings(c.Context, options.Log, func(ctx context.Context, current *host.Host) error {
+		options.Monitor = current.Settings.MonitorsJobs()
+		if c.IsSet("monitor") {
+			options.Monitor = c.Bool("monitor")
+		}
+		options.Allocations = current.AllocationWriter(allocation.Kubernetes)
 		watcher := current.Watch(ctx)
 		defer watcher.Close()
 		return kubelet.New(watcher, current.Manager.Nodes, options).Run(ctx)

@@ -1,6 +1,7 @@
 package gcinfo
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -34,6 +35,7 @@ func printConfig(r *request) error {
 	r.noteLostCards(&snapshot.Host, "is left out of expect, and stays lost")
 
 	settings := r.host.Settings
+	settings.MonitorJobs = cmp.Or(settings.MonitorJobs, new(true))
 	settings.Expect = host.Expect{}
 	for _, device := range present {
 		settings.Expect.Addresses = append(settings.Expect.Addresses, device.Address)

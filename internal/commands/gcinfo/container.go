@@ -3,12 +3,14 @@ package gcinfo
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/schedulers"
 	"example.com/gctools/internal/schedulers/cdi"
 )
 
@@ -77,6 +79,21 @@ func printContainerArgs(r *request) error {
 		}
 	}
 	args = append(args, fmt.Sprintf("--env=%s=%s", devicemgr.IPUsVariable, devicemgr.FormatAddresses(devices)))
+	if r.host.Settings.MonitorsJobs() {
+		args = append(args, monitorArg())
+	}
 	_, err = fmt.Fprintln(r.out, strings.Join(args, " "))
 	return cmp.Or(err, cli.RequireSDK(&snapshot.Host))
+}
+
+// monitorArg passes on the caller's own choice, if there is one.
+func monitorArg() string {
+	const arg = "--env=" + schedulers.MonitorVariable
+	switch value, isSet := os.LookupEnv(schedulers.MonitorVariable); {
+	case !isSet:
+		return arg + "=1"
+	case value == "0" || value == "1": // Under sudo, the engine would not find it in the environment.
+		return arg + "=" + value
+	}
+	return arg // The engine then takes the value from the environment, so no shell can split it.
 }

@@ -38,7 +38,7 @@ Examples:
 					setting("holder-wait", "HOLDER_WAIT", defaultHolderWait.String(), "wait this `DURATION` for a holder outside Slurm to go")),
 			},
 			{
-				Name: "task-prolog", Usage: "export GC_IPUS to a job's task (TaskProlog)",
+				Name: "task-prolog", Usage: "export GC_IPUS, and with monitor_jobs GCDA_MONITOR=1, to a task (TaskProlog)",
 				Action: jobScript(taskProlog), Flags: append(slurmFlags(), jobsDirFlag()),
 			},
 			{

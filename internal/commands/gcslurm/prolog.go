@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/holders"
 	"example.com/gctools/internal/host/socket"
+	"example.com/gctools/internal/schedulers"
 	"example.com/gctools/internal/schedulers/slurm"
 )
 
@@ -71,7 +72,8 @@ func (s *script) markPossibleIPUs(cause error) error {
 	return s.marks().Set(ipus)
 }
 
-// taskProlog prints the line by which Slurm sets GC_IPUS. It runs as the job's user, and writes no file.
+// taskProlog prints the lines by which Slurm sets GC_IPUS and GCDA_MONITOR. It runs as the job's user, and
+// writes no file.
 func taskProlog(s *script) error {
 	ipus, err := s.notedIPUs()
 	var devices []devicemgr.Device
@@ -85,8 +87,25 @@ func taskProlog(s *script) error {
 	} else if os.Getenv(devicemgr.IPUsVariable) != "" { // It came from the job that submitted this one.
 		fmt.Fprintf(s.c.App.Writer, "unset %s\n", devicemgr.IPUsVariable)
 	}
+	if mayHaveIPUs := len(ipus) > 0 || err != nil; mayHaveIPUs {
+		s.logError(s.exportMonitor())
+	}
 	if err != nil {
 		return fmt.Errorf("%s is not set: %w", devicemgr.IPUsVariable, err)
+	}
+	return nil
+}
+
+// exportMonitor sets GCDA_MONITOR if the settings ask for that, unless the job has set it.
+func (s *script) exportMonitor() error {
+	if _, isSet := os.LookupEnv(schedulers.MonitorVariable); isSet {
+		return nil
+	}
+	if err := s.openHost(); err != nil {
+		return fmt.Errorf("%s is not set: %w", schedulers.MonitorVariable, err)
+	}
+	if s.host.Settings.MonitorsJobs() {
+		fmt.Fprintf(s.c.App.Writer, "export %s=1\n", schedulers.MonitorVariable)
 	}
 	return nil
 }

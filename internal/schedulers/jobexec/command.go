@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/gctools/internal/schedulers"
 )
 
 // Command is a running command, which has this process's open files and process group.
@@ -25,8 +27,8 @@ type Command struct {
 // command is stopped or continued, and when it has ended.
 func startCommand(args []string, onChange func(status syscall.WaitStatus)) (*Command, error) {
 	env := os.Environ()
-	if _, isSet := os.LookupEnv("GCDA_MONITOR"); !isSet {
-		env = append(env, "GCDA_MONITOR=1")
+	if _, isSet := os.LookupEnv(schedulers.MonitorVariable); !isSet {
+		env = append(env, schedulers.MonitorVariable+"=1")
 	}
 	adoptOrphans()
 	c := &Command{Ended: make(chan struct{})}

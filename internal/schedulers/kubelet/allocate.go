@@ -9,6 +9,7 @@ import (
 	pluginapi "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/schedulers"
 )
 
 // GetPreferredAllocation chooses the IPUs for each container, from those that the kubelet has free.
@@ -102,8 +103,8 @@ func (s *service) allocate(current *offer, kubeletIDs []string) (*pluginapi.Cont
 		devices = append(devices, *entry.Device)
 	}
 	edits.Envs[devicemgr.IPUsVariable] = devicemgr.FormatAddresses(devices)
-	if s.options.Monitor {
-		edits.Envs["GCDA_MONITOR"] = "1"
+	if s.options.Monitor { // The kubelet puts the container's own variables after these, so they win.
+		edits.Envs[schedulers.MonitorVariable] = "1"
 	}
 	return edits, s.saveCDISpec(current)
 }

@@ -46,6 +46,10 @@ type problemLog struct {
 	active  map[string]bool // by message
 }
 
+func newProblemLog(options *Options) *problemLog {
+	return &problemLog{log: options.Log, conceal: options.Conceal, active: map[string]bool{}}
+}
+
 // report logs the message if the problem is new. A nil error ends the problem.
 func (l *problemLog) report(ctx context.Context, message string, err error) {
 	if err != nil && !l.active[message] && ctx.Err() == nil {

@@ -1,18 +1,22 @@
 // Package kubelet offers a host's IPUs to Kubernetes, through the kubelet's device plugin API.
 //
 // Plugin.Run watches the host, and decides after each reading which IPUs are offered and which are withdrawn. The
-// service answers the kubelet from the latest such offer. The endpoint keeps the service registered.
+// service answers the kubelet from the latest such offer. The endpoint keeps the service registered, and the ledger
+// tells the history which IPUs each Kubernetes pod was given.
 package kubelet
 
 import (
 	"context"
 	"log/slog"
+	"slices"
+	"sync"
 	"time"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
 	"example.com/gctools/internal/schedulers/cdi"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 )
 
 const (
@@ -31,6 +35,9 @@ type Options struct {
 	Monitor bool
 	// CDIPath, if set, is where the plugin writes a CDI spec. Containers then get CDI devices rather than plain nodes.
 	CDIPath string
+	// Allocations, if set, is told which IPUs each Kubernetes pod has, by the pod resources API at PodResourcesSocket.
+	Allocations        *allocation.Writer
+	PodResourcesSocket string
 	// Conceal is given all text that could name a process, on its way to the log or to a Kubernetes pod's events.
 	Conceal func(text string) string
 	Log     *slog.Logger
@@ -67,7 +74,7 @@ func New(watcher Watcher, nodes cdi.NodesFunc, options Options) *Plugin {
 		options:  options,
 		service:  service,
 		endpoint: &endpoint{service: service, options: options},
-		problems: &problemLog{log: options.Log, conceal: options.Conceal, active: map[string]bool{}},
+		problems: newProblemLog(&options),
 	}
 }
 
@@ -98,8 +105,40 @@ func (p *Plugin) Run(ctx context.Context) error {
 		return err
 	}
 
+	var telling sync.WaitGroup
+	if p.options.Allocations != nil {
+		telling.Go(func() { p.tell(ctx) })
+	}
 	p.serve(ctx)
+	telling.Wait()
 	return nil
+}
+
+// tell keeps the allocation notes up to date, until the context ends. A slow kubelet or disk must not delay the offer.
+func (p *Plugin) tell(ctx context.Context) {
+	const trouble = "Cannot tell the history which IPUs Kubernetes pods were given; still trying"
+	problems := newProblemLog(&p.options)
+	notes := p.newLedger()
+	for {
+		problems.report(ctx, trouble, notes.update(ctx))
+		if !deadline.Sleep(ctx, p.period) {
+			break
+		}
+	}
+	if err := notes.pause(); err != nil {
+		p.options.Log.Warn("Cannot note until when Kubernetes pods had their IPUs", "err", err)
+	}
+}
+
+func (p *Plugin) newLedger() *ledger {
+	heldByPod := func(address driver.Address) bool {
+		entry := p.service.currentOffer().byID[string(address)]
+		return entry != nil && slices.ContainsFunc(entry.Holders, func(h driver.Holder) bool { return h.PodUID != "" })
+	}
+	return &ledger{
+		writer: p.options.Allocations, socket: p.options.PodResourcesSocket, resource: p.options.ResourceName,
+		heldByPod: heldByPod,
+	}
 }
 
 // serve keeps the offer and the registration up to date, until the context ends.

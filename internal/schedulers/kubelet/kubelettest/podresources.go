@@ -3,6 +3,7 @@ package kubelettest
 import (
 	"context"
 	"net"
+	"strings"
 
 	"google.golang.org/grpc"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
@@ -14,6 +15,8 @@ type PodResources struct {
 	Resource string
 	// Offered returns the ids of the healthy devices, and Given those that a Kubernetes pod has.
 	Offered, Given func() []string
+	// Pods, if set, replaces Given. It returns the ids of each Kubernetes pod, by "namespace/name".
+	Pods func() map[string][]string
 }
 
 // Serve listens on a socket until stop is called.
@@ -25,16 +28,32 @@ func (p *PodResources) Serve(socket string) (stop func(), err error) {
 	server := grpc.NewServer()
 	podresources.RegisterPodResourcesListerServer(server, p)
 	go func() { _ = server.Serve(listener) }() // It ends at stop.
-	return server.Stop, nil
+	return func() {
+		server.Stop()
+		listener.Close() // The server may not have taken it yet.
+	}, nil
 }
 
-// List shows one Kubernetes pod, which has all the devices that are given.
+// List shows the Pods, or else one Kubernetes pod that has all the devices that are given.
 func (p *PodResources) List(
 	context.Context, *podresources.ListPodResourcesRequest,
 ) (*podresources.ListPodResourcesResponse, error) {
-	container := &podresources.ContainerResources{Name: "main", Devices: p.devices(p.Given())}
-	pod := &podresources.PodResources{Name: "train", Containers: []*podresources.ContainerResources{container}}
-	return &podresources.ListPodResourcesResponse{PodResources: []*podresources.PodResources{pod}}, nil
+	response := &podresources.ListPodResourcesResponse{}
+	for fullName, ids := range p.pods() {
+		namespace, name, _ := strings.Cut(fullName, "/")
+		container := &podresources.ContainerResources{Name: "main", Devices: p.devices(ids)}
+		response.PodResources = append(response.PodResources, &podresources.PodResources{
+			Namespace: namespace, Name: name, Containers: []*podresources.ContainerResources{container},
+		})
+	}
+	return response, nil
+}
+
+func (p *PodResources) pods() map[string][]string {
+	if p.Pods != nil {
+		return p.Pods()
+	}
+	return map[string][]string{"default/train": p.Given()}
 }
 
 // GetAllocatableResources leaves out unhealthy devices, as the real kubelet does.
