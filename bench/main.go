@@ -32,6 +32,7 @@ var sections = []struct {
 	{"load", benchLoad},
 	{"plugin", benchPlugin},
 	{"history", benchHistory},
+	{"joblog", benchJobLog},
 	{"tile", benchTile},
 	{"run", benchRun},
 	{"inspect", benchInspect},

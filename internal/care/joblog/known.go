@@ -109,17 +109,17 @@ var known = []knownError{
 		remedy:  fixTheProgram,
 	},
 	{
+		phrases: []string{"undefined symbol: _ZN6poplar", "undefined symbol: _ZNK6poplar"},
+		weight:  decisive, blame: Setup,
+		meaning: "a library needs a function that the loaded Poplar lacks",
+		remedy:  "enable the SDK that the library was built for, or build it again with this one",
+	},
+	{
 		phrases: []string{"poplar::link_error'", "poplar_link_error'", "] link_error:"},
 		codes:   []string{"undefined symbol"},
 		weight:  decisive, blame: Program,
 		meaning: "the linker could not put the program together; this is not about an IPU-Link",
 		remedy:  "add the codelet or library that it lacks, built with the SDK that the job uses",
-	},
-	{
-		phrases: []string{"undefined symbol: _ZN6poplar", "undefined symbol: _ZNK6poplar"},
-		weight:  decisive, blame: Setup,
-		meaning: "a library needs a function that the loaded Poplar lacks",
-		remedy:  "enable the SDK that the library was built for, or build it again with this one",
 	},
 	{
 		// Releases of the SDK give this different types, so its type says nothing.

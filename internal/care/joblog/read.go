@@ -65,8 +65,11 @@ func decode(log io.Reader) (io.Reader, error) {
 	log = buffered
 	if hasPrefix(start, "\x1f\x8b") {
 		log, err = gzip.NewReader(buffered)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return transform.NewReader(log, unicode.BOMOverride(transform.Nop)), err
+	return transform.NewReader(log, unicode.BOMOverride(transform.Nop)), nil
 }
 
 // wholeLines returns the length of the part of a block that can be judged without what follows.

@@ -83,8 +83,10 @@ func fatalEnding(last []incident) (ending Ending, found bool) {
 	if next := slices.IndexFunc(last, func(i incident) bool { return i.outcome == WasReset }); next > first {
 		message += "; then " + last[next].clause
 	}
-	return Ending{cause.outcome, strings.ToUpper(message[:1]) + message[1:] + "."}, true
+	return Ending{cause.outcome, capitalized(message) + "."}, true
 }
+
+func capitalized(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] }
 
 func troubledEnding(job *accounting.Job, incidents []incident, lack string) Ending {
 	worst := gravest(incidents)
@@ -95,8 +97,8 @@ func troubledEnding(job *accounting.Job, incidents []incident, lack string) Endi
 		return Ending{Troubled, fmt.Sprintf("The hardware worked until the job ended at %s, but %s.",
 			clock(*job.Ended, job), worst.clause)}
 	}
-	return Ending{Troubled, fmt.Sprintf("The job went on or hung for %s after %s, so that may not be why it ended.",
-		words.Duration(worst.beforeEnd), worst.clause)}
+	return Ending{Troubled, fmt.Sprintf("%s, but the job went on or hung for another %s.",
+		capitalized(worst.clause), words.Duration(worst.beforeEnd))}
 }
 
 // An incident is a finding or a reset.

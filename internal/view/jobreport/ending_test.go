@@ -1,0 +1,186 @@
+package jobreport_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/care/joblog"
+	"example.com/gctools/internal/view/jobreport"
+	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
+)
+
+const slot = "0000:24:00.0"
+
+// hourOn returns a job that ran from 03:00 to 04:00, with one IPU.
+func hourOn(host string, id int) accounting.Job {
+	return accounting.Job{
+		ID: host, Host: host, Kind: accounting.SlurmJob, SlurmJob: "7", User: "ada",
+		Started: at(0), Ended: new(at(3600)), Devices: []driver.Address{slot}, DeviceIDs: []int{id},
+	}
+}
+
+// A change is something that happened to a job.
+type change func(*accounting.Job)
+
+func finding(second int, code devicemgr.Code) change {
+	return func(j *accounting.Job) {
+		j.Findings = append(j.Findings, accounting.JobFinding{Time: at(second), Address: slot, Code: code})
+	}
+}
+
+func reset(second int, result resetlog.Result, killed bool) change {
+	return func(j *accounting.Job) {
+		j.Resets = append(j.Resets, accounting.JobReset{Time: at(second), Address: slot, Result: result, User: "bo", Killed: killed})
+	}
+}
+
+func endsAt(second int) change      { return func(j *accounting.Job) { j.Ended = new(at(second)) } }
+func runs(j *accounting.Job)        { j.Ended = nil }
+func endsUnseen(j *accounting.Job)  { j.EndUnobserved = true }
+func goesUnseen(j *accounting.Job)  { j.UnobservedSeconds = 30 }
+func opensNoIPUs(j *accounting.Job) { j.AllocatedDevices, j.Devices = j.Devices, j.AllocatedDevices }
+
+func TestEnding(t *testing.T) {
+	const fine = "hardware-fine: The hardware was fine, as far as we know, until the job ended at 04:00:00."
+	for _, c := range []struct {
+		changes []change
+		want    string
+	}{
+		{nil, fine},
+		{[]change{reset(3599, resetlog.Refused, false), finding(3590, devicemgr.Drained)}, fine},
+		{[]change{finding(3605, devicemgr.DeviceError)}, "card-failed: A card failed at 04:00:05 (IPU 3, device-error)."},
+		{
+			[]change{finding(3300, devicemgr.Lost), reset(3601, resetlog.Failed, true)},
+			"card-failed: A card failed at 03:55:00 (IPU 3, lost); then user bo tried to reset IPU 3 at 04:00:01, which killed the job.",
+		},
+		{
+			[]change{reset(3590, resetlog.OK, false), finding(3589, devicemgr.Resetting), finding(3595, devicemgr.Lost)},
+			"reset: User bo reset IPU 3 at 03:59:50.",
+		},
+		{
+			[]change{finding(1, devicemgr.DeviceError), endsAt(20)},
+			"card-failed: A card had already failed when the job was first seen (IPU 3, device-error).",
+		},
+		{
+			[]change{finding(1, devicemgr.DeviceError)},
+			"troubled: A card had already failed when the job was first seen (IPU 3, device-error), " +
+				"but the job went on or hung for another 59m59s.",
+		},
+		{
+			[]change{finding(600, devicemgr.PCIeFatal), finding(3590, devicemgr.Hot)},
+			"troubled: A card failed at 03:10:00 (IPU 3, pcie-fatal), but the job went on or hung for another 50m00s.",
+		},
+		{
+			[]change{finding(3590, devicemgr.Hot)},
+			"troubled: The hardware worked until the job ended at 04:00:00, but IPU 3 had a finding at 03:59:50 (hot).",
+		},
+		{[]change{runs}, "running: The job is still running."},
+		{
+			[]change{runs, finding(60, devicemgr.Lost)},
+			"running: The job is still running, but a card failed at 03:01:00 (IPU 3, lost).",
+		},
+		{[]change{endsUnseen}, "unobserved: We cannot say how the job ended, since its end was not observed."},
+		{[]change{goesUnseen}, "unobserved: We cannot say how the job ended, since part of its time was not observed."},
+		{[]change{opensNoIPUs}, "unopened: The job ended at 04:00:00, and was not seen to open an IPU."},
+	} {
+		job := hourOn("a", 3)
+		for _, change := range c.changes {
+			change(&job)
+		}
+		if got := jobreport.EndingOf(&job, nil); string(got.Outcome)+": "+got.Message != c.want {
+			t.Errorf("got %v\nwant %s", got, c.want)
+		}
+	}
+}
+
+func TestEndingOnSeveralHosts(t *testing.T) {
+	for want, changes := range map[string][]change{
+		// The other host hangs for long after this one has given up.
+		"A card failed at 03:10:00 (IPU 5 on b, lost).":                         {finding(600, devicemgr.Lost), endsAt(610)},
+		"User bo reset IPU 5 on b at 04:00:00, which killed the job.":           {reset(3600, resetlog.OK, true)},
+		"We cannot say how the job ended, since its end on b was not observed.": {endsUnseen, endsAt(610)},
+	} {
+		b := hourOn("b", 5)
+		for _, change := range changes {
+			change(&b)
+		}
+		job := accounting.JoinHosts([]accounting.Job{hourOn("a", 3), b})[0]
+		if got := jobreport.EndingOf(&job, nil).Message; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestGapsThatCouldHideAFault(t *testing.T) {
+	for _, c := range []struct {
+		gap  telemetry.Gap
+		kind accounting.JobKind
+		want jobreport.Outcome
+	}{
+		{telemetry.NewGap("a", at(100), at(200), "damaged"), accounting.SlurmJob, jobreport.Unobserved},
+		{telemetry.NewGap("a", at(3700), at(3800), "stopped"), accounting.SlurmJob, jobreport.HardwareFine},
+		{telemetry.NewGap("c", at(100), at(200), "stopped"), accounting.SlurmJob, jobreport.HardwareFine},
+		{telemetry.NewGap("c", time.Time{}, at(9000), "no answer"), accounting.SlurmJob, jobreport.Unobserved},
+		{telemetry.NewGap("c", time.Time{}, at(9000), "no answer"), accounting.Process, jobreport.HardwareFine},
+	} {
+		job := hourOn("a", 3)
+		job.Kind = c.kind
+		if got := jobreport.EndingOf(&job, []telemetry.Gap{c.gap}); got.Outcome != c.want {
+			t.Errorf("%s job, %s %v: got %v, want %s", c.kind, c.gap.Host, c.gap, got, c.want)
+		}
+	}
+}
+
+func TestFineNeedsEvidenceFromEveryHost(t *testing.T) {
+	for seed := range uint64(500) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		second := random.IntN(3615)
+		harmless := []change{reset(second, resetlog.Refused, false), finding(second, devicemgr.Drained)}
+		harmful := []change{
+			runs, endsUnseen, goesUnseen, reset(second, resetlog.OK, false), reset(second, resetlog.Refused, true),
+			finding(second, devicemgr.Hot), finding(second, devicemgr.Lost), finding(second, devicemgr.Resetting),
+			finding(second, "new\x1b[2J\ncode"),
+		}
+		parts := []accounting.Job{hourOn("a", 0), hourOn("b", 1), hourOn("c", 2)}[:1+random.IntN(3)]
+		changes := slices.Concat(harmless, harmful)
+		wantFine := true
+		for range random.IntN(4) {
+			n := random.IntN(len(changes))
+			changes[n](&parts[random.IntN(len(parts))])
+			wantFine = wantFine && n < len(harmless)
+		}
+		got := jobreport.EndingOf(&accounting.JoinHosts(parts)[0], nil)
+		if (got.Outcome == jobreport.HardwareFine) != wantFine || driver.Printable(got.Message) != got.Message {
+			t.Errorf("seed %d: got %q for %+v", seed, got, parts)
+		}
+	}
+}
+
+func TestLogBesideRecord(t *testing.T) {
+	for _, c := range []struct {
+		blame   joblog.Blame
+		outcome jobreport.Outcome
+		want    string
+	}{
+		{joblog.Hardware, jobreport.HardwareFine, "disagree: the log blames the hardware"},
+		{joblog.Program, jobreport.CardFailed, "disagree: the log does not blame the hardware"},
+		{joblog.Hardware, jobreport.WasReset, "disagree: the record shows a reset"},
+		{joblog.Unknown, jobreport.CardFailed, "Go by the record"},
+		{joblog.Hardware, jobreport.CardFailed, ""},
+		{joblog.Hardware, jobreport.Unobserved, ""},
+		{joblog.Program, jobreport.HardwareFine, ""},
+	} {
+		log := &joblog.Cause{Error: joblog.Error{Blame: c.blame}}
+		cause := jobreport.CauseOf(log, &jobreport.Ending{Outcome: c.outcome})
+		if (cause.Disagreement == nil) != (c.want == "") || !strings.Contains(cause.Report(), c.want) {
+			t.Errorf("%s and %s: got %s", c.blame, c.outcome, cause.Report())
+		}
+	}
+}
