@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -68,14 +69,17 @@ func writeJobsJSON(w io.Writer, jobs *jobreport.Listing, gaps []telemetry.Gap) e
 }
 
 func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
-	row := func(host string, cells ...string) {
+	row := func(host, allocated string, cells ...string) {
 		if len(jobs.Hosts) > 1 {
-			fmt.Fprint(w, host, "\t")
+			cells = slices.Insert(cells, 0, host)
+		}
+		if jobs.AnyAllocated {
+			cells = append(cells, allocated)
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	if withHeaders {
-		row("HOST", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
+		row("HOST", "ALLOCATED", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
 	}
 	var anyPartial, anyUnobserved bool
 	for job := range jobs.All() {
@@ -89,9 +93,9 @@ func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
 			energy += " (" + coverage + ")"
 			anyPartial = true
 		}
-		row(job.Host, jobreport.Label(job), orDash(string(job.User)), orDash(string(job.Command)), jobreport.IPUs(job),
-			words.LocalTime(job.Started), held, stateOf(job), energy, jobreport.Utilization(job),
-			orDash(strings.Join(jobreport.Problems(job), ",")))
+		row(jobreport.Hosts(job), allocatedTo(job), jobreport.Label(job), orDash(string(job.User)),
+			orDash(string(job.Command)), jobreport.IPUs(job), words.LocalTime(job.Started), held, stateOf(job), energy,
+			jobreport.Utilization(job), jobreport.ProblemList(job))
 	}
 	if anyUnobserved && withHeaders {
 		fmt.Fprintln(w, "? marks a job that was not observed for some of its time.")
@@ -99,6 +103,13 @@ func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
 	if anyPartial && withHeaders {
 		fmt.Fprintln(w, "A percentage after the energy is the share of the job's time that it covers.")
 	}
+}
+
+func allocatedTo(job *accounting.Job) string {
+	if !job.IsAllocation() {
+		return "-"
+	}
+	return fmt.Sprintf("%d for %s", len(job.AllocatedDevices), jobreport.Seconds(job.AllocatedSeconds()))
 }
 
 func stateOf(job *accounting.Job) string {
@@ -129,7 +140,8 @@ func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
 		"slurm_job", "container", "pod_uid", "pod_namespace", "pod_name",
 		"started", "ended", "devices", "device_ids", "held_seconds", "ipu_seconds", "unobserved_seconds",
 		"energy_joules", "measured_seconds", "peak_watts", "peak_die_celsius", "mean_utilization", "findings",
-		"serials")
+		"serials", "hosts", "slurm_account", "slurm_array", "slurm_name", "allocated_devices", "allocated_ipu_seconds",
+		"busy_ipu_seconds")
 	text := cli.OrMissing[accounting.Text]
 	for j := range jobs.All() {
 		rows.Add(
@@ -137,7 +149,8 @@ func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
 			text(j.SlurmJob), text(j.Container), text(j.PodUID), text(j.PodNamespace), text(j.PodName),
 			j.Started, j.Ended, j.Devices, j.DeviceIDs, j.HeldSeconds, j.IPUSeconds, j.UnobservedSeconds,
 			j.EnergyJoules, j.MeasuredSeconds, j.PeakWatts, j.PeakDieCelsius, j.MeanUtilization, jobreport.Problems(j),
-			serialsOf(j))
+			serialsOf(j), j.Hosts, text(j.SlurmAccount), text(j.SlurmArray), text(j.SlurmName), j.AllocatedDevices,
+			j.AllocatedIPUSeconds, j.BusyIPUSeconds)
 	}
 	return cmp.Or(jobs.Err(), rows.Close())
 }

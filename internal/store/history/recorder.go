@@ -203,7 +203,11 @@ func (r *Recorder) look(ctx context.Context, maxAge time.Duration) error {
 	defer r.looking.Unlock()
 	snapshot, err := r.sampler.Snapshot(ctx, maxAge)
 	if err == nil {
-		r.journal.observe(snapshot, withEndedNotes(snapshot, r.options.StateDir))
+		r.observe(snapshot)
 	}
 	return err
+}
+
+func (r *Recorder) observe(s *telemetry.Snapshot) {
+	r.journal.observe(s, withEndedNotes(s, r.options.StateDir))
 }

@@ -55,7 +55,7 @@ func (r testRecorder) crash() { r.store.Close() }
 func (r testRecorder) record(from, to int, holders ...driver.Holder) {
 	r.t.Helper()
 	for second := from; second <= to; second += 5 {
-		r.journal.observe(snapshotAt(second, holders...))
+		r.observe(snapshotAt(second, holders...))
 		check(r.t, r.ensureStore())
 		check(r.t, r.save(false))
 	}
@@ -136,7 +136,7 @@ func TestWhatCannotBeWrittenWaits(t *testing.T) {
 		if second < 20 {
 			snapshot = snapshotAt(second, ada)
 		}
-		r.journal.observe(snapshot)
+		r.observe(snapshot)
 		if r.save(false) == nil {
 			t.Fatal("the failure was not reported")
 		}
@@ -203,7 +203,7 @@ func TestGapsAreTheTimeThatWasNotObserved(t *testing.T) {
 	for second := 65; second <= 100; second += 5 {
 		blind := snapshotAt(second)
 		blind.Devices[0].Use = driver.Unknown
-		first.journal.observe(blind)
+		first.observe(blind)
 	}
 	first.record(105, 120)
 	first.crash()
@@ -347,7 +347,7 @@ func TestAWrongClockMarksNoObservedTimeAsLacking(t *testing.T) {
 				s := snapshotAt(second)
 				s.Time = s.Time.Add(off)
 				s.Boot = telemetry.Boot{ID: fmt.Sprint(booted), Seconds: float64(second - booted)}
-				r.journal.observe(s)
+				r.observe(s)
 				check(t, r.save(false))
 			}
 		}
@@ -414,11 +414,11 @@ func TestAFullDiskCostsOnlyTheSamplesThatJobsNeed(t *testing.T) {
 	}
 	samples := files(options, "samples-*")
 	fullUntil = 4
-	r.journal.observe(snapshotAt(3*86400 + 5))
+	r.observe(snapshotAt(3*86400 + 5))
 	if r.save(false) == nil || len(files(options, "samples-*")) != 4 {
 		t.Fatal("samples were removed, though no job was waiting")
 	}
-	r.journal.observe(snapshotAt(3*86400+10, ada))
+	r.observe(snapshotAt(3*86400+10, ada))
 	_ = r.save(false) // The sample of this look is lost.
 	if got := files(options, "samples-*"); !slices.Equal(got, samples[1:]) {
 		t.Errorf("the samples are %q", got)
@@ -436,7 +436,7 @@ func TestSamplesStayIfRemovingThemDoesNotHelp(t *testing.T) {
 	check(t, os.Truncate(files(options, "samples-*")[0], 1<<20))
 	r.store.options.Reserve = func(int) error { return syscall.ENOSPC }
 	for second := range 10 {
-		r.journal.observe(snapshotAt(3*86400+5*second, ada))
+		r.observe(snapshotAt(3*86400+5*second, ada))
 		if !isDiskFull(r.save(false)) {
 			t.Fatal("the failure was not reported")
 		}
@@ -463,7 +463,7 @@ func TestOnlyAFailingDiskLimitsEventsAndThatIsAGap(t *testing.T) {
 	expectGaps(t, options, OfEvents, Period{To: at(5)})
 
 	r.store.options.Reserve = func(int) error { return syscall.EIO }
-	r.journal.observe(snapshotAt(10))
+	r.observe(snapshotAt(10))
 	if r.save(false) == nil {
 		t.Fatal("the failure was not reported")
 	}

@@ -52,7 +52,7 @@ func TestTheHistoryOfRelease020OpensWholeAndGoesOn(t *testing.T) {
 	holder.UID = "0"
 	next.Devices[1].Holders = []driver.Holder{holder}
 	r := startRecorder(t, options)
-	r.journal.observe(&next)
+	r.observe(&next)
 	check(t, r.save(false))
 	expect("root: 2 jobs, 24.499 s, 2433.0 J; ", 7, "19:24:28-19:24:36", "19:25:39-19:25:49")
 }
@@ -80,7 +80,7 @@ func TestAChangeOfCardIsAnEventEvenIfTheSDKAnswersOnlyAfterTwoRestarts(t *testin
 		next.Devices = slices.Clone(last.Devices)
 		next.Devices[0].Serial = serial
 		r := startRecorder(t, options)
-		r.journal.observe(&next)
+		r.observe(&next)
 		check(t, r.save(true))
 		r.store.Close()
 	}

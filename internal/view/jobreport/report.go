@@ -20,7 +20,7 @@ func Report(job *accounting.Job, gaps ...telemetry.Gap) string {
 	row := func(label, value string) { fmt.Fprintf(&page, "  %-12s %s\n", label, value) }
 
 	fmt.Fprintf(&page, "%s\n\n", EndingOf(job, gaps).Message)
-	fmt.Fprintf(&page, "%s, on %s", Title(job), text(job.Host))
+	fmt.Fprintf(&page, "%s, on %s", Title(job), Hosts(job))
 	if job.Simulated {
 		page.WriteString(" (simulated)")
 	}
@@ -29,6 +29,24 @@ func Report(job *accounting.Job, gaps ...telemetry.Gap) string {
 	if job.UnobservedSeconds >= 1 || job.EndUnobserved {
 		row("Not observed", unobserved(job))
 	}
+	if names := slurmNames(job); names != "" {
+		row("In Slurm", names)
+	}
+	if job.IsAllocation() {
+		row("Allocated", allocated(job))
+	}
+	if len(job.Devices) > 0 {
+		writeUse(job, row)
+	}
+	page.WriteString(hostRows(job))
+	page.WriteString(charts(job))
+	page.WriteString(events(job))
+	page.WriteString(advice(job))
+	return page.String()
+}
+
+// writeUse writes the rows about the IPUs that the job opened.
+func writeUse(job *accounting.Job, row func(label, value string)) {
 	row("IPUs", devices(job))
 	if serials := cards(job); serials != "" {
 		row("Cards", serials)
@@ -46,22 +64,33 @@ func Report(job *accounting.Job, gaps ...telemetry.Gap) string {
 	}
 	if job.MeanUtilization != nil {
 		row("Utilisation", "mean "+Utilization(job))
+		row("Busy", Hours(job.Busy())+" IPU-hours")
 	} else {
 		row("Utilisation", fields.Missing)
 	}
-	page.WriteString(charts(&job.Chart))
-	page.WriteString(events(job))
-	return page.String()
+}
+
+func slurmNames(job *accounting.Job) string {
+	var names []string
+	add := func(label string, value accounting.Text) {
+		if value != "" {
+			names = append(names, label+" "+text(value))
+		}
+	}
+	add("name", job.SlurmName)
+	add("array task", job.SlurmArray)
+	add("account", job.SlurmAccount)
+	return strings.Join(names, ", ")
 }
 
 func when(job *accounting.Job) string {
 	started := words.LocalTime(job.Started)
 	if job.Ended == nil {
-		return fmt.Sprintf("since %s, still running (%s)", started, Seconds(job.HeldSeconds+job.UncountedSeconds()))
+		return fmt.Sprintf("since %s, still running (%s)", started, Seconds(max(job.HeldSeconds+job.UncountedSeconds(), job.AllocatedSeconds())))
 	}
 	length := Seconds(job.Ended.Sub(job.Started).Seconds())
 	// Between the steps of a job, it holds no IPU.
-	if job.Ended.Sub(job.FirstCounted()).Seconds()-job.HeldSeconds >= 2 {
+	if len(job.Devices) > 0 && job.Ended.Sub(job.FirstCounted()).Seconds()-job.HeldSeconds >= 2 {
 		length += ", with IPUs for " + Seconds(job.HeldSeconds)
 	}
 	return fmt.Sprintf("%s to %s (%s)", started, clock(*job.Ended, job), length)
@@ -93,7 +122,7 @@ func unobserved(job *accounting.Job) string {
 func devices(job *accounting.Job) string {
 	const maxAddresses = 2
 	value := IPUs(job)
-	if len(job.Devices) <= maxAddresses {
+	if len(job.Devices) <= maxAddresses && len(job.Parts) == 0 {
 		var addresses []string
 		for _, address := range job.Devices {
 			addresses = append(addresses, text(address))
@@ -126,18 +155,23 @@ func energy(job *accounting.Job) string {
 	case job.PeakWatts != nil || job.HeldSeconds == 0:
 		return fields.Missing + ": the job was seen only once"
 	}
-	return fields.Missing + ": no power was read; real IPUs need GCDA_MONITOR=1 in the job"
+	return fields.Missing + ": no power was read; real IPUs need GCDA_MONITOR=1 in the job, which monitor_jobs sets"
 }
 
 // charts draws each series that has a reading. Power and utilisation start at 0.
-func charts(chart *accounting.Chart) string {
+func charts(job *accounting.Job) string {
 	const coolCelsius = 20
+	chart := &job.Chart
 	points := max(len(chart.Watts), len(chart.DieCelsius), len(chart.Utilization))
 	if points < 2 {
 		return ""
 	}
 	var page strings.Builder
-	fmt.Fprintf(&page, "\nHighest in each %s\n", Seconds(float64(chart.StepSeconds)))
+	fmt.Fprintf(&page, "\nHighest in each %s", Seconds(float64(chart.StepSeconds)))
+	if len(job.Parts) > 0 {
+		page.WriteString(", on any one host")
+	}
+	page.WriteString("\n")
 	for _, series := range []struct {
 		label     string
 		levels    []accounting.Level
@@ -171,6 +205,7 @@ func sparkline(levels []accounting.Level, points int, low, high accounting.Level
 // An event is one line of the report. A finding that came back has one line.
 type event struct {
 	time, last time.Time
+	host       string // set in a job of several hosts
 	address    driver.Address
 	message    string
 	count      int
@@ -186,7 +221,7 @@ func events(job *accounting.Job) string {
 		if reset.Message != "" {
 			message += "; " + string(reset.Message)
 		}
-		list = append(list, event{time: reset.Time, address: reset.Address, message: message})
+		list = append(list, event{time: reset.Time, host: reset.Host, address: reset.Address, message: message})
 	}
 	if len(list) == 0 {
 		return "\nNo findings or resets were seen on its IPUs.\n"
@@ -196,7 +231,7 @@ func events(job *accounting.Job) string {
 	var page strings.Builder
 	page.WriteString("\nFindings and resets\n")
 	for _, e := range list {
-		fmt.Fprintf(&page, "  %s  %s  %s", clock(e.time, job), deviceName(job, e.address), text(e.message))
+		fmt.Fprintf(&page, "  %s  %s  %s", clock(e.time, job), deviceName(job, e.host, e.address), text(e.message))
 		if e.count > 1 {
 			fmt.Fprintf(&page, " (%d times, last at %s)", e.count, clock(e.last, job))
 		}
@@ -210,13 +245,13 @@ func events(job *accounting.Job) string {
 
 func findingEvents(job *accounting.Job) []event {
 	var list []event
-	index := map[[2]string]int{}
+	index := map[[3]string]int{}
 	for _, finding := range job.Findings {
-		key := [2]string{string(finding.Address), string(finding.Code)}
+		key := [3]string{finding.Host, string(finding.Address), string(finding.Code)}
 		if _, seen := index[key]; !seen {
 			index[key] = len(list)
 			message := string(finding.Code) + ": " + finding.Message
-			list = append(list, event{time: finding.Time, address: finding.Address, message: message})
+			list = append(list, event{time: finding.Time, host: finding.Host, address: finding.Address, message: message})
 		}
 		list[index[key]].count++
 		list[index[key]].last = finding.Time
@@ -224,7 +259,13 @@ func findingEvents(job *accounting.Job) []event {
 	return list
 }
 
-func deviceName(job *accounting.Job, address driver.Address) string {
+// deviceName names an IPU of a job. The host is "" unless the job has several.
+func deviceName(job *accounting.Job, host string, address driver.Address) string {
+	for n := range job.Parts {
+		if part := &job.Parts[n]; part.Host == host {
+			return text(host) + " " + deviceName(part, "", address)
+		}
+	}
 	if i := slices.Index(job.Devices, address); i >= 0 && i < len(job.DeviceIDs) {
 		return fmt.Sprintf("IPU %d", job.DeviceIDs[i])
 	}

@@ -37,10 +37,14 @@ func NewDocument(jobs []accounting.Job, gaps ...telemetry.Gap) Document {
 // Summary returns a job's figures on one line, as in
 // "IPUs 0-1 for 10m04s, 27.29 Wh, mean 164 W, peak 181 W, 99 °C, 91% utilisation; findings: hot".
 func Summary(job *accounting.Job) string {
-	parts := []string{namedIPUs(job) + " for " + Seconds(job.HeldSeconds)}
-	if job.EnergyJoules == nil {
+	var parts []string
+	if len(job.Devices) > 0 {
+		parts = append(parts, namedIPUs(job)+" for "+Seconds(job.HeldSeconds))
+	}
+	if len(job.Devices) > 0 && job.EnergyJoules == nil {
 		parts = append(parts, "energy not measured")
-	} else {
+	}
+	if job.EnergyJoules != nil {
 		energy := Energy(job.EnergyJoules)
 		if coverage := Percent(job.Coverage()); coverage != "100%" {
 			energy += " over " + coverage + " of the time"
@@ -52,6 +56,9 @@ func Summary(job *accounting.Job) string {
 	}
 	if job.MeanUtilization != nil {
 		parts = append(parts, Utilization(job)+" utilisation")
+	}
+	if len(job.Devices) < len(job.AllocatedDevices) {
+		parts = append(parts, givenAndOpened(job))
 	}
 	summary := strings.Join(parts, ", ")
 	if problems := Problems(job); len(problems) > 0 {
@@ -117,8 +124,17 @@ func Problems(job *accounting.Job) []string {
 	return problems
 }
 
-// IPUs returns the ids of the job's IPUs, as in "0-3,6".
+// ProblemList is Problems for a table's cell.
+func ProblemList(job *accounting.Job) string { return cmp.Or(strings.Join(Problems(job), ","), "-") }
+
+// IPUs returns the ids of the IPUs that the job opened, as in "0-3,6". Of a job on several hosts, it counts them.
 func IPUs(job *accounting.Job) string {
+	if len(job.Devices) == 0 {
+		return "none"
+	}
+	if len(job.Parts) > 0 {
+		return fmt.Sprintf("%d in all", len(job.Devices))
+	}
 	return devicemgr.FormatIDs(slices.Compact(slices.Sorted(slices.Values(job.DeviceIDs))))
 }
 
