@@ -50,7 +50,9 @@ func (records OpenRecords) SettledNotes() (ids []string) {
 func (t *Tracker) observeAllocations(step *interval) (finished []Job) {
 	notes := make(map[string]*allocation.Allocation, len(step.after.Allocations))
 	for i := range step.after.Allocations {
-		if note := &step.after.Allocations[i]; notes[note.ID] == nil || note.HasEnded() {
+		note := &step.after.Allocations[i]
+		isAnonymous := note.Scheduler() == ""
+		if !isAnonymous && (notes[note.ID] == nil || note.HasEnded()) {
 			notes[note.ID] = note
 		}
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -19,10 +20,11 @@ const stepError = 2.1
 
 // answers are what gc-jobs and gc-monitor --events would say at the end.
 type answers struct {
-	jobs   []accounting.Job
-	usage  []history.Usage
-	gaps   []telemetry.Gap
-	events []telemetry.Event
+	jobs     []accounting.Job
+	usage    []history.Usage
+	accounts []history.Usage
+	gaps     []telemetry.Gap
+	events   []telemetry.Event
 
 	// The bills of the life's first month and of the rest, by the true time.
 	bills []bill
@@ -36,6 +38,7 @@ type bill struct {
 
 var checks = []func(*life, *answers){
 	checkJobs, checkReadings, checkResets, checkTotals, checkBills, checkGapsHaveACause, checkEvents,
+	checkAllocations, checkAccounts,
 }
 
 func ask(l *life) *answers {
@@ -46,6 +49,7 @@ func ask(l *life) *answers {
 	a.jobs, err = jobreport.List(reader, history.Filter{})
 	l.check(err)
 	a.usage = l.addUp(reader, history.Filter{}, history.ByUser)
+	a.accounts = l.addUp(reader, history.Filter{}, history.ByAccount)
 	a.gaps, err = reader.Gaps("", history.OfJobs, history.Period{To: reader.Observed})
 	l.check(err)
 	for event, err := range reader.Events(history.Period{}) {
@@ -72,7 +76,7 @@ func (l *life) addUp(reader *history.Reader, filter history.Filter, by history.B
 // recordsOf returns the jobs of the answer that have a job's command.
 func (a *answers) recordsOf(j *job) []accounting.Job {
 	return slices.DeleteFunc(slices.Clone(a.jobs), func(record accounting.Job) bool {
-		return string(record.Command) != j.command
+		return string(cmp.Or(record.Command, record.SlurmName)) != j.command
 	})
 }
 
@@ -125,7 +129,7 @@ func inGap(t time.Time, gaps []telemetry.Gap) bool {
 
 // checkJobs checks that no job is split, doubled or missing, and that each has its own user and its true time.
 func checkJobs(l *life, a *answers) {
-	found := 0
+	found := len(a.jobs) - len(slices.DeleteFunc(slices.Clone(a.jobs), isIdler))
 	for _, j := range l.jobs {
 		gaps := a.gaps
 		if isCalm(j, l.troubled) {

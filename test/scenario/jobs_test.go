@@ -25,6 +25,7 @@ type job struct {
 	user    user
 	cgroup  string
 	ipus    []*hosttree.IPU
+	grant   *grant // nil unless Slurm gave it the IPUs
 
 	steps    []*period // in which it held its IPUs
 	pids     []int     // of the step that is running
@@ -75,6 +76,7 @@ func (l *life) startJob(owner user, cgroup string, ipus, steps int) {
 		}
 	}
 	l.jobs = append(l.jobs, j)
+	l.prolog(j)
 	l.startStep(j, steps)
 }
 
@@ -148,6 +150,7 @@ func (l *life) endJob(j *job) {
 		return
 	}
 	l.endStep(j)
+	l.epilog(j)
 	j.over = true
 	for _, ipu := range j.ipus {
 		l.taken[ipu.ID] = false
@@ -155,7 +158,7 @@ func (l *life) endJob(j *job) {
 }
 
 func (l *life) endAllJobs() {
-	for _, j := range l.jobs {
+	for _, j := range slices.Concat(l.jobs, l.idlers) {
 		l.endJob(j)
 	}
 }

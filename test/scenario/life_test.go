@@ -38,6 +38,8 @@ type life struct {
 	removed    map[int]bool // the IPUs that are off the bus
 	cards      []*card      // the one in each IPU's place
 	jobs       []*job
+	idlers     []*job // these open no IPU
+	grants     []*grant
 	lastPID    int
 	lastSerial int
 	noDriver   bool
@@ -151,6 +153,8 @@ func (l *life) windDown() {
 		synctest.Wait()
 		l.runDue()
 	}
+	_, err := l.slurm().Running() // The health check ends the allocations of earlier boots.
+	l.check(err)
 	time.Sleep(pick(l, 30*time.Second, 90*time.Second)) // with and without records that are still open
 	l.exporter.stop()
 }

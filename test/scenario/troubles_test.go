@@ -32,6 +32,7 @@ var troublesWhileUp = []trouble{
 	{5 * time.Minute, (*life).interruptExporter},
 	{10 * time.Minute, (*life).fillDisk},
 	{10 * time.Minute, (*life).upsetClock},
+	{3 * time.Minute, (*life).wasteIPU},
 }
 
 func (l *life) upsetSDK() {
@@ -174,6 +175,7 @@ func (l *life) reboot() {
 	l.down = begin(&l.troubled)
 	l.killExporter()
 	running := l.attachedJobs()
+	l.cutOffGrants()
 	l.endAllJobs()
 	time.Sleep(pick(l, l.between(20, 90), l.between(600, 7200), 35*day))
 	l.workOnCards()

@@ -20,7 +20,7 @@ func killedJob() *accounting.Job {
 		Started: at(0), Ended: new(at(604)), Devices: []driver.Address{address}, DeviceIDs: []int{3},
 		HeldSeconds: 604, IPUSeconds: 604, UnobservedSeconds: 4,
 		EnergyJoules: new(98250.0), MeasuredSeconds: 600, MeasuredIPUSeconds: 600,
-		PeakWatts: new(181.2), PeakDieCelsius: new(99.0), MeanUtilization: new(0.91),
+		PeakWatts: new(181.2), PeakDieCelsius: new(99.0), MeanUtilization: new(0.91), UtilizationIPUSeconds: 604,
 		Findings: []accounting.JobFinding{
 			{Time: at(500), Address: address, Code: "hot", Message: "too hot"},
 			{Time: at(598), Address: address, Code: "hot", Message: "too hot"},
@@ -41,6 +41,7 @@ Slurm job 42427: python3, user ada, on ipu-07
   Power        mean 164 W, peak 181 W
   Temperature  peak 99.0 °C
   Utilisation  mean 91%
+  Busy         0.15 IPU-hours
 
 Highest in each 2m40s
   Power        ▁▄·█
