@@ -226,11 +226,14 @@ func (j *Job) addOpened(step *interval, note *allocation.Allocation) {
 	}
 }
 
-// allocationOf returns the latest allocation of a holder's job, or nil.
-func (i *interval) allocationOf(holder *driver.Holder) *allocation.Allocation {
+// allocationOf returns the latest allocation of a job, or nil. A process of another user than the allocation's must be
+// on its IPUs, so that nobody can bill an account by imitating the name of a job.
+func (i *interval) allocationOf(seen *sighting) *allocation.Allocation {
 	var latest *allocation.Allocation
 	for n := range i.after.Allocations {
-		if note := &i.after.Allocations[n]; note.Owns(holder) && (latest == nil || latest.HasEnded()) {
+		note := &i.after.Allocations[n]
+		isOwn := note.Owns(seen.holder) && (note.UID == seen.holder.UID || note.Has(seen.devices[0].Address))
+		if isOwn && (latest == nil || latest.HasEnded()) {
 			latest = note
 		}
 	}

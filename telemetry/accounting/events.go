@@ -47,7 +47,8 @@ func (j *Job) addResets(step *interval) {
 		}
 		killed := slices.ContainsFunc(entry.Killed, func(holder driver.Holder) bool {
 			age, known := step.ageOf(&holder)
-			hasOnlyThePID := known && age < j.progress.Uses[u].ReleasedSeconds
+			use := &j.progress.Uses[u]
+			hasOnlyThePID := known && use.Released && step.ago(age).After(use.LastSeen)
 			return slices.Contains(j.PIDs, holder.PID) && !hasOnlyThePID ||
 				j.Kind != Process && JobOf(&holder).stable() == j.key().stable()
 		})

@@ -100,7 +100,7 @@ func (j *Job) next(step *interval, seen *sighting) *Job {
 	held := map[driver.Address]bool{}
 	if seen != nil {
 		job.identify(seen)
-		if note := step.allocationOf(seen.holder); note != nil {
+		if note := step.allocationOf(seen); note != nil {
 			job.takeNames(note)
 		}
 		for i := range seen.devices {

@@ -90,6 +90,7 @@ func checkAllocations(l *life, a *answers) {
 			want.least = 0
 		}
 		switch {
+		case l.mayBeLostWithState(g.period.to) && len(records) < 2:
 		case len(records) != 1:
 			l.t.Errorf("%d records of %+v", len(records), g)
 		case !want.has(records[0].AllocatedSeconds()) || records[0].EndUnobserved && !g.cutOff && isIdler(records[0]):

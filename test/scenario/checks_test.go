@@ -139,7 +139,7 @@ func checkJobs(l *life, a *answers) {
 		records := a.recordsOf(j)
 		found += len(records)
 		switch {
-		case len(records) == 0 && want.least > 0:
+		case len(records) == 0 && want.least > 0 && !l.mayBeLostWithState(j.steps[len(j.steps)-1].to):
 			l.t.Errorf("missing: %v", j)
 		case len(records) > 1:
 			l.t.Errorf("%d jobs for %v", len(records), j)
@@ -155,6 +155,12 @@ func checkJobs(l *life, a *answers) {
 	if found != len(a.jobs) || found < 10 {
 		l.t.Errorf("%d of the answer's %d jobs are real", found, len(a.jobs))
 	}
+}
+
+// mayBeLostWithState reports whether running.json was damaged when it alone had a job that had ended. A full disk
+// prolongs that time.
+func (l *life) mayBeLostWithState(ended time.Time) bool {
+	return slices.ContainsFunc(l.damagedAt, func(at time.Time) bool { return at.After(ended) && at.Sub(ended) < 5*time.Minute })
 }
 
 // checkReadings checks that a job's figures come from its own readings, and that its energy covers what it says.

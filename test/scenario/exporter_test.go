@@ -75,13 +75,18 @@ func (l *life) startExporter() {
 
 // killExporter leaves the files as they are at this moment, as SIGKILL does.
 func (l *life) killExporter() {
-	dir := history.Dir(l.stateDir)
-	kept := l.t.TempDir() + "/history"
 	synctest.Wait()
-	l.check(os.CopyFS(kept, os.DirFS(dir)))
+	kept := map[string]string{}
+	for _, dir := range []string{history.Dir(l.stateDir), l.stateDir + "/allocations"} {
+		l.check(os.MkdirAll(dir, 0o755))
+		kept[dir] = l.t.TempDir() + "/kept"
+		l.check(os.CopyFS(kept[dir], os.DirFS(dir)))
+	}
 	l.exporter.stop()
-	l.check(os.RemoveAll(dir))
-	l.check(os.Rename(kept, dir))
+	for dir, copied := range kept {
+		l.check(os.RemoveAll(dir))
+		l.check(os.Rename(copied, dir))
+	}
 }
 
 // reserve plays the disk.

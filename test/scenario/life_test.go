@@ -50,6 +50,7 @@ type life struct {
 
 	// The true times at which the history may be incomplete, and at which the SDK was slow or failing.
 	troubled, sdkTroubled []*period
+	damagedAt             []time.Time // when running.json was
 	// These are nil while that trouble is absent.
 	down, diskFull, wrongClock, sdkTrouble *period
 	// clocks are the offsets that the clock has had.

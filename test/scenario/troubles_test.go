@@ -148,6 +148,7 @@ func (l *life) damageRunningJobs() {
 		return // The disk has been full from the start.
 	}
 	l.note("running.json is damaged")
+	l.damagedAt = append(l.damagedAt, time.Now())
 	content[l.random.IntN(1<<30)%len(content)] ^= 1
 	l.check(os.WriteFile(path, content, 0o644))
 }

@@ -223,7 +223,8 @@ func TestGapsAreTheTimeThatWasNotObserved(t *testing.T) {
 	}
 	defer reader.Close()
 	hole := telemetry.NewGap("", at(0), at(30), "")
-	gaps, err := reader.SampleGaps("", Period{at(0), at(30)}, []telemetry.Gap{hole})
+	known, err := reader.Gaps("", OfEvents, Period{at(0), at(30)})
+	gaps := SampleGaps("", known, []telemetry.Gap{hole})
 	if err != nil || len(gaps) != 2 || gaps[0].Reason != whyStalled || !gaps[1].Lost || !gaps[1].To.Equal(at(20)) {
 		t.Errorf("the samples lack %v (%v)", gaps, err)
 	}
