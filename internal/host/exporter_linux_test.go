@@ -16,6 +16,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/host/socket"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 	"example.com/gctools/test/hosttree"
 )
 
@@ -367,5 +368,44 @@ func TestHiddenProcessesStayHidden(t *testing.T) {
 	}
 	if !strings.Contains(answerTo(0), "python3") {
 		t.Error("a process is hidden from root")
+	}
+}
+
+func TestHiddenAllocationsOnlySayWhichIPUsAreTaken(t *testing.T) {
+	w := watch(t)
+	w.Put("proc/mounts", "proc /proc proc rw,hidepid=invisible 0 0")
+	writer := w.exporter.AllocationWriter(allocation.Slurm)
+	for i, given := range []allocation.Allocation{
+		{SlurmJob: "1", UID: "1300", SlurmName: "own-job"},
+		{SlurmJob: "secret", UID: "1301", User: "secret", SlurmName: "secret", SlurmAccount: "secret", SlurmArray: "secret"},
+		{PodName: "secret", PodNamespace: "secret"},
+	} {
+		given.Devices = []driver.Address{w.IPUs[i].Address}
+		given.Began = writer.Now()
+		if err := writer.Begin(&given); err != nil {
+			t.Fatal(err)
+		}
+	}
+	answerTo := func(uid int) *telemetry.Snapshot {
+		answer, err := w.exporter.Answer(t.Context(), socket.Peer{UID: uid}, w.exporter.question())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return answer.Snapshot
+	}
+	for reader, c := range map[string]struct {
+		snapshot    *telemetry.Snapshot
+		own, secret bool
+	}{
+		"root":         {answerTo(0), true, true},
+		"a user":       {answerTo(1300), true, false},
+		"a web client": {WithoutHolders(answerTo(0)), false, false},
+	} {
+		encoded, _ := json.Marshal(c.snapshot.Allocations)
+		got := string(encoded)
+		if len(c.snapshot.Allocations) != 3 || strings.Contains(got, "own-job") != c.own ||
+			strings.Contains(got, "secret") != c.secret {
+			t.Errorf("%s gets %s", reader, got)
+		}
 	}
 }
