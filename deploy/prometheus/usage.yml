@@ -1,5 +1,5 @@
-# Who used how much: IPU-hours and energy by user and by Slurm job. docs/metrics.md explains the results.
-# Check a change with: promtool test rules usage_test.yml
+# Who used how much: IPU-hours allocated, held and busy, and energy, by user, Slurm job, account and namespace.
+# docs/metrics.md explains the results. Check a change with: promtool test rules usage_test.yml
 groups:
   # One series for each IPU of the fleet. Every host of an IPU-POD reports its IPUs, whose addresses end in :N.
   - name: ipu-fleet
@@ -17,12 +17,13 @@ groups:
   - name: ipu-usage
     interval: 1m
     rules:
-      # The IPUs whose use is known from a scrape of this minute.
+      # The IPUs of this minute's scrapes.
+      - record: device:ipu_present:info
+        expr: group by (instance, address, card) (time() - timestamp(ipu_info) < 60)
+
+      # Those whose use is known.
       - record: device:ipu_seen:timestamp_seconds
-        expr: |
-          time() * group by (instance, address, card) (
-            time() - timestamp(ipu_info) < 60 and on (instance, address) (ipu_attached or ipu_holder_info)
-          )
+        expr: time() * device:ipu_present:info and on (instance, address) (ipu_attached or ipu_holder_info)
 
       # The minutes since an IPU was last seen, which is 1 unless scrapes were missed.
       - record: device:ipu_elapsed:minutes
@@ -37,7 +38,7 @@ groups:
       # One series for each user and job on an IPU, however many processes they have there.
       - record: reported:ipu_holder:info
         expr: |
-          group by (instance, address, attached_from, user, slurm_job) (ipu_holder_info)
+          group by (instance, address, attached_from, user, slurm_job, slurm_account, pod_namespace, pod_name) (ipu_holder_info)
           * on (instance, address) group_left (card) topk by (instance, address) (1, 0 * device:ipu_seen:timestamp_seconds + 1)
 
       # Every host of an IPU-POD reports its IPUs. Count the holder's own host, or one other if that is down.
@@ -55,13 +56,18 @@ groups:
           counted:ipu_holder:info
           / on (instance, address) group_left count by (instance, address) (counted:ipu_holder:info)
 
-      # A card's energy is divided among those of its IPUs that are attached.
-      - record: holder:ipu_card:share
+      # A card's IPUs share its energy by their own readings, or equally if one has none. A free IPU's share is nobody's.
+      - record: device:ipu_power:watts
+        expr: max by (instance, address) (ipu_power_watts) * on (instance, address) group_right device:ipu_present:info
+      - record: device:ipu_card:share
         expr: |
-          holder:ipu_attached:share
-          / on (instance, card) group_left count by (instance, card) (
-            device:ipu_seen:timestamp_seconds and on (instance, address) ipu_attached == 1
+          (
+            device:ipu_power:watts / on (instance, card) group_left () (sum by (instance, card) (device:ipu_power:watts) > 0)
+            unless on (instance, card) (device:ipu_present:info unless device:ipu_power:watts)
           )
+          or device:ipu_present:info / on (instance, card) group_left count by (instance, card) (device:ipu_present:info)
+      - record: holder:ipu_card:share
+        expr: holder:ipu_attached:share * on (instance, address, card) group_left device:ipu_card:share
 
       # The missed minutes go to a holder who had the IPU both before and after them, unless another host of the
       # IPU-POD has counted that IPU meanwhile. For any other holder this is 0.
@@ -142,15 +148,59 @@ groups:
           )
           or (card:ipu_measured_seconds:last and card:ipu_counters_restarted:info)
 
-      - record: user_slurm_job:ipu_attached:sum
-        expr: sum by (user, slurm_job) (holder:ipu_attached:share)
-      - record: user_slurm_job:ipu_attached:missed_minutes
-        expr: sum by (user, slurm_job) (holder:ipu_attached:missed_minutes)
+      # An allocated IPU counts even while it is lost, or its use is unknown.
+      - record: reported:ipu_allocation_age:seconds
+        expr: |
+          group by (instance, address, user, slurm_job, slurm_account, pod_namespace, pod_name) (ipu_allocation_info)
+          * on (instance, address) group_left max by (instance, address) (ipu_allocation_age_seconds)
+          * on (instance, address) group_left (card) topk by (instance, address) (1, device:ipu_present:info)
+
+      # An IPU of an IPU-POD counts once, though a job was given it on several hosts.
+      - record: allocation:ipu_age:seconds
+        expr: |
+          reported:ipu_allocation_age:seconds{address!~".*:[0-9]+"}
+          or max without (instance) (reported:ipu_allocation_age:seconds{address=~".*:[0-9]+"})
+      - record: allocation:ipu_counted:timestamp_seconds
+        expr: time() + 0 * allocation:ipu_age:seconds
+
+      # An allocation gets the minutes since it was last counted, or if it is new, since its IPU was last seen.
+      - record: allocation:ipu_elapsed:minutes
+        expr: |
+          round((
+            allocation:ipu_counted:timestamp_seconds - last_over_time(allocation:ipu_counted:timestamp_seconds[60m] offset 1ms)
+          ) / 60)
+          or 0 * allocation:ipu_age:seconds + on (instance, address) group_left device:ipu_elapsed:minutes
+          or 0 * allocation:ipu_age:seconds + 1
+
+      # The series of an owner are what to add up for any period. An owner is one user's Slurm job or Kubernetes pod, or
+      # all of a user's other processes. No allocation gets more minutes than it has lasted.
+      - record: owner:ipu_allocated_seconds:increase1m
+        expr: |
+          60 * sum by (user, slurm_job, slurm_account, pod_namespace, pod_name) (
+            clamp_min(
+              allocation:ipu_elapsed:minutes < ceil(allocation:ipu_age:seconds / 60) or ceil(allocation:ipu_age:seconds / 60), 1
+            )
+          )
+      - record: owner:ipu_attached_seconds:increase1m
+        expr: |
+          60 * sum by (user, slurm_job, slurm_account, pod_namespace, pod_name) (
+            holder:ipu_attached:share + holder:ipu_attached:missed_minutes
+          )
+
+      # The utilisation is the mean of this minute's scrapes in which the IPU was held.
+      - record: owner:ipu_busy_seconds:increase1m
+        expr: |
+          60 * sum by (user, slurm_job, slurm_account, pod_namespace, pod_name) (
+            (holder:ipu_attached:share + holder:ipu_attached:missed_minutes)
+            * on (instance, address) group_left max by (instance, address) (
+              clamp_max(avg_over_time(ipu_utilization_ratio[1m]) / (avg_over_time(ipu_attached[1m]) > 0), 1)
+            )
+          )
 
       # A counter's rise is spread evenly over the minutes that it covers, and a holder gets those that are theirs.
-      - record: user_slurm_job:ipu_energy_joules:increase1m
+      - record: owner:ipu_energy_joules:increase1m
         expr: |
-          sum by (user, slurm_job) (
+          sum by (user, slurm_job, slurm_account, pod_namespace, pod_name) (
             (holder:ipu_card:share + holder:ipu_card:missed_minutes)
             * on (instance, card) group_left card:ipu_energy_joules:increase1m
             / on (instance, address) group_left device:ipu_elapsed:minutes
@@ -158,14 +208,23 @@ groups:
           )
 
       # The IPU-seconds for which the power was known; 0 for a job whose power never is.
-      - record: user_slurm_job:ipu_measured_seconds:increase1m
+      - record: owner:ipu_measured_seconds:increase1m
         expr: |
-          sum by (user, slurm_job) (
+          sum by (user, slurm_job, slurm_account, pod_namespace, pod_name) (
             (holder:ipu_attached:share + holder:ipu_attached:missed_minutes)
             * on (instance, card) group_left card:ipu_measured_seconds:increase1m
             / on (instance, address) group_left device:ipu_elapsed:minutes
           )
-          or 0 * user_slurm_job:ipu_attached:sum
+          or 0 * owner:ipu_attached_seconds:increase1m
+
+      - record: user_slurm_job:ipu_attached:sum
+        expr: sum by (user, slurm_job) (holder:ipu_attached:share)
+      - record: user_slurm_job:ipu_attached:missed_minutes
+        expr: sum by (user, slurm_job) (holder:ipu_attached:missed_minutes)
+      - record: user_slurm_job:ipu_energy_joules:increase1m
+        expr: sum by (user, slurm_job) (owner:ipu_energy_joules:increase1m)
+      - record: user_slurm_job:ipu_measured_seconds:increase1m
+        expr: sum by (user, slurm_job) (owner:ipu_measured_seconds:increase1m)
 
   # Totals of the last day. The range is a second short of one, so that Prometheus 2, which takes in both of its
   # ends, sees 1440 samples as Prometheus 3 does.
@@ -197,3 +256,46 @@ groups:
           clamp_max(
             sum by (slurm_job) (sum_over_time(user_slurm_job:ipu_measured_seconds:increase1m{slurm_job!=""}[86399s]))
             / (slurm_job:ipu_attached_hours:sum1d * 3600), 1)
+
+      - record: owner:ipu_allocated_hours:day
+        expr: sum_over_time(owner:ipu_allocated_seconds:increase1m[86399s]) / 3600
+      - record: owner:ipu_attached_hours:day
+        expr: sum_over_time(owner:ipu_attached_seconds:increase1m[86399s]) / 3600
+      - record: owner:ipu_busy_hours:day
+        expr: sum_over_time(owner:ipu_busy_seconds:increase1m[86399s]) / 3600
+      - record: owner:ipu_measured_hours:day
+        expr: sum_over_time(owner:ipu_measured_seconds:increase1m[86399s]) / 3600
+      - record: owner:ipu_energy_joules:day
+        expr: sum_over_time(owner:ipu_energy_joules:increase1m[86399s])
+
+      - record: user:ipu_allocated_hours:sum1d
+        expr: sum by (user) (owner:ipu_allocated_hours:day)
+      - record: user:ipu_busy_hours:sum1d
+        expr: sum by (user) (owner:ipu_busy_hours:day)
+
+      - record: slurm_job:ipu_allocated_hours:sum1d
+        expr: sum by (slurm_job) (owner:ipu_allocated_hours:day{slurm_job!=""})
+      - record: slurm_job:ipu_busy_hours:sum1d
+        expr: sum by (slurm_job) (owner:ipu_busy_hours:day{slurm_job!=""})
+
+      - record: slurm_account:ipu_allocated_hours:sum1d
+        expr: sum by (slurm_account) (owner:ipu_allocated_hours:day{slurm_account!=""})
+      - record: slurm_account:ipu_attached_hours:sum1d
+        expr: sum by (slurm_account) (owner:ipu_attached_hours:day{slurm_account!=""})
+      - record: slurm_account:ipu_busy_hours:sum1d
+        expr: sum by (slurm_account) (owner:ipu_busy_hours:day{slurm_account!=""})
+      - record: slurm_account:ipu_energy_joules:sum1d
+        expr: sum by (slurm_account) (owner:ipu_energy_joules:day{slurm_account!=""})
+      - record: slurm_account:ipu_power_measured:ratio1d
+        expr: clamp_max(sum by (slurm_account) (owner:ipu_measured_hours:day) / slurm_account:ipu_attached_hours:sum1d, 1)
+
+      - record: pod_namespace:ipu_allocated_hours:sum1d
+        expr: sum by (pod_namespace) (owner:ipu_allocated_hours:day{pod_namespace!=""})
+      - record: pod_namespace:ipu_attached_hours:sum1d
+        expr: sum by (pod_namespace) (owner:ipu_attached_hours:day{pod_namespace!=""})
+      - record: pod_namespace:ipu_busy_hours:sum1d
+        expr: sum by (pod_namespace) (owner:ipu_busy_hours:day{pod_namespace!=""})
+      - record: pod_namespace:ipu_energy_joules:sum1d
+        expr: sum by (pod_namespace) (owner:ipu_energy_joules:day{pod_namespace!=""})
+      - record: pod_namespace:ipu_power_measured:ratio1d
+        expr: clamp_max(sum by (pod_namespace) (owner:ipu_measured_hours:day) / pod_namespace:ipu_attached_hours:sum1d, 1)

@@ -41,7 +41,7 @@ tests:
       - {series: 'ipu_holder_info{instance="a", address="0000:10:00.0", user="ml"}', values: _ 1x59}
       - {series: 'ipu_holder_info{instance="a", address="0000:11:00.0", user="nlp"}', values: _ 1x59}
       - {series: 'ipu_holder_info{instance="a", address="0000:11:00.0", user="vision"}', values: _ 1x59}
-      # Here the card's other IPU is free, so the one holder has all of its energy.
+      # Here the card's other IPU is free, and its half of the energy is nobody's.
       - {series: 'ipu_info{instance="b", address="0000:10:00.0", card="c2"}', values: 1x60}
       - {series: 'ipu_info{instance="b", address="0000:11:00.0", card="c2"}', values: 1x60}
       - {series: 'ipu_attached{instance="b", address="0000:10:00.0"}', values: 1x60}
@@ -60,7 +60,7 @@ tests:
           - {labels: 'user:ipu_energy_joules:sum1d{user="ml"}', value: 360000}
           - {labels: 'user:ipu_energy_joules:sum1d{user="nlp"}', value: 180000}
           - {labels: 'user:ipu_energy_joules:sum1d{user="vision"}', value: 180000}
-          - {labels: 'user:ipu_energy_joules:sum1d{user="serving"}', value: 60000}
+          - {labels: 'user:ipu_energy_joules:sum1d{user="serving"}', value: 30000}
       - expr: count(device:ipu_counted:info)
         eval_time: 1h
         exp_samples: [{labels: '{}', value: 4}]
@@ -211,7 +211,7 @@ tests:
         exp_samples: [{labels: '{user="ml"}', value: 20}, {labels: '{user="nlp"}', value: 4}]
       - expr: round(user:ipu_energy_joules:sum1d)
         eval_time: 20m
-        exp_samples: [{labels: '{user="ml"}', value: 96000}, {labels: '{user="nlp"}', value: 12000}]
+        exp_samples: [{labels: '{user="ml"}', value: 60000}, {labels: '{user="nlp"}', value: 12000}]
       - expr: round(user:ipu_power_measured:ratio1d * 100)
         eval_time: 20m
         exp_samples: [{labels: '{user="ml"}', value: 100}, {labels: '{user="nlp"}', value: 100}]
@@ -371,3 +371,116 @@ tests:
         eval_time: 1h
         exp_samples:
           - {labels: 'user:ipu_attached_hours:sum1d{user="ml"}', value: 0.5}
+
+  - name: a card's IPUs share its energy by their own readings, or equally if one has none
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="p0", card="x"}', values: 1x60}
+      - {series: 'ipu_power_watts{instance="a", address="p0"}', values: 150x60}
+      - {series: 'ipu_holder_info{instance="a", address="p0", user="ml"}', values: 1x60}
+      - {series: 'ipu_info{instance="a", address="p1", card="x"}', values: 1x60}
+      - {series: 'ipu_power_watts{instance="a", address="p1"}', values: 50x60}
+      - {series: 'ipu_holder_info{instance="a", address="p1", user="nlp"}', values: 1x60}
+      - {series: 'ipu_info{instance="a", address="p2", card="y"}', values: 1x60}
+      - {series: 'ipu_power_watts{instance="a", address="p2"}', values: 150x60}
+      - {series: 'ipu_holder_info{instance="a", address="p2", user="vision"}', values: 1x60}
+      - {series: 'ipu_info{instance="a", address="p3", card="y"}', values: 1x60}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+12000x60}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x60}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="y"}', values: 0+12000x60}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="y"}', values: 0+60x60}
+    promql_expr_test:
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{user="ml"}', value: 540000}
+          - {labels: '{user="nlp"}', value: 180000}
+          - {labels: '{user="vision"}', value: 360000}
+
+  - name: a job is given two IPUs, opens one half way through and loses the other, and a pod has no readings
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="p0", card="x"}', values: 1x60}
+      - series: ipu_allocation_info{instance="a", address="p0", user="ml", slurm_job="7", slurm_account="physics"}
+        values: _ 1x59
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="p0"}', values: _ 30+60x59}
+      - {series: 'ipu_info{instance="a", address="p1", card="y"}', values: 1x60}
+      - series: ipu_allocation_info{instance="a", address="p1", user="ml", slurm_job="7", slurm_account="physics"}
+        values: _ 1x59
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="p1"}', values: _ 30+60x59}
+      - {series: 'ipu_info{instance="a", address="p2", card="z"}', values: 1x60}
+      - {series: 'ipu_allocation_info{instance="a", address="p2", pod_namespace="speech", pod_name="x"}', values: _ 1x59}
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="p2"}', values: _ 30+60x59}
+      - {series: 'ipu_attached{instance="a", address="p0"}', values: 0x30 1x29}
+      - {series: 'ipu_utilization_ratio{instance="a", address="p0"}', values: 0x30 0.5x29}
+      - series: ipu_holder_info{instance="a", address="p0", user="ml", slurm_job="7", slurm_account="physics"}
+        values: _x31 1x29
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="x"}', values: 0+6000x60}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="x"}', values: 0+60x60}
+      - {series: 'ipu_attached{instance="a", address="p2"}', values: 1x60}
+      - series: ipu_holder_info{instance="a", address="p2", user="root", pod_namespace="speech", pod_name="x"}
+        values: _ 1x59
+    promql_expr_test:
+      - expr: '{__name__=~"(slurm_account|pod_namespace):.*"}'
+        eval_time: 1h
+        exp_samples:
+          - {labels: 'slurm_account:ipu_allocated_hours:sum1d{slurm_account="physics"}', value: 2}
+          - {labels: 'slurm_account:ipu_attached_hours:sum1d{slurm_account="physics"}', value: 0.5}
+          - {labels: 'slurm_account:ipu_busy_hours:sum1d{slurm_account="physics"}', value: 0.25}
+          - {labels: 'slurm_account:ipu_energy_joules:sum1d{slurm_account="physics"}', value: 180000}
+          - {labels: 'slurm_account:ipu_power_measured:ratio1d{slurm_account="physics"}', value: 1}
+          - {labels: 'pod_namespace:ipu_allocated_hours:sum1d{pod_namespace="speech"}', value: 1}
+          - {labels: 'pod_namespace:ipu_attached_hours:sum1d{pod_namespace="speech"}', value: 1}
+          - {labels: 'pod_namespace:ipu_power_measured:ratio1d{pod_namespace="speech"}', value: 0}
+      - expr: '{__name__=~"(user|slurm_job):ipu_(allocated|busy).*"}'
+        eval_time: 1h
+        exp_samples:
+          - {labels: 'user:ipu_allocated_hours:sum1d{user="ml"}', value: 2}
+          - {labels: 'user:ipu_allocated_hours:sum1d', value: 1}
+          - {labels: 'user:ipu_busy_hours:sum1d{user="ml"}', value: 0.25}
+          - {labels: 'slurm_job:ipu_allocated_hours:sum1d{slurm_job="7"}', value: 2}
+          - {labels: 'slurm_job:ipu_busy_hours:sum1d{slurm_job="7"}', value: 0.25}
+
+  - name: an allocation gets the missed minutes in which it lasted
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="p0", card="p0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="p0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_info{instance="a", address="p1", card="p1"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="p1"}', values: 0x4 stale _x3 0x11}
+      - {series: 'ipu_info{instance="a", address="p2", card="p2"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="p2"}', values: 0x4 stale _x3 0x11}
+      - {series: 'ipu_allocation_info{instance="a", address="p0", slurm_job="stays"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="p0"}', values: _ 30+60x3 stale _x3 510+60x11}
+      - {series: 'ipu_holder_info{instance="a", address="p0", slurm_job="stays"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_utilization_ratio{instance="a", address="p0"}', values: 0.5x4 stale _x3 0.5x11}
+      - {series: 'ipu_allocation_info{instance="a", address="p1", slurm_job="begins"}', values: _x9 1x11}
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="p1"}', values: _x9 150+60x11}
+      - {series: 'ipu_allocation_info{instance="a", address="p2", slurm_job="requeued"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="p2"}', values: _ 30+60x3 stale _x3 30+60x11}
+    promql_expr_test:
+      - expr: round(slurm_job:ipu_allocated_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{slurm_job="stays"}', value: 20}
+          - {labels: '{slurm_job="begins"}', value: 14}
+          - {labels: '{slurm_job="requeued"}', value: 16}
+      - expr: round(slurm_job:ipu_busy_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{slurm_job="stays"}', value: 10}
+
+  - name: an IPU of an IPU-POD that a job was given on two hosts counts once
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_allocation_info{instance="a", address="192.0.2.1:0", slurm_job="7"}', values: _ 1x3 stale _x3 1x11}
+      - {series: 'ipu_allocation_age_seconds{instance="a", address="192.0.2.1:0"}', values: _ 30+60x3 stale _x3 510+60x11}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:0", card="x"}', values: 1x20}
+      - {series: 'ipu_allocation_info{instance="b", address="192.0.2.1:0", slurm_job="7"}', values: _ 1x19}
+      - {series: 'ipu_allocation_age_seconds{instance="b", address="192.0.2.1:0"}', values: _ 30+60x19}
+    promql_expr_test:
+      - expr: round(slurm_job:ipu_allocated_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{slurm_job="7"}', value: 20}
