@@ -178,6 +178,13 @@ func (s *Snapshot) reconcile() error {
 		seen[d.Address] = true
 		reconcileDevice(d)
 	}
+	allocated := 0
+	for i := range s.Allocations {
+		allocated += len(s.Allocations[i].Devices)
+	}
+	if allocated > maxListLength { // The views search them for every device.
+		return fmt.Errorf("more than %d allocated IPUs", maxListLength)
+	}
 	s.Groups = slices.DeleteFunc(s.Groups, func(g devicemgr.Group) bool {
 		return len(g.Members) == 0 || slices.ContainsFunc(g.Members, func(id int) bool { return s.Device(id) == nil })
 	})

@@ -86,6 +86,14 @@ func TestDecodeRefuses(t *testing.T) {
 	}
 }
 
+func TestDecodeLimitsTheIPUsOfAllAllocationsTogether(t *testing.T) {
+	large := `{"devices":[` + strings.Repeat(`"a",`, 3000) + `"a"]}`
+	_, err := telemetry.Decode([]byte(documentWith(`],"allocations":[` + large + "," + large)))
+	if err == nil || !strings.Contains(err.Error(), "more than 4096 allocated IPUs") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDecodeCleansEveryString(t *testing.T) {
 	document := regexp.MustCompile(`":"([^"T]*)"`).ReplaceAll(simulatedDocument(t, "demo"), []byte(`":"$1\u001b\u202e"`))
 	document = bytes.ReplaceAll(document, []byte(`"remote buffers`), []byte(`"\u001b`))

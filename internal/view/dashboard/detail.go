@@ -76,7 +76,8 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 	}
 }
 
-// describe returns a device's health, its findings with their remedies, its failures, its last reset and its holders.
+// describe returns a device's health, its findings with their remedies, its failures, its last reset, its allocation
+// and its holders.
 func describe(h *host, r deviceRow, now time.Time) []line {
 	identity := strings.TrimSpace(string(r.Address) + "  " + r.Board)
 	title := line{bold.Of(fmt.Sprintf("IPU %d  ", r.ID)), plain.Of(identity + "  "), r.use()}
@@ -105,6 +106,9 @@ func describe(h *host, r deviceRow, now time.Time) []line {
 			lines = append(lines, line{grey.Of(fmt.Sprintf("last reset %s ago by %s: %s", ago, reset.Who(), reset.Result))})
 			break
 		}
+	}
+	if a := h.snapshot.AllocationOf(r.Address); a != nil {
+		lines = append(lines, describeAllocation(h.snapshot, a))
 	}
 	if r.Use == driver.Unknown {
 		return append(lines, line{unknownMark.With("use unknown: "), plain.Of(r.Reason)})

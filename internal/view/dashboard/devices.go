@@ -10,18 +10,20 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
 // A deviceRow is one IPU in the overview.
 type deviceRow struct {
 	*devicemgr.Device
-	past    series
-	values  point
-	holds   []accounting.Hold
-	hold    accounting.Hold // the first of the holds, if the device is busy
-	age     time.Duration
-	current bool
+	snapshot *telemetry.Snapshot
+	past     series
+	values   point
+	holds    []accounting.Hold
+	hold     accounting.Hold // the first of the holds if the device is busy, or else what stands for its allocation
+	age      time.Duration
+	current  bool
 
 	bracket      string // joins the row to the other rows of its card
 	repeatsPower bool   // a row above has already shown this card's power
@@ -39,12 +41,14 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 		for _, id := range card.Devices {
 			d := h.snapshot.Device(id)
 			row := deviceRow{
-				Device: d, past: h.past.of[d.Address], values: pointOf(d),
+				Device: d, snapshot: h.snapshot, past: h.past.of[d.Address], values: pointOf(d),
 				age: h.staleness(d, now), current: h.current(now),
 			}
 			row.holds = h.jobs.Holds(d.Address)
 			if d.Use == driver.Busy {
 				row.hold = row.holds[0]
+			} else if a := h.snapshot.AllocationOf(d.Address); a != nil {
+				row.hold = accounting.Hold{Holder: holderFor(a), Since: beginningOf(h.snapshot, a)}
 			}
 			rows = append(rows, row)
 		}
@@ -70,7 +74,7 @@ func bracketCards(rows []deviceRow) {
 }
 
 func (r deviceRow) use() span {
-	mark, word := useOf(r.Device)
+	mark, word := useOf(r.snapshot, r.Device)
 	if !r.current || mark == unknownMark {
 		return unknownMark.With("N/A")
 	}
@@ -125,7 +129,7 @@ func jobLabel(h *driver.Holder) string {
 
 func (r deviceRow) words() string {
 	var words wordList
-	words.addDevice(r.Device, r.current)
+	words.addDevice(r.snapshot, r.Device, r.current)
 	return string(words)
 }
 
@@ -152,7 +156,7 @@ func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
 		},
 		address,
 		{
-			title: "USE", width: 6, priority: 99,
+			title: "USE", width: 6, maxWidth: 10, priority: 99, neverCut: true,
 			text:    func(r deviceRow) line { return line{r.use()} },
 			compare: func(a, b deviceRow) int { return cmp.Compare(a.use().Text, b.use().Text) },
 		},
@@ -226,7 +230,9 @@ func holderColumns(rows []deviceRow, now time.Time) []deviceColumn {
 	}
 	return append(columns, deviceColumn{
 		title: "TIME", width: 6, maxWidth: maxTimeWidth, priority: 60, alignRight: true, neverCut: true,
-		text:    func(r deviceRow) line { return onlyIf(r.Use == driver.Busy, formatElapsed(r.hold.Since, now)) },
+		text: func(r deviceRow) line {
+			return onlyIf(r.Use == driver.Busy || !r.hold.Since.IsZero(), formatElapsed(r.hold.Since, now))
+		},
 		compare: highestFirst(func(r deviceRow) float64 { return secondsSince(r.hold.Since, now) }),
 	})
 }

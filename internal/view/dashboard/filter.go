@@ -10,6 +10,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -93,10 +94,10 @@ func (w *wordList) addHealth(health devicemgr.Health) {
 }
 
 // addDevice adds the dashboard's words for a device's state, and those of gc-info --query.
-func (w *wordList) addDevice(d *devicemgr.Device, current bool) {
+func (w *wordList) addDevice(s *telemetry.Snapshot, d *devicemgr.Device, current bool) {
 	w.add(string(d.Address), d.Board, d.Card, d.Serial, d.DriverVersion, d.Firmware)
 	if current {
-		_, use := useOf(d)
+		_, use := useOf(s, d)
 		w.add(use, string(d.Use))
 	} else {
 		w.add(string(driver.Unknown))
@@ -109,6 +110,10 @@ func (w *wordList) addDevice(d *devicemgr.Device, current bool) {
 		w.add(string(finding.Code), shortCodes[finding.Code])
 	}
 	w.addHolders(accounting.HoldersOf(d)...)
+	if a := s.AllocationOf(d.Address); a != nil {
+		w.add("allocated", a.SlurmAccount, a.SlurmArray)
+		w.addHolders(holderFor(a))
+	}
 }
 
 func (w *wordList) addHolders(holders ...driver.Holder) {

@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
 )
 
@@ -81,6 +82,7 @@ func formatEnergyPeriod(e accounting.Energy) string {
 var (
 	freeMark     = green.Of("○")
 	busyMark     = blue.Of("●")
+	unopenedMark = purple.Of("◐")
 	unknownMark  = grey.Of("?")
 	degradedMark = amber.Of("▲")
 	failedMark   = (red | bold).Of("✗")
@@ -94,10 +96,12 @@ func healthMark(health devicemgr.Health) span {
 }
 
 // useOf returns the mark and the word that say whether a device is in use.
-func useOf(d *devicemgr.Device) (mark span, word string) {
+func useOf(s *telemetry.Snapshot, d *devicemgr.Device) (mark span, word string) {
 	switch {
 	case d.Use == driver.Busy:
 		return busyMark, "busy"
+	case s.Unopened(d) != nil:
+		return unopenedMark, "unopened"
 	case d.IsAvailable():
 		return freeMark, "free"
 	case d.Health == devicemgr.Failed || d.Has(devicemgr.Resetting):
@@ -107,11 +111,11 @@ func useOf(d *devicemgr.Device) (mark span, word string) {
 }
 
 // markOf sums up a device in one cell.
-func markOf(d *devicemgr.Device) span {
+func markOf(s *telemetry.Snapshot, d *devicemgr.Device) span {
 	if d.Health != devicemgr.OK {
 		return healthMark(d.Health)
 	}
-	mark, _ := useOf(d)
+	mark, _ := useOf(s, d)
 	return mark
 }
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 )
 
 func (m *model) drawTitle(a area) {
@@ -80,9 +80,9 @@ func boardsOf(h *host) string {
 // deviceCounts counts the devices of some hosts by state. If a host is not current, all of its devices count as
 // unknown.
 type deviceCounts struct {
-	free, busy, unknown, degraded, failed int
-	unreachable                           int
-	watts                                 stats
+	free, busy, unopened, unknown, degraded, failed int
+	unreachable                                     int
+	watts                                           stats
 }
 
 func countDevices(hosts []*host, now time.Time) (c deviceCounts) {
@@ -99,18 +99,21 @@ func countDevices(hosts []*host, now time.Time) (c deviceCounts) {
 			c.watts.add(scaled(h.snapshot.Cards[i].Watts, 1))
 		}
 		for i := range h.snapshot.Devices {
-			c.add(&h.snapshot.Devices[i])
+			c.add(h.snapshot, &h.snapshot.Devices[i])
 		}
 	}
 	return c
 }
 
-func (c *deviceCounts) add(d *devicemgr.Device) {
-	if mark, _ := useOf(d); mark == unknownMark {
+func (c *deviceCounts) add(s *telemetry.Snapshot, d *devicemgr.Device) {
+	switch mark, _ := useOf(s, d); mark {
+	case unknownMark:
 		c.unknown++
-	} else if d.Use == driver.Busy {
+	case busyMark:
 		c.busy++
-	} else if mark == freeMark {
+	case unopenedMark:
+		c.unopened++
+	case freeMark:
 		c.free++
 	}
 	if d.Health == devicemgr.Failed {
@@ -133,6 +136,9 @@ func (m *model) drawCounts(a area) {
 		items[2] = count(failedMark, c.failed+c.degraded, "not ok")
 	} else if c.degraded > 0 {
 		items[2] = count(degradedMark, c.degraded, "not ok")
+	}
+	if c.unopened > 0 {
+		items = append(items, count(unopenedMark, c.unopened, "unopened"))
 	}
 	if c.unknown > 0 {
 		items = append(items, count(unknownMark, c.unknown, "unknown"))

@@ -40,6 +40,7 @@ func (m *model) drawHelp(a area, c *cursor) {
 	section("Marks", nil)
 	for _, l := range []line{
 		{freeMark.With("free   "), busyMark.With("busy   "), unknownMark.With("not known, or out of date")},
+		{unopenedMark.With("unopened"), plain.Of(": a scheduler has given it to a job, which does not have it open")},
 		{degradedMark.With("degraded"), plain.Of(": it needs attention, and can still be used")},
 		{failedMark.With("failed"), plain.Of(": it cannot be used")},
 		{grey.Of("┌ └"), plain.Of(" IPUs of one card, whose power is on the first row")},

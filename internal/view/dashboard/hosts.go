@@ -57,7 +57,7 @@ func (r hostRow) cells() line {
 	for i := range cells {
 		cells[i] = unknownMark
 		if current {
-			cells[i] = markOf(&r.snapshot.Devices[i])
+			cells[i] = markOf(r.snapshot, &r.snapshot.Devices[i])
 		}
 	}
 	return append(cells, r.differsMark(compared.Count)...)
@@ -99,6 +99,11 @@ func (r hostRow) usersAndFaults() line {
 			add(plain.Of(holder.User))
 		}
 	}
+	for i := range r.snapshot.Allocations {
+		if user := r.snapshot.Allocations[i].User; user != "" {
+			add(plain.Of(user))
+		}
+	}
 	return words
 }
 
@@ -112,7 +117,7 @@ func (r hostRow) words() string {
 		words.add(s.Text)
 	}
 	for i := range r.devices() {
-		words.addDevice(&r.snapshot.Devices[i], r.current(r.now))
+		words.addDevice(r.snapshot, &r.snapshot.Devices[i], r.current(r.now))
 	}
 	return string(words)
 }

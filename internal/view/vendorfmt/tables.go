@@ -177,6 +177,9 @@ func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 	if len(processes.sections)+len(elsewhere.sections)+len(notes) == 0 {
 		notes = append(notes, "No attached processes"+suffix)
 	}
+	if !options.NoHeaders {
+		notes = append(notes, unopened(s)...)
+	}
 	for _, table := range []box{processes, elsewhere} {
 		if options.NoHeaders {
 			table.writeRows(out)
@@ -191,6 +194,17 @@ func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 	} else if len(notes) > 0 {
 		writeNotice(out, notes...)
 	}
+}
+
+// unopened has a line for each allocation with IPUs that its job does not have open.
+func unopened(s *telemetry.Snapshot) (notes []string) {
+	for i := range s.Allocations {
+		a := &s.Allocations[i]
+		if ids := s.UnopenedOf(a); len(ids) > 0 {
+			notes = append(notes, fmt.Sprintf("IPU %s unopened, allocated to %s", devicemgr.FormatIDs(ids), fields.Allocation(s, a)))
+		}
+	}
+	return notes
 }
 
 func unknownUse(s *telemetry.Snapshot) string {
