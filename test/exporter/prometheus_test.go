@@ -39,7 +39,12 @@ func startPrometheus(t *testing.T, hosts ...*simulatedHost) *server {
 	for _, host := range hosts {
 		targets = append(targets, host.address)
 	}
-	settings := strings.NewReplacer("15s", "1s", "localhost:9855", strings.Join(targets, ", ")).
+	return startPrometheusIn(t, dir, "1s", targets...)
+}
+
+// startPrometheusIn runs the shipped settings on the rules in a folder, with another interval between scrapes.
+func startPrometheusIn(t *testing.T, dir, interval string, targets ...string) *server {
+	settings := strings.NewReplacer("15s", interval, "localhost:9855", strings.Join(targets, ", ")).
 		Replace(readDeployed("prometheus/prometheus.yml"))
 	if strings.Contains(settings, "localhost") {
 		t.Fatalf("a target is not this test's own:\n%s", settings)
@@ -81,7 +86,10 @@ func TestAFleetInPrometheus(t *testing.T) {
 	demo := startSimulated(t, "demo")
 	pairs := startSimulated(t, "c2x4")
 	singles := startSimulated(t, "c600x8")
-	prometheus := startPrometheus(t, demo, pairs, singles)
+	pods := startSimulated(t, writeFile(t, t.TempDir(), "pods.yaml", hostWithPod))
+	run(t, demo.command("gc-sim", "allocate", "1-3", "--job=48213", "--user=nlp", "--account=language"))
+	run(t, pods.command("gc-sim", "allocate", "6-7", "--pod=speech/train-0"))
+	prometheus := startPrometheus(t, demo, pairs, singles, pods)
 	firing := func(alert string, host *simulatedHost) string {
 		return fmt.Sprintf(`ALERTS{alertstate="firing", alertname=%q, instance=%q}`, alert, host.address)
 	}
@@ -93,8 +101,8 @@ func TestAFleetInPrometheus(t *testing.T) {
 		t.Errorf("promtool check metrics: %s", output)
 	}
 
-	prometheus.awaitSeries(24, `ipu_up == 1`)
-	prometheus.awaitSeries(8+4+8, `ipu_board_power_watts`)
+	prometheus.awaitSeries(32, `ipu_up == 1`)
+	prometheus.awaitSeries(8+4+8+4, `ipu_board_power_watts`)
 	run(t, pairs.command("gc-sim", "fault", "3", "lost"))
 	run(t, singles.command("gc-sim", "fault", "6", "wedged"))
 	prometheus.awaitSeries(1, firing("IPULost", pairs)+` and on (instance, id) ipu_up{id="3"} == 0`)
@@ -108,6 +116,8 @@ func TestAFleetInPrometheus(t *testing.T) {
 	for _, query := range dashboardQueries(t) {
 		await(t, "data for "+query, func() bool { return len(prometheus.query(variables.Replace(query))) > 0 })
 	}
+
+	prometheus.awaitSeries(1, `ALERTS{alertname="IPUAllocatedButUnopened", slurm_account="language"}`)
 
 	singles.stop()
 	prometheus.awaitSeries(1, firing("IPUExporterSilent", singles))
