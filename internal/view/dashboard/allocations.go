@@ -1,12 +1,16 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/accounting"
 	"example.com/gctools/telemetry/allocation"
 )
 
@@ -35,4 +39,57 @@ func describeAllocation(s *telemetry.Snapshot, a *allocation.Allocation) line {
 		text = append(text, plain.Of("  "), unopenedMark.With(fmt.Sprintf("%d of its %d unopened", len(ids), len(a.Devices))))
 	}
 	return text
+}
+
+// waitingJobs returns the jobs that have been given IPUs and hold none, and adds them to byKey. It also counts the
+// unopened IPUs of the jobs that byKey has already.
+func waitingJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
+	var jobs []*job
+	for _, h := range hosts {
+		for _, record := range h.jobs.Running() {
+			if h.snapshot == nil || !record.IsAllocation() || record.Ended != nil || isHidden(&record) {
+				continue
+			}
+			record.Host = h.name
+			key := keyOf(&record)
+			j := byKey[key]
+			if j == nil {
+				j = &job{key: key, first: firstOf(&record), heldSeconds: record.AllocatedSeconds(), worstHealth: devicemgr.OK}
+				byKey[key] = j
+				jobs = append(jobs, j)
+			}
+			j.addAllocated(h, record.AllocatedDevices, h.current(now))
+		}
+	}
+	return jobs
+}
+
+// addAllocated adds the IPUs that the job has been given on a host.
+func (j *job) addAllocated(h *host, given []driver.Address, current bool) {
+	if !slices.Contains(j.hosts, h.name) {
+		j.hosts = append(j.hosts, h.name)
+	}
+	j.stale = j.stale || !current
+	for i := range h.devices() {
+		d := &h.snapshot.Devices[i]
+		if !slices.Contains(given, d.Address) {
+			continue
+		}
+		j.noteHealth(d.Health)
+		if current && h.snapshot.Unopened(d) != nil {
+			j.unopened++
+		}
+	}
+}
+
+// firstOf returns a record's first process. If it had none, the job's name stands for the command.
+func firstOf(record *accounting.Job) driver.Holder {
+	first := record.FirstHolder()
+	first.Command = cmp.Or(first.Command, string(record.SlurmName))
+	return first
+}
+
+// isHidden reports whether a record is of an allocation whose names the reader may not see.
+func isHidden(record *accounting.Job) bool {
+	return record.IsAllocation() && record.SlurmJob == "" && record.PodName == ""
 }

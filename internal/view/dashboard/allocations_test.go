@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"strings"
 	"testing"
 
 	"example.com/gctools/telemetry"
@@ -54,4 +55,26 @@ func TestAReplayShowsUnopenedIPUs(t *testing.T) {
 	r.shows("!unopened")
 	r.finish(r.keys(">"))
 	r.shows("8 ◐ unopened", "ada sweep 88 1h01m")
+}
+
+func TestAJobRunsForAsLongAsItsAllocation(t *testing.T) {
+	r := liveRig(t, 120, 24)
+	r.deliver(wasteful(t, 0))
+	r.keys("2")
+	r.shows("7 nlp python3 0-3 ◐ 2", "88 ada sweep none ◐ 1 ✗", "pod asr none ◐ 1", "1h00m")
+
+	// Job 7 is between two steps, and the others have ended.
+	pause := []change{heldBy(0), heldBy(1), heldBy(2), heldBy(3), given(allocation.Allocation{User: "nlp", SlurmJob: "7"}, 0, 1)}
+	for second := 1; second < 90; second++ {
+		r.deliver(snapshotAt(t, second, 16, pause...))
+	}
+	r.keys("/ running Enter")
+	r.shows("7 nlp python3 none ◐ 2", "!sweep")
+	r.keys("Esc / finished Enter")
+	r.shows("88 ada sweep none", "pod asr none", "!nlp", "!◐ 1")
+	if rows := strings.Count(r.text(), "none"); rows != 2 {
+		t.Errorf("%d jobs have finished:\n%s", rows, r.text())
+	}
+	r.keys("Esc / sweep Enter Enter")
+	r.shows("Slurm job 88")
 }

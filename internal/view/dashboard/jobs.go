@@ -22,6 +22,7 @@ type job struct {
 	ended       time.Time // zero while it runs
 	hosts       []string
 	ids         []int // the ids of its IPUs, host by host
+	unopened    int   // how many more it has been given, and does not have open
 	heldSeconds float64
 	energy      accounting.Energy
 	stale       bool
@@ -30,18 +31,22 @@ type job struct {
 	utilisation, watts, cpu, memory stats
 }
 
-// jobs returns the running jobs in the order of their first IPUs, and then up to maxFinished finished jobs, the latest
-// first.
+// jobs returns the running jobs in the order of their first IPUs, those that have none open, and then up to maxFinished
+// finished jobs, the latest first.
 func (m *model) jobs(maxFinished int) []*job {
 	byKey := map[jobKey]*job{}
 	running := runningJobs(m.hosts(), m.shown().now, byKey)
+	running = append(running, waitingJobs(m.hosts(), m.shown().now, byKey)...)
 	var finished []*job
 	for record := range m.records() {
+		if isHidden(record) {
+			continue
+		}
 		key := keyOf(record)
 		// The records that are still open are in no order of ending, so all of them are needed to find the latest.
 		isWanted := len(finished) < maxFinished || record.IsOpen()
 		if byKey[key] == nil && record.Ended != nil && isWanted {
-			byKey[key] = &job{key: key, first: record.FirstHolder(), ended: *record.Ended, worstHealth: devicemgr.OK}
+			byKey[key] = &job{key: key, first: firstOf(record), ended: *record.Ended, worstHealth: devicemgr.OK}
 			finished = append(finished, byKey[key])
 		}
 		if j := byKey[key]; j != nil {
@@ -124,7 +129,7 @@ func (j *job) addRecords() {
 		}
 		j.hosts = append(j.hosts, record.Host)
 		j.ids = append(j.ids, slices.Sorted(slices.Values(record.DeviceIDs))...)
-		j.heldSeconds = max(j.heldSeconds, record.HeldSeconds+record.UncountedSeconds())
+		j.heldSeconds = max(j.heldSeconds, record.HeldSeconds+record.UncountedSeconds(), record.AllocatedSeconds())
 		j.utilisation.add(scaled(record.MeanUtilization, 100))
 		j.watts.add(scaled(record.MeanWatts(), 1))
 		for _, finding := range record.Findings {
@@ -149,6 +154,7 @@ func (j *job) words() string {
 	words.addHealth(j.worstHealth)
 	for _, record := range j.records {
 		words.add(jobreport.Problems(record)...)
+		words.add(string(record.SlurmAccount), string(record.SlurmArray), string(record.SlurmName))
 		for _, serial := range record.Serials {
 			words.add(string(serial))
 		}
@@ -156,14 +162,20 @@ func (j *job) words() string {
 	if j.finished() {
 		words.add("finished")
 	} else {
-		words.add("running", string(driver.Busy))
+		words.add("running")
+	}
+	if !j.finished() && len(j.ids) > 0 {
+		words.add(string(driver.Busy))
+	}
+	if j.unopened > 0 {
+		words.add("unopened")
 	}
 	return string(words)
 }
 
 func (j *job) label() string {
 	if j.first.PID == 0 {
-		return "-"
+		return cmp.Or(jobLabel(&j.first), "-")
 	}
 	return cmp.Or(jobLabel(&j.first), "pid "+strconv.Itoa(j.first.PID))
 }
@@ -172,6 +184,12 @@ func (j *job) ipus() line {
 	text := line{plain.Of(devicemgr.FormatIDs(j.ids))}
 	if len(j.hosts) > 1 {
 		text[0].Text = words.Count(len(j.ids), "IPU")
+	}
+	if len(j.ids) == 0 {
+		text = line{grey.Of("none")}
+	}
+	if j.unopened > 0 {
+		text = append(text, plain.Of(" "), unopenedMark.With(strconv.Itoa(j.unopened)))
 	}
 	if j.worstHealth != devicemgr.OK {
 		text = append(text, plain.Of(" "), healthMark(j.worstHealth))

@@ -29,7 +29,7 @@ func keyOf(record *accounting.Job) jobKey {
 	case record.Kind == accounting.SlurmJob:
 		return jobKey{kind: record.Kind, id: string(record.SlurmJob), user: string(record.User)}
 	case record.Kind != accounting.Process:
-		key.id = string(cmp.Or(record.PodUID, record.Container))
+		key.id = string(cmp.Or(record.PodUID, record.Container, accounting.Text(record.ID)))
 	case len(record.PIDs) > 0 && !record.ProcessStarted.IsZero():
 		key.pid = record.PIDs[0]
 		key.started = record.ProcessStarted.Unix()
