@@ -102,6 +102,14 @@ groups:
             or holder:ipu_card:share
           )
 
+      # Only the missed minutes in which the exporter was running count towards the busy time, as in gc-jobs.
+      - record: holder:ipu_watched:missed_minutes
+        expr: |
+          holder:ipu_attached:share * on (instance) group_left max by (instance) (
+            clamp_min(floor((gc_exporter_sample_timestamp_seconds - gc_exporter_start_timestamp_seconds) / 60), 0)
+          ) < holder:ipu_attached:missed_minutes
+          or holder:ipu_attached:missed_minutes
+
       # The counters, as far as they have been recorded.
       - record: card:ipu_energy_joules:last
         expr: ipu_board_energy_joules_total and on (instance, card) device:ipu_seen:timestamp_seconds
@@ -191,7 +199,7 @@ groups:
       - record: owner:ipu_busy_seconds:increase1m
         expr: |
           60 * sum by (user, slurm_job, slurm_account, pod_namespace, pod_name) (
-            (holder:ipu_attached:share + holder:ipu_attached:missed_minutes)
+            (holder:ipu_attached:share + holder:ipu_watched:missed_minutes)
             * on (instance, address) group_left max by (instance, address) (
               clamp_max(avg_over_time(ipu_utilization_ratio[1m]) / (avg_over_time(ipu_attached[1m]) > 0), 1)
             )

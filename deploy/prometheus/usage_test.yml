@@ -484,3 +484,20 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{slurm_job="7"}', value: 20}
+
+  - name: an IPU is held, but not known to be busy, while the exporter is down
+    interval: 1m
+    input_series:
+      - {series: 'gc_exporter_start_timestamp_seconds{instance="a"}', values: 0x4 stale _x3 450x11}
+      - {series: 'gc_exporter_sample_timestamp_seconds{instance="a"}', values: 0+60x4 stale _x3 540+60x11}
+      - {series: 'ipu_info{instance="a", address="p0", card="x"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_attached{instance="a", address="p0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_utilization_ratio{instance="a", address="p0"}', values: 1x4 stale _x3 1x11}
+      - {series: 'ipu_holder_info{instance="a", address="p0", user="ml"}', values: _ 1x3 stale _x3 1x11}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 20}]
+      - expr: round(user:ipu_busy_hours:sum1d * 60, 0.5)
+        eval_time: 20m
+        exp_samples: [{labels: '{user="ml"}', value: 17}]

@@ -53,6 +53,7 @@ var (
 	hostInfo        = gauge("ipu_host_info", "The host's name, and whether it is real (pcie) or simulated (sim).")
 	devicesExpected = gauge("ipu_devices_expected", "How many IPUs the host should have.")
 	buildInfo       = gauge("gc_exporter_build_info", "The version of gc-exporter.")
+	startTime       = gauge("gc_exporter_start_timestamp_seconds", "When gc-exporter started.")
 	sampleTime      = gauge("gc_exporter_sample_timestamp_seconds", "When the host was last sampled.")
 	sourceUp        = gauge("gc_exporter_source_up", "Whether the source answered when it was last asked.")
 	sourceFailures  = counter("gc_exporter_source_failures_total", "Number of times that the source did not answer.")

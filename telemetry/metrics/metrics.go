@@ -18,6 +18,8 @@ import (
 	"example.com/gctools/telemetry/allocation"
 )
 
+var processStart = time.Now()
+
 // Gatherer gives a host's metrics. It is a prometheus.TransactionalGatherer, for promhttp.HandlerForTransactional.
 type Gatherer struct {
 	// Snapshot is called once for each scrape.
@@ -48,6 +50,7 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 	}
 	p.addHost(snapshot)
 	p.add(buildInfo, 1, labels{p.label("goversion", runtime.Version()), p.label("version", g.Version)})
+	p.add(startTime, float64(processStart.UnixMilli())/1e3, nil)
 	return p.nonEmptyFamilies(), func() { g.spare.Store(p) }, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"example.com/gctools/internal/view/terminal"
 	"example.com/gctools/internal/view/vendorfmt"
 	"example.com/gctools/telemetry"
+	"example.com/gctools/telemetry/allocation"
 	"example.com/gctools/test/screen"
 )
 
@@ -80,7 +81,7 @@ func TestNoSizeOrSnapshotBreaksTheScreen(t *testing.T) {
 			ipus := []int{0, 1, 6, 7}[random.IntN(4)]
 			var changes []change
 			if ipus > 5 {
-				changes = []change{narrow(1), lost(random.IntN(6))}
+				changes = []change{narrow(1), lost(random.IntN(6)), given(allocation.Allocation{SlurmJob: "7"}, 3, 5)}
 			}
 			answer := Answer{Host: random.IntN(len(hosts))}
 			answer.Snapshot = mangle(t, random, snapshotAt(t, second, ipus, changes...))
