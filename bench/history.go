@@ -24,7 +24,7 @@ const (
 
 func benchHistory(b *bench) {
 	stateDir := b.dir()
-	writeJobs(stateDir, storedJobs)
+	writeJobs(stateDir, storedJobs, madeUpJob)
 	host := b.idleHost(16)
 	jobs := func(args ...string) []string {
 		return b.withState(stateDir, host, append([]string{"gc-jobs"}, args...)...)
@@ -43,7 +43,7 @@ func benchHistory(b *bench) {
 	b.report("Its peak memory", b.peakMemory(byUser))
 
 	stateDir = b.dir()
-	writeJobs(stateDir, listedJobs)
+	writeJobs(stateDir, listedJobs, madeUpJob)
 	asJSON := jobs("--json", wholeMonth)
 	checkJobCount(asJSON, listedJobs)
 	b.report("`--json`, 100,000 jobs", timeCommands(3, asJSON)[0])
@@ -61,7 +61,7 @@ func checkJobCount(command []string, want int) {
 }
 
 // writeJobs stores a month of jobs, as the exporter would.
-func writeJobs(stateDir string, count int) {
+func writeJobs(stateDir string, count int, makeJob func(n int, started time.Time) accounting.Job) {
 	const jobsPerWrite = 100
 	store, err := history.OpenStore(history.Options{StateDir: stateDir, MaxAge: 2 * month, MaxSize: 1 << 30})
 	check(err)
@@ -70,7 +70,7 @@ func writeJobs(stateDir string, count int) {
 	var batch []accounting.Job
 	for n := range count {
 		started := first.Add(month / time.Duration(count) * time.Duration(n))
-		batch = append(batch, madeUpJob(n, started))
+		batch = append(batch, makeJob(n, started))
 		if len(batch) == jobsPerWrite {
 			check(store.AddJobs(started, batch))
 			batch = batch[:0]

@@ -33,6 +33,7 @@ var sections = []struct {
 	{"plugin", benchPlugin},
 	{"history", benchHistory},
 	{"joblog", benchJobLog},
+	{"fleetjobs", benchFleetJobs},
 	{"tile", benchTile},
 	{"run", benchRun},
 	{"inspect", benchInspect},
