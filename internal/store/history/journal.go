@@ -101,7 +101,7 @@ func (j *journal) observe(s, withEnded *telemetry.Snapshot) {
 	j.events = append(j.events, telemetry.Events(j.previous(s), s, telemetry.HoldersPeriod)...)
 	j.finished = append(j.finished, j.tracker.Observe(withEnded)...)
 	if j.stateLost {
-		j.coverage.addLack(lacking(OfJobs, j.firstStart(s.Time), s.Time, whyStateLost))
+		j.coverage.addLack(lacking(OfJobs, j.firstStart(s.Moment()), s.Time, whyStateLost))
 		j.stateLost = false
 	}
 	j.cards = withCounters(j.cards, s.Cards)
@@ -160,18 +160,21 @@ func (j *journal) noteBreak(earlier telemetry.Moment, s *telemetry.Snapshot, gap
 	j.events = append(j.events, telemetry.Event{Time: s.Time, Host: s.HostName, Kind: ClockStep, Message: message})
 
 	// The open records move to the new clock, and so out of the time that they had.
-	moved := min(earlier.Time.Sub(j.firstStart(earlier.Time)), step.Abs())
+	moved := min(earlier.Time.Sub(j.firstStart(earlier)), step.Abs())
 	if moved > 0 {
 		j.coverage.closed = append(j.coverage.closed, lacking(OfJobs, earlier.Time.Add(-moved), earlier.Time, whyClock))
 	}
 }
 
-// firstStart returns when the oldest open record started, or now if there is none.
-func (j *journal) firstStart(now time.Time) time.Time {
-	if running := j.tracker.Running(); len(running) > 0 {
-		return earliest(running[0].Started, now)
+// firstStart returns when the oldest open record of this boot started, or now if there is none. That of an allocation
+// can outlast its boot.
+func (j *journal) firstStart(now telemetry.Moment) time.Time {
+	for _, job := range j.tracker.Running() {
+		if job.Boot.ID == "" || job.Boot.ID == now.Boot.ID {
+			return earliest(job.Started, now.Time)
+		}
 	}
-	return now
+	return now.Time
 }
 
 // limitBacklog drops the newest jobs and events if too many are waiting, and notes the time that then lacks them.

@@ -9,7 +9,6 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/resetlog"
-	"example.com/gctools/driver"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
@@ -147,7 +146,7 @@ func resetIncident(job *accounting.Job, reset accounting.JobReset) incident {
 		who = "user " + text(reset.User)
 	}
 	part := partAt(job, reset.Host, reset.Time)
-	clause := fmt.Sprintf("%s %s %s at %s", who, deed, placeOf(part, reset.Host, reset.Address), clock(reset.Time, job))
+	clause := fmt.Sprintf("%s %s %s at %s", who, deed, deviceName(part, reset.Host, reset.Address), clock(reset.Time, job))
 	if reset.Killed {
 		clause += ", which killed the job"
 	}
@@ -156,7 +155,7 @@ func resetIncident(job *accounting.Job, reset accounting.JobReset) incident {
 
 func findingIncident(job *accounting.Job, finding accounting.JobFinding) incident {
 	part := partAt(job, finding.Host, finding.Time)
-	place := placeOf(part, finding.Host, finding.Address)
+	place := deviceName(part, finding.Host, finding.Address)
 	when := "at " + clock(finding.Time, job)
 	failed := "failed"
 	if finding.Time.Sub(part.FirstCounted()) < firstLook {
@@ -188,18 +187,6 @@ func partAt(job *accounting.Job, host string, at time.Time) *accounting.Job {
 		}
 	}
 	return found
-}
-
-// placeOf names an IPU in a host's record. The host is "" unless the job had several.
-func placeOf(part *accounting.Job, host string, address driver.Address) string {
-	name := text(address)
-	if i := slices.Index(part.Devices, address); i >= 0 && i < len(part.DeviceIDs) {
-		name = fmt.Sprintf("IPU %d", part.DeviceIDs[i])
-	}
-	if host != "" {
-		name += " on " + text(host)
-	}
-	return name
 }
 
 // whatIsLacking says why a fault could have passed unseen, or returns "".

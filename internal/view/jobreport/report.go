@@ -261,13 +261,16 @@ func findingEvents(job *accounting.Job) []event {
 
 // deviceName names an IPU of a job. The host is "" unless the job has several.
 func deviceName(job *accounting.Job, host string, address driver.Address) string {
-	for n := range job.Parts {
-		if part := &job.Parts[n]; part.Host == host {
-			return text(host) + " " + deviceName(part, "", address)
-		}
+	part := job
+	if n := slices.IndexFunc(job.Parts, func(part accounting.Job) bool { return part.Host == host }); n >= 0 {
+		part = &job.Parts[n]
 	}
-	if i := slices.Index(job.Devices, address); i >= 0 && i < len(job.DeviceIDs) {
-		return fmt.Sprintf("IPU %d", job.DeviceIDs[i])
+	name := text(address)
+	if i := slices.Index(part.Devices, address); i >= 0 && i < len(part.DeviceIDs) {
+		name = fmt.Sprintf("IPU %d", part.DeviceIDs[i])
 	}
-	return text(address)
+	if host != "" {
+		name += " on " + text(host)
+	}
+	return name
 }
