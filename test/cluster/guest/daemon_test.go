@@ -16,6 +16,11 @@ import (
 // startDaemon runs a server as a unit until the test ends or stop is called, and shows the end of its log if the test
 // fails. systemd starts it again if it exits, as the API server does when a loaded machine delays its start.
 func startDaemon(t *testing.T, name string, args ...string) (stop func()) {
+	return startNamedDaemon(t, name, name, args...)
+}
+
+// startNamedDaemon gives the unit and its log another name than the command's.
+func startNamedDaemon(t *testing.T, name, command string, args ...string) (stop func()) {
 	log := "/var/log/" + name + ".log"
 	showOnFailure(t, log)
 	unit := "test-" + name
@@ -24,7 +29,7 @@ func startDaemon(t *testing.T, name string, args ...string) (stop func()) {
 		"--property=Restart=always", "--property=RestartSec=5", "--property=KillSignal=SIGKILL",
 		"--property=Delegate=yes", // as in the units of slurmd and containerd
 	}
-	vm.Run(t, "systemd-run", slices.Concat(run, []string{name}, args)...)
+	vm.Run(t, "systemd-run", slices.Concat(run, []string{command}, args)...)
 	stop = sync.OnceFunc(func() { vm.Run(t, "systemctl", "stop", unit) })
 	t.Cleanup(stop)
 	return stop

@@ -33,6 +33,10 @@ func TestKubernetes(t *testing.T) {
 	})
 	t.Run("a pod without IPUs opens none", func(t *testing.T) { expectPodGets(t, "plain", nil) })
 	t.Run("holders name the pod", func(t *testing.T) { testHoldersNameThePod(t, held) })
+	t.Run("the history has what the pod was given", func(t *testing.T) {
+		vm.Await(t, `given 2 IPUs, opened 2`, outputOfAda("gc-jobs default/trainer"))
+		vm.Await(t, `^default,1,([^,]*,){4}[0-9.]+,`, outputOfAda("gc-jobs --by=namespace --csv"))
+	})
 	t.Run("a fault withdraws an IPU until it recovers", func(t *testing.T) { testFaultWithdraws(t, held) })
 	t.Run("so does a holder outside Kubernetes", func(t *testing.T) { testOutsideHolderWithdraws(t, held) })
 	t.Run("the exporter takes over the unit's history", func(t *testing.T) { testPodTakesHistory(t, held) })

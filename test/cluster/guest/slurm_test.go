@@ -38,7 +38,11 @@ func TestSlurm(t *testing.T) {
 	t.Run("a job without IPUs opens none", testJobWithoutIPUs)
 	t.Run("jobs get linked pairs and hold them", testJobsGetLinkedPairs)
 	t.Run("an array task's epilog resets only its IPU", testArrayEpilog)
-	t.Run("each component of srun gets its own IPUs", testHeterogeneousJob)
+	t.Run("on two nodes", func(t *testing.T) {
+		side := startSideNode(t)
+		t.Run("each component of srun gets its own IPUs", testHeterogeneousJob)
+		t.Run("one command explains a job, and totals match Slurm's", func(t *testing.T) { testBooksOfTwoNodes(t, side) })
+	})
 	t.Run("a prolog without the controller skips no reset", testPrologWithoutController)
 	t.Run("a holder outside Slurm requeues only that task", testHolderRequeues)
 	t.Run("a fault drains the node until it recovers", testFaultDrains)
@@ -83,14 +87,12 @@ func testArrayEpilog(t *testing.T) {
 }
 
 func testHeterogeneousJob(t *testing.T) {
-	startDaemon(t, "env", "slurmd", "-D", "-N", "side") // With env, it gets a log of its own.
-	vm.Await(t, `^idle$`, outputOf("sinfo", "--noheader", "--nodes=side", "--partition=side", "--format=%T"))
 	const script = `/opt/test/probe /dev >/tmp/component-$SLURM_PROCID`
 	runAsUser(t, "srun", "--partition=side", "--gres=ipu:2", "sh", "-c", script,
 		":", "--partition=all", "--gres=ipu:1", "sh", "-c", script)
-	for _, ipu := range probe(read("/tmp/component-0")).told(t, 2) { // This node confines only its own two IPUs.
-		vm.Find(t, read("/etc/slurm/gres.conf"), `^NodeName=side .*=`+host.IPUs[ipu].Node+`,`)
-	}
+	first := probe(read("/tmp/component-0"))
+	first.told(t, 2)
+	vm.Find(t, first.field(t, "opens"), `^ipu0 ipu1$`)
 	second := probe(read("/tmp/component-1"))
 	second.expectNodes(t, "opens", second.told(t, 1))
 	vm.Await(t, `\A\z`, outputOf("squeue", "--noheader"))
@@ -211,8 +213,7 @@ func testReasonSurvives(t *testing.T) {
 // configureSlurm sets up a cluster of one node as docs/slurm.md says.
 func configureSlurm(t *testing.T) {
 	gres := vm.Run(t, "gc-slurm", "gres", "--nodes", hostName)
-	lastTwo := vm.Find(t, gres, `NodeName=.*\n.*\n\z`)
-	write("/etc/slurm/gres.conf", gres+strings.ReplaceAll(lastTwo, hostName, "side"))
+	write("/etc/slurm/gres.conf", gres)
 	write("/etc/slurm/node.conf", vm.Find(t, gres, `GresTypes=.*`)+"\n"+vm.Find(t, gres, `NodeName=.*`)+"\n")
 	vm.Run(t, "cp", "-R", "/usr/share/gctools/slurm", "/etc/slurm/gctools")
 	vm.Run(t, "sed", "-i", "s/RESUME_AFTER:=10m/RESUME_AFTER:=1ms/", healthCheck)
