@@ -132,6 +132,7 @@ linters:
             - example.com/gctools/driver
             - example.com/gctools/internal/deadline
             - example.com/gctools/internal/hostproc
+            - example.com/gctools/internal/statedir
             - example.com/gctools/internal/words
             - example.com/gctools/telemetry
           deny: [{pkg: example.com/gctools, desc: imports point one way}]

@@ -44,13 +44,13 @@ func benchFleetJobs(b *bench) {
 		return slices.Concat(b.command("gc-jobs", "--host", strings.Join(addresses, ",")), args)
 	}
 
-	one := jobs(string(clusterJob(7, 4000, time.Now()).SlurmJob))
+	one := jobs(string(clusterJob(7, 4000, time.Now())[0].SlurmJob))
 	checkJobCount(append(one, "--json"), 1)
 	b.report("One job among 200 hosts", timeCommands(11, one)[0]).against("a second", milliseconds(time.Second)).atMost(1)
 
 	total := jobs("--by", "account", "--json", "--from=-"+(month+2*time.Hour).String())
 	ours := timeCommands(7, total)[0]
-	b.report("`--by account`, a month of two million records", ours).against("three seconds", milliseconds(3*time.Second)).atMost(1)
+	b.report("`--by account`, a month of two million jobs", ours).against("three seconds", milliseconds(3*time.Second)).atMost(1)
 	b.report("Its peak memory", b.peakMemory(total)).against("the limit", figure{100, "MiB"}).atMost(1)
 	sums, took := addUpWithJQ(stateDirs)
 	checkTotals(total, sums)
@@ -71,7 +71,7 @@ func (b *bench) writeClusterJobs() (stateDirs []string) {
 		stateDir := b.dir()
 		stateDirs = append(stateDirs, stateDir)
 		writers.Go(func() error {
-			writeJobs(stateDir, jobsPerHost, func(n int, started time.Time) accounting.Job { return clusterJob(host, n, started) })
+			writeJobs(stateDir, jobsPerHost, func(n int, started time.Time) []accounting.Job { return clusterJob(host, n, started) })
 			return nil
 		})
 	}
@@ -79,8 +79,9 @@ func (b *bench) writeClusterJobs() (stateDirs []string) {
 	return stateDirs
 }
 
-// clusterJob returns a host's nth record. All are of Slurm jobs of 20 accounts, and every fourth job has two hosts.
-func clusterJob(host, n int, started time.Time) accounting.Job {
+// clusterJob returns the records of a host's nth job: its allocation, and its use. All are Slurm jobs of 20 accounts,
+// and every fourth has two hosts.
+func clusterJob(host, n int, started time.Time) []accounting.Job {
 	firstHost := host
 	if n%4 == 0 {
 		firstHost -= host % 2
@@ -91,10 +92,13 @@ func clusterJob(host, n int, started time.Time) accounting.Job {
 	job.Host = fmt.Sprintf("ipu-%03d", host)
 	job.PIDs = []int{10_000_000 + n}
 	job.SlurmAccount = accounting.Text(fmt.Sprint("lab", (n+firstHost)%20))
-	job.AllocatedDevices = job.Devices
-	job.AllocatedIPUSeconds = new(45.0)
 	job.BusyIPUSeconds = new(36.4)
-	return job
+	given := accounting.Job{
+		ID: job.ID + "a", Host: job.Host, Kind: job.Kind, User: job.User, Command: job.Command, Started: started, Ended: job.Ended,
+		SlurmJob: job.SlurmJob, SlurmAccount: job.SlurmAccount, Devices: job.Devices, DeviceIDs: job.DeviceIDs,
+		AllocatedDevices: job.Devices, AllocatedIPUSeconds: new(40.0),
+	}
+	return []accounting.Job{given, job}
 }
 
 // addUpWithJQ runs once, since it takes so long. It has less to do: it has no period, and counts no job once.

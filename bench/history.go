@@ -24,7 +24,7 @@ const (
 
 func benchHistory(b *bench) {
 	stateDir := b.dir()
-	writeJobs(stateDir, storedJobs, madeUpJob)
+	writeJobs(stateDir, storedJobs, madeUpRecords)
 	host := b.idleHost(16)
 	jobs := func(args ...string) []string {
 		return b.withState(stateDir, host, append([]string{"gc-jobs"}, args...)...)
@@ -43,7 +43,7 @@ func benchHistory(b *bench) {
 	b.report("Its peak memory", b.peakMemory(byUser))
 
 	stateDir = b.dir()
-	writeJobs(stateDir, listedJobs, madeUpJob)
+	writeJobs(stateDir, listedJobs, madeUpRecords)
 	asJSON := jobs("--json", wholeMonth)
 	checkJobCount(asJSON, listedJobs)
 	b.report("`--json`, 100,000 jobs", timeCommands(3, asJSON)[0])
@@ -61,7 +61,7 @@ func checkJobCount(command []string, want int) {
 }
 
 // writeJobs stores a month of jobs, as the exporter would.
-func writeJobs(stateDir string, count int, makeJob func(n int, started time.Time) accounting.Job) {
+func writeJobs(stateDir string, count int, makeRecords func(n int, started time.Time) []accounting.Job) {
 	const jobsPerWrite = 100
 	store, err := history.OpenStore(history.Options{StateDir: stateDir, MaxAge: 2 * month, MaxSize: 1 << 30})
 	check(err)
@@ -70,8 +70,8 @@ func writeJobs(stateDir string, count int, makeJob func(n int, started time.Time
 	var batch []accounting.Job
 	for n := range count {
 		started := first.Add(month / time.Duration(count) * time.Duration(n))
-		batch = append(batch, makeJob(n, started))
-		if len(batch) == jobsPerWrite {
+		batch = append(batch, makeRecords(n, started)...)
+		if (n+1)%jobsPerWrite == 0 {
 			check(store.AddJobs(started, batch))
 			batch = batch[:0]
 		}
@@ -80,6 +80,10 @@ func writeJobs(stateDir string, count int, makeJob func(n int, started time.Time
 	coverage := fmt.Sprintf(`{"version":1,"time":%q,"from":%q}`+"\n", time.Now().Format(time.RFC3339), first.Format(time.RFC3339))
 	name := "coverage-000001-" + first.UTC().Format(time.DateOnly) + ".jsonl"
 	check(os.WriteFile(filepath.Join(history.Dir(stateDir), name), []byte(coverage), 0o644))
+}
+
+func madeUpRecords(n int, started time.Time) []accounting.Job {
+	return []accounting.Job{madeUpJob(n, started)}
 }
 
 // madeUpJob returns a job of 40 s on one of 16 IPUs, of one of 200 users. The four kinds of job take turns.

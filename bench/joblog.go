@@ -58,7 +58,7 @@ func benchJobLog(b *bench) {
 		ours := b.command("gc-jobs", "--log", log, "--json")
 		checkBlame(ours, joblog.Program)
 		b.compare("`--log`, 1 GB: "+kind.name, 3, ours, "`grep -F`", shell(`grep -acFf "$1" "$0"`)).atMost(2)
-		b.report("Its peak memory", b.peakMemory(ours))
+		b.report("Its peak memory", b.peakMemory(ours)).against("the limit", figure{50, "MiB"}).atMost(1)
 		if i == 0 {
 			piped := shell(`cat "$0" | "$2" --log -`)
 			b.compare("The same from a pipe", 3, piped, "`grep -F`", shell(`cat "$0" | grep -acFf "$1"`)).atMost(2)

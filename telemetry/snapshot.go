@@ -131,3 +131,14 @@ func (s *Snapshot) AllocationOf(address driver.Address) *allocation.Allocation {
 	}
 	return nil
 }
+
+// OwnerOf returns the latest allocation of the job whose process holds an IPU, or nil.
+func (s *Snapshot) OwnerOf(holder *driver.Holder, held driver.Address) *allocation.Allocation {
+	var latest *allocation.Allocation
+	for i := range s.Allocations {
+		if a := &s.Allocations[i]; a.Owns(holder, held) && (latest == nil || latest.HasEnded()) {
+			latest = a
+		}
+	}
+	return latest
+}

@@ -22,6 +22,8 @@ type noteProgress struct {
 	// Seconds is how long the allocation has lasted. Settled says that it is over, and that its note has no more to tell.
 	Seconds float64 `json:"seconds"`
 	Settled bool    `json:"settled,omitempty"`
+	// LastHeld is what Seconds was when the job was last seen to hold one of the IPUs.
+	LastHeld float64 `json:"last_held,omitempty"`
 }
 
 // IsAllocation reports whether the record has the time for which a scheduler gave the job its IPUs.
@@ -48,6 +50,10 @@ func (records OpenRecords) SettledNotes() (ids []string) {
 // observeAllocations returns the records that are now finished. One stays open for as long as its note is listed, so
 // that no note makes two records.
 func (t *Tracker) observeAllocations(step *interval) (finished []Job) {
+	t.watchedSeconds += step.seconds
+	if !step.observed {
+		t.watchedSeconds = 0
+	}
 	notes := make(map[string]*allocation.Allocation, len(step.after.Allocations))
 	for i := range step.after.Allocations {
 		note := &step.after.Allocations[i]
@@ -58,7 +64,7 @@ func (t *Tracker) observeAllocations(step *interval) (finished []Job) {
 	}
 	open := make(map[string]*Job, len(notes))
 	for id, before := range t.allocated {
-		job := before.nextOfAllocation(step, notes[id])
+		job := before.nextOfAllocation(step, notes[id], t.watchedSeconds)
 		if notes[id] == nil && job.progress.IdleSeconds > keepOpenSeconds {
 			finished = append(finished, job.Finished())
 			continue
@@ -67,7 +73,7 @@ func (t *Tracker) observeAllocations(step *interval) (finished []Job) {
 	}
 	for id, note := range notes {
 		if open[id] == nil {
-			open[id] = newAllocationRecord(step, note).nextOfAllocation(step, note)
+			open[id] = newAllocationRecord(step, note).nextOfAllocation(step, note, t.watchedSeconds)
 		}
 	}
 	t.allocated = open
@@ -92,8 +98,9 @@ func newAllocationRecord(step *interval, note *allocation.Allocation) *Job {
 }
 
 // nextOfAllocation returns the record as it is at the end of an interval, and leaves j as it was. If the snapshot does
-// not list the allocation, note is nil.
-func (j *Job) nextOfAllocation(step *interval, note *allocation.Allocation) *Job {
+// not list the allocation, note is nil. A note can come late, as after a slow prolog, and the last watchedSeconds
+// still count as observed.
+func (j *Job) nextOfAllocation(step *interval, note *allocation.Allocation, watchedSeconds float64) *Job {
 	job := j.advanced(step)
 	state := job.progress
 	secondsBefore := state.Note.Seconds
@@ -106,7 +113,7 @@ func (j *Job) nextOfAllocation(step *interval, note *allocation.Allocation) *Job
 	job.AllocatedIPUSeconds = new(state.Note.Seconds * float64(len(job.AllocatedDevices)))
 	unobserved := state.Note.Seconds - secondsBefore
 	if job.watchAllocated(step) {
-		unobserved = max(unobserved-step.seconds-lookJitterSeconds, 0)
+		unobserved = max(unobserved-watchedSeconds-lookJitterSeconds, 0)
 	}
 	job.UnobservedSeconds = min(max(job.UnobservedSeconds+unobserved, j.UnobservedSeconds), state.Note.Seconds)
 	if job.Ended == nil {
@@ -127,7 +134,7 @@ func (j *Job) takeNames(note *allocation.Allocation) {
 	j.SlurmAccount = Text(note.SlurmAccount)
 	j.SlurmArray = Text(note.SlurmArray)
 	j.SlurmName = Text(note.SlurmName)
-	j.PodUID = cmp.Or(j.PodUID, Text(note.PodUID))
+	j.SlurmNodes = note.SlurmNodes
 	j.PodNamespace = cmp.Or(j.PodNamespace, Text(note.PodNamespace))
 	j.PodName = cmp.Or(j.PodName, Text(note.PodName))
 	j.AllocatedDevices = note.Devices
@@ -150,6 +157,9 @@ func (j *Job) takeTimes(step *interval, note *allocation.Allocation) {
 		return
 	}
 	seconds := secondsBetween(note.Began, note.Ended)
+	if note.EndUnobserved {
+		seconds = max(seconds, state.LastHeld)
+	}
 	if note.EndUnobserved && note.Boot != step.after.Boot.ID {
 		seconds = max(seconds, state.Seconds) // We may have seen it later than the scheduler did.
 	}
@@ -211,11 +221,12 @@ func (j *Job) addOpened(step *interval, note *allocation.Allocation) {
 		if d == nil {
 			continue
 		}
-		i := slices.IndexFunc(d.Holders, func(holder driver.Holder) bool { return note.Owns(&holder) })
+		i := slices.IndexFunc(d.Holders, func(holder driver.Holder) bool { return note.Owns(&holder, address) })
 		if i < 0 {
 			continue
 		}
 		holder := &d.Holders[i]
+		j.progress.Note.LastHeld = j.progress.Note.Seconds
 		j.addDevice(address, d.ID)
 		j.SetCard(address, step.after.SerialOf(d), d.BoardIndex)
 		j.PodUID = cmp.Or(j.PodUID, Text(holder.PodUID))
@@ -224,20 +235,6 @@ func (j *Job) addOpened(step *interval, note *allocation.Allocation) {
 			j.nameUser(holder.User, holder.UID)
 		}
 	}
-}
-
-// allocationOf returns the latest allocation of a job, or nil. A process of another user than the allocation's must be
-// on its IPUs, so that nobody can bill an account by imitating the name of a job.
-func (i *interval) allocationOf(seen *sighting) *allocation.Allocation {
-	var latest *allocation.Allocation
-	for n := range i.after.Allocations {
-		note := &i.after.Allocations[n]
-		isOwn := note.Owns(seen.holder) && (note.UID == seen.holder.UID || note.Has(seen.devices[0].Address))
-		if isOwn && (latest == nil || latest.HasEnded()) {
-			latest = note
-		}
-	}
-	return latest
 }
 
 // slurmNumberOf returns the number of a Slurm job whose cgroup may be named by an opaque id.

@@ -177,3 +177,38 @@ func TestAJobOnTwoHostsIsOneJob(t *testing.T) {
 		t.Errorf("got %+v", job)
 	}
 }
+
+func TestAJobThatRanLongBeforeItWasSeenIsOneJob(t *testing.T) {
+	const month = 30 * 24 * 3600
+	part := func(host string, firstSeen int64) accounting.Job {
+		return accounting.Job{
+			ID: host, Host: host, Kind: accounting.SlurmJob, SlurmJob: "42", User: "ada",
+			Started: time.Unix(1, 0), CountedFrom: time.Unix(firstSeen, 0), HeldSeconds: 3,
+		}
+	}
+	jobs := accounting.JoinHosts([]accounting.Job{part("x", month), part("y", 2*month)})
+	if len(jobs) != 1 || jobs[0].Parts[0].LastCounted().Unix() != month+3 {
+		t.Errorf("got %+v", jobs)
+	}
+}
+
+func TestTheTimeOfASlowPrologIsObserved(t *testing.T) {
+	w := watching(t)
+	w.watch(30, free, free)
+	w.give().Began = momentAt(10)
+	w.watch(10, free, free)
+	wantTimes(t, w.onlyJob(), 2*40, 0, 0)
+}
+
+func TestAnAllocationWhoseEpilogWasLostLastsWhileItHeldIPUs(t *testing.T) {
+	w := watching(t)
+	note := w.give()
+	w.watch(100, heldBy(task), free)
+	w.watch(40, free, free)
+	note.Ended = note.Began
+	note.EndUnobserved = true
+	w.watch(2, free, free)
+	if got := *w.onlyJob().AllocatedIPUSeconds; got != 2*100 {
+		t.Errorf("it was allocated %v IPU-seconds, want 200", got)
+	}
+}

@@ -36,18 +36,20 @@ func JoinHosts(jobs []Job) []Job {
 
 // A chain is one user's jobs of one number, with no long pause between them.
 type chain struct {
-	parts []Job
-	end   time.Time
+	parts   []Job
+	end     time.Time
+	running bool // on any host
 }
 
 func (c *chain) isContinuedBy(job *Job) bool {
 	first := &c.parts[0]
 	sameUser := first.User == job.User || first.key().sameUser(job.key())
-	return sameUser && job.FirstCounted().Sub(c.end) <= MaxSlurmPause
+	return sameUser && (c.running || job.FirstCounted().Sub(c.end) <= MaxSlurmPause)
 }
 
 func (c *chain) add(job Job) {
 	c.parts = append(c.parts, job)
+	c.running = c.running || job.Ended == nil
 	if job.LastCounted().After(c.end) {
 		c.end = job.LastCounted()
 	}

@@ -44,6 +44,7 @@ type Job struct {
 	SlurmAccount Text `json:"slurm_account"`
 	SlurmArray   Text `json:"slurm_array"`
 	SlurmName    Text `json:"slurm_name"`
+	SlurmNodes   int  `json:"slurm_nodes,omitempty"` // those on which it was given IPUs
 	// ProcessStartSeconds, or else ProcessStarted, tells a lone process from another that had its pid.
 	ProcessStarted      time.Time `json:"process_started,omitzero"`
 	ProcessStartSeconds float64   `json:"process_start_seconds,omitempty"`
@@ -54,6 +55,8 @@ type Job struct {
 	// earliest time at which it can have attached, and CountedFrom is when the job was first seen.
 	Started     time.Time `json:"started"`
 	CountedFrom time.Time `json:"counted_from,omitzero"`
+	// Restarted is when the last run of a requeued job was given its IPUs. The other fields cover all of its runs.
+	Restarted time.Time `json:"restarted,omitzero"`
 	// Ended is when the job gave back or released its last IPU, or nil while it runs. If EndUnobserved is set, it is
 	// when the job was last seen.
 	Ended         *time.Time `json:"ended"`

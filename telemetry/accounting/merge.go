@@ -142,6 +142,12 @@ func (j *Job) sortEvents() {
 // addFigures adds what is added in the same way whether the later record is of the same host or of another.
 func (j *Job) addFigures(later *Job, offset time.Duration) {
 	j.Chart = j.Chart.followedBy(later.Chart, offset.Seconds())
+	if j.isRestartedBy(later) {
+		j.Restarted = later.Started
+	}
+	if later.Restarted.After(j.Restarted) {
+		j.Restarted = later.Restarted
+	}
 	overlaps := j.Ended == nil || later.Started.Before(*j.Ended)
 	if overlaps {
 		j.UnobservedSeconds = max(j.UnobservedSeconds, later.UnobservedSeconds)
@@ -160,6 +166,7 @@ func (j *Job) addFigures(later *Job, offset time.Duration) {
 	j.SlurmAccount = cmp.Or(j.SlurmAccount, later.SlurmAccount)
 	j.SlurmArray = cmp.Or(j.SlurmArray, later.SlurmArray)
 	j.SlurmName = cmp.Or(j.SlurmName, later.SlurmName)
+	j.SlurmNodes = cmp.Or(later.SlurmNodes, j.SlurmNodes)
 
 	j.AllocatedIPUSeconds = sumOf(j.AllocatedIPUSeconds, later.AllocatedIPUSeconds)
 	j.IPUSeconds += later.IPUSeconds
@@ -168,6 +175,16 @@ func (j *Job) addFigures(later *Job, offset time.Duration) {
 	j.PeakDieCelsius = higherOf(j.PeakDieCelsius, later.PeakDieCelsius)
 	j.addUtilization(later.MeanUtilization, later.UtilizationIPUSeconds)
 	j.EventsOmitted += later.EventsOmitted
+}
+
+// isRestartedBy reports whether a record is that of another run. Two hosts' clocks may differ by some seconds.
+func (j *Job) isRestartedBy(later *Job) bool {
+	const clockError = 10 * time.Second
+	if !j.IsAllocation() || !later.IsAllocation() || j.Ended == nil {
+		return false
+	}
+	pause := later.Started.Sub(*j.Ended)
+	return pause > clockError || pause >= 0 && later.Host == j.Host
 }
 
 // FirstCounted returns the time at which the job's figures and its chart begin.
@@ -184,7 +201,7 @@ func (j *Job) LastCounted() time.Time {
 	case j.progress != nil:
 		end = j.progress.Time
 	}
-	end = cmp.Or(end, j.Started.Add(telemetry.DurationOf(max(j.HeldSeconds, j.AllocatedSeconds()))))
+	end = cmp.Or(end, j.FirstCounted().Add(telemetry.DurationOf(max(j.HeldSeconds, j.AllocatedSeconds()))))
 	if end.Before(j.Started) { // the clock was set back
 		return j.Started
 	}

@@ -100,7 +100,7 @@ func (j *Job) next(step *interval, seen *sighting) *Job {
 	held := map[driver.Address]bool{}
 	if seen != nil {
 		job.identify(seen)
-		if note := step.allocationOf(seen); note != nil {
+		if note := step.after.OwnerOf(seen.holder, seen.devices[0].Address); note != nil {
 			job.takeNames(note)
 		}
 		for i := range seen.devices {
@@ -136,7 +136,7 @@ func (j *Job) advanced(step *interval) *Job {
 // moveTimes dates a record by a clock that has been set. The newer clock is the likelier to be right, and the time
 // from the record's start to its end stays true.
 func (j *Job) moveTimes(step time.Duration) {
-	times := []*time.Time{&j.Started, &j.CountedFrom}
+	times := []*time.Time{&j.Started, &j.Restarted, &j.CountedFrom}
 	if j.Ended != nil {
 		j.Ended = new(*j.Ended)
 		times = append(times, j.Ended)

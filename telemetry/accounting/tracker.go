@@ -26,6 +26,8 @@ type Tracker struct {
 	last *telemetry.Snapshot
 	// resumedAt is when the resumed records were saved. It counts until the first snapshot.
 	resumedAt telemetry.Moment
+	// watchedSeconds is the time since the last gap.
+	watchedSeconds float64
 
 	// Observe replaces these maps and never changes them or their values, so a copy of a tracker keeps its values.
 	holds     map[driver.Address][]Hold

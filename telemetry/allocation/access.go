@@ -64,6 +64,22 @@ func (f Folder) protect() error {
 	return nil
 }
 
+// checkAuthor refuses a note that an ordinary user may have made, as anyone can in a state folder that is open to all.
+func (f Folder) checkAuthor(note *os.File) error {
+	parent, err := os.Stat(filepath.Dir(f.dir))
+	if err != nil || parent.Mode()&0o002 == 0 {
+		return err
+	}
+	info, err := note.Stat()
+	if err != nil {
+		return err
+	}
+	if uid := ownerOf(info).uid; uid != 0 && uid != ownerOf(parent).uid {
+		return fmt.Errorf("%s is ignored, since uid %d wrote it in a state folder that is open to all", note.Name(), uid)
+	}
+	return nil
+}
+
 type owner struct{ uid, gid int }
 
 func ownerOf(info fs.FileInfo) owner {

@@ -26,8 +26,9 @@ type Allocation struct {
 	SlurmName    string `json:"slurm_name,omitempty"`
 	// SlurmAlias is the opaque id by which Slurm 26.05 and later name the job's cgroup.
 	SlurmAlias string `json:"slurm_alias,omitempty"`
+	// SlurmNodes is the number of nodes on which Slurm gave the job IPUs.
+	SlurmNodes int `json:"slurm_nodes,omitempty"`
 
-	PodUID       string `json:"pod_uid,omitempty"` // empty if it is not known
 	PodNamespace string `json:"pod_namespace,omitempty"`
 	PodName      string `json:"pod_name,omitempty"`
 
@@ -83,13 +84,18 @@ func (a *Allocation) Has(address driver.Address) bool { return slices.Contains(a
 // HasEnded reports whether the scheduler has taken the IPUs back.
 func (a *Allocation) HasEnded() bool { return !a.Ended.Time.IsZero() }
 
-// Owns reports whether a process is one of the job's.
-func (a *Allocation) Owns(holder *driver.Holder) bool {
-	switch {
-	case a.SlurmJob != "":
-		return holder.SlurmJob != "" && (holder.SlurmJob == a.SlurmJob || holder.SlurmJob == a.SlurmAlias)
-	case a.PodUID != "":
-		return holder.PodUID == a.PodUID
+// Owns reports whether a process that holds an IPU is one of the job's. That of another user must be on the job's
+// IPUs, so that nobody can bill an account by imitating the name of a job.
+func (a *Allocation) Owns(holder *driver.Holder, held driver.Address) bool {
+	if a.SlurmJob != "" {
+		hasName := holder.SlurmJob != "" && (holder.SlurmJob == a.SlurmJob || holder.SlurmJob == a.SlurmAlias)
+		return hasName && (a.Has(held) || a.UID != "" && a.UID == holder.UID)
 	}
-	return a.PodName != "" && holder.PodName == a.PodName && holder.PodNamespace == a.PodNamespace
+	if a.PodName == "" || !a.Has(held) {
+		return false
+	}
+	if holder.PodName == "" { // The kubelet's folders, which name a holder's Kubernetes pod, may be closed.
+		return holder.PodUID != "" && !a.HasEnded()
+	}
+	return holder.PodName == a.PodName && holder.PodNamespace == a.PodNamespace
 }

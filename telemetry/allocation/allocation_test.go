@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -90,12 +91,12 @@ func TestANoteIsBegunEndedAndForgotten(t *testing.T) {
 	if second := h.begin("7"); second.ID == first.ID {
 		t.Errorf("both runs of the job are %s", first.ID)
 	}
-	h.expect("7")(h.folder.Ended())
+	h.expect("7")(h.folder.Ended("first", nil))
 	h.check(h.folder.Forget(first.ID))
 
 	// A writer that has not noticed the end does not bring the note back.
 	h.check(h.writer(Slurm).EndUnobserved(first))
-	h.expect("")(h.folder.Ended())
+	h.expect("")(h.folder.Ended("first", nil))
 	h.expect("7")(h.folder.Running("first"))
 }
 
@@ -110,7 +111,7 @@ func TestAClockThatIsSetBackChangesNoOrderAndNoDuration(t *testing.T) {
 	w := h.writer(Slurm)
 	h.check(w.Confirm(w.Now()))
 	h.check(w.EndUnobserved(first))
-	if ended := h.expect("1")(h.folder.Ended()); minutes(&ended[0]) != 10 {
+	if ended := h.expect("1")(h.folder.Ended("first", nil)); minutes(&ended[0]) != 10 {
 		t.Errorf("it lasted %d minutes, want 10", minutes(&ended[0]))
 	}
 }
@@ -126,8 +127,12 @@ func TestARebootEndsNotesWhenTheyWereLastConfirmed(t *testing.T) {
 	h.boot("second", time.Minute)
 	h.expect("")(h.folder.Running("second"))
 
-	h.expect("")(h.writer(Kubernetes).Running()) // The host may have changed its scheduler.
-	ended := h.expect("1 2")(h.folder.Ended())
+	unwritten := h.expect("1 2")(h.folder.Ended("second", nil)) // The exporter may start before the scheduler.
+	h.expect("")(h.writer(Kubernetes).Running())                // The host may have changed its scheduler.
+	ended := h.expect("1 2")(h.folder.Ended("second", nil))
+	if !reflect.DeepEqual(ended, unwritten) {
+		t.Errorf("the writer ends them as %+v, and a reader as %+v", ended, unwritten)
+	}
 	if minutes(&ended[0]) != 5 || minutes(&ended[1]) != 0 || !ended[0].EndUnobserved {
 		t.Errorf("they ended as %+v", ended)
 	}
@@ -139,7 +144,7 @@ func TestAWriterThatWasKilledLeavesNothingRunning(t *testing.T) {
 	h.check(h.writer(Slurm).End(a))
 	h.check(h.folder.Write(a))
 	h.expect("")(h.folder.Running("first"))
-	h.expect("1")(h.folder.Ended())
+	h.expect("1")(h.folder.Ended("first", nil))
 }
 
 func TestDamageCostsOnlyItsOwnNote(t *testing.T) {
@@ -233,24 +238,57 @@ func TestAFollowerReadsOnlyAfterAChange(t *testing.T) {
 }
 
 func TestOwns(t *testing.T) {
-	job := Allocation{SlurmJob: "7", SlurmAlias: "sABC"}
-	pod := Allocation{PodNamespace: "ml", PodName: "train"}
+	own := []driver.Address{"own"}
+	job := Allocation{SlurmJob: "7", SlurmAlias: "sABC", UID: "1000", Devices: own}
+	pod := Allocation{PodNamespace: "ml", PodName: "train", Devices: own}
 	for _, c := range []struct {
 		allocation Allocation
 		holder     driver.Holder
+		held       driver.Address
 		want       bool
 	}{
-		{job, driver.Holder{SlurmJob: "7"}, true},
-		{job, driver.Holder{SlurmJob: "sABC"}, true},
-		{job, driver.Holder{SlurmJob: "8"}, false},
-		{Allocation{SlurmJob: "7"}, driver.Holder{}, false},
-		{pod, driver.Holder{PodNamespace: "ml", PodName: "train"}, true},
-		{pod, driver.Holder{PodNamespace: "qa", PodName: "train"}, false},
-		{pod.Anonymous(), driver.Holder{}, false},
+		{job, driver.Holder{SlurmJob: "7"}, "own", true},
+		{job, driver.Holder{SlurmJob: "sABC"}, "own", true},
+		{job, driver.Holder{SlurmJob: "8"}, "own", false},
+		{job, driver.Holder{SlurmJob: "7", UID: "1000"}, "other", true},
+		{job, driver.Holder{SlurmJob: "7", UID: "1001"}, "other", false},
+		{Allocation{SlurmJob: "7"}, driver.Holder{SlurmJob: "7"}, "other", false},
+		{Allocation{SlurmJob: "7", Devices: own}, driver.Holder{}, "own", false},
+		{pod, driver.Holder{PodNamespace: "ml", PodName: "train"}, "own", true},
+		{pod, driver.Holder{PodNamespace: "qa", PodName: "train"}, "own", false},
+		{pod, driver.Holder{PodUID: "unnamed"}, "own", true},
+		{pod, driver.Holder{PodUID: "unnamed"}, "other", false},
+		{pod.Anonymous(), driver.Holder{PodUID: "unnamed"}, "own", false},
 	} {
-		if got := c.allocation.Owns(&c.holder); got != c.want {
-			t.Errorf("%+v owns %+v: %v", c.allocation, c.holder, got)
+		if got := c.allocation.Owns(&c.holder, c.held); got != c.want {
+			t.Errorf("%+v owns %+v on the %s IPU: %v", c.allocation, c.holder, c.held, got)
 		}
+	}
+}
+
+func TestANoteThatCannotBeReadHasNotEnded(t *testing.T) {
+	h := newHost(t)
+	a := h.begin("1")
+	follower := h.folder.Follow(func(*[]Allocation) {})
+	h.expect("1")(follower.Running("first"), nil)
+	h.put("state/allocations/"+a.ID+runningSuffix, "{")
+	h.expect("1")(follower.Running("first"), nil)
+	h.check(h.writer(Slurm).End(a))
+	h.expect("")(follower.Running("first"), nil)
+}
+
+func TestAnOrdinaryUsersNoteInAnOpenFolderIsIgnored(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	h := newHost(t)
+	h.begin("1")
+	forged := h.begin("2")
+	h.check(os.Chown(filepath.Join(h.folder.dir, forged.ID+runningSuffix), 4321, 4321))
+	h.check(os.Chmod(h.stateDir(), 0o777))
+	notes, err := h.folder.Running("first")
+	if len(notes) != 1 || notes[0].SlurmJob != "1" || err == nil {
+		t.Errorf("got %+v, %v", notes, err)
 	}
 }
 

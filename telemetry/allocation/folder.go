@@ -50,20 +50,43 @@ func (f Folder) Write(a *Allocation) error {
 
 // Running returns the allocations of a boot that have not ended, oldest first.
 func (f Folder) Running(boot string) ([]Allocation, error) {
-	running, err := f.unended()
+	running, err := f.unended(nil)
 	return slices.DeleteFunc(running, func(a Allocation) bool { return a.Boot != boot }), err
 }
 
-// unended returns the running notes of every boot. A writer that was killed may have left one beside its ended note.
-func (f Folder) unended() ([]Allocation, error) {
-	notes, err := f.read(runningSuffix)
+// unended returns the running notes of every boot, except those that the caller knows. A writer that was killed may
+// have left one beside its ended note.
+func (f Folder) unended(known []Allocation) ([]Allocation, error) {
+	notes, err := f.read(runningSuffix, known)
 	notes = slices.DeleteFunc(notes, func(a Allocation) bool { return f.has(a.ID + endedSuffix) })
 	slices.SortStableFunc(notes, func(a, b Allocation) int { return cmp.Compare(a.Began.Seconds, b.Began.Seconds) })
 	return notes, err
 }
 
-// Ended returns the allocations that have ended and have not been forgotten, oldest first.
-func (f Folder) Ended() ([]Allocation, error) { return f.read(endedSuffix) }
+// Ended returns the allocations that have ended and have not been forgotten, oldest first. Those that a reboot has
+// ended come last. It saves time to pass what Running has returned.
+func (f Folder) Ended(boot string, running []Allocation) ([]Allocation, error) {
+	unended, unendedErr := f.unended(running)
+	ended, err := f.read(endedSuffix, nil)
+	for _, a := range unended {
+		if a.Boot != boot {
+			ended = append(ended, f.endedUnobserved(a))
+		}
+	}
+	return ended, cmp.Or(err, unendedErr)
+}
+
+// endedUnobserved returns an allocation that counts until it was last confirmed.
+func (f Folder) endedUnobserved(a Allocation) Allocation {
+	a.Ended = a.Began
+	a.EndUnobserved = true
+	var last confirmation
+	err := f.load(confirmationName(a.Scheduler()), &last)
+	if err == nil && last.Boot == a.Boot && last.At.after(a.Began) {
+		a.Ended = last.At
+	}
+	return a
+}
 
 // Forget removes the notes of an allocation that is in the history.
 func (f Folder) Forget(id string) error {
@@ -103,11 +126,14 @@ func (f Folder) list(suffix string) ([]string, error) {
 	return ids, ignoreMissing(err)
 }
 
-// read skips a note that is damaged, and returns the others with its error.
-func (f Folder) read(suffix string) ([]Allocation, error) {
+// read skips a note that is damaged, and returns the others with its error. It does not read the known ones.
+func (f Folder) read(suffix string, known []Allocation) ([]Allocation, error) {
 	ids, err := f.list(suffix)
 	var notes []Allocation
 	for _, id := range ids {
+		if hasID(known, id) {
+			continue
+		}
 		var note Allocation
 		noteErr := f.load(id+suffix, &note)
 		if noteErr == nil && note.ID == id {
@@ -119,12 +145,19 @@ func (f Folder) read(suffix string) ([]Allocation, error) {
 	return notes, err
 }
 
+func hasID(notes []Allocation, id string) bool {
+	return slices.ContainsFunc(notes, func(a Allocation) bool { return a.ID == id })
+}
+
 func (f Folder) load(name string, value any) error {
 	file, err := statedir.Open(filepath.Join(f.dir, name), os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if err := f.checkAuthor(file); err != nil {
+		return err
+	}
 	err = json.NewDecoder(io.LimitReader(file, maxNoteSize)).Decode(value)
 	if err != nil {
 		return fmt.Errorf("%s is damaged; remove it: %w", file.Name(), err)

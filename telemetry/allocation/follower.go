@@ -44,8 +44,15 @@ func (f *Follower) Running(boot string) []Allocation {
 		return f.running
 	}
 	isLateEnough := time.Since(f.stamped) > settleTime
-	f.running, err = f.folder.Running(boot)
-	f.clean(&f.running)
+	running, err := f.folder.Running(boot)
+	f.clean(&running)
+	for _, a := range f.running { // A note that cannot be read just now has not ended.
+		isThere := err != nil && a.Boot == boot && f.folder.has(a.ID+runningSuffix)
+		if isThere && !hasID(running, a.ID) {
+			running = append(running, a)
+		}
+	}
+	f.running = running
 	f.settled = isLateEnough && err == nil
 	return f.running
 }

@@ -49,6 +49,12 @@ func (w *Writer) Now() Moment {
 	return Moment{Time: date.UTC(), Seconds: seconds}
 }
 
+// Ago returns a moment before now, in this boot.
+func (w *Writer) Ago(elapsed time.Duration) Moment {
+	now := w.Now()
+	return Moment{Time: now.Time.Add(-elapsed), Seconds: max(now.Seconds-elapsed.Seconds(), 0)}
+}
+
 func (w *Writer) boot() string {
 	_, boot, _ := w.clock.Now()
 	return boot
@@ -57,7 +63,7 @@ func (w *Writer) boot() string {
 // Running returns the scheduler's allocations that have not ended, oldest first. It first ends those of earlier boots.
 // After an error, it still returns those that it could read.
 func (w *Writer) Running() ([]Allocation, error) {
-	notes, err := w.folder.unended()
+	notes, err := w.folder.unended(nil)
 	var running []Allocation
 	for i := range notes {
 		switch a := &notes[i]; {
@@ -86,15 +92,7 @@ func (w *Writer) End(a *Allocation) error {
 
 // EndUnobserved ends an allocation whose end was missed. It counts only until it was last confirmed.
 func (w *Writer) EndUnobserved(a *Allocation) error {
-	ended := *a
-	ended.Ended = a.Began
-	ended.EndUnobserved = true
-	var last confirmation
-	err := w.folder.load(confirmationName(a.Scheduler()), &last)
-	if err == nil && last.Boot == a.Boot && last.At.after(a.Began) {
-		ended.Ended = last.At
-	}
-	return w.end(&ended)
+	return w.end(new(w.folder.endedUnobserved(*a)))
 }
 
 // end does nothing if another process has ended the allocation meanwhile, since the history may already have it.

@@ -4,7 +4,6 @@ package metrics
 import (
 	"cmp"
 	"runtime"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
-	"example.com/gctools/telemetry/allocation"
 )
 
 var processStart = time.Now()
@@ -63,7 +61,7 @@ func (p *page) addDevice(d *devicemgr.Device, s *telemetry.Snapshot, now time.Ti
 	p.addFindings(d.Findings, device)
 	addIfKnown(p, recentFailures, d.RecentFailures, device)
 	p.addReadings(d, device, now)
-	p.addUsage(&d.Usage, s.Allocations, device)
+	p.addUsage(d, s, device)
 	p.addAllocation(d, s, device)
 	p.addResets(&s.Resets, d.Address, device)
 }
@@ -109,7 +107,8 @@ func (p *page) addResets(log *resetlog.Summary, address driver.Address, device l
 }
 
 // addUsage adds one series for all holders with the same labels. A pid label would add one for every worker of a job.
-func (p *page) addUsage(usage *driver.Usage, allocations []allocation.Allocation, device labels) {
+func (p *page) addUsage(d *devicemgr.Device, s *telemetry.Snapshot, device labels) {
+	usage := &d.Usage
 	if usage.Use != driver.Unknown {
 		p.add(attached, oneIf(usage.Use == driver.Busy), device)
 	}
@@ -122,7 +121,7 @@ func (p *page) addUsage(usage *driver.Usage, allocations []allocation.Allocation
 	seen := map[[7]string]bool{}
 	for _, h := range usage.Holders {
 		account := ""
-		if a := ownerOf(&h, allocations); a != nil {
+		if a := s.OwnerOf(&h, d.Address); a != nil {
 			account = a.SlurmAccount
 			h.SlurmJob = cmp.Or(a.SlurmJob, h.SlurmJob) // The holder may have only the job's opaque id.
 			h.PodNamespace = cmp.Or(a.PodNamespace, h.PodNamespace)
@@ -140,16 +139,6 @@ func (p *page) addUsage(usage *driver.Usage, allocations []allocation.Allocation
 	}
 }
 
-// ownerOf returns the allocation of a holder's job, or nil. It need not have the IPU that is held.
-func ownerOf(holder *driver.Holder, allocations []allocation.Allocation) *allocation.Allocation {
-	for i := range slices.Backward(allocations) {
-		if allocations[i].Owns(holder) {
-			return &allocations[i]
-		}
-	}
-	return nil
-}
-
 // addAllocation leaves out the job's name, which its user chooses freely.
 func (p *page) addAllocation(d *devicemgr.Device, s *telemetry.Snapshot, device labels) {
 	a := s.AllocationOf(d.Address)
@@ -163,7 +152,7 @@ func (p *page) addAllocation(d *devicemgr.Device, s *telemetry.Snapshot, device 
 	if age, known := s.AgeOf(a); known {
 		p.add(allocationAge, age.Seconds(), device)
 	}
-	if isHidden := a.SlurmJob == "" && a.PodName == ""; !isHidden {
+	if a.Scheduler() != "" {
 		p.add(allocationInfo, 1, device, p.label("pod_name", a.PodName), p.label("pod_namespace", a.PodNamespace),
 			p.label("slurm_account", a.SlurmAccount), p.label("slurm_job", a.SlurmJob), p.label("user", a.User))
 	}

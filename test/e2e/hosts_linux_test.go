@@ -88,7 +88,8 @@ func runLine(line string) (stdout, stderr string, code int) {
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Stdout = &out
 	cmd.Stderr = &errOut
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		return "", err.Error(), -1
 	}
 	return out.String(), errOut.String(), cmd.ProcessState.ExitCode()
@@ -161,6 +162,10 @@ func TestAJobOnSeveralHostsIsOneJob(t *testing.T) {
 
 	again := " --host " + strings.Replace(a.address, "127.0.0.1", "localhost", 1)
 	expectLine(t, 0, "gc-jobs --by host -c --no-headers"+hosts+again, `\Aa,2,.*\nb,3,.*\ngc-jobs: localhost:\d+ is the same host as`)
+
+	// A host that was installed anew may have had a part of the job.
+	fresh := writeServedHost(t, "fresh").serve(t, "--web.history")
+	expectLine(t, 0, "gc-jobs 8 --host "+a.address+","+fresh.address, `^We cannot say .* from fresh`, `fresh: .*had not begun`)
 
 	// A clone has the name and the records' ids of its original.
 	clone := writeServedHost(t, "a", told).serve(t, "--web.history")
@@ -246,8 +251,8 @@ func TestEventsAndSamplesOfOtherHosts(t *testing.T) {
 	expectLine(t, 2, replay+" --to -45m", `the history has no sample`)
 	expectLine(t, 2, "gc-monitor --from -1h"+hosts, `--from replays one host, not 2`)
 
-	s := atPrompt(t, "gc-monitor --from -1h --host "+b.address)
-	s.press("", `(?i)replay`)
+	s := atPrompt(t, "gc-monitor --from -1h --host "+b.address+" 2>/dev/null")
+	s.press("", `←→ seek`)
 	s.press("q")
 	s.ends()
 }

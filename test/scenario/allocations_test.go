@@ -99,7 +99,7 @@ func checkAllocations(l *life, a *answers) {
 			l.t.Errorf("it opened nothing, but has %+v", records[0])
 		}
 	}
-	left, err := allocation.FolderIn(l.stateDir).Ended()
+	left, err := allocation.FolderIn(l.stateDir).Ended(fmt.Sprint("boot-", len(l.boots)), nil)
 	if len(left) > 0 || err != nil {
 		l.t.Errorf("the notes %+v are left (%v)", left, err)
 	}

@@ -281,3 +281,13 @@ func TestTheManualNamesEveryKnownError(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgressBarShowsThatAJobWentOn(t *testing.T) {
+	bar := strings.Repeat("Epoch 3:  42% 17/40 [01:02<01:25]\r", 50_000) + "\n"
+	if got := verdict(read(t, held+bar+"FileNotFoundError: no such file\n")); got != "unknown 3" {
+		t.Errorf("with a later error: got %s", got)
+	}
+	if !read(t, held+bar).MayHaveGoneOn {
+		t.Error("the job is not said to have gone on")
+	}
+}

@@ -12,10 +12,22 @@ const reach = 4 << 10
 
 // A line is a line of the log in which phrases were found. It is good only until more of the log is read.
 type line struct {
+	place
+	rank string // names the process that wrote it, if a launcher has marked it
+	text []byte // without that mark
+	hits []hit  // in text
+}
+
+// A place is where a line is in the log.
+type place struct {
 	number int
-	rank   string // names the process that wrote it, if a launcher has marked it
-	text   []byte // without that mark
-	hits   []hit  // in text
+	offset int64
+}
+
+// isFarAfter reports whether a job has printed more since an earlier place than it does while it dies. A progress bar
+// prints much on one line.
+func (p place) isFarAfter(earlier place) bool {
+	return p.number-earlier.number > deathLines || p.offset-earlier.offset > deathBytes
 }
 
 // lineAround returns the bounds of the line that has a place.

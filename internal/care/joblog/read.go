@@ -22,7 +22,7 @@ func Read(log io.Reader) (*Cause, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := scanner{search: newSearch(allPhrases()), line: line{number: 1}}
+	s := scanner{search: newSearch(allPhrases()), line: line{place: place{number: 1}}}
 	buffer := make([]byte, blockSize)
 	block := buffer[:0]
 	for {
@@ -32,7 +32,7 @@ func Read(log io.Reader) (*Cause, error) {
 		case errors.Is(err, io.EOF):
 			block = clean(block)
 			s.scan(block, len(block))
-			return s.story.cause(s.line.number), nil
+			return s.story.cause(place{s.line.number, s.scanned}), nil
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return nil, errors.New("it is cut short; unpack what there is with zcat, and give that to --log -")
 		case err != nil:
@@ -83,9 +83,10 @@ func wholeLines(block []byte) int {
 
 // A scanner finds the lines that have phrases, and tells them to the story.
 type scanner struct {
-	search *search
-	story  story
-	line   line // the last that was found
+	search  *search
+	story   story
+	line    line  // the last that was found
+	scanned int64 // bytes
 }
 
 // scan looks at the lines that begin before an end. The block goes on past that, if a long line does.
@@ -98,6 +99,7 @@ func (s *scanner) scan(block []byte, end int) {
 		if h.start >= lineEnd {
 			s.finishLine()
 			s.line.number += bytes.Count(block[counted:h.start], []byte("\n"))
+			s.line.offset = s.scanned + int64(h.start)
 			counted = h.start
 			textStart, lineEnd = s.beginLine(block, h.start)
 		}
@@ -106,6 +108,7 @@ func (s *scanner) scan(block []byte, end int) {
 	}
 	s.finishLine()
 	s.line.number += bytes.Count(block[counted:end], []byte("\n"))
+	s.scanned += int64(end)
 }
 
 // beginLine takes the line that has a place, and returns the bounds of its text.

@@ -13,19 +13,21 @@ const (
 )
 
 const (
+	// deathBytes is deathLines for a job that prints progress bars.
+	deathBytes = 1 << 20
+
 	maxOpen   = 256
 	maxQuotes = 3
 )
 
 // A sighting is one error in the log, which may have several lines.
 type sighting struct {
-	row      int // of known
-	rank     string
-	line     int
-	lastLine int
-	quotes   []string
-	recovery string // Poplar's name for the action
-	retried  bool
+	row         int // of known
+	rank        string
+	first, last place
+	quotes      []string
+	recovery    string // Poplar's name for the action
+	retried     bool
 }
 
 func (s *sighting) weight() weight { return known[s.row].weight }
@@ -34,13 +36,13 @@ func (s *sighting) weight() weight { return known[s.row].weight }
 type story struct {
 	open   []*sighting // those that may get more lines, oldest first
 	chosen *sighting
-	// lastLine is the end of the chosen error, or of the last of Poplar's that came after it.
-	lastLine int
-	firsts   []*sighting // of each row
+	// last is the end of the chosen error, or of the last of Poplar's that came after it.
+	last   place
+	firsts []*sighting // of each row
 }
 
 func (s *story) add(l *line) {
-	for len(s.open) > 0 && (l.number-s.open[0].lastLine > errorLines || len(s.open) >= maxOpen) {
+	for len(s.open) > 0 && (l.number-s.open[0].last.number > errorLines || len(s.open) >= maxOpen) {
 		s.closeOldest()
 	}
 	current := s.openOn(l.rank)
@@ -48,11 +50,11 @@ func (s *story) add(l *line) {
 	case current != nil && current.goesOnIn(l):
 		current.extend(l)
 	case best.row != noRow:
-		current = &sighting{row: best.row, rank: l.rank, line: l.number}
+		current = &sighting{row: best.row, rank: l.rank, first: l.place}
 		current.extend(l)
 		s.open = append(s.open, current)
 	}
-	if current != nil && l.first(retry) != nil && l.number-current.lastLine <= retryLines {
+	if current != nil && l.first(retry) != nil && l.number-current.last.number <= retryLines {
 		current.retried = true
 	}
 }
@@ -77,16 +79,16 @@ func (s *sighting) goesOnIn(l *line) bool {
 	case l.first(opening) != nil:
 		return false
 	case l.first(statement) != nil:
-		return l.number-s.lastLine <= 1 && s.weight() != foreign
+		return l.number-s.last.number <= 1 && s.weight() != foreign
 	}
-	return s.weight() != foreign && (l.first(recovery) != nil || l.first(detail) != nil && l.number-s.lastLine <= retryLines)
+	return s.weight() != foreign && (l.first(recovery) != nil || l.first(detail) != nil && l.number-s.last.number <= retryLines)
 }
 
 func (s *sighting) extend(l *line) {
 	s.row = min(s.row, l.best(false).row)
 	best := l.best(s.weight() != foreign)
 	s.row = min(s.row, best.row)
-	s.lastLine = l.number
+	s.last = l.place
 	if len(s.quotes) < maxQuotes {
 		s.quotes = append(s.quotes, l.quote(best.start))
 	}
@@ -102,7 +104,7 @@ func (s *story) closeOldest() {
 		s.chosen = e
 	}
 	if e == s.chosen || e.weight() != foreign {
-		s.lastLine = e.lastLine
+		s.last = e.last
 	}
 	if e.weight() != foreign && !slices.ContainsFunc(s.firsts, func(first *sighting) bool { return first.row == e.row }) {
 		s.firsts = append(s.firsts, e)
@@ -113,7 +115,7 @@ func (s *story) closeOldest() {
 // together, the first is the cause and the rest follow from it, unless it says less than they do.
 func (s *story) prefers(later *sighting) bool {
 	switch {
-	case later.line-s.lastLine > deathLines:
+	case later.first.isFarAfter(s.last):
 		return true
 	case s.chosen.retried: // A retry that cannot attach may still suffer from the first error.
 		return later.weight() != attach || s.chosen.weight() <= attach
@@ -124,12 +126,12 @@ func (s *story) prefers(later *sighting) bool {
 }
 
 // cause ends the story at the log's last line.
-func (s *story) cause(lastLine int) *Cause {
+func (s *story) cause(end place) *Cause {
 	for len(s.open) > 0 {
 		s.closeOldest()
 	}
 	cause := &Cause{Error: noError, Others: []Error{}}
-	wentOn := lastLine-s.lastLine > deathLines
+	wentOn := end.isFarAfter(s.last)
 	if s.chosen != nil && (!s.chosen.retried || !wentOn) {
 		cause.Error = s.chosen.explain()
 		cause.MayHaveGoneOn = s.chosen.retried || wentOn
@@ -144,7 +146,7 @@ func (s *story) cause(lastLine int) *Cause {
 
 func (s *sighting) explain() Error {
 	row := &known[s.row]
-	e := Error{Blame: row.blame, Message: printable(s.quotes), Meaning: row.meaning, Remedy: row.remedy, Line: &s.line}
+	e := Error{Blame: row.blame, Message: printable(s.quotes), Meaning: row.meaning, Remedy: row.remedy, Line: &s.first.number}
 	if s.recovery != "" && row.blame != Program {
 		e.Remedy += "; " + recoveries[s.recovery]
 	}

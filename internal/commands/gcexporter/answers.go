@@ -162,7 +162,11 @@ func (a *answer) gapsOfJobs() error {
 
 // gaps sends what the history lacks, and the gaps of the records that were left out because their card is not known.
 func (a *answer) gaps(of history.Subject, unplaced []telemetry.Gap) error {
-	gaps, err := a.reader.Gaps(a.host.Name, of, a.Filter.Period)
+	period := a.Filter.Period
+	if a.Filter.Name != "" && period.From.IsZero() {
+		period.From = remote.LongAgo
+	}
+	gaps, err := a.reader.Gaps(a.host.Name, of, period)
 	for _, gap := range gaps {
 		err = cmp.Or(err, a.send(remote.Line{Gap: &gap, Lost: gap.Lost}))
 	}

@@ -287,6 +287,6 @@ func noteOthers(c *urfave.Context, others []accounting.Job) {
 			jobreport.Title(&job), words.LocalTime(job.Started), job.ID)
 	}
 	if len(others) > maxNamed {
-		cli.Note(c, "%d more match; choose with --from and --to", len(others)-maxNamed)
+		cli.Note(c, "at least %d more match; choose with --from and --to", len(others)-maxNamed)
 	}
 }

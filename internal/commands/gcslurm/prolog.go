@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
@@ -17,6 +18,7 @@ import (
 
 // prolog notes and marks the job's IPUs. It first makes sure that they are fit for the job.
 func prolog(s *script) error {
+	started := time.Now()
 	notes := s.notes()
 	notes.Private = socket.ProcHidesProcesses(s.root())
 	s.logError(notes.Remove(s.job)) // The job may have been requeued, or its id may have been another user's.
@@ -38,7 +40,7 @@ func prolog(s *script) error {
 	if s.host == nil { // findJob has logged why.
 		return nil
 	}
-	began := s.allocations().Now() // Slurm counts the time that the checks take too.
+	began := s.allocations().Ago(time.Since(started)) // Slurm counts the time that the prolog takes too.
 	if cause := s.admit(ipus); cause != nil {
 		return s.turnAway(cause)
 	}

@@ -55,6 +55,7 @@ func (s *script) describe(job *slurm.Job, ipus []string) allocation.Allocation {
 		SlurmJob:     s.job,
 		SlurmArray:   job.Array,
 		SlurmAlias:   s.opaqueID,
+		SlurmNodes:   job.Nodes,
 	}
 	if given.User == "" || given.User == "nobody" { // That is Slurm's word for a user whom the directory did not name.
 		given.User = given.UID

@@ -66,7 +66,7 @@ func (c *Client) post(
 		maxBytes = telemetry.MaxDocument
 	}
 	err = read(http.MaxBytesReader(nil, body, maxBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || errors.Is(err, bufio.ErrTooLong) {
 		return errTooLarge
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -181,6 +182,9 @@ func (h *Histories) Gaps(period history.Period) []telemetry.Gap {
 			continue
 		}
 		gaps = append(gaps, telemetry.GapsWithin(m.gaps, period.From, period.To)...)
+	}
+	if period.From.IsZero() { // Such a period begins with each history.
+		return slices.DeleteFunc(gaps, func(gap telemetry.Gap) bool { return gap.Start().Equal(LongAgo) })
 	}
 	return gaps
 }

@@ -28,6 +28,10 @@ const (
 	MaxSlurmJobs = 4000
 )
 
+// LongAgo is the start of the gaps of a question by name that has no start, since the job that it finds may be older
+// than another host's history.
+var LongAgo = time.Unix(0, 0)
+
 // A Topic is a kind of question.
 type Topic string
 

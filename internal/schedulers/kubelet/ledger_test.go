@@ -76,7 +76,7 @@ func (l *ledgerTest) expect(pods podList, want ...string) {
 	check(l.ledger.update(l.t.Context()))
 	folder := allocation.FolderIn(l.dir)
 	var got []string
-	for _, note := range slices.Concat(must(folder.Ended()), must(folder.Running(""))) {
+	for _, note := range slices.Concat(must(folder.Ended("", nil)), must(folder.Running(""))) {
 		text := note.PodNamespace + "/" + note.PodName + note.Began.Time.Format(" 04-")
 		if note.HasEnded() {
 			text += note.Ended.Time.Format("04")

@@ -19,6 +19,7 @@ type Lookup struct {
 type Job struct {
 	Identity
 	Devices []GresDevice
+	Nodes   int // on which it has the resource
 }
 
 // Job asks the controller about a running job. It returns an error if any of its devices is in doubt.
@@ -32,7 +33,7 @@ func (l *Lookup) Job(ctx context.Context, id string) (*Job, error) {
 		return nil, err
 	}
 	shares, err := parseShares(resources, l.Resource)
-	job := &Job{Identity: record.Identity}
+	job := &Job{Identity: record.Identity, Nodes: record.countNodesWith(l.Resource)}
 	if len(shares) > 0 {
 		job.Devices, err = l.devicesIn(ctx, shares)
 	}

@@ -32,7 +32,7 @@ func parseHeading(heading string) (identity Identity, state string) {
 	_, named, _ := strings.Cut(heading, "JobName=")
 	end := strings.LastIndex(named, userLine)
 	// A user also writes the WCKey, which follows the account. If that is among the lines so far, the last may be false.
-	if end < 0 || strings.Contains(named[:end], " WCKey=") {
+	if end < 0 || strings.Contains(named[:end], " WCKey=") && strings.Contains(named[:end], userLine) {
 		identity.Name, _, _ = strings.Cut(named, "\n")
 		return identity, ""
 	}

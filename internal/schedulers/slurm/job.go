@@ -66,6 +66,21 @@ func (r *jobRecord) on(node string) (resources string, hasNode bool, err error) 
 	return "", false, nil
 }
 
+// countNodesWith returns on how many nodes the job has a resource, or 0 if that cannot be read.
+func (r *jobRecord) countNodesWith(resource string) (count int) {
+	for _, line := range r.allocations {
+		nodes, nodesErr := hostlist.Expand(line.nodes)
+		shares, sharesErr := parseShares(line.resources, resource)
+		if nodesErr != nil || sharesErr != nil {
+			return 0
+		}
+		if len(shares) > 0 {
+			count += len(nodes)
+		}
+	}
+	return count
+}
+
 // IsOver reports whether a job has left a node, so that no epilog is to be expected there.
 func (s Scontrol) IsOver(ctx context.Context, job, node string) (bool, error) {
 	record, err := s.job(ctx, job)

@@ -136,3 +136,20 @@ func TestUsersCannotChooseAnIdentity(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestANameThatMentionsAWCKeyHidesNoAccount(t *testing.T) {
+	account := "\n   Priority=9 Nice=0 Account=vision QOS=normal\n   SubmitTime"
+	output := strings.Replace(record("12", "x WCKey=y", "MARK2027", "", ""), "\n   SubmitTime", account, 1)
+	if got, err := parseJob(output, "12", "MARK"); err != nil || got.Account != "vision" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestOnlyNodesWithIPUsAreCounted(t *testing.T) {
+	job := jobRecord{allocations: []allocation{
+		{"a[1-3]", "ipu:2(IDX:0-1)"}, {"b", "gpu:1(IDX:0)"}, {"c", "gpu:1(IDX:0),ipu:c600:1(IDX:4)"}, {"d", "ipu:0(IDX:)"},
+	}}
+	if got := job.countNodesWith("ipu"); got != 4 {
+		t.Errorf("got %d nodes, want 4", got)
+	}
+}

@@ -11,6 +11,9 @@ import (
 // minPrefix is the length of the shortest start of a container's id, or of a Kubernetes pod's UID, that names it.
 const minPrefix = 6
 
+// maxNamesakes is how many of the newest records a Slurm job's name chooses. Thousands of jobs are called "train".
+const maxNamesakes = 100
+
 // Filter chooses job records. The zero value chooses all.
 type Filter struct {
 	// Period chooses the jobs that ran at any moment of it.
@@ -79,6 +82,16 @@ func (f *Filter) matchesName(job *accounting.Job) bool {
 	}
 	return len(f.Name) >= minPrefix &&
 		(strings.HasPrefix(string(job.Container), f.Name) || strings.HasPrefix(string(job.PodUID), f.Name))
+}
+
+// matchesOnlySlurmName reports whether the filter chooses a record for the name that its user gave it, and for no other.
+func (f *Filter) matchesOnlySlurmName(job *accounting.Job) bool {
+	if f.Name == "" || string(job.SlurmName) != f.Name {
+		return false
+	}
+	unnamed := *job
+	unnamed.SlurmName = ""
+	return !f.matchesName(&unnamed)
 }
 
 // namesOf returns the names that must be given in full.

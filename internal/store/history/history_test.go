@@ -322,3 +322,17 @@ func TestNoHistory(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestACommonSlurmNameChoosesOnlyTheNewestAndHidesNoNumber(t *testing.T) {
+	options := testOptions(t)
+	jobs := make([]accounting.Job, 3*maxNamesakes)
+	for n := range jobs {
+		number := accounting.Text(fmt.Sprint(n))
+		jobs[n] = accounting.Job{ID: "id" + string(number), SlurmJob: number, SlurmName: "0", Started: at(n), Ended: new(at(n + 1))}
+	}
+	storeJobs(t, openStore(t, options), jobs)
+	got := collect(t, openReader(t, options).Jobs(Filter{Name: "0"}))
+	if len(got) != maxNamesakes+1 || got[0].ID != jobs[len(jobs)-1].ID || got[maxNamesakes].SlurmJob != "0" {
+		t.Errorf("got %d records, from %s to %s", len(got), got[0].ID, got[len(got)-1].ID)
+	}
+}

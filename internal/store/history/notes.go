@@ -12,7 +12,8 @@ import (
 // withEndedNotes returns a snapshot for the tracker, which also lists the allocations that have ended. They are read
 // after those that run, so that one which ends meanwhile is not missed.
 func withEndedNotes(s *telemetry.Snapshot, stateDir string) *telemetry.Snapshot {
-	ended, _ := allocation.FolderIn(stateDir).Ended() // Without its note, an allocation ends when it was last seen.
+	// Without its note, an allocation ends when it was last seen.
+	ended, _ := allocation.FolderIn(stateDir).Ended(s.Boot.ID, s.Allocations)
 	if len(ended) == 0 {
 		return s
 	}

@@ -175,9 +175,17 @@ func (r *Reader) UnplacedJobs() Unplaced { return *r.unplaced }
 func (r *Reader) storedJobs(filter Filter) iter.Seq2[accounting.Job, error] {
 	return func(yield func(accounting.Job, error) bool) {
 		recent := map[string]bool{}
+		namesakes := 0
+		isWanted := func(job *accounting.Job) bool {
+			if !filter.matchesOnlySlurmName(job) {
+				return true
+			}
+			namesakes++
+			return namesakes <= maxNamesakes
+		}
 		for _, job := range slices.Backward(r.recent) {
 			recent[job.ID] = true
-			if filter.Matches(&job) && !yield(job, nil) {
+			if filter.Matches(&job) && isWanted(&job) && !yield(job, nil) {
 				return
 			}
 		}
@@ -193,7 +201,7 @@ func (r *Reader) storedJobs(filter Filter) iter.Seq2[accounting.Job, error] {
 			*r.damage = append(*r.damage, page.Damage...)
 			for _, job := range slices.Backward(page.Jobs) {
 				telemetry.Clean(&job)
-				if !recent[job.ID] && !yield(job, nil) {
+				if !recent[job.ID] && isWanted(&job) && !yield(job, nil) {
 					return
 				}
 			}

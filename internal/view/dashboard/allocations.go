@@ -19,7 +19,7 @@ import (
 func holderFor(a *allocation.Allocation) driver.Holder {
 	return driver.Holder{
 		User: a.User, UID: a.UID, Command: a.SlurmName, SlurmJob: a.SlurmJob,
-		PodUID: a.PodUID, PodNamespace: a.PodNamespace, PodName: a.PodName,
+		PodNamespace: a.PodNamespace, PodName: a.PodName,
 	}
 }
 
@@ -47,7 +47,7 @@ func waitingJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
 	var jobs []*job
 	for _, h := range hosts {
 		for _, record := range h.jobs.Running() {
-			if h.snapshot == nil || !record.IsAllocation() || record.Ended != nil || isHidden(&record) {
+			if h.snapshot == nil || !record.IsAllocation() || record.Ended != nil {
 				continue
 			}
 			record.Host = h.name
@@ -87,9 +87,4 @@ func firstOf(record *accounting.Job) driver.Holder {
 	first := record.FirstHolder()
 	first.Command = cmp.Or(first.Command, string(record.SlurmName))
 	return first
-}
-
-// isHidden reports whether a record is of an allocation whose names the reader may not see.
-func isHidden(record *accounting.Job) bool {
-	return record.IsAllocation() && record.SlurmJob == "" && record.PodName == ""
 }

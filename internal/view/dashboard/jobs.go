@@ -39,9 +39,6 @@ func (m *model) jobs(maxFinished int) []*job {
 	running = append(running, waitingJobs(m.hosts(), m.shown().now, byKey)...)
 	var finished []*job
 	for record := range m.records() {
-		if isHidden(record) {
-			continue
-		}
 		key := keyOf(record)
 		// The records that are still open are in no order of ending, so all of them are needed to find the latest.
 		isWanted := len(finished) < maxFinished || record.IsOpen()

@@ -26,7 +26,11 @@ func givenAndOpened(job *accounting.Job) string {
 	if !wasWatched(job) {
 		opened = "seen to open"
 	}
-	return fmt.Sprintf("given %s, %s %d", words.Count(len(job.AllocatedDevices), "IPU"), opened, len(job.Devices))
+	given := words.Count(len(job.AllocatedDevices), "IPU")
+	if !job.Restarted.IsZero() {
+		given += " over all runs"
+	}
+	return fmt.Sprintf("given %s, %s %d", given, opened, len(job.Devices))
 }
 
 // wasWatched reports whether so much of a job was observed that what was not seen is unlikely to have happened.
@@ -35,8 +39,9 @@ func wasWatched(job *accounting.Job) bool {
 }
 
 // advice says what to change. A job that met a fault or a reset gets none, since that may be why it did so little.
+// Nor does one whose record has several runs, or lacks a host.
 func advice(job *accounting.Job) string {
-	if !wasWatched(job) || len(Problems(job)) > 0 {
+	if !wasWatched(job) || len(Problems(job)) > 0 || !job.Restarted.IsZero() || lacksHosts(job) {
 		return ""
 	}
 	var lines []string

@@ -47,7 +47,9 @@ func EndingOf(job *accounting.Job, gaps []telemetry.Gap) Ending {
 	if job.Ended == nil {
 		return stillRunning(incidents)
 	}
-	last := slices.DeleteFunc(slices.Clone(incidents), func(i incident) bool { return i.beforeEnd > timeToDie })
+	last := slices.DeleteFunc(slices.Clone(incidents), func(i incident) bool {
+		return i.beforeEnd > timeToDie || i.time.Before(job.Restarted)
+	})
 	if ending, found := fatalEnding(last); found {
 		return ending
 	}
@@ -95,6 +97,9 @@ func troubledEnding(job *accounting.Job, incidents []incident, lack string) Endi
 	case worst.outcome == Troubled:
 		return Ending{Troubled, fmt.Sprintf("The hardware worked until the job ended at %s, but %s.",
 			clock(*job.Ended, job), worst.clause)}
+	case worst.time.Before(job.Restarted):
+		return Ending{Troubled, fmt.Sprintf("%s, and the job ran again from %s until %s.",
+			capitalized(worst.clause), clock(job.Restarted, job), clock(*job.Ended, job))}
 	}
 	return Ending{Troubled, fmt.Sprintf("%s, but the job went on or hung for another %s.",
 		capitalized(worst.clause), words.Duration(worst.beforeEnd))}
@@ -207,6 +212,8 @@ func whatIsLacking(job *accounting.Job, gaps []telemetry.Gap) string {
 		return "we lack records of its time from " + text(hosts[0])
 	case len(hosts) > 1:
 		return "we lack records of its time from " + words.Count(len(hosts), "host")
+	case lacksHosts(job):
+		return fmt.Sprintf("it had IPUs on %d hosts, and this answer has %d", job.SlurmNodes, countHosts(job))
 	}
 	return ""
 }
@@ -215,11 +222,12 @@ func whatIsLacking(job *accounting.Job, gaps []telemetry.Gap) string {
 func hostsWithGaps(job *accounting.Job, gaps []telemetry.Gap) []string {
 	var hosts []string
 	end := job.Ended.Truncate(time.Second)
+	mayHaveMoreHosts := job.Kind == accounting.SlurmJob && (job.SlurmNodes == 0 || lacksHosts(job))
 	for _, gap := range telemetry.GapsWithin(gaps, job.Started, *job.Ended) {
 		host := cmp.Or(gap.Host, job.Host)
 		isItsHost := host == job.Host || slices.Contains(job.Hosts, host)
 		hidesAll := gap.Start().Sub(job.Started) < time.Second && !gap.To.Before(end)
-		if isItsHost || hidesAll && job.Kind == accounting.SlurmJob {
+		if isItsHost || hidesAll && mayHaveMoreHosts {
 			hosts = append(hosts, host)
 		}
 	}

@@ -184,3 +184,43 @@ func TestLogBesideRecord(t *testing.T) {
 		}
 	}
 }
+
+// given makes a job one that Slurm ran on so many nodes.
+func given(job accounting.Job, nodes int) accounting.Job {
+	job.SlurmNodes = nodes
+	job.AllocatedDevices = []driver.Address{slot, "0000:ff:00.0"}
+	job.AllocatedIPUSeconds = new(2 * job.Ended.Sub(job.Started).Seconds())
+	return job
+}
+
+func TestAFailureBeforeARequeueDidNotEndTheJob(t *testing.T) {
+	for _, host := range []string{"a", "b"} {
+		first := given(hourOn("a", 3), 1)
+		finding(3590, devicemgr.DeviceError)(&first)
+		second := given(hourOn(host, 3), 1)
+		second.ID = "second"
+		second.Started = at(3720)
+		second.Ended = new(at(3780))
+		job := accounting.JoinHosts(accounting.MergeJobs([]accounting.Job{first, second}))[0]
+		got := jobreport.EndingOf(&job, nil)
+		if got.Outcome != jobreport.Troubled || !strings.Contains(got.Message, "ran again from 04:02:00 until 04:03:00") {
+			t.Errorf("requeued to %s: got %v", host, got)
+		}
+		job.Findings = nil
+		if report := jobreport.Report(&job); strings.Contains(report, "Ask for") || !strings.Contains(report, "Requeued") {
+			t.Errorf("requeued to %s: got\n%s", host, report)
+		}
+	}
+}
+
+func TestSlurmsCountOfNodesSaysWhetherAHostIsLacking(t *testing.T) {
+	silent := []telemetry.Gap{telemetry.NewGap("c", time.Time{}, at(9000), "no answer")}
+	whole := given(hourOn("a", 3), 1)
+	if got := jobreport.EndingOf(&whole, silent); got.Outcome != jobreport.HardwareFine {
+		t.Errorf("with all of its hosts: got %v", got)
+	}
+	part := given(hourOn("a", 3), 2)
+	if got := jobreport.EndingOf(&part, nil).Message; !strings.Contains(got, "on 2 hosts, and this answer has 1") {
+		t.Errorf("with one of two hosts: got %q", got)
+	}
+}

@@ -22,6 +22,11 @@ func Hosts(job *accounting.Job) string {
 	return text(strings.Join(job.Hosts, ","))
 }
 
+func countHosts(job *accounting.Job) int { return max(len(job.Hosts), 1) }
+
+// lacksHosts reports whether Slurm gave the job IPUs on a host of which the record has nothing.
+func lacksHosts(job *accounting.Job) bool { return job.SlurmNodes > countHosts(job) }
+
 // hostRows is a table of what a job did on each of its hosts. It is "" for a job on one.
 func hostRows(job *accounting.Job) string {
 	if len(job.Parts) == 0 {

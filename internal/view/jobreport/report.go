@@ -26,6 +26,12 @@ func Report(job *accounting.Job, gaps ...telemetry.Gap) string {
 	}
 	page.WriteString("\n")
 	row("When", when(job))
+	if !job.Restarted.IsZero() {
+		row("Requeued", "its last run began at "+clock(job.Restarted, job)+"; the figures cover all runs")
+	}
+	if lacksHosts(job) {
+		row("Hosts", fmt.Sprintf("only %d of its %d; ask them all with --host or --hosts-file", countHosts(job), job.SlurmNodes))
+	}
 	if job.UnobservedSeconds >= 1 || job.EndUnobserved {
 		row("Not observed", unobserved(job))
 	}

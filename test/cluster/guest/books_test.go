@@ -34,6 +34,7 @@ func testBooksOfTwoNodes(t *testing.T, side *hosttree.Host) {
 	side.IPUs[1].Report("ipu error state", "stopped responding")
 	vm.Await(t, `^draining .*device-error`, sideState)
 	vm.Await(t, `device-error`, reportOf(wide))
+	vm.Await(t, `^[1-9]\d*:\d\d$`, outputOf("squeue", "--noheader", "--format=%M", "--jobs="+wide)) // so that totals mean something
 	vm.Run(t, "scancel", wide, idle)
 	vm.Await(t, `\A\z`, outputOf("squeue", "--noheader"))
 
