@@ -24,6 +24,8 @@ type noteProgress struct {
 	Settled bool    `json:"settled,omitempty"`
 	// LastHeld is what Seconds was when the job was last seen to hold one of the IPUs.
 	LastHeld float64 `json:"last_held,omitempty"`
+	// ListedSeconds is the time since a snapshot first had the note.
+	ListedSeconds float64 `json:"listed_seconds,omitempty"`
 }
 
 // IsAllocation reports whether the record has the time for which a scheduler gave the job its IPUs.
@@ -104,9 +106,13 @@ func (j *Job) nextOfAllocation(step *interval, note *allocation.Allocation, watc
 	job := j.advanced(step)
 	state := job.progress
 	secondsBefore := state.Note.Seconds
+	if j.IsAllocation() { // A new record is none yet.
+		state.Note.ListedSeconds += step.seconds
+	}
 	if note != nil {
 		job.takeNames(note)
 		job.takeTimes(step, note)
+		job.addAllocatedResets(step)
 	} else if job.Ended == nil {
 		job.endUnlisted(step)
 	}
@@ -223,6 +229,9 @@ func (j *Job) addOpened(step *interval, note *allocation.Allocation) {
 		}
 		i := slices.IndexFunc(d.Holders, func(holder driver.Holder) bool { return note.Owns(&holder, address) })
 		if i < 0 {
+			// The last job's processes may still be leaving when this one begins.
+			isSettled := j.progress.Note.ListedSeconds > devicemgr.MaxAge.Seconds()
+			j.HeldByOthers = j.HeldByOthers || len(d.Holders) > 0 && isSettled
 			continue
 		}
 		holder := &d.Holders[i]
@@ -233,6 +242,8 @@ func (j *Job) addOpened(step *interval, note *allocation.Allocation) {
 		j.Command = cmp.Or(j.Command, Text(holder.Command))
 		if j.UID == "" || string(j.UID) == holder.UID {
 			j.nameUser(holder.User, holder.UID)
+		} else if holder.UID != "" {
+			j.HeldByOthers = true
 		}
 	}
 }

@@ -1,11 +1,13 @@
 package accounting_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
@@ -210,5 +212,54 @@ func TestAnAllocationWhoseEpilogWasLostLastsWhileItHeldIPUs(t *testing.T) {
 	w.watch(2, free, free)
 	if got := *w.onlyJob().AllocatedIPUSeconds; got != 2*100 {
 		t.Errorf("it was allocated %v IPU-seconds, want 200", got)
+	}
+}
+
+func TestAResetOfAnAllocatedIPUIsListedOnceUnlessItIsSlurmsOwn(t *testing.T) {
+	w := watching(t)
+	note := w.give()
+	listNote := w.change
+	var log []resetlog.Entry
+	reset := func(address driver.Address) {
+		at := time.Unix(int64(w.second+1), 0)
+		log = append(log, resetlog.Entry{Time: at, Run: at.String(), Address: address, Result: resetlog.OK})
+	}
+	w.change = func(s *telemetry.Snapshot) {
+		listNote(s)
+		s.Resets.Recent = log
+	}
+	reset("b") // by the prolog
+	w.watch(10, heldBy(task), free)
+	reset("a")
+	reset("b")
+	w.watch(10, heldBy(task), free)
+	w.watch(10, free, free)
+	note.Ended = momentAt(w.second)
+	reset("b") // by the epilog
+	w.watch(10, free, free)
+	var got []string
+	for _, reset := range w.onlyJob().Resets {
+		got = append(got, fmt.Sprint(reset.Address, " ", reset.Unheld))
+	}
+	if !slices.Equal(got, []string{"a false", "b true"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnAllocationNotesAHolderOutsideItsJobAndAFailingSDK(t *testing.T) {
+	w := watching(t)
+	w.give()
+	w.watch(20, heldBy(task), free)
+	if job := w.onlyJob(); job.HeldByOthers || job.SDKFailing {
+		t.Errorf("got %+v", job)
+	}
+	listNote := w.change
+	w.change = func(s *telemetry.Snapshot) {
+		listNote(s)
+		s.Findings = []devicemgr.Finding{{Code: devicemgr.SDKUnavailable}}
+	}
+	w.watch(10, free, heldBy(driver.Holder{PID: 9, User: "ada", UID: "1000", Container: "docker"}))
+	if job := accounting.MergeJobs(w.records())[0]; !job.HeldByOthers || !job.SDKFailing {
+		t.Errorf("got %+v", job)
 	}
 }

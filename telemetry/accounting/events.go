@@ -21,6 +21,7 @@ func (j *Job) addFindings(step *interval) {
 		if d == nil || use.ReleasedSeconds > devicemgr.MaxAge.Seconds() || j.heldOtherCard(d.Address, d.Serial) {
 			continue
 		}
+		j.SDKFailing = step.after.Has(devicemgr.SDKUnavailable)
 		if use.ReleasedSeconds > 0 && (d.Use == driver.Busy || d.Resetting) {
 			continue
 		}
@@ -40,7 +41,6 @@ func (j *Job) addFindings(step *interval) {
 func (j *Job) addResets(step *interval) {
 	for i := range step.resets {
 		entry := &step.resets[i]
-		at := entry.Time.Round(time.Millisecond).UTC()
 		u := slices.IndexFunc(j.progress.Uses, func(use deviceUse) bool { return use.Address == entry.Address })
 		if u < 0 || j.heldOtherCard(entry.Address, entry.Serial) {
 			continue
@@ -52,13 +52,34 @@ func (j *Job) addResets(step *interval) {
 			return slices.Contains(j.PIDs, holder.PID) && !hasOnlyThePID ||
 				j.Kind != Process && JobOf(&holder).stable() == j.key().stable()
 		})
-		if killed || at.After(j.Started) && j.progress.Uses[u].heldDuring(entry, step) {
-			event := JobReset{
-				Time: at, Address: entry.Address, Result: entry.Result, User: entry.Who(), Killed: killed,
-				Message: Text(entry.Message),
-			}
+		if killed || entry.Time.After(j.Started) && j.progress.Uses[u].heldDuring(entry, step) {
+			event := newJobReset(entry)
+			event.Killed = killed
 			j.Resets = appendEvent(j.Resets, event, &j.EventsOmitted)
 		}
+	}
+}
+
+// addAllocatedResets adds the resets of an allocation's IPUs, except for those of Slurm's prolog and epilog. The prolog
+// resets before it writes the note, and the epilog after it has ended it.
+func (j *Job) addAllocatedResets(step *interval) {
+	listed := step.ago(j.progress.Note.ListedSeconds)
+	for i := range step.resets {
+		entry := &step.resets[i]
+		began := entry.Time.Add(-telemetry.DurationOf(entry.Seconds))
+		isWithin := began.After(listed) && (j.Ended == nil || began.Before(*j.Ended))
+		if isWithin && entry.Result != resetlog.Refused && slices.Contains(j.AllocatedDevices, entry.Address) {
+			event := newJobReset(entry)
+			event.Unheld = true // If it was held, the holder's record has the reset too, and that counts.
+			j.Resets = appendEvent(j.Resets, event, &j.EventsOmitted)
+		}
+	}
+}
+
+func newJobReset(entry *resetlog.Entry) JobReset {
+	return JobReset{
+		Time: entry.Time.Round(time.Millisecond).UTC(), Address: entry.Address, Result: entry.Result, User: entry.Who(),
+		Message: Text(entry.Message),
 	}
 }
 

@@ -61,6 +61,8 @@ type Job struct {
 	// when the job was last seen.
 	Ended         *time.Time `json:"ended"`
 	EndUnobserved bool       `json:"end_unobserved,omitempty"`
+	// SDKFailing means that the SDK, through which a card reports its errors, failed at the last look at the job's IPUs.
+	SDKFailing bool `json:"sdk_failing,omitempty"`
 
 	Devices   []driver.Address `json:"devices"`
 	DeviceIDs []int            `json:"device_ids"` // the id of each of Devices when the job attached to it
@@ -71,6 +73,8 @@ type Job struct {
 	// AllocatedDevices are the IPUs that a scheduler gave the job, and AllocatedIPUSeconds is nil if none told of it.
 	AllocatedDevices    []driver.Address `json:"allocated_devices,omitempty"`
 	AllocatedIPUSeconds *float64         `json:"allocated_ipu_seconds"`
+	// HeldByOthers means that one of them was held by a process outside the job, or of another user.
+	HeldByOthers bool `json:"held_by_others,omitempty"`
 	// BusyIPUSeconds is the time for which its IPUs were computing, as far as their utilisation is known.
 	BusyIPUSeconds *float64 `json:"busy_ipu_seconds"`
 
@@ -136,7 +140,8 @@ type JobReset struct {
 	Address driver.Address  `json:"address"`
 	Result  resetlog.Result `json:"result"`
 	User    string          `json:"user"`
-	Killed  bool            `json:"killed"` // the reset killed a process of this job
+	Killed  bool            `json:"killed"`           // the reset killed a process of this job
+	Unheld  bool            `json:"unheld,omitempty"` // the job had been given the IPU, and did not have it open
 	Message Text            `json:"message"`
 }
 

@@ -127,7 +127,14 @@ func (j *Job) addEventsOf(later *Job) {
 		}
 	}
 	for _, reset := range later.Resets {
-		j.Resets = appendEvent(j.Resets, reset, &j.EventsOmitted)
+		i := slices.IndexFunc(j.Resets, func(seen JobReset) bool {
+			return seen.Unheld != reset.Unheld && seen.Address == reset.Address && seen.Time.Equal(reset.Time)
+		})
+		if i < 0 {
+			j.Resets = appendEvent(j.Resets, reset, &j.EventsOmitted)
+		} else if !reset.Unheld {
+			j.Resets = slices.Replace(slices.Clone(j.Resets), i, i+1, reset)
+		}
 	}
 	j.sortEvents()
 }
@@ -157,6 +164,7 @@ func (j *Job) addFigures(later *Job, offset time.Duration) {
 	if j.Ended != nil && (later.Ended == nil || !later.Ended.Before(*j.Ended)) {
 		j.Ended = later.Ended
 		j.EndUnobserved = later.EndUnobserved
+		j.SDKFailing = later.SDKFailing
 	}
 
 	j.nameUser(string(later.User), string(later.UID))
@@ -169,6 +177,7 @@ func (j *Job) addFigures(later *Job, offset time.Duration) {
 	j.SlurmNodes = cmp.Or(later.SlurmNodes, j.SlurmNodes)
 
 	j.AllocatedIPUSeconds = sumOf(j.AllocatedIPUSeconds, later.AllocatedIPUSeconds)
+	j.HeldByOthers = j.HeldByOthers || later.HeldByOthers
 	j.IPUSeconds += later.IPUSeconds
 	j.EnergyJoules = sumOf(j.EnergyJoules, later.EnergyJoules)
 	j.MeasuredIPUSeconds += later.MeasuredIPUSeconds

@@ -30,6 +30,8 @@ type Cause struct {
 	MayHaveGoneOn bool `json:"may_have_gone_on"`
 	// Others has the first of each other kind of Poplar's errors in the log.
 	Others []Error `json:"others"`
+	// Last is the log's last error, if that is a later one and not Poplar's.
+	Last *Error `json:"last_error"`
 }
 
 var noError = Error{

@@ -291,3 +291,12 @@ func TestAProgressBarShowsThatAJobWentOn(t *testing.T) {
 		t.Error("the job is not said to have gone on")
 	}
 }
+
+func TestAMentionIsNoErrorAndALaterErrorIsShown(t *testing.T) {
+	if got := verdict(read(t, "NOTE: if you see 'Out of memory on tile', lower the batch size\n")); got != "unknown 0" {
+		t.Errorf("a mention gives %s", got)
+	}
+	if last := read(t, held+step+"KeyError: 'x'\n").Last; last == nil || last.Message != "KeyError: 'x'" {
+		t.Errorf("the last error is %+v", last)
+	}
+}

@@ -135,6 +135,9 @@ func (h hit) standsAlone(text []byte) bool {
 		return followsWord
 	case h.role == detail:
 		return !followsWord && (len(after) == 0 || !isWordByte(after[0]))
+	case h.role == statement: // Within a sentence, quotation marks only mention it.
+		isQuoted := func(mark string) bool { return bytes.HasSuffix(before, []byte(" "+mark)) && hasPrefix(after, mark) }
+		return !isQuoted("'") && !isQuoted(`"`)
 	case h.role == retry:
 		return !bytes.HasSuffix(before, []byte("ot ")) // as in "not retrying"
 	}

@@ -36,6 +36,7 @@ func (s *sighting) weight() weight { return known[s.row].weight }
 type story struct {
 	open   []*sighting // those that may get more lines, oldest first
 	chosen *sighting
+	latest *sighting
 	// last is the end of the chosen error, or of the last of Poplar's that came after it.
 	last   place
 	firsts []*sighting // of each row
@@ -100,6 +101,7 @@ func (s *sighting) extend(l *line) {
 func (s *story) closeOldest() {
 	e := s.open[0]
 	s.open = s.open[1:]
+	s.latest = e
 	if s.chosen == nil || s.prefers(e) {
 		s.chosen = e
 	}
@@ -135,6 +137,9 @@ func (s *story) cause(end place) *Cause {
 	if s.chosen != nil && (!s.chosen.retried || !wentOn) {
 		cause.Error = s.chosen.explain()
 		cause.MayHaveGoneOn = s.chosen.retried || wentOn
+		if s.latest != s.chosen && s.latest.weight() == foreign {
+			cause.Last = new(s.latest.explain())
+		}
 	}
 	for _, first := range s.firsts {
 		if cause.Line == nil || first.row != s.chosen.row {

@@ -253,7 +253,7 @@ func report(c *urfave.Context, from source, filter history.Filter) error {
 		return err
 	}
 	if len(jobs) == 0 {
-		err := fmt.Errorf("no job %q was given an IPU or seen to hold one%s; gc-jobs without a name lists those that were",
+		err := fmt.Errorf("no job %q is in the records that could be read%s; gc-jobs without a name lists those that are",
 			filter.Name, narrowedBy(c))
 		if c.Bool("json") && failIfUnanswered(from) != nil { // The job may be on a host that the gaps name.
 			return cmp.Or(printReport(c, nil, gaps), err)

@@ -20,6 +20,7 @@ import (
 // A recordingSource has the jobs of every host in a recording.
 type recordingSource struct {
 	records
+	first   time.Time
 	last    *telemetry.Snapshot
 	hosts   map[string]*telemetry.Snapshot // the last snapshot of each
 	cards   map[string]*telemetry.Snapshot // the last that has each serial, in lower case
@@ -44,6 +45,7 @@ func openRecording(c *urfave.Context) (source, error) {
 		if trackers[entry.HostName] == nil {
 			trackers[entry.HostName] = &accounting.Tracker{}
 		}
+		r.first = cmp.Or(r.first, entry.Time)
 		trackers[entry.HostName].Pace = entry.Pace
 		r.hosts[entry.HostName] = entry.Snapshot
 		r.noteCards(entry.Snapshot)
@@ -114,7 +116,14 @@ func (r *recordingSource) hasCard(serial string) (bool, error) {
 func (r *recordingSource) unplaced() (string, history.Unplaced) { return r.last.HostName, r.leftOut }
 
 func (r *recordingSource) gaps(period history.Period) ([]telemetry.Gap, error) {
-	return r.stream.Gaps(period.From, period.To), nil
+	from := period.From
+	for _, job := range r.records { // An allocation counts from its start, which may be before the recording's.
+		isEarliest := from.IsZero() || job.Started.Before(from)
+		if period.From.IsZero() && isEarliest && job.IsAllocation() && job.Started.Before(r.first) {
+			from = job.Started
+		}
+	}
+	return r.stream.Gaps(from, period.To), nil
 }
 
 func (r *recordingSource) now() time.Time         { return r.last.Time }

@@ -19,7 +19,7 @@ import (
 const questionTimeout = AnswerTimeout + Timeout
 
 var (
-	errNoHistory = errors.New("it does not serve a history; upgrade gc-exporter there to a release after 0.2.0")
+	errNoHistory = errors.New("it does not serve a history; check the port, or upgrade gc-exporter there to a release after 0.2.0")
 	errTooLarge  = errors.New("its answer is too large; choose less with --from and --to")
 )
 

@@ -100,8 +100,9 @@ func namesOf(job *accounting.Job) []string {
 	for _, pid := range job.PIDs {
 		names = append(names, strconv.Itoa(pid))
 	}
-	for _, name := range []accounting.Text{job.SlurmJob, job.SlurmArray, job.SlurmName} {
-		if name != "" {
+	wholeArray, _, _ := strings.Cut(string(job.SlurmArray), "_")
+	for _, name := range []accounting.Text{job.SlurmJob, job.SlurmArray, accounting.Text(wholeArray), job.SlurmName} {
+		if name != "" && !slices.Contains(names, string(name)) {
 			names = append(names, string(name))
 		}
 	}

@@ -100,6 +100,13 @@ func (j *journal) observe(s, withEnded *telemetry.Snapshot) {
 	j.noteCards(cmp.Or(j.last, j.resumed, &telemetry.Snapshot{}), s)
 	j.events = append(j.events, telemetry.Events(j.previous(s), s, telemetry.HoldersPeriod)...)
 	j.finished = append(j.finished, j.tracker.Observe(withEnded)...)
+	if earlier.Time.IsZero() { // An allocation counts from its start, but what its job held only from now.
+		for _, job := range j.tracker.Running() {
+			if job.IsAllocation() && job.UnobservedSeconds >= 1 {
+				j.coverage.addLack(lacking("", job.Started, s.Time, whyNotBegun))
+			}
+		}
+	}
 	if j.stateLost {
 		j.coverage.addLack(lacking(OfJobs, j.firstStart(s.Moment()), s.Time, whyStateLost))
 		j.stateLost = false

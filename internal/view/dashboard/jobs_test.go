@@ -30,10 +30,10 @@ func TestAFinishedJobStaysListedWithItsReport(t *testing.T) {
 	r.shows("IPU 6 0000:16:00.0")
 }
 
-func TestAJobOnSeveralHostsHasAReportForEach(t *testing.T) {
+func TestAJobOnSeveralHostsHasOneReport(t *testing.T) {
 	r := troubledFleet(t, 120, 80)
 	r.keys("2 Enter")
-	r.shows("user nlp, on ipu-01", "user nlp, on ipu-04")
+	r.shows("still running, but IPU 3 on ipu-02 had a finding", "user nlp, on ipu-01+3", "ipu-04 N/A 0-3")
 }
 
 func TestJobsContinueFromTheHistory(t *testing.T) {

@@ -85,7 +85,7 @@ func mergeRecords(records []*accounting.Job) []accounting.Job {
 	return merged
 }
 
-// drawReport draws a job's report for each of its hosts, as a page that scrolls. Enter leads to its first IPU.
+// drawReport draws a job's report, as a page that scrolls. Enter leads to its first IPU.
 func (m *model) drawReport(body area, scroll *cursor, key jobKey) *link {
 	body = body.After(1)
 	var records []*accounting.Job
@@ -100,11 +100,11 @@ func (m *model) drawReport(body area, scroll *cursor, key jobKey) *link {
 	}
 	merged := mergeRecords(records)
 	var lines []line
-	for i := range merged {
+	for i, job := range accounting.JoinHosts(merged) {
 		if i > 0 {
 			lines = append(lines, nil)
 		}
-		lines = append(lines, reportLines(&merged[i], body.Width)...)
+		lines = append(lines, reportLines(&job, body.Width)...)
 	}
 	scroll.page(body, len(lines)).WriteLines(lines)
 	if len(merged[0].Devices) == 0 {

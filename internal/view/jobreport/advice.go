@@ -2,8 +2,10 @@ package jobreport
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry/accounting"
 )
@@ -18,7 +20,19 @@ const (
 
 // allocated says what a scheduler gave the job, and how much of that it opened.
 func allocated(job *accounting.Job) string {
-	return givenAndOpened(job) + "; " + Hours(job.AllocatedIPUSeconds) + " IPU-hours"
+	value := givenAndOpened(job) + "; " + Hours(job.AllocatedIPUSeconds) + " IPU-hours"
+	if slices.ContainsFunc(job.OnEachHost(), openedOthers) {
+		value += "; it opened an IPU that it was not given"
+	}
+	if job.HeldByOthers {
+		value += "; another user or a process outside the job held one, which gc-jobs lists apart"
+	}
+	return value
+}
+
+func openedOthers(part accounting.Job) bool {
+	isOther := func(address driver.Address) bool { return !slices.Contains(part.AllocatedDevices, address) }
+	return part.IsAllocation() && slices.ContainsFunc(part.Devices, isOther)
 }
 
 func givenAndOpened(job *accounting.Job) string {
@@ -39,9 +53,10 @@ func wasWatched(job *accounting.Job) bool {
 }
 
 // advice says what to change. A job that met a fault or a reset gets none, since that may be why it did so little.
-// Nor does one whose record has several runs, or lacks a host.
+// Nor does one whose record is not that of one whole run.
 func advice(job *accounting.Job) string {
-	if !wasWatched(job) || len(Problems(job)) > 0 || !job.Restarted.IsZero() || lacksHosts(job) {
+	isWhole := wasWatched(job) && !job.EndUnobserved && !job.HeldByOthers && job.Restarted.IsZero() && !lacksHosts(job)
+	if !isWhole || len(Problems(job)) > 0 {
 		return ""
 	}
 	var lines []string
@@ -52,12 +67,17 @@ func advice(job *accounting.Job) string {
 	case !job.IsAllocation() || isStarting:
 	case opened == 0:
 		lines = append(lines, "Ask for no IPUs, unless the job failed before it could open them.")
+	case slices.ContainsFunc(job.Parts, func(part accounting.Job) bool { return len(part.Devices) == 0 }):
+		lines = append(lines, "It opened no IPU on some of its hosts. Ask for fewer nodes, or start it on all of them.")
+	case opened < given && len(job.Parts) > 0:
+		lines = append(lines, fmt.Sprintf("Ask for %s in all, not %d.", words.Count(opened, "IPU"), given))
 	case opened < given:
 		lines = append(lines, fmt.Sprintf("Ask for %s, not %d.", words.Count(opened, "IPU"), given))
 	}
-	if seconds := job.AllocatedSeconds(); opened > 0 && seconds >= longEnough && job.HeldSeconds < lowHolding*seconds {
-		lines = append(lines, "It held IPUs for only "+Percent(job.HeldSeconds/seconds)+
-			" of its time. Compile, and prepare the data, in a job without IPUs.")
+	couldHold := float64(opened) * job.AllocatedSeconds()
+	if job.AllocatedSeconds() >= longEnough && job.IPUSeconds < lowHolding*couldHold {
+		lines = append(lines, "It held the IPUs that it opened for only "+Percent(job.IPUSeconds/couldHold)+
+			" of their time. Give the steps that need few or none, such as compiling, a job of their own.")
 	}
 	if mean := job.MeanUtilization; mean != nil && job.HeldSeconds >= longEnough && *mean < lowUtilization {
 		lines = append(lines, "Its IPUs were busy for only "+Percent(*mean)+

@@ -155,7 +155,12 @@ func resetIncident(job *accounting.Job, reset accounting.JobReset) incident {
 	if reset.Killed {
 		clause += ", which killed the job"
 	}
-	return incident{reset.Time, part.LastCounted().Sub(reset.Time), WasReset, clause}
+	outcome := WasReset
+	if reset.Unheld {
+		outcome = Troubled
+		clause += ", while the job did not have it open"
+	}
+	return incident{reset.Time, part.LastCounted().Sub(reset.Time), outcome, clause}
 }
 
 func findingIncident(job *accounting.Job, finding accounting.JobFinding) incident {
@@ -196,17 +201,23 @@ func partAt(job *accounting.Job, host string, at time.Time) *accounting.Job {
 
 // whatIsLacking says why a fault could have passed unseen, or returns "".
 func whatIsLacking(job *accounting.Job, gaps []telemetry.Gap) string {
-	for _, part := range job.Parts {
-		if part.EndUnobserved {
-			return "its end on " + text(part.Host) + " was not observed"
+	for _, part := range job.OnEachHost() {
+		where := ""
+		if len(job.Parts) > 0 {
+			where = " on " + text(part.Host)
 		}
-	}
-	if job.EndUnobserved {
-		return "its end was not observed"
+		switch {
+		case part.EndUnobserved && wasRestarted(&part, gaps):
+			return fmt.Sprintf("the host was restarted after it was last seen%s at %s", where, clock(*part.Ended, job))
+		case part.EndUnobserved:
+			return "its end" + where + " was not observed"
+		case part.SDKFailing:
+			return "the SDK, which reports a card's errors, was failing at its end" + where
+		}
 	}
 	hosts := hostsWithGaps(job, gaps)
 	switch {
-	case job.UnobservedSeconds >= 1:
+	case couldHideAFault(telemetry.DurationOf(job.UnobservedSeconds), job):
 		return "part of its time was not observed"
 	case len(hosts) == 1:
 		return "we lack records of its time from " + text(hosts[0])
@@ -218,6 +229,18 @@ func whatIsLacking(job *accounting.Job, gaps []telemetry.Gap) string {
 	return ""
 }
 
+// wasRestarted reports whether a reboot hid the end of a job on one host.
+func wasRestarted(part *accounting.Job, gaps []telemetry.Gap) bool {
+	return slices.ContainsFunc(gaps, func(gap telemetry.Gap) bool {
+		return gap.Reason == telemetry.WhyRebooted && cmp.Or(gap.Host, part.Host) == part.Host && !gap.To.Before(*part.Ended)
+	})
+}
+
+// couldHideAFault reports whether so much unobserved time matters. A fault outlasts a quick restart of the exporter.
+func couldHideAFault(unobserved time.Duration, job *accounting.Job) bool {
+	return unobserved >= time.Second && unobserved > min(devicemgr.MaxAge, job.Ended.Sub(job.Started)/2)
+}
+
 // hostsWithGaps returns the job's hosts that lack some of its time, and other hosts on which it may have run unseen.
 func hostsWithGaps(job *accounting.Job, gaps []telemetry.Gap) []string {
 	var hosts []string
@@ -227,7 +250,7 @@ func hostsWithGaps(job *accounting.Job, gaps []telemetry.Gap) []string {
 		host := cmp.Or(gap.Host, job.Host)
 		isItsHost := host == job.Host || slices.Contains(job.Hosts, host)
 		hidesAll := gap.Start().Sub(job.Started) < time.Second && !gap.To.Before(end)
-		if isItsHost || hidesAll && mayHaveMoreHosts {
+		if isItsHost && (gap.Lost || couldHideAFault(gap.To.Sub(gap.Start()), job)) || hidesAll && mayHaveMoreHosts {
 			hosts = append(hosts, host)
 		}
 	}

@@ -70,6 +70,9 @@ func (c *Cause) Report() string {
 	for _, other := range c.Others {
 		row("Also", fmt.Sprintf("line %d (%s): %s", *other.Line, other.Blame, other.Meaning))
 	}
+	if c.Last != nil {
+		row("Last error", fmt.Sprintf("line %d: %s", *c.Last.Line, c.Last.Message))
+	}
 	if c.Disagreement != nil {
 		fmt.Fprintln(&page, *c.Disagreement)
 	}

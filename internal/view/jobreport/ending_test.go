@@ -224,3 +224,41 @@ func TestSlurmsCountOfNodesSaysWhetherAHostIsLacking(t *testing.T) {
 		t.Errorf("with one of two hosts: got %q", got)
 	}
 }
+
+func TestWhatLeavesAnEndingInDoubt(t *testing.T) {
+	reboot := telemetry.NewGap("a", at(3600), at(3700), telemetry.WhyRebooted)
+	restart := telemetry.NewGap("a", at(100), at(104), "stopped")
+	for want, change := range map[string]change{
+		"the host was restarted after it was last seen at 04:00:00": endsUnseen,
+		"the SDK, which reports a card's errors, was failing":       func(j *accounting.Job) { j.SDKFailing = true },
+		"The hardware was fine":                                     func(j *accounting.Job) { j.UnobservedSeconds = 4 },
+	} {
+		job := hourOn("a", 3)
+		change(&job)
+		if got := jobreport.EndingOf(&job, []telemetry.Gap{restart, reboot}).Message; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAdviceFitsWhatWasWasted(t *testing.T) {
+	using := func(host string, share float64) accounting.Job {
+		job := given(hourOn(host, 3), 0)
+		job.IPUSeconds = 3600 * share
+		if share == 0 {
+			job.Devices = nil
+			job.DeviceIDs = nil
+		}
+		return job
+	}
+	for want, parts := range map[string][]accounting.Job{
+		"Ask for 1 IPU, not 2.":         {using("a", 1)},
+		"for only 25% of their time":    {using("a", 0.25)},
+		"Ask for 2 IPUs in all, not 4.": {using("a", 1), using("b", 1)},
+		"Ask for fewer nodes":           {using("a", 1), using("b", 0)},
+	} {
+		if got := jobreport.Report(&accounting.JoinHosts(parts)[0]); !strings.Contains(got, want) {
+			t.Errorf("want %q in\n%s", want, got)
+		}
+	}
+}

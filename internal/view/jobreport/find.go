@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/telemetry/accounting"
@@ -56,7 +57,7 @@ func Find(from Records, filter history.Filter) ([]accounting.Job, error) {
 	return slices.Insert(others, 0, candidates[i]), nil
 }
 
-// rank is lowest for a job whose id is the name. It is highest if only its owner called it that.
+// rank is lowest for a job whose id is the name. It is highest for a name that many jobs may share.
 func rank(job *accounting.Job, name string) int {
 	pid, _ := strconv.Atoi(name)
 	switch {
@@ -64,7 +65,7 @@ func rank(job *accounting.Job, name string) int {
 		return 0
 	case slices.Contains(job.PIDs, pid):
 		return 1
-	case string(job.SlurmName) == name:
+	case string(job.SlurmName) == name || strings.HasPrefix(string(job.SlurmArray), name+"_"):
 		return 2
 	}
 	return 0

@@ -158,6 +158,8 @@ func energy(job *accounting.Job) string {
 	case job.EnergyJoules != nil:
 		return fmt.Sprintf("%s (%.0f J), over %s of the time", Energy(job.EnergyJoules), *job.EnergyJoules,
 			Percent(job.Coverage()))
+	case job.HeldByOthers && job.HeldSeconds == 0:
+		return fields.Missing + ": it is billed to the user whose processes held the IPUs"
 	case job.PeakWatts != nil || job.HeldSeconds == 0:
 		return fields.Missing + ": the job was seen only once"
 	}
@@ -272,6 +274,9 @@ func deviceName(job *accounting.Job, host string, address driver.Address) string
 		part = &job.Parts[n]
 	}
 	name := text(address)
+	if slices.Contains(part.AllocatedDevices, address) {
+		name = "the unopened IPU " + name
+	}
 	if i := slices.Index(part.Devices, address); i >= 0 && i < len(part.DeviceIDs) {
 		name = fmt.Sprintf("IPU %d", part.DeviceIDs[i])
 	}
