@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry/accounting"
 )
@@ -228,7 +230,7 @@ func (x *indexReader) rows(s segment, filter *Filter, visit func(*party, *row)) 
 	}
 	var t tables
 	encoded, ok := x.section(tablesSection)
-	if !ok || json.Unmarshal(encoded, &t) != nil {
+	if !ok || fastjson.Unmarshal(encoded, &t) != nil {
 		return false
 	}
 	chosen := make([]bool, len(t.Devices))
