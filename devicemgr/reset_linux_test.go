@@ -284,7 +284,7 @@ func TestKill(t *testing.T) {
 	request := devicemgr.ResetRequest{Devices: "3", Kill: true, ResetOptions: driver.ResetOptions{Method: driver.MethodPCI}}
 	plan := must(manager.PlanReset(t.Context(), request))
 	expectResults(t, plan.Run(t.Context()), "refused: virtual machine", "refused: includes IPU 1")
-	if err := bystander.Process.Signal(syscall.SIGHUP); err != nil || fmt.Sprint(bystander.Wait()) != "signal: hangup" {
+	if err := bystander.Process.Signal(syscall.SIGALRM); err != nil || fmt.Sprint(bystander.Wait()) != "signal: alarm clock" {
 		t.Errorf("the bystander ended with %v", bystander.ProcessState)
 	}
 }
