@@ -27,9 +27,38 @@ func (m *Manager) formGroups() {
 		return
 	}
 	order := slices.DeleteFunc(slices.Clone(m.entries), func(e *entry) bool { return e.vacated })
-	if len(order) > 1 {
+	if slices.ContainsFunc(order, func(e *entry) bool { return e.report != nil && e.report.Device.InFixedPartition() }) {
+		m.takeListedGroups()
+	} else if len(order) > 1 {
 		order, m.noGroups = m.physicalOrder(order)
 		m.groups = groupsOf(order, m.entries[len(m.entries)-1].id+1)
+	}
+}
+
+// takeListedGroups takes the groups of a partition that is not reconfigurable, where no others may exist.
+func (m *Manager) takeListedGroups() {
+	ids := map[int]int{} // ours, by the SDK's
+	taken := map[int]bool{}
+	for _, e := range m.entries {
+		taken[e.id] = true
+		if e.report != nil {
+			ids[e.report.ID] = e.id
+		}
+	}
+	for _, listed := range m.listedGroups {
+		group := Group{ID: listed.ID}
+		for _, member := range listed.Members {
+			if id, known := ids[member]; known {
+				group.Members = append(group.Members, id)
+			}
+		}
+		if !taken[group.ID] && len(group.Members) > 1 && len(group.Members) == len(listed.Members) {
+			m.groups = append(m.groups, group)
+		}
+	}
+	m.noGroups = ""
+	if len(m.groups) == 0 && len(m.entries) > 1 {
+		m.noGroups = "the partition is not reconfigurable, and the SDK lists none"
 	}
 }
 
@@ -58,10 +87,11 @@ func (m *Manager) number() {
 	for _, group := range m.groups {
 		taken[group.ID] = true
 	}
+	slices.SortStableFunc(fresh, func(a, b *entry) int { return m.turnOf(a) - m.turnOf(b) })
 	for _, e := range fresh {
-		if e.report != nil && !m.ignoresSDKIDs && !taken[e.report.ID] {
-			e.id = e.report.ID
-			taken[e.report.ID] = true
+		if e.sdkID != nil && !m.ignoresSDKIDs && !taken[*e.sdkID] {
+			e.id = *e.sdkID
+			taken[e.id] = true
 		}
 	}
 	slices.SortFunc(fresh, func(a, b *entry) int { return a.address.Compare(b.address) })

@@ -13,9 +13,6 @@ import (
 	"example.com/gctools/internal/words"
 )
 
-// InventoryPeriod is how often a program that keeps watching asks the SDK.
-const InventoryPeriod = 5 * time.Second
-
 // Request says what to attach to. The zero value is any one free IPU that has not failed.
 type Request struct {
 	// Devices names IPUs as Host.Select reads them. All are attached, or none.

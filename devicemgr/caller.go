@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"example.com/gctools/devicemgr/resetlog"
 	"example.com/gctools/driver"
 )
 
@@ -56,6 +53,7 @@ func (m *Manager) copyAnswers(watcher *Manager, caller Caller) {
 	m.sdkAsked = watcher.sdkAsked
 	m.sdkBegan = watcher.sdkBegan
 	m.usage = watcher.usage
+	m.listedGroups = watcher.listedGroups
 	m.record = watcher.record
 	m.secondFunctions = watcher.secondFunctions
 	toleratesMore := cmp.Or(caller.HotCelsius, DefaultHotCelsius) > cmp.Or(watcher.options.HotCelsius, DefaultHotCelsius)
@@ -93,11 +91,10 @@ func (m *Manager) CheckCurrent() error {
 	}
 	// A slow SDK is waited for, but not one that has begun to hang.
 	usual := time.Duration(m.sources.SDK.Seconds * float64(time.Second))
-	if time.Since(m.sources.SDK.Time) > InventoryPeriod+max(2*usual, 2*time.Second) {
+	if time.Since(m.sources.SDK.Time) > m.sources.SDK.longestWait()+max(2*usual, 2*time.Second) {
 		return fmt.Errorf("%w in its usual time", ErrBehind)
 	}
-	log, err := os.Stat(filepath.Join(m.options.StateDir, resetlog.FileName))
-	if m.resetSeen.After(m.sdkBegan) || err == nil && !log.ModTime().Before(m.sdkBegan) {
+	if m.resetSeen.After(m.sdkBegan) || !m.resetLogTime().Before(m.sdkBegan) {
 		return fmt.Errorf("%w since the last reset", ErrBehind)
 	}
 	for _, e := range m.entries {

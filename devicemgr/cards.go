@@ -41,9 +41,14 @@ func (m *Manager) assignCards() {
 		if name == "" || boardsWithSerial[name] > 1 {
 			name = string(first.Address)
 		}
+		share := 1.0
+		if first.Address.Remote() && len(members) < driver.IPUsPerMachine { // Other partitions have the rest of it.
+			name = string(first.Address)
+			share = float64(len(members)) / driver.IPUsPerMachine
+		}
 		for _, e := range members {
 			e.card = name
-			e.share = 1
+			e.share = share
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (h *Host) Adding(watched *Host) Host {
 		theirs := &watched.Devices[i]
 		if d := own[theirs.Address]; d != nil {
 			d.add(theirs)
-		} else if theirs.Contact == Absent && !slices.Contains(h.Record.Vacated, theirs.Address) {
+		} else if theirs.Contact == Absent && !h.AllPartitions && !slices.Contains(h.Record.Vacated, theirs.Address) {
 			gone = append(gone, *theirs)
 		}
 	}

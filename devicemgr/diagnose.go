@@ -41,6 +41,7 @@ const (
 
 // Findings of the host.
 const (
+	MachineLost      Code = "machine-lost"
 	MissingDevices   Code = "missing-devices"
 	SDKUnavailable   Code = "sdk-unavailable"
 	RepeatedFailures Code = "repeated-failures"
@@ -59,6 +60,8 @@ type Finding struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy"`
+	// Machine is the one of an IPU-POD that a finding of the host is about.
+	Machine string `json:"machine,omitempty"`
 }
 
 // A rule says when a device has one kind of finding.
@@ -93,7 +96,7 @@ func Diagnose(d *Device, now time.Time) (Health, []Finding) {
 		message, remedy := rule.check(d, now)
 		if message != "" {
 			remedy = strings.ReplaceAll(remedy, "ADDRESS", string(d.Address))
-			findings = append(findings, Finding{rule.code, message, remedy})
+			findings = append(findings, Finding{Code: rule.code, Message: message, Remedy: remedy})
 		}
 	}
 	return HealthOf(findings), findings

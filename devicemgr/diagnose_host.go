@@ -2,12 +2,14 @@ package devicemgr
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
 // diagnoseHost says what is wrong with the host as a whole. Its devices have been diagnosed already.
 func diagnoseHost(h *Host) []Finding {
-	findings := []Finding{}
+	findings := checkMachines(h)
 	checks := []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK, checkRepeatedFailures, checkRecord}
 	for _, check := range checks {
 		finding := check(h)
@@ -16,6 +18,34 @@ func diagnoseHost(h *Host) []Finding {
 		}
 	}
 	return findings
+}
+
+// checkMachines reports once each machine of an IPU-POD of which several IPUs are lost, and none answers.
+func checkMachines(h *Host) []Finding {
+	lost := map[string]int{}
+	answers := map[string]bool{}
+	for i := range h.Devices {
+		d := &h.Devices[i]
+		machine, _, remote := d.Address.Fabric()
+		if remote && d.Has(Lost) {
+			lost[machine]++
+		} else if remote {
+			answers[machine] = true
+		}
+	}
+	findings := []Finding{}
+	for _, machine := range slices.Sorted(maps.Keys(lost)) {
+		if lost[machine] > 1 && !answers[machine] {
+			message := fmt.Sprintf("the machine %s does not answer, so %d IPUs are lost", machine, lost[machine])
+			findings = append(findings, Finding{Code: MachineLost, Machine: machine, Message: message, Remedy: machineRemedy(machine)})
+		}
+	}
+	return findings
+}
+
+func machineRemedy(machine string) string {
+	return "check the power of the machine " + machine + " and the network to it, and run vipu-admin list agents; " +
+		"if they are well, restart the machine"
 }
 
 // checkHostDriver reports a missing driver once, if several IPUs lack it.
@@ -41,8 +71,11 @@ func checkHostDriver(h *Host) Finding {
 
 func checkDeviceCount(h *Host) Finding {
 	var absent []string
+	silent := Host{Findings: checkMachines(h)}
 	for i := range h.Devices {
-		if d := &h.Devices[i]; d.Contact == Absent && !d.Resetting {
+		d := &h.Devices[i]
+		hasOwnFinding := len(silent.OwnFindings(d)) == len(d.Findings)
+		if d.Contact == Absent && !d.Resetting && hasOwnFinding {
 			absent = append(absent, string(d.Address))
 		}
 	}
@@ -65,6 +98,10 @@ func checkDeviceCount(h *Host) Finding {
 func checkSDK(h *Host) Finding {
 	if h.SDKError() == "" {
 		return Finding{}
+	}
+	if machine := h.Sources.SDK.Machine; machine != "" {
+		message := "the machine " + machine + " does not answer: " + h.SDKError()
+		return Finding{Code: SDKUnavailable, Machine: machine, Message: message, Remedy: machineRemedy(machine)}
 	}
 	return Finding{
 		Code:    SDKUnavailable,

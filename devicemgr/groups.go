@@ -6,6 +6,8 @@ import "slices"
 type Group struct {
 	ID      int   `json:"id"`
 	Members []int `json:"members"` // device ids; a member's position is the vendor's "DNC Id"
+	// Partition is set if the host has all partitions.
+	Partition string `json:"partition,omitempty"`
 }
 
 // IsWithin reports whether all of the group's IPUs are among some ids, such as those that are free.

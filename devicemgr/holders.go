@@ -35,8 +35,24 @@ func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
 		if e := m.byAddress[address]; e != nil {
 			usage[address] = e.noteAttaches(u)
 		}
+		if m.usage != nil && isLocalChange(address, m.usage[address], u) {
+			m.changed = time.Now()
+		}
 	}
 	m.usage = usage
+	select {
+	case m.searched <- struct{}{}:
+	default:
+	}
+}
+
+// isLocalChange reports whether a job has come or gone without the SDK having told us.
+func isLocalChange(address driver.Address, before, now driver.Usage) bool {
+	if address.Remote() {
+		return now.HolderEnded && !before.HolderEnded
+	}
+	return (before.Use == driver.Busy) != (now.Use == driver.Busy) ||
+		len(now.Holders) > 0 && !slices.ContainsFunc(before.Holders, now.Holders[0].Same)
 }
 
 // withBusy adds what another source knows to the result of a search, which is nil if that failed. The source may see

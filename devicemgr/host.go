@@ -11,13 +11,17 @@ import (
 
 // Host is all that is known of a host's IPUs at one moment. It is a plain value, which the manager never changes.
 type Host struct {
-	Devices  []Device  `json:"devices"` // by ascending id
+	Devices  []Device  `json:"devices"` // in the order of CompareDevices
 	Groups   []Group   `json:"groups"`
 	NoGroups string    `json:"no_groups,omitempty"` // why several IPUs form none
 	Expected int       `json:"expected,omitempty"`  // how many IPUs there should be; 0 if nobody has said
 	Findings []Finding `json:"findings"`            // those of the host as a whole
 	Sources  Sources   `json:"sources"`
 	Record   Record    `json:"record,omitzero"`
+
+	// AllPartitions means that the host has the IPUs of all of an IPU-POD's Partitions. Ids then start again in each.
+	AllPartitions bool        `json:"all_partitions,omitempty"`
+	Partitions    []Partition `json:"partitions,omitempty"`
 
 	// SecondFunctions are the PCI functions of two-function cards that the SDK shows to be no IPUs.
 	SecondFunctions []driver.Address `json:"second_functions,omitempty"`
@@ -130,20 +134,18 @@ type Source struct {
 
 	// Seconds is how long the SDK took for its last answer.
 	Seconds float64 `json:"seconds,omitempty"`
+	// PacedSeconds is the time between two calls of the SDK, if they cost too much for the usual pace.
+	PacedSeconds float64 `json:"paced_seconds,omitempty"`
+	// Machine is the one of an IPU-POD that the SDK's error calls unreachable.
+	Machine string `json:"machine,omitempty"`
 	// Warning is error text that the SDK printed beside its last answer.
 	Warning string `json:"warning,omitempty"`
 	// Empty means that the SDK's error is only that it lists no IPU.
 	Empty bool `json:"-"`
 }
 
-// Device returns the IPU with this id, or nil.
-func (h *Host) Device(id int) *Device {
-	i, found := slices.BinarySearchFunc(h.Devices, id, func(d Device, id int) int { return d.ID - id })
-	if !found {
-		return nil
-	}
-	return &h.Devices[i]
-}
+// Device returns the IPU with this id, or nil. On a host that has all partitions, use DeviceIn.
+func (h *Host) Device(id int) *Device { return h.DeviceIn("", id) }
 
 // Present returns the devices that the vendor's tools would list too: all but the absent ones.
 func (h *Host) Present() []Device {
@@ -155,10 +157,17 @@ func (h *Host) Has(code Code) bool { return hasFinding(h.Findings, code) }
 
 // OwnFindings returns a device's findings, without any that the host has already reported for several devices.
 func (h *Host) OwnFindings(d *Device) []Finding {
-	if !d.Has(NoDriver) || !h.Has(NoDriver) {
+	machine, _, _ := d.Address.Fabric()
+	var reported Code
+	switch {
+	case d.Has(NoDriver) && h.Has(NoDriver):
+		reported = NoDriver
+	case d.Has(Lost) && slices.ContainsFunc(h.Findings, func(f Finding) bool { return f.Code == MachineLost && f.Machine == machine }):
+		reported = Lost
+	default:
 		return d.Findings
 	}
-	return slices.DeleteFunc(slices.Clone(d.Findings), func(f Finding) bool { return f.Code == NoDriver })
+	return slices.DeleteFunc(slices.Clone(d.Findings), func(f Finding) bool { return f.Code == reported })
 }
 
 // SDKError says why the SDK's last call failed. It is "" if the SDK answered, or if there is none.

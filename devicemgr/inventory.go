@@ -26,12 +26,19 @@ func (m *Manager) Inventory(ctx context.Context) {
 	if errors.Is(err, driver.ErrUnsupported) && !m.hasSDK() || ctx.Err() != nil {
 		return
 	}
+	if m.isGone != nil && m.isGone(ctx, reports, err) {
+		return
+	}
 	if errors.Is(err, driver.ErrEmptyList) && m.allCardsInVMs(ctx) {
 		err = nil
 	}
 	var missed []driver.Address
 	if checker, ok := m.backend.(driver.AccessChecker); ok && err == nil {
 		missed = checker.MissedBySDK(reports)
+	}
+	var groups []driver.Group
+	if lister, ok := m.backend.(driver.GroupLister); ok {
+		groups = lister.ListedGroups()
 	}
 	resettingAfter := m.resettingNow()
 
@@ -42,9 +49,14 @@ func (m *Manager) Inventory(ctx context.Context) {
 	}
 	m.sources.SDK.record(err)
 	m.sources.SDK.Empty = errors.Is(err, driver.ErrEmptyList)
+	m.sources.SDK.Machine = ""
+	if named, ok := errors.AsType[*driver.MachineError](err); ok {
+		m.sources.SDK.Machine = named.Machine
+	}
 	if err != nil {
 		return
 	}
+	m.listedGroups = groups
 	m.sources.SDK.Seconds = time.Since(asked).Round(time.Millisecond).Seconds()
 	m.sdkBegan = asked
 	m.takeReports(reports)
@@ -63,11 +75,15 @@ func (m *Manager) Inventory(ctx context.Context) {
 func (m *Manager) askSDK(ctx context.Context) ([]driver.Report, error) {
 	limited, cancel := deadline.WithTimeout(ctx, m.options.SDKTimeout)
 	defer cancel()
+	logged := m.resetLogTime()
 	m.mu.Lock()
 	m.sdkAsked = time.Now()
+	m.resetsLogged = logged
 	m.mu.Unlock()
 
+	usedBefore := processorTime(m.backend)
 	reports, err := m.backend.Inventory(limited)
+	m.sdkCost.Store(int64(processorTime(m.backend) - usedBefore))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("the SDK did not answer within %v: %w", m.options.SDKTimeout, err)
 	}
@@ -106,10 +122,16 @@ func (m *Manager) takeReports(reports []driver.Report) {
 	for _, e := range m.entries {
 		e.previousReport = e.report
 		e.report = nil
+		e.sdkID = nil
 	}
 	m.sources.SDK.Warning = ""
 	for _, report := range reports {
 		e := m.entry(report.Device.Address)
+		e.sdkID = new(report.ID)
+		if report.Unreachable {
+			e.fromSDK = fillMissing(report.Device, e.fromSDK)
+			continue
+		}
 		if e.secondFunction {
 			e.secondFunction = false
 			e.id = noID

@@ -1,14 +1,15 @@
 // Package devicemgr gives one view of a host's IPUs, whichever backend drives them. It merges the backend's
 // sources, numbers devices and groups as the vendor does, diagnoses them, and attaches to them.
 //
-// Most programs need only Survey and Attach. One that keeps watching calls List, Read, Inventory and FindHolders
-// each at its own pace, and Host for the result; package telemetry does that.
+// Most programs need only Survey and Attach. One that keeps watching runs FollowSDK, calls List, Read and
+// FindHolders each at its own pace, and Host for the result; package telemetry does that.
 package devicemgr
 
 import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/gctools/devicemgr/cardlog"
@@ -69,6 +70,13 @@ type Manager struct {
 
 	ignoresSDKIDs bool // it numbers the devices as on a host without an SDK
 
+	sdkCost atomic.Int64 // the processor time of the last call
+	// costOfRound is that, or the cost of all the managers that share its allowance.
+	costOfRound func() time.Duration
+	searched    chan struct{} // tells FollowSDK of each search for holders
+	// isGone, if set, reports whether an answer of the SDK is to be ignored, because the partition has gone.
+	isGone func(context.Context, []driver.Report, error) bool
+
 	starting   sync.Mutex    // held through the first listing
 	searching  chan struct{} // held through a search for holders, however long it hangs
 	consulting deadline.Lock // held while the cards' record is consulted
@@ -80,12 +88,15 @@ type Manager struct {
 	groups          []Group
 	noGroups        string
 	sources         Sources
-	record          *cardlog.View    // as last consulted, or nil
-	listed          time.Time        // when the last listing of the bus began
-	sdkAsked        time.Time        // when the latest call of the SDK began
-	sdkBegan        time.Time        // when the call began that gave its last answer
-	lastSearch      time.Time        // when the search began that gave usage
-	resetSeen       time.Time        // when a device was last seen being reset
+	record          *cardlog.View // as last consulted, or nil
+	listed          time.Time     // when the last listing of the bus began
+	sdkAsked        time.Time     // when the latest call of the SDK began
+	sdkBegan        time.Time     // when the call began that gave its last answer
+	lastSearch      time.Time     // when the search began that gave usage
+	resetSeen       time.Time     // when a device was last seen being reset
+	changed         time.Time     // when a process of this host last took or left a device, or a card left the bus
+	resetsLogged    time.Time     // the reset log's time at sdkAsked
+	listedGroups    []driver.Group
 	secondFunctions []driver.Address // replaced, never changed
 	usage           map[driver.Address]driver.Usage
 }
@@ -100,8 +111,10 @@ func New(backend driver.Backend, options Options) *Manager {
 		options:    options,
 		locker:     newLocker(backend, options),
 		searching:  make(chan struct{}, 1),
+		searched:   make(chan struct{}, 1),
 		byAddress:  map[driver.Address]*entry{},
 	}
+	m.costOfRound = m.ownCost
 	if options.StateDir != "" {
 		m.cards = cardlog.Open(options.StateDir, options.Cards)
 	}
@@ -170,8 +183,15 @@ func (m *Manager) scanBus(ctx context.Context) error {
 		return err
 	}
 	m.listed = began
+	listedBefore := 0
 	for _, e := range m.entries {
+		if e.listed {
+			listedBefore++
+		}
 		e.listed = false
+	}
+	if len(devices) < listedBefore+len(m.secondFunctions) {
+		m.changed = time.Now()
 	}
 	for _, device := range devices {
 		e := m.entry(device.Address)
@@ -238,7 +258,7 @@ func (s *Source) stale(now time.Time) string {
 		return s.Error
 	case s.Time.IsZero():
 		return "not asked yet"
-	case now.Sub(s.Time) > MaxAge:
+	case now.Sub(s.Time) > MaxAge+s.Period()-InventoryPeriod:
 		return "its last answer is too old"
 	}
 	return ""

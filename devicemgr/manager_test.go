@@ -95,7 +95,8 @@ func TestGroupsNeedThePhysicalOrder(t *testing.T) {
 		for _, d := range host.Devices {
 			cards += fmt.Sprint(must(host.Select(d.Card))[0].ID, d.CardShare, " ")
 		}
-		if fmt.Sprint(host.Groups) != c.groups || (host.NoGroups == "") != (c.groups != "[]") || cards != c.cards {
+		groups := strings.ReplaceAll(fmt.Sprint(host.Groups), " }", "}") // Cards have no partition.
+		if groups != c.groups || (host.NoGroups == "") != (c.groups != "[]") || cards != c.cards {
 			t.Errorf("order %v: groups %v (%s), cards %s", c.order, host.Groups, host.NoGroups, cards)
 		}
 	}

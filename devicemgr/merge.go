@@ -28,6 +28,7 @@ type entry struct {
 
 	report         *driver.Report // in the SDK's last answer
 	previousReport *driver.Report // in the one before
+	sdkID          *int           // in that answer, which may give one without a report
 	missedBySDK    bool
 	secondFunction bool // it is no IPU, and so not among the manager's entries
 

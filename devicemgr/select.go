@@ -42,7 +42,7 @@ func (h *Host) Targets() []Target {
 func (h *Host) members(group Group) Target {
 	target := Target{ID: group.ID}
 	for _, id := range group.Members {
-		if device := h.Device(id); device != nil {
+		if device := h.DeviceIn(group.Partition, id); device != nil {
 			target.Devices = append(target.Devices, *device)
 		}
 	}
@@ -108,6 +108,9 @@ func parseIDs(item string) (first, last int, ok bool) {
 }
 
 func (h *Host) selectByID(id int) (Target, error) {
+	if h.AllPartitions {
+		return h.selectAmongPartitions(id)
+	}
 	if device := h.Device(id); device != nil {
 		return Target{ID: id, ByID: true, Devices: []Device{*device}}, nil
 	}
@@ -184,12 +187,19 @@ func (h *Host) selectBySerial(serial string) ([]Target, error) {
 		ids = append(ids, d.ID)
 	}
 	// Boards may share a placeholder, and a reset of one must not reach them all.
-	severalCards := slices.ContainsFunc(devices, func(d Device) bool { return d.Card != devices[0].Card })
+	severalCards := slices.ContainsFunc(devices, func(d Device) bool { return !d.sharesBoardWith(&devices[0]) })
 	if severalCards && len(devices) > driver.ModelOf(devices[0].Board).IPUs {
 		return nil, fmt.Errorf("%w: several boards have the serial %s (IPUs %s); give ids or addresses",
 			ErrSelection, serial, FormatIDs(ids))
 	}
 	return targets, nil
+}
+
+// sharesBoardWith is also true of the parts of a machine that are in different partitions.
+func (d *Device) sharesBoardWith(other *Device) bool {
+	machine, _, remote := d.Address.Fabric()
+	otherMachine, _, _ := other.Address.Fabric()
+	return d.Card == other.Card || remote && machine == otherMachine
 }
 
 func (h *Host) unknownSerial(text string) error {
@@ -206,6 +216,9 @@ func (h *Host) unknownSerial(text string) error {
 func (h *Host) describeIDs() string {
 	if len(h.Devices) == 0 {
 		return "this host has no IPUs"
+	}
+	if h.AllPartitions {
+		return "gc-info --all-partitions lists the IPUs"
 	}
 	var ids, groups []int
 	for i := range h.Devices {

@@ -118,6 +118,9 @@ type Report struct {
 	// Process is the process of this host that the SDK names as the IPU's holder, or nil.
 	Process *Holder `json:"-"`
 
+	// Unreachable marks an IPU that its partition has, and of which the SDK gives nothing but the place.
+	Unreachable bool
+
 	// Warning is any error text that the SDK printed although it answered. All reports of one answer have the same.
 	Warning string
 }

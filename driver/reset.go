@@ -28,6 +28,8 @@ type Reset struct {
 	Method Method
 	// WholeCard means that it may disturb the other IPUs of the device's board.
 	WholeCard bool
+	// WholePartition means that it may disturb all IPUs of the device's partition.
+	WholePartition bool
 	// NeedsAttach means that it cannot run on a device that could not be attached.
 	NeedsAttach bool
 	// Serial means that no other device should be reset meanwhile.

@@ -3,6 +3,7 @@ package pcie
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"example.com/gctools/driver"
@@ -30,23 +31,29 @@ func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 	entries, err := b.inventory(ctx)
 	var claims map[driver.Address]claim
 	if err == nil {
+		var listing sync.WaitGroup
+		if sdk.HasRemoteIPUs(entries) {
+			listing.Go(func() { b.refreshListing(ctx, entries) })
+		}
 		claims = b.claimsOf(ctx, entries)
+		listing.Wait()
 	}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.claims = claims
-	if err == nil {
-		b.use.lastClaims = claims
-		b.use.sdkAsked = asked
+	if err != nil {
+		return nil, err
 	}
+	b.use.lastClaims = claims
+	b.use.sdkAsked = asked
 	reports := sdk.Reports(entries)
 	for i := range reports {
 		if candidate := claims[reports[i].Device.Address].candidate; candidate != nil {
 			reports[i].Process = &candidate.Holder
 		}
 	}
-	return reports, err
+	return append(reports, b.unreachable(claims)...), nil
 }
 
 func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {
@@ -56,7 +63,10 @@ func (b *Backend) inventory(ctx context.Context) ([]sdk.Entry, error) {
 	ended := b.finder.SuppressRescan()
 	entries, err := b.sdk.Inventory(ctx)
 	ended(err == nil)
-	return entries, err
+	if err != nil {
+		return nil, err
+	}
+	return entries, b.checkPartition(entries)
 }
 
 func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.Address]claim {
@@ -66,7 +76,7 @@ func (b *Backend) claimsOf(ctx context.Context, entries []sdk.Entry) map[driver.
 		whyUnknown = "another host may have it: the SDK's gc-monitor was not asked"
 	} else if sdk.HasRemoteIPUs(entries) {
 		var err error
-		elsewhere, err = b.sdk.AttachedElsewhere(ctx)
+		elsewhere, err = b.sdk.AttachedElsewhere(ctx, entries[0].Device.Partition)
 		if err != nil {
 			whyUnknown = fmt.Sprintf("another host may have it: %v", err)
 		}

@@ -34,6 +34,8 @@ type Options struct {
 type Backend struct {
 	root         string
 	sdk          *sdk.Tools
+	lister       *sdk.Tools        // the same, for a call beside another
+	asked        *driver.Partition // the one that In has made it for, or nil
 	listOnly     bool
 	statusPeriod time.Duration
 	kernel       Kernel
@@ -42,11 +44,12 @@ type Backend struct {
 
 	reserving sync.Once
 
-	mu       sync.Mutex
-	listed   map[driver.Address]string // by the last List, with their nodes
-	monitors map[driver.Address]*monitor
-	claims   map[driver.Address]claim // by the last Inventory; nil if that failed
-	use      useHistory
+	mu        sync.Mutex
+	listed    map[driver.Address]string // by the last List, with their nodes
+	monitors  map[driver.Address]*monitor
+	claims    map[driver.Address]claim // by the last Inventory; nil if that failed
+	use       useHistory
+	partition partitionState
 }
 
 // New touches nothing yet, so it succeeds on a host whose driver is still to be loaded.
@@ -58,7 +61,7 @@ func New(options Options) *Backend {
 	if options.Kernel == nil {
 		options.Kernel = systemKernel
 	}
-	return &Backend{
+	b := &Backend{
 		root:         root,
 		sdk:          options.SDK,
 		listOnly:     options.ListOnly,
@@ -67,6 +70,10 @@ func New(options Options) *Backend {
 		finder:       holders.NewFinder(root),
 		monitors:     map[driver.Address]*monitor{},
 	}
+	if b.sdk != nil {
+		b.lister = b.sdk.With()
+	}
+	return b
 }
 
 // Describe names the backend "pcie".

@@ -18,7 +18,7 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 	if err := method.Check(options, device); err != nil {
 		return driver.Reset{}, err
 	}
-	reset := driver.Reset{Method: options.Method, Serial: true}
+	reset := driver.Reset{Method: options.Method, Serial: true, WholePartition: device.InFixedPartition()}
 	var err error
 	switch options.Method {
 	case driver.MethodC600:

@@ -53,7 +53,7 @@ func (b *Backend) resetWithSDK(
 		// The error is not wrapped, so that the SDK's deadline is not taken for the reset's.
 		return driver.FixSDKOrUseOtherMethod.Errorf("%w: the SDK gave no id for it: %s", driver.ErrUnsupported, err.Error())
 	}
-	i := slices.IndexFunc(reports, func(r driver.Report) bool { return r.Device.Address == address })
+	i := slices.IndexFunc(reports, func(r driver.Report) bool { return r.Device.Address == address && !r.Unreachable })
 	if i < 0 {
 		return errNotInSDK
 	}

@@ -168,11 +168,11 @@ func cleanMap(m reflect.Value) reflect.Value {
 // reconcile makes the parts of a snapshot agree with each other, which the views rely on.
 func (s *Snapshot) reconcile() error {
 	s.Simulated = s.Simulated || s.Backend == "sim" // Release 0.1.0 recorded only the name.
-	slices.SortFunc(s.Devices, func(a, b devicemgr.Device) int { return cmp.Compare(a.ID, b.ID) })
+	s.sortDevices()
 	seen := make(map[driver.Address]bool, len(s.Devices))
 	for i := range s.Devices {
 		d := &s.Devices[i]
-		if d.ID < 0 || d.Address == "" || seen[d.Address] || i > 0 && d.ID == s.Devices[i-1].ID {
+		if d.ID < 0 || d.Address == "" || seen[d.Address] || i > 0 && s.CompareDevices(d, &s.Devices[i-1]) == 0 {
 			return fmt.Errorf("%s lacks an id and an address of its own", d)
 		}
 		seen[d.Address] = true
@@ -185,9 +185,7 @@ func (s *Snapshot) reconcile() error {
 	if allocated > maxListLength { // The views search them for every device.
 		return fmt.Errorf("more than %d allocated IPUs", maxListLength)
 	}
-	s.Groups = slices.DeleteFunc(s.Groups, func(g devicemgr.Group) bool {
-		return len(g.Members) == 0 || slices.ContainsFunc(g.Members, func(id int) bool { return s.Device(id) == nil })
-	})
+	s.Groups = slices.DeleteFunc(s.Groups, s.lacksMemberOf)
 
 	// The cards are rebuilt from the devices. Only their energy is taken from the document.
 	s.Cards = s.WithHost(s.Host).Cards

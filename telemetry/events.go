@@ -15,11 +15,12 @@ import (
 type EventKind string
 
 const (
-	Attached      EventKind = "attach"
-	Detached      EventKind = "detach"
-	HealthChanged EventKind = "health"
-	Reset         EventKind = "reset"
-	CardChanged   EventKind = "card"
+	Attached         EventKind = "attach"
+	Detached         EventKind = "detach"
+	HealthChanged    EventKind = "health"
+	Reset            EventKind = "reset"
+	CardChanged      EventKind = "card"
+	PartitionChanged EventKind = "partition"
 )
 
 // Event is a change to one device, or to the host.
@@ -66,6 +67,9 @@ func Events(before, after *Snapshot, pace time.Duration) []Event {
 	if !sameCodes(before.Findings, after.Findings) {
 		events = append(events, hostEvent(after))
 	}
+	if before.AllPartitions && after.AllPartitions {
+		events = append(events, partitionEvents(before, after)...)
+	}
 	earlier := make(map[driver.Address]*devicemgr.Device, len(before.Devices))
 	for i := range before.Devices {
 		earlier[before.Devices[i].Address] = &before.Devices[i]
@@ -73,6 +77,9 @@ func Events(before, after *Snapshot, pace time.Duration) []Event {
 	for i := range after.Devices {
 		now := &after.Devices[i]
 		then := earlier[now.Address]
+		if after.AllPartitions && (then == nil || then.Partition != now.Partition) {
+			then = &devicemgr.Device{Usage: driver.Usage{Use: driver.Idle}}
+		}
 		if then == nil {
 			event := healthEvent(after, now, now.Holders)
 			event.Message = "found, " + event.Message
@@ -91,7 +98,7 @@ func Events(before, after *Snapshot, pace time.Duration) []Event {
 			events = append(events, useEvents(deviceEvent(after, now, Detached), used, now.Usage)...)
 			events = append(events, useEvents(deviceEvent(after, now, Attached), now.Usage, used)...)
 		}
-		coveredByHostEvent := before.Has(devicemgr.NoDriver) != after.Has(devicemgr.NoDriver) &&
+		coveredByHostEvent := !sameCodes(before.Findings, after.Findings) &&
 			sameCodes(before.OwnFindings(then), after.OwnFindings(now))
 		if !sameCodes(then.Findings, now.Findings) && !coveredByHostEvent {
 			holders := now.Holders
@@ -134,7 +141,7 @@ func CardEvents(s *Snapshot, d *devicemgr.Device, oldSerial string) []Event {
 func hostEvent(s *Snapshot) Event {
 	health := devicemgr.OK
 	switch {
-	case s.Has(devicemgr.NoDriver):
+	case s.Has(devicemgr.NoDriver) || s.Has(devicemgr.MachineLost):
 		health = devicemgr.Failed
 	case len(s.Findings) > 0:
 		health = devicemgr.Degraded
@@ -283,7 +290,7 @@ func withoutLoad(holders ...driver.Holder) []driver.Holder {
 }
 
 func sameCodes(a, b []devicemgr.Finding) bool {
-	return slices.EqualFunc(a, b, func(x, y devicemgr.Finding) bool { return x.Code == y.Code })
+	return slices.EqualFunc(a, b, func(x, y devicemgr.Finding) bool { return x.Code == y.Code && x.Machine == y.Machine })
 }
 
 func describeHealth(health devicemgr.Health, findings []devicemgr.Finding) string {

@@ -14,7 +14,7 @@ import (
 	"example.com/gctools/telemetry/allocation"
 )
 
-// The pace of a started Sampler. The SDK is asked every devicemgr.InventoryPeriod.
+// The pace of a started Sampler. That of the SDK is up to FollowSDK.
 const (
 	// HoldersPeriod is how often the holders and the machine's load are read.
 	HoldersPeriod = 2 * time.Second
@@ -22,7 +22,7 @@ const (
 	// has read them recently.
 	BusPeriod = 5 * time.Second
 	// stuckAfter is much longer than a round takes when every device and source reaches its deadline. Stuck adds the
-	// SDK's timeout, because the first round waits for the SDK.
+	// SDK's timeout, because the first round waits for the SDK, and before that for a list of partitions.
 	stuckAfter = time.Minute
 )
 
@@ -36,7 +36,7 @@ type Options struct {
 
 // Sampler makes snapshots of one host. It is safe for concurrent use.
 type Sampler struct {
-	manager   *devicemgr.Manager
+	manager   devicemgr.Observer
 	options   Options
 	machine   atomic.Pointer[Machine]
 	lastRound atomic.Pointer[time.Time] // when the last background round ended, or Start was called
@@ -54,7 +54,7 @@ type Sampler struct {
 }
 
 // NewSampler returns a sampler that has read nothing yet.
-func NewSampler(manager *devicemgr.Manager, options Options) *Sampler {
+func NewSampler(manager devicemgr.Observer, options Options) *Sampler {
 	if options.Clock == nil {
 		options.Clock = time.Now
 	}
@@ -149,7 +149,7 @@ func (s *Sampler) Searched() <-chan struct{} { return s.searched }
 // does not stop them. Stuck never waits.
 func (s *Sampler) Stuck() bool {
 	round := s.lastRound.Load()
-	return round != nil && time.Since(*round) > stuckAfter+s.manager.SDKTimeout()
+	return round != nil && time.Since(*round) > stuckAfter+2*s.manager.SDKTimeout()
 }
 
 func (s *Sampler) run(ctx context.Context) {
@@ -172,7 +172,7 @@ func (s *Sampler) run(ctx context.Context) {
 			}
 		})
 	}
-	every(devicemgr.InventoryPeriod, func() { s.manager.Inventory(ctx) })
+	loops.Go(func() { s.manager.FollowSDK(ctx) })
 	every(HoldersPeriod, func() {
 		s.manager.FindHolders(ctx, driver.Changes)
 		s.machine.Store(new(s.load.read(ctx, s.options.Root)))

@@ -46,6 +46,23 @@ type Card struct {
 	// EnergyJoules counts from the sampler's start or from ResumeEnergy, over the MeasuredSeconds for which the power was known.
 	EnergyJoules    *float64 `json:"energy_joules"`
 	MeasuredSeconds float64  `json:"measured_seconds"`
+
+	partitions []string // of each of Devices, if any has one
+}
+
+// DevicesOf returns those of a card's devices that the snapshot has.
+func (s *Snapshot) DevicesOf(card *Card) []*devicemgr.Device {
+	devices := make([]*devicemgr.Device, 0, len(card.Devices))
+	for i, id := range card.Devices {
+		partition := ""
+		if i < len(card.partitions) {
+			partition = card.partitions[i]
+		}
+		if d := s.DeviceIn(partition, id); d != nil {
+			devices = append(devices, d)
+		}
+	}
+	return devices
 }
 
 // Machine is the load of the host itself.
@@ -112,6 +129,9 @@ func cardsOf(devices []devicemgr.Device) []Card {
 		}
 		card := &cards[index[d.Card]]
 		card.Devices = append(card.Devices, d.ID)
+		if d.Partition != "" {
+			card.partitions = append(card.partitions, d.Partition)
+		}
 		if card.Celsius == nil {
 			card.Celsius = d.BoardCelsius
 		}

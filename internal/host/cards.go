@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/host/socket"
@@ -81,7 +83,16 @@ func (h *Host) answerLastUser(_ context.Context, peer socket.Peer, address drive
 	if !peer.SeesAll() && h.HidesProcesses() {
 		return "", errors.New(hiddenText)
 	}
-	return h.Manager.LastUser(address), nil
+	user := ""
+	for _, manager := range h.managers() {
+		user = cmp.Or(user, manager.LastUser(address))
+	}
+	return user, nil
+}
+
+// HasUnrecorded reports whether something has been seen that could not be added to the cards' record.
+func (h *Host) HasUnrecorded() bool {
+	return slices.ContainsFunc(h.managers(), (*devicemgr.Manager).HasUnrecorded)
 }
 
 // HasHadCard reports whether the cards' record knows a serial as that of one board.

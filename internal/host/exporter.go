@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -37,6 +34,8 @@ type Question struct {
 	Host string `json:"host"`
 	// Variables choose the IPUs that the SDK lists.
 	Variables map[string]string `json:"variables"`
+	// AllPartitions asks for every partition of an IPU-POD, whichever those choose.
+	AllPartitions bool `json:"all_partitions,omitempty"`
 	// Search says how sure the holders must be. With ListOnly, neither they nor the readings are renewed.
 	Search   driver.Search `json:"search"`
 	ListOnly bool          `json:"list_only"`
@@ -96,17 +95,18 @@ func (h *Host) Answer(ctx context.Context, peer socket.Peer, question Question) 
 	if err != nil {
 		return Answer{}, err
 	}
-	answer := Answer{Snapshot: s.WithHost(h.Manager.HostFor(question.Caller))}
-	answer.Unrecorded = h.Manager.HasUnrecorded()
+	source, mismatch := h.answererFor(question)
+	answer := Answer{Snapshot: s.WithHost(source.HostFor(question.Caller))}
+	answer.Unrecorded = h.HasUnrecorded()
 	if err := h.Manager.Cards().CheckWritable(); err != nil {
 		answer.RecordUnwritable = err.Error()
 	}
 	if s.Time.IsZero() {
 		answer.Lacks = "it has only just started"
-	} else if err := h.checkSDK(question); err != nil {
-		answer.Lacks = err.Error()
+	} else if mismatch != nil {
+		answer.Lacks = mismatch.Error()
 		answer.Snapshot = answer.Snapshot.Only(slices.DeleteFunc(slices.Clone(answer.Snapshot.Devices), isRemote))
-	} else if err := h.Manager.CheckCurrent(); err != nil {
+	} else if err := source.CheckCurrent(); err != nil {
 		answer.Lacks = err.Error()
 		answer.Behind = errors.Is(err, devicemgr.ErrBehind)
 	}
@@ -148,10 +148,10 @@ func (h *Host) renew(ctx context.Context, question Question) (*telemetry.Snapsho
 		return nil, errors.New("it has too many questions")
 	}
 	if !h.Sampler.HasSampled() { // The first sample waits for the SDK, but the holders can be known without it.
-		h.Manager.FindHolders(ctx, driver.Current)
+		h.Observer().FindHolders(ctx, driver.Current)
 		return &telemetry.Snapshot{}, nil
 	}
-	if err := h.Manager.List(ctx); err != nil {
+	if err := h.Observer().List(ctx); err != nil {
 		return nil, err
 	}
 	if question.ListOnly {
@@ -161,25 +161,8 @@ func (h *Host) renew(ctx context.Context, question Question) (*telemetry.Snapsho
 	if question.Search != driver.Changes {
 		search = driver.Current
 	}
-	h.Manager.FindHolders(ctx, search)
+	h.Observer().FindHolders(ctx, search)
 	return h.Sampler.Snapshot(ctx, 0)
-}
-
-// checkSDK says why the exporter's SDK cannot stand for the caller's.
-func (h *Host) checkSDK(question Question) error {
-	if !question.HasSDK {
-		return nil
-	}
-	if h.SDK == nil {
-		return errors.New("it has no SDK (--sdk-bin, sdk_bin)")
-	}
-	own := h.sdkVariables()
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(own)), slices.Collect(maps.Keys(question.Variables))) {
-		if own[name] != question.Variables[name] {
-			return fmt.Errorf("it may be set up for another IPU-POD partition or other IPUs, since its %s differs", name)
-		}
-	}
-	return nil
 }
 
 func (h *Host) question() Question {
@@ -188,7 +171,7 @@ func (h *Host) question() Question {
 			Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses,
 			Order: h.order, HotCelsius: float64(h.Settings.HotCelsius), HasSDK: h.SDK != nil,
 		},
-		Host: h.identity(), Variables: h.sdkVariables(), ListOnly: h.options.ListOnly,
+		Host: h.identity(), Variables: h.sdkVariables(), ListOnly: h.options.ListOnly, AllPartitions: h.Partitions != nil,
 	}
 }
 
@@ -205,36 +188,4 @@ func (h *Host) identity() string {
 		return "root " + h.Root
 	}
 	return fmt.Sprint("folder ", status.Dev, " ", status.Ino)
-}
-
-func (h *Host) sdkVariables() map[string]string {
-	if h.SDK == nil {
-		return nil
-	}
-	variables := map[string]string{}
-	for _, pair := range slices.Concat(os.Environ(), h.SDK.Env) {
-		name, value, _ := strings.Cut(pair, "=")
-		if choosesIPUs(name) {
-			variables[name] = value
-		}
-	}
-	// Without this variable, the SDK takes its partition from a folder in the user's home.
-	const configPath = "IPUOF_CONFIG_PATH"
-	if variables[configPath] == "" && variables["IPUOF_VIPU_API_PARTITION_ID"] == "" {
-		folder := filepath.Join(os.Getenv("HOME"), ".ipuof.conf.d")
-		files, _ := os.ReadDir(folder) // Most users have no such folder.
-		if len(files) > 0 {
-			variables[configPath] = folder
-		}
-	}
-	return variables
-}
-
-// choosesIPUs reports whether a variable may change which IPUs the SDK lists, or how it numbers them.
-func choosesIPUs(name string) bool {
-	if strings.Contains(name, "_LOG_") || strings.HasSuffix(name, "_TIMEOUT") {
-		return false
-	}
-	return strings.HasPrefix(name, "IPUOF_") ||
-		slices.Contains([]string{"GCDA_CONFIG_FILE", "GCDA_OPTIONS", "IPU_VISIBLE_DEVICES"}, name)
 }

@@ -41,6 +41,7 @@ type Options struct {
 	// JobUID is the number of the user whose job has just ended, if the caller is a scheduler's script.
 	JobUID string
 
+	Scope Scope
 	// Fresh ignores the exporter.
 	Fresh bool
 	// Ask, if set, takes the place of the exporter's socket.
@@ -70,9 +71,11 @@ type Host struct {
 
 	Backend driver.Backend
 	Manager *devicemgr.Manager
-	Sampler *telemetry.Sampler
-	SDK     *sdk.Tools   // nil if there is none
-	Sim     *sim.Backend // nil unless simulated; for gc-sim
+	// Partitions is set if all of an IPU-POD's are wanted. Only they are then watched, and not Manager.
+	Partitions *devicemgr.Partitions
+	Sampler    *telemetry.Sampler
+	SDK        *sdk.Tools   // nil if there is none
+	Sim        *sim.Backend // nil unless simulated; for gc-sim
 
 	order   []driver.Address // the cards' physical order, if a mapping gives it
 	options Options          // as given to Open, but with Root checked
@@ -121,7 +124,10 @@ func Open(options Options) (*Host, error) {
 		managerOptions.KnownBusy = h.busyByExporter
 	}
 	h.Manager = devicemgr.New(h.Backend, managerOptions)
-	h.Sampler = telemetry.NewSampler(h.Manager, telemetry.Options{HostName: h.Name, Root: h.Root, Clock: options.Clock})
+	if h.wantsAllPartitions() {
+		h.Partitions = devicemgr.NewPartitions(h.Backend, managerOptions)
+	}
+	h.Sampler = telemetry.NewSampler(h.Observer(), telemetry.Options{HostName: h.Name, Root: h.Root, Clock: options.Clock})
 	return h, nil
 }
 
@@ -134,8 +140,21 @@ func (h *Host) AllocationWriter(scheduler allocation.Scheduler) *allocation.Writ
 	return allocation.NewWriter(h.StateDir, scheduler, options)
 }
 
+// Observer returns what the host's snapshots come from.
+func (h *Host) Observer() devicemgr.Observer {
+	if h.Partitions != nil {
+		return h.Partitions
+	}
+	return h.Manager
+}
+
 // Close releases the backend.
-func (h *Host) Close() error { return h.Backend.Close() }
+func (h *Host) Close() error {
+	if h.Partitions != nil {
+		h.Partitions.Close()
+	}
+	return h.Backend.Close()
+}
 
 func (h *Host) openSim(options Options) error {
 	settings, err := loadSettings(options)

@@ -7,6 +7,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/pcie"
+	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/telemetry"
 )
 
@@ -33,15 +34,15 @@ func (h *Host) Listing(ctx context.Context) (*telemetry.Snapshot, error) {
 			return answer.Snapshot, nil
 		}
 	}
-	if err := h.Manager.List(ctx); err != nil {
+	if err := h.Observer().List(ctx); err != nil {
 		return nil, err
 	}
-	return &telemetry.Snapshot{HostName: h.Name, Simulated: h.Simulated, Host: h.Manager.Host()}, nil
+	return &telemetry.Snapshot{HostName: h.Name, Simulated: h.Simulated, Host: h.Observer().Host()}, nil
 }
 
 func (h *Host) survey(ctx context.Context, theirs *telemetry.Snapshot) (*telemetry.Snapshot, error) {
 	if h.Sampler.HasSampled() { // Only a sampler's first snapshot asks every source.
-		if _, err := h.Manager.Survey(ctx); err != nil {
+		if _, err := h.Observer().SurveyWith(ctx, driver.Afresh); err != nil {
 			return nil, err
 		}
 	}
@@ -77,6 +78,9 @@ func (h *Host) fromExporter(ctx context.Context, search driver.Search) Answer {
 	}
 	s := answer.Snapshot
 	s.HostName = h.Name
+	for i := range s.Partitions {
+		s.Partitions[i].Active = s.Partitions[i].Name == h.sdkVariables()[sdk.PartitionVariable]
+	}
 	s.Sources.Holders.FromExporter = true
 	if s.Sources.SDK != nil {
 		s.Sources.SDK.FromExporter = true

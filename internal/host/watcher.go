@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"time"
 
 	"example.com/gctools/driver"
 	"example.com/gctools/telemetry"
@@ -33,14 +34,19 @@ func (w *Watcher) Snapshot(ctx context.Context) (*telemetry.Snapshot, error) {
 	return w.look(ctx, driver.Changes, func() {})
 }
 
-// Look is Snapshot after a search for holders, which is either driver.Changes or driver.Current.
+// Look is Snapshot after a search for holders, which is either driver.Changes or driver.Current. The second is for
+// giving IPUs out, so it asks the SDK again if only an old answer calls one idle.
 func (w *Watcher) Look(ctx context.Context, search driver.Search) (*telemetry.Snapshot, error) {
-	return w.look(ctx, search, func() {
+	s, err := w.look(ctx, search, func() {
 		if search == driver.Current {
-			_ = w.host.Manager.List(ctx) // A failure shows in the snapshot's sources.
+			_ = w.host.Observer().List(ctx) // A failure shows in the snapshot's sources.
 		}
-		w.host.Manager.FindHolders(ctx, search)
+		w.host.Observer().FindHolders(ctx, search)
 	})
+	if err == nil && search == driver.Current && s.HasOldIdle(time.Now()) {
+		return w.Survey(ctx)
+	}
+	return s, err
 }
 
 // Survey waits for a new answer from every source, including the SDK.
@@ -73,7 +79,7 @@ func (w *Watcher) follow(s *telemetry.Snapshot, err error) (*telemetry.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	if w.last != nil && !s.HasIDsOf(&w.last.Host) {
+	if w.last != nil && !s.AllPartitions && !s.HasIDsOf(&w.last.Host) {
 		s = s.WithHost(s.WithIDsOf(&w.last.Host))
 	}
 	if w.last != nil && s.Sources.Holders.FromExporter != w.last.Sources.Holders.FromExporter {

@@ -79,6 +79,9 @@ func Run(cmd *Cmd) error {
 	}
 	_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) // Usually nobody is left.
 	reap(-process.Process.Pid)
+	if state := process.ProcessState; state != nil {
+		cmd.tools.used.Add(int64(state.UserTime() + state.SystemTime()))
+	}
 
 	if process.ProcessState.ExitCode() == CalledExitCode {
 		return notSDKToolError(cmd.Path)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/lazyregexp"
 )
 
 // maxID is far above the largest IPU-POD, and keeps a wild id from sizing anything.
@@ -36,7 +37,7 @@ var renamed = map[string]string{
 func (t *Tools) Inventory(ctx context.Context) ([]Entry, error) {
 	answer, err := t.ask(ctx, inventoryTool, "-j")
 	if err != nil {
-		return nil, err
+		return nil, namingMachine(err)
 	}
 	entries, err := ParseInventory(answer.stdout)
 	if errors.Is(err, driver.ErrEmptyList) {
@@ -46,13 +47,23 @@ func (t *Tools) Inventory(ctx context.Context) ([]Entry, error) {
 		err = errors.New("gc-inventory listed no IPU")
 	}
 	if err != nil {
-		return nil, answer.explain(err)
+		return nil, namingMachine(answer.explain(err))
 	}
 	warning := answer.messages.warning()
 	for i := range entries {
 		entries[i].Warning = warning
 	}
 	return entries, nil
+}
+
+var unreachableMachine = lazyregexp.New(`\bIP ([0-9.]+):\d+.*unreachable`)
+
+// namingMachine returns a driver.MachineError if the SDK's words are those in which Poplar says that one is unreachable.
+func namingMachine(err error) error {
+	if match := unreachableMachine().FindStringSubmatch(err.Error()); match != nil {
+		return &driver.MachineError{Machine: match[1], Err: err}
+	}
+	return err
 }
 
 // ParseInventory reads the output of gc-inventory -j. It skips a device that has no id or address, or those of an

@@ -39,7 +39,7 @@ func TestErrorTextReachesTheCaller(t *testing.T) {
 			tools := New(stand.Dir, nil)
 			_, inventoryErr := tools.Inventory(t.Context())
 			_, versionErr := tools.Version(t.Context())
-			_, monitorErr := tools.AttachedElsewhere(t.Context())
+			_, monitorErr := tools.AttachedElsewhere(t.Context(), "")
 			for _, err := range []error{inventoryErr, versionErr, monitorErr} {
 				text := fmt.Sprint(err)
 				if !strings.Contains(text, inactive) || strings.Contains(text, "secret") || text != driver.Printable(text) {

@@ -9,11 +9,19 @@ import (
 	"strings"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/lazyregexp"
 )
 
+var partitionInTitle = lazyregexp.New(`(?:^ipus in|in partition) (\S+)`)
+
+// isNameOf allows for a name that a table has cut short.
+func isNameOf(partition, shown string) bool {
+	return partition == "" || strings.EqualFold(partition, shown) || strings.Contains(shown, "...")
+}
+
 // AttachedElsewhere returns, by id, the hosts whose processes have IPUs of the IPU-POD. Only the SDK's gc-monitor
-// is known to show them.
-func (t *Tools) AttachedElsewhere(ctx context.Context) (map[int]string, error) {
+// is known to show them. Its table is refused if it names a partition, and not the given one. That may be "".
+func (t *Tools) AttachedElsewhere(ctx context.Context, partition string) (map[int]string, error) {
 	answer, err := t.ask(ctx, "gc-monitor", "--no-card-info")
 	if err != nil {
 		return nil, fmt.Errorf("the SDK's %w", err)
@@ -31,6 +39,9 @@ func (t *Tools) AttachedElsewhere(ctx context.Context) (map[int]string, error) {
 			hosts[id] = cmp.Or(driver.Printable(strings.TrimSpace(cells[2])), "another namespace")
 		} else if strings.Contains(first, "attached") {
 			title = first
+			if named := partitionInTitle().FindStringSubmatch(title); named != nil && !isNameOf(partition, named[1]) {
+				return nil, errors.New("the SDK's gc-monitor printed the table of another partition")
+			}
 		}
 	}
 	if title == "" { // Even an idle IPU-POD has the title "No attached processes".

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/gctools/driver"
@@ -41,6 +43,7 @@ type Tools struct {
 	// since its reports carry that text.
 	Warn func(text string)
 
+	used     atomic.Int64 // processor time
 	accounts accountCache
 	turn     chan struct{} // held from the start of a query until its process is reaped
 }
@@ -53,6 +56,16 @@ func New(dir string, env []string) *Tools {
 	}
 	return &Tools{Dir: dir, Env: env, turn: make(chan struct{}, 1)}
 }
+
+// With returns the same tools with more NAME=VALUE pairs. Their calls do not wait for those of t.
+func (t *Tools) With(env ...string) *Tools {
+	other := New(t.Dir, slices.Concat(t.Env, env))
+	other.Warn = t.Warn
+	return other
+}
+
+// ProcessorTime returns what the tools that have ended have used.
+func (t *Tools) ProcessorTime() time.Duration { return time.Duration(t.used.Load()) }
 
 // DirOnPath returns the folder on PATH that holds gc-inventory, the one tool whose name we do not share, or "".
 func DirOnPath() string {

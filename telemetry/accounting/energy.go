@@ -45,8 +45,8 @@ func shareOfCard(d *devicemgr.Device, card telemetry.Card, s *telemetry.Snapshot
 		return equal
 	}
 	total := 0.0
-	for _, id := range card.Devices {
-		watts := s.Device(id).Watts
+	for _, member := range s.DevicesOf(&card) {
+		watts := member.Watts
 		if watts == nil {
 			return equal
 		}

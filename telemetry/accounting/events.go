@@ -21,7 +21,7 @@ func (j *Job) addFindings(step *interval) {
 		if d == nil || use.ReleasedSeconds > devicemgr.MaxAge.Seconds() || j.heldOtherCard(d.Address, d.Serial) {
 			continue
 		}
-		j.SDKFailing = step.after.Has(devicemgr.SDKUnavailable)
+		j.SDKFailing = step.after.Has(devicemgr.SDKUnavailable) && !d.InSDK
 		if use.ReleasedSeconds > 0 && (d.Use == driver.Busy || d.Resetting) {
 			continue
 		}

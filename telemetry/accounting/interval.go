@@ -77,7 +77,7 @@ func (i *interval) earlier(d *devicemgr.Device) *devicemgr.Device {
 	if !i.observed {
 		return nil
 	}
-	before := i.before.Device(d.ID)
+	before := i.before.DeviceIn(d.Partition, d.ID)
 	if before == nil || before.Address != d.Address {
 		return nil
 	}
@@ -88,7 +88,10 @@ func (i *interval) earlier(d *devicemgr.Device) *devicemgr.Device {
 // attached.
 func (i *interval) knewHolders(d *devicemgr.Device) bool {
 	before := i.earlier(d)
-	return before != nil && before.HoldersKnown()
+	if before == nil { // A partition that has just been made had none.
+		return i.observed && i.before.AllPartitions && i.before.SDKError() == ""
+	}
+	return before.HoldersKnown()
 }
 
 // sawAttach reports whether a holder that is new on the device must have attached during the interval, and if so how
@@ -99,7 +102,7 @@ func (i *interval) sawAttach(part *deviceShare) (secondsAgo float64, seen bool) 
 	}
 	secondsAgo = i.sinceChange
 	if sdk := i.after.Sources.SDK; sdk != nil && part.Address.Remote() { // Only the SDK's next answer shows the holder.
-		secondsAgo += devicemgr.InventoryPeriod.Seconds()/2 + sdk.Seconds
+		secondsAgo += sdk.Period().Seconds()/2 + sdk.Seconds
 	}
 	if age, known := i.ageOf(part.holder); known && age >= 0 && age < secondsAgo {
 		return age, true

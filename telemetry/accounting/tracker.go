@@ -147,8 +147,7 @@ func (t *Tracker) observeDevices(step *interval) map[JobKey]*sighting {
 	holds := make(map[driver.Address][]Hold, len(t.holds))
 	seen := make(map[JobKey]*sighting, len(t.open))
 	for _, card := range s.Cards {
-		for _, id := range card.Devices {
-			d := s.Device(id)
+		for _, d := range s.DevicesOf(&card) {
 			switch {
 			case d.Use == driver.Busy:
 				holds[d.Address] = t.nextHolds(d, step)

@@ -30,9 +30,13 @@ func WriteSDK(dir string, devices []map[string]string) *SDK {
 
 // SetDevices changes what gc-inventory reports.
 func (s *SDK) SetDevices(devices []map[string]string) {
+	put(filepath.Join(s.Dir, "inventory.json"), inventoryJSON(devices))
+}
+
+func inventoryJSON(devices []map[string]string) string {
 	content, err := json.Marshal(map[string][]map[string]string{"devices": append([]map[string]string{}, devices...)})
 	must(err)
-	put(filepath.Join(s.Dir, "inventory.json"), string(content))
+	return string(content)
 }
 
 // SetTool changes what a tool does. No process may fork while a script is open for writing, or running it

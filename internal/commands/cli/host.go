@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/pcie/sdk"
 )
 
 const hostCategory = "Which host:"
@@ -55,6 +56,12 @@ type Host struct {
 // OpenHost opens the host for a command.
 func OpenHost(c *urfave.Context) (*Host, error) { return OpenHostWith(c, host.Options{}) }
 
+// OpenWholeHost is OpenHost for a command that sees what the exporter does: every partition of an IPU-POD, if none is
+// chosen.
+func OpenWholeHost(c *urfave.Context) (*Host, error) {
+	return OpenHostWith(c, host.Options{Scope: host.AllIfNoneChosen})
+}
+
 // OpenHostWith is OpenHost with further options, which no flag sets.
 func OpenHostWith(c *urfave.Context, options host.Options) (*Host, error) {
 	err := readHostFlags(c, &options)
@@ -63,6 +70,9 @@ func OpenHostWith(c *urfave.Context, options host.Options) (*Host, error) {
 	}
 	if c.Bool("fresh") {
 		options.Fresh = true
+	}
+	if c.Bool("all-partitions") {
+		options.Scope = host.AllPartitions
 	}
 	h := &Host{}
 	options.OnFirstSDKCall = func() func() { return h.announceWait(c, "gc-inventory") }
@@ -119,6 +129,13 @@ func flagOrVariable(c *urfave.Context, flag, variable string) string {
 
 // NoIPUs is the error for a host that has none. It says where we looked.
 func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
+	switch {
+	case surveyed.AllPartitions:
+		return ExitNoDevice.Errorf("no IPUs: %s", cmp.Or(surveyed.SDKError(), "the IPU-POD has no partition that you may see"))
+	case h.NamesOnlyController():
+		return ExitNoDevice.Errorf("no IPUs: no partition of the IPU-POD is chosen; gc-info --all-partitions lists them, "+
+			"and %s chooses one", sdk.PartitionVariable)
+	}
 	sdkNote := "there is no SDK to ask for an IPU-POD (no gc-inventory on PATH, no --sdk-bin)"
 	if source := surveyed.Sources.SDK; source != nil && h.SDK != nil {
 		sdkNote = cmp.Or(source.Error, "the SDK in "+h.Settings.SDKBin+" lists none")

@@ -37,7 +37,7 @@ type ipu struct {
 
 // openRecord looks at the host, which brings the record up to date. The caller closes r.host.
 func openRecord(c *urfave.Context) (*record, error) {
-	host, err := cli.OpenHost(c)
+	host, err := cli.OpenWholeHost(c)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (r *record) lacks(damaged int) []string {
 	if damaged > 0 {
 		lacks = append(lacks, "incomplete: skipped "+words.Count(damaged, "damaged line")+" of "+cardlog.FileName)
 	}
-	if r.host.Manager.HasUnrecorded() && !r.host.Captured {
+	if r.host.HasUnrecorded() && !r.host.Captured {
 		lacks = append(lacks, "incomplete: the record lacks some of what the host shows now; "+
 			"run gc-card as root, or start gc-exporter")
 	}

@@ -24,7 +24,7 @@ func newRecorder(h *host.Host, log *slog.Logger) *history.Recorder {
 		Compressor: newSmallCompressor(),
 		Warn:       func(err error) { log.Warn("Trouble with the history", "err", err) },
 	}
-	return history.NewRecorder(h.Manager, h.Sampler, options, logHistory(history.Dir(h.StateDir), log))
+	return history.NewRecorder(h.Observer(), h.Sampler, options, logHistory(history.Dir(h.StateDir), log))
 }
 
 // A smallCompressor keeps no tables between samples. That saves a megabyte of memory, and makes a sample an eighth larger.

@@ -40,7 +40,7 @@ func serve(c *urfave.Context) error {
 		return err
 	}
 	limitMemoryUse()
-	opened, err := cli.OpenHostWith(c, host.Options{Fresh: true})
+	opened, err := cli.OpenHostWith(c, host.Options{Fresh: true, Scope: host.AllIfNoneChosen})
 	if err != nil {
 		return err
 	}

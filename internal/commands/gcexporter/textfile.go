@@ -22,7 +22,7 @@ func writeTextfile(c *urfave.Context) error {
 	if path == "" {
 		return cli.ExitUsage.Errorf("--textfile is empty; name a file that ends in .prom, or - for stdout")
 	}
-	opened, err := cli.OpenHost(c)
+	opened, err := cli.OpenWholeHost(c)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,8 @@ type action struct {
 	fresh bool
 	// formats marks an action that obeys --json and --csv.
 	formats bool
+	// allPartitions marks an action that obeys --all-partitions.
+	allPartitions bool
 }
 
 func toggle(name, usage string, run func(*request) error) action {
@@ -51,6 +53,11 @@ func formats(a action) action {
 	return a
 }
 
+func allPartitions(a action) action {
+	a.allPartitions = true
+	return a
+}
+
 func actions() []action {
 	chosen := &urfave.StringFlag{
 		Name: "fields", Aliases: []string{"f"}, Usage: "print these `FIELDS` of each IPU, such as id,die_celsius",
@@ -60,19 +67,19 @@ func actions() []action {
 		Name: "capture", TakesFile: true, Usage: "save what is read of this host to `FILE.tar.gz`, for a bug report",
 	}
 	return append([]action{
-		formats(toggle("health", "print each finding and its remedy; exit 1 if there is any", printHealth)),
-		{flag: chosen, run: func(r *request) error { return printFields(r, r.String("fields")) }, formats: true},
-		{flag: query, run: printQuery, formats: true},
-		formats(toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology)),
+		allPartitions(formats(toggle("health", "print each finding and its remedy; exit 1 if there is any", printHealth))),
+		{flag: chosen, run: func(r *request) error { return printFields(r, r.String("fields")) }, formats: true, allPartitions: true},
+		{flag: query, run: printQuery, formats: true, allPartitions: true},
+		allPartitions(formats(toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology))),
 		formats(fresh(toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor))),
 		fresh(listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig))),
 		{flag: capture, run: saveCapture, fresh: true},
 		waitAction(),
-		listOnly(vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices")),
-		vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I"),
-		listOnly(vendorToggle("ipu-count", "print how many IPUs there are", printCount)),
-		listOnly(vendorToggle("ipu-arch", "print the architecture, such as ipu21", printArch)),
-		vendorToggle("tile-clock-speed", "print the tiles' clock", printClock),
+		allPartitions(listOnly(vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices"))),
+		allPartitions(vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I")),
+		allPartitions(listOnly(vendorToggle("ipu-count", "print how many IPUs there are", printCount))),
+		allPartitions(listOnly(vendorToggle("ipu-arch", "print the architecture, such as ipu21", printArch))),
+		allPartitions(vendorToggle("tile-clock-speed", "print the tiles' clock", printClock)),
 	}, append(containerActions(), chipActions()...)...)
 }
 
@@ -91,7 +98,7 @@ func App() *urfave.App {
 		cdiOutputFlag(),
 		&urfave.StringFlag{Name: "format", Value: "csv", Usage: "print --query in this `FORMAT`: csv or json"},
 		&urfave.BoolFlag{
-			Name: "all-partitions", Category: vendorCategory, Usage: "with -l on an IPU-POD, list every partition",
+			Name: "all-partitions", Category: vendorCategory, Usage: "on an IPU-POD, show every partition",
 		},
 		&urfave.BoolFlag{Name: "version", Usage: "print the version; with an SDK, Poplar's on stdout and ours on stderr"},
 	)
@@ -143,7 +150,7 @@ func run(c *urfave.Context, actions []action) error {
 }
 
 func choose(c *urfave.Context, actions []action) (action, error) {
-	chosen := action{run: printHost, formats: true}
+	chosen := action{run: printHost, formats: true, allPartitions: true}
 	names := []string{}
 	for _, action := range actions {
 		if name := action.flag.Names()[0]; c.IsSet(name) {
@@ -155,6 +162,9 @@ func choose(c *urfave.Context, actions []action) (action, error) {
 		if c.Bool(format) && !chosen.formats {
 			names = append(names, "--"+format)
 		}
+	}
+	if c.Bool("all-partitions") && !chosen.allPartitions {
+		names = append(names, "--all-partitions")
 	}
 	switch {
 	case len(names) > 1:

@@ -27,17 +27,15 @@ func printTopology(r *request) error {
 	err = cli.PrintTable(r.out, func(w io.Writer) {
 		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\nCARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
-			first := new(*snapshot.Device(card.Devices[0]))
+			first := new(*snapshot.DevicesOf(&card)[0])
 			if first.Address.Remote() {
 				first.Slot = "" // there it is each IPU's place in the machine
 			}
 			board := fmt.Sprintf("%s\t%s\t%s", card.Name, boardOf(first), styled(first, "slot", "firmware"))
-			for _, id := range card.Devices {
-				if d := part.Device(id); d != nil {
-					fmt.Fprintf(w, "%s\t%s\n", board, styled(d, "id", "address", "node", "numa_node", "cpus"))
-					if !onlyRows { // a script needs every cell
-						board = "\t\t\t"
-					}
+			for _, d := range part.DevicesOf(&card) {
+				fmt.Fprintf(w, "%s\t%s\n", board, styled(d, "id", "address", "node", "numa_node", "cpus"))
+				if !onlyRows { // a script needs every cell
+					board = "\t\t\t"
 				}
 			}
 		}

@@ -1,9 +1,7 @@
 package gcinfo
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -25,8 +23,8 @@ func printListing(r *request) error {
 	if len(present.Devices) == 0 {
 		return r.host.NoIPUs(&present)
 	}
-	if r.Bool("all-partitions") && present.Devices[0].Partition != "" && r.host.SDK != nil && r.devices == "" {
-		return r.printAllPartitions(present.Targets())
+	if present.AllPartitions && r.devices == "" {
+		return cmp.Or(vendorfmt.ListingOfPartitions(r.out, &present, !r.Bool("no-headers")), cli.RequireSDK(&present))
 	}
 	targets := present.Targets()
 	if r.devices != "" {
@@ -36,23 +34,6 @@ func printListing(r *request) error {
 		}
 	}
 	return vendorfmt.Listing(r.out, targets, !r.Bool("no-headers"))
-}
-
-// printAllPartitions prints the SDK's own listing, since gc-inventory is only known to show the active partition.
-// If the SDK gives none, it prints the active partition and fails.
-func (r *request) printAllPartitions(active []devicemgr.Target) error {
-	ctx, ended := r.host.WaitForSDK(r.Context, "gc-info")
-	listing, err := r.host.SDK.Query(ctx, "gc-info", "-l", "--all-partitions")
-	ended()
-	if err == nil && !bytes.Contains(listing, []byte(vendorfmt.ListingHeading)) {
-		err = errors.New("gc-info printed no listing")
-	}
-	if err != nil {
-		incomplete := cli.ExitFailed.Errorf("this is only the active partition, since the SDK's %w", err)
-		return errors.Join(vendorfmt.Listing(r.out, active, !r.Bool("no-headers")), incomplete)
-	}
-	_, err = fmt.Fprint(r.out, cli.PrintableLines(string(listing)))
-	return err
 }
 
 func printCount(r *request) error {

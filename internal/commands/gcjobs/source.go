@@ -67,7 +67,7 @@ type hostSource struct {
 }
 
 func openHost(c *urfave.Context) (source, error) {
-	host, err := cli.OpenHost(c)
+	host, err := cli.OpenWholeHost(c)
 	if err != nil {
 		return nil, err
 	}

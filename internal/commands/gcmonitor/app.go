@@ -71,7 +71,7 @@ Examples:
 
 			vendor("no-card-info", "print only the table of processes"),
 			vendor("sensors", "accepted; sensors are always read", "s"),
-			vendor("all-partitions", "accepted; only the active partition is shown"),
+			vendor("all-partitions", "on an IPU-POD, show every partition"),
 			&urfave.StringFlag{
 				Name: "fields", Aliases: []string{"f"}, Category: vendorCategory,
 				Usage: "print these `FIELDS` as the table or the CSV, such as command,ipu-util,ipu-power",

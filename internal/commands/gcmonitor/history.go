@@ -44,7 +44,7 @@ func openHistory(c *urfave.Context, times cli.TimeRange) (h *hostHistory, err er
 	if err != nil {
 		return nil, err
 	}
-	h.host, err = cli.OpenHost(c)
+	h.host, err = cli.OpenWholeHost(c)
 	if err != nil {
 		return nil, err
 	}

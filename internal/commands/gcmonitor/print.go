@@ -135,9 +135,6 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 	if access := devicemgr.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
 		cli.Note(p.c, "%s", access)
 	}
-	if p.c.Bool("all-partitions") && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
-		cli.Note(p.c, "%s: only the active partition is shown; the SDK's gc-monitor shows the others", host)
-	}
 }
 
 // follow prints the hosts' answers, or only records them. An unreachable host or a full disk may recover, so follow

@@ -118,7 +118,7 @@ func (w *watcher) watchHost(ctx context.Context, host, count int, deliver func(d
 			return nil
 		case w.local != nil && answer.Err != nil:
 			return answer.Err
-		case w.local != nil && len(answer.Snapshot.Devices) == 0:
+		case w.local != nil && len(answer.Snapshot.Devices) == 0 && (count == 1 || !answer.Snapshot.AllPartitions):
 			return &noIPUsError{w.local.NoIPUs(&answer.Snapshot.Host), answer.Snapshot}
 		case w.recording != nil && answer.Err == nil:
 			answer.RecordErr = w.record(host, answer.Snapshot)

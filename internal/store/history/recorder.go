@@ -32,7 +32,7 @@ const (
 
 // Recorder keeps a host's history. Whatever happens to the disk, it never delays the sampler's other users.
 type Recorder struct {
-	manager *devicemgr.Manager
+	manager devicemgr.Observer
 	sampler *telemetry.Sampler
 	options Options
 	report  func(error)
@@ -59,7 +59,7 @@ type Recorder struct {
 // NewRecorder returns a recorder, and makes the sampler's energy counters continue from those that were saved. Call it
 // before the sampler's first snapshot. The recorder calls report with nil when it starts or resumes writing, and with
 // each new reason why it cannot.
-func NewRecorder(manager *devicemgr.Manager, sampler *telemetry.Sampler, options Options, report func(error)) *Recorder {
+func NewRecorder(manager devicemgr.Observer, sampler *telemetry.Sampler, options Options, report func(error)) *Recorder {
 	r := &Recorder{manager: manager, sampler: sampler, options: options, report: report, lastError: "not started"}
 	r.resumeEnergy()
 	return r

@@ -38,8 +38,7 @@ func deviceRows(h *host, now time.Time) []deviceRow {
 	}
 	rows := make([]deviceRow, 0, len(h.devices()))
 	for _, card := range h.snapshot.Cards {
-		for _, id := range card.Devices {
-			d := h.snapshot.Device(id)
+		for _, d := range h.snapshot.DevicesOf(&card) {
 			row := deviceRow{
 				Device: d, snapshot: h.snapshot, past: h.past.of[d.Address], values: pointOf(d),
 				age: h.staleness(d, now), current: h.current(now),

@@ -67,7 +67,7 @@ func boardsOf(h *host) string {
 	ipus := words.Count(len(h.devices()), "IPU")
 	cards := h.snapshot.Cards
 	for _, card := range cards {
-		if card.Board == "" || card.Board != cards[0].Board || h.snapshot.Device(card.Devices[0]).CardShare < 1 {
+		if card.Board == "" || card.Board != cards[0].Board || h.snapshot.DevicesOf(&card)[0].CardShare < 1 {
 			return ipus
 		}
 	}

@@ -25,20 +25,21 @@ type (
 		IPUs       []ipuJSON `json:"ipus"`
 	}
 	ipuJSON struct {
-		ID      string `json:"ID"`
-		PCIeID  string `json:"PCIe ID"`
-		Serial  string `json:"Serial"`
-		Health  string `json:"Health"`
-		Use     string `json:"Use"`
-		PID     string `json:"PID,omitempty"` // Scripts count any value as busy.
-		Command string `json:"Command,omitempty"`
-		User    string `json:"User,omitempty"`
-		Time    string `json:"Time,omitempty"`
-		Clock   string `json:"Clock"`
-		Temp    string `json:"IPU Temp"`
-		Power   string `json:"IPU Power,omitempty"` // N/A would make a script drop the whole sample
-		Usage   string `json:"IPU utilisation"`
-		Session string `json:"IPU utilisation session"`
+		ID        string `json:"ID"`
+		PCIeID    string `json:"PCIe ID"`
+		Partition string `json:"Partition,omitempty"`
+		Serial    string `json:"Serial"`
+		Health    string `json:"Health"`
+		Use       string `json:"Use"`
+		PID       string `json:"PID,omitempty"` // Scripts count any value as busy.
+		Command   string `json:"Command,omitempty"`
+		User      string `json:"User,omitempty"`
+		Time      string `json:"Time,omitempty"`
+		Clock     string `json:"Clock"`
+		Temp      string `json:"IPU Temp"`
+		Power     string `json:"IPU Power,omitempty"` // N/A would make a script drop the whole sample
+		Usage     string `json:"IPU utilisation"`
+		Session   string `json:"IPU utilisation session"`
 	}
 )
 
@@ -55,7 +56,7 @@ func JSON(w io.Writer, s *telemetry.Snapshot) error {
 		for _, d := range devices {
 			_, place := placeOf(d)
 			ipu := ipuJSON{
-				ID: strconv.Itoa(d.ID), PCIeID: place, Serial: cmp.Or(d.Serial, fields.Missing),
+				ID: strconv.Itoa(d.ID), PCIeID: place, Partition: d.Partition, Serial: cmp.Or(d.Serial, fields.Missing),
 				Health: string(d.Health), Use: string(d.Use),
 				Clock: clock.Styled(d), Temp: dieTemp.Styled(d), Usage: usage.Styled(d), Session: session.Styled(d),
 			}

@@ -15,11 +15,29 @@ import (
 	"example.com/gctools/internal/view/fields"
 )
 
-// ListingHeading is the first line of gc-info -l.
-const ListingHeading = "Graphcore device listing:"
-
 // Listing prints gc-info -l.
 func Listing(w io.Writer, targets []devicemgr.Target, withHeading bool) error {
+	return writeListing(w, targets, withHeading, nil)
+}
+
+// ListingOfPartitions prints gc-info -l --all-partitions. As the vendor's does, it numbers the IPUs straight on.
+func ListingOfPartitions(w io.Writer, host *devicemgr.Host, withHeading bool) error {
+	targets := host.Targets()[:len(host.Devices)]
+	for i := range targets {
+		targets[i].ID = i
+	}
+	return writeListing(w, targets, withHeading, host.Partitions)
+}
+
+// activeMark marks the chosen partition. If there is no list of them, the one that is shown was chosen.
+func activeMark(name string, partitions []devicemgr.Partition) string {
+	if slices.ContainsFunc(partitions, func(p devicemgr.Partition) bool { return p.Name == name && !p.Active }) {
+		return ""
+	}
+	return " [active]"
+}
+
+func writeListing(w io.Writer, targets []devicemgr.Target, withHeading bool, partitions []devicemgr.Partition) error {
 	var idWidth, placeWidth int
 	var onPod, hasGroups bool
 	for _, target := range targets {
@@ -42,7 +60,7 @@ func Listing(w io.Writer, targets []devicemgr.Target, withHeading bool) error {
 
 	var out bytes.Buffer
 	if withHeading {
-		fmt.Fprintln(&out, ListingHeading)
+		fmt.Fprintln(&out, "Graphcore device listing:")
 	}
 	if withHeading && !onPod {
 		fmt.Fprintln(&out)
@@ -53,7 +71,7 @@ func Listing(w io.Writer, targets []devicemgr.Target, withHeading bool) error {
 		if len(target.Devices) == 1 {
 			if first.Partition != partition && first.Partition != "" {
 				partition = first.Partition
-				fmt.Fprintf(&out, "Partition: %s [active]\n", partition)
+				fmt.Fprintf(&out, "Partition: %s%s\n", partition, activeMark(partition, partitions))
 			}
 			fmt.Fprintf(&out, "-+- Id: %*s, target: %*s, %s\n",
 				idWidth, bracket(target.ID), targetWidth, "["+targetOf(first)+"]", where(first))

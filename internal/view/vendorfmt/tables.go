@@ -31,9 +31,17 @@ type TableOptions struct {
 	NoHeaders bool // titles, headings and rules
 }
 
-// Tables prints gc-monitor's card table and its table of processes.
+// Tables prints gc-monitor's card table and its table of processes, for each partition.
 func Tables(w io.Writer, s *telemetry.Snapshot, options TableOptions) error {
 	var out bytes.Buffer
+	for _, part := range s.EachPartition() {
+		writeTables(&out, part, options)
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func writeTables(out *bytes.Buffer, s *telemetry.Snapshot, options TableOptions) {
 	cards := byCard(s.Devices)
 	if !options.NoCards {
 		makeTable := cardTable
@@ -42,14 +50,12 @@ func Tables(w io.Writer, s *telemetry.Snapshot, options TableOptions) error {
 		}
 		table, banner := makeTable(s, cards)
 		if options.NoHeaders {
-			table.writeRows(&out)
+			table.writeRows(out)
 		} else {
-			writeBanner(&out, &table, banner)
+			writeBanner(out, &table, banner)
 		}
 	}
-	writeProcesses(&out, s, cards, options)
-	_, err := out.WriteTo(w)
-	return err
+	writeProcesses(out, s, cards, options)
 }
 
 // byCard gathers devices by board, or by machine in an IPU-POD, in the order of their lowest ids.
@@ -98,7 +104,7 @@ func podTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device) (table box, ba
 		kind = "reconfigurable IPUs"
 	}
 	partition, _ := partitionOf(s)
-	return table, fmt.Sprintf("Partition: %s [active] has %d %s", partition, len(s.Present()), kind)
+	return table, fmt.Sprintf("Partition: %s%s has %d %s", partition, activeMark(partition, s.Partitions), len(s.Present()), kind)
 }
 
 // podCells are the cells of an IPU-POD's card table, and the first columns of the CSV.

@@ -1,0 +1,44 @@
+package telemetry
+
+import (
+	"slices"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
+	"example.com/gctools/internal/words"
+)
+
+// partitionEvents returns an event for each partition that has gone or come, after those of the holders that have gone
+// with it.
+func partitionEvents(before, after *Snapshot) (events []Event) {
+	add := func(message string) {
+		events = append(events, Event{Time: after.Time, Host: after.HostName, Kind: PartitionChanged, Message: message})
+	}
+	for i := range before.Devices {
+		then := &before.Devices[i]
+		if now := after.DeviceIn(then.Partition, then.ID); now == nil || now.Address != then.Address {
+			detach := deviceEvent(before, then, Detached)
+			detach.Time = after.Time
+			events = append(events, useEvents(detach, then.Usage, driver.Usage{})...)
+		}
+	}
+	for _, name := range partitionsOnlyIn(before, after) {
+		add("partition " + name + " has gone")
+	}
+	for _, name := range partitionsOnlyIn(after, before) {
+		add("partition " + name + " has come, with " + words.Count(len(after.In(name).Devices), "IPU"))
+	}
+	return events
+}
+
+// partitionsOnlyIn returns the names of the partitions that have IPUs in one snapshot, and none in the other.
+func partitionsOnlyIn(one, other *Snapshot) (names []string) {
+	for i := range one.Devices {
+		name := one.Devices[i].Partition
+		isFirst := i == 0 || one.Devices[i-1].Partition != name
+		if isFirst && !slices.ContainsFunc(other.Devices, func(d devicemgr.Device) bool { return d.Partition == name }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
