@@ -25,6 +25,7 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"json":  jsonIs,
 	"host":  writeHost,
 	"ipu":   changeIPU,
+	"pod":   changePod,
 }
 
 // exits CODE COMMAND... runs a command and checks its exit code.
