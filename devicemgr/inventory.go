@@ -120,7 +120,6 @@ func (m *Manager) resettingNow() map[driver.Address]bool {
 
 func (m *Manager) takeReports(reports []driver.Report) {
 	for _, e := range m.entries {
-		e.previousReport = e.report
 		e.report = nil
 		e.sdkID = nil
 	}
@@ -139,9 +138,6 @@ func (m *Manager) takeReports(reports []driver.Report) {
 		}
 		if serial := report.Device.Serial; serial != "" && e.fromSDK.Serial != "" && serial != e.fromSDK.Serial {
 			e.forgetCard()
-		}
-		if e.previousReport != nil {
-			noteRise(&report.Reading, e.previousReport.Reading, time.Now())
 		}
 		e.report = &report
 		e.fromSDK = fillMissing(report.Device, e.fromSDK)

@@ -27,7 +27,6 @@ type entry struct {
 	listed bool // by the last listing
 
 	report         *driver.Report // in the SDK's last answer
-	previousReport *driver.Report // in the one before
 	sdkID          *int           // in that answer, which may give one without a report
 	missedBySDK    bool
 	secondFunction bool // it is no IPU, and so not among the manager's entries
@@ -69,7 +68,6 @@ func (e *entry) facts() driver.Device {
 // forgetCard drops what was known of the card, now that another has taken its place.
 func (e *entry) forgetCard() {
 	e.fromSDK = driver.Device{}
-	e.previousReport = nil
 	e.findings = nil
 	e.lastHot = time.Time{}
 }
@@ -213,11 +211,7 @@ func mergeReadings(into *driver.Reading, own, reported driver.Reading) (fromSDK 
 	into.FaultUnread = reported.FaultUnread
 	into.NeedsParityInit = own.NeedsParityInit || reported.NeedsParityInit
 	into.ParityUnread = reported.ParityUnread
-	into.HostLinkCorrectable = reported.HostLinkCorrectable
-	if own.Correctable == nil && reported.Correctable != nil { // an IPU-POD, or a kernel without AER
-		into.Correctable = reported.Correctable
-		into.ErrorsRose = reported.ErrorsRose
-	}
+	into.LinkCounters = reported.LinkCounters
 	return fromSDK
 }
 

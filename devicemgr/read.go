@@ -128,7 +128,7 @@ func (m *Manager) read(r *read) {
 	e.fatalSinceReset = fatalSinceReset
 }
 
-// noteRise sets a reading's ErrorsRose by comparing it with the one before, from the same source.
+// noteRise sets a reading's ErrorsRose by comparing it with the one before.
 func noteRise(reading *driver.Reading, previous driver.Reading, now time.Time) {
 	before, known := previous.Total()
 	after, _ := reading.Total()

@@ -145,15 +145,16 @@ func TestASerialAloneIdentifiesNoCard(t *testing.T) {
 	}
 }
 
-func TestLinkErrorsOfAnIPUPOD(t *testing.T) {
+func TestTheSDKsLinkCountersAreNoFinding(t *testing.T) {
 	tree, manager := watch(t, hosttree.Options{})
 	devices := hosttree.PodInventory(1)
-	for _, step := range []struct{ count, want string }{{"7", ""}, {"9", ":pcie-errors"}} {
-		devices[0]["link correctable error count"] = step.count
+	for _, count := range []int{7, 2932108} {
+		devices[0]["link correctable error count"] = fmt.Sprint(count)
+		devices[0]["host link correctable error count"] = fmt.Sprint(count + 1)
 		tree.SDK.SetDevices(devices)
-		host := expectSurvey(t, manager, "0@192.0.2.1:3"+step.want)
-		if got := fmt.Sprint(*host.Devices[0].Correctable); got != step.count {
-			t.Errorf("it has %s correctable errors, want %s", got, step.count)
+		d := expectSurvey(t, manager, "0@192.0.2.1:3").Devices[0]
+		if *d.LinkCorrectable != count || *d.HostLinkCorrectable != count+1 || d.Correctable != nil {
+			t.Errorf("with a count of %d, it has %+v", count, d.Reading)
 		}
 	}
 }

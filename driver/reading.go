@@ -12,6 +12,7 @@ type Reading struct {
 	Sensors
 	Link
 	PCIeErrors
+	LinkCounters
 
 	// SwitchLinks are the links above the IPU's own, up to the root port, that are below their best.
 	SwitchLinks []PortLink `json:"degraded_switch_links,omitempty"`
@@ -87,9 +88,6 @@ type PCIeErrors struct {
 	NonFatal    *int `json:"pcie_errors_nonfatal"`
 	Fatal       *int `json:"pcie_errors_fatal"`
 
-	// HostLinkCorrectable is the SDK's "host link correctable error count". It is not part of Total.
-	HostLinkCorrectable *int `json:"host_link_errors_correctable,omitempty"`
-
 	// FatalOnPath lists each function from the IPU to the root port that has counted fatal errors.
 	// If there is any, BootID names the boot since which they count.
 	FatalOnPath []PortErrors `json:"pcie_fatal_on_path,omitempty"`
@@ -108,6 +106,15 @@ func (e PCIeErrors) Total() (total int, known bool) {
 		}
 	}
 	return total, known
+}
+
+// LinkCounters are two counters of the SDK. The vendor has not said which links they are about, and a sound IPU-M2000
+// has shown millions. So they are passed on, and never judged.
+type LinkCounters struct {
+	// LinkCorrectable is the "link correctable error count".
+	LinkCorrectable *int `json:"link_errors_correctable,omitempty"`
+	// HostLinkCorrectable is the "host link correctable error count".
+	HostLinkCorrectable *int `json:"host_link_errors_correctable,omitempty"`
 }
 
 // Report is what the vendor's SDK says about one IPU.

@@ -102,7 +102,7 @@ func (a Attributes) reading() driver.Reading {
 	if width != nil && *width >= 1 && *width <= 32 {
 		reading.LinkWidth = width
 	}
-	reading.Correctable = a.count("link correctable error count")
+	reading.LinkCorrectable = a.count("link correctable error count")
 	reading.HostLinkCorrectable = a.count("host link correctable error count")
 	if state := a["ipu error state"]; !unread(state) && !strings.EqualFold(state, "no errors") {
 		reading.Fault = state

@@ -141,13 +141,14 @@ func TestExitZeroIsSuccessAfterTheDeadline(t *testing.T) {
 func TestLinkErrorCounts(t *testing.T) {
 	entry := parseOne(t, `"id": 0, "pci id": "1a:00.0", "link correctable error count": "70000",
 		"host link correctable error count": "3000000"`)
-	total, _ := entry.Reading.Total()
-	if total != 70000 || *entry.Reading.HostLinkCorrectable != 3000000 || len(entry.Device.Attributes) != 2 {
+	_, arePCIeErrors := entry.Reading.Total()
+	counters := entry.Reading.LinkCounters
+	if arePCIeErrors || *counters.LinkCorrectable != 70000 || *counters.HostLinkCorrectable != 3000000 || len(entry.Device.Attributes) != 2 {
 		t.Errorf("got %+v", entry)
 	}
 	entry = parseOne(t, `"id": 0, "pci id": "1a:00.0", "link correctable error count": "N/A",
 		"host link correctable error count": "-1"`)
-	if entry.Reading.Correctable != nil || entry.Reading.HostLinkCorrectable != nil {
+	if entry.Reading.LinkCorrectable != nil || entry.Reading.HostLinkCorrectable != nil {
 		t.Errorf("got %+v", entry)
 	}
 }

@@ -137,6 +137,8 @@ func checkLink(d *devicemgr.Device) Check {
 	return passed(name, "%s, and no link on its path is degraded", link)
 }
 
+const uncounted = "the kernel does not count its PCIe errors"
+
 func checkErrorTotals(d *devicemgr.Device) Check {
 	const name = "errors"
 	findings := findingsOf(d, devicemgr.PCIeFatal, devicemgr.PCIeErrors)
@@ -144,11 +146,11 @@ func checkErrorTotals(d *devicemgr.Device) Check {
 		return failedBy(name, findings)
 	}
 	if !hasCounters(d) {
-		return skipped(name, cmp.Or(d.ContactReason, "neither the kernel nor the SDK counts its PCIe errors"), "")
+		return skipped(name, cmp.Or(d.ContactReason, uncounted), "")
 	}
-	correctable := max(countOf(d.Correctable), countOf(d.HostLinkCorrectable))
+	correctable := countOf(d.Correctable)
 	uncorrectable := countOf(d.NonFatal) + countOf(d.Fatal)
-	hasCorrectable := d.Correctable != nil || d.HostLinkCorrectable != nil
+	hasCorrectable := d.Correctable != nil
 	hasUncorrectable := d.NonFatal != nil && d.Fatal != nil
 	message := fmt.Sprintf("%s correctable and %s uncorrectable PCIe errors since the boot",
 		describeCount(correctable, hasCorrectable), describeCount(uncorrectable, hasUncorrectable))

@@ -22,7 +22,8 @@ func TestAQuickCheckPassesOnlyWhatWasRead(t *testing.T) {
 			b.IPUs[0].Set("current_link_width", "4")
 		}, "link=fail"},
 		{"only the SDK counts errors", func(b bench) {
-			b.IPUs[0].Report("host link correctable error count", "3")
+			b.IPUs[0].Report("link correctable error count", "70000")
+			b.IPUs[0].Report("host link correctable error count", "2932108")
 			counters, err := filepath.Glob(b.Root + "/sys/bus/pci/devices/*/aer_dev_*")
 			b.check(err)
 			for _, path := range counters {

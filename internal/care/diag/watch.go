@@ -146,9 +146,6 @@ func (w *watch) compareErrors(d *devicemgr.Device) {
 	if counted {
 		gained = max(gained, now-before)
 	}
-	if w.first.HostLinkCorrectable != nil {
-		gained = max(gained, countOf(d.HostLinkCorrectable)-*w.first.HostLinkCorrectable)
-	}
 	if gained > 0 {
 		message := fmt.Sprintf("its PCIe error counters rose during the tests, at first by %d", gained)
 		w.fail(blaming(failed(newErrorsCheck, message, reseatRemedy(d.Address))))
@@ -207,7 +204,7 @@ func (w *watch) judgeLink() Check {
 func (w *watch) judgeErrors(loadTestPassed bool) Check {
 	switch {
 	case !hasCounters(w.first):
-		return skipped(newErrorsCheck, "neither the kernel nor the SDK counts its PCIe errors", "")
+		return skipped(newErrorsCheck, uncounted, "")
 	case !loadTestPassed:
 		return skipped(newErrorsCheck, errUnproven.Error(), "")
 	case w.last == nil || !keptCounting(w.first, w.last):
@@ -221,14 +218,14 @@ func (w *watch) judgeErrors(loadTestPassed bool) Check {
 
 func hasCounters(d *devicemgr.Device) bool {
 	_, counted := d.Total()
-	return counted || d.HostLinkCorrectable != nil
+	return counted
 }
 
 // keptCounting reports whether each counter that was read before is still there, and has not started afresh.
 func keptCounting(before, after *devicemgr.Device) bool {
 	kept := func(was, is *int) bool { return was == nil || is != nil && *is >= *was }
 	return kept(before.Correctable, after.Correctable) && kept(before.NonFatal, after.NonFatal) &&
-		kept(before.Fatal, after.Fatal) && kept(before.HostLinkCorrectable, after.HostLinkCorrectable)
+		kept(before.Fatal, after.Fatal)
 }
 
 // watching runs a test, and watches every IPU meanwhile. The SDK has a loop of its own, since it may take seconds.
