@@ -103,6 +103,7 @@ linters:
             - example.com/gctools/internal/hostproc
             - example.com/gctools/internal/reset/method
             - example.com/gctools/internal/userfile
+            - example.com/gctools/pcie/sdk
             - example.com/gctools/tileasm
           deny: [{pkg: example.com/gctools, desc: imports point one way}]
         devicemgr:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,7 +39,10 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 		return nil, err
 	}
 	if s.has(Lost) {
-		return nil, errSilent
+		return nil, u.silence()
+	}
+	if err := b.checkInPartition(u); err != nil {
+		return nil, err
 	}
 	if u.job != nil {
 		return nil, fmt.Errorf("%w: a made-up job has it", driver.ErrBusy)
@@ -61,6 +65,30 @@ func (b *Backend) Attach(_ context.Context, address driver.Address) (driver.Atta
 	return a, nil
 }
 
+// checkInPartition refuses an IPU of an IPU-POD that is outside the chosen partition, which may have been deleted.
+func (b *Backend) checkInPartition(u *unit) error {
+	if !b.IsPod() {
+		return nil
+	}
+	partition, err := b.chosenSpan()
+	if err != nil {
+		return fmt.Errorf("%w: %w", driver.ErrLost, err)
+	}
+	if !slices.Contains(b.unitsOf(partition), u) {
+		return fmt.Errorf("%w: it is not in the partition %s", driver.ErrLost, partition.Name)
+	}
+	return nil
+}
+
+// AttachFrom makes later attachments seem those of a process on another host of the IPU-POD.
+func (b *Backend) AttachFrom(host string) error {
+	if !b.IsPod() {
+		return ErrNotPod
+	}
+	b.attachesFrom = host
+	return nil
+}
+
 // writeHolderFile writes and locks the holder file, and only then renames it into place.
 func (a *Attachment) writeHolderFile() error {
 	// If the last holder was killed, this records the end of its load before its file is replaced.
@@ -68,7 +96,7 @@ func (a *Attachment) writeHolderFile() error {
 		return err
 	}
 	path := a.backend.file(a.unit, holderFile)
-	if err := writeJSON(path+".new", thisProcess()); err != nil {
+	if err := writeJSON(path+".new", holderRecord{thisProcess(), a.backend.attachesFrom}); err != nil {
 		return err
 	}
 	a.holder = flock.New(path + ".new")

@@ -97,7 +97,7 @@ func (c *chip) checkHealth() error {
 	case err != nil:
 		return err
 	case s.has(Lost):
-		return fmt.Errorf("%s is %w", address, errSilent)
+		return fmt.Errorf("%s is %w", address, c.device.unit.silence())
 	case s.has(Wedged) || s.has(Dead):
 		return fmt.Errorf("%s reports an error; see gc-info -d %[1]s --health", address)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ type Fault string
 
 const (
 	Hang    Fault = "hang"    // reads never return
-	Lost    Fault = "lost"    // it does not answer on the bus
+	Lost    Fault = "lost"    // it does not answer on the bus, or over the network
 	Hot     Fault = "hot"     // its die is over its limit, and its clock throttles
 	Narrow  Fault = "narrow"  // its link has half its lanes
 	Errors  Fault = "errors"  // its PCIe error counters rise
@@ -72,4 +73,25 @@ func (b *Backend) Faults(address driver.Address) ([]Fault, error) {
 	}
 	s, err := b.load(unit, time.Now())
 	return s.Faults, err
+}
+
+// SetCutOff says whether a machine of an IPU-POD is cut off, which is the fault Lost on each of its IPUs.
+func (b *Backend) SetCutOff(machine string, isCutOff bool) error {
+	if !b.IsPod() {
+		return ErrNotPod
+	}
+	i := slices.IndexFunc(b.units, func(u *unit) bool { return u.machine() == machine })
+	if i < 0 {
+		return fmt.Errorf("%w: %q; give an address from %s to %s",
+			ErrNoMachine, machine, b.units[0].machine(), b.units[len(b.units)-1].machine())
+	}
+	var errs []error
+	for _, u := range b.units[i].board {
+		if isCutOff {
+			errs = append(errs, b.SetFault(u.Address, Lost))
+		} else {
+			errs = append(errs, b.ClearFaults(u.Address, Lost))
+		}
+	}
+	return cmp.Or(errs...)
 }

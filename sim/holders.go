@@ -20,8 +20,17 @@ import (
 	"example.com/gctools/internal/hostproc"
 )
 
+// A holderRecord is the content of a holder file.
+type holderRecord struct {
+	driver.Holder
+	Host string `json:"host,omitempty"` // set if it plays a process of another host
+}
+
 // Holders returns the made-up jobs, and the processes that are really attached.
 func (b *Backend) Holders(ctx context.Context, _ driver.Search) (map[driver.Address]driver.Usage, error) {
+	if b.IsPod() {
+		return b.reportedUsage(ctx), nil
+	}
 	usage := make(map[driver.Address]driver.Usage, len(b.units))
 	for _, u := range b.units {
 		usage[u.Address] = b.usage(ctx, u)
@@ -31,25 +40,34 @@ func (b *Backend) Holders(ctx context.Context, _ driver.Search) (map[driver.Addr
 
 func (b *Backend) usage(ctx context.Context, u *unit) driver.Usage {
 	if u.job != nil {
-		return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{u.madeUpHolder(time.Now())}}
+		return holderRecord{u.madeUpHolder(time.Now()), u.job.Host}.usage()
 	}
 	held, err := b.isHeld(u)
 	if err == nil && !held {
 		return driver.Usage{Use: driver.Idle}
 	}
 	var content []byte
-	var holder driver.Holder
+	var record holderRecord
 	if err == nil {
 		content, err = os.ReadFile(b.file(u, holderFile))
 	}
 	if err == nil {
-		err = json.Unmarshal(content, &holder)
+		err = json.Unmarshal(content, &record)
 	}
 	if err != nil {
 		return driver.Usage{Use: driver.Unknown, Reason: driver.Printable("its holder cannot be read: " + err.Error())}
 	}
-	hostproc.Measure(ctx, &holder)
-	return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder.Printable()}}
+	hostproc.Measure(ctx, &record.Holder)
+	return record.usage()
+}
+
+// usage says of another host's process only what the SDK would.
+func (r holderRecord) usage() driver.Usage {
+	holder := r.Printable()
+	if r.Host != "" {
+		holder = driver.Holder{PID: holder.PID, User: holder.User, Command: holder.Command, Started: holder.Started, Foreign: true}
+	}
+	return driver.Usage{Use: driver.Busy, Holders: []driver.Holder{holder}, AttachedFrom: driver.Printable(r.Host)}
 }
 
 // isHeld tests the lock on the holder file. It never touches the attach lock, so that it cannot make an attach fail.
@@ -92,5 +110,5 @@ func (u *unit) madeUpHolder(now time.Time) driver.Holder {
 		PodUID: job.PodUID, PodNamespace: job.PodNamespace, PodName: job.PodName,
 		CPUSeconds:  rounded(now.Sub(started).Seconds()*job.load(), 100),
 		MemoryBytes: new(uint64(len(job.Devices)) * 3 << 30),
-	}.Printable()
+	}
 }

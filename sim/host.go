@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/bits"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/userfile"
 )
 
@@ -21,9 +21,10 @@ const (
 	// MaxIPUs is the size of the largest host.
 	MaxIPUs = 1024
 
+	maxMachines     = 64
 	hostFileVersion = 1
 	maxHostFileSize = 1 << 20
-	presetNames     = "demo, c600x8, c2x8, or any other c600xN or c2xN"
+	presetNames     = "demo, pod4, pod16, pod64, c600x8, c2x8, or any other c600xN or c2xN"
 )
 
 // Host describes a simulated host. It is also the form of a host file.
@@ -35,11 +36,17 @@ type Host struct {
 	// ResetTime is how long a reset takes, if not the default.
 	ResetTime time.Duration `yaml:"reset_time"`
 
-	Cards  []Cards
+	// A host has either Cards, or the Machines of an IPU-POD.
+	Cards    []Cards
+	Machines int
+	// Partitions are those that the IPU-POD starts with. If nil, it has one that is as large as can be.
+	Partitions []Partition
+
 	Jobs   []Job
 	Faults []InitialFault
 
-	key string // names its state folder, and differs for each host
+	key   string // names its state folder, and differs for each host
+	spans spans  // the Partitions, as check has placed them
 }
 
 // Cards is a number of boards of one model.
@@ -50,9 +57,20 @@ type Cards struct {
 	line int
 }
 
+// Partition describes one of an IPU-POD.
+type Partition struct {
+	Name           string
+	IPUs           int   `yaml:"ipus"` // a power of two
+	Reconfigurable *bool // true if nil
+
+	line int
+}
+
 // Job is a made-up holder, which is always there.
 type Job struct {
-	Devices      []int // ids
+	Devices      []int  // ids
+	Partition    string // of those ids; the first if empty
+	Host         string // set if it runs on another host of the IPU-POD
 	User         string
 	Command      string
 	SlurmJob     string `yaml:"slurm_job"`
@@ -72,8 +90,9 @@ type Job struct {
 
 // InitialFault is a fault that a device has until it is cleared.
 type InitialFault struct {
-	Device *int // its id
-	Kind   Fault
+	Device    *int   // its id
+	Partition string // of that id; the first if empty
+	Kind      Fault
 
 	line int
 }
@@ -83,6 +102,13 @@ func (c *Cards) UnmarshalYAML(node *yaml.Node) error {
 	type plain Cards
 	c.line = node.Line
 	return userfile.DecodeNode(node, (*plain)(c))
+}
+
+// UnmarshalYAML notes the line, for errors.
+func (p *Partition) UnmarshalYAML(node *yaml.Node) error {
+	type plain Partition
+	p.line = node.Line
+	return userfile.DecodeNode(node, (*plain)(p))
 }
 
 // UnmarshalYAML notes the line, for errors.
@@ -120,44 +146,6 @@ func LoadHost(name string) (Host, error) {
 	return host, nil
 }
 
-func preset(name string) (Host, bool) {
-	if name == "demo" {
-		return demo(), true
-	}
-	board, number, _ := strings.Cut(name, "x")
-	count, err := strconv.Atoi(number)
-	if _, known := modelNamed(board); !known || err != nil {
-		return Host{}, false
-	}
-	name = fmt.Sprintf("%sx%d", board, count)
-	return Host{Name: name, key: name, Cards: []Cards{{Board: board, Count: &count}}}, true
-}
-
-// demo leaves IPUs 0, 1 and 7 free, to try things on.
-func demo() Host {
-	return Host{
-		Name: "demo", key: "demo",
-		Cards: []Cards{{Board: "C600", Count: new(8)}},
-		Jobs: []Job{
-			{
-				Devices: []int{2, 3}, User: "nlp", Command: "python3", SlurmJob: "48213",
-				Load: new(0.9), Swing: 0.08, Period: 23 * time.Second, Age: 3 * time.Hour,
-			},
-			{
-				Devices: []int{4}, User: "serving", Command: "tritonserver",
-				PodUID: "7c9e6679-7425-40de-944b-e07fc1f90ae7", Container: strings.Repeat("5d41402a", 8),
-				Load: new(0.45), Swing: 0.35, Period: 41 * time.Second, Age: 52 * time.Hour,
-			},
-			{
-				Devices: []int{5}, User: "vision", Command: "train_vit", SlurmJob: "48220",
-				Load: new(0.7), Swing: 0.25, Period: 13 * time.Second, Age: 25 * time.Minute,
-			},
-			{Devices: []int{6}, User: "research", Command: "jupyter-lab", Load: new(0.0), Age: 9 * time.Hour},
-		},
-		Faults: []InitialFault{{Device: new(5), Kind: Narrow}},
-	}
-}
-
 // check returns the first mistake in the description, and its line if it came from a file.
 func (h *Host) check() (line int, err error) {
 	if h.Version < 0 || h.Version > hostFileVersion {
@@ -169,6 +157,21 @@ func (h *Host) check() (line int, err error) {
 	if h.ResetTime < 0 {
 		return 0, fmt.Errorf("reset_time is %v; give a duration such as 2s", h.ResetTime)
 	}
+	place := h.placeCards
+	if h.Machines != 0 || h.Partitions != nil {
+		place = h.placePartitions
+	}
+	if line, err := place(); err != nil {
+		return line, err
+	}
+	if line, err := h.checkJobs(); err != nil {
+		return line, err
+	}
+	return h.checkFaults()
+}
+
+// placeCards makes one span of all IPUs, which has no name.
+func (h *Host) placeCards() (line int, err error) {
 	ipus := 0
 	for _, cards := range h.Cards {
 		model, known := modelNamed(cards.Board)
@@ -181,15 +184,47 @@ func (h *Host) check() (line int, err error) {
 		ipus += cards.count() * model.IPUs
 	}
 	if ipus == 0 {
-		return 0, errors.New("the host has no cards; add a line such as cards: [{board: C600, count: 8}]")
+		return 0, errors.New("the host has no cards; add a line such as cards: [{board: C600, count: 8}], " +
+			"or machines: 4 for an IPU-POD")
 	}
-	if line, err := h.checkJobs(ipus); err != nil {
-		return line, err
-	}
-	return h.checkFaults(ipus)
+	h.spans = spans{{Size: ipus}}
+	return 0, nil
 }
 
-func (h *Host) checkJobs(ipus int) (line int, err error) {
+func (h *Host) placePartitions() (line int, err error) {
+	if len(h.Cards) > 0 {
+		return h.Cards[0].line, errors.New("a host has either cards, or the machines and partitions of an IPU-POD")
+	}
+	if h.Machines < 1 || h.Machines > maxMachines {
+		return 0, fmt.Errorf("machines is %d; an IPU-POD has from 1 to %d", h.Machines, maxMachines)
+	}
+	ipus := h.Machines * driver.IPUsPerMachine
+	partitions := h.Partitions
+	if partitions == nil {
+		partitions = []Partition{{Name: "main", IPUs: 1 << (bits.Len(uint(ipus)) - 1)}}
+	}
+	h.spans = nil
+	for _, partition := range partitions {
+		h.spans, err = h.spans.with(partition, ipus)
+		if err != nil {
+			return partition.line, errors.New(err.Error()) // It is the file's mistake, and nothing is busy.
+		}
+	}
+	return 0, nil
+}
+
+// spanOf returns the IPUs that the ids of a job or a fault count in.
+func (h *Host) spanOf(partition string) (span, error) {
+	if partition == "" && len(h.spans) > 0 {
+		return h.spans[0], nil
+	}
+	if h.Machines == 0 {
+		return span{}, errors.New("only an IPU-POD has partitions")
+	}
+	return h.spans.named(partition)
+}
+
+func (h *Host) checkJobs() (line int, err error) {
 	taken := map[int]bool{}
 	for _, job := range h.Jobs {
 		if load := job.load(); !(job.Swing >= 0 && load-job.Swing >= -1e-9 && load+job.Swing <= 1+1e-9) {
@@ -198,36 +233,40 @@ func (h *Host) checkJobs(ipus int) (line int, err error) {
 		if len(job.Devices) == 0 || job.Period < 0 || job.Age < 0 {
 			return job.line, errors.New("a job needs devices, such as [0, 1], and no negative period or age")
 		}
+		if job.Host != "" && h.Machines == 0 {
+			return job.line, errors.New("only an IPU-POD has jobs of another host")
+		}
+		partition, err := h.spanOf(job.Partition)
+		if err != nil {
+			return job.line, err
+		}
 		for _, id := range job.Devices {
-			if id < 0 || id >= ipus || taken[id] {
-				return job.line, fmt.Errorf("IPU %d does not exist, or already has a job; the IPUs are 0-%d", id, ipus-1)
+			if id < 0 || id >= partition.Size || taken[partition.First+id] {
+				return job.line, fmt.Errorf("IPU %d does not exist, or already has a job; the IPUs are 0-%d", id, partition.Size-1)
 			}
-			taken[id] = true
+			taken[partition.First+id] = true
 		}
 	}
 	return 0, nil
 }
 
-func (h *Host) checkFaults(ipus int) (line int, err error) {
+func (h *Host) checkFaults() (line int, err error) {
 	for _, fault := range h.Faults {
 		if _, err := ParseFault(string(fault.Kind)); err != nil {
 			return fault.line, err
 		}
-		if fault.Device == nil || *fault.Device < 0 || *fault.Device >= ipus {
-			return fault.line, fmt.Errorf("the fault needs a device from 0 to %d", ipus-1)
+		partition, err := h.spanOf(fault.Partition)
+		if err != nil {
+			return fault.line, err
+		}
+		if fault.Device == nil || *fault.Device < 0 || *fault.Device >= partition.Size {
+			return fault.line, fmt.Errorf("the fault needs a device from 0 to %d", partition.Size-1)
 		}
 	}
 	return 0, nil
 }
 
-func (h *Host) ambient() float64 { return *cmp.Or(h.AmbientCelsius, new(24.0)) }
-func (c Cards) count() int       { return *cmp.Or(c.Count, new(1)) }
-func (j *Job) load() float64     { return *cmp.Or(j.Load, new(0.9)) }
-
-func (h *Host) jobOn(id int) (job *Job, number int) {
-	number = slices.IndexFunc(h.Jobs, func(job Job) bool { return slices.Contains(job.Devices, id) })
-	if number < 0 {
-		return nil, 0
-	}
-	return &h.Jobs[number], number
-}
+func (h *Host) ambient() float64  { return *cmp.Or(h.AmbientCelsius, new(24.0)) }
+func (c Cards) count() int        { return *cmp.Or(c.Count, new(1)) }
+func (j *Job) load() float64      { return *cmp.Or(j.Load, new(0.9)) }
+func (p Partition) isFixed() bool { return p.Reconfigurable != nil && !*p.Reconfigurable }

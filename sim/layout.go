@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,11 +29,14 @@ func modelNamed(board string) (model, bool) {
 	return model{}, false
 }
 
+// m2000 is the machine of a simulated IPU-POD.
+var m2000 = model{driver.Model{Board: "M2000", Arch: "ipu2", IPUs: driver.IPUsPerMachine}, "2.4.4", "1.0.56", 16, 1330e6, 1330e6, 100, 600}
+
 // A unit is one simulated IPU.
 type unit struct {
 	driver.Device
 	model   model
-	id      int
+	id      int     // on an IPU-POD, its number over all machines
 	board   []*unit // the IPUs of its card, itself among them
 	job     *Job    // the made-up job that holds it, if any
 	jobPID  int
@@ -50,8 +54,51 @@ const firstJobPID = 1<<22 + 1
 
 var attributes = map[string]string{"remote buffers supported": "1"}
 
-// layOut returns the host's IPUs by id, which is also by address.
+// layOut returns the host's IPUs by id, with their jobs and faults.
 func layOut(host *Host) []*unit {
+	units := append(layOutCards(host), layOutMachines(host)...) // It has only one of the two.
+	for number := range host.Jobs {
+		job := &host.Jobs[number]
+		partition, _ := host.spanOf(job.Partition) // It has been checked.
+		for _, id := range job.Devices {
+			units[partition.First+id].job = job
+			units[partition.First+id].jobPID = firstJobPID + number
+		}
+	}
+	for _, fault := range host.Faults {
+		kind, _ := ParseFault(string(fault.Kind))
+		partition, _ := host.spanOf(fault.Partition)
+		u := units[partition.First+*fault.Device]
+		u.initial = append(u.initial, kind)
+	}
+	return units
+}
+
+// layOutMachines numbers each machine's IPUs backwards, as the SDK does. The addresses are those for documentation.
+func layOutMachines(host *Host) []*unit {
+	var units []*unit
+	for machine := 1; machine <= host.Machines; machine++ {
+		board := make([]*unit, m2000.IPUs)
+		for index := range slices.Backward(board) {
+			board[index] = &unit{model: m2000, id: len(units), board: board, Device: driver.Device{
+				Address: driver.Address(fmt.Sprintf("192.0.2.%d:%d", machine, index)), Board: m2000.Board, Arch: m2000.Arch,
+				Firmware: m2000.firmware, DriverVersion: m2000.driverVersion, Serial: fmt.Sprintf("%04d.0000.SIM000", machine),
+				BoardIndex: new(index),
+			}}
+			units = append(units, board[index])
+		}
+	}
+	return units
+}
+
+// machine returns the address of the IPU's machine on an IPU-POD.
+func (u *unit) machine() string {
+	machine, _, _ := u.Address.Fabric()
+	return machine
+}
+
+// layOutCards returns the cards' IPUs by id, which is also by address.
+func layOutCards(host *Host) []*unit {
 	var physical []*unit
 	slot := 0
 	for _, cards := range host.Cards {
@@ -82,14 +129,7 @@ func layOut(host *Host) []*unit {
 		u.Node = "/dev/ipu" + strconv.Itoa(u.id)
 		u.NUMANode = &node
 		u.CPUs = fmt.Sprintf("%d-%d", 32*node, 32*node+31)
-		var number int
-		u.job, number = host.jobOn(u.id)
-		u.jobPID = firstJobPID + number
 		units[u.id] = u
-	}
-	for _, fault := range host.Faults {
-		kind, _ := ParseFault(string(fault.Kind))
-		units[*fault.Device].initial = append(units[*fault.Device].initial, kind)
 	}
 	return units
 }

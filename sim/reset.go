@@ -39,7 +39,8 @@ func (b *Backend) PlanReset(device driver.Device, options driver.ResetOptions) (
 	}
 	return driver.Reset{
 		Method: chosen, WholeCard: chosen == driver.MethodPCI, NeedsAttach: chosen == driver.MethodC600,
-		Run: func(ctx context.Context, _ driver.Attachment) error { return b.reset(ctx, u) },
+		WholePartition: device.InFixedPartition(),
+		Run:            func(ctx context.Context, _ driver.Attachment) error { return b.reset(ctx, u) },
 	}, b.MakeDir() // which holds the locks and the log
 }
 
@@ -56,7 +57,7 @@ func (b *Backend) reset(ctx context.Context, u *unit) error {
 // Signal signals a process that is attached to this host, and no other.
 func (b *Backend) Signal(holder driver.Holder, signal syscall.Signal) error {
 	if holder.Foreign || holder.PID <= 0 {
-		return fmt.Errorf("%w: it is a made-up job", driver.ErrUnsupported)
+		return fmt.Errorf("%w: it is a made-up job, or another host's", driver.ErrUnsupported)
 	}
 	process, err := os.FindProcess(holder.PID) // on Linux, this stays the same process whatever becomes of the pid
 	if err != nil {

@@ -13,13 +13,20 @@ import (
 	"example.com/gctools/driver"
 )
 
-// Backend is a simulated host. It implements driver.Backend.
+// Backend is a simulated host. It implements driver.Backend, and for an IPU-POD also driver.PartitionLister and
+// driver.GroupLister.
 type Backend struct {
 	host      Host
 	dir       string
 	private   string // the folder above dir, if that is the default one
 	units     []*unit
 	byAddress map[driver.Address]*unit
+
+	// These are for an IPU-POD.
+	chosen        string // the partition
+	answer        *lastAnswer
+	alwaysAnswers bool
+	attachesFrom  string // another host's name, or ""
 }
 
 // Open joins the simulated host whose state is in dir. If dir is "", it is one of this user's own for this host.
@@ -27,7 +34,7 @@ func Open(host Host, dir string) (*Backend, error) {
 	if _, err := host.check(); err != nil {
 		return nil, err
 	}
-	b := &Backend{host: host, dir: dir, byAddress: map[driver.Address]*unit{}}
+	b := &Backend{host: host, dir: dir, byAddress: map[driver.Address]*unit{}, answer: &lastAnswer{}}
 	if dir == "" {
 		b.private = filepath.Join(os.TempDir(), fmt.Sprintf("gctools-sim-%d", os.Getuid()))
 		b.dir = filepath.Join(b.private, cmp.Or(host.key, "host"))
@@ -35,6 +42,9 @@ func Open(host Host, dir string) (*Backend, error) {
 	b.units = layOut(&b.host)
 	for _, u := range b.units {
 		b.byAddress[u.Address] = u
+	}
+	if partitions, _ := b.loadPartitions(); len(partitions) > 0 { // Inventory reports any error.
+		b.chosen = partitions[0].Name
 	}
 	return b, b.checkPrivate()
 }
@@ -50,8 +60,11 @@ func (b *Backend) Dir() string { return b.dir }
 // Close does nothing; attachments are closed one by one.
 func (*Backend) Close() error { return nil }
 
-// List returns every device, lost ones too.
+// List returns every card's IPUs, lost ones too. A host of an IPU-POD has none on its bus.
 func (b *Backend) List(context.Context) ([]driver.Device, error) {
+	if b.IsPod() {
+		return nil, nil
+	}
 	devices := make([]driver.Device, len(b.units))
 	for i, u := range b.units {
 		devices[i] = u.Device
@@ -66,16 +79,13 @@ func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Read
 		return driver.Reading{}, err
 	}
 	now := time.Now()
-	board := make([]state, len(u.board))
-	for i, other := range u.board {
-		board[i], err = b.load(other, now)
-		if err != nil && other == u {
-			return driver.Reading{}, err
-		}
+	board, err := b.loadBoard(u, now)
+	if err != nil {
+		return driver.Reading{}, err
 	}
 	switch s := &board[*u.BoardIndex]; {
 	case s.has(Lost):
-		return driver.Reading{}, errSilent
+		return driver.Reading{}, u.silence()
 	case s.has(Hang):
 		<-ctx.Done()
 		return driver.Reading{}, ctx.Err()
@@ -83,12 +93,26 @@ func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Read
 	return u.read(board, b.host.ambient(), now), nil
 }
 
-// Inventory fails with driver.ErrUnsupported: the simulator never runs an SDK.
-func (*Backend) Inventory(context.Context) ([]driver.Report, error) {
-	return nil, fmt.Errorf("%w: the simulator has no SDK", driver.ErrUnsupported)
+// loadBoard returns the state of each IPU of a device's board. Only the device's own must be readable.
+func (b *Backend) loadBoard(u *unit, now time.Time) ([]state, error) {
+	board := make([]state, len(u.board))
+	for i, other := range u.board {
+		var err error
+		board[i], err = b.load(other, now)
+		if err != nil && other == u {
+			return nil, err
+		}
+	}
+	return board, nil
 }
 
-var errSilent = fmt.Errorf("%w: it does not answer on the PCI bus", driver.ErrLost)
+// silence returns the error of a device that is lost.
+func (u *unit) silence() error {
+	if u.Address.Remote() {
+		return fmt.Errorf("%w: it does not answer over the network", driver.ErrLost)
+	}
+	return fmt.Errorf("%w: it does not answer on the PCI bus", driver.ErrLost)
+}
 
 func (b *Backend) unit(address driver.Address) (*unit, error) {
 	if u := b.byAddress[address]; u != nil {

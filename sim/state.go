@@ -17,7 +17,7 @@ import (
 	"example.com/gctools/driver"
 )
 
-// The suffixes of a device's files in the state folder. Each name starts with the device's id.
+// The suffixes of a device's files in the state folder. Each name starts with the device's number.
 const (
 	stateFile  = ".state"  // its last change
 	changeFile = ".change" // locked while the state is changed
@@ -54,7 +54,7 @@ func (b *Backend) load(u *unit, now time.Time) (state, error) {
 		err = json.Unmarshal(content, &s)
 	}
 	if err != nil {
-		return state{}, fmt.Errorf("the simulator's state in %s is unreadable; remove it: %w", path, err)
+		return state{}, unreadableState(path, err)
 	}
 	if s.Load == 0 {
 		return s, nil
@@ -94,8 +94,12 @@ func (b *Backend) change(address driver.Address, edit func(*state)) error {
 	}
 	u.advance(&s, now)
 	edit(&s)
-	path := b.file(u, stateFile)
-	if err := writeJSON(path+".new", s); err != nil {
+	return replaceJSON(b.file(u, stateFile), s)
+}
+
+// replaceJSON writes a file so that readers never see a part of it. The caller holds the file's lock.
+func replaceJSON[T any](path string, value T) error {
+	if err := writeJSON(path+".new", value); err != nil {
 		return err
 	}
 	return stateError(os.Rename(path+".new", path))
@@ -145,4 +149,8 @@ func stateError(err error) error {
 		err = fmt.Errorf("%w: %w", driver.ErrNotPermitted, err)
 	}
 	return fmt.Errorf("%w; GC_SIM_DIR must name a folder that can be written", err)
+}
+
+func unreadableState(path string, err error) error {
+	return fmt.Errorf("the simulator's state in %s is unreadable; remove it: %w", path, err)
 }

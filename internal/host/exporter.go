@@ -169,7 +169,7 @@ func (h *Host) question() Question {
 	return Question{
 		Caller: devicemgr.Caller{
 			Expect: h.Settings.Expect.Count, ExpectAddresses: h.Settings.Expect.Addresses,
-			Order: h.order, HotCelsius: float64(h.Settings.HotCelsius), HasSDK: h.SDK != nil,
+			Order: h.order, HotCelsius: float64(h.Settings.HotCelsius), HasSDK: h.hasSDK(),
 		},
 		Host: h.identity(), Variables: h.sdkVariables(), ListOnly: h.options.ListOnly, AllPartitions: h.Partitions != nil,
 	}

@@ -169,6 +169,9 @@ func (h *Host) openSim(options Options) error {
 	if err != nil {
 		return err
 	}
+	if partition := os.Getenv(sdk.PartitionVariable); partition != "" {
+		h.Sim.Choose(partition)
+	}
 	h.Name = description.Name
 	h.Backend = h.Sim
 	h.StateDir = h.Sim.Dir()

@@ -28,7 +28,17 @@ const (
 	AllPartitions
 )
 
+// isSimulatedPod reports whether the host is simulated, and plays an SDK that shows an IPU-POD.
+func (h *Host) isSimulatedPod() bool { return h.Sim != nil && h.Sim.IsPod() }
+
+// hasSDK reports whether the host has an SDK, be it real or simulated.
+func (h *Host) hasSDK() bool { return h.SDK != nil || h.isSimulatedPod() }
+
 func (h *Host) wantsAllPartitions() bool {
+	if h.isSimulatedPod() {
+		isChosen := os.Getenv(sdk.PartitionVariable) != ""
+		return h.options.Scope == AllPartitions || h.options.Scope == AllIfNoneChosen && !isChosen
+	}
 	linux, isLinux := h.Backend.(*pcie.Backend)
 	switch {
 	case h.options.Scope == ChosenPartition || !isLinux || h.SDK == nil:
@@ -65,6 +75,7 @@ func (h *Host) answererFor(question Question) (answerer, error) {
 		return h.Manager, h.checkSDK(question.HasSDK, own, theirs)
 	}
 
+	delete(own, sdk.PartitionVariable)
 	delete(theirs, sdk.PartitionVariable)
 	if err := h.checkSDK(true, own, theirs); err != nil {
 		return h.Manager, err
@@ -83,7 +94,7 @@ func (h *Host) checkSDK(callerHasSDK bool, own, theirs map[string]string) error 
 	if !callerHasSDK {
 		return nil
 	}
-	if h.SDK == nil {
+	if !h.hasSDK() {
 		return errors.New("it has no SDK (--sdk-bin, sdk_bin)")
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(own)), slices.Collect(maps.Keys(theirs))) {
@@ -107,6 +118,9 @@ var defaultVariables = []string{"IPUOF_VIPU_API_PORT=8090", "IPUOF_VIPU_API_GCD_
 
 // sdkVariables returns the variables that choose the SDK's IPUs.
 func (h *Host) sdkVariables() map[string]string {
+	if h.isSimulatedPod() {
+		return map[string]string{sdk.PartitionVariable: h.Sim.Chosen()}
+	}
 	if h.SDK == nil {
 		return nil
 	}

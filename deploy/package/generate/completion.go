@@ -9,7 +9,7 @@ import (
 
 // Completions are static, so that pressing Tab never runs a command. What is not a flag completes as a file.
 
-const presets = "demo c600x8 c2x8"
+const presets = "demo c600x8 c2x8 pod4 pod16 pod64"
 
 func bashCompletion(app *urfave.App) string {
 	spellings := func(flags []urfave.Flag) string {

@@ -19,7 +19,7 @@ const hostCategory = "Which host:"
 func SimFlag() urfave.Flag {
 	return &urfave.StringFlag{
 		Name: "sim", Category: hostCategory, TakesFile: true,
-		Usage: "use the simulated `HOST`: demo, c600xN, c2xN or a host file [$GC_SIM]",
+		Usage: "use the simulated `HOST`: demo, c600xN, c2xN, pod4, pod16, pod64 or a host file [$GC_SIM]",
 	}
 }
 
@@ -132,6 +132,8 @@ func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
 	switch {
 	case surveyed.AllPartitions:
 		return ExitNoDevice.Errorf("no IPUs: %s", cmp.Or(surveyed.SDKError(), "the IPU-POD has no partition that you may see"))
+	case h.Simulated && surveyed.Sources.SDK != nil:
+		return ExitNoDevice.Errorf("no IPUs: %s", surveyed.Sources.SDK.Error)
 	case h.NamesOnlyController():
 		return ExitNoDevice.Errorf("no IPUs: no partition of the IPU-POD is chosen; gc-info --all-partitions lists them, "+
 			"and %s chooses one", sdk.PartitionVariable)
