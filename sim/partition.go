@@ -54,7 +54,7 @@ func (all spans) named(name string) (span, error) {
 		names = append(names, s.Name)
 	}
 	if len(names) == 0 {
-		return span{}, fmt.Errorf("%w: the simulated IPU-POD has none; gc-sim partition create makes one", ErrNoPartition)
+		return span{}, fmt.Errorf("%w: the simulated IPU-POD has none; gc-sim create-partition makes one", ErrNoPartition)
 	}
 	return span{}, fmt.Errorf("%w: %q; the simulated IPU-POD has %s", ErrNoPartition, name, strings.Join(names, ", "))
 }
@@ -74,7 +74,8 @@ func (all spans) with(partition Partition, ipus int) (spans, error) {
 			return append(all, added), nil
 		}
 	}
-	return nil, fmt.Errorf("the IPU-POD is %w: its %d IPUs leave no room for a partition of %d", driver.ErrBusy, ipus, added.Size)
+	return nil, fmt.Errorf("the IPU-POD is %w: its %d IPUs have no room for another partition of %d; delete one, or ask for fewer",
+		driver.ErrBusy, ipus, added.Size)
 }
 
 // Check says what is wrong with the partition's name or size.

@@ -12,6 +12,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
+	gchost "example.com/gctools/internal/host"
 	"example.com/gctools/sim"
 )
 
@@ -20,9 +21,10 @@ func App() *urfave.App {
 	return &urfave.App{
 		Name:      "gc-sim",
 		Usage:     "occupy and break the IPUs of a simulated host",
-		UsageText: "gc-sim --sim HOST hold|allocate|release|fault|clear|status ...",
+		UsageText: "gc-sim --sim HOST COMMAND ...",
 		Description: `Every command that names the same simulated host sees the change. IDS is a list of ids, groups' ids,
-ranges, addresses or serials. It may be given with -d instead.
+ranges, addresses or serials. It may be given with -d instead. On an IPU-POD, these are the IPUs of the oldest
+partition, or of the one that IPUOF_VIPU_API_PARTITION_ID names.
 
 Examples:
   export GC_SIM=c600x8
@@ -39,6 +41,7 @@ Examples:
 					cli.DeviceFlag("in place of IDS"),
 					&urfave.Float64Flag{Name: "load", Value: 0.9, Usage: "the `UTILISATION`, from 0 to 1"},
 					cli.DurationFlag("wait", 0, "wait up to `DURATION` for them to be free"),
+					&urfave.StringFlag{Name: "from", Usage: "on an IPU-POD, play a process of another `HOST`"},
 				},
 				Action: withHost(1, 1, hold),
 			},
@@ -48,7 +51,7 @@ Examples:
 				Name: "fault", ArgsUsage: "IDS KIND", Usage: "give IPUs a fault",
 				Description: `KIND is one of:
   hang        reads never return
-  lost        it does not answer on the bus
+  lost        it does not answer on the bus, or over the network
   hot         its die is over its limit, and its clock throttles
   narrow      its link has half its lanes
   errors      its PCIe error counters rise
@@ -69,17 +72,24 @@ Example:
 				Flags:       []urfave.Flag{cli.DeviceFlag("in place of IDS")},
 				Action:      withHost(1, 2, clearFaults),
 			},
+			createPartitionCommand(),
+			deletePartitionCommand(),
+			cutOffCommand(),
+			reconnectCommand(),
 			{
 				Name: "status", ArgsUsage: "[IDS]", Usage: "print the state folder, and each IPU's faults and holder",
-				Flags:  []urfave.Flag{cli.DeviceFlag("only these IPUs"), cli.JSONFlag(), cli.CSVFlag(), cli.NoHeadersFlag()},
+				Flags: []urfave.Flag{
+					cli.DeviceFlag("only these IPUs"), cli.JSONFlag(), cli.CSVFlag(), cli.NoHeadersFlag(),
+					&urfave.BoolFlag{Name: "all-partitions", Usage: "on an IPU-POD, show every partition"},
+				},
 				Action: withHost(0, 1, status),
 			},
 		},
 		Action: func(c *urfave.Context) error {
 			if c.Args().Present() {
-				return cli.ExitUsage.Errorf("unknown command %q; give hold, allocate, release, fault, clear or status", c.Args().First())
+				return cli.ExitUsage.Errorf("unknown command %q; see gc-sim --help", c.Args().First())
 			}
-			return cli.ExitUsage.Errorf("give a command: hold, allocate, release, fault, clear or status; see gc-sim --help")
+			return cli.ExitUsage.Errorf("give a command, such as hold, fault or status; see gc-sim --help")
 		},
 	}
 }
@@ -102,13 +112,14 @@ func withHost(minArgs, maxArgs int, run action) urfave.ActionFunc {
 			return cli.ExitUsage.Errorf("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 		}
 		if !c.IsSet("sim") && os.Getenv("GC_SIM") == "" {
-			return cli.ExitUsage.Errorf("name a simulated host with --sim or GC_SIM, such as demo or c600x8")
+			return cli.ExitUsage.Errorf("name a simulated host with --sim or GC_SIM, such as demo, c600x8 or pod16")
 		}
-		host, err := cli.OpenHost(c)
+		host, err := cli.OpenHostWith(c, gchost.Options{Fresh: true}) // An exporter may not have seen the last change yet.
 		if err != nil {
 			return err
 		}
 		defer host.Close()
+		host.Sim.AlwaysAnswer()
 		return run(c, host, operands)
 	}
 }
@@ -117,6 +128,14 @@ func hold(c *urfave.Context, host *cli.Host, operands []string) error {
 	load := c.Float64("load")
 	if !(load >= 0 && load <= 1) {
 		return cli.ExitUsage.Errorf("--load is %g; give a utilisation from 0 to 1", load)
+	}
+	if c.IsSet("from") {
+		if c.String("from") == "" {
+			return cli.ExitUsage.Errorf("--from is empty; give another host's name")
+		}
+		if err := host.Sim.AttachFrom(c.String("from")); err != nil {
+			return withExit(err)
+		}
 	}
 	if _, err := selectedDevices(c, host, operands[0]); err != nil { // an empty list would mean any free IPU
 		return err
@@ -182,6 +201,9 @@ func status(c *urfave.Context, host *cli.Host, operands []string) error {
 		return err
 	}
 	devices := view.Devices
+	if len(devices) == 0 {
+		return host.NoIPUs(&view.Host)
+	}
 	if len(operands) > 0 {
 		targets, err := view.Select(operands[0])
 		if err != nil {
@@ -198,18 +220,35 @@ func status(c *urfave.Context, host *cli.Host, operands []string) error {
 		faults[i] = strings.Trim(fmt.Sprint(names), "[]")
 	}
 	if cli.ForProgram(c) {
-		rows := cli.NewRows(c, "id", "address", "faults", "use", "holder")
-		for i, d := range devices {
-			rows.Add(d.ID, d.Address, faults[i], d.Use, cli.OrMissing(d.Who()))
-		}
-		return rows.Close()
+		return printRows(c, devices, faults)
 	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		cli.PrintHeader(c, w, fmt.Sprintf("%s (simulated): state in %s\n\nID\tADDRESS\tFAULTS\tUSE", host.Name, host.Sim.Dir()))
+		heading := "ID\tADDRESS\tFAULTS\tUSE"
+		if host.Sim.IsPod() {
+			heading = "PARTITION\t" + heading
+		}
+		cli.PrintHeader(c, w, fmt.Sprintf("%s (simulated): state in %s\n\n%s", host.Name, host.Sim.Dir(), heading))
 		for i, d := range devices {
+			if host.Sim.IsPod() {
+				fmt.Fprintf(w, "%s\t", d.Partition)
+			}
 			fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", d.ID, d.Address, cmp.Or(faults[i], "none"), cmp.Or(d.Who(), string(d.Use)))
 		}
 	})
+}
+
+// printRows prints the status for a program. Only an IPU-POD has the last two columns.
+func printRows(c *urfave.Context, devices []devicemgr.Device, faults []string) error {
+	columns := []string{"id", "address", "faults", "use", "holder"}
+	if devices[0].Address.Remote() {
+		columns = append(columns, "partition", "attached_from")
+	}
+	rows := cli.NewRows(c, columns...)
+	for i, d := range devices {
+		values := []any{d.ID, d.Address, faults[i], d.Use, cli.OrMissing(d.Who()), d.Partition, cli.OrMissing(d.AttachedFrom)}
+		rows.Add(values[:len(columns)]...)
+	}
+	return rows.Close()
 }
 
 // selectedDevices returns the devices that a list names. It reads no device, so it cannot hang.
@@ -217,6 +256,9 @@ func selectedDevices(c *urfave.Context, host *cli.Host, list string) ([]devicemg
 	view, err := host.Listing(c.Context)
 	if err != nil {
 		return nil, err
+	}
+	if len(view.Devices) == 0 {
+		return nil, host.NoIPUs(&view.Host)
 	}
 	targets, err := view.Select(list)
 	return devicemgr.Flatten(targets), err
