@@ -93,6 +93,14 @@ func (f Facts) over(older Facts) Facts {
 	}
 }
 
+// hostSlot returns the slot if that names a place. On an IPU-POD it does not, since every machine has the same ones.
+func (f Facts) hostSlot() string {
+	if f.Address.Remote() {
+		return ""
+	}
+	return f.Slot
+}
+
 func (f Facts) equal(other Facts) bool {
 	sameIndex := f.BoardIndex == other.BoardIndex ||
 		f.BoardIndex != nil && other.BoardIndex != nil && *f.BoardIndex == *other.BoardIndex

@@ -155,7 +155,7 @@ func describeMove(ipu Facts, from driver.Address) string {
 
 // takesPlaceOf goes by the slots if both are known, since the bus may have new numbers.
 func (f Facts) takesPlaceOf(other Facts) bool {
-	if f.Slot != "" && other.Slot != "" {
+	if f.hostSlot() != "" && other.hostSlot() != "" {
 		return f.Slot == other.Slot
 	}
 	return f.Address == other.Address
