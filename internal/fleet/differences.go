@@ -33,6 +33,8 @@ type Difference struct {
 	// Card and IDs are set only for Firmware.
 	Card string `json:"card,omitempty"`
 	IDs  []int  `json:"ids,omitempty"`
+
+	first *devicemgr.Device // of the card
 }
 
 // String describes the difference, as in "driver 1.0.55 differs from 1.0.56".
@@ -77,12 +79,15 @@ func Differences(snapshots ...*telemetry.Snapshot) [][]Difference {
 	models := learnModels(snapshots)
 	values := make([][]Difference, len(snapshots))
 	tally := peers.Tally{}
+	sharing := Share(snapshots)
 	for i, s := range snapshots {
 		if s != nil {
 			values[i] = comparedValues(s, models)
 		}
 		for _, d := range values[i] {
-			tally.Add(d.subject(), d.Value)
+			if d.first == nil || sharing.CountedBy(i, d.first) == i {
+				tally.Add(d.subject(), d.Value)
+			}
 		}
 	}
 	differences := make([][]Difference, len(snapshots))
@@ -90,6 +95,7 @@ func Differences(snapshots ...*telemetry.Snapshot) [][]Difference {
 		for _, d := range values[i] {
 			d.Usual = tally.DiffersFrom(d.subject(), d.Value)
 			if len(d.Usual) > 0 {
+				d.first = nil
 				differences[i] = append(differences[i], d)
 			}
 		}
@@ -113,7 +119,9 @@ func comparedValues(s *telemetry.Snapshot, models modelNames) []Difference {
 		if model == "" || d.Contact == devicemgr.Absent {
 			continue
 		}
-		present[model]++
+		if !d.Address.Remote() { // How many IPUs a host of an IPU-POD sees depends on the partitions.
+			present[model]++
+		}
 		drivers[model] = cmp.Or(drivers[model], d.DriverVersion)
 		if d.Firmware == "" {
 			continue
@@ -121,15 +129,17 @@ func comparedValues(s *telemetry.Snapshot, models modelNames) []Difference {
 		key := [2]string{d.Card, d.Firmware}
 		if _, seen := cards[key]; !seen {
 			cards[key] = len(values)
-			values = append(values, Difference{Property: Firmware, Model: model, Value: d.Firmware, Card: d.Card})
+			values = append(values, Difference{Property: Firmware, Model: model, Value: d.Firmware, Card: d.Card, first: d})
 		}
 		card := &values[cards[key]]
 		card.IDs = append(card.IDs, d.ID)
 	}
 
 	var ofHost []Difference
-	for _, model := range slices.Sorted(maps.Keys(present)) {
-		ofHost = append(ofHost, Difference{Property: Count, Model: model, Value: strconv.Itoa(present[model])})
+	for _, model := range slices.Sorted(maps.Keys(drivers)) {
+		if present[model] > 0 {
+			ofHost = append(ofHost, Difference{Property: Count, Model: model, Value: strconv.Itoa(present[model])})
+		}
 		if drivers[model] != "" {
 			ofHost = append(ofHost, Difference{Property: Driver, Model: model, Value: drivers[model]})
 		}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,6 +25,12 @@ type Finding struct {
 	Address *driver.Address   `json:"address"`
 	Health  *devicemgr.Health `json:"health"` // the IPU's
 	devicemgr.Finding
+
+	// AlsoOn names the other hosts of an IPU-POD that report it, and OfferedBy those that do not know of a drain.
+	AlsoOn    []string `json:"also_on,omitempty"`
+	OfferedBy []string `json:"offered_by,omitempty"`
+
+	subject telemetry.IPU // its IPU, or the first of its machine
 }
 
 // String gives the finding a line that stands alone, for a script to quote, and its remedy the next. It does not
@@ -33,7 +40,11 @@ func (f Finding) String() string {
 	if f.ID != nil {
 		subject = fmt.Sprintf("IPU %d (%s) %s", *f.ID, *f.Address, *f.Health)
 	}
-	return fmt.Sprintf("%s: %s: %s\n    remedy: %s", subject, f.Code, f.Message, f.Remedy)
+	message := f.Message
+	if len(f.AlsoOn) > 0 {
+		message += "; also on " + FirstFew(f.AlsoOn)
+	}
+	return fmt.Sprintf("%s: %s: %s\n    remedy: %s", subject, f.Code, message, f.Remedy)
 }
 
 // FindingsOf returns the findings of a snapshot's host and of some of its devices. Those of failed devices come first,
@@ -47,16 +58,33 @@ func FindingsOf(s *telemetry.Snapshot, devices []devicemgr.Device) []Finding {
 				continue
 			}
 			for _, finding := range findingsOfDevice(s, d) {
-				findings = append(findings, Finding{s.HostName, &d.ID, &d.Address, &d.Health, finding})
+				findings = append(findings, Finding{
+					Host: s.HostName, ID: &d.ID, Address: &d.Address, Health: &d.Health, Finding: finding,
+					subject: telemetry.IPUOf(d),
+				})
 			}
 		}
 	}
 	addDevices(devicemgr.Failed)
 	for _, finding := range s.Findings {
-		findings = append(findings, Finding{Host: s.HostName, Finding: finding})
+		findings = append(findings, Finding{Host: s.HostName, Finding: finding, subject: firstIPUOf(finding.Machine, s)})
 	}
 	addDevices(devicemgr.Degraded)
 	return findings
+}
+
+// firstIPUOf returns the IPU that stands for a machine, whichever part of that a host sees.
+func firstIPUOf(machine string, s *telemetry.Snapshot) (first telemetry.IPU) {
+	if machine == "" {
+		return first
+	}
+	first.Address = driver.Address(machine + ":0")
+	for i := range s.Devices {
+		if its, _, _ := s.Devices[i].Address.Fabric(); its == machine {
+			first.Serial = cmp.Or(first.Serial, s.Devices[i].Serial)
+		}
+	}
+	return first
 }
 
 func findingsOfDevice(s *telemetry.Snapshot, unhealthy *devicemgr.Device) []devicemgr.Finding {
@@ -68,14 +96,58 @@ func findingsOfDevice(s *telemetry.Snapshot, unhealthy *devicemgr.Device) []devi
 	return s.OwnFindings(unhealthy)
 }
 
-// Findings returns all that is wrong with the host, in the order of FindingsOf. A host that is unreachable or has no
-// IPUs always has a finding.
-func (h Host) Findings() []Finding {
+// Findings returns those of each host. One that several hosts of an IPU-POD report is only among the first one's.
+func Findings(hosts []Host) [][]Finding {
+	sharing := sharingOf(hosts)
+	names := namesOf(hosts)
+	findings := make([][]Finding, len(hosts))
+	reported := map[driver.Address][]*Finding{}
+	for i, host := range hosts {
+		own := host.findings()
+		findings[i] = make([]Finding, 0, len(own)) // It never grows, so the pointers into it stay true.
+		for _, finding := range own {
+			earlier := reported[finding.subject.Address]
+			if n := slices.IndexFunc(earlier, finding.repeats); n >= 0 {
+				earlier[n].AlsoOn = append(earlier[n].AlsoOn, host.Name)
+				continue
+			}
+			if finding.Code == devicemgr.Drained {
+				_, offeredBy := sharing.drain(i, finding.subject.Address)
+				finding.noteOffers(pick(names, offeredBy))
+			}
+			findings[i] = append(findings[i], finding)
+			if finding.subject.Address.Remote() {
+				reported[finding.subject.Address] = append(earlier, &findings[i][len(findings[i])-1])
+			}
+		}
+	}
+	return findings
+}
+
+// repeats reports whether another host has reported the same fault of the same IPU or machine.
+func (f *Finding) repeats(other *Finding) bool {
+	return f.Code == other.Code && f.Host != other.Host && f.subject.Is(other.subject)
+}
+
+// noteOffers adds to a drain the hosts that do not know of it.
+func (f *Finding) noteOffers(hosts []string) {
+	if len(hosts) == 0 {
+		return
+	}
+	f.OfferedBy = hosts
+	f.Message += "; still offered by " + FirstFew(hosts)
+	f.Remedy = "a drain holds only on its own host, so run gc-card drain -d " + string(f.subject.Address) +
+		" on the others too; " + f.Remedy
+}
+
+// findings returns all that is wrong with the host, in the order of FindingsOf. A host that is unreachable always has
+// a finding. So has one without IPUs, unless it watches an IPU-POD that has no partition now.
+func (h Host) findings() []Finding {
 	if h.Err != nil {
 		return h.only(Unreachable, h.Err.Error(), "check that the host is up, and run systemctl status gc-exporter on it")
 	}
 	findings := FindingsOf(h.Snapshot, h.Snapshot.Devices)
-	if len(findings) == 0 && len(h.Snapshot.Devices) == 0 {
+	if len(findings) == 0 && len(h.Snapshot.Devices) == 0 && !h.Snapshot.AllPartitions {
 		return h.only(NoIPUs, "it has no IPUs", "run gc-info --doctor on that host, or take it off the list")
 	}
 	for i := range findings {

@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"fmt"
 	"strings"
 
 	"example.com/gctools/telemetry"
@@ -42,4 +43,42 @@ func shortName(name string) string {
 		return name[:end]
 	}
 	return name
+}
+
+// FirstFew lists some names for a message, as in "a, b, c and 5 more".
+func FirstFew(names []string) string {
+	const maxNamed = 3
+	if len(names) <= maxNamed+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
+}
+
+func namesOf(hosts []Host) []string {
+	names := make([]string, len(hosts))
+	for i, host := range hosts {
+		names[i] = host.Name
+	}
+	return names
+}
+
+func sharingOf(hosts []Host) Sharing {
+	snapshots := make([]*telemetry.Snapshot, len(hosts))
+	for i, host := range hosts {
+		snapshots[i] = host.Snapshot
+	}
+	return Share(snapshots)
+}
+
+// CountIPUs returns how many IPUs the hosts have, absent ones included. One that several of them see counts once.
+func CountIPUs(hosts []Host) (count int) {
+	sharing := sharingOf(hosts)
+	for i, host := range hosts {
+		for n := 0; host.Snapshot != nil && n < len(host.Snapshot.Devices); n++ {
+			if sharing.CountedBy(i, &host.Snapshot.Devices[n]) == i {
+				count++
+			}
+		}
+	}
+	return count
 }

@@ -10,7 +10,8 @@ import (
 	"example.com/gctools/telemetry"
 )
 
-// Row sums up one host. What is not known is nil or empty, as is nearly everything of an unreachable host.
+// Row sums up one host. What is not known is nil or empty, as is nearly everything of an unreachable host. An IPU,
+// its power and its findings are in only one row, though several hosts see them, so rows can be added up.
 type Row struct {
 	Host      string     `json:"host"`
 	HostName  *string    `json:"hostname"` // the name that it gives itself
@@ -34,6 +35,11 @@ type Row struct {
 	Findings    int          `json:"findings"`
 	Worst       *Finding     `json:"worst_finding"`
 	Differences []Difference `json:"differences"`
+
+	// CountedElsewhere is how many more IPUs the host sees, which are in the rows of CountedBy.
+	CountedElsewhere int            `json:"counted_elsewhere,omitempty"`
+	CountedBy        []string       `json:"counted_by,omitempty"`
+	PartialDrains    []PartialDrain `json:"partial_drains,omitempty"`
 }
 
 // Differs reports whether the host or one of its cards differs in this property.
@@ -52,21 +58,25 @@ func Summarize(hosts []Host) []Row {
 	}
 	differences := Differences(snapshots...)
 	models := learnModels(snapshots)
+	sharing := sharingOf(hosts)
+	names := namesOf(hosts)
+	findings := Findings(hosts)
 
 	rows := make([]Row, 0, len(hosts))
 	for i, host := range hosts {
 		if host.IsLeftOut() {
 			continue
 		}
-		findings := host.Findings()
 		row := Row{
-			Host: host.Name, Findings: len(findings), Worst: worst(findings),
+			Host: host.Name, Findings: len(findings[i]), Worst: worst(findings[i]),
 			Models: []string{}, Driver: []string{}, Firmware: []string{}, Differences: []Difference{},
 		}
 		if host.Snapshot != nil {
 			row.addHost(host.Snapshot, differences[i])
-			row.addDevices(host.Snapshot.Devices, models)
-			row.addPower(host.Snapshot.Cards)
+			row.addVersions(host.Snapshot.Devices, models)
+			row.addCounts(row.keepCounted(i, sharing, names))
+			row.addPower(i, sharing)
+			row.PartialDrains = sharing.PartialDrains(i, names)
 		}
 		rows = append(rows, row)
 	}
@@ -78,19 +88,35 @@ func (r *Row) addHost(s *telemetry.Snapshot, differences []Difference) {
 	r.Reachable = true
 	r.Simulated = s.Simulated
 	r.Time = &s.Time
-	isShown := func(id int) bool { return s.Device(id) != nil }
-	for _, d := range differences {
-		if d.IDs == nil || slices.ContainsFunc(d.IDs, isShown) {
-			r.Differences = append(r.Differences, d)
+	for _, difference := range differences {
+		isConcerned := func(d devicemgr.Device) bool {
+			return d.Card == difference.Card && slices.Contains(difference.IDs, d.ID)
+		}
+		if difference.IDs == nil || slices.ContainsFunc(s.Devices, isConcerned) {
+			r.Differences = append(r.Differences, difference)
 		}
 	}
 }
 
-func (r *Row) addDevices(devices []devicemgr.Device, models modelNames) {
+// keepCounted returns the devices that a host counts, and notes who counts the others.
+func (r *Row) keepCounted(host int, sharing Sharing, names []string) (counted []*devicemgr.Device) {
+	devices := sharing.snapshots[host].Devices
+	for i := range devices {
+		if by := sharing.CountedBy(host, &devices[i]); by != host {
+			r.CountedElsewhere++
+			r.CountedBy = insertOnce(r.CountedBy, names[by])
+		} else {
+			counted = append(counted, &devices[i])
+		}
+	}
+	return counted
+}
+
+func (r *Row) addCounts(devices []*devicemgr.Device) {
 	count := func(matches func(*devicemgr.Device) bool) *int {
 		n := 0
-		for i := range devices {
-			if matches(&devices[i]) {
+		for _, d := range devices {
+			if matches(d) {
 				n++
 			}
 		}
@@ -101,7 +127,9 @@ func (r *Row) addDevices(devices []devicemgr.Device, models modelNames) {
 	r.Busy = count(func(d *devicemgr.Device) bool { return d.Use == driver.Busy })
 	r.Unknown = count(func(d *devicemgr.Device) bool { return d.Use == driver.Unknown && d.Contact != devicemgr.Absent })
 	r.Unhealthy = count(func(d *devicemgr.Device) bool { return d.Health != devicemgr.OK })
+}
 
+func (r *Row) addVersions(devices []devicemgr.Device, models modelNames) {
 	for i := range devices {
 		d := &devices[i]
 		r.Models = insertOnce(r.Models, models.of(d))
@@ -110,18 +138,23 @@ func (r *Row) addDevices(devices []devicemgr.Device, models modelNames) {
 	}
 }
 
-func (r *Row) addPower(cards []telemetry.Card) {
+func (r *Row) addPower(host int, sharing Sharing) {
+	cards := sharing.snapshots[host].Cards
 	watts := 0.0
+	measured := 0
 	unmeasured := 0
-	for _, card := range cards {
-		if card.Watts == nil {
+	for i := range cards {
+		switch share := sharing.ShareOfCard(host, &cards[i]); {
+		case share == 0:
+		case cards[i].Watts == nil:
 			unmeasured++
-		} else {
-			watts += *card.Watts
+		default:
+			measured++
+			watts += *cards[i].Watts * share
 		}
 	}
 	r.UnmeasuredCards = &unmeasured
-	if unmeasured < len(cards) {
+	if measured > 0 || unmeasured == 0 && len(cards) > 0 {
 		r.Watts = new(math.Round(watts*1e3) / 1e3)
 	}
 }

@@ -23,12 +23,12 @@ type healthDocument struct {
 
 // printHealth is --health. It fails if there is any finding.
 func printHealth(c *urfave.Context, hosts []fleet.Host) error {
-	document := healthDocument{Version: fleetVersion, Hosts: len(hosts), Findings: []fleet.Finding{}}
-	for _, host := range hosts {
-		document.Findings = append(document.Findings, host.Findings()...)
-		if host.Snapshot != nil {
-			document.IPUs += len(host.Snapshot.Devices)
-		}
+	document := healthDocument{
+		Version: fleetVersion, Hosts: len(hosts), IPUs: fleet.CountIPUs(hosts), Findings: []fleet.Finding{},
+	}
+	findings := fleet.Findings(hosts)
+	for _, ofHost := range findings {
+		document.Findings = append(document.Findings, ofHost...)
 	}
 	noteHosts(c, hosts, "simulated", func(host fleet.Host) bool { return host.Snapshot != nil && host.Snapshot.Simulated })
 
@@ -39,7 +39,7 @@ func printHealth(c *urfave.Context, hosts []fleet.Host) error {
 	case c.Bool("csv"):
 		err = cli.PrintFindings(c, document.Findings)
 	case len(document.Findings) > 0:
-		err = printFindings(c, hosts)
+		err = printFindings(c, hosts, findings)
 	default:
 		where := words.Count(len(hosts), "host")
 		if len(hosts) == 1 {
@@ -53,10 +53,10 @@ func printHealth(c *urfave.Context, hosts []fleet.Host) error {
 	return err
 }
 
-func printFindings(c *urfave.Context, hosts []fleet.Host) error {
+func printFindings(c *urfave.Context, hosts []fleet.Host, findings [][]fleet.Finding) error {
 	out := bufio.NewWriter(c.App.Writer)
-	for _, host := range hosts {
-		for _, finding := range host.Findings() {
+	for i, host := range hosts {
+		for _, finding := range findings[i] {
 			fmt.Fprintf(out, "%s: %s\n", host.Label(), strings.TrimPrefix(finding.String(), "host: "))
 		}
 	}

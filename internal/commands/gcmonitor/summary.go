@@ -83,7 +83,9 @@ func describeWorst(r *fleet.Row) string {
 		return "-"
 	}
 	text := string(r.Worst.Code)
-	if r.Worst.ID != nil {
+	if r.Worst.ID != nil && r.Worst.Address.Remote() { // Its id may be in each partition.
+		text += fmt.Sprintf(" (IPU %s)", *r.Worst.Address)
+	} else if r.Worst.ID != nil {
 		text += fmt.Sprintf(" (IPU %d)", *r.Worst.ID)
 	}
 	if r.Findings > 1 {
@@ -106,6 +108,12 @@ func describeHost(c *urfave.Context, host fleet.Host, r *fleet.Row) []string {
 	}
 	if c.IsSet("replay") || c.IsSet("from") {
 		notes = append(notes, "at "+words.LocalTime(*r.Time))
+	}
+	if r.CountedElsewhere > 0 {
+		notes = append(notes, "also sees "+words.Count(r.CountedElsewhere, "IPU")+" counted under "+fleet.FirstFew(r.CountedBy))
+	}
+	for _, drain := range r.PartialDrains {
+		notes = append(notes, drain.String())
 	}
 	if *r.Unknown > 0 {
 		notes = append(notes, "use of "+words.Count(*r.Unknown, "IPU")+" unknown")
