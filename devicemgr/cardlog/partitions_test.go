@@ -1,6 +1,7 @@
 package cardlog_test
 
 import (
+	"slices"
 	"testing"
 
 	"example.com/gctools/devicemgr/cardlog"
@@ -15,8 +16,9 @@ func TestTheSameSlotInAnotherMachineIsAnotherPlace(t *testing.T) {
 			{Address: "192.0.2.3:3", Slot: "3"},
 		} {
 			h.ipus = []cardlog.IPU{{Facts: next}}
-			if card := h.observe().At("192.0.2.1:3"); card == nil || card.Removal != nil {
-				t.Errorf("after a partition on %s, the first machine's IPU is %+v", next.Address, card)
+			isFirst := func(card *cardlog.Card) bool { return card.Address == "192.0.2.1:3" && card.Removal == nil }
+			if !slices.ContainsFunc(h.observe().Cards, isFirst) {
+				t.Errorf("after a partition on %s, the first machine's IPU has gone", next.Address)
 			}
 		}
 	})
