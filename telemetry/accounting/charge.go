@@ -11,7 +11,7 @@ import (
 //
 // Energy comes from the cards' meters. They cannot count from the attach to the first power reading, or from the last
 // reading to the release, and on a real host each of those takes several seconds. The nearest reading stands for those
-// seconds, if it is no further away than devicemgr.MaxAge.
+// seconds, if it is no further away than devicemgr.MaxAge, or longer if the SDK is paced.
 type charge struct {
 	job  *Job
 	step *interval
@@ -135,7 +135,7 @@ func (c *charge) absent(use *deviceUse) {
 
 // extendReading charges the unmeasured time at the power of the nearest reading, unless that time is too long.
 func (c *charge) extendReading(use *deviceUse) {
-	if seconds := use.UnmeasuredSeconds; use.Watts != nil && seconds > 0 && seconds <= devicemgr.MaxAge.Seconds() {
+	if seconds := use.UnmeasuredSeconds; use.Watts != nil && seconds > 0 && seconds <= c.step.readingLasts() {
 		c.addEnergy(use, Energy{Joules: *use.Watts * seconds, Seconds: seconds})
 	}
 }

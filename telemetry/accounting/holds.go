@@ -26,6 +26,15 @@ type Hold struct {
 	Energy Energy    // its share of the card's energy
 
 	cpuReadAt time.Time
+	foreign   bool // as in Job
+}
+
+// Job returns the job that the hold belongs to.
+func (h *Hold) Job() JobKey {
+	if h.foreign {
+		return JobOf(&h.Holder).elsewhere(h.Started)
+	}
+	return JobOf(&h.Holder)
 }
 
 // Holds returns the holds of a device. While its use is unknown, they are the last that were seen.
@@ -57,6 +66,7 @@ func (t *Tracker) nextHolds(d *devicemgr.Device, step *interval) []Hold {
 	for i, holder := range holders {
 		holder.SlurmJob = t.slurmNumberOf(holder.SlurmJob)
 		next := Hold{Holder: holder, Since: cmp.Or(holder.Since, holder.Started), cpuReadAt: s.Sources.Holders.Time}
+		next.foreign = d.Address.Remote() && (holder.Foreign || len(d.Holders) == 0)
 		if last := byPID[holder.PID]; last != nil && last.Same(holder) {
 			next.Since = last.Since
 			next.Energy = last.Energy

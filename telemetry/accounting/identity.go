@@ -32,6 +32,8 @@ type JobKey struct {
 	User string
 	UID  string // "" where the process could not be looked at
 	PID  int    // set for a process
+
+	foreignStart int64 // tells another host's process from any other with its pid
 }
 
 // JobOf returns the job that a holder belongs to.
@@ -56,7 +58,7 @@ func JobOf(holder *driver.Holder) JobKey {
 // uid is known, since the user directory may answer late.
 func (k JobKey) stable() JobKey {
 	if k.PID != 0 {
-		return JobKey{Kind: Process, PID: k.PID}
+		return JobKey{Kind: Process, PID: k.PID, foreignStart: k.foreignStart}
 	}
 	if k.UID != "" {
 		k.User = ""
@@ -64,7 +66,19 @@ func (k JobKey) stable() JobKey {
 	return k
 }
 
-func (k JobKey) withoutUser() JobKey { return JobKey{Kind: k.Kind, ID: k.ID, PID: k.PID} }
+func (k JobKey) withoutUser() JobKey {
+	k.User = ""
+	k.UID = ""
+	return k
+}
+
+// elsewhere returns the key of a job of another host, whose first process started at some time.
+func (k JobKey) elsewhere(started time.Time) JobKey {
+	if k.PID != 0 {
+		k.foreignStart = started.Unix()
+	}
+	return k
+}
 
 // sameUser goes by the uids where both are known. Otherwise a user that is shown by number may be any that has a name.
 func (k JobKey) sameUser(other JobKey) bool {
@@ -103,7 +117,11 @@ func (j *Job) key() JobKey {
 	if j.Kind == KubernetesPod && j.PodUID == "" { // It opened no IPU, so only its name is known, which others may have too.
 		return JobKey{Kind: KubernetesPod, ID: j.ID}
 	}
-	return JobOf(new(j.FirstHolder()))
+	key := JobOf(new(j.FirstHolder()))
+	if j.Foreign {
+		return key.elsewhere(j.ProcessStarted)
+	}
+	return key
 }
 
 // SameJob reports whether two records are of one job: one user's, under one name, in one boot of one host.

@@ -101,13 +101,23 @@ func (i *interval) sawAttach(part *deviceShare) (secondsAgo float64, seen bool) 
 		return 0, false
 	}
 	secondsAgo = i.sinceChange
-	if sdk := i.after.Sources.SDK; sdk != nil && part.Address.Remote() { // Only the SDK's next answer shows the holder.
+	// Only the SDK's next answer shows a holder on an IPU-POD. The end of a foreign one is as late as its start.
+	if sdk := i.after.Sources.SDK; sdk != nil && part.Address.Remote() && !part.foreign {
 		secondsAgo += sdk.Period().Seconds()/2 + sdk.Seconds
 	}
 	if age, known := i.ageOf(part.holder); known && age >= 0 && age < secondsAgo {
 		return age, true
 	}
 	return secondsAgo, true
+}
+
+// readingLasts returns for how many seconds a reading of power may stand for those that are missing.
+func (i *interval) readingLasts() float64 {
+	lasts := devicemgr.MaxAge
+	if sdk := i.after.Sources.SDK; sdk != nil {
+		lasts += sdk.Period() - devicemgr.InventoryPeriod
+	}
+	return lasts.Seconds()
 }
 
 // ageOf returns how many seconds before the interval's end a process started.

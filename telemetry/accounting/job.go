@@ -45,6 +45,12 @@ type Job struct {
 	SlurmArray   Text `json:"slurm_array"`
 	SlurmName    Text `json:"slurm_name"`
 	SlurmNodes   int  `json:"slurm_nodes,omitempty"` // those on which it was given IPUs
+	// Foreign means that the IPUs are an IPU-POD's, and that their holder is not known to be a process of Host.
+	// AttachedFrom then names its host, if the SDK does.
+	Foreign      bool `json:"foreign,omitempty"`
+	AttachedFrom Text `json:"attached_from,omitempty"`
+	// Partition is that of the job's first IPU, if that is an IPU-POD's. DeviceIDs start again in each.
+	Partition Text `json:"partition,omitempty"`
 	// ProcessStartSeconds, or else ProcessStarted, tells a lone process from another that had its pid.
 	ProcessStarted      time.Time `json:"process_started,omitzero"`
 	ProcessStartSeconds float64   `json:"process_start_seconds,omitempty"`

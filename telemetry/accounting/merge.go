@@ -169,6 +169,8 @@ func (j *Job) addFigures(later *Job, offset time.Duration) {
 
 	j.nameUser(string(later.User), string(later.UID))
 	j.Command = cmp.Or(j.Command, later.Command)
+	j.Partition = cmp.Or(j.Partition, later.Partition)
+	j.AttachedFrom = cmp.Or(j.AttachedFrom, later.AttachedFrom)
 	j.PodNamespace = cmp.Or(j.PodNamespace, later.PodNamespace)
 	j.PodName = cmp.Or(j.PodName, later.PodName)
 	j.SlurmAccount = cmp.Or(j.SlurmAccount, later.SlurmAccount)

@@ -61,8 +61,13 @@ func emptyJob(step *interval, unique string) *Job {
 func newJob(step *interval, seen *sighting) *Job {
 	holder := seen.holder
 	key := JobOf(holder)
-	job := emptyJob(step, fmt.Sprintf("%v %v %d", key, step.after.Boot, step.after.Time.UnixNano()))
+	unique := fmt.Sprintf("{%s %s %s %s %d} %v %d", key.Kind, key.ID, key.User, key.UID, key.PID, step.after.Boot, step.after.Time.UnixNano())
+	if seen.devices[0].foreign { // Processes of several hosts may have one pid.
+		unique += string(seen.devices[0].Address)
+	}
+	job := emptyJob(step, unique)
 	job.Kind = key.Kind
+	job.Foreign = seen.devices[0].foreign
 	job.SlurmJob = Text(holder.SlurmJob)
 	job.Container = Text(holder.Container)
 	job.PodUID = Text(holder.PodUID)
@@ -171,6 +176,10 @@ func (j *Job) identify(seen *sighting) {
 		}
 	}
 	j.nameUser(holder.User, holder.UID)
+	j.Partition = cmp.Or(j.Partition, Text(seen.devices[0].Partition))
+	if j.Foreign {
+		j.AttachedFrom = cmp.Or(j.AttachedFrom, Text(seen.devices[0].AttachedFrom))
+	}
 	j.PodNamespace = cmp.Or(j.PodNamespace, Text(holder.PodNamespace))
 	j.PodName = cmp.Or(j.PodName, Text(holder.PodName))
 	if j.Kind == Process && !holder.Started.IsZero() {

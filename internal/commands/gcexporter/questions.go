@@ -10,11 +10,13 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/fleet/remote"
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/hostproc"
@@ -69,10 +71,15 @@ func (p *historyPages) greet(w http.ResponseWriter, _ *http.Request) {
 	h := p.host()
 	greeting := remote.Greeting{
 		Version: remote.HistoryVersion, Host: h.Name, ID: identify(h.StateDir), Time: time.Now().UTC(),
-		Simulated: h.Simulated,
+		Simulated: h.Simulated, MayShareIPUs: !hasOnlyCards(h.Observer().Host()),
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(greeting) // fails when the client has gone
+}
+
+func hasOnlyCards(state devicemgr.Host) bool {
+	isRemote := func(d devicemgr.Device) bool { return d.Address.Remote() }
+	return len(state.Devices) > 0 && !slices.ContainsFunc(state.Devices, isRemote)
 }
 
 // identify returns a name for a state folder that no other has, even on a clone of this host. Two exporters that

@@ -69,17 +69,24 @@ func writeJobsJSON(w io.Writer, jobs *jobreport.Listing, gaps []telemetry.Gap) e
 }
 
 func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
-	row := func(host, allocated string, cells ...string) {
+	row := func(host, allocated, partition, from string, cells ...string) {
 		if len(jobs.Hosts) > 1 {
 			cells = slices.Insert(cells, 0, host)
 		}
 		if jobs.AnyAllocated {
 			cells = append(cells, allocated)
 		}
+		if jobs.AnyPartition {
+			cells = append(cells, partition)
+		}
+		if jobs.AnyFromElsewhere {
+			cells = append(cells, from)
+		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	if withHeaders {
-		row("HOST", "ALLOCATED", "JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
+		row("HOST", "ALLOCATED", "PARTITION", "HELD FROM",
+			"JOB", "USER", "COMMAND", "IPUS", "STARTED", "TIME", "STATE", "ENERGY", "UTIL", "FINDINGS")
 	}
 	var anyPartial, anyUnobserved bool
 	for job := range jobs.All() {
@@ -93,7 +100,8 @@ func writeJobsTable(w io.Writer, jobs *jobreport.Listing, withHeaders bool) {
 			energy += " (" + coverage + ")"
 			anyPartial = true
 		}
-		row(jobreport.Hosts(job), allocatedTo(job), jobreport.Label(job), orDash(string(job.User)),
+		row(jobreport.Hosts(job), allocatedTo(job), orDash(string(job.Partition)), orDash(jobreport.HeldFrom(job)),
+			jobreport.Label(job), orDash(string(job.User)),
 			orDash(string(job.Command)), jobreport.IPUs(job), words.LocalTime(job.Started), held, stateOf(job), energy,
 			jobreport.Utilization(job), jobreport.ProblemList(job))
 	}
@@ -141,7 +149,7 @@ func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
 		"started", "ended", "devices", "device_ids", "held_seconds", "ipu_seconds", "unobserved_seconds",
 		"energy_joules", "measured_seconds", "peak_watts", "peak_die_celsius", "mean_utilization", "findings",
 		"serials", "hosts", "slurm_account", "slurm_array", "slurm_name", "allocated_devices", "allocated_ipu_seconds",
-		"busy_ipu_seconds")
+		"busy_ipu_seconds", "partition", "foreign", "attached_from")
 	text := cli.OrMissing[accounting.Text]
 	for j := range jobs.All() {
 		rows.Add(
@@ -150,7 +158,7 @@ func writeJobsCSV(c *urfave.Context, jobs *jobreport.Listing) error {
 			j.Started, j.Ended, j.Devices, j.DeviceIDs, j.HeldSeconds, j.IPUSeconds, j.UnobservedSeconds,
 			j.EnergyJoules, j.MeasuredSeconds, j.PeakWatts, j.PeakDieCelsius, j.MeanUtilization, jobreport.Problems(j),
 			serialsOf(j), j.Hosts, text(j.SlurmAccount), text(j.SlurmArray), text(j.SlurmName), j.AllocatedDevices,
-			j.AllocatedIPUSeconds, j.BusyIPUSeconds)
+			j.AllocatedIPUSeconds, j.BusyIPUSeconds, text(j.Partition), j.Foreign, text(j.AttachedFrom))
 	}
 	return cmp.Or(jobs.Err(), rows.Close())
 }

@@ -54,6 +54,7 @@ func openRecording(c *urfave.Context) (source, error) {
 	for _, tracker := range trackers {
 		r.records = append(r.records, tracker.Running()...)
 	}
+	r.records = accounting.WithoutEchoes(r.records)
 	if damaged := r.stream.Damaged(); damaged > 0 {
 		cli.Note(c, "skipped %s of the recording", words.Count(damaged, "damaged line"))
 	}

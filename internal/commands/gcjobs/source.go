@@ -64,6 +64,8 @@ type hostSource struct {
 	host      *cli.Host
 	history   *history.Reader // nil if there is none that may be read
 	noHistory string          // why there is none
+	// otherPartition says why the history lacks the partition that the command has chosen, if it does.
+	otherPartition string
 }
 
 func openHost(c *urfave.Context) (source, error) {
@@ -86,6 +88,7 @@ func openHost(c *urfave.Context) (source, error) {
 	default:
 		h.store = h.history
 		h.noteLimits()
+		h.checkPartition()
 	}
 	return h, nil
 }
@@ -109,6 +112,19 @@ func (h *hostSource) noteLimits() {
 	}
 	if !h.history.Live && !h.history.HasJobs() { // gc-diag alone may have made the history.
 		cli.Note(h.c, "showing only the jobs that are running now: no exporter has recorded any.\n%s", howToStart(h.host))
+	}
+}
+
+// checkPartition finds out whether the exporter watches another partition than the command's.
+func (h *hostSource) checkPartition() {
+	if !h.history.IsOfOnePartition() {
+		return
+	}
+	s, err := h.snapshot()
+	if err != nil {
+		cli.Note(h.c, "the history is of one partition, which may not be the chosen one: %v", err)
+	} else if why := h.history.OtherPartition(s); why != "" {
+		h.otherPartition = why + "; gc-exporter records all partitions if only the controller is named to it"
 	}
 }
 
@@ -139,7 +155,7 @@ func (h *hostSource) unplaced() (string, history.Unplaced) {
 }
 
 func (h *hostSource) catchUp() (changed bool, err error) {
-	if h.history != nil && h.history.Live {
+	if h.history != nil && h.history.Live && h.otherPartition == "" {
 		return false, nil
 	}
 	s, err := h.snapshot()
@@ -151,7 +167,7 @@ func (h *hostSource) catchUp() (changed bool, err error) {
 		h.history.CatchUp(s)
 		return true, nil
 	}
-	if len(s.Devices) == 0 {
+	if len(s.Devices) == 0 && (!s.AllPartitions || s.SDKError() != "") {
 		return false, h.host.NoIPUs(&s.Host)
 	}
 	var tracker accounting.Tracker
@@ -162,25 +178,37 @@ func (h *hostSource) catchUp() (changed bool, err error) {
 
 // noteUnknown says which IPUs may have a job that is not shown.
 func (h *hostSource) noteUnknown(s *telemetry.Snapshot) {
-	var ids []int
-	var reason string
-	for i := range s.Devices {
-		if d := &s.Devices[i]; d.Use == driver.Unknown {
-			ids = append(ids, d.ID)
-			reason = d.Reason
+	for _, part := range s.EachPartition() {
+		var ids []int
+		var reason, where string
+		for i := range part.Devices {
+			if d := &part.Devices[i]; d.Use == driver.Unknown {
+				ids = append(ids, d.ID)
+				reason = d.Reason
+			}
 		}
-	}
-	if len(ids) > 0 {
-		cli.Note(h.c, "the use of IPU %s is unknown: %s", devicemgr.FormatIDs(ids), reason)
+		if s.AllPartitions {
+			where = " in partition " + part.Partitions[0].Name
+		}
+		if len(ids) > 0 {
+			cli.Note(h.c, "the use of IPU %s%s is unknown: %s", devicemgr.FormatIDs(ids), where, reason)
+		}
 	}
 }
 
 func (h *hostSource) gaps(period history.Period) ([]telemetry.Gap, error) {
-	if h.history == nil {
-		all := telemetry.NewGap(h.host.Name, time.Time{}, h.now(), h.noHistory)
-		return telemetry.GapsWithin([]telemetry.Gap{all}, period.From, period.To), nil
+	allTime := func(reason string) []telemetry.Gap {
+		all := telemetry.NewGap(h.host.Name, time.Time{}, h.now(), reason)
+		return telemetry.GapsWithin([]telemetry.Gap{all}, period.From, period.To)
 	}
-	return h.history.Gaps(h.host.Name, history.OfJobs, period)
+	if h.history == nil {
+		return allTime(h.noHistory), nil
+	}
+	gaps, err := h.history.Gaps(h.host.Name, history.OfJobs, period)
+	if h.otherPartition != "" {
+		gaps = append(gaps, allTime(h.otherPartition)...)
+	}
+	return gaps, err
 }
 
 func (h *hostSource) close() {

@@ -44,6 +44,7 @@ type member struct {
 	name     string // unique; it replaces the host's name in all that the host sends
 	greeting Greeting
 	ahead    time.Duration // how far its clock is ahead of ours
+	shares   bool          // another of the hosts may record the same jobs
 
 	devices history.Devices // what the list of ChooseDevices names there
 	gaps    []telemetry.Gap // of its last answer that had them
@@ -71,6 +72,7 @@ func (c *Client) OpenHistories(ctx context.Context, hosts []Host) *Histories {
 	h := &Histories{client: c}
 	h.addDistinct(members)
 	h.giveNames()
+	h.markSharing()
 	for _, m := range h.members {
 		if m.ahead != 0 {
 			h.Notes = append(h.Notes, fmt.Sprintf("%s: %s; its times are shown as it recorded them", m.name, m.describeClock()))

@@ -11,10 +11,13 @@ import (
 	"example.com/gctools/telemetry/accounting"
 )
 
-// Tally adds up the totals that the hosts make of their own records.
+// Tally adds up the totals that the hosts make of their own records, and the records of those that share IPUs.
 func (h *Histories) Tally(ctx context.Context, filter history.Filter, by history.By) (*history.Tally, error) {
 	tallies := map[*member]*history.Tally{}
 	err := h.each(ctx, func(m *member) error {
+		if m.shares {
+			return nil
+		}
 		return h.ask(ctx, m, AboutTotals, Question{Filter: filter, By: by}, func(line *Line) error {
 			if line.Tally == nil || tallies[m] != nil {
 				return errors.New("its answer is not a total")
@@ -29,7 +32,7 @@ func (h *Histories) Tally(ctx context.Context, filter history.Filter, by history
 			total.Add(m.name, tallies[m])
 		}
 	}
-	return total, err
+	return total, cmp.Or(err, h.addSharedTallies(ctx, total, filter))
 }
 
 // Jobs visits the records that a filter chooses, in no order, and never two at once. Unless the filter has a name, a
@@ -38,30 +41,41 @@ func (h *Histories) Jobs(ctx context.Context, filter history.Filter, visit func(
 	mayLackHosts := len(h.members) > 1 && filter.Name == "" && (filter.Period != history.Period{} || !filter.IsAll())
 	chosen := chosenJobs{}
 	senders := map[string]*member{}
-	take := func(job *accounting.Job, m *member) {
+	makeUnique := func(job *accounting.Job, m *member) {
 		// A record would replace another that has its ID.
 		if sender := senders[job.ID]; sender != nil && sender != m {
 			job.ID += "@" + m.name
 		}
 		senders[job.ID] = m
+	}
+	choose := func(job *accounting.Job) {
+		if mayLackHosts {
+			chosen.add(job)
+		}
 		visit(job)
 	}
 	err := h.each(ctx, func(m *member) error {
+		if m.shares {
+			return nil
+		}
 		return h.askForJobs(ctx, m, AboutJobs, Question{Filter: filter}, func(job *accounting.Job) {
-			if mayLackHosts {
-				chosen.add(job)
-			}
-			take(job, m)
+			makeUnique(job, m)
+			choose(job)
 		})
 	})
-	if err != nil {
+	shared, sharedErr := h.sharedJobs(ctx, filter, makeUnique)
+	if err := cmp.Or(err, sharedErr); err != nil {
 		return err
+	}
+	for i := range shared {
+		choose(&shared[i])
 	}
 	return h.each(ctx, func(m *member) error {
 		for ids := range slices.Chunk(chosen.notOn(m.name), MaxSlurmJobs) {
 			err := h.askForJobs(ctx, m, AboutSlurmJobs, Question{SlurmJobs: ids}, func(job *accounting.Job) {
 				if chosen.hasPart(job) {
-					take(job, m)
+					makeUnique(job, m)
+					visit(job)
 				}
 			})
 			if err != nil {

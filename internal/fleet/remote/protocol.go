@@ -60,6 +60,8 @@ type Greeting struct {
 	ID        string    `json:"id"`
 	Time      time.Time `json:"time"`
 	Simulated bool      `json:"simulated,omitempty"`
+	// MayShareIPUs means that the host is not known to have only cards, so other hosts may record the same jobs.
+	MayShareIPUs bool `json:"may_share_ipus,omitempty"`
 }
 
 // A Question has the parts that its topic needs.

@@ -11,13 +11,14 @@ import (
 // It ends the jobs that are gone, and adds those that have started since. The time in between counts as unobserved.
 func (r *Reader) CatchUp(s *telemetry.Snapshot) {
 	var tracker accounting.Tracker
-	tracker.Resume(r.saved.Running)
+	seen, unseen := splitBySight(r.saved.Running, s)
+	tracker.Resume(seen)
 	finished := tracker.Observe(withEndedNotes(s, r.stateDir))
 	if r.saved.lost {
 		for _, job := range tracker.Running() {
 			*r.damage = append(*r.damage, lacking(OfJobs, job.Started, s.Time, whyStateLost))
 		}
 	}
-	r.recent = slices.Concat(r.saved.Finished, finished, tracker.Running())
+	r.recent = slices.Concat(r.saved.Finished, finished, unseen, tracker.Running())
 	telemetry.Clean(&r.recent)
 }

@@ -63,7 +63,8 @@ func (c *coverage) restart(from time.Time) {
 }
 
 func (c *coverage) observeUse(s *telemetry.Snapshot, lastLook time.Time) {
-	isBlind := slices.ContainsFunc(s.Devices, mayHideAJob)
+	// A partition that cannot be listed or asked may have no rows at all.
+	isBlind := slices.ContainsFunc(s.Devices, mayHideAJob) || s.AllPartitions && s.SDKError() != ""
 	if c.blind.To.IsZero() && !isBlind {
 		return
 	}

@@ -89,15 +89,22 @@ func (d *Devices) Add(more Devices) {
 	d.Serials = append(d.Serials, more.Serials...)
 }
 
-// Concern reports whether an event is of any of the devices, or is one of the host that concerns every IPU.
+// Concern reports whether an event is of any of the devices, or is one of the host that concerns them.
 func (d *Devices) Concern(e *telemetry.Event) bool {
 	switch {
 	case e.Kind == GapEnded || e.Kind == ClockStep:
 		return true
 	case e.Address == "":
-		return slices.ContainsFunc(e.Findings, func(f devicemgr.Finding) bool { return f.Code == devicemgr.NoDriver })
+		return slices.ContainsFunc(e.Findings, d.sufferFrom)
 	}
 	return d.Has(e.Address, e.Serial)
+}
+
+// sufferFrom reports whether a finding of the host may stand for one of the devices' own.
+func (d *Devices) sufferFrom(f devicemgr.Finding) bool {
+	isOnMachine := func(address driver.Address) bool { return strings.HasPrefix(string(address), f.Machine+":") }
+	mayBeOnMachine := len(d.Serials) > 0 || slices.ContainsFunc(d.Addresses, isOnMachine)
+	return f.Code == devicemgr.NoDriver || f.Code == devicemgr.MachineLost && mayBeOnMachine
 }
 
 // CannotPlace reports whether an event may be of a card that the list names, and does not say.

@@ -239,6 +239,7 @@ func (j *journal) present() (present, *telemetry.Snapshot) {
 	current := state{
 		Version: version, Moment: j.last.Moment(), Cards: j.cards, Serials: j.serials, Spans: j.coverage.all(),
 		Running: j.tracker.Running(), Finished: slices.Clone(j.finished), JobsEnd: j.jobsEnd, EventsEnd: j.eventsEnd,
+		Partition: onlyPartition(j.last),
 	}
 	return present{state: current, Events: slices.Clone(j.events), closedSpans: len(j.coverage.closed)}, j.last
 }

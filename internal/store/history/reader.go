@@ -121,6 +121,7 @@ func (r *Reader) load(answer present) (err error) {
 
 func (r *Reader) take(current state) {
 	r.saved = current
+	telemetry.Clean(&r.saved.Partition)
 	r.Observed = current.Time
 	r.Damage = current.damage
 	r.recent = slices.Concat(current.Finished, current.Running)

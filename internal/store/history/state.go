@@ -22,6 +22,9 @@ type state struct {
 	telemetry.Moment      // of the last snapshot
 	Stopped          bool `json:"stopped,omitempty"` // the exporter saved it as it stopped
 
+	// Partition is set if the exporter watched only that one of an IPU-POD.
+	Partition string `json:"partition,omitempty"`
+
 	Cards []telemetry.Card `json:"cards"` // for their energy counters
 	// Serials has the last card that was known at each address.
 	Serials map[driver.Address]string `json:"serials,omitempty"`

@@ -189,6 +189,13 @@ func countJobs(records []recordTime) (count int, slurm runs) {
 
 // TallyOf is Reader.Tally for records that come from elsewhere, such as a recording. They may be of several hosts.
 func TallyOf(records []accounting.Job, filter Filter, by By) *Tally {
+	all := NewTally(by)
+	all.AddRecords(records, filter)
+	return all
+}
+
+// AddRecords adds the records that a filter chooses. None may be of a host that has been added already.
+func (t *Tally) AddRecords(records []accounting.Job, filter Filter) {
 	hosts := map[string]*adder{}
 	for i := range records {
 		job := &records[i]
@@ -196,13 +203,11 @@ func TallyOf(records []accounting.Job, filter Filter, by By) *Tally {
 			continue
 		}
 		if hosts[job.Host] == nil {
-			hosts[job.Host] = newAdder(by, filter.Period)
+			hosts[job.Host] = newAdder(t.by, filter.Period)
 		}
 		hosts[job.Host].addJob(job)
 	}
-	all := NewTally(by)
 	for _, host := range slices.Sorted(maps.Keys(hosts)) {
-		all.Add(host, hosts[host].tally())
+		t.Add(host, hosts[host].tally())
 	}
-	return all
 }

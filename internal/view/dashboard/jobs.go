@@ -69,7 +69,7 @@ func runningJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
 				continue
 			}
 			for _, hold := range h.jobs.Holds(d.Address) {
-				record := *h.jobs.Record(accounting.JobOf(&hold.Holder))
+				record := *h.jobs.Record(hold.Job())
 				record.Host = h.name
 				key := keyOf(&record)
 				j := byKey[key]

@@ -22,6 +22,17 @@ func Hosts(job *accounting.Job) string {
 	return text(strings.Join(job.Hosts, ","))
 }
 
+// HeldFrom says where the holder of an IPU-POD's IPUs runs, or is "" if that is the host of the record.
+func HeldFrom(job *accounting.Job) string {
+	switch {
+	case job.AttachedFrom != "":
+		return text(job.AttachedFrom)
+	case job.Foreign && len(job.PIDs) > 0 && !job.Simulated: // The simulator's own holders are made up.
+		return "elsewhere"
+	}
+	return ""
+}
+
 func countHosts(job *accounting.Job) int { return max(len(job.Hosts), 1) }
 
 // lacksHosts reports whether Slurm gave the job IPUs on a host of which the record has nothing.

@@ -16,9 +16,11 @@ import (
 // A Listing has the jobs that List would return. A long one keeps them in a temporary file, and only their order in
 // memory.
 type Listing struct {
-	Hosts         map[string]bool
-	SimulatedHost string // "" if no job is simulated
-	AnyAllocated  bool   // a scheduler has told of some job
+	Hosts            map[string]bool
+	SimulatedHost    string // "" if no job is simulated
+	AnyAllocated     bool   // a scheduler has told of some job
+	AnyPartition     bool
+	AnyFromElsewhere bool // some job has a HeldFrom
 
 	jobs  []*storedJob
 	spool userfile.Spool // the JSON of the jobs
@@ -43,6 +45,8 @@ func Collect(from Records, filter history.Filter) (*Listing, error) {
 		}
 		l.Hosts[record.Host] = true
 		l.AnyAllocated = l.AnyAllocated || record.IsAllocation()
+		l.AnyPartition = l.AnyPartition || record.Partition != ""
+		l.AnyFromElsewhere = l.AnyFromElsewhere || HeldFrom(&record) != ""
 		if record.Simulated {
 			l.SimulatedHost = record.Host
 		}

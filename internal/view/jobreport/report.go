@@ -29,6 +29,12 @@ func Report(job *accounting.Job, gaps ...telemetry.Gap) string {
 	if !job.Restarted.IsZero() {
 		row("Requeued", "its last run began at "+clock(job.Restarted, job)+"; the figures cover all runs")
 	}
+	if from := HeldFrom(job); from != "" {
+		row("Held from", from+"; only its own host can name its job, so ask that too with --host")
+	}
+	if job.Partition != "" {
+		row("Partition", text(job.Partition))
+	}
 	if lacksHosts(job) {
 		row("Hosts", fmt.Sprintf("only %d of its %d; ask them all with --host or --hosts-file", countHosts(job), job.SlurmNodes))
 	}
