@@ -207,7 +207,7 @@ func (h *Host) placePartitions() (line int, err error) {
 	for _, partition := range partitions {
 		h.spans, err = h.spans.with(partition, ipus)
 		if err != nil {
-			return partition.line, errors.New(err.Error()) // It is the file's mistake, and nothing is busy.
+			return partition.line, err
 		}
 	}
 	return 0, nil

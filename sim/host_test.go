@@ -26,6 +26,7 @@ func TestVersion1HostFilesOpen(t *testing.T) {
 
 func TestBrokenHostFilesNameTheLine(t *testing.T) {
 	const cards = "cards: [{board: c600, count: 2}]\n"
+	const pod = "machines: 1\npartitions:\n- {name: a, ipus: 2}\n"
 	path := filepath.Join(t.TempDir(), "h.yaml")
 	for content, want := range map[string]string{
 		"":                                              ": the host has no cards",
@@ -38,6 +39,17 @@ func TestBrokenHostFilesNameTheLine(t *testing.T) {
 		cards + "jobs:\n- {devices: [0], load: .nan}":   ":3: a load of NaN",
 		cards + "faults:\n- {device: 0, kind: fire}":    `:3: unknown fault "fire"; the faults are hang, lost,`,
 		cards + "faults:\n- {kind: hot}":                ":3: the fault needs a device",
+
+		"machines: 65":                                  ": machines is 65",
+		"partitions: []":                                ": machines is 0",
+		"machines: 1\n" + cards:                         ":2: a host has either cards, or",
+		pod + "- {name: b, ipus: 3}":                    ":4: a partition cannot have 3 IPUs",
+		pod + "- {name: b, ipus: 4}":                    ":4: no room for 4 more IPUs",
+		pod + "- {name: a, ipus: 1}":                    ":4: a partition has this name already",
+		pod + "jobs:\n- devices: [2]":                   ":5: IPU 2 does not exist",
+		pod + "jobs:\n- {devices: [0], partition: b}":   `:5: no such partition: "b"`,
+		cards + "jobs:\n- {devices: [0], partition: a}": ":3: only an IPU-POD has partitions",
+		cards + "jobs:\n- {devices: [0], host: far}":    ":3: only an IPU-POD has jobs of another host",
 	} {
 		check(t, os.WriteFile(path, []byte(content), 0o600))
 		if _, err := LoadHost(path); err == nil || !strings.Contains(err.Error(), "h.yaml"+want) {

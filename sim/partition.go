@@ -28,6 +28,8 @@ const maxPartitionName = 64
 var (
 	ErrNotPod      = errors.New("the simulated host has cards; try an IPU-POD, such as pod16")
 	ErrNoPartition = errors.New("no such partition")
+	ErrNameTaken   = errors.New("a partition has this name already")
+	ErrNoRoom      = errors.New("no room")
 	ErrNoMachine   = errors.New("no such machine")
 )
 
@@ -65,7 +67,7 @@ func (all spans) with(partition Partition, ipus int) (spans, error) {
 		return nil, err
 	}
 	if _, err := all.named(partition.Name); err == nil {
-		return nil, fmt.Errorf("the name %s is %w: a partition has it", partition.Name, driver.ErrBusy)
+		return nil, fmt.Errorf("%w: %s", ErrNameTaken, partition.Name)
 	}
 	added := span{Name: partition.Name, Size: partition.IPUs, Fixed: partition.isFixed()}
 	overlaps := func(other span) bool { return other.First < added.end() && added.First < other.end() }
@@ -74,8 +76,7 @@ func (all spans) with(partition Partition, ipus int) (spans, error) {
 			return append(all, added), nil
 		}
 	}
-	return nil, fmt.Errorf("the IPU-POD is %w: its %d IPUs have no room for another partition of %d; delete one, or ask for fewer",
-		driver.ErrBusy, ipus, added.Size)
+	return nil, fmt.Errorf("%w for %d more IPUs in an IPU-POD of %d; delete a partition, or ask for fewer", ErrNoRoom, added.Size, ipus)
 }
 
 // Check says what is wrong with the partition's name or size.
@@ -122,7 +123,7 @@ func (b *Backend) In(partition driver.Partition) driver.Backend {
 	return &in
 }
 
-// CreatePartition makes a partition. It fails with driver.ErrBusy if the name is taken or there is no room.
+// CreatePartition makes a partition. It may fail with ErrNameTaken or ErrNoRoom.
 func (b *Backend) CreatePartition(partition Partition) error {
 	return b.changePartitions(func(all spans) (spans, error) { return all.with(partition, len(b.units)) })
 }

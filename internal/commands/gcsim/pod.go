@@ -72,6 +72,8 @@ func withExit(err error) error {
 		return cli.ExitUsage.Errorf("%w", err)
 	case errors.Is(err, sim.ErrNoPartition), errors.Is(err, sim.ErrNoMachine):
 		return cli.ExitNoDevice.Errorf("%w", err)
+	case errors.Is(err, sim.ErrNameTaken), errors.Is(err, sim.ErrNoRoom):
+		return cli.ExitBusy.Errorf("%w", err)
 	}
 	return err
 }
