@@ -34,7 +34,7 @@ func (b *bench) compareScrapes(measure string, ipus, scrapes int, env ...string)
 	onRealHost := b.startExporterWith(env, b.realHost(ipus, 10_000), readAgain)
 	defer onRealHost.stop()
 	// Neither serves metrics about its own process. One thread is node_exporter's default on any host.
-	theirs := b.startServer(host, "node_hwmon_power_watt{", append(env,
+	theirs := b.startServer(len(host.IPUs), "node_hwmon_power_watt{", append(env,
 		"prometheus-node-exporter", "--path.sysfs="+host.Root+"/sys", "--path.procfs="+host.Root+"/proc",
 		"--collector.disable-defaults", "--collector.hwmon", "--web.disable-exporter-metrics", "--runtime.gomaxprocs=1",
 	))
@@ -88,7 +88,7 @@ func (b *bench) startExporterWith(env []string, host *hosttree.Host, args ...str
 	if host.SDK != nil { // Only a held IPU has sensors there.
 		series = "ipu_up{"
 	}
-	e := b.startServer(host, series, slices.Concat(env, beside("gc-exporter"), args))
+	e := b.startServer(len(host.IPUs), series, slices.Concat(env, beside("gc-exporter"), args))
 	e.beside = beside
 	return e
 }
@@ -96,7 +96,7 @@ func (b *bench) startExporterWith(env []string, host *hosttree.Host, args ...str
 var listeningOn = regexp.MustCompile(`"Listening on" address=(\S+)\n`)
 
 // startServer starts an exporter on a free port, and checks that it serves one such series for each IPU.
-func (b *bench) startServer(host *hosttree.Host, series string, command []string) *exporterProcess {
+func (b *bench) startServer(ipus int, series string, command []string) *exporterProcess {
 	log, err := os.Create(filepath.Join(b.dir(), "log"))
 	check(err)
 	defer log.Close()
@@ -127,8 +127,8 @@ func (b *bench) startServer(host *hosttree.Host, series string, command []string
 	check(err)
 	text, err := io.ReadAll(reader)
 	check(err)
-	if n := bytes.Count(text, []byte(series)); n != len(host.IPUs) {
-		check(fmt.Errorf("%s serves %d of %s}, want %d", e.cmd.Path, n, series, len(host.IPUs)))
+	if n := bytes.Count(text, []byte(series)); n != ipus {
+		check(fmt.Errorf("%s serves %d of %s}, want %d", e.cmd.Path, n, series, ipus))
 	}
 	return e
 }

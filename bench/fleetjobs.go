@@ -35,7 +35,7 @@ func benchFleetJobs(b *bench) {
 		host := hosttree.Write(b.dir(), hosttree.Options{IPUs: 4})
 		host.Put("etc/hostname", fmt.Sprintf("ipu-%03d", n))
 		host.WaitForSDK()
-		e := b.startServer(host, "ipu_up{", b.withState(stateDir, host, "gc-exporter", "--web.history"))
+		e := b.startServer(len(host.IPUs), "ipu_up{", b.withState(stateDir, host, "gc-exporter", "--web.history"))
 		defer e.stop()
 		addresses = append(addresses, strings.TrimSuffix(e.url, "/metrics"))
 		first = cmp.Or(first, e)

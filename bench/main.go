@@ -30,6 +30,7 @@ var sections = []struct {
 	{"csv", benchRecordingToCSV},
 	{"exporter", benchExporter},
 	{"load", benchLoad},
+	{"pod", benchPod},
 	{"plugin", benchPlugin},
 	{"history", benchHistory},
 	{"joblog", benchJobLog},
@@ -43,7 +44,12 @@ func main() {
 	log.SetFlags(0)
 	bin := flag.String("bin", "bin", "the folder with the built commands")
 	release := flag.String("release", "", "the folder with the built commands of the last release")
+	isStandIn := flag.Bool("burn", false, "only use some processor time, as a stand-in for the SDK")
 	flag.Parse()
+	if *isStandIn {
+		burn()
+		return
+	}
 
 	scratch, err := os.MkdirTemp("", "gctools-bench-")
 	check(err)

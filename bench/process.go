@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,6 +26,28 @@ func (p process) processorTime() time.Duration {
 	var t unix.Timespec
 	check(unix.ClockGettime(int32(^p.cmd.Process.Pid<<3|scheduled), &t))
 	return time.Duration(t.Nano())
+}
+
+// childrenTime returns the processor time of the children that have ended, and of theirs.
+func (p process) childrenTime() time.Duration {
+	const userField, tick = 13, 10 * time.Millisecond // after the command's name; see proc_pid_stat(5)
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	check(err)
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	var user, system time.Duration
+	_, err = fmt.Sscan(strings.Join(strings.Fields(rest)[userField:], " "), &user, &system)
+	check(err)
+	return (user + system) * tick
+}
+
+// measureChildren returns a function that gives the share of a core that the children have taken since now.
+func (p process) measureChildren() func() figure {
+	start := time.Now()
+	before := p.childrenTime()
+	return func() figure {
+		used := p.childrenTime() - before
+		return figure{100 * used.Seconds() / time.Since(start).Seconds(), "%"}
+	}
 }
 
 func (p process) resident() figure   { return p.memory("VmRSS") }

@@ -67,6 +67,15 @@ func (r *row) atMost(target float64) *row {
 	return r
 }
 
+// under sets a limit for the figure itself, in its own unit.
+func (r *row) under(limit float64) {
+	if r.ours.value <= limit {
+		r.cells[oursColumn] += fmt.Sprintf(" (≤%g)", limit)
+	} else {
+		r.cells[oursColumn] += fmt.Sprintf(" (**misses** %g)", limit)
+	}
+}
+
 // onRealHost adds the same measure on a host with an SDK and no hwmon.
 func (r *row) onRealHost(ours figure) *row {
 	r.cells[realHostColumn] = ours.String()

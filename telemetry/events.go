@@ -33,6 +33,9 @@ type Event struct {
 	Health  devicemgr.Health `json:"health,omitempty"`  // the health after the event
 	Message string           `json:"message"`           // it names the Holders too
 
+	// Partition is that of the IPU, or the one that came or went. It is set only where all partitions are watched.
+	Partition string `json:"partition,omitempty"`
+
 	// Serial names the card, as SerialOf does, and BoardIndex the IPU on it.
 	Serial     string `json:"serial,omitempty"`
 	BoardIndex *int   `json:"board_index,omitempty"`
@@ -42,6 +45,14 @@ type Event struct {
 	// Holders are the process that attached or detached, those that held the device when its health changed, or those
 	// that a reset ended. JobOf gives the job of each.
 	Holders []driver.Holder `json:"holders,omitempty"`
+}
+
+// Describe returns the message, after the partition if the id needs that.
+func (e *Event) Describe() string {
+	if e.Partition == "" || e.Address == "" {
+		return e.Message
+	}
+	return "in " + e.Partition + ": " + e.Message
 }
 
 // SerialOf returns the serial by which a device's card is stored. It is "" if the serial is unknown, or if several
@@ -155,7 +166,7 @@ func hostEvent(s *Snapshot) Event {
 func deviceEvent(s *Snapshot, d *devicemgr.Device, kind EventKind) Event {
 	return Event{
 		Time: s.Time, Host: s.HostName, Kind: kind, ID: d.ID, Address: d.Address, Health: d.Health,
-		Serial: s.SerialOf(d), BoardIndex: d.BoardIndex,
+		Serial: s.SerialOf(d), BoardIndex: d.BoardIndex, Partition: s.PartitionOf(d),
 	}
 }
 
@@ -208,6 +219,7 @@ func resetEvents(before, after *Snapshot) []Event {
 		for i := range after.Devices {
 			if d := &after.Devices[i]; d.Address == entry.Address && !OtherCard(entry.Serial, d.Serial) {
 				event.ID = d.ID
+				event.Partition = after.PartitionOf(d)
 				event.Health = d.Health
 			}
 		}

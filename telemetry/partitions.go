@@ -8,11 +8,21 @@ import (
 	"example.com/gctools/internal/words"
 )
 
+// PartitionOf returns the partition that must go with a device's id. It is "" unless s has all partitions.
+func (s *Snapshot) PartitionOf(d *devicemgr.Device) string {
+	if !s.AllPartitions {
+		return ""
+	}
+	return d.Partition
+}
+
 // partitionEvents returns an event for each partition that has gone or come, after those of the holders that have gone
 // with it.
 func partitionEvents(before, after *Snapshot) (events []Event) {
-	add := func(message string) {
-		events = append(events, Event{Time: after.Time, Host: after.HostName, Kind: PartitionChanged, Message: message})
+	add := func(name, what string) {
+		events = append(events, Event{
+			Time: after.Time, Host: after.HostName, Kind: PartitionChanged, Partition: name, Message: "partition " + name + " " + what,
+		})
 	}
 	for i := range before.Devices {
 		then := &before.Devices[i]
@@ -23,10 +33,10 @@ func partitionEvents(before, after *Snapshot) (events []Event) {
 		}
 	}
 	for _, name := range partitionsOnlyIn(before, after) {
-		add("partition " + name + " has gone")
+		add(name, "has gone")
 	}
 	for _, name := range partitionsOnlyIn(after, before) {
-		add("partition " + name + " has come, with " + words.Count(len(after.In(name).Devices), "IPU"))
+		add(name, "has come, with "+words.Count(len(after.In(name).Devices), "IPU"))
 	}
 	return events
 }

@@ -7,12 +7,23 @@ groups:
   - name: ipu-devices
     rules:
       - alert: IPULost
-        expr: ipu_finding{code="lost"}
+        expr: ipu_finding{code="lost"} unless on (instance, machine) ipu_finding{code="machine-lost"}
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has disappeared from the PCIe bus or from its IPU-POD.
-          remedy: Look for {{ $labels.address }} in dmesg, then power-cycle the host. On an IPU-POD, check the partition.
+          summary: IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} has disappeared from {{ if $labels.machine }}its IPU-POD{{ else }}the PCIe bus{{ end }}.
+          remedy: >-
+            {{ if $labels.machine }}Check the machine {{ $labels.machine }} with vipu-admin list agents.
+            {{- else }}Look for {{ $labels.address }} in dmesg, then power-cycle the host.{{ end }}
+
+      # Every host of an IPU-POD sees the machine, and this is one alert for them all.
+      - alert: IPUMachineLost
+        expr: count without (instance) (max without (code) (ipu_finding{code=~"machine-lost|sdk-unavailable", machine!=""}))
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The IPU-POD machine {{ $labels.machine }} does not answer {{ $value }} of its hosts.
+          remedy: Check its power and the network to it, and run vipu-admin list agents. If they are well, restart the machine.
 
       - alert: IPUUnresponsive
         expr: ipu_finding{code="unresponsive"}
@@ -44,7 +55,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} reports an error.
+          summary: IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} reports an error.
           remedy: Run gc-info --health to see the error, then run gc-reset -d {{ $labels.address }}.
 
       # It is a warning, since jobs keep away and a person may have asked for it. The wait outlasts a repair, and
@@ -56,7 +67,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} is out of service.
+          summary: IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} is out of service.
           remedy: Run gc-info --health for the reason and the way back, and gc-card show {{ $labels.address }} for its past.
 
       - alert: IPUResetStuck
@@ -64,8 +75,10 @@ groups:
         for: 15m
         labels: {severity: critical}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} has been in a reset for 15 minutes.
-          remedy: Look for {{ $labels.address }} in dmesg. If gc-reset cannot be stopped, power-cycle the host.
+          summary: IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} has been in a reset for 15 minutes.
+          remedy: >-
+            {{ if $labels.machine }}Stop gc-reset, and check the machine {{ $labels.machine }} with vipu-admin list agents.
+            {{- else }}Look for {{ $labels.address }} in dmesg. If gc-reset cannot be stopped, power-cycle the host.{{ end }}
 
       - alert: IPULinkDegraded
         expr: ipu_finding{code="link-degraded"}
@@ -88,7 +101,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: The tile memory of IPU {{ $labels.id }} of {{ $labels.instance }} needs its parity initialised.
+          summary: The tile memory of IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} needs its parity initialised.
           remedy: Run gc-reset -p -d {{ $labels.address }}.
 
       # The limit is the one that the device states, or else the setting hot_celsius (95 by default).
@@ -98,8 +111,8 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: IPU {{ $labels.id }} of {{ $labels.instance }} is at its temperature limit.
-          remedy: Check the fans, and the airflow to the card at {{ $labels.address }}.
+          summary: IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} is at its temperature limit.
+          remedy: Check the fans, and the airflow to the IPU at {{ $labels.address }}.
 
       # One burst of corrected errors raises no alert. Repeated errors do.
       - alert: IPUPCIeErrors
@@ -126,7 +139,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: >-
-            {{ or $labels.user "A user" }} has held IPU {{ $labels.id }} of {{ $labels.instance }} for an hour
+            {{ or $labels.user "A user" }} has held IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} for an hour
             without using it.
           remedy: Ask the user to end {{ or $labels.command "the job" }}. gc-monitor on the host shows its pid.
 
@@ -140,7 +153,7 @@ groups:
             {{ if $labels.slurm_job }}Slurm job {{ $labels.slurm_job }} of {{ $labels.user }}
             {{- else if $labels.pod_name }}The Kubernetes pod {{ $labels.pod_namespace }}/{{ $labels.pod_name }}
             {{- else }}A job{{ end }}
-            was given IPU {{ $labels.id }} of {{ $labels.instance }}, and has not had it open for an hour.
+            was given IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }}, and has not had it open for an hour.
           remedy: Ask its owner to request fewer IPUs, or to end the job. gc-jobs on the host shows how many it has opened.
 
   - name: ipu-hosts
@@ -151,7 +164,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has fewer IPUs than it should."
-          remedy: Look in dmesg, then power-cycle the host. If a card was taken out, run gc-card forget, and change any expect in the settings.
+          remedy: Run gc-info --health, which names them and says what to do.
 
       - alert: IPURepeatedFailures
         expr: ipu_finding{code="repeated-failures"}
@@ -159,7 +172,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: So many IPUs of {{ $labels.instance }} keep failing that no more of them are drained.
-          remedy: Check the host's power, cooling and risers, and the programs that it ran. gc-card lists the failures.
+          remedy: Check their power and cooling, and the programs that they ran. gc-card lists the failures.
 
       - alert: IPURecordUnreadable
         expr: ipu_finding{code="record-unreadable"}
@@ -172,7 +185,7 @@ groups:
       # A missing driver explains a failing SDK, unless another IPU of the host is up.
       - alert: IPUSDKUnavailable
         expr: |
-          ipu_finding{code="sdk-unavailable"}
+          ipu_finding{code="sdk-unavailable", machine=""}
           unless on (instance) (ipu_finding{code="no-driver"} unless on (instance) ipu_up == 1)
         for: 10m
         labels: {severity: warning}
@@ -184,8 +197,8 @@ groups:
         expr: increase(ipu_resets_total{result="failed"}[30m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A reset of IPU {{ $labels.id }} of {{ $labels.instance }} failed.
-          remedy: Run gc-reset --history -d {{ $labels.address }} for the cause. If the IPU is still unhealthy, power-cycle the host.
+          summary: A reset of IPU {{ $labels.id }}{{ with $labels.partition }} in partition {{ . }}{{ end }} of {{ $labels.instance }} failed.
+          remedy: Run gc-reset --history -d {{ $labels.address }} for the cause. If the IPU is still unhealthy, gc-info --health says what to do.
 
   - name: ipu-exporters
     rules:

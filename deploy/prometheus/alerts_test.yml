@@ -55,6 +55,29 @@ tests:
           - {labels: '{alertname="IPUSDKUnavailable", code="sdk-unavailable", severity="warning"}', value: 1}
       - {expr: *firing, eval_time: 32m}
 
+  - name: a silent machine is one alert, however many IPUs and hosts it has, and hides no IPU of another machine
+    interval: 1m
+    input_series:
+      - {series: 'ipu_finding{instance="a", code="machine-lost", machine="m1"}', values: 1x20}
+      - {series: 'ipu_finding{instance="b", code="sdk-unavailable", machine="m1"}', values: 1x20}
+      - {series: 'ipu_finding{instance="a", id="0", address="m1:3", partition="p", machine="m1", code="lost"}', values: 1x20}
+      - {series: 'ipu_finding{instance="a", id="1", address="m1:2", partition="p", machine="m1", code="lost"}', values: 1x20}
+      - {series: 'ipu_finding{instance="a", id="0", address="m2:3", partition="q", machine="m2", code="lost"}', values: 1x20}
+    alert_rule_test:
+      - alertname: IPULost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {instance: a, id: "0", address: "m2:3", partition: q, machine: m2, code: lost, severity: critical}
+            exp_annotations:
+              summary: IPU 0 in partition q of a has disappeared from its IPU-POD.
+              remedy: Check the machine m2 with vipu-admin list agents.
+    promql_expr_test:
+      - expr: count by (alertname, machine) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="IPUMachineLost", machine="m1"}', value: 1}
+          - {labels: '{alertname="IPULost", machine="m2"}', value: 1}
+
   - name: a missing driver is one alert for its host, and hides no other host's failing SDK
     interval: 1m
     input_series:

@@ -24,6 +24,8 @@ type Finding struct {
 	ID      *int              `json:"id"`
 	Address *driver.Address   `json:"address"`
 	Health  *devicemgr.Health `json:"health"` // the IPU's
+	// Partition is the IPU's, where the host has all partitions.
+	Partition string `json:"partition,omitempty"`
 	devicemgr.Finding
 
 	// AlsoOn names the other hosts of an IPU-POD that report it, and OfferedBy those that do not know of a drain.
@@ -39,6 +41,9 @@ func (f Finding) String() string {
 	subject := "host"
 	if f.ID != nil {
 		subject = fmt.Sprintf("IPU %d (%s) %s", *f.ID, *f.Address, *f.Health)
+	}
+	if f.Partition != "" {
+		subject = fmt.Sprintf("IPU %d of %s (%s) %s", *f.ID, f.Partition, *f.Address, *f.Health)
 	}
 	message := f.Message
 	if len(f.AlsoOn) > 0 {
@@ -60,7 +65,7 @@ func FindingsOf(s *telemetry.Snapshot, devices []devicemgr.Device) []Finding {
 			for _, finding := range findingsOfDevice(s, d) {
 				findings = append(findings, Finding{
 					Host: s.HostName, ID: &d.ID, Address: &d.Address, Health: &d.Health, Finding: finding,
-					subject: telemetry.IPUOf(d),
+					Partition: s.PartitionOf(d), subject: telemetry.IPUOf(d),
 				})
 			}
 		}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,9 +15,10 @@ type Selection struct {
 }
 
 type selectionItem struct {
-	text  string
-	found bool
-	err   error // from the first host that lacked it
+	text        string
+	found       bool
+	isAmbiguous bool  // among some host's partitions, which no other host can make good
+	err         error // from the first host that lacked it
 }
 
 // NewSelection takes a list in the form of devicemgr's Select.
@@ -34,9 +36,13 @@ func (s *Selection) From(host string, snapshot *telemetry.Snapshot) []devicemgr.
 	for i := range s.items {
 		item := &s.items[i]
 		more, err := snapshot.Select(item.text)
-		if err == nil {
+		switch {
+		case err == nil:
 			item.found = true
-		} else if item.err == nil {
+		case snapshot.AllPartitions && errors.Is(err, devicemgr.ErrSelection):
+			item.isAmbiguous = true
+			item.err = fmt.Errorf("%s: %w", host, err)
+		case item.err == nil:
 			item.err = fmt.Errorf("%s: %w", host, err)
 		}
 		targets = append(targets, more...)
@@ -44,10 +50,10 @@ func (s *Selection) From(host string, snapshot *telemetry.Snapshot) []devicemgr.
 	return devicemgr.Flatten(targets)
 }
 
-// Err returns an error if the list has an item that none of the hosts so far has had.
+// Err returns an error if the list has an item that none of the hosts so far has had, or that is ambiguous.
 func (s *Selection) Err() error {
 	for _, item := range s.items {
-		if !item.found && item.err != nil {
+		if item.isAmbiguous || !item.found && item.err != nil {
 			return item.err
 		}
 	}

@@ -76,7 +76,7 @@ func (t *Tools) list(ctx context.Context, args ...string) ([]Listing, error) {
 		return nil, fmt.Errorf("the SDK's %w", err)
 	}
 	listings := ParseListing(string(answer.stdout))
-	isEmptyListing := strings.Contains(string(answer.stdout), "device listing") && answer.messages.complaint() == ""
+	isEmptyListing := strings.Contains(string(answer.stdout), "device listing") && answer.messages.warning() == ""
 	if len(listings) == 0 && !isEmptyListing {
 		return nil, answer.explain(errors.New("the SDK's gc-info printed no listing"))
 	}

@@ -35,9 +35,24 @@ var (
 	allocationAge  = gauge("ipu_allocation_age_seconds", "Time since the IPU was given to its job.")
 	allocationInfo = gauge("ipu_allocation_info", "Who has been given the IPU.")
 	linkLanes      = gauge("ipu_pcie_link_lanes", "Width of the PCIe link.")
-	linkErrors     = counter("ipu_pcie_errors_total", "PCIe errors at the IPU and its upstream port.")
-	hostLinkErrors = counter("ipu_host_link_errors_total", "Errors that the SDK counts on the host link of an IPU-POD's IPU.")
+	pcieErrors     = counter("ipu_pcie_errors_total", "PCIe errors at the IPU and its upstream port.")
 	resets         = counter("ipu_resets_total", "Resets of the IPU by gc-reset, from the host's reset log.")
+)
+
+// Values of the SDK whose meaning is not published. They keep its names.
+var (
+	linkErrors     = counter("ipu_link_errors_total", "The SDK's link correctable error count.")
+	hostLinkErrors = counter("ipu_host_link_errors_total", "The SDK's host link correctable error count.")
+
+	sizes = []struct {
+		attribute string
+		metric    metric
+	}{
+		{"hexoatt active size (bytes)", gauge("ipu_hexoatt_active_size_bytes", "The SDK's hexoatt active size.")},
+		{"hexoatt total size (bytes)", gauge("ipu_hexoatt_total_size_bytes", "The SDK's hexoatt total size.")},
+		{"hexopt active size (bytes)", gauge("ipu_hexopt_active_size_bytes", "The SDK's hexopt active size.")},
+		{"hexopt total size (bytes)", gauge("ipu_hexopt_total_size_bytes", "The SDK's hexopt total size.")},
+	}
 )
 
 // Metrics of each card.
@@ -55,6 +70,7 @@ var (
 	buildInfo       = gauge("gc_exporter_build_info", "The version of gc-exporter.")
 	startTime       = gauge("gc_exporter_start_timestamp_seconds", "When gc-exporter started.")
 	sampleTime      = gauge("gc_exporter_sample_timestamp_seconds", "When the host was last sampled.")
+	sdkPeriod       = gauge("gc_exporter_sdk_period_seconds", "Time between calls of the SDK, which is longer if they are costly.")
 	sourceUp        = gauge("gc_exporter_source_up", "Whether the source answered when it was last asked.")
 	sourceFailures  = counter("gc_exporter_source_failures_total", "Number of times that the source did not answer.")
 )

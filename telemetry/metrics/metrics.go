@@ -54,11 +54,17 @@ func (g *Gatherer) Gather() (families []*dto.MetricFamily, done func(), err erro
 
 func (p *page) addDevice(d *devicemgr.Device, s *telemetry.Snapshot, now time.Time) {
 	device := labels{p.label("address", string(d.Address)), p.label("id", strconv.Itoa(d.ID))}
+	if s.AllPartitions {
+		device = append(device, p.label("partition", d.Partition))
+	}
 	p.add(info, 1, device, p.label("arch", d.Arch), p.label("board", d.Board), p.label("card", d.Card),
 		p.label("driver_version", d.DriverVersion), p.label("firmware", d.Firmware), p.label("serial", d.Serial))
 
 	p.addHealth(d, device)
-	p.addFindings(d.Findings, device)
+	machine, _, _ := d.Address.Fabric()
+	for _, f := range d.Findings {
+		p.addFinding(f.Code, machine, device)
+	}
 	addIfKnown(p, recentFailures, d.RecentFailures, device)
 	p.addReadings(d, device, now)
 	p.addUsage(d, s, device)
@@ -89,10 +95,20 @@ func (p *page) addReadings(d *devicemgr.Device, device labels, now time.Time) {
 	addIfKnown(p, utilization, d.Utilization, device)
 	addIfKnown(p, power, d.Watts, device)
 	addIfKnown(p, linkLanes, d.LinkWidth, device)
-	addIfKnown(p, linkErrors, d.Correctable, device, p.label("severity", "correctable"))
-	addIfKnown(p, linkErrors, d.NonFatal, device, p.label("severity", "nonfatal"))
-	addIfKnown(p, linkErrors, d.Fatal, device, p.label("severity", "fatal"))
+	addIfKnown(p, pcieErrors, d.Correctable, device, p.label("severity", "correctable"))
+	addIfKnown(p, pcieErrors, d.NonFatal, device, p.label("severity", "nonfatal"))
+	addIfKnown(p, pcieErrors, d.Fatal, device, p.label("severity", "fatal"))
+	addIfKnown(p, linkErrors, d.LinkCorrectable, device, p.label("severity", "correctable"))
 	addIfKnown(p, hostLinkErrors, d.HostLinkCorrectable, device, p.label("severity", "correctable"))
+	for _, size := range sizes {
+		text, isGiven := d.Attributes[size.attribute]
+		if !isGiven {
+			continue
+		}
+		if bytes, err := strconv.ParseUint(text, 10, 64); err == nil {
+			p.add(size.metric, float64(bytes), device)
+		}
+	}
 }
 
 // addResets adds counts of zero too. Without them, increase() would miss a device's first reset.
@@ -158,9 +174,12 @@ func (p *page) addAllocation(d *devicemgr.Device, s *telemetry.Snapshot, device 
 	}
 }
 
-func (p *page) addFindings(findings []devicemgr.Finding, subject labels) {
-	for _, f := range findings {
-		p.add(finding, 1, subject, p.label("code", string(f.Code)))
+// addFinding labels a finding with the machine of an IPU-POD that it is about, if any.
+func (p *page) addFinding(code devicemgr.Code, machine string, subject labels) {
+	if machine == "" {
+		p.add(finding, 1, subject, p.label("code", string(code)))
+	} else {
+		p.add(finding, 1, subject, p.label("code", string(code)), p.label("machine", machine))
 	}
 }
 
@@ -176,7 +195,9 @@ func (p *page) addCard(c *telemetry.Card) {
 
 func (p *page) addHost(s *telemetry.Snapshot) {
 	p.add(hostInfo, 1, labels{p.label("backend", s.Backend), p.label("hostname", s.HostName)})
-	p.addFindings(s.Findings, nil)
+	for _, f := range s.Findings {
+		p.addFinding(f.Code, f.Machine, nil)
+	}
 	if s.Expected > 0 {
 		p.add(devicesExpected, float64(s.Expected), nil)
 	}
@@ -186,6 +207,7 @@ func (p *page) addHost(s *telemetry.Snapshot) {
 	p.addSource("holders", &s.Sources.Holders)
 	if s.Sources.SDK != nil {
 		p.addSource("sdk", s.Sources.SDK)
+		p.add(sdkPeriod, s.Sources.SDK.Period().Seconds(), nil)
 	}
 }
 

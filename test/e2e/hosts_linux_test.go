@@ -29,7 +29,9 @@ import (
 type servedHost struct {
 	*hosttree.Host
 	stateDir string
+	env      []string // further variables of the exporter
 	address  string
+	pid      int
 }
 
 // writeServedHost writes a host whose history has some records, each in a file of its own.
@@ -54,8 +56,10 @@ func (h *servedHost) serve(t *testing.T, flags ...string) *servedHost {
 	exporter := exec.Command("gc-exporter", append(flags, "--web.listen-address=127.0.0.1:0")...)
 	exporter.Env = append(os.Environ(),
 		"GC_ROOT="+h.Root, "GC_SDK_BIN="+h.SDK.Dir, "GC_STATE_DIR="+h.stateDir, "TZ=Asia/Kathmandu")
+	exporter.Env = append(exporter.Env, h.env...)
 	exporter.Stderr = log
 	must(t, exporter.Start())
+	h.pid = exporter.Process.Pid
 	t.Cleanup(func() {
 		must(t, exporter.Process.Signal(syscall.SIGTERM))
 		must(t, exporter.Wait())

@@ -147,3 +147,9 @@ func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
 	return ExitNoDevice.Errorf("no IPUs: no device in %s has Graphcore's vendor id 1d95, and %s.\n"+
 		"To try the tools on a simulated host, add --sim demo.", filepath.Join("/", h.Root, "sys/bus/pci/devices"), sdkNote)
 }
+
+// HasHealthWithoutIPUs reports whether a host has no IPUs, and --health has an answer all the same. That is so if it has
+// a finding such as missing-devices, or if it is of an IPU-POD that has no partition just now.
+func HasHealthWithoutIPUs(surveyed *devicemgr.Host) bool {
+	return len(surveyed.Devices) == 0 && (len(surveyed.Findings) > 0 || surveyed.AllPartitions)
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -114,13 +115,17 @@ func OrMissing[T comparable](value T) *T {
 
 // PrintFindings is the CSV of --health.
 func PrintFindings(c *urfave.Context, findings []fleet.Finding) error {
-	rows := NewRows(c, "host", "id", "address", "health", "code", "message", "remedy")
+	names := []string{"host", "id", "address", "health", "code", "message", "remedy"}
+	if slices.ContainsFunc(findings, func(f fleet.Finding) bool { return f.Partition != "" }) {
+		names = append(names, "partition")
+	}
+	rows := NewRows(c, names...)
 	for _, f := range findings {
+		row := []any{f.Host, f.ID, f.Address, f.Health, f.Code, f.Message, f.Remedy, f.Partition}
 		if f.ID == nil { // A finding of the host has no IPU, rather than an unknown one.
-			rows.Add(f.Host, "", "", "", f.Code, f.Message, f.Remedy)
-		} else {
-			rows.Add(f.Host, f.ID, f.Address, f.Health, f.Code, f.Message, f.Remedy)
+			row = []any{f.Host, "", "", "", f.Code, f.Message, f.Remedy, ""}
 		}
+		rows.Add(row[:len(names)]...)
 	}
 	return rows.Close()
 }

@@ -70,13 +70,13 @@ func logEvents(ctx context.Context, log *slog.Logger, events []telemetry.Event) 
 		level := slog.LevelInfo
 		if event.Kind == telemetry.Attached || event.Kind == telemetry.Detached {
 			level = slog.LevelDebug
-		} else if event.Health != devicemgr.OK {
+		} else if event.Health != devicemgr.OK && event.Kind != telemetry.PartitionChanged {
 			level = slog.LevelWarn
 		}
 		if event.Address == "" {
 			log.Log(ctx, level, "Host", string(event.Kind), event.Message)
 		} else {
-			log.Log(ctx, level, "IPU", "id", event.ID, "address", event.Address, string(event.Kind), event.Message)
+			log.Log(ctx, level, "IPU", "id", event.ID, "address", event.Address, string(event.Kind), event.Describe())
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/host"
+	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/telemetry"
 )
 
@@ -114,6 +115,7 @@ Examples:
   gc-info --health
   gc-info --fields id,die_celsius,user --json
   gc-info -d 0 -i
+  gc-info --all-partitions
   gc-info --doctor`,
 		Flags:  append(append(flags, chipFlags()...), cli.HostFlags()...),
 		Action: func(c *urfave.Context) error { return run(c, actions) },
@@ -163,12 +165,12 @@ func choose(c *urfave.Context, actions []action) (action, error) {
 			names = append(names, "--"+format)
 		}
 	}
-	if c.Bool("all-partitions") && !chosen.allPartitions {
-		names = append(names, "--all-partitions")
-	}
 	switch {
 	case len(names) > 1:
 		return action{}, cli.ExitUsage.Errorf("%s do not go together; give one", strings.Join(names, " and "))
+	case c.Bool("all-partitions") && !chosen.allPartitions:
+		return action{}, cli.ExitUsage.Errorf("%s does not take --all-partitions; on an IPU-POD, %s chooses its partition",
+			names[0], sdk.PartitionVariable)
 	case c.IsSet("format") && !c.IsSet("query"):
 		return action{}, cli.ExitUsage.Errorf("--format goes with --query; for everything as JSON, use --json")
 	case c.IsSet("output") && (!c.IsSet("cdi") || c.String("output") == ""):

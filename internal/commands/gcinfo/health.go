@@ -13,8 +13,7 @@ import (
 
 func printHealth(r *request) error {
 	snapshot, devices, err := r.survey()
-	// A host without IPUs is not an error here if it has a finding, such as missing-devices.
-	if err != nil && (snapshot == nil || len(snapshot.Devices) > 0 || len(snapshot.Findings) == 0) {
+	if err != nil && (snapshot == nil || !cli.HasHealthWithoutIPUs(&snapshot.Host)) {
 		return err
 	}
 	findings := describeFindings(snapshot, devices)

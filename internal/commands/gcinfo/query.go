@@ -37,6 +37,7 @@ func printFields(r *request, list string) error {
 		return err
 	}
 	cli.NoteHost(r.Context, snapshot)
+	names = fields.WithPartition(&snapshot.Host, names)
 	var chosen []fields.Field
 	for _, name := range names {
 		chosen = append(chosen, fields.In(snapshot, name))

@@ -13,6 +13,7 @@ import (
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/telemetry"
 )
 
 // tableFields are the values of the table, as --csv prints them.
@@ -24,9 +25,17 @@ func printHost(r *request) error {
 	case r.Bool("json"):
 		return printSnapshot(r)
 	case r.Bool("csv"):
-		return printFields(r, tableFields)
+		return printFields(r, r.andPartition(tableFields))
 	}
 	return printTable(r)
+}
+
+// andPartition adds the partition to a list of fields if all partitions are shown. It comes last, so that no column moves.
+func (r *request) andPartition(list string) string {
+	if r.host.Partitions == nil {
+		return list
+	}
+	return list + ",partition"
 }
 
 func printTable(r *request) error {
@@ -48,10 +57,11 @@ func printTable(r *request) error {
 		return cell + "\t"
 	}
 	return cli.PrintTable(r.out, func(w io.Writer) {
-		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\n"+
+		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\n"+partitionColumn(snapshot, "PARTITION")+
 			"ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t"+errorColumn("PCIE ERRORS")+"HEALTH\tUSE")
 		for i := range devices {
 			d := &devices[i]
+			fmt.Fprint(w, partitionColumn(snapshot, d.Partition))
 			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s%s\t%s\n", d.ID, d.Address, boardOf(d), cmp.Or(d.Serial, fields.Missing),
 				cmp.Or(driver.DescribeLink(d.LinkSpeed, d.LinkWidth), fields.Missing),
 				styled(d, "die_celsius", "board_watts", "clock_hertz", "utilization"),
@@ -60,7 +70,10 @@ func printTable(r *request) error {
 		if onlyRows {
 			return
 		}
-		notes := fields.WhyMissing(devices)
+		notes := fields.WhyMissing(&snapshot.Host, devices)
+		if old := fields.WhyOld(snapshot); old != "" {
+			notes = append(notes, old+" --fresh asks it now.")
+		}
 		if len(snapshot.Cards) < len(snapshot.Devices) || devices[0].CardShare < 1 {
 			notes = append(notes, "POWER is the whole board's, which its IPUs share.")
 		}
@@ -74,6 +87,14 @@ func printTable(r *request) error {
 			fmt.Fprint(w, "\n", findings)
 		}
 	})
+}
+
+// partitionColumn returns the first cell of a row. Only a table of all partitions has it.
+func partitionColumn(s *telemetry.Snapshot, cell string) string {
+	if !s.AllPartitions {
+		return ""
+	}
+	return cell + "\t"
 }
 
 // describeErrors lists the device's PCIe error totals that are not zero, such as "2 fatal, 31 correctable".
@@ -103,6 +124,8 @@ func styled(d *devicemgr.Device, keys ...string) string {
 
 func useOf(d *devicemgr.Device) string {
 	switch {
+	case len(d.Holders) > 0 && d.AttachedFrom != "":
+		return describeHolder(d.Holders[0]) + " on " + d.AttachedFrom
 	case len(d.Holders) > 1:
 		return fmt.Sprintf("%s and %d more", describeHolder(d.Holders[0]), len(d.Holders)-1)
 	case len(d.Holders) == 1:

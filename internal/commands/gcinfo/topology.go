@@ -12,7 +12,7 @@ import (
 
 func printTopology(r *request) error {
 	if cli.ForProgram(r.Context) {
-		return printFields(r, "card,board,slot,firmware,id,address,node,numa_node,cpus")
+		return printFields(r, r.andPartition("card,board,slot,firmware,id,address,node,numa_node,cpus"))
 	}
 	snapshot, devices, err := r.survey()
 	if err != nil {
@@ -25,7 +25,8 @@ func printTopology(r *request) error {
 	}
 	cli.NoteFindings(r.Context, &snapshot.Host)
 	err = cli.PrintTable(r.out, func(w io.Writer) {
-		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\nCARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
+		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\n"+partitionColumn(snapshot, "PARTITION")+
+			"CARD\tBOARD\tSLOT\tFIRMWARE\tID\tADDRESS\tNODE\tNUMA\tCPUS")
 		for _, card := range part.Cards {
 			first := new(*snapshot.DevicesOf(&card)[0])
 			if first.Address.Remote() {
@@ -33,6 +34,7 @@ func printTopology(r *request) error {
 			}
 			board := fmt.Sprintf("%s\t%s\t%s", card.Name, boardOf(first), styled(first, "slot", "firmware"))
 			for _, d := range part.DevicesOf(&card) {
+				fmt.Fprint(w, partitionColumn(snapshot, d.Partition))
 				fmt.Fprintf(w, "%s\t%s\n", board, styled(d, "id", "address", "node", "numa_node", "cpus"))
 				if !onlyRows { // a script needs every cell
 					board = "\t\t\t"
@@ -46,8 +48,9 @@ func printTopology(r *request) error {
 			fmt.Fprintf(w, "\nNo groups: %s.\n", cmp.Or(snapshot.NoGroups, "too few IPUs"))
 			return
 		}
-		fmt.Fprintln(w, "\nGROUP\tIPUS\tMEMBERS")
+		fmt.Fprintln(w, "\n"+partitionColumn(snapshot, "PARTITION")+"GROUP\tIPUS\tMEMBERS")
 		for _, group := range part.Groups {
+			fmt.Fprint(w, partitionColumn(snapshot, group.Partition))
 			fmt.Fprintf(w, "%d\t%d\t%s\n", group.ID, len(group.Members), devicemgr.FormatIDs(group.Members))
 		}
 	})

@@ -33,7 +33,7 @@ func printListing(r *request) error {
 			return err
 		}
 	}
-	return vendorfmt.Listing(r.out, targets, !r.Bool("no-headers"))
+	return vendorfmt.Listing(r.out, &present, targets, !r.Bool("no-headers"))
 }
 
 func printCount(r *request) error {

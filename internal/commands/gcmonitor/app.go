@@ -44,6 +44,7 @@ It opens no device, so it disturbs no job. Without --replay, --from and --to cho
 Examples:
   gc-monitor --sim demo
   gc-monitor --no-card-info
+  gc-monitor --all-partitions --live
   gc-monitor -c --interval 5s --count 12
   gc-monitor --host ipu-01 --host ipu-02
   gc-monitor --summary --host 'ipu-[01-40]'

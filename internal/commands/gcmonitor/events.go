@@ -31,17 +31,25 @@ type eventPrinter struct {
 	period history.Period
 
 	// ids is nil unless -d is given. An id is compared with the id that the IPU had at the time.
-	ids      map[int]bool
+	ids      map[partitionID]bool
 	devices  history.Devices // the rest of -d
 	unplaced history.Unplaced
 
 	hostWidth int // the width of the column of hosts, or 0 if there is none
 	printed   int
+	// allPartitions gives the CSV a column for the partition.
+	allPartitions bool
 
 	// gaps are what the events lack. In JSON, each is on the line of the stored gap event at its end, or else on a
 	// line of its own.
 	gaps        []telemetry.Gap
 	printedGaps map[string]bool
+}
+
+// A partitionID is an IPU's id. The partition is "" unless all of them were watched.
+type partitionID struct {
+	partition string
+	id        int
 }
 
 // eventLine is an event as -j prints it. An event of the whole host has null for its id and its address.
@@ -64,7 +72,7 @@ func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr
 	if err != nil || list == "" {
 		return err
 	}
-	p.ids = map[int]bool{}
+	p.ids = map[partitionID]bool{}
 	for item := range strings.SplitSeq(list, ",") {
 		item = strings.TrimSpace(item)
 		if address, ok := driver.ParseAddress(item); ok {
@@ -80,17 +88,18 @@ func (p *eventPrinter) chooseDevices(selectOnHost func(item string) ([]devicemgr
 			return err
 		}
 		for _, d := range devicemgr.Flatten(targets) {
-			p.ids[d.ID] = true
+			p.ids[partitionID{"", d.ID}] = true
+			p.ids[partitionID{d.Partition, d.ID}] = true
 		}
 	}
 	return nil
 }
 
-// selectInAny resolves an item of -d in the first snapshot that has it.
+// selectInAny resolves an item of -d in the first snapshot that has it, and refuses one that is ambiguous there.
 func selectInAny(item string, snapshots ...*telemetry.Snapshot) (targets []devicemgr.Target, err error) {
 	for _, s := range snapshots {
 		targets, err = s.Select(item)
-		if err == nil {
+		if !errors.Is(err, devicemgr.ErrNoDevice) {
 			break
 		}
 	}
@@ -98,7 +107,7 @@ func selectInAny(item string, snapshots ...*telemetry.Snapshot) (targets []devic
 }
 
 func (p *eventPrinter) wants(e *telemetry.Event) bool {
-	isChosen := p.ids == nil || e.Address != "" && p.ids[e.ID] || p.devices.Concern(e)
+	isChosen := p.ids == nil || e.Address != "" && p.ids[partitionID{e.Partition, e.ID}] || p.devices.Concern(e)
 	return isChosen && p.period.Contains(e.Time)
 }
 
@@ -135,7 +144,11 @@ func (p *eventPrinter) print(e telemetry.Event) {
 		if e.Address != "" {
 			id = &e.ID
 		}
-		p.rows().Add(e.Time, e.Host, id, cli.OrMissing(e.Address), e.Kind, e.Message, cli.OrMissing(e.Serial), e.BoardIndex)
+		row := []any{e.Time, e.Host, id, cli.OrMissing(e.Address), e.Kind, e.Message, cli.OrMissing(e.Serial), e.BoardIndex}
+		if p.allPartitions {
+			row = append(row, cli.OrMissing(e.Partition))
+		}
+		p.rows().Add(row...)
 		return
 	}
 	if p.printed == 1 && !p.c.Bool("no-headers") {
@@ -145,13 +158,17 @@ func (p *eventPrinter) print(e telemetry.Event) {
 	if e.Address != "" {
 		id = strconv.Itoa(e.ID)
 	}
-	p.printRow(words.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Message)
+	p.printRow(words.LocalTime(e.Time), e.Host, id, cmp.Or(string(e.Address), "host"), string(e.Kind), e.Describe())
 }
 
 // rows starts the CSV when it is first needed, so that a wrong -d prints no header.
 func (p *eventPrinter) rows() *cli.Rows {
 	if p.csv == nil {
-		p.csv = cli.NewRows(p.c, "time", "host", "id", "address", "kind", "message", "serial", "board_index")
+		names := []string{"time", "host", "id", "address", "kind", "message", "serial", "board_index"}
+		if p.allPartitions {
+			names = append(names, "partition")
+		}
+		p.csv = cli.NewRows(p.c, names...)
 	}
 	return p.csv
 }
@@ -220,6 +237,7 @@ func printRecordedEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	p := newEventPrinter(c, history.Period{From: from, To: to})
 	hosts := hostsOf(file)
+	p.allPartitions = slices.ContainsFunc(hosts, func(s *telemetry.Snapshot) bool { return s.AllPartitions })
 	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return selectInAny(item, hosts...) })
 	if err != nil {
 		return err

@@ -30,8 +30,7 @@ func (p *printer) printWatchedFleet(w *watcher) error {
 		answers[answer.Host] = answer
 		return nil
 	})
-	// A host without IPUs is not an error here if it has a finding, such as missing-devices.
-	if empty, ok := errors.AsType[*noIPUsError](err); ok && len(empty.snapshot.Findings) > 0 {
+	if empty, ok := errors.AsType[*noIPUsError](err); ok && cli.HasHealthWithoutIPUs(&empty.snapshot.Host) {
 		answers[0].Snapshot = empty.snapshot
 		err = nil
 	}

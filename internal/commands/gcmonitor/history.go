@@ -3,6 +3,7 @@ package gcmonitor
 import (
 	"cmp"
 	"errors"
+	"os"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -12,6 +13,7 @@ import (
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/internal/words"
+	"example.com/gctools/pcie/sdk"
 	"example.com/gctools/telemetry"
 )
 
@@ -157,6 +159,7 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 	defer h.close()
 	p := newEventPrinter(c, h.period)
+	p.allPartitions = h.host.Partitions != nil || h.samples != nil && h.samples.Last.AllPartitions
 	err = p.chooseDevices(func(item string) ([]devicemgr.Target, error) { return h.selectDevices(c, item) })
 	if err != nil {
 		return err
@@ -191,11 +194,20 @@ func printHostEvents(c *urfave.Context, times cli.TimeRange) error {
 // selectDevices prefers a stored sample to the host itself, which may have a slow SDK, or have lost the IPU.
 func (h *hostHistory) selectDevices(c *urfave.Context, item string) ([]devicemgr.Target, error) {
 	if h.samples != nil {
-		return selectInAny(item, h.samples.Last.Snapshot, h.samples.First.Snapshot)
+		return selectInAny(item, inChosenPartition(c, h.samples.Last.Snapshot), inChosenPartition(c, h.samples.First.Snapshot))
 	}
 	view, err := h.host.Listing(c.Context)
 	if err != nil {
 		return nil, err
 	}
 	return view.Select(item)
+}
+
+// inChosenPartition narrows a sample of all partitions to the one that the environment chooses, if there is one.
+func inChosenPartition(c *urfave.Context, s *telemetry.Snapshot) *telemetry.Snapshot {
+	chosen := os.Getenv(sdk.PartitionVariable)
+	if !s.AllPartitions || chosen == "" || c.Bool("all-partitions") {
+		return s
+	}
+	return s.WithHost(s.In(chosen))
 }

@@ -15,20 +15,22 @@ import (
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/view/dashboard"
+	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/view/vendorfmt"
 	"example.com/gctools/telemetry"
 )
 
 // A printer writes snapshots in the format that the flags choose.
 type printer struct {
-	c         *urfave.Context
-	out       io.Writer
-	columns   []vendorfmt.Column
-	selection *fleet.Selection // nil without -d
-	serials   []string         // those of -d
-	oneHost   bool             // no other host could have an IPU of -d
-	printed   bool
-	noted     map[string]string // the last SDK error of each host whose notes have been printed
+	c          *urfave.Context
+	out        io.Writer
+	fields     []string           // nil without -f
+	csvColumns []vendorfmt.Column // chosen for the first snapshot, so that every row fits the headings
+	selection  *fleet.Selection   // nil without -d
+	serials    []string           // those of -d
+	oneHost    bool               // no other host could have an IPU of -d
+	printed    bool
+	noted      map[string]string // the last SDK error of each host whose notes have been printed
 }
 
 // A noIPUsError ends the watch of a host that has no IPUs. It carries the snapshot, because -j still prints it.
@@ -42,11 +44,11 @@ func (e *noIPUsError) Unwrap() error { return e.error }
 func newPrinter(c *urfave.Context) (*printer, error) {
 	p := &printer{c: c, out: c.App.Writer, noted: map[string]string{}}
 	if c.IsSet("fields") {
-		columns, err := vendorfmt.ParseColumns(c.String("fields"))
+		names, err := fields.Choose(c.String("fields"))
 		if err != nil {
 			return nil, cli.ExitUsage.Errorf("%w", err)
 		}
-		p.columns = columns
+		p.fields = names
 	}
 	list, err := cli.Devices(c)
 	if list != "" {
@@ -104,16 +106,27 @@ func (p *printer) write(heading string, s *telemetry.Snapshot) error {
 	case c.Bool("json"):
 		return vendorfmt.JSON(p.out, s)
 	case c.Bool("csv"):
-		return vendorfmt.CSV(p.out, s, p.columns, withHeaders && !p.printed)
-	case p.columns != nil && !withHeaders:
-		return vendorfmt.ColumnRows(p.out, s, p.columns)
+		if !p.printed {
+			p.csvColumns = vendorfmt.Columns(&s.Host, p.fields)
+		}
+		return vendorfmt.CSV(p.out, s, p.csvColumns, withHeaders && !p.printed)
+	case p.fields != nil && !withHeaders:
+		return vendorfmt.ColumnRows(p.out, s, p.fields)
 	case heading != "":
 		fmt.Fprintln(p.out, heading)
 	}
-	if p.columns != nil {
-		return vendorfmt.ColumnTable(p.out, s, p.columns)
+	err := p.writeTables(s, withHeaders)
+	if old := fields.WhyOld(s); err == nil && old != "" && withHeaders {
+		_, err = fmt.Fprintln(p.out, old)
 	}
-	return vendorfmt.Tables(p.out, s, vendorfmt.TableOptions{NoCards: c.Bool("no-card-info"), NoHeaders: !withHeaders})
+	return err
+}
+
+func (p *printer) writeTables(s *telemetry.Snapshot, withHeaders bool) error {
+	if p.fields != nil {
+		return vendorfmt.ColumnTable(p.out, s, p.fields)
+	}
+	return vendorfmt.Tables(p.out, s, vendorfmt.TableOptions{NoCards: p.c.Bool("no-card-info"), NoHeaders: !withHeaders})
 }
 
 func (p *printer) note(host string, s *telemetry.Snapshot) {
@@ -131,6 +144,9 @@ func (p *printer) note(host string, s *telemetry.Snapshot) {
 		cli.Note(p.c, "%s: simulated host %s", host, s.HostName)
 	}
 	cli.NoteFindingsOf(p.c, host, &s.Host)
+	if p.c.Bool("all-partitions") && !s.AllPartitions && len(s.Devices) > 0 && s.Devices[0].Partition != "" {
+		cli.Note(p.c, "%s: only the partition %s was watched there", host, s.Devices[0].Partition)
+	}
 	isTableOfThisHost := !slices.ContainsFunc([]string{"json", "csv", "host", "hosts-file", "replay"}, p.c.IsSet)
 	if access := devicemgr.DescribeAccess(s.Devices); access != "" && isTableOfThisHost {
 		cli.Note(p.c, "%s", access)

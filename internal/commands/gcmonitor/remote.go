@@ -36,6 +36,7 @@ func printRemoteEvents(c *urfave.Context, times cli.TimeRange) error {
 	}
 
 	p := newEventPrinter(c, h.period)
+	p.allPartitions = c.Bool("all-partitions")
 	if names := hosts.Names(); len(names) > 1 {
 		for _, name := range names {
 			p.hostWidth = max(p.hostWidth, len(name), len("HOST"))

@@ -11,6 +11,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/commands/remoteflags"
 	"example.com/gctools/internal/store/history"
 	"example.com/gctools/internal/store/recording"
 	"example.com/gctools/internal/view/dashboard"
@@ -124,6 +125,8 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 	out := bufio.NewWriterSize(c.App.Writer, 64<<10)
 	p.out = out
 
+	isOwnHistory := !c.IsSet("replay") && !remoteflags.Given(c)
+	lackedPartition := false
 	printed := 0
 	var unplaced history.Unplaced
 	for entry := range part.stream.All() {
@@ -134,7 +137,15 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 			unplaced.Add(entry.Time, entry.Time)
 		}
 		heading := fmt.Sprintf("Host %s at %s", entry.HostName, words.LocalTime(entry.Time))
-		shown, err := p.print(entry.HostName, heading, entry.Snapshot)
+		s := entry.Snapshot
+		if isOwnHistory {
+			s = inChosenPartition(c, s)
+		}
+		if s != entry.Snapshot && len(s.Devices) == 0 {
+			lackedPartition = true
+			continue
+		}
+		shown, err := p.print(entry.HostName, heading, s)
 		if err != nil {
 			return err
 		}
@@ -146,6 +157,9 @@ func (part clip) play(c *urfave.Context, live bool, p *printer) error {
 		}
 	}
 	err := out.Flush()
+	if lackedPartition {
+		cli.Note(c, "samples in which the chosen partition did not exist are left out; --all-partitions shows them")
+	}
 	noteDamage(c, part.stream)
 	noteUnplaced(c, unplaced, "sample")
 	return errors.Join(err, part.stream.Err(), c.Err(), p.checkSelection())

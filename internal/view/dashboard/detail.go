@@ -80,15 +80,13 @@ func (m *model) drawDetail(body area, scroll *cursor, h *host, address driver.Ad
 // and its holders.
 func describe(h *host, r deviceRow, now time.Time) []line {
 	identity := strings.TrimSpace(string(r.Address) + "  " + r.Board)
-	title := line{bold.Of(fmt.Sprintf("IPU %d  ", r.ID)), plain.Of(identity + "  "), r.use()}
+	title := line{bold.Of(fields.NameIPUs(&h.snapshot.Host, r.Device) + "  "), plain.Of(identity + "  "), r.use()}
 	if r.Health == devicemgr.OK {
 		title = append(title, grey.Of("  ok"))
 	} else {
 		title = append(title, plain.Of("  "), healthMark(r.Health).With(string(r.Health)))
 	}
-	if r.age > 0 {
-		title = append(title, amber.Of("  last read "+words.Duration(r.age)+" ago"))
-	}
+	title = append(title, r.ageText("  last read ", " ago")...)
 	lines := []line{title}
 	if note := contactNote(h, now); note != nil {
 		lines = append(lines, note)

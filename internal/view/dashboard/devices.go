@@ -9,6 +9,7 @@ import (
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/view/fields"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 	"example.com/gctools/telemetry/accounting"
@@ -22,7 +23,7 @@ type deviceRow struct {
 	values   point
 	holds    []accounting.Hold
 	hold     accounting.Hold // the first of the holds if the device is busy, or else what stands for its allocation
-	age      time.Duration
+	age      time.Duration   // 0 unless its values are older than they should be
 	current  bool
 
 	bracket      string // joins the row to the other rows of its card
@@ -105,6 +106,9 @@ func (r deviceRow) health(wide bool) line {
 }
 
 func (r deviceRow) command() string {
+	if r.AttachedFrom != "" && len(r.Holders) > 0 {
+		return r.hold.Command + " on " + r.AttachedFrom
+	}
 	if others := len(r.Holders) - 1; others > 0 {
 		return r.hold.Command + " +" + strconv.Itoa(others)
 	}
@@ -151,7 +155,7 @@ func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
 		{
 			title: "ID", width: 3, maxWidth: 6, priority: 100, alignRight: true, neverCut: true,
 			text:    func(r deviceRow) line { return line{grey.Of(r.bracket), plain.Of(fmt.Sprintf("%2d", r.ID))} },
-			compare: func(a, b deviceRow) int { return cmp.Compare(a.ID, b.ID) },
+			compare: func(a, b deviceRow) int { return a.snapshot.CompareDevices(a.Device, b.Device) },
 		},
 		address,
 		{
@@ -165,13 +169,40 @@ func stateColumns(rows []deviceRow, wide bool) []deviceColumn {
 			compare: func(a, b deviceRow) int { return severity(b.Health) - severity(a.Health) },
 		},
 	}
-	if slices.ContainsFunc(rows, func(r deviceRow) bool { return r.age > 0 }) {
+	if len(rows) > 0 && rows[0].snapshot.AllPartitions {
+		columns = slices.Insert(columns, 0, partitionColumn(rows))
+	}
+	if slices.ContainsFunc(rows, func(r deviceRow) bool { return r.age > 0 || r.isPaced() }) {
 		columns = append(columns, deviceColumn{
 			title: "AGE", width: 3, maxWidth: maxTimeWidth, priority: 97, alignRight: true, neverCut: true,
-			text: func(r deviceRow) line { return onlyIf(r.age > 0, amber.Of(words.Duration(r.age))) },
+			text: func(r deviceRow) line { return r.ageText("", "") },
 		})
 	}
 	return columns
+}
+
+// partitionColumn is as wide as the usual names, which often differ only in their last digits.
+func partitionColumn(rows []deviceRow) deviceColumn {
+	const title, usualWidth, maxWidth = "PARTITION", 16, 48
+	width := len(title)
+	for _, r := range rows {
+		width = max(width, min(len(r.Partition), usualWidth))
+	}
+	return textColumn(title, width, maxWidth, 99, func(r deviceRow) string { return r.Partition })
+}
+
+// isPaced reports whether the row has values of an SDK that is asked less often than usual.
+func (r deviceRow) isPaced() bool { return r.InSDK && !r.ReadAt.IsZero() && fields.IsPaced(r.snapshot) }
+
+// ageText shows the age of the row's values between two texts: in amber if they are overdue, and in grey if they are paced.
+func (r deviceRow) ageText(before, after string) line {
+	switch {
+	case r.age > 0:
+		return line{amber.Of(before + words.Duration(r.age) + after)}
+	case r.isPaced():
+		return line{grey.Of(before + words.Duration(max(r.snapshot.Time.Sub(r.ReadAt), 0)) + after)}
+	}
+	return nil
 }
 
 // sensorColumns returns the columns of readings. A metric gets a bar or a sparkline only if the host has ever reported

@@ -24,7 +24,7 @@ func (e *event) sameStep(other *event) bool {
 	if e.Kind != telemetry.Attached && e.Kind != telemetry.Detached || e.Kind != other.Kind || e.host != other.host {
 		return false
 	}
-	if len(e.Holders) == 0 || len(other.Holders) == 0 {
+	if len(e.Holders) == 0 || len(other.Holders) == 0 || e.Partition != other.Partition {
 		return false
 	}
 	return accounting.JobOf(&e.Holders[0]) == accounting.JobOf(&other.Holders[0])

@@ -44,7 +44,7 @@ func (e *event) mark() span {
 	switch {
 	case e.Kind == history.GapEnded:
 		return grey.Of("?")
-	case e.Health == "" && (e.Kind == history.ClockStep || e.Kind == history.Diag):
+	case e.Kind == telemetry.PartitionChanged, e.Health == "" && (e.Kind == history.ClockStep || e.Kind == history.Diag):
 		return plain.Of("·")
 	case e.Kind == telemetry.Attached:
 		return busyMark
@@ -71,7 +71,7 @@ func (e *event) subject() string {
 func affectedJobs(e *telemetry.Event, tracker *accounting.Tracker, snapshots ...*telemetry.Snapshot) string {
 	var words wordList
 	words.addHolders(e.Holders...)
-	if e.Kind == telemetry.Attached || e.Kind == telemetry.Detached {
+	if e.Kind == telemetry.Attached || e.Kind == telemetry.Detached || e.Kind == telemetry.PartitionChanged {
 		return string(words)
 	}
 	seen := map[accounting.JobKey]bool{}
@@ -113,15 +113,16 @@ func (m *model) eventTable(events []event) *table[*event] {
 		{
 			title: "IPU", width: 4, maxWidth: 12, priority: 95, alignRight: true,
 			text:    func(e *event) line { return line{plain.Of(e.subject())} },
-			compare: func(a, b *event) int { return a.ID - b.ID },
+			compare: func(a, b *event) int { return cmp.Or(cmp.Compare(a.Partition, b.Partition), a.ID-b.ID) },
 		},
 		{
-			title: "EVENT", width: 9, priority: 100, text: func(e *event) line { return line{e.mark().With(string(e.Kind))} },
+			title: "EVENT", width: 9, maxWidth: 11, neverCut: true, priority: 100,
+			text:    func(e *event) line { return line{e.mark().With(string(e.Kind))} },
 			compare: func(a, b *event) int { return cmp.Compare(a.Kind, b.Kind) },
 		},
 		{
 			title: "WHAT", width: 12, maxWidth: terminal.MaxSide, elastic: true, priority: 80,
-			text: func(e *event) line { return line{plain.Of(e.Message)} },
+			text: func(e *event) line { return line{plain.Of(e.Describe())} },
 		},
 	}
 	if m.host() == nil {
@@ -135,7 +136,7 @@ func (m *model) eventTable(events []event) *table[*event] {
 		columns: columns, rows: rows, empty: empty,
 		key: func(e *event) string { return strconv.Itoa(e.number) },
 		words: func(e *event) string {
-			return fmt.Sprint(e.host, " ", e.Address, " ", e.Serial, " ", e.Kind, " ", e.jobs, e.Message)
+			return fmt.Sprint(e.host, " ", e.Address, " ", e.Serial, " ", e.Kind, " ", e.jobs, e.Describe())
 		},
 		faded: func(e *event) bool { return m.playback != nil && e.offset > m.playback.offset },
 	}
@@ -156,7 +157,7 @@ func (m *model) drawEvents(a area, c *cursor) *link {
 	}
 	if rest := a.Below(height); rest.Height > 0 {
 		rest.Fill('─', grey)
-		rest.Below(1).After(1).WriteLines(line{plain.Of(e.Message)}.Wrap(a.Width-1, 0))
+		rest.Below(1).After(1).WriteLines(line{plain.Of(e.Describe())}.Wrap(a.Width-1, 0))
 	}
 	to := place{tab: eventsTab, host: e.host, device: e.Address}
 	if e.Address == "" {

@@ -95,7 +95,7 @@ func (w *wordList) addHealth(health devicemgr.Health) {
 
 // addDevice adds the dashboard's words for a device's state, and those of gc-info --query.
 func (w *wordList) addDevice(s *telemetry.Snapshot, d *devicemgr.Device, current bool) {
-	w.add(string(d.Address), d.Board, d.Card, d.Serial, d.DriverVersion, d.Firmware)
+	w.add(string(d.Address), d.Partition, d.AttachedFrom, d.Board, d.Card, d.Serial, d.DriverVersion, d.Firmware)
 	if current {
 		_, use := useOf(s, d)
 		w.add(use, string(d.Use))

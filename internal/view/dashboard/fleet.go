@@ -195,10 +195,15 @@ func (h *host) staleness(d *devicemgr.Device, now time.Time) time.Duration {
 	return 0
 }
 
-// sdkTime returns how long the host's SDK takes to answer. Its values age by that much more before they are replaced.
+// sdkTime returns how long the host's SDK takes to answer, and how long it rests if it is paced. Its values age by that
+// much more before they are replaced.
 func sdkTime(s *telemetry.Snapshot) time.Duration {
 	if s.Sources.SDK == nil {
 		return 0
 	}
-	return time.Duration(s.Sources.SDK.Seconds * float64(time.Second))
+	answering := time.Duration(s.Sources.SDK.Seconds * float64(time.Second))
+	if s.Sources.SDK.PacedSeconds > 0 {
+		return answering + s.Sources.SDK.Period()
+	}
+	return answering
 }

@@ -65,6 +65,9 @@ func (m *model) drawTitle(a area) {
 // boardsOf describes a host's hardware, as in "16 IPUs on 8 × C2".
 func boardsOf(h *host) string {
 	ipus := words.Count(len(h.devices()), "IPU")
+	if h.snapshot.AllPartitions {
+		return ipus + " in " + words.Count(len(h.snapshot.Partitions), "partition")
+	}
 	cards := h.snapshot.Cards
 	for _, card := range cards {
 		if card.Board == "" || card.Board != cards[0].Board || h.snapshot.DevicesOf(&card)[0].CardShare < 1 {

@@ -21,8 +21,10 @@ type job struct {
 	records     []*accounting.Job
 	ended       time.Time // zero while it runs
 	hosts       []string
-	ids         []int // the ids of its IPUs, host by host
-	unopened    int   // how many more it has been given, and does not have open
+	ids         []int          // the ids of its IPUs, host by host
+	partitions  []string       // of those, where a host has all partitions
+	last        driver.Address // the IPU that was added last
+	unopened    int            // how many more it has been given, and does not have open
 	heldSeconds float64
 	energy      accounting.Energy
 	stale       bool
@@ -102,14 +104,22 @@ func runningJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
 func (j *job) addDevice(h *host, d *devicemgr.Device, current bool) {
 	if len(j.hosts) == 0 || j.hosts[len(j.hosts)-1] != h.name {
 		j.hosts = append(j.hosts, h.name)
-	} else if j.ids[len(j.ids)-1] == d.ID {
+	} else if j.last == d.Address {
 		return
 	}
+	j.last = d.Address
+	j.addPartition(h.snapshot.PartitionOf(d))
 	j.ids = append(j.ids, d.ID)
 	if current {
 		j.utilisation.add(scaled(d.Utilization, 100))
 	}
 	j.noteHealth(d.Health)
+}
+
+func (j *job) addPartition(name string) {
+	if name != "" && !slices.Contains(j.partitions, name) {
+		j.partitions = append(j.partitions, name)
+	}
 }
 
 // addRecords takes the job's energy from its records, and if it has finished, its other figures too.
@@ -147,6 +157,7 @@ func (j *job) words() string {
 	var words wordList
 	words.add(j.label())
 	words.add(j.hosts...)
+	words.add(j.partitions...)
 	words.addHolders(j.first)
 	words.addHealth(j.worstHealth)
 	for _, record := range j.records {
@@ -179,8 +190,10 @@ func (j *job) label() string {
 
 func (j *job) ipus() line {
 	text := line{plain.Of(devicemgr.FormatIDs(j.ids))}
-	if len(j.hosts) > 1 {
+	if len(j.hosts) > 1 || len(j.partitions) > 1 {
 		text[0].Text = words.Count(len(j.ids), "IPU")
+	} else if len(j.partitions) == 1 {
+		text[0].Text += " of " + j.partitions[0]
 	}
 	if len(j.ids) == 0 {
 		text = line{grey.Of("none")}
@@ -211,7 +224,7 @@ func (m *model) jobTable(maxFinished int) *table[*job] {
 		textColumn("USER", 7, maxUserWidth, 95, func(j *job) string { return j.first.User }),
 		textColumn("COMMAND", 8, 32, 80, func(j *job) string { return j.first.Command }),
 		{
-			title: "IPUS", width: 4, maxWidth: 16, neverCut: true, priority: 90, text: (*job).ipus,
+			title: "IPUS", width: 4, maxWidth: 32, neverCut: true, priority: 90, text: (*job).ipus,
 			compare: func(a, b *job) int { return len(b.ids) - len(a.ids) },
 		},
 		readingColumn("UTIL", 4, 70, utilisation, percent),

@@ -37,7 +37,7 @@ func notesOf(h *host, now time.Time, width, maxLines, spareLines int) []line {
 	for _, finding := range h.snapshot.Findings {
 		hostNotes = append(hostNotes, findingNote(hostMark(finding), "", finding))
 	}
-	for _, why := range fields.WhyMissing(h.devices()) {
+	for _, why := range fields.WhyMissing(&h.snapshot.Host, h.devices()) {
 		missingNotes = append(missingNotes, line{grey.Of(why)})
 	}
 
@@ -51,7 +51,7 @@ func notesOf(h *host, now time.Time, width, maxLines, spareLines int) []line {
 	var deviceNotes []line
 	for _, d := range unhealthy {
 		for _, finding := range h.snapshot.OwnFindings(d) {
-			deviceNotes = append(deviceNotes, findingNote(findingMark(finding), fmt.Sprintf("IPU %d ", d.ID), finding))
+			deviceNotes = append(deviceNotes, findingNote(findingMark(finding), fields.NameIPUs(&h.snapshot.Host, d)+" ", finding))
 		}
 	}
 
@@ -71,7 +71,7 @@ func notesOf(h *host, now time.Time, width, maxLines, spareLines int) []line {
 	if room := min(maxLines-len(hostNotes)-len(missingNotes), max(spareLines, maxDeviceNotes)); room < 1 {
 		deviceNotes = nil // the table shows their health too
 	} else if len(deviceNotes) > room {
-		deviceNotes = []line{summarise(unhealthy)}
+		deviceNotes = []line{summarise(&h.snapshot.Host, unhealthy)}
 	}
 	notes := slices.Concat(hostNotes, deviceNotes, missingNotes)
 	return notes[:min(len(notes), maxLines)]
@@ -83,7 +83,7 @@ func findingMark(finding devicemgr.Finding) span {
 }
 
 func hostMark(finding devicemgr.Finding) span {
-	if finding.Code == devicemgr.NoDriver {
+	if finding.Code == devicemgr.NoDriver || finding.Code == devicemgr.MachineLost {
 		return failedMark
 	}
 	return degradedMark
@@ -98,20 +98,20 @@ func findingNote(mark span, subject string, f devicemgr.Finding) line {
 }
 
 // summarise puts the findings of many devices on one line.
-func summarise(unhealthy []*devicemgr.Device) line {
+func summarise(host *devicemgr.Host, unhealthy []*devicemgr.Device) line {
 	var summary line
 	var codes []devicemgr.Code
-	ids := map[devicemgr.Code][]int{}
+	devices := map[devicemgr.Code][]*devicemgr.Device{}
 	for _, d := range unhealthy {
 		code := d.Findings[0].Code
-		if ids[code] == nil {
+		if devices[code] == nil {
 			codes = append(codes, code)
 			summary = append(summary, healthMark(d.Health))
 		}
-		ids[code] = append(ids[code], d.ID)
+		devices[code] = append(devices[code], d)
 	}
 	for i, code := range codes {
-		summary[i] = summary[i].With(fmt.Sprintf("IPU %s %s  ", devicemgr.FormatIDs(ids[code]), code))
+		summary[i] = summary[i].With(fmt.Sprintf("%s %s  ", fields.NameIPUs(host, devices[code]...), code))
 	}
 	return summary
 }

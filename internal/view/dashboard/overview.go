@@ -31,6 +31,9 @@ func (m *model) drawDevices(a area, l *frameLayout, h *host) {
 		key:   func(r deviceRow) string { return string(r.Address) },
 		faded: func(r deviceRow) bool { return !r.current },
 	}
+	if h.snapshot.AllPartitions && len(h.snapshot.Findings) == 0 {
+		t.empty = "The IPU-POD has no partition just now."
+	}
 	t.arrange(c)
 	bracketCards(t.rows)
 

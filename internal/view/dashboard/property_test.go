@@ -57,9 +57,9 @@ func mangle(t *testing.T, random *rand.Rand, s *telemetry.Snapshot) *telemetry.S
 }
 
 func printOnce(t *testing.T, s *telemetry.Snapshot) {
-	columns, err := vendorfmt.ParseColumns("time,host,user,ipu-util")
-	if err := errors.Join(err, vendorfmt.Tables(io.Discard, s, vendorfmt.TableOptions{}), vendorfmt.JSON(io.Discard, s),
-		vendorfmt.CSV(io.Discard, s, nil, true), vendorfmt.ColumnTable(io.Discard, s, columns)); err != nil {
+	names := []string{"time", "host", "user", "ipu-util", "age_seconds"}
+	if err := errors.Join(vendorfmt.Tables(io.Discard, s, vendorfmt.TableOptions{}), vendorfmt.JSON(io.Discard, s),
+		vendorfmt.CSV(io.Discard, s, vendorfmt.Columns(&s.Host, nil), true), vendorfmt.ColumnTable(io.Discard, s, names)); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -17,7 +17,7 @@ var vendorNames = map[string]driver.Quantity{
 
 // Choose reads the list after --fields, and returns names for In.
 func Choose(list string) ([]string, error) {
-	known := []string{"ipu-util", "ipu-util-sess", "ipu-power", "time", "host"}
+	known := []string{"ipu-util", "ipu-util-sess", "ipu-power", "age_seconds", "time", "host"}
 	for _, field := range All {
 		known = append(known, field.Key)
 	}
@@ -40,6 +40,8 @@ func In(s *telemetry.Snapshot, name string) Field {
 		return text(name, "", func(*device) string { return s.Time.UTC().Format("2006-01-02T15:04:05.000Z") })
 	case "host":
 		return text(name, "", func(*device) string { return s.HostName })
+	case "age_seconds":
+		return Field{Key: name, number: func(d *device) *float64 { return ageOf(s, d) }}
 	}
 	return Must(cmp.Or(string(vendorNames[name]), name))
 }

@@ -68,6 +68,8 @@ var All = []Field{
 	integer("pcie_errors_correctable", "link correctable error count", func(d *device) *int { return d.Correctable }),
 	integer("pcie_errors_nonfatal", "", func(d *device) *int { return d.NonFatal }),
 	integer("pcie_errors_fatal", "", func(d *device) *int { return d.Fatal }),
+	integer("link_errors_correctable", "", func(d *device) *int { return d.LinkCorrectable }),
+	integer("host_link_errors_correctable", "", func(d *device) *int { return d.HostLinkCorrectable }),
 
 	text("contact", "", func(d *device) string { return string(d.Contact) }),
 	text("health", "", func(d *device) string { return string(d.Health) }),

@@ -26,6 +26,8 @@ func TestFieldsAgreeWithTheSnapshot(t *testing.T) {
 	d := &host.Devices[1]
 	d.Partition = "main"
 	d.RecentFailures = new(2)
+	d.LinkCorrectable = new(3)
+	d.HostLinkCorrectable = new(4)
 	d.Accessible = new(true)
 	d.Holders[0].Since = time.Now().UTC()
 	var values map[string]json.RawMessage

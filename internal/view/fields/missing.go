@@ -16,24 +16,24 @@ var quantityNames = map[driver.Quantity]string{
 
 // WhyMissing explains the gaps in a table of these devices, one line for each cause. It leaves out the devices
 // that are not up, whose findings explain them.
-func WhyMissing(devices []devicemgr.Device) []string {
+func WhyMissing(host *devicemgr.Host, devices []devicemgr.Device) []string {
 	var gaps []gap
-	ids := map[gap][]int{}
+	lacking := map[gap][]*devicemgr.Device{}
 	for i := range devices {
 		d := &devices[i]
 		if !d.Up() && d.Contact != devicemgr.Unasked {
 			continue
 		}
 		for _, g := range gapsOf(d) {
-			if ids[g] == nil {
+			if lacking[g] == nil {
 				gaps = append(gaps, g)
 			}
-			ids[g] = append(ids[g], d.ID)
+			lacking[g] = append(lacking[g], d)
 		}
 	}
 	lines := make([]string, len(gaps))
 	for i, g := range gaps {
-		lines[i] = fmt.Sprintf("%s for IPU %s: %s", g.what, devicemgr.FormatIDs(ids[g]), g.why)
+		lines[i] = fmt.Sprintf("%s for %s: %s", g.what, NameIPUs(host, lacking[g]...), g.why)
 	}
 	return lines
 }

@@ -29,6 +29,17 @@ func (b *box) add(cells ...string) {
 	b.sections[last] = append(b.sections[last], cells)
 }
 
+// addColumn gives every row the same last cell.
+func (b *box) addColumn(heading, cell string) {
+	b.headings = append(b.headings, heading)
+	b.widths = append(b.widths, uniseg.StringWidth(cell)+2)
+	for _, section := range b.sections {
+		for i := range section {
+			section[i] = append(section[i], cell)
+		}
+	}
+}
+
 // fit widens columns to their cells, and the last column below each title to the title.
 func (b *box) fit() (titles []string, titleWidths []int) {
 	for _, section := range append(b.sections, [][]string{b.headings}) {

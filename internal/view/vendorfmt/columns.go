@@ -21,15 +21,20 @@ type Column struct {
 	cell    func(*telemetry.Snapshot, *devicemgr.Device) string
 }
 
-// ParseColumns reads the list after -f.
-func ParseColumns(list string) ([]Column, error) {
-	names, err := fields.Choose(list)
+// Columns returns those of the CSV for a host and the names after -f, which are nil for the vendor's columns.
+func Columns(host *devicemgr.Host, names []string) []Column {
+	if names == nil && host.AllPartitions {
+		return append(slices.Clip(defaultColumns()), plain("Partition", "partition"))
+	}
+	if names == nil {
+		return defaultColumns()
+	}
 	var columns []Column
-	for _, name := range names {
+	for _, name := range fields.WithPartition(host, names) {
 		cell := func(s *telemetry.Snapshot, d *devicemgr.Device) string { return fields.In(s, name).Styled(d) }
 		columns = append(columns, Column{name, cell})
 	}
-	return columns, err
+	return columns
 }
 
 // defaultColumns keeps the positions that scripts rely on: 7, 16 to 19, and 24 to 26.
@@ -85,11 +90,8 @@ func plain(heading, key string) Column {
 // csvSafe replaces the characters that would break a cell in scripts that split at every comma.
 var csvSafe = strings.NewReplacer(",", ";", `"`, "'")
 
-// CSV prints a row for each IPU, with the vendor's columns if none are given.
+// CSV prints a row for each IPU.
 func CSV(w io.Writer, s *telemetry.Snapshot, columns []Column, withHeadings bool) error {
-	if columns == nil {
-		columns = defaultColumns()
-	}
 	var out bytes.Buffer
 	if withHeadings {
 		fmt.Fprintln(&out, strings.Join(headingsOf(columns), ","))
@@ -122,9 +124,9 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-// ColumnTable prints a row for each IPU, with the given columns. The id comes first, unless it is one of them.
-func ColumnTable(w io.Writer, s *telemetry.Snapshot, columns []Column) error {
-	table := columnBox(s, columns)
+// ColumnTable prints a row for each IPU, with the named fields. The id comes first, unless it is one of them.
+func ColumnTable(w io.Writer, s *telemetry.Snapshot, names []string) error {
+	table := columnBox(s, names)
 	for i := range table.widths {
 		table.widths[i] += 2
 	}
@@ -135,17 +137,19 @@ func ColumnTable(w io.Writer, s *telemetry.Snapshot, columns []Column) error {
 }
 
 // ColumnRows is ColumnTable with no headings and no box.
-func ColumnRows(w io.Writer, s *telemetry.Snapshot, columns []Column) error {
-	table := columnBox(s, columns)
+func ColumnRows(w io.Writer, s *telemetry.Snapshot, names []string) error {
+	table := columnBox(s, names)
 	var out bytes.Buffer
 	table.writePlainRows(&out)
 	_, err := out.WriteTo(w)
 	return err
 }
 
-func columnBox(s *telemetry.Snapshot, columns []Column) box {
-	if !slices.Contains(headingsOf(columns), "id") {
-		columns = append([]Column{plain("ID", "id")}, columns...)
+func columnBox(s *telemetry.Snapshot, names []string) box {
+	columns := Columns(&s.Host, names)
+	if !slices.Contains(names, "id") {
+		columns = Columns(&s.Host, append([]string{"id"}, names...))
+		columns[0].heading = "ID"
 	}
 	table := box{headings: headingsOf(columns), widths: make([]int, len(columns))}
 	table.startSection()

@@ -15,18 +15,13 @@ import (
 	"example.com/gctools/internal/view/fields"
 )
 
-// Listing prints gc-info -l.
-func Listing(w io.Writer, targets []devicemgr.Target, withHeading bool) error {
-	return writeListing(w, targets, withHeading, nil)
-}
-
 // ListingOfPartitions prints gc-info -l --all-partitions. As the vendor's does, it numbers the IPUs straight on.
 func ListingOfPartitions(w io.Writer, host *devicemgr.Host, withHeading bool) error {
 	targets := host.Targets()[:len(host.Devices)]
 	for i := range targets {
 		targets[i].ID = i
 	}
-	return writeListing(w, targets, withHeading, host.Partitions)
+	return Listing(w, host, targets, withHeading)
 }
 
 // activeMark marks the chosen partition. If there is no list of them, the one that is shown was chosen.
@@ -37,7 +32,8 @@ func activeMark(name string, partitions []devicemgr.Partition) string {
 	return " [active]"
 }
 
-func writeListing(w io.Writer, targets []devicemgr.Target, withHeading bool, partitions []devicemgr.Partition) error {
+// Listing prints gc-info -l for some of a host's IPUs and groups.
+func Listing(w io.Writer, host *devicemgr.Host, targets []devicemgr.Target, withHeading bool) error {
 	var idWidth, placeWidth int
 	var onPod, hasGroups bool
 	for _, target := range targets {
@@ -71,7 +67,7 @@ func writeListing(w io.Writer, targets []devicemgr.Target, withHeading bool, par
 		if len(target.Devices) == 1 {
 			if first.Partition != partition && first.Partition != "" {
 				partition = first.Partition
-				fmt.Fprintf(&out, "Partition: %s%s\n", partition, activeMark(partition, partitions))
+				fmt.Fprintf(&out, "Partition: %s%s\n", partition, activeMark(partition, host.Partitions))
 			}
 			fmt.Fprintf(&out, "-+- Id: %*s, target: %*s, %s\n",
 				idWidth, bracket(target.ID), targetWidth, "["+targetOf(first)+"]", where(first))

@@ -37,8 +37,19 @@ func Tables(w io.Writer, s *telemetry.Snapshot, options TableOptions) error {
 	for _, part := range s.EachPartition() {
 		writeTables(&out, part, options)
 	}
+	if s.AllPartitions && len(s.Partitions) == 0 && s.SDKError() == "" && !options.NoHeaders {
+		writeNotice(&out, "The IPU-POD has no partition")
+	}
 	_, err := out.WriteTo(w)
 	return err
+}
+
+// writeBareRows prints a table without its title. If that named one of several partitions, each row does.
+func writeBareRows(out *bytes.Buffer, s *telemetry.Snapshot, table box) {
+	if len(s.Partitions) > 0 {
+		table.addColumn("Partition", s.Partitions[0].Name)
+	}
+	table.writeRows(out)
 }
 
 func writeTables(out *bytes.Buffer, s *telemetry.Snapshot, options TableOptions) {
@@ -50,7 +61,7 @@ func writeTables(out *bytes.Buffer, s *telemetry.Snapshot, options TableOptions)
 		}
 		table, banner := makeTable(s, cards)
 		if options.NoHeaders {
-			table.writeRows(out)
+			writeBareRows(out, s, table)
 		} else {
 			writeBanner(out, &table, banner)
 		}
@@ -173,7 +184,7 @@ func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 	var notes []string
 	for i := range s.Devices {
 		if d := &s.Devices[i]; d.Use == driver.Busy && len(d.Holders) == 0 && d.AttachedFrom == "" {
-			notes = append(notes, fmt.Sprintf("IPU %d is busy: %s", d.ID, d.Reason))
+			notes = append(notes, fmt.Sprintf("IPU %d%s is busy: %s", d.ID, inPartition(s), d.Reason))
 		}
 	}
 	if unknown := unknownUse(s); unknown != "" {
@@ -188,7 +199,7 @@ func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 	}
 	for _, table := range []box{processes, elsewhere} {
 		if options.NoHeaders {
-			table.writeRows(out)
+			writeBareRows(out, s, table)
 		} else if len(table.sections) > 0 {
 			table.write(out)
 		}
@@ -202,12 +213,21 @@ func writeProcesses(out *bytes.Buffer, s *telemetry.Snapshot, cards [][]*devicem
 	}
 }
 
+// inPartition returns the words that follow an id in a note, if the snapshot is one partition of several.
+func inPartition(s *telemetry.Snapshot) string {
+	if len(s.Partitions) == 0 {
+		return ""
+	}
+	return " of " + s.Partitions[0].Name
+}
+
 // unopened has a line for each allocation with IPUs that its job does not have open.
 func unopened(s *telemetry.Snapshot) (notes []string) {
 	for i := range s.Allocations {
 		a := &s.Allocations[i]
 		if ids := s.UnopenedOf(a); len(ids) > 0 {
-			notes = append(notes, fmt.Sprintf("IPU %s unopened, allocated to %s", devicemgr.FormatIDs(ids), fields.Allocation(s, a)))
+			notes = append(notes, fmt.Sprintf("IPU %s%s unopened, allocated to %s",
+				devicemgr.FormatIDs(ids), inPartition(s), fields.Allocation(s, a)))
 		}
 	}
 	return notes
@@ -225,7 +245,7 @@ func unknownUse(s *telemetry.Snapshot) string {
 	if len(ids) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Cannot tell who has IPU %s: %s", devicemgr.FormatIDs(ids), reason)
+	return fmt.Sprintf("Cannot tell who has IPU %s%s: %s", devicemgr.FormatIDs(ids), inPartition(s), reason)
 }
 
 func processTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device, heading string) box {
@@ -247,6 +267,9 @@ func processTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device, heading st
 		board := withPower(card)
 		first := true
 		for _, d := range card {
+			if d.AttachedFrom != "" { // Its pid is not one of this host's.
+				continue
+			}
 			for _, holder := range d.Holders {
 				cells := []string{
 					strconv.Itoa(holder.PID), holder.Command, age(holder, s.Time), holder.User,
@@ -277,7 +300,7 @@ func elsewhereTable(s *telemetry.Snapshot, partition string) box {
 		widths:   []int{4, 30, 14, 11, 11, 11},
 	}
 	for i := range s.Devices {
-		if d := &s.Devices[i]; d.AttachedFrom != "" && len(d.Holders) == 0 {
+		if d := &s.Devices[i]; d.AttachedFrom != "" {
 			table.startSection()
 			table.add(strconv.Itoa(d.ID), d.AttachedFrom, clock.Styled(d), dieTemp.Styled(d), boardTemp.Styled(d), boardPower.Styled(d))
 		}
