@@ -1,14 +1,43 @@
 # Who used how much: IPU-hours allocated, held and busy, and energy, by user, Slurm job, account and namespace.
 # docs/metrics.md explains the results. Check a change with: promtool test rules usage_test.yml
 groups:
-  # One series for each IPU of the fleet. Every host of an IPU-POD reports its IPUs, whose addresses end in :N.
+  # Every host of an IPU-POD reports its IPUs, whose addresses end in :N. The rules depend on their order.
   - name: ipu-fleet
     rules:
+      # Those with one address and one serial are one IPU, since two IPU-PODs may use the same addresses. The card
+      # stands in for a serial that the SDK does not give. A host that has lost an IPU and never knew its serial is left
+      # out, if another knows it.
+      - record: shared:ipu_view:info
+        expr: |
+          group by (instance, address, card, serial) (
+            ipu_info{address=~".*:[0-9]+", serial!=""}
+            or label_replace(
+              ipu_info{address=~".*:[0-9]+", serial=""}
+              unless on (instance, address) (ipu_up == 0 and on (address) ipu_info{serial!=""}),
+              "serial", "$1", "card", "(.*)"
+            )
+          )
+
+      # A host may be cut off from an IPU that works, and only the host that has drained an IPU knows of that.
+      - record: shared:ipu_view:rank
+        expr: |
+          (5 * shared:ipu_view:info and on (instance, address) ipu_health{state="failed"} == 1 and on (instance, address) ipu_up == 1)
+          or (4 * shared:ipu_view:info and on (instance, address) ipu_health{state="degraded"} == 1)
+          or (3 * shared:ipu_view:info and on (instance, address) ipu_attached == 1)
+          or (2 * shared:ipu_view:info and on (instance, address) ipu_up == 1)
+          or 1 * shared:ipu_view:info
+
+      # One series for each IPU of the fleet, and its card's power divided in the same way.
       - record: device:ipu_counted:info
         expr: |
           group by (instance, address, card) (
-            ipu_info{address!~".*:[0-9]+"} or topk by (card, address) (1, ipu_info{address=~".*:[0-9]+"})
+            ipu_info{address!~".*:[0-9]+"} or topk by (serial, address) (1, shared:ipu_view:rank)
           )
+      - record: card:ipu_counted:watts
+        expr: |
+          ipu_board_power_watts
+          * on (instance, card) count by (instance, card) (device:ipu_counted:info)
+          / on (instance, card) count by (instance, card) (ipu_info)
 
   # Each sample stands for one minute, so keep this interval. The rules depend on their order.
   #
@@ -25,10 +54,17 @@ groups:
       - record: device:ipu_seen:timestamp_seconds
         expr: time() * device:ipu_present:info and on (instance, address) (ipu_attached or ipu_holder_info)
 
+      # Those of an IPU-POD that have come with a new partition. Nobody held them while they were in none.
+      - record: device:ipu_new:info
+        expr: |
+          device:ipu_present:info{address=~".*:[0-9]+"} and on (instance) ipu_host_info offset 1m
+          unless on (instance, address) ipu_info offset 1m
+
       # The minutes since an IPU was last seen, which is 1 unless scrapes were missed.
       - record: device:ipu_elapsed:minutes
         expr: |
-          max by (instance, address) (
+          max by (instance, address) (device:ipu_new:info)
+          or max by (instance, address) (
             clamp_min(round((
               device:ipu_seen:timestamp_seconds - last_over_time(device:ipu_seen:timestamp_seconds[60m] offset 1ms)
             ) / 60), 1)
@@ -41,14 +77,21 @@ groups:
           group by (instance, address, attached_from, user, slurm_job, slurm_account, pod_namespace, pod_name) (ipu_holder_info)
           * on (instance, address) group_left (card) topk by (instance, address) (1, 0 * device:ipu_seen:timestamp_seconds + 1)
 
-      # Every host of an IPU-POD reports its IPUs. Count the holder's own host, or one other if that is down.
+      # Of the hosts of an IPU-POD, count the one that knows most of the holder: its own, or one other if that is down.
+      - record: shared:ipu_holder:rank
+        expr: |
+          max by (instance, address) (
+            4 * reported:ipu_holder:info{attached_from="", slurm_job!=""}
+            or 4 * reported:ipu_holder:info{attached_from="", pod_name!=""}
+            or 3 * reported:ipu_holder:info{attached_from=""}
+            or 2 * reported:ipu_holder:info{user!=""}
+            or 1 * reported:ipu_holder:info
+          )
+          * on (instance, address) group_left (serial) topk by (instance, address) (1, shared:ipu_view:info)
       - record: counted:ipu_holder:info
         expr: |
-          reported:ipu_holder:info{attached_from=""}
-          or (
-            topk by (card, address) (1, reported:ipu_holder:info{attached_from!=""})
-            unless on (card, address) reported:ipu_holder:info{attached_from=""}
-          )
+          reported:ipu_holder:info{address!~".*:[0-9]+"}
+          or reported:ipu_holder:info and on (instance, address) topk by (serial, address) (1, shared:ipu_holder:rank)
 
       # Holders of one IPU have equal shares of it.
       - record: holder:ipu_attached:share
@@ -117,7 +160,7 @@ groups:
         expr: ipu_board_measured_seconds_total and on (instance, card) device:ipu_seen:timestamp_seconds
 
       # A card's counters have started from 0 if either has fallen, or if they are new on a card that is not, and cover
-      # no more than the time since it was last seen.
+      # no more than the time since it was last seen, or since its partition was made.
       - record: card:ipu_counters_restarted:info
         expr: |
           group without () (
@@ -126,6 +169,7 @@ groups:
             or (
               card:ipu_measured_seconds:last <= on (instance, card) group_left max by (instance, card) (
                 30 + time() - last_over_time(device:ipu_seen:timestamp_seconds[60m] offset 1ms)
+                or 90 * device:ipu_new:info
               )
               unless last_over_time(card:ipu_measured_seconds:last[60m] offset 1ms)
             )

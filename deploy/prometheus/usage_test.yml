@@ -501,3 +501,89 @@ tests:
       - expr: round(user:ipu_busy_hours:sum1d * 60, 0.5)
         eval_time: 20m
         exp_samples: [{labels: '{user="ml"}', value: 17}]
+
+  - name: two IPU-PODs use the same addresses, and each has a machine that is split between partitions
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="192.0.2.1:0", serial="1"}', values: 1x60}
+      - {series: 'ipu_holder_info{instance="a", address="192.0.2.1:0", user="ml", attached_from="c"}', values: _ 1x59}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:0", card="192.0.2.1:0", serial="2"}', values: 1x60}
+      - {series: 'ipu_holder_info{instance="b", address="192.0.2.1:0", user="nlp", attached_from="c"}', values: _ 1x59}
+    promql_expr_test:
+      - expr: user:ipu_attached_hours:sum1d
+        eval_time: 1h
+        exp_samples:
+          - {labels: 'user:ipu_attached_hours:sum1d{user="ml"}', value: 1}
+          - {labels: 'user:ipu_attached_hours:sum1d{user="nlp"}', value: 1}
+      - expr: count(device:ipu_counted:info)
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{}', value: 2}
+
+  - name: the SDK does not say which host holds one IPU, and names no process for another
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="192.0.2.1:0", serial="1"}', values: 1x60}
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:1", card="192.0.2.1:0", serial="1"}', values: 1x60}
+      - {series: 'ipu_holder_info{instance="a", address="192.0.2.1:1", attached_from="c"}', values: _ 1x59}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:0", card="192.0.2.1:0", serial="1"}', values: 1x60}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:1", card="192.0.2.1:0", serial="1"}', values: 1x60}
+      - {series: 'ipu_holder_info{instance="b", address="192.0.2.1:1", attached_from="c"}', values: _ 1x59}
+      - {series: 'ipu_holder_info{instance="a", address="192.0.2.1:0", user="ml"}', values: _ 1x59}
+      - {series: 'ipu_holder_info{instance="b", address="192.0.2.1:0", user="ml", slurm_job="7"}', values: _ 1x59}
+    promql_expr_test:
+      - expr: sum by (user, slurm_job) (owner:ipu_attached_hours:day)
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{user="ml", slurm_job="7"}', value: 1}
+          - {labels: '{}', value: 1}
+
+  - name: one host of an IPU-POD has drained an IPU, and another is cut off from the machine
+    interval: 1m
+    input_series:
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="1", serial="1"}', values: 1x5}
+      - {series: 'ipu_up{instance="a", address="192.0.2.1:0"}', values: 1x5}
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:1", card="1", serial="1"}', values: 1x5}
+      - {series: 'ipu_up{instance="a", address="192.0.2.1:1"}', values: 1x5}
+      - {series: 'ipu_board_power_watts{instance="a", card="1"}', values: 200x5}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:0", card="1", serial="1"}', values: 1x5}
+      - {series: 'ipu_up{instance="b", address="192.0.2.1:0"}', values: 1x5}
+      - {series: 'ipu_info{instance="b", address="192.0.2.1:1", card="1", serial="1"}', values: 1x5}
+      - {series: 'ipu_up{instance="b", address="192.0.2.1:1"}', values: 1x5}
+      - {series: 'ipu_board_power_watts{instance="b", card="1"}', values: 200x5}
+      - {series: 'ipu_health{instance="b", address="192.0.2.1:1", state="failed"}', values: 1x5}
+      - {series: 'ipu_attached{instance="a", address="192.0.2.1:0"}', values: 1x5}
+      - {series: 'ipu_info{instance="c", address="192.0.2.1:0", card="192.0.2.1:0"}', values: 1x5}
+      - {series: 'ipu_up{instance="c", address="192.0.2.1:0"}', values: 0x5}
+      - {series: 'ipu_health{instance="c", address="192.0.2.1:0", state="failed"}', values: 1x5}
+    promql_expr_test:
+      - expr: count(device:ipu_counted:info)
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{}', value: 2}
+      - expr: sum(device:ipu_counted:info * on (instance, address) ipu_health{state="failed"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{}', value: 1}
+      - expr: sum(card:ipu_counted:watts)
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{}', value: 200}
+
+  - name: a user has two partitions in turn, with ten minutes between them
+    interval: 1m
+    input_series:
+      - {series: 'ipu_host_info{instance="a"}', values: 1x25}
+      - {series: 'ipu_info{instance="a", address="192.0.2.1:0", card="1", serial="1"}', values: _ 1x4 stale _x9 1x4 stale}
+      - {series: 'ipu_holder_info{instance="a", address="192.0.2.1:0", user="ml"}', values: _ 1x4 stale _x9 1x4 stale}
+      - {series: 'ipu_board_energy_joules_total{instance="a", card="1"}', values: _ 6000+6000x4 stale _x9 36000+6000x4 stale}
+      - {series: 'ipu_board_measured_seconds_total{instance="a", card="1"}', values: _ 60+60x4 stale _x9 360+60x4 stale}
+    promql_expr_test:
+      - expr: round(user:ipu_attached_hours:sum1d * 60, 0.5)
+        eval_time: 24m
+        exp_samples:
+          - {labels: '{user="ml"}', value: 10}
+      - expr: round(user:ipu_energy_joules:sum1d)
+        eval_time: 24m
+        exp_samples:
+          - {labels: '{user="ml"}', value: 60000}

@@ -135,7 +135,11 @@ func (p *page) addUsage(d *devicemgr.Device, s *telemetry.Snapshot, device label
 		p.add(holderHidden, 1, device)
 	}
 	seen := map[[7]string]bool{}
-	for _, h := range usage.Holders {
+	holders := usage.Holders
+	if len(holders) == 0 && usage.AttachedFrom != "" && usage.Reason != telemetry.HiddenReason {
+		holders = []driver.Holder{{}} // The SDK names only the host, and the usage rules must still count the time.
+	}
+	for _, h := range holders {
 		account := ""
 		if a := s.OwnerOf(&h, d.Address); a != nil {
 			account = a.SlurmAccount
