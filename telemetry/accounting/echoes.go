@@ -182,6 +182,12 @@ func (j *Job) during(p period) Job {
 	return part
 }
 
+// UncutID returns the ID of the record of which WithoutEchoes has left this part, or else the record's own.
+func (j *Job) UncutID() string {
+	id, _, _ := strings.Cut(j.ID, "+")
+	return id
+}
+
 // continueRecord makes a part of an echo a further record of the original's job, so that MergeJobs joins the two.
 func (j *Job) continueRecord(original *Job) {
 	j.Host = original.Host

@@ -43,23 +43,26 @@ func describeAllocation(s *telemetry.Snapshot, a *allocation.Allocation) line {
 
 // waitingJobs returns the jobs that have been given IPUs and hold none, and adds them to byKey. It also counts the
 // unopened IPUs of the jobs that byKey has already.
-func waitingJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
-	var jobs []*job
+func waitingJobs(hosts []*host, records []accounting.Job, now time.Time, byKey map[jobKey]*job) []*job {
+	byName := make(map[string]*host, len(hosts))
 	for _, h := range hosts {
-		for _, record := range h.jobs.Running() {
-			if h.snapshot == nil || !record.IsAllocation() || record.Ended != nil {
-				continue
-			}
-			record.Host = h.name
-			key := keyOf(&record)
-			j := byKey[key]
-			if j == nil {
-				j = &job{key: key, first: firstOf(&record), heldSeconds: record.AllocatedSeconds(), worstHealth: devicemgr.OK}
-				byKey[key] = j
-				jobs = append(jobs, j)
-			}
-			j.addAllocated(h, record.AllocatedDevices, h.current(now))
+		byName[h.name] = h
+	}
+	var jobs []*job
+	for i := range records {
+		record := &records[i]
+		h := byName[record.Host]
+		if !record.IsOpen() || !record.IsAllocation() || record.Ended != nil || h.snapshot == nil {
+			continue
 		}
+		key := keyOf(record)
+		j := byKey[key]
+		if j == nil {
+			j = &job{key: key, first: firstOf(record), heldSeconds: record.AllocatedSeconds(), worstHealth: devicemgr.OK}
+			byKey[key] = j
+			jobs = append(jobs, j)
+		}
+		j.addAllocated(h, record.AllocatedDevices, h.current(now))
 	}
 	return jobs
 }

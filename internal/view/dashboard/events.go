@@ -17,14 +17,17 @@ import (
 
 // events returns the events of the hosts on the screen, oldest first. In a replay, it covers the whole recording.
 func (m *model) events() []event {
-	events := m.shown().events.list
+	log := &m.shown().events
 	if m.playback != nil {
-		events = m.playback.events.list
+		log = &m.playback.events
 	}
 	if h := m.host(); h != nil && len(m.shown().hosts) > 1 {
-		return slices.DeleteFunc(slices.Clone(events), func(e event) bool { return e.host != h.name })
+		return slices.DeleteFunc(slices.Clone(log.list), func(e event) bool { return e.host != h.name })
 	}
-	return events
+	if log.hasEchoes {
+		return slices.DeleteFunc(slices.Clone(log.list), func(e event) bool { return e.isEcho })
+	}
+	return log.list
 }
 
 // eventsSoFar returns the latest events, up to a limit. In a replay, it leaves out those that are still to come.

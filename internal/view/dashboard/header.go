@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/gctools/devicemgr"
+	compared "example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 )
@@ -88,24 +89,60 @@ type deviceCounts struct {
 	watts                                           stats
 }
 
+// countDevices counts once an IPU that several of the hosts see.
 func countDevices(hosts []*host, now time.Time) (c deviceCounts) {
-	for _, h := range hosts {
+	current := compared.Share(currentSnapshots(hosts, now))
+	for i, h := range hosts {
 		if h.err != nil {
 			c.unreachable++
 		}
-		if !h.current(now) {
-			c.unknown += len(h.devices())
+		if h.current(now) {
+			c.addHost(i, h.snapshot, current)
+		} else {
 			c.watts.add(unknown)
-			continue
-		}
-		for i := range h.snapshot.Cards {
-			c.watts.add(scaled(h.snapshot.Cards[i].Watts, 1))
-		}
-		for i := range h.snapshot.Devices {
-			c.add(h.snapshot, &h.snapshot.Devices[i])
 		}
 	}
+	c.unknown += countStale(hosts, now)
 	return c
+}
+
+func (c *deviceCounts) addHost(host int, s *telemetry.Snapshot, sharing compared.Sharing) {
+	for i := range s.Cards {
+		if share := sharing.ShareOfCard(host, &s.Cards[i]); share > 0 {
+			c.watts.add(scaled(s.Cards[i].Watts, share))
+		}
+	}
+	for i := range s.Devices {
+		if sharing.CountedBy(host, &s.Devices[i]) == host {
+			c.add(s, &s.Devices[i])
+		}
+	}
+}
+
+// countStale returns how many IPUs are seen only by hosts that are not current.
+func countStale(hosts []*host, now time.Time) int {
+	var all, current []compared.Host
+	for _, h := range hosts {
+		all = append(all, compared.Host{Snapshot: h.snapshot})
+		if h.current(now) {
+			current = append(current, compared.Host{Snapshot: h.snapshot})
+		}
+	}
+	if len(current) == len(all) {
+		return 0
+	}
+	return compared.CountIPUs(all) - compared.CountIPUs(current)
+}
+
+// currentSnapshots has nil for each host that is not current.
+func currentSnapshots(hosts []*host, now time.Time) []*telemetry.Snapshot {
+	snapshots := make([]*telemetry.Snapshot, len(hosts))
+	for i, h := range hosts {
+		if h.current(now) {
+			snapshots[i] = h.snapshot
+		}
+	}
+	return snapshots
 }
 
 func (c *deviceCounts) add(s *telemetry.Snapshot, d *devicemgr.Device) {

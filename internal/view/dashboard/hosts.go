@@ -21,6 +21,7 @@ type hostRow struct {
 	now         time.Time
 	latest      point
 	differences []compared.Difference // from the other hosts, as --summary has them
+	drains      []compared.PartialDrain
 }
 
 // differsMark returns the mark of a property in which the host differs, or nil.
@@ -90,6 +91,9 @@ func (r hostRow) usersAndFaults() line {
 				add(healthMark(health).Style.Of(string(d.Findings[0].Code)))
 			}
 		}
+	}
+	if slices.ContainsFunc(r.drains, func(d compared.PartialDrain) bool { return slices.Contains(d.OfferedBy, r.name) }) {
+		add(amber.Of("drained-elsewhere"))
 	}
 	for _, difference := range r.differences {
 		add(amber.Of(string(difference.Property) + "*"))
@@ -182,15 +186,21 @@ func hostColumns() []column[hostRow] {
 func (m *model) drawHosts(a area, c *cursor) *link {
 	f := m.shown()
 	snapshots := make([]*telemetry.Snapshot, len(f.hosts))
+	names := make([]string, len(f.hosts))
 	for i, h := range f.hosts {
+		names[i] = h.name
 		if h.err == nil {
 			snapshots[i] = h.snapshot
 		}
 	}
 	differences := compared.Differences(snapshots...)
+	sharing := compared.Share(snapshots)
 	rows := make([]hostRow, len(f.hosts))
 	for i, h := range f.hosts {
-		rows[i] = hostRow{h, countDevices(f.hosts[i:i+1], f.now), f.now, noPoint, compared.MergeCards(differences[i])}
+		rows[i] = hostRow{
+			host: h, deviceCounts: countDevices(f.hosts[i:i+1], f.now), now: f.now, latest: noPoint,
+			differences: compared.MergeCards(differences[i]), drains: sharing.PartialDrains(i, names),
+		}
 		if h.current(f.now) {
 			rows[i].latest = summaryOf(h.snapshot)
 		}
@@ -210,6 +220,9 @@ func (m *model) drawHosts(a area, c *cursor) *link {
 	// Below the table come the selected host's findings in full, and then what there is room for.
 	a = a.Below(height + 1)
 	notes := notesOf(row.host, f.now, a.Width-2, a.Height, a.Height)
+	for _, drain := range row.drains {
+		notes = append(notes, line{amber.Of(drain.String())}.Wrap(a.Width-2, 2)...)
+	}
 	for _, difference := range row.differences {
 		notes = append(notes, line{amber.Of("* "), plain.Of(difference.String())}.Wrap(a.Width-2, 2)...)
 	}

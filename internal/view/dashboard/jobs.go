@@ -37,10 +37,12 @@ type job struct {
 // finished jobs, the latest first.
 func (m *model) jobs(maxFinished int) []*job {
 	byKey := map[jobKey]*job{}
-	running := runningJobs(m.hosts(), m.shown().now, byKey)
-	running = append(running, waitingJobs(m.hosts(), m.shown().now, byKey)...)
+	records := m.records()
+	running := runningJobs(m.hosts(), records, m.shown().now, byKey)
+	running = append(running, waitingJobs(m.hosts(), records, m.shown().now, byKey)...)
 	var finished []*job
-	for record := range m.records() {
+	for i := range records {
+		record := &records[i]
 		key := keyOf(record)
 		// The records that are still open are in no order of ending, so all of them are needed to find the latest.
 		isWanted := len(finished) < maxFinished || record.IsOpen()
@@ -60,8 +62,13 @@ func (m *model) jobs(maxFinished int) []*job {
 	return jobs[:min(len(jobs), len(running)+maxFinished)]
 }
 
-// runningJobs returns the jobs that hold an IPU, and adds them to byKey.
-func runningJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
+// runningJobs returns the jobs that hold an IPU, and adds them to byKey. A hold whose record is not among the records
+// echoes another host's.
+func runningJobs(hosts []*host, records []accounting.Job, now time.Time, byKey map[jobKey]*job) []*job {
+	isListed := map[[2]string]bool{}
+	for i := range records {
+		isListed[[2]string{records[i].Host, records[i].UncutID()}] = true
+	}
 	var jobs []*job
 	for _, h := range hosts {
 		counted := map[int]bool{} // the CPU and memory of a process with several IPUs count once
@@ -72,6 +79,9 @@ func runningJobs(hosts []*host, now time.Time, byKey map[jobKey]*job) []*job {
 			}
 			for _, hold := range h.jobs.Holds(d.Address) {
 				record := *h.jobs.Record(hold.Job())
+				if !isListed[[2]string{h.name, record.ID}] {
+					continue
+				}
 				record.Host = h.name
 				key := keyOf(&record)
 				j := byKey[key]
@@ -135,6 +145,7 @@ func (j *job) addRecords() {
 			j.ended = *record.Ended
 		}
 		j.hosts = append(j.hosts, record.Host)
+		j.addPartition(string(record.Partition))
 		j.ids = append(j.ids, slices.Sorted(slices.Values(record.DeviceIDs))...)
 		j.heldSeconds = max(j.heldSeconds, record.HeldSeconds+record.UncountedSeconds(), record.AllocatedSeconds())
 		j.utilisation.add(scaled(record.MeanUtilization, 100))
@@ -151,6 +162,14 @@ func (j *job) noteHealth(health devicemgr.Health) {
 	}
 }
 
+// heldFrom says where the job runs, if that is not on the host that tells of it.
+func (j *job) heldFrom() (host string) {
+	for _, record := range j.records {
+		host = cmp.Or(host, jobreport.HeldFrom(record))
+	}
+	return host
+}
+
 func (j *job) finished() bool { return !j.ended.IsZero() }
 
 func (j *job) words() string {
@@ -158,6 +177,7 @@ func (j *job) words() string {
 	words.add(j.label())
 	words.add(j.hosts...)
 	words.add(j.partitions...)
+	words.add(j.heldFrom())
 	words.addHolders(j.first)
 	words.addHealth(j.worstHealth)
 	for _, record := range j.records {
@@ -247,6 +267,9 @@ func (m *model) jobTable(maxFinished int) *table[*job] {
 	}
 	if slices.ContainsFunc(rows, (*job).finished) {
 		columns = append(columns, endedColumn(m.shown().now))
+	}
+	if slices.ContainsFunc(rows, func(j *job) bool { return j.heldFrom() != "" }) {
+		columns = slices.Insert(columns, 3, textColumn("HELD FROM", 9, 20, 76, (*job).heldFrom))
 	}
 	if m.host() == nil {
 		columns = slices.Insert(columns, 3, textColumn("HOST", 4, 20, 92, func(j *job) string {

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 
@@ -47,27 +46,25 @@ func (f *fleet) addFinished(h *host, records []accounting.Job) {
 	f.finished = f.finished[max(len(f.finished)-maxRecords, 0):]
 }
 
-// records returns the job records of the hosts on the screen: the open ones, and then the others, the latest first.
-// Each has the name by which the dashboard knows its host.
-func (m *model) records() iter.Seq[*accounting.Job] {
-	return func(yield func(*accounting.Job) bool) {
-		for _, h := range m.hosts() {
-			open := h.jobs.Running()
-			for i := range open {
-				open[i].Host = h.name
-				if !yield(&open[i]) {
-					return
-				}
-			}
-		}
-		f := m.shown()
-		allHosts := len(m.hosts()) == len(f.hosts)
-		for i := len(f.finished) - 1; i >= 0; i-- {
-			if record := &f.finished[i]; (allHosts || record.Host == m.place().host) && !yield(record) {
-				return
-			}
+// records returns the job records of the hosts on the screen, without echoes: the open ones, and then the others, the
+// latest first. Each has the name by which the dashboard knows its host.
+func (m *model) records() []accounting.Job {
+	var records []accounting.Job
+	for _, h := range m.hosts() {
+		for _, record := range h.jobs.Running() {
+			record.Host = h.name
+			records = append(records, record)
 		}
 	}
+	f := m.shown()
+	allHosts := len(m.hosts()) == len(f.hosts)
+	records = slices.Grow(records, len(f.finished))
+	for i := len(f.finished) - 1; i >= 0; i-- {
+		if allHosts || f.finished[i].Host == m.place().host {
+			records = append(records, f.finished[i])
+		}
+	}
+	return accounting.WithoutEchoes(records)
 }
 
 // mergeRecords joins the records of one job, and returns one for each of its hosts.
@@ -89,9 +86,10 @@ func mergeRecords(records []*accounting.Job) []accounting.Job {
 func (m *model) drawReport(body area, scroll *cursor, key jobKey) *link {
 	body = body.After(1)
 	var records []*accounting.Job
-	for record := range m.records() {
-		if keyOf(record) == key {
-			records = append(records, record)
+	all := m.records()
+	for i := range all {
+		if keyOf(&all[i]) == key {
+			records = append(records, &all[i])
 		}
 	}
 	if len(records) == 0 {
