@@ -90,7 +90,7 @@ func (c *charge) useOf(part *deviceShare) (use *deviceUse, isNew bool) {
 		progress.Uses = append(progress.Uses, deviceUse{Released: true})
 	}
 	use = &progress.Uses[i]
-	isNew = use.Released || c.startedUnseen(use, part.holder)
+	isNew = use.Released || c.startedUnseen(use, &part.hold.Holder)
 	if isNew {
 		*use = deviceUse{Address: part.Address, Codes: use.Codes}
 	}

@@ -107,15 +107,21 @@ func (j *Job) isEchoOf(rival *Job) bool {
 		return j.SlurmJob != "" && j.SlurmJob == rival.SlurmJob && j.covered().mostlyOverlaps(rival.covered())
 	case j.AttachedFrom != "" && rival.AttachedFrom != "" && j.AttachedFrom != rival.AttachedFrom:
 		return false
-	case j.hasProcessOf(rival):
+	case j.hasProcessOf(rival) && j.AttachedFrom == "":
 		return true
-	case len(j.PIDs) > 0 && len(rival.PIDs) > 0 && len(rival.PIDs) < maxPIDs:
+	case !j.hasProcessOf(rival) && len(j.PIDs) > 0 && len(rival.PIDs) > 0 && len(rival.PIDs) < maxPIDs:
 		return false
 	}
+	// The SDK may name a container in place of its host.
 	return isSameHost(j.AttachedFrom, cmp.Or(rival.AttachedFrom, Text(rival.Host))) || j.covered().mostlyOverlaps(rival.covered())
 }
 
+// hasProcessOf reports whether two records have a pid in common, and are not known to mean two processes by it.
 func (j *Job) hasProcessOf(other *Job) bool {
+	bothDated := !j.ProcessStarted.IsZero() && !other.ProcessStarted.IsZero()
+	if bothDated && j.Foreign && other.Foreign && !j.ProcessStarted.Equal(other.ProcessStarted) {
+		return false
+	}
 	return slices.ContainsFunc(j.PIDs, func(pid int) bool { return slices.Contains(other.PIDs, pid) })
 }
 

@@ -58,6 +58,7 @@ func TestEachUseOfAnIPUPODCountsOnce(t *testing.T) {
 		{"a host that is not asked", []Job{heldFrom("c", onPod("a", 42, 0, 600)), heldFrom("c", onPod("b", 42, 30, 620))},
 			"[a] process 600s 60000J"},
 		{"the next job", []Job{own, heldFrom("c", onPod("a", 43, 600, 630))}, "[b] slurm 600s 60000J; [a] process 30s 3000J"},
+		{"the next job, with the same pid", []Job{own, heldFrom("c", onPod("a", 42, 600, 630))}, "[b] slurm 600s 60000J; [a] process 30s 3000J"},
 		{"the next job, with no pid", []Job{own, heldFrom("c", onPod("a", 0, 600, 630))}, "[b] slurm 600s 60000J; [a] process 30s 3000J"},
 		{"its own host missed the end", []Job{echo, inSlurm(onPod("b", 42, 0, 200))}, "[b] slurm 660s 66000J"},
 		{"its own host missed the start", []Job{echo, inSlurm(onPod("b", 42, 400, 600))}, "[b] slurm 550s 55000J"},

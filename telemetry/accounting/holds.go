@@ -26,13 +26,15 @@ type Hold struct {
 	Energy Energy    // its share of the card's energy
 
 	cpuReadAt time.Time
-	foreign   bool // as in Job
+	// These are as in Job.
+	foreign      bool
+	attachedFrom string
 }
 
 // Job returns the job that the hold belongs to.
 func (h *Hold) Job() JobKey {
 	if h.foreign {
-		return JobOf(&h.Holder).elsewhere(h.Started)
+		return JobOf(&h.Holder).elsewhere(h.attachedFrom, h.Started)
 	}
 	return JobOf(&h.Holder)
 }
@@ -67,9 +69,11 @@ func (t *Tracker) nextHolds(d *devicemgr.Device, step *interval) []Hold {
 		holder.SlurmJob = t.slurmNumberOf(holder.SlurmJob)
 		next := Hold{Holder: holder, Since: cmp.Or(holder.Since, holder.Started), cpuReadAt: s.Sources.Holders.Time}
 		next.foreign = d.Address.Remote() && (holder.Foreign || len(d.Holders) == 0)
+		next.attachedFrom = d.AttachedFrom
 		if last := byPID[holder.PID]; last != nil && last.Same(holder) {
 			next.Since = last.Since
 			next.Energy = last.Energy
+			next.attachedFrom = cmp.Or(next.attachedFrom, last.attachedFrom) // The SDK may fail to say for a while.
 			next.CPU = cpuBetween(last, &next)
 		} else if step.knewHolders(d) {
 			next.Since = s.Time

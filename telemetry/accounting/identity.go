@@ -2,6 +2,7 @@ package accounting
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -33,7 +34,22 @@ type JobKey struct {
 	UID  string // "" where the process could not be looked at
 	PID  int    // set for a process
 
-	foreignStart int64 // tells another host's process from any other with its pid
+	origin origin // set for another host's process
+}
+
+// String is the same in every release for a job of this host, since the IDs of records are made from it.
+func (k JobKey) String() string {
+	text := fmt.Sprintf("{%s %s %s %s %d}", k.Kind, k.ID, k.User, k.UID, k.PID)
+	if k.origin != (origin{}) {
+		text += fmt.Sprint(k.origin)
+	}
+	return text
+}
+
+// An origin tells another host's process from any other with its pid.
+type origin struct {
+	host    string // "" if the SDK does not say
+	started int64
 }
 
 // JobOf returns the job that a holder belongs to.
@@ -58,7 +74,7 @@ func JobOf(holder *driver.Holder) JobKey {
 // uid is known, since the user directory may answer late.
 func (k JobKey) stable() JobKey {
 	if k.PID != 0 {
-		return JobKey{Kind: Process, PID: k.PID, foreignStart: k.foreignStart}
+		return JobKey{Kind: Process, PID: k.PID, origin: k.origin}
 	}
 	if k.UID != "" {
 		k.User = ""
@@ -73,9 +89,9 @@ func (k JobKey) withoutUser() JobKey {
 }
 
 // elsewhere returns the key of a job of another host, whose first process started at some time.
-func (k JobKey) elsewhere(started time.Time) JobKey {
+func (k JobKey) elsewhere(host string, started time.Time) JobKey {
 	if k.PID != 0 {
-		k.foreignStart = started.Unix()
+		k.origin = origin{host, started.Unix()}
 	}
 	return k
 }
@@ -119,7 +135,7 @@ func (j *Job) key() JobKey {
 	}
 	key := JobOf(new(j.FirstHolder()))
 	if j.Foreign {
-		return key.elsewhere(j.ProcessStarted)
+		return key.elsewhere(string(j.AttachedFrom), j.ProcessStarted)
 	}
 	return key
 }

@@ -102,10 +102,10 @@ func (i *interval) sawAttach(part *deviceShare) (secondsAgo float64, seen bool) 
 	}
 	secondsAgo = i.sinceChange
 	// Only the SDK's next answer shows a holder on an IPU-POD. The end of a foreign one is as late as its start.
-	if sdk := i.after.Sources.SDK; sdk != nil && part.Address.Remote() && !part.foreign {
+	if sdk := i.after.Sources.SDK; sdk != nil && part.Address.Remote() && !part.hold.foreign {
 		secondsAgo += sdk.Period().Seconds()/2 + sdk.Seconds
 	}
-	if age, known := i.ageOf(part.holder); known && age >= 0 && age < secondsAgo {
+	if age, known := i.ageOf(&part.hold.Holder); known && age >= 0 && age < secondsAgo {
 		return age, true
 	}
 	return secondsAgo, true

@@ -60,14 +60,12 @@ func emptyJob(step *interval, unique string) *Job {
 // newJob returns the record of a job that is seen for the first time, with nothing charged yet.
 func newJob(step *interval, seen *sighting) *Job {
 	holder := seen.holder
-	key := JobOf(holder)
-	unique := fmt.Sprintf("{%s %s %s %s %d} %v %d", key.Kind, key.ID, key.User, key.UID, key.PID, step.after.Boot, step.after.Time.UnixNano())
-	if seen.devices[0].foreign { // Processes of several hosts may have one pid.
-		unique += string(seen.devices[0].Address)
-	}
-	job := emptyJob(step, unique)
+	first := seen.devices[0].hold
+	key := first.Job()
+	job := emptyJob(step, fmt.Sprintf("%v %v %d", key, step.after.Boot, step.after.Time.UnixNano()))
 	job.Kind = key.Kind
-	job.Foreign = seen.devices[0].foreign
+	job.Foreign = first.foreign
+	job.AttachedFrom = Text(first.attachedFrom)
 	job.SlurmJob = Text(holder.SlurmJob)
 	job.Container = Text(holder.Container)
 	job.PodUID = Text(holder.PodUID)
@@ -177,9 +175,6 @@ func (j *Job) identify(seen *sighting) {
 	}
 	j.nameUser(holder.User, holder.UID)
 	j.Partition = cmp.Or(j.Partition, Text(seen.devices[0].Partition))
-	if j.Foreign {
-		j.AttachedFrom = cmp.Or(j.AttachedFrom, Text(seen.devices[0].AttachedFrom))
-	}
 	j.PodNamespace = cmp.Or(j.PodNamespace, Text(holder.PodNamespace))
 	j.PodName = cmp.Or(j.PodName, Text(holder.PodName))
 	if j.Kind == Process && !holder.Started.IsZero() {

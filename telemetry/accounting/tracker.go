@@ -129,11 +129,10 @@ type sighting struct {
 // A deviceShare is a job's part of one device in one snapshot.
 type deviceShare struct {
 	*devicemgr.Device
-	holder  *driver.Holder // the job's first on this device
-	foreign bool
-	share   float64 // below 1 if other jobs hold the device too
-	watts   *float64
-	used    Energy // since the last snapshot, by the card's meter
+	hold  *Hold   // the job's first on this device
+	share float64 // below 1 if other jobs hold the device too
+	watts *float64
+	used  Energy // since the last snapshot, by the card's meter
 }
 
 // observeDevices updates the holds, and returns the jobs that the snapshot shows.
@@ -196,7 +195,7 @@ func (s *deviceShare) reading(sensor driver.Quantity) *float64 {
 // add adds one hold. The holds of one device must be added together.
 func (s *sighting) add(d *devicemgr.Device, hold *Hold, share float64, used Energy) {
 	if len(s.devices) == 0 || s.devices[len(s.devices)-1].Device != d {
-		s.devices = append(s.devices, deviceShare{Device: d, holder: &hold.Holder, foreign: hold.foreign})
+		s.devices = append(s.devices, deviceShare{Device: d, hold: hold})
 	}
 	part := &s.devices[len(s.devices)-1]
 	part.share += share

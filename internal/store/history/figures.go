@@ -34,7 +34,7 @@ func figuresOf(job *accounting.Job) figures {
 	case job.ProcessStartSeconds > 0:
 		fmt.Fprint(hash, job.Host, job.Boot.ID, job.PIDs, job.ProcessStartSeconds)
 	case !job.ProcessStarted.IsZero():
-		fmt.Fprint(hash, job.PIDs, job.ProcessStarted.Unix())
+		fmt.Fprint(hash, job.PIDs, job.ProcessStarted.Unix(), job.AttachedFrom)
 	default:
 		fmt.Fprint(hash, job.ID)
 	}

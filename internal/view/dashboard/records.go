@@ -16,14 +16,15 @@ const maxRecords = 1000
 type jobKey struct {
 	kind    accounting.JobKind
 	id      string
-	user    string // set for a Slurm job
-	host    string // empty for a Slurm job, the only kind that can be on several hosts
+	user    string          // set for a Slurm job
+	host    string          // empty for a Slurm job, the only kind that can be on several hosts
+	from    accounting.Text // the host of a process that is not on that one
 	pid     int
 	started int64 // tells a process from another that had its pid
 }
 
 func keyOf(record *accounting.Job) jobKey {
-	key := jobKey{kind: record.Kind, host: record.Host}
+	key := jobKey{kind: record.Kind, host: record.Host, from: record.AttachedFrom}
 	switch {
 	case record.Kind == accounting.SlurmJob:
 		return jobKey{kind: record.Kind, id: string(record.SlurmJob), user: string(record.User)}
