@@ -98,7 +98,7 @@ func TestHealthzFailsWhileSamplingIsStuck(t *testing.T) {
 		e.start()
 		e.backend.list.Store(int64(5 * time.Minute))
 		var statuses []int
-		for _, wait := range []time.Duration{30 * time.Second, time.Minute, 4 * time.Minute} {
+		for _, wait := range []time.Duration{30 * time.Second, 90 * time.Second, 4 * time.Minute} {
 			pass(wait)
 			statuses = append(statuses, e.get("/healthz").Code)
 			e.backend.list.Store(0)
