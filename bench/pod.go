@@ -58,9 +58,9 @@ func (b *bench) measurePacing() {
 	podShare := ofPod.measureChildren()
 	time.Sleep(pacingWindow)
 	b.report("The SDK's share of a core, 16 idle IPUs on cards", cardsShare()).under(2)
-	b.report("The time between its calls", meanPeriod(cards))
+	b.report("The longest time between its calls", longestPeriod(cards))
 	b.report("The SDK's share of a core, 256 IPUs in 16 partitions", podShare())
-	b.report("The time between its calls for a partition", meanPeriod(pod)).under(61)
+	b.report("The longest time between its calls for a partition", longestPeriod(pod)).under(60)
 }
 
 // podHost returns a host of an IPU-POD, on which a job holds every second partition.
@@ -98,12 +98,12 @@ func prefixTools(host *hosttree.Host, command string) {
 	}
 }
 
-// meanPeriod returns the mean time between two calls of gc-inventory for the same partition.
-func meanPeriod(host *hosttree.Host) figure {
+// longestPeriod returns the longest time between two calls of gc-inventory for the same partition.
+func longestPeriod(host *hosttree.Host) figure {
 	log, err := os.ReadFile(filepath.Join(host.SDK.Dir, "times"))
 	check(err)
 	last := map[string]float64{}
-	var sum, count float64
+	longest := 0.0
 	for line := range strings.Lines(string(log)) {
 		var tool, partition string
 		var seconds float64
@@ -113,12 +113,11 @@ func meanPeriod(host *hosttree.Host) figure {
 			continue
 		}
 		if before, wasCalled := last[partition]; wasCalled {
-			sum += seconds - before
-			count++
+			longest = max(longest, seconds-before)
 		}
 		last[partition] = seconds
 	}
-	return figure{sum / count, "s"}
+	return figure{longest, "s"}
 }
 
 // burn keeps a processor busy until this process has used burnTime.
