@@ -71,6 +71,7 @@ func (b *bench) podHost() *hosttree.Host {
 		pod.Create(fmt.Sprint("slurm_", 100+n), first, ipusPerPartition)
 	}
 	host := pod.AddHost(b.dir(), "host1")
+	host.WaitForSDK() // Sixteen costly calls at once take long on a machine with few cores.
 	for n := 0; n < podPartitions; n += 2 {
 		var ipus []int
 		for id := range ipusPerPartition {

@@ -57,7 +57,7 @@ func (r *row) against(name string, theirs figure) *row {
 	return r
 }
 
-// atMost sets a target for the ratio. Only a peer or a rate of growth has one.
+// atMost sets a target for the ratio.
 func (r *row) atMost(target float64) *row {
 	if r.ratio <= target {
 		r.cells[ratioColumn] += fmt.Sprintf(" (≤%.3g)", target)

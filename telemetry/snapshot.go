@@ -47,18 +47,15 @@ type Card struct {
 	EnergyJoules    *float64 `json:"energy_joules"`
 	MeasuredSeconds float64  `json:"measured_seconds"`
 
-	partitions []string // of each of Devices, if any has one
+	// Partition is that of its devices. If the host has all partitions, a machine has a Card in each that has a part of it.
+	Partition string `json:"partition,omitempty"`
 }
 
 // DevicesOf returns those of a card's devices that the snapshot has.
 func (s *Snapshot) DevicesOf(card *Card) []*devicemgr.Device {
 	devices := make([]*devicemgr.Device, 0, len(card.Devices))
-	for i, id := range card.Devices {
-		partition := ""
-		if i < len(card.partitions) {
-			partition = card.partitions[i]
-		}
-		if d := s.DeviceIn(partition, id); d != nil {
+	for _, id := range card.Devices {
+		if d := s.DeviceIn(card.Partition, id); d != nil {
 			devices = append(devices, d)
 		}
 	}
@@ -125,13 +122,10 @@ func cardsOf(devices []devicemgr.Device) []Card {
 		d := &devices[i]
 		if _, seen := index[d.Card]; !seen {
 			index[d.Card] = len(cards)
-			cards = append(cards, Card{Name: d.Card, Board: d.Board})
+			cards = append(cards, Card{Name: d.Card, Board: d.Board, Partition: d.Partition})
 		}
 		card := &cards[index[d.Card]]
 		card.Devices = append(card.Devices, d.ID)
-		if d.Partition != "" {
-			card.partitions = append(card.partitions, d.Partition)
-		}
 		if card.Celsius == nil {
 			card.Celsius = d.BoardCelsius
 		}

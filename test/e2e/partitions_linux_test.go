@@ -41,6 +41,7 @@ func TestAnExporterOfAllPartitionsSparesCommandsTheSDK(t *testing.T) {
 	expectLine(t, 0, beside(inBeta+"gc-monitor"), `Partition: beta \[active\] has 4`)
 	expectLine(t, 0, beside(inBeta+"gc-info -l --all-partitions"), `^Partition: alpha$`, `^Partition: beta \[active\]$`)
 	expectLine(t, 0, beside("gc-monitor --no-card-info --all-partitions"), `partition alpha`, `partition beta`)
+	expectLine(t, 0, beside("gc-info --topology --all-partitions"), `^beta .* 0 +192.0.2.2:3 `)
 	callers, err := os.ReadFile(filepath.Join(h.SDK.Dir, "callers"))
 	must(t, err)
 	if pids := slices.Compact(strings.Fields(string(callers))); !slices.Equal(pids, []string{strconv.Itoa(h.pid)}) {

@@ -19,6 +19,7 @@ func inPartitionsOf(size int) change {
 			d.ID = i % size
 			d.Address = driver.Address(fmt.Sprintf("192.0.2.%d:%d", i/4, i%4))
 			d.Partition = fmt.Sprint("p", i/size)
+			d.Card += d.Partition
 			if d.ID == 0 {
 				s.Partitions = append(s.Partitions, devicemgr.Partition{Name: d.Partition})
 			}
