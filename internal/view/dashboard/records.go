@@ -50,16 +50,22 @@ func (f *fleet) addFinished(h *host, records []accounting.Job) {
 // records returns the job records of the hosts on the screen, without echoes: the open ones, and then the others, the
 // latest first. Each has the name by which the dashboard knows its host.
 func (m *model) records() []accounting.Job {
-	var records []accounting.Job
-	for _, h := range m.hosts() {
-		for _, record := range h.jobs.Running() {
-			record.Host = h.name
-			records = append(records, record)
-		}
-	}
 	f := m.shown()
+	var open []accounting.OpenRecords
+	count := len(f.finished)
+	for _, h := range m.hosts() {
+		running := h.jobs.Running()
+		for i := range running {
+			running[i].Host = h.name
+		}
+		open = append(open, running)
+		count += len(running)
+	}
+	records := make([]accounting.Job, 0, count)
+	for _, running := range open {
+		records = append(records, running...)
+	}
 	allHosts := len(m.hosts()) == len(f.hosts)
-	records = slices.Grow(records, len(f.finished))
 	for i := len(f.finished) - 1; i >= 0; i-- {
 		if allHosts || f.finished[i].Host == m.place().host {
 			records = append(records, f.finished[i])
