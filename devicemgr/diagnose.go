@@ -68,7 +68,7 @@ type Finding struct {
 type rule struct {
 	code   Code
 	health Health
-	// check returns an empty message if the device shows no such fault. ADDRESS in the remedy stands for its address.
+	// check returns an empty message if the device shows no such fault. The remedy goes through Device.FillIn.
 	check func(d *Device, now time.Time) (message, remedy string)
 }
 
@@ -94,10 +94,13 @@ func Diagnose(d *Device, now time.Time) (Health, []Finding) {
 	findings := []Finding{}
 	for _, rule := range rules {
 		message, remedy := rule.check(d, now)
-		if message != "" {
-			remedy = strings.ReplaceAll(remedy, "ADDRESS", string(d.Address))
-			findings = append(findings, Finding{Code: rule.code, Message: message, Remedy: remedy})
+		if message == "" || d.Address.Remote() && slices.Contains(onlyForCards, rule.code) {
+			continue
 		}
+		if d.Address.Remote() {
+			remedy = cmp.Or(podRemedies[rule.code], remedy)
+		}
+		findings = append(findings, Finding{Code: rule.code, Message: message, Remedy: d.FillIn(remedy)})
 	}
 	return HealthOf(findings), findings
 }
@@ -129,8 +132,6 @@ func hasFinding(findings []Finding, code Code) bool {
 func checkLost(d *Device, _ time.Time) (message, remedy string) {
 	switch {
 	case d.Resetting: // it is not expected to answer
-	case d.Contact == Absent && d.Address.Remote():
-		return d.ContactReason, "check the partition, and the network to the machine of ADDRESS"
 	case d.Contact == Absent:
 		return cmp.Or(d.ContactReason, "it does not answer"),
 			"look for ADDRESS in dmesg, then power-cycle the host; if it stays lost, reseat the card; " +

@@ -87,12 +87,12 @@ func checkDeviceCount(h *Host) Finding {
 	if len(absent) > 0 {
 		message += "; absent: " + strings.Join(absent, ", ")
 	}
-	return Finding{
-		Code:    MissingDevices,
-		Message: message,
-		Remedy: "look in dmesg, then power-cycle the host; if a card was taken out, name it to gc-card forget, " +
-			"and update expect (gc-info --print-config)",
+	remedy := "look in dmesg, then power-cycle the host; if a card was taken out, name it to gc-card forget, " +
+		"and update expect (gc-info --print-config)"
+	if !h.HasCards() {
+		remedy = "gc-info --doctor says what is wrong; if partitions of an IPU-POD come and go here, take expect out"
 	}
+	return Finding{Code: MissingDevices, Message: message, Remedy: remedy}
 }
 
 func checkSDK(h *Host) Finding {
@@ -102,6 +102,9 @@ func checkSDK(h *Host) Finding {
 	if machine := h.Sources.SDK.Machine; machine != "" {
 		message := "the machine " + machine + " does not answer: " + h.SDKError()
 		return Finding{Code: SDKUnavailable, Machine: machine, Message: message, Remedy: machineRemedy(machine)}
+	}
+	if SaysNotActive(h.SDKError()) {
+		return Finding{Code: SDKUnavailable, Message: h.SDKError(), Remedy: NotActiveRemedy}
 	}
 	return Finding{
 		Code:    SDKUnavailable,

@@ -100,7 +100,8 @@ func ipuForReset(d Device) *reset.IPU {
 	ipu := &reset.IPU{
 		ID: d.ID, Address: d.Address, Reading: d.Reading, Usage: d.Usage,
 		Absent: d.Contact == Absent, NoAnswer: d.ContactReason, Resetting: d.Resetting,
-		InSDK: d.InSDK, MissedBySDK: d.MissedBySDK, MatesUnknown: d.matesUnknown(),
+		InSDK: d.InSDK, MissedBySDK: d.MissedBySDK, MatesUnknown: d.matesUnknown() && !d.Address.Remote(),
+		LastResort: d.LastResort(),
 	}
 	d.Resetting = false
 	d.MissedBySDK = false

@@ -108,7 +108,7 @@ func (p *ResetPlan) newTask(d *Device, options driver.ResetOptions) *reset.Task 
 	t.Unfit = p.host.manager.locker.Check(d.Address)
 	mayBeReset := t.Unfit == nil && (d.Contact != Absent || d.Resetting) // Another reset may bring it back.
 	if t.Reset.WholePartition && mayBeReset {
-		for _, other := range p.Host.Present() {
+		for _, other := range p.Host.Devices {
 			if other.Address != d.Address && other.Partition == d.Partition {
 				t.Reaches = append(t.Reaches, other.Address)
 			}

@@ -3,7 +3,6 @@ package devicemgr
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -90,7 +89,11 @@ func checkDrains(d *Device, _ time.Time) (message, remedy string) {
 	if cause == cardlog.ByTest && len(d.Drains) > 1 { // A pass of gc-diag would leave the other, and a repair ends both.
 		cause = cardlog.ForRepair
 	}
-	return d.describeDrains(), cmp.Or(drainRemedies[cause], drainRemedies[cardlog.ByPerson])
+	remedy = cmp.Or(drainRemedies[cause], drainRemedies[cardlog.ByPerson])
+	if d.Address.Remote() {
+		remedy = cmp.Or(podDrainRemedies[cause], remedy) + "; only the host that made the drain knows of it"
+	}
+	return d.describeDrains(), remedy
 }
 
 // describeDrains gives times in UTC, since the words travel to other hosts.
@@ -123,16 +126,27 @@ func checkDisplaced(h *Host) Finding {
 }
 
 func checkRepeatedFailures(h *Host) Finding {
-	ids := h.IDs(func(d *Device) bool { return d.FailsTooOften })
-	if len(ids) == 0 {
+	failing := slices.DeleteFunc(slices.Clone(h.Devices), func(d Device) bool { return !d.FailsTooOften })
+	if len(failing) == 0 {
 		return Finding{}
+	}
+	var ids []int
+	for i := range failing {
+		ids = append(ids, failing[i].ID)
+	}
+	names := FormatIDs(ids)
+	if h.AllPartitions {
+		names = FormatAddresses(failing)
+	}
+	suspects := "the host's power, cooling and risers, and the programs that it ran"
+	if !h.HasCards() {
+		suspects = "the machines' power, cooling and network, and the programs that they ran"
 	}
 	return Finding{
 		Code: RepeatedFailures,
 		Message: fmt.Sprintf("IPU %s has failed too often, and stays in service since failures never drain more than "+
-			"half of a host's IPUs", FormatIDs(slices.Sorted(maps.Keys(ids)))),
-		Remedy: "check the host's power, cooling and risers, and the programs that it ran; gc-card lists the failures, " +
-			"and gc-card drain takes an IPU out of service",
+			"half of a host's IPUs", names),
+		Remedy: "check " + suspects + "; gc-card lists the failures, and gc-card drain takes an IPU out of service",
 	}
 }
 

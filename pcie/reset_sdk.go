@@ -70,6 +70,9 @@ func (b *Backend) resetWithSDK(
 	} else {
 		err = b.checkStillFree(ctx, address, overridden)
 	}
+	if err == nil && reports[i].Device.InFixedPartition() {
+		err = b.checkPartitionFree(ctx, reports)
+	}
 	if err != nil {
 		return err
 	}
@@ -127,6 +130,18 @@ func (b *Backend) checkStillFree(ctx context.Context, address driver.Address, ov
 	if uncertaintyOf(usage) > overridden {
 		reason := cmp.Or(usage.Reason, usage.Unconfirmed, "the device was not there to look at")
 		return fmt.Errorf("%w, or may be: %s", driver.ErrBusy, reason)
+	}
+	return nil
+}
+
+// checkPartitionFree refuses if a job has just taken any IPU of a partition that is not reconfigurable.
+func (b *Backend) checkPartitionFree(ctx context.Context, reports []driver.Report) error {
+	usage := b.findUsage(ctx, driver.Thorough)
+	for i := range reports {
+		address := reports[i].Device.Address
+		if other := usage[address]; other.Use == driver.Busy {
+			return fmt.Errorf("the partition is not reconfigurable, and %s is %w: %s", address, driver.ErrBusy, other.Who())
+		}
 	}
 	return nil
 }

@@ -192,17 +192,8 @@ func (a *attempt) run(t *Task) (Result, error) {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = driver.AllowMoreTime.Errorf("%w within %v: %w", errTimedOut, a.options.Timeout, err)
 	}
-	t.Remedy = powerCycleRemedy(t.IPU)
+	t.Remedy = t.IPU.LastResort
 	return Failed, err
-}
-
-// powerCycleRemedy is the remedy for an IPU that a reset has not brought back.
-func powerCycleRemedy(ipu *IPU) string {
-	machine, _, remote := ipu.Address.Fabric()
-	if remote {
-		return "reset the partition; if that fails, power-cycle the machine " + machine
-	}
-	return fmt.Sprintf("look for %s in dmesg, then power-cycle the host", ipu.Address)
 }
 
 func (a *attempt) detach() {

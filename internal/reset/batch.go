@@ -60,6 +60,9 @@ func (b *batch) taskFor(address driver.Address) *Task {
 // isSerial reports whether the batch's method allows only one reset at a time.
 func (b *batch) isSerial() bool { return b.tasks[0].Reset.Serial }
 
+// isWholePartition reports whether the batch reaches all of a partition that is not reconfigurable.
+func (b *batch) isWholePartition() bool { return b.tasks[0].Reset.WholePartition }
+
 // blockAll makes an error the obstacle of every task.
 func (b *batch) blockAll(err error) obstacles {
 	var all obstacles

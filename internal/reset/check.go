@@ -25,18 +25,26 @@ func (o obstacles) retryable() bool {
 	return len(o) > 0 && !slices.ContainsFunc(o, isLasting)
 }
 
-// errorFor returns an IPU's own obstacle, or else that of another IPU of its batch.
-func (o obstacles) errorFor(ipu *IPU) error {
+// errorFor returns the obstacle of a task's IPU, or else that of another IPU of its batch.
+func (o obstacles) errorFor(t *Task) error {
 	for _, one := range o {
-		if one.ipu.Address == ipu.Address {
+		if one.ipu.Address == t.IPU.Address {
 			return one.err
 		}
 	}
+	if t.Reset.WholePartition {
+		return fmt.Errorf("the partition is not reconfigurable, so all of its IPUs must be idle, and %s is %w",
+			o[0].ipu, o[0].err)
+	}
 	note := ""
-	if ipu.MatesUnknown && o[0].ipu.MatesUnknown {
+	if t.IPU.MatesUnknown && o[0].ipu.MatesUnknown {
 		note = "; which IPUs share a card is not known, unless the SDK or GCDA_CONFIG_FILE tells"
 	}
-	return fmt.Errorf("its group or card includes %s, which is %w%s", o[0].ipu, o[0].err, note)
+	whole := "group or card"
+	if t.IPU.Address.Remote() {
+		whole = "group"
+	}
+	return fmt.Errorf("its %s includes %s, which is %w%s", whole, o[0].ipu, o[0].err, note)
 }
 
 var errOtherReset = fmt.Errorf("%w: another gc-reset has it", driver.ErrBusy)
@@ -47,7 +55,17 @@ type unknownUseError struct{ reason string }
 func (e unknownUseError) Error() string { return "not known to be idle: " + e.reason }
 func (unknownUseError) Unwrap() error   { return driver.ErrBusy }
 
-func unknownUse(reason string) error { return driver.Force.Errorf("%w", unknownUseError{reason}) }
+// unknownUse returns the obstacle of an IPU that may be in use, or nil if Force overrides that. Whoever is sure of one
+// IPU of a partition need not know of the others, so there it covers only those that were named.
+func (a *attempt) unknownUse(ipu *IPU, reason string) error {
+	switch {
+	case a.isWholePartition() && a.taskFor(ipu.Address) == nil:
+		return unknownUseError{reason + "; only an IPU that is named can be forced"}
+	case a.options.Force:
+		return nil
+	}
+	return driver.Force.Errorf("%w", unknownUseError{reason})
+}
 
 // check surveys the host, and returns what is in the way. Holders may be killed once the wait for them is over.
 func (a *attempt) check(context.Context) obstacles {
@@ -93,6 +111,8 @@ func (a *attempt) checkIPU(ipu *IPU, victims []driver.Holder) error {
 		return errOtherReset
 	case ipu.Absent && t != nil:
 		return fmt.Errorf("%w: %s, so no reset can reach it; %s", driver.ErrLost, ipu.NoAnswer, ipu.Remedy)
+	case ipu.Absent && a.isWholePartition(): // Its job may still have it.
+		return fmt.Errorf("%w: %s; %s", driver.ErrLost, ipu.NoAnswer, ipu.Remedy)
 	case ipu.Absent:
 		return nil
 	}
@@ -104,10 +124,10 @@ func (a *attempt) checkUse(ipu *IPU, victims []driver.Holder) error {
 	switch {
 	case ipu.Use == driver.Idle:
 		return nil
-	case ipu.Use != driver.Busy && (a.options.Force || a.evicted[ipu.Address]):
+	case ipu.Use != driver.Busy && a.evicted[ipu.Address]:
 		return nil // After an eviction, the attach shows whether the last holder has gone.
 	case ipu.Use != driver.Busy:
-		return unknownUse(ipu.Reason)
+		return a.unknownUse(ipu, ipu.Reason)
 	}
 
 	busy := fmt.Errorf("%w: %s", driver.ErrBusy, ipu.Who())
@@ -144,12 +164,12 @@ func (a *attempt) checkUnattached(ipu *IPU, attachErr error) error {
 // checkEvidence accepts an IPU that is not attached only if a complete search found no holder.
 func (a *attempt) checkEvidence(ipu *IPU) error {
 	switch {
-	case a.options.Force || ipu.Absent:
+	case ipu.Absent:
 		return nil
 	case ipu.Use != driver.Idle:
-		return unknownUse(ipu.Reason)
+		return a.unknownUse(ipu, ipu.Reason)
 	case ipu.Unconfirmed != "":
-		return unknownUse("it could not be attached, and " + ipu.Unconfirmed)
+		return a.unknownUse(ipu, "it could not be attached, and "+ipu.Unconfirmed)
 	}
 	return nil
 }
@@ -176,7 +196,7 @@ func (a *attempt) recheck(t *Task) error {
 		}
 		err := cmp.Or(a.checkUse(ipu, nil), a.checkEvidence(ipu))
 		if err != nil {
-			return obstacles{{ipu, err}}.errorFor(t.IPU)
+			return obstacles{{ipu, err}}.errorFor(t)
 		}
 	}
 	return nil

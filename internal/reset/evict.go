@@ -30,7 +30,8 @@ func (a *attempt) evict(ctx context.Context) obstacles {
 	return a.endHolders(ctx)
 }
 
-// victims returns the holders of the IPUs that were named. Holders of a card's other IPU are never killed.
+// victims returns the holders of the IPUs that were named. Those of the other IPUs of a card or a partition are never
+// killed.
 func (a *attempt) victims(state State) []driver.Holder {
 	named := make([]driver.Address, len(a.tasks))
 	for i, t := range a.tasks {
@@ -69,8 +70,11 @@ func (a *attempt) evictTimeout() time.Duration {
 }
 
 func (a *attempt) explainSurvivor(blocked obstacles) obstacles {
-	blocked[0].err = fmt.Errorf("%w, %v after the first signal; if SIGKILL does not end a holder, power-cycle the host",
-		blocked[0].err, a.evictTimeout())
+	remedy := "if SIGKILL does not end a holder, power-cycle the host"
+	if ipu := blocked[0].ipu; ipu.Address.Remote() {
+		remedy = ipu.LastResort
+	}
+	blocked[0].err = fmt.Errorf("%w, %v after the first signal; %s", blocked[0].err, a.evictTimeout(), remedy)
 	return blocked
 }
 

@@ -15,13 +15,20 @@ const releaseTime = 5 * time.Second
 // Hold is an attempt that has stopped just before the reset, so that its caller can test the IPU first.
 // One goroutine uses it at a time.
 type Hold struct {
-	attempt     *attempt
-	task        *Task
-	stopShowing func() // nil until the IPU is first detached
+	*heldBatch
+	task *Task
 }
 
-// Hold locks, checks and attaches each IPU as Run would. Each batch must reach one IPU, and the options must not kill.
-// A task that gets no hold is refused, which is not logged.
+// A heldBatch is what the holds of one batch share. There are several in a partition that is not reconfigurable.
+type heldBatch struct {
+	mu          sync.Mutex
+	attempt     *attempt
+	stopShowing func() // nil until the IPUs are first detached
+	releasing   sync.Once
+}
+
+// Hold locks, checks and attaches each IPU as Run would. The options must not kill. A task that gets no hold is
+// refused, which is not logged.
 func (p *Plan) Hold(ctx context.Context) map[*Task]*Hold {
 	attempts := make([]*attempt, len(p.batches))
 	var taking sync.WaitGroup // Batches that are checked at once share a survey.
@@ -40,22 +47,32 @@ func (p *Plan) Hold(ctx context.Context) map[*Task]*Hold {
 
 	holds := map[*Task]*Hold{}
 	for _, a := range attempts {
-		t := a.tasks[0]
 		if a.blocked != nil {
 			a.release()
-			t.end(Refused, a.blocked.errorFor(t.IPU))
-			continue
 		}
-		holds[t] = &Hold{attempt: a, task: t}
+		held := &heldBatch{attempt: a}
+		for _, t := range a.tasks {
+			if a.blocked != nil {
+				t.end(Refused, a.blocked.errorFor(t))
+			} else {
+				holds[t] = &Hold{held, t}
+			}
+		}
 	}
 	return holds
 }
 
 // Attachment returns nil if the IPU could not be attached, or has been handed over.
-func (h *Hold) Attachment() driver.Attachment { return h.attempt.attached[h.task.IPU.Address] }
+func (h *Hold) Attachment() driver.Attachment {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.attempt.attached[h.task.IPU.Address]
+}
 
 // HandOver checks again that the IPU is free, and leaves it detached for a tool that attaches by itself.
 func (h *Hold) HandOver(ctx context.Context) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	defer h.attempt.detach()
 	return h.attachAfresh(ctx)
 }
@@ -78,7 +95,7 @@ func (h *Hold) attachAfresh(ctx context.Context) error {
 			return ctx.Err()
 		}
 		if !blocked.retryable() || time.Now().After(giveUp) {
-			return blocked.errorFor(h.task.IPU)
+			return blocked.errorFor(h.task)
 		}
 		deadline.PauseToRetry(ctx, giveUp)
 	}
@@ -86,6 +103,8 @@ func (h *Hold) attachAfresh(ctx context.Context) error {
 
 // Reset takes the remaining steps, and gives the task its outcome. It cannot be interrupted.
 func (h *Hold) Reset() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	a := h.attempt
 	err := h.attachAfresh(context.Background())
 	if a.isSerial() {
@@ -102,10 +121,12 @@ func (h *Hold) Reset() {
 	a.reset(h.task, a.state)
 }
 
-// Release ends the hold.
+// Release ends the hold, and any other of its batch.
 func (h *Hold) Release() {
-	if h.stopShowing != nil {
-		h.stopShowing()
-	}
-	h.attempt.release()
+	h.releasing.Do(func() {
+		if h.stopShowing != nil {
+			h.stopShowing()
+		}
+		h.attempt.release()
+	})
 }

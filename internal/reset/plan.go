@@ -39,7 +39,7 @@ func (p *Plan) Preview() map[*Task]Outcome {
 		for _, t := range b.tasks {
 			outcome := t.Outcome
 			if b.blocked != nil {
-				outcome.end(Refused, b.blocked.errorFor(t.IPU))
+				outcome.end(Refused, b.blocked.errorFor(t))
 			}
 			outcomes[t] = outcome
 		}
@@ -144,7 +144,7 @@ func (p *Plan) refuseUnfinished(ctx context.Context, b *batch) {
 		case ctx.Err() != nil:
 			p.logOutcome(t, Refused, errInterrupted)
 		default:
-			p.logOutcome(t, Refused, b.blocked.errorFor(t.IPU))
+			p.logOutcome(t, Refused, b.blocked.errorFor(t))
 		}
 	}
 }

@@ -63,6 +63,8 @@ type IPU struct {
 	// Failure is its worst fault, and Remedy what to do about that. They are empty unless the IPU has failed.
 	// A reset that is under way, a drain and the SDK's list do not count here.
 	Failure, Remedy string
+	// LastResort is what to do if a reset does not bring it back.
+	LastResort string
 }
 
 func (i *IPU) String() string { return fmt.Sprintf("IPU %d (%s)", i.ID, i.Address) }

@@ -21,7 +21,7 @@ const (
 // A defect is what is wrong with an IPU after a reset.
 type defect struct {
 	message   string
-	remedy    string // "" for a power cycle
+	remedy    string // "" for the last resort
 	transient bool   // an IPU that is still coming back looks like this
 }
 
@@ -43,7 +43,7 @@ func (a *attempt) verify(t *Task, before State) (Result, error) {
 			return OK, nil
 		}
 		if isLast || !found.transient {
-			t.Remedy = cmp.Or(found.remedy, powerCycleRemedy(t.IPU))
+			t.Remedy = cmp.Or(found.remedy, t.IPU.LastResort)
 			return Failed, errors.New("after the reset, " + found.message)
 		}
 		time.Sleep(settlePeriod)
@@ -73,7 +73,11 @@ func findDefect(t *Task, before, after State) *defect {
 		found := cmp.Or(compareOnBus(was, is), compareInSDK(was, is, after.SDKError))
 		switch {
 		case found != nil && !isOwn:
-			found.message = fmt.Sprintf("%s on the same card is unhealthy: %s", is, found.message)
+			where := "on the same card"
+			if t.Reset.WholePartition {
+				where = "in the same partition"
+			}
+			found.message = fmt.Sprintf("%s %s is unhealthy: %s", is, where, found.message)
 			return found
 		case found != nil:
 			return found

@@ -49,3 +49,17 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }
+
+// IsShellWord reports whether a shell takes the text as one word, and expands nothing in it.
+func IsShellWord(text string) bool {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/"
+	return text != "" && strings.Trim(text, plain) == ""
+}
+
+// ForShell quotes the text if need be, for a command that the reader may copy.
+func ForShell(text string) string {
+	if IsShellWord(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

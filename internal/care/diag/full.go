@@ -279,10 +279,27 @@ func (r *fullRun) underLoad(ctx context.Context, name string, subjects []*subjec
 			s.addLoadTest(check)
 			if check.Result != Pass {
 				r.lookAfterTests(s.ctx, s)
-				s.resetIfLoaded()
+				r.resetEarly(s, check)
 			}
 		})
 	})
+}
+
+// resetEarly resets an IPU while others are still under load. In a partition that is not reconfigurable it must wait for
+// them, so they are stopped if it is in trouble.
+func (r *fullRun) resetEarly(s *subject, check Check) {
+	if !s.Device.InFixedPartition() {
+		s.resetIfLoaded()
+		return
+	}
+	if check.Result != Fail && s.halted() == nil {
+		return
+	}
+	for _, other := range r.subjects {
+		if other != s {
+			other.halt(fmt.Errorf("%s must be reset, and the partition is not reconfigurable", s.Device))
+		}
+	}
 }
 
 // describe names IPUs, as in "IPU 0-3".

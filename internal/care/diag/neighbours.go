@@ -18,9 +18,9 @@ func modelOf(d *devicemgr.Device) string { return cmp.Or(d.Board, d.PCIDevice) }
 
 // A trait is something in which the cards of one model should agree.
 type trait struct {
-	name   string
-	remedy string
-	of     func(*devicemgr.Device) string // "" if it is not known
+	name              string
+	remedy, podRemedy string
+	of                func(*devicemgr.Device) string // "" if it is not known
 	// accepted returns the values that the settings allow, however many cards have another.
 	accepted func(*host.Settings) []string
 }
@@ -28,8 +28,9 @@ type trait struct {
 var traits = []trait{
 	{
 		name: "firmware", remedy: "install the same firmware on every card, or list both versions in expect_firmware",
-		of:       func(d *devicemgr.Device) string { return d.Firmware },
-		accepted: func(s *host.Settings) []string { return s.ExpectFirmware },
+		podRemedy: "install the same firmware on every machine, or list both versions in expect_firmware",
+		of:        func(d *devicemgr.Device) string { return d.Firmware },
+		accepted:  func(s *host.Settings) []string { return s.ExpectFirmware },
 	},
 	{
 		name: "driver", remedy: "install the same driver everywhere, or list both versions in expect_driver",
@@ -38,8 +39,9 @@ var traits = []trait{
 	},
 	{
 		name: "best link", remedy: "move the card to a slot like the others, or check the slot's firmware settings",
-		of:       bestLink,
-		accepted: func(*host.Settings) []string { return nil },
+		podRemedy: restartMachine,
+		of:        bestLink,
+		accepted:  func(*host.Settings) []string { return nil },
 	},
 }
 
@@ -71,7 +73,7 @@ func countTraits(devices []devicemgr.Device) traitCounts {
 func (c traitCounts) check(d *devicemgr.Device, settings *host.Settings) Check {
 	const name = "neighbours"
 	var compared, differences []string
-	var remedy string
+	var remedy, podRemedy string
 	for _, t := range traits {
 		own := t.of(d)
 		subject := peers.Subject{Model: modelOf(d), Property: t.name}
@@ -85,12 +87,13 @@ func (c traitCounts) check(d *devicemgr.Device, settings *host.Settings) Check {
 				differences = append(differences,
 					fmt.Sprintf("its %s is %s, against %s on %s", t.name, own, other, words.Count(counts[other], "IPU")))
 				remedy = cmp.Or(remedy, t.remedy)
+				podRemedy = cmp.Or(podRemedy, t.podRemedy, t.remedy)
 			}
 		}
 	}
 	switch {
 	case differences != nil:
-		return failed(name, strings.Join(differences, "; "), remedy)
+		return failed(name, strings.Join(differences, "; "), remedy).onPod(podRemedy)
 	case compared == nil:
 		return skipped(name, "there is no other IPU of its model with values to compare", "")
 	}

@@ -28,11 +28,17 @@ func Quick(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot, devi
 	neighbours := countTraits(snapshot.Devices)
 	for i, result := range report.Devices {
 		d := withoutOldVersions(devices[i], snapshot)
+		if machine := snapshot.SilentMachine(d); machine != "" { // That is one failure, and the host has it.
+			result.NotRun = fmt.Errorf("the machine %s does not answer", machine)
+			result.Checks = []Check{}
+			result.conclude()
+			continue
+		}
+		result.add(checkSetup(d, verdicts), checkHealth(d, snapshot.Simulated))
+		if !d.Address.Remote() {
+			result.add(checkLink(d), checkErrorTotals(d))
+		}
 		result.add(
-			checkSetup(d, verdicts),
-			checkHealth(d, snapshot.Simulated),
-			checkLink(d),
-			checkErrorTotals(d),
 			checkVersion("firmware", d.Firmware, h.Settings.ExpectFirmware),
 			checkVersion("driver", d.DriverVersion, h.Settings.ExpectDriver),
 			neighbours.check(d, &h.Settings),
@@ -61,8 +67,13 @@ func withoutOldVersions(d devicemgr.Device, snapshot *telemetry.Snapshot) *devic
 // checkHost leaves out a problem that only other IPUs have.
 func checkHost(snapshot *telemetry.Snapshot, verdicts []doctor.Verdict, devices []devicemgr.Device) []Check {
 	checks := []Check{passed("health", "no findings")}
-	if len(snapshot.Findings) > 0 {
-		checks[0] = failedBy("health", snapshot.Findings)
+	findings := slices.DeleteFunc(slices.Clone(snapshot.Findings), func(f devicemgr.Finding) bool {
+		return slices.ContainsFunc(verdicts, func(v doctor.Verdict) bool { return slices.Contains(v.Explains, f) })
+	})
+	if len(findings) > 0 {
+		checks[0] = failedBy("health", findings)
+	} else if len(snapshot.Findings) > 0 {
+		checks = nil
 	}
 	results := map[doctor.Level]Result{doctor.OK: Pass, doctor.Note: Skipped, doctor.Problem: Fail}
 	for _, v := range verdicts {
@@ -188,7 +199,8 @@ func checkVersion(name, version string, expected host.Versions) Check {
 	wanted := strings.Join(expected, " or ")
 	switch {
 	case version == "":
-		return skipped(name, "its version is not known", "check that the driver is loaded, and name the SDK with --sdk-bin")
+		check := skipped(name, "its version is not known", "check that the driver is loaded, and name the SDK with --sdk-bin")
+		return check.onPod("run the SDK's gc-inventory by hand to see whether it gives one")
 	case len(expected) == 0:
 		return skipped(name, fmt.Sprintf("it has %s, and %s is not set", version, setting), "")
 	case !slices.Contains(expected, version):

@@ -42,6 +42,8 @@ type Check struct {
 
 	// blamesCard marks a failure that the card has caused, rather than the host, the SDK or we.
 	blamesCard bool
+	// podRemedy takes the place of Remedy for an IPU of an IPU-POD. It goes through devicemgr.Device.FillIn.
+	podRemedy string
 }
 
 func passed(name, format string, args ...any) Check {
@@ -62,6 +64,12 @@ func blaming(check Check) Check {
 	return check
 }
 
+// onPod gives a check another remedy for an IPU of an IPU-POD.
+func (c Check) onPod(remedy string) Check {
+	c.podRemedy = remedy
+	return c
+}
+
 // Device is the diagnosis of one IPU.
 type Device struct {
 	ID      int            `json:"id"`
@@ -80,12 +88,20 @@ type Device struct {
 	// Blamed are the failed checks of the full level that are the card's own fault.
 	Blamed []string `json:"-"`
 
+	ipu *devicemgr.Device
 	// These name the IPU in the history. Unlike Serial, cardSerial is empty if several boards have it.
 	cardSerial string
 	boardIndex *int
 }
 
-func (d *Device) add(checks ...Check) { d.Checks = append(d.Checks, checks...) }
+func (d *Device) add(checks ...Check) {
+	for _, check := range checks {
+		if d.Address.Remote() && check.podRemedy != "" {
+			check.Remedy = d.ipu.FillIn(check.podRemedy)
+		}
+		d.Checks = append(d.Checks, check)
+	}
+}
 
 // conclude sets the result. An IPU passes if its level ran and no check failed.
 func (d *Device) conclude() {
@@ -134,6 +150,7 @@ func NewReport(snapshot *telemetry.Snapshot, devices []devicemgr.Device) *Report
 		d := &devices[i]
 		report.Devices = append(report.Devices, &Device{
 			ID: d.ID, Address: d.Address, Serial: d.Serial, cardSerial: snapshot.SerialOf(d), boardIndex: d.BoardIndex,
+			ipu: d,
 		})
 	}
 	return report

@@ -70,8 +70,9 @@ func (r *fullRun) checkSpeed(name string, s *subject, measures ...measure) Check
 	}
 	switch {
 	case slow != nil:
-		return failed(name, "it is far slower: "+strings.Join(slow, "; "),
+		check := failed(name, "it is far slower: "+strings.Join(slow, "; "),
 			"check the card's airflow, power cables and power cap; if it is slow in another slot too, replace it")
+		return check.onPod("check the airflow and the power of the machine MACHINE, and the network to it")
 	case normal != nil:
 		return passed(name, "%s", strings.Join(normal, "; "))
 	case alone != nil:

@@ -79,7 +79,7 @@ func (r *fullRun) onChip(
 	case errors.Is(err, context.Canceled):
 		return skipped(name, fmt.Sprintf("the test was stopped: %v", s.halted()), "")
 	}
-	return blaming(failed(name, err.Error(), replaceRemedy))
+	return blaming(failed(name, err.Error(), replaceRemedy).onPod(restartMachine))
 }
 
 // A chipTest is a chip, and the program that the tests load on it.

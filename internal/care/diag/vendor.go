@@ -15,26 +15,44 @@ import (
 
 // A vendorTest is a check that one of the SDK's tools makes.
 type vendorTest struct {
-	name, tool string
-	remedy     string
+	name, tool        string
+	remedy, podRemedy string
 }
 
+// restartMachine is the remedy for an IPU of an IPU-POD that is itself to blame.
+const restartMachine = "once no job is on the machine MACHINE, restart it; if the IPU fails again, have it repaired"
+
 var (
-	linksTest = vendorTest{"ipu-links", sdk.LinksTool,
-		"with the host off, reseat the IPU-Link cables; if the same link fails again, replace its cable"}
-	hostTrafficTest = vendorTest{"host-traffic", sdk.HostTrafficTool,
-		"with the host off, reseat the card; if it fails in another slot too, replace it"}
-	ipuTrafficTest = vendorTest{"ipu-traffic", sdk.IPUTrafficTool,
-		"with the host off, check the IPU-Link cables between the two IPUs"}
-	syncTest = vendorTest{"sync", sdk.SyncTool,
-		"look in dmesg and power-cycle the host; if it fails again, replace the card"}
-	powerTest = vendorTest{"power", sdk.PowerTool,
-		"check the card's power cables and airflow; if it fails again, replace the card"}
+	linksTest = vendorTest{
+		name: "ipu-links", tool: sdk.LinksTool,
+		remedy: "with the host off, reseat the IPU-Link cables; if the same link fails again, replace its cable",
+	}
+	hostTrafficTest = vendorTest{
+		name: "host-traffic", tool: sdk.HostTrafficTool,
+		remedy:    "with the host off, reseat the card; if it fails in another slot too, replace it",
+		podRemedy: "check the RDMA network between this host and the machine MACHINE, and try from another host",
+	}
+	ipuTrafficTest = vendorTest{
+		name: "ipu-traffic", tool: sdk.IPUTrafficTool,
+		remedy: "with the host off, check the IPU-Link cables between the two IPUs",
+		podRemedy: "once no job is in the partition, retrain its links with vipu reset partition PARTITION; " +
+			"if it fails again, check the IPU-Link cables of the machine MACHINE",
+	}
+	syncTest = vendorTest{
+		name: "sync", tool: sdk.SyncTool,
+		remedy:    "look in dmesg and power-cycle the host; if it fails again, replace the card",
+		podRemedy: restartMachine,
+	}
+	powerTest = vendorTest{
+		name: "power", tool: sdk.PowerTool,
+		remedy:    "check the card's power cables and airflow; if it fails again, replace the card",
+		podRemedy: "check the power supplies and the airflow of the machine MACHINE; if it fails again, have it repaired",
+	}
 )
 
 // failure blames the card only for what the tool reports. A tool may exit with an error because of how we called it.
 func (t vendorTest) failure(result sdk.TestResult) Check {
-	check := failed(t.name, result.Failure, t.remedy)
+	check := failed(t.name, result.Failure, t.remedy).onPod(t.podRemedy)
 	check.blamesCard = result.Reported
 	return check
 }
@@ -128,8 +146,10 @@ func (s *subject) noteStart(err error) {
 }
 
 func (r *fullRun) timedOut(name, what string) Check {
-	return failed(name, fmt.Sprintf("%s did not end within %v", what, r.Timeout),
-		"if it is only slow, give a longer --timeout; otherwise look in dmesg, and power-cycle the host")
+	const ifSlow = "if it is only slow, give a longer --timeout; otherwise "
+	message := fmt.Sprintf("%s did not end within %v", what, r.Timeout)
+	check := failed(name, message, ifSlow+"look in dmesg, and power-cycle the host")
+	return check.onPod(ifSlow + "check the machine MACHINE and the network to it")
 }
 
 // handOverAll says why a tool that needs all of the IPUs cannot run.

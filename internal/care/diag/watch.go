@@ -133,7 +133,7 @@ func (w *watch) compareLinks(d *devicemgr.Device) {
 	case now.Degraded():
 		message := fmt.Sprintf("its link dropped from %s to %s",
 			driver.DescribeLink(w.first.LinkSpeed, w.first.LinkWidth), driver.DescribeLink(d.LinkSpeed, d.LinkWidth))
-		w.fail(blaming(failed(stableLinkCheck, message, reseatRemedy(d.Address))))
+		w.fail(blaming(failed(stableLinkCheck, message, reseatRemedy(d.Address)).onPod(restartMachine)))
 	case len(d.SwitchLinks) > len(w.first.SwitchLinks), d.Degraded() && w.first.Suspended:
 		w.fail(blaming(failedBy(stableLinkCheck, findingsOf(d, devicemgr.LinkDegraded))))
 	}
@@ -202,11 +202,14 @@ func (w *watch) judgeLink() Check {
 
 // judgeErrors goes by the look after the tests, since counters and the IPU's error state last until a reset.
 func (w *watch) judgeErrors(loadTestPassed bool) Check {
+	isRemote := w.first.Address.Remote()
 	switch {
-	case !hasCounters(w.first):
+	case !isRemote && !hasCounters(w.first):
 		return skipped(newErrorsCheck, uncounted, "")
 	case !loadTestPassed:
 		return skipped(newErrorsCheck, errUnproven.Error(), "")
+	case isRemote:
+		return w.judgeErrorState()
 	case w.last == nil || !keptCounting(w.first, w.last):
 		return skipped(newErrorsCheck, "its error counters were not read after the tests", "")
 	case w.first.InSDK && !w.last.InSDK, !w.first.FaultUnread && w.last.FaultUnread:
@@ -214,6 +217,14 @@ func (w *watch) judgeErrors(loadTestPassed bool) Check {
 			"run the SDK's gc-inventory by hand to see why")
 	}
 	return passed(newErrorsCheck, "its error counters did not rise")
+}
+
+// judgeErrorState is for an IPU of an IPU-POD, which has no counters whose meaning is known.
+func (w *watch) judgeErrorState() Check {
+	if w.last == nil || w.last.Contact != devicemgr.Answering || w.last.FaultUnread {
+		return skipped(newErrorsCheck, "it gave no error state after the tests", "run the SDK's gc-inventory by hand to see why")
+	}
+	return passed(newErrorsCheck, "it reports no error after the tests")
 }
 
 func hasCounters(d *devicemgr.Device) bool {

@@ -46,6 +46,8 @@ type Verdict struct {
 	Found, Remedy string
 	// IDs are the IPUs that have a problem. They are nil if the whole host has it.
 	IDs []int
+	// Explains lists the host's findings that are the same problem.
+	Explains []devicemgr.Finding
 }
 
 func pass(format string, args ...any) Verdict {
@@ -68,12 +70,13 @@ type doctor struct {
 	host     *host.Host
 	snapshot *telemetry.Snapshot
 	cards    []devicemgr.Device // the IPUs on this host's own bus
+	onPod    bool               // it is a host of an IPU-POD
 }
 
 // Examine runs the checks that apply to a host. The verdicts' text is safe to show.
 func Examine(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot) []Verdict {
 	cards := slices.DeleteFunc(snapshot.Present(), func(d devicemgr.Device) bool { return d.Address.Remote() })
-	d := doctor{host: h, snapshot: snapshot, cards: cards}
+	d := doctor{host: h, snapshot: snapshot, cards: cards, onPod: h.IsOfPod(&snapshot.Host)}
 	onLinux := !snapshot.Simulated
 	live := onLinux && !h.Captured // a capture has no nodes, and is not written to
 	hasCards := onLinux && len(d.cards) > 0
@@ -82,18 +85,29 @@ func Examine(ctx context.Context, h *host.Host, snapshot *telemetry.Snapshot) []
 	if !h.Captured {
 		answer, unanswered = h.AskExporter(ctx, driver.Changes)
 	}
+	var partition Verdict
+	if d.onPod {
+		partition = d.checkPartition(ctx)
+	}
+	machines := d.checkMachines()
+	// A problem of the IPU-POD is reported once, and not again by the checks that it makes fail.
+	isExplained := (partition.Level == Problem || machines.Level == Problem) && len(snapshot.Present()) == 0
 	checks := []struct {
 		name    string
 		applies bool
 		run     func() Verdict
 	}{
-		{Devices, true, d.checkDevices},
+		{Devices, !isExplained, d.checkDevices},
+		{"partition", partition.Level != "", func() Verdict { return partition }},
+		{"machines", machines.Level != "", func() Verdict { return machines }},
+		{"RDMA", d.onPod && onLinux, d.checkRDMA},
+		{LockedMemory, d.onPod && live, checkLockedMemory},
 		{"driver", hasCards, d.checkDriver},
 		{"nodes", hasCards && live, d.checkNodes},
 		{"permissions", hasCards && live, d.checkPermissions},
-		{"holders", len(snapshot.Devices) > 0, d.checkHolders},
-		{"SDK", onLinux, d.checkSDK},
-		{"sensors", len(snapshot.Devices) > 0, d.checkSensors},
+		{"holders", len(snapshot.Devices) > 0 && !isExplained, d.checkHolders},
+		{"SDK", onLinux && !isExplained, d.checkSDK},
+		{"sensors", len(snapshot.Devices) > 0 && !isExplained, d.checkSensors},
 		{"container", live, d.checkContainer},
 		{"settings", onLinux && len(snapshot.Devices) > 0, d.checkSettings},
 		{"reset log", live, d.checkResetLog},
@@ -154,13 +168,18 @@ func (d doctor) finding(code devicemgr.Code) devicemgr.Finding {
 }
 
 func (d doctor) checkDevices() Verdict {
+	if len(d.snapshot.Devices) == 0 && d.onPod {
+		return problem("none: only the SDK can list those of an IPU-POD", "see SDK, below")
+	}
 	if len(d.snapshot.Devices) == 0 {
 		return problem("none: no PCI device has vendor id 1d95, and no SDK lists an IPU-POD",
 			"look for the cards with lspci -d 1d95:, name an IPU-POD's SDK with --sdk-bin, or try --sim demo")
 	}
 	if !d.snapshot.Healthy() {
 		level := note
-		_, failed := matching(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Health == devicemgr.Failed })
+		_, failed := matching(d.snapshot.Devices, func(device *devicemgr.Device) bool {
+			return device.Health == devicemgr.Failed && d.snapshot.SilentMachine(device) == ""
+		})
 		if failed != nil {
 			level = problem
 		}
@@ -255,7 +274,9 @@ func (d doctor) checkSensors() Verdict {
 			"so its energy is not counted and overheating goes unseen", d.howToMonitor(first))
 	}
 	for _, quantity := range []driver.Quantity{driver.DieCelsius, driver.BoardWatts, driver.ClockHertz} {
-		ipus, first := matching(d.snapshot.Devices, func(d *devicemgr.Device) bool { return d.Missing[quantity] != "" })
+		ipus, first := matching(d.snapshot.Devices, func(device *devicemgr.Device) bool {
+			return device.Missing[quantity] != "" && d.snapshot.SilentMachine(device) == ""
+		})
 		if first != nil {
 			return note(fmt.Sprintf("no %s for %s", quantity, ipus), first.Missing[quantity])
 		}
@@ -304,6 +325,10 @@ func (d doctor) checkContainer() Verdict {
 	if !d.inContainer() {
 		return pass("no sign of one")
 	}
+	if d.onPod && len(d.cards) == 0 {
+		return note("this is a container, which may hide processes and the RDMA devices",
+			"start it with --pid=host, and with the arguments of gc-info --container-args")
+	}
 	return note("this is a container, which may hide processes and devices",
 		"share the host's pid namespace (--pid=host, hostPID: true), "+
 			"add SYS_PTRACE and DAC_READ_SEARCH, and pass in /dev/ipu*")
@@ -313,9 +338,8 @@ func (d doctor) checkSettings() Verdict {
 	switch {
 	case d.snapshot.Expected > 0:
 		return pass("expecting %s", words.Count(d.snapshot.Expected, "IPU"))
-	case slices.ContainsFunc(d.snapshot.Devices, func(d devicemgr.Device) bool { return d.Address.Remote() }):
-		return note("no IPUs are expected, so one that leaves the IPU-POD's partition goes unnoticed",
-			"if the partition is meant to stay, save the output of gc-info --print-config as "+host.SettingsPath)
+	case d.onPod:
+		return pass("expecting the IPUs that the partition has")
 	}
 	return pass("expecting the cards of the record")
 }
@@ -336,7 +360,7 @@ func (d doctor) checkExporter(answer host.Answer, err error) Verdict {
 	case err != nil:
 		return note("its answers are not used: "+err.Error(),
 			"see its log; it must run as root or as the packaged service, with the settings that you use")
-	case answer.Lacks != "":
+	case answer.Lacks != "" && !d.host.LacksPartition(&d.snapshot.Host):
 		return note("it answers, but commands must look for themselves too, because "+answer.Lacks,
 			"if this lasts, see its log, and check that its user may run the SDK and open the nodes")
 	}

@@ -40,6 +40,8 @@ func (d doctor) checkRecord(exporter host.Answer) Verdict {
 	case denied != nil && os.Geteuid() == 0, denied == nil && view.WriteErr != nil:
 		return note("it cannot be written, so no failure or drain is recorded: "+cmp.Or(denied, view.WriteErr).Error(),
 			"check that "+dir+" is on a file system that is writable and not full")
+	case absent != nil && denied != nil && d.onPod:
+		return note("there is none yet, so failures are not counted", "start gc-exporter, or run sudo gc-card once")
 	case absent != nil && denied != nil:
 		return note("there is none yet, so a card that is lost across a reboot goes unnoticed",
 			"start gc-exporter, or run sudo gc-card once")

@@ -31,3 +31,19 @@ func Advice(err error) string {
 	}
 	return "; " + advice[hinted.Hint]
 }
+
+// podAdvice takes the place of the advice that names a method which works only on cards.
+var podAdvice = map[driver.Hint]string{
+	driver.NameSDKOrUseOtherMethod: advice[driver.NameSDK],
+	driver.FixSDKOrUseOtherMethod:  "gc-info --doctor says what is wrong",
+	driver.UseOtherMethod:          "gc-info --health says what is wrong",
+}
+
+// AdviceFor is Advice for an error about one IPU.
+func AdviceFor(address driver.Address, err error) string {
+	hinted, ok := errors.AsType[*driver.HintError](err)
+	if ok && address.Remote() && podAdvice[hinted.Hint] != "" {
+		return "; " + podAdvice[hinted.Hint]
+	}
+	return Advice(err)
+}

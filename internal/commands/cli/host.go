@@ -127,6 +127,15 @@ func flagOrVariable(c *urfave.Context, flag, variable string) string {
 	return os.Getenv(variable)
 }
 
+// RequirePartition returns an error if the manager has looked, and found no IPU because no partition is chosen.
+func (h *Host) RequirePartition() error {
+	surveyed := h.Manager.Host()
+	if surveyed.Sources.Bus.Time.IsZero() || !h.LacksPartition(&surveyed) {
+		return nil
+	}
+	return h.NoIPUs(&surveyed)
+}
+
 // NoIPUs is the error for a host that has none. It says where we looked.
 func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
 	switch {
@@ -134,9 +143,14 @@ func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
 		return ExitNoDevice.Errorf("no IPUs: %s", cmp.Or(surveyed.SDKError(), "the IPU-POD has no partition that you may see"))
 	case h.Simulated && surveyed.Sources.SDK != nil:
 		return ExitNoDevice.Errorf("no IPUs: %s", surveyed.Sources.SDK.Error)
-	case h.NamesOnlyController():
+	case h.LacksPartition(surveyed):
 		return ExitNoDevice.Errorf("no IPUs: no partition of the IPU-POD is chosen; gc-info --all-partitions lists them, "+
 			"and %s chooses one", sdk.PartitionVariable)
+	case h.IsOfPod(surveyed) && surveyed.Sources.SDK == nil:
+		return ExitNoDevice.Errorf("no IPUs: only the SDK can list those of an IPU-POD; name it with --sdk-bin")
+	case h.IsOfPod(surveyed):
+		return ExitNoDevice.Errorf("no IPUs: %s; gc-info --doctor checks the partition and the network",
+			cmp.Or(surveyed.SDKError(), "the SDK lists none"))
 	}
 	sdkNote := "there is no SDK to ask for an IPU-POD (no gc-inventory on PATH, no --sdk-bin)"
 	if source := surveyed.Sources.SDK; source != nil && h.SDK != nil {

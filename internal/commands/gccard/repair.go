@@ -1,6 +1,7 @@
 package gccard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,7 @@ func runRepair(c *urfave.Context) error {
 		cli.NoteSimulated(c, h.Name)
 	}
 	report, err := repairHost(c, h, list)
+	err = cmp.Or(h.RequirePartition(), err)
 	if err != nil {
 		return err
 	}

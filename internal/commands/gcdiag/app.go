@@ -95,6 +95,7 @@ func run(c *urfave.Context) error {
 		return err
 	}
 	err = printReport(c, report)
+	noteLockedMemory(c, report)
 	noteDrains(c, report)
 	if err != nil {
 		return err
@@ -108,10 +109,12 @@ func runQuick(c *urfave.Context, h *cli.Host, list string, level diag.Level) (*d
 		return nil, err
 	}
 	devices := snapshot.Devices
-	if len(devices) == 0 && len(snapshot.Findings) == 0 {
+	if len(devices) == 0 && len(snapshot.Findings) == 0 && !h.IsOfPod(&snapshot.Host) {
 		return nil, h.NoIPUs(&snapshot.Host)
 	}
-	if list != "" {
+	if len(snapshot.Present()) == 0 && h.IsOfPod(&snapshot.Host) { // The host's checks say why.
+		devices = nil
+	} else if list != "" {
 		targets, err := snapshot.Select(list)
 		if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/care/diag"
+	"example.com/gctools/internal/care/doctor"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/words"
 )
@@ -33,6 +34,15 @@ func printReport(c *urfave.Context, report *diag.Report) error {
 		cli.Note(c, "%s", summarize(report))
 	}
 	return err
+}
+
+// noteLockedMemory gives the warning that the overview would show only as a skipped check.
+func noteLockedMemory(c *urfave.Context, report *diag.Report) {
+	for _, check := range report.HostChecks {
+		if check.Name == doctor.LockedMemory && check.Result == diag.Skipped {
+			cli.Note(c, "warning: %s", explain(check))
+		}
+	}
 }
 
 // noteDrains says which IPUs the test took out of service, or returned to it.

@@ -2,6 +2,7 @@
 package gcreset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -142,6 +143,7 @@ func reset(c *urfave.Context, host *cli.Host, request devicemgr.ResetRequest) er
 	}
 
 	plan, err := host.Manager.PlanReset(c.Context, request)
+	err = cmp.Or(host.RequirePartition(), err)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (r *report) printNotes(c *urfave.Context, plan *devicemgr.ResetPlan) {
 func (r *report) addAdvice() {
 	for i := range r.Devices {
 		d := &r.Devices[i]
-		advice := cli.Advice(d.Err)
+		advice := cli.AdviceFor(d.Address, d.Err)
 		if d.Result == resetlog.Failed && advice != "" {
 			d.Remedy = strings.TrimPrefix(advice, "; ") + "; otherwise " + d.Remedy
 		} else {
@@ -113,7 +113,7 @@ func (r *report) printPlan(c *urfave.Context, w io.Writer, request devicemgr.Res
 			plan = fmt.Sprintf("kill %s, then reset", join(d.Holders, " and "))
 		}
 		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\n", d.ID, d.Address, describeMethod(string(d.Method), d.Parity, d.Memory),
-			cmp.Or(join(d.Affects, ","), "-"), cli.PrintableLines(plan))
+			cmp.Or(describeAffected(d), "-"), cli.PrintableLines(plan))
 	}
 }
 
@@ -128,7 +128,7 @@ func (r *report) printSuccesses(w io.Writer) {
 			parts = append(parts, "killed "+join(d.Killed, " and "))
 		}
 		if len(d.Affects) > 0 {
-			parts = append(parts, "also affected "+join(d.Affects, ","))
+			parts = append(parts, "also affected "+describeAffected(d))
 		}
 		if d.Message != "" {
 			parts = append(parts, d.Message)
@@ -210,6 +210,14 @@ func (r *report) staysFailed(d devicemgr.ResetResult) bool {
 
 func (r *report) has(code devicemgr.Code) bool {
 	return slices.ContainsFunc(r.Findings, func(f devicemgr.Finding) bool { return f.Code == code })
+}
+
+// describeAffected names the other IPUs that a reset may reach. On an IPU-POD those are a whole partition, or none.
+func describeAffected(d devicemgr.ResetResult) string {
+	if d.Address.Remote() && len(d.Affects) > 0 {
+		return "its partition"
+	}
+	return join(d.Affects, ",")
 }
 
 func describeMethod(method string, parity, memory bool) string {

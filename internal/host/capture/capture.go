@@ -53,6 +53,15 @@ type Setup struct {
 	FailureDays        *float64 `json:"failure_days,omitempty"`
 }
 
+// PodSetup is what a host tells the SDK of an IPU-POD.
+type PodSetup struct {
+	NamesController bool   `json:"names_controller"`
+	Partition       string `json:"partition,omitempty"`
+	HasConfigFile   bool   `json:"has_config_file"`
+	// HasVIPU means that the vipu command is set up, which shows a host of an IPU-POD even if nothing else does.
+	HasVIPU bool `json:"has_vipu"`
+}
+
 // Backend is a captured host. It reads the copy of sysfs with the real backend, and runs and changes nothing.
 type Backend struct {
 	sysfs  *pcie.Backend

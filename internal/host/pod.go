@@ -1,0 +1,71 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/host/capture"
+	"example.com/gctools/pcie/sdk"
+)
+
+// This file says how a host is set up for an IPU-POD, for the checks, containers and captures.
+
+// PartitionsFolder is where the SDK looks for the file of a partition, apart from the user's home.
+const PartitionsFolder = "/etc/ipuof.conf.d"
+
+// SDKVariable returns one of the variables that the SDK gets, from the environment or else from the settings.
+func (h *Host) SDKVariable(name string) string { return h.Settings.sdkVariable(name) }
+
+// PartitionConfig returns the file or the folder from which the SDK may take its partition, or "".
+func (h *Host) PartitionConfig() string {
+	if path := h.SDKVariable(sdk.ConfigVariable); path != "" || h.Simulated {
+		return path
+	}
+	own := filepath.Join(os.Getenv("HOME"), ".ipuof.conf.d")
+	switch {
+	case h.SDKVariable(sdk.PartitionVariable) != "":
+	case hasFiles(own):
+		return own
+	case hasFiles(filepath.Join(h.Root, PartitionsFolder)):
+		return PartitionsFolder
+	}
+	return ""
+}
+
+func hasFiles(folder string) bool {
+	files, _ := os.ReadDir(folder) // Most hosts have no such folder.
+	return len(files) > 0
+}
+
+// PodSetup returns what the host tells the SDK of an IPU-POD. It is zero on most hosts of cards.
+func (h *Host) PodSetup() capture.PodSetup {
+	if h.Captured {
+		return h.capturedPod
+	}
+	return capture.PodSetup{
+		NamesController: h.SDKVariable(sdk.ControllerVariable) != "" || h.NamesOnlyController(),
+		Partition:       h.SDKVariable(sdk.PartitionVariable),
+		HasConfigFile:   h.PartitionConfig() != "",
+		HasVIPU:         !h.Simulated && hasFiles(filepath.Join("/", h.Root, "etc/vipu")),
+	}
+}
+
+// IsOfPod reports whether this is a host of an IPU-POD: it has such IPUs, or else it is set up for them and has no card.
+func (h *Host) IsOfPod(surveyed *devicemgr.Host) bool {
+	if slices.ContainsFunc(surveyed.Devices, isRemote) {
+		return true
+	}
+	return !surveyed.HasCards() && h.PodSetup() != capture.PodSetup{}
+}
+
+// LacksPartition reports whether a host of an IPU-POD has no IPUs because no partition is chosen. What the SDK does
+// without one is not known, so IPUs that it lists all the same count.
+func (h *Host) LacksPartition(surveyed *devicemgr.Host) bool {
+	if surveyed.AllPartitions || len(surveyed.Present()) > 0 || surveyed.HasCards() {
+		return false
+	}
+	setup := h.PodSetup()
+	return (setup.NamesController || setup.HasVIPU) && setup.Partition == "" && !setup.HasConfigFile
+}
