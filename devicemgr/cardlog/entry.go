@@ -111,6 +111,11 @@ func (f Facts) equal(other Facts) bool {
 // hasSerialOf reports whether both have a serial, and neither it nor their places on the board tell them apart.
 func (f Facts) hasSerialOf(other Facts) bool {
 	sameIndex := f.BoardIndex == nil || other.BoardIndex == nil || *f.BoardIndex == *other.BoardIndex
+	if f.Address.Remote() { // Its number in its machine tells it from the others, even if the SDK gives no index.
+		_, own, _ := f.Address.Fabric()
+		_, theirs, _ := other.Address.Fabric()
+		sameIndex = sameIndex && own == theirs
+	}
 	return f.Serial != "" && strings.EqualFold(f.Serial, other.Serial) && sameIndex
 }
 

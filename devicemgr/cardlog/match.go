@@ -19,7 +19,9 @@ func match(cards []*Card, ipus []IPU, wholeHost bool) *matching {
 	m.pair(func(ipu, card Facts) bool { return ipu.Address == card.Address && ipu.hasSerialOf(card) })
 	m.pairBySerial()
 	m.pair(func(ipu, card Facts) bool { return ipu.Address == card.Address && ipu.Slot == card.Slot })
-	m.pair(func(ipu, card Facts) bool { return ipu.hostSlot() != "" && ipu.hostSlot() == card.hostSlot() && !card.NoIPU })
+	m.pair(func(ipu, card Facts) bool {
+		return ipu.hostSlot() != "" && ipu.hostSlot() == card.hostSlot() && !card.NoIPU
+	})
 	m.pair(func(ipu, card Facts) bool { return ipu.Address == card.Address })
 	if wholeHost { // One has gone and one has come, so it has moved or the bus has new numbers.
 		slices.SortStableFunc(m.rest, func(a, b *Card) int { return a.Address.Compare(b.Address) })

@@ -36,6 +36,11 @@ func (h *Host) WriteCapture(ctx context.Context, w io.Writer, surveyed *devicemg
 			source.Devices = append(source.Devices, device.Address)
 		}
 	}
+	if h.IsOfPod(surveyed) {
+		source.Pod = &capture.PodSource{
+			PodSetup: h.PodSetup(), Variables: h.PodVariables(), AllPartitions: surveyed.AllPartitions,
+		}
+	}
 	return capture.Write(ctx, w, source)
 }
 

@@ -77,8 +77,6 @@ type Host struct {
 	SDK        *sdk.Tools   // nil if there is none
 	Sim        *sim.Backend // nil unless simulated; for gc-sim
 
-	capturedPod capture.PodSetup
-
 	order   []driver.Address // the cards' physical order, if a mapping gives it
 	options Options          // as given to Open, but with Root checked
 	loaded  Settings         // as loadSettings gave them

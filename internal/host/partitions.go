@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/internal/host/capture"
 	"example.com/gctools/pcie"
 	"example.com/gctools/pcie/sdk"
 )
@@ -38,6 +39,11 @@ func (h *Host) wantsAllPartitions() bool {
 	if h.isSimulatedPod() {
 		isChosen := os.Getenv(sdk.PartitionVariable) != ""
 		return h.options.Scope == AllPartitions || h.options.Scope == AllIfNoneChosen && !isChosen
+	}
+	if captured, ok := h.Backend.(*capture.Backend); ok {
+		setup := captured.PodSetup()
+		isChosen := setup.Partition != "" || setup.HasConfigFile
+		return captured.HasPartitions() && (h.options.Scope == AllPartitions || h.options.Scope == AllIfNoneChosen && !isChosen)
 	}
 	linux, isLinux := h.Backend.(*pcie.Backend)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/host/capture"
@@ -28,7 +29,7 @@ func (h *Host) PartitionConfig() string {
 	case h.SDKVariable(sdk.PartitionVariable) != "":
 	case hasFiles(own):
 		return own
-	case hasFiles(filepath.Join(h.Root, PartitionsFolder)):
+	case hasFiles(filepath.Join("/", h.Root, PartitionsFolder)):
 		return PartitionsFolder
 	}
 	return ""
@@ -41,11 +42,11 @@ func hasFiles(folder string) bool {
 
 // PodSetup returns what the host tells the SDK of an IPU-POD. It is zero on most hosts of cards.
 func (h *Host) PodSetup() capture.PodSetup {
-	if h.Captured {
-		return h.capturedPod
+	if captured, ok := h.Backend.(*capture.Backend); ok {
+		return captured.PodSetup()
 	}
 	return capture.PodSetup{
-		NamesController: h.SDKVariable(sdk.ControllerVariable) != "" || h.NamesOnlyController(),
+		NamesController: h.SDKVariable(sdk.ControllerVariable) != "" || h.isSimulatedPod(),
 		Partition:       h.SDKVariable(sdk.PartitionVariable),
 		HasConfigFile:   h.PartitionConfig() != "",
 		HasVIPU:         !h.Simulated && hasFiles(filepath.Join("/", h.Root, "etc/vipu")),
@@ -54,7 +55,7 @@ func (h *Host) PodSetup() capture.PodSetup {
 
 // IsOfPod reports whether this is a host of an IPU-POD: it has such IPUs, or else it is set up for them and has no card.
 func (h *Host) IsOfPod(surveyed *devicemgr.Host) bool {
-	if slices.ContainsFunc(surveyed.Devices, isRemote) {
+	if slices.ContainsFunc(surveyed.Devices, isRemote) || h.isSimulatedPod() {
 		return true
 	}
 	return !surveyed.HasCards() && h.PodSetup() != capture.PodSetup{}
@@ -66,6 +67,21 @@ func (h *Host) LacksPartition(surveyed *devicemgr.Host) bool {
 	if surveyed.AllPartitions || len(surveyed.Present()) > 0 || surveyed.HasCards() {
 		return false
 	}
+	if h.Simulated {
+		return h.isSimulatedPod() && h.Sim.Chosen() == ""
+	}
 	setup := h.PodSetup()
 	return (setup.NamesController || setup.HasVIPU) && setup.Partition == "" && !setup.HasConfigFile
+}
+
+// PodVariables returns the names of the IPUOF_ variables that the SDK gets.
+func (h *Host) PodVariables() []string {
+	var names []string
+	for _, pair := range slices.Concat(os.Environ(), h.Settings.sdkEnvironment()) {
+		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "IPUOF_") && value != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

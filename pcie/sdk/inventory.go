@@ -56,6 +56,23 @@ func (t *Tools) Inventory(ctx context.Context) ([]Entry, error) {
 	return entries, nil
 }
 
+// RawInventory is Inventory with each device's attributes as the SDK gave them, for a capture. An empty list is no error,
+// unless the SDK complains.
+func (t *Tools) RawInventory(ctx context.Context) ([]Attributes, error) {
+	answer, err := t.ask(ctx, inventoryTool, "-j")
+	if err != nil {
+		return nil, namingMachine(err)
+	}
+	devices, err := ParseAttributes(answer.stdout)
+	if err == nil && len(devices) == 0 && answer.messages.complaint() != "" {
+		err = errors.New("gc-inventory listed no IPU")
+	}
+	if err != nil {
+		return nil, namingMachine(answer.explain(err))
+	}
+	return devices, nil
+}
+
 var unreachableMachine = lazyregexp.New(`\bIP ([0-9.]+):\d+.*unreachable`)
 
 // namingMachine returns a driver.MachineError if the SDK's words are those in which Poplar says that one is unreachable.

@@ -73,7 +73,7 @@ func findMessages(stdout, stderr []byte) messages {
 			level := severityOf(text, plain)
 			counts[level]++
 			if counts[level] <= maxMessages {
-				found = append(found, message{shorten(text), level})
+				found = append(found, message{shorten(withoutNamedKeys(text)), level})
 			}
 		}
 	}

@@ -125,7 +125,7 @@ func (t *Tools) runTest(
 	if ctx.Err() != nil && !exit.Exited() {
 		return TestResult{Failure: result.Failure, Reported: result.Reported, Stopped: true}, nil
 	}
-	said := answer{messages: findMessages(output, errorOutput), restricted: cmd.restricted}
+	said := answer{messages: findMessages(t.withoutKeys(output), t.withoutKeys(errorOutput)), restricted: cmd.restricted}
 	failure := said.explain(fmt.Errorf("%s failed: %w", tool, err)).Error()
 	if result.Failure != "" {
 		failure += "; " + result.Failure

@@ -136,7 +136,7 @@ func (t *Tools) ask(ctx context.Context, tool string, args ...string) (answer, e
 	output, stdoutFull := stdout.contents()
 	errorOutput, stderrFull := stderr.contents()
 	result.stdout = output
-	result.messages = findMessages(output, errorOutput)
+	result.messages = findMessages(t.withoutKeys(output), t.withoutKeys(errorOutput))
 	switch {
 	case stdoutFull || stderrFull:
 		err = fmt.Errorf("%s printed more than %d MiB", tool, maxOutput>>20)

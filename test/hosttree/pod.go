@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -208,3 +209,7 @@ func (p *Pod) groups(name string) string {
 	}
 	return lines.String()
 }
+
+// AdviceForCards matches what no message about an IPU-POD may say.
+var AdviceForCards = regexp.MustCompile(`(?i)dmesg|\bPCIe?\b|lspci|\bslot|reseat|riser|power-cycle the host|host off|` +
+	`modprobe|/dev/ipu|\b(the|every) card\b`)

@@ -154,8 +154,11 @@ func (d doctor) checkRDMA() Verdict {
 	return problem("this host has no RDMA port", loadTheStack)
 }
 
-// readAttribute returns "" for a file that cannot be read.
+// readAttribute returns "" for a file that cannot be read. It skips a pipe, which a capture could have.
 func (d doctor) readAttribute(name string) string {
+	if info, err := os.Stat(d.path(name)); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
 	text, err := userfile.Read(d.path(name), 4096)
 	if err != nil {
 		return ""

@@ -83,10 +83,14 @@ func drain(c *urfave.Context, r *record, names string) error {
 			cli.Note(c, "that replaces its earlier reason: %s", u.Drains[0].Reason)
 		}
 	}
-	if slices.ContainsFunc(ipus, func(u *ipu) bool { return u.Address.Remote() }) {
+	noteOtherHosts(c, ipus)
+	return nil
+}
+
+func noteOtherHosts(c *urfave.Context, ipus []*ipu) {
+	if slices.ContainsFunc(ipus, (*ipu).isRemote) {
 		cli.Note(c, "the drain is known only on this host; run this on the IPU-POD's other hosts too")
 	}
-	return nil
 }
 
 func checkNotRemoved(ipus []*ipu) error {
@@ -120,6 +124,7 @@ func resume(c *urfave.Context, r *record, names string) error {
 			cli.Note(c, "%s still gets no job, since it has failed; see gc-info --health", u)
 		}
 	}
+	noteOtherHosts(c, ipus)
 	return nil
 }
 
@@ -179,8 +184,12 @@ func (r *record) refuseToForget(u *ipu) error {
 	if len(displaced) > 0 {
 		return cli.ExitUsage.Errorf("%s is in the host; name the card that has gone by its serial: %s", u, join(displaced))
 	}
-	return cli.ExitUsage.Errorf("%s, with the serial %s, is on the PCI bus; to keep jobs off it use gc-card drain, "+
-		"and to clear its failures gc-card resume", u, u.Serial)
+	place := "on the PCI bus"
+	if u.isRemote() {
+		place = "in the IPU-POD"
+	}
+	return cli.ExitUsage.Errorf("%s, with the serial %s, is %s; to keep jobs off it use gc-card drain, "+
+		"and to clear its failures gc-card resume", u, u.Serial, place)
 }
 
 // settingsExpect reports whether the host will go on missing one of these IPUs because of its settings.

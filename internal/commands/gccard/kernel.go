@@ -24,8 +24,6 @@ func (r *record) kernelMessages(u *ipu) ([]string, error) {
 		return nil, errors.New("a simulated host has no kernel")
 	case r.host.Captured:
 		return nil, errors.New("a capture does not include them")
-	case u.Address.Remote():
-		return nil, errors.New("the IPU is in an IPU-Machine, and not on this host's bus")
 	case r.view.At(u.Address) != u.Card && r.view.At(u.Address) != nil:
 		return nil, errors.New("another card has that address now")
 	}

@@ -127,7 +127,9 @@ func describeChanges(before, after cardlog.Facts) string {
 		}
 	}
 	compare("serial", before.Serial, after.Serial)
-	compare("slot", before.Slot, after.Slot)
+	if !after.Address.Remote() {
+		compare("slot", before.Slot, after.Slot)
+	}
 	compare("firmware", before.Firmware, after.Firmware)
 	compare("driver", before.Driver, after.Driver)
 	if after.SharedSerial && !before.SharedSerial {

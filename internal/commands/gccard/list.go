@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,6 +33,7 @@ type row struct {
 	BoardIndex     *int              `json:"board_index"`
 	Address        driver.Address    `json:"address"`
 	ID             *int              `json:"id"`
+	Partition      *string           `json:"partition"`
 	Board          *string           `json:"board"`
 	Slot           *string           `json:"slot"`
 	Health         *devicemgr.Health `json:"health"`
@@ -96,20 +98,23 @@ func list(c *urfave.Context) error {
 	for _, lack := range r.lacks(damaged) {
 		cli.Note(c, "%s", lack)
 	}
+	if slices.ContainsFunc(ipus, func(u *ipu) bool { return u.isRemote() && len(u.Drains) > 0 }) {
+		cli.Note(c, "a drain of an IPU-POD's IPU is known only on this host")
+	}
 	switch {
 	case c.Bool("json"):
 		return cli.PrintJSON(c.App.Writer, document)
 	case c.Bool("csv"):
 		return printCSV(c, document.IPUs)
 	}
-	return printTable(c, document.IPUs)
+	return printTable(c, document.IPUs, r.snapshot.AllPartitions)
 }
 
 func (r *record) rowOf(u *ipu) row {
 	status := u.status()
 	result := row{
 		Serial: cli.OrMissing(u.Serial), BoardIndex: u.BoardIndex, Address: u.Address,
-		Board: cli.OrMissing(u.Board), Slot: cli.OrMissing(u.Slot),
+		Board: cli.OrMissing(u.Board), Slot: cli.OrMissing(u.Slot), Partition: cli.OrMissing(u.partition()),
 		State: status.state, Reason: cli.OrMissing(status.reason), Since: cli.OrMissing(status.since),
 		WouldDrain: cli.OrMissing(r.withheld(u)), RecentFailures: r.view.StandingOf(u.Card).RecentFailures,
 		Drains: []drainRow{}, Failures: []failureRow{},
@@ -148,27 +153,34 @@ func (r *record) withheld(u *ipu) string {
 
 func printCSV(c *urfave.Context, rows []row) error {
 	out := cli.NewRows(c, "serial", "board_index", "address", "id", "board", "slot", "health", "state", "reason", "since",
-		"would_drain", "recent_failures", "failures", "last_failure")
+		"would_drain", "recent_failures", "failures", "last_failure", "partition")
 	for _, r := range rows {
 		var last *time.Time
 		if len(r.Failures) > 0 {
 			last = &r.Failures[len(r.Failures)-1].Time
 		}
 		out.Add(r.Serial, r.BoardIndex, r.Address, r.ID, r.Board, r.Slot, r.Health, r.State, r.Reason, r.Since,
-			r.WouldDrain, r.RecentFailures, len(r.Failures), last)
+			r.WouldDrain, r.RecentFailures, len(r.Failures), last, r.Partition)
 	}
 	return out.Close()
 }
 
-func printTable(c *urfave.Context, rows []row) error {
+func printTable(c *urfave.Context, rows []row, withPartitions bool) error {
+	header := "ID\tADDRESS\tSERIAL\tSTATE\tHEALTH\tRECENT\tFAILURES\tNOTE"
+	if withPartitions {
+		header = "PARTITION\t" + header
+	}
 	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
-		cli.PrintHeader(c, w, "ID\tADDRESS\tSERIAL\tSTATE\tHEALTH\tRECENT\tFAILURES\tNOTE")
+		cli.PrintHeader(c, w, header)
 		for _, r := range rows {
 			id := "-"
 			health := "-"
 			if r.ID != nil {
 				id = strconv.Itoa(*r.ID)
 				health = string(*r.Health)
+			}
+			if withPartitions {
+				fmt.Fprintf(w, "%s\t", *cmp.Or(r.Partition, new("-")))
 			}
 			serial := *cmp.Or(r.Serial, new(fields.Missing))
 			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%d\t%d\t%s\n",

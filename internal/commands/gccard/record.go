@@ -48,7 +48,7 @@ func openRecord(c *urfave.Context) (*record, error) {
 	}
 	r := &record{host: host, log: host.Manager.Cards(), snapshot: snapshot, view: host.Manager.CardsOf(&snapshot.Host)}
 	for i := range snapshot.Devices {
-		if card := r.view.At(snapshot.Devices[i].Address); card != nil {
+		if card := r.cardOf(&snapshot.Devices[i]); card != nil {
 			r.add(card, &snapshot.Devices[i])
 		}
 	}
@@ -62,6 +62,19 @@ func openRecord(c *urfave.Context) (*record, error) {
 		return nil, cmp.Or(r.readError(), host.NoIPUs(&snapshot.Host))
 	}
 	return r, nil
+}
+
+// cardOf returns the record's card for a row of the snapshot, or nil. The record never misses an IPU of an IPU-POD, so
+// one whose machine is silent is found by its address.
+func (r *record) cardOf(d *devicemgr.Device) *cardlog.Card {
+	if card := r.view.At(d.Address); card != nil || !d.Address.Remote() {
+		return card
+	}
+	i := slices.IndexFunc(r.view.Cards, func(card *cardlog.Card) bool { return card.Address == d.Address && card.Removal == nil })
+	if i < 0 {
+		return nil
+	}
+	return r.view.Cards[i]
 }
 
 func (r *record) add(card *cardlog.Card, device *devicemgr.Device) {
@@ -105,6 +118,9 @@ func (r *record) lacks(damaged int) []string {
 		lacks = append(lacks, "incomplete: the record lacks some of what the host shows now; "+
 			"run gc-card as root, or start gc-exporter")
 	}
+	if r.snapshot.AllPartitions && r.snapshot.SDKError() != "" {
+		lacks = append(lacks, "incomplete: the SDK did not answer for every partition; see gc-info --all-partitions --health")
+	}
 	if slices.ContainsFunc(r.view.Cards, r.view.IsPresumed) {
 		lacks = append(lacks, "no SDK has confirmed the serials, so each is that of the card last seen in its place")
 	}
@@ -143,19 +159,34 @@ func (u *ipu) status() status {
 		return status{missing, u.device.ContactReason, lostAt}
 	case u.present:
 		return status{state: inService}
-	case u.Address.Remote():
-		return status{state: inService, reason: "it is not in this host's partition now"}
+	case u.isRemote():
+		return status{state: inService, reason: "it is in no partition that is seen from here"}
 	}
 	return status{state: inService, reason: "it cannot be seen from here"}
 }
 
 // String names the IPU in a sentence.
 func (u *ipu) String() string {
-	if u.device != nil {
+	switch {
+	case u.partition() != "":
+		return fmt.Sprintf("IPU %d of %s (%s)", u.device.ID, u.partition(), u.Address)
+	case u.device != nil:
 		return fmt.Sprintf("IPU %d (%s)", u.device.ID, u.Address)
+	case u.isRemote():
+		return "the IPU at " + string(u.Address)
 	}
 	return fmt.Sprintf("%s (last at %s)", cmp.Or(u.Serial, "the card"), u.Address)
 }
 
 // hasOwnSerial reports whether its serial tells its board from all others.
 func (u *ipu) hasOwnSerial() bool { return u.Serial != "" && !u.SharedSerial }
+
+func (u *ipu) isRemote() bool { return u.Address.Remote() }
+
+// partition returns the one that it is in now, or "".
+func (u *ipu) partition() string {
+	if u.device == nil {
+		return ""
+	}
+	return u.device.Partition
+}

@@ -124,7 +124,9 @@ func (p *page) print(damaged int) {
 		fmt.Fprintln(p.w)
 		p.printFacts(u)
 		p.printLife(u)
-		p.printKernel(u)
+		if !u.isRemote() {
+			p.printKernel(u)
+		}
 	}
 }
 
@@ -141,7 +143,9 @@ func (p *page) printFacts(u *ipu) {
 		place += fmt.Sprintf(", index %d on its board", *u.BoardIndex)
 	}
 	p.fact("IPU", place)
-	p.fact("Slot", u.Slot)
+	if !u.isRemote() {
+		p.fact("Slot", u.Slot)
+	}
 	p.fact("Firmware", u.Firmware)
 	p.fact("Driver", u.Driver)
 
@@ -151,6 +155,9 @@ func (p *page) printFacts(u *ipu) {
 		state += " since " + utc(status.since)
 	}
 	p.fact("State", withDetail(state, p.quote(status.reason)))
+	if u.isRemote() && len(u.Drains) > 0 {
+		p.fact("Note", "the drain is known only on this host")
+	}
 	if withheld := p.withheld(u); withheld != "" {
 		p.fact("Note", "would have been drained: "+withheld)
 	}

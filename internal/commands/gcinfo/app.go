@@ -29,6 +29,8 @@ type action struct {
 	formats bool
 	// allPartitions marks an action that obeys --all-partitions.
 	allPartitions bool
+	// scope says which partitions it sees without that flag.
+	scope host.Scope
 }
 
 func toggle(name, usage string, run func(*request) error) action {
@@ -74,7 +76,7 @@ func actions() []action {
 		allPartitions(formats(toggle("topology", "print cards, slots, NUMA nodes, nearby CPUs and groups", printTopology))),
 		formats(fresh(toggle("doctor", "check what the tools need on this host, and say how to fix it", printDoctor))),
 		fresh(listOnly(toggle("print-config", "print the settings file for this host as it is now", printConfig))),
-		{flag: capture, run: saveCapture, fresh: true},
+		{flag: capture, run: saveCapture, fresh: true, allPartitions: true, scope: host.AllIfNoneChosen},
 		waitAction(),
 		allPartitions(listOnly(vendorToggle("list-devices", "list IPUs and groups", printListing, "l", "a", "list-all-devices"))),
 		allPartitions(vendorToggle("device-info", "print attributes", printDeviceInfo, "i", "I")),
@@ -143,7 +145,7 @@ func run(c *urfave.Context, actions []action) error {
 	if err != nil {
 		return err
 	}
-	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly, Fresh: chosen.fresh})
+	r.host, err = cli.OpenHostWith(c, host.Options{ListOnly: chosen.listOnly, Fresh: chosen.fresh, Scope: chosen.scope})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -12,6 +13,7 @@ import (
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/schedulers"
 	"example.com/gctools/internal/schedulers/cdi"
+	"example.com/gctools/internal/words"
 )
 
 const containerCategory = "For containers:"
@@ -22,7 +24,7 @@ func containerActions() []action {
 	}
 	return []action{
 		{flag: flag("cdi", "print a CDI spec, with a device for each id, address and group, and all"), run: printCDI},
-		{flag: flag("container-args", "print the arguments with which docker run gets the IPUs of -d"), run: printContainerArgs},
+		{flag: flag("container-args", "print the arguments with which docker run gets the IPUs of -d, or a partition"), run: printContainerArgs},
 	}
 }
 
@@ -63,10 +65,19 @@ func printContainerArgs(r *request) error {
 	if err != nil {
 		return err
 	}
+	if r.host.LacksPartition(&snapshot.Host) { // The rows are only those of expect.
+		return r.host.NoIPUs(&snapshot.Host)
+	}
 	cli.NoteHost(r.Context, snapshot)
 	var args []string
 	for i := range devices {
 		d := &devices[i]
+		if d.Health == devicemgr.Failed {
+			cli.Note(r.Context, "%s has failed: %s", d, d.Findings[0].Message)
+		}
+		if d.Address.Remote() {
+			continue
+		}
 		nodes, err := r.host.Manager.Nodes(d)
 		if err != nil {
 			return err
@@ -74,11 +85,19 @@ func printContainerArgs(r *request) error {
 		for _, node := range nodes {
 			args = append(args, "--device="+node)
 		}
-		if d.Health == devicemgr.Failed {
-			cli.Note(r.Context, "%s has failed: %s", d, d.Findings[0].Message)
-		}
 	}
-	args = append(args, fmt.Sprintf("--env=%s=%s", devicemgr.IPUsVariable, devicemgr.FormatAddresses(devices)))
+	if i := slices.IndexFunc(devices, func(d devicemgr.Device) bool { return d.Address.Remote() }); i >= 0 {
+		more, err := r.podArgs(devices[i].Partition)
+		if err != nil {
+			return err
+		}
+		args = append(args, more...)
+	}
+	addresses := devicemgr.FormatAddresses(devices)
+	if !words.IsShellWord(addresses) {
+		return cli.ExitUnsupported.Errorf("the SDK gives addresses that a shell would not pass on as they are: %s", addresses)
+	}
+	args = append(args, fmt.Sprintf("--env=%s=%s", devicemgr.IPUsVariable, addresses))
 	if r.host.Settings.MonitorsJobs() {
 		args = append(args, monitorArg())
 	}

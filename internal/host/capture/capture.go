@@ -32,14 +32,37 @@ type record struct {
 	Software map[string]string `json:"software"` // versions, for whoever reads the report
 	Setup
 
-	Inventory []sdk.Attributes                `json:"inventory"` // nil without an SDK
-	SDKFailed bool                            `json:"sdk_failed,omitempty"`
-	Usage     map[driver.Address]driver.Usage `json:"usage"`
-	Hung      []driver.Address                `json:"hung,omitempty"`
-	SDKLost   []driver.Address                `json:"sdk_lost,omitempty"`
+	inventory
+	Pod *podRecord `json:"ipu_pod,omitempty"`
+
+	Usage   map[driver.Address]driver.Usage `json:"usage"`
+	Hung    []driver.Address                `json:"hung,omitempty"`
+	SDKLost []driver.Address                `json:"sdk_lost,omitempty"`
 
 	// CardsIncomplete means that some of the cards' record was damaged, or could not be read.
 	CardsIncomplete bool `json:"cards_incomplete,omitempty"`
+}
+
+// An inventory is one answer of gc-inventory. Of its error, only the kind is kept.
+type inventory struct {
+	Inventory          []sdk.Attributes `json:"inventory"` // nil without an SDK
+	SDKFailed          bool             `json:"sdk_failed,omitempty"`
+	NotActive          bool             `json:"partition_not_active,omitempty"`
+	UnreachableMachine string           `json:"unreachable_machine,omitempty"`
+}
+
+// failure returns what stands for the SDK's error, or nil.
+func (i *inventory) failure() error {
+	const failed = "the SDK failed on the captured host"
+	switch {
+	case i.NotActive:
+		return errors.New(failed + ": partition is not ACTIVE")
+	case i.UnreachableMachine != "":
+		return &driver.MachineError{Machine: driver.Printable(i.UnreachableMachine), Err: errors.New(failed)}
+	case i.SDKFailed:
+		return errors.New(failed)
+	}
+	return nil
 }
 
 // Setup is what the host's settings told the manager.
@@ -53,19 +76,12 @@ type Setup struct {
 	FailureDays        *float64 `json:"failure_days,omitempty"`
 }
 
-// PodSetup is what a host tells the SDK of an IPU-POD.
-type PodSetup struct {
-	NamesController bool   `json:"names_controller"`
-	Partition       string `json:"partition,omitempty"`
-	HasConfigFile   bool   `json:"has_config_file"`
-	// HasVIPU means that the vipu command is set up, which shows a host of an IPU-POD even if nothing else does.
-	HasVIPU bool `json:"has_vipu"`
-}
-
 // Backend is a captured host. It reads the copy of sysfs with the real backend, and runs and changes nothing.
 type Backend struct {
 	sysfs  *pcie.Backend
 	record record
+	// partition is the one of an IPU-POD that it shows. It is empty if none was listed.
+	partition partitionRecord
 }
 
 // Open returns the capture that was unpacked in root, or nil if root holds none.
@@ -85,7 +101,12 @@ func Open(root string) (*Backend, error) {
 	if b.record.Version != version {
 		return nil, userfile.Errorf(path, 0, "version %d is not one that this gctools reads (%d)", b.record.Version, version)
 	}
-	for _, address := range slices.Concat(b.record.ExpectAddresses, b.record.Order) {
+	addresses := slices.Concat(b.record.ExpectAddresses, b.record.Order)
+	if pod := b.record.Pod; pod != nil {
+		b.partition = pod.Chosen
+		addresses = append(addresses, pod.addresses()...)
+	}
+	for _, address := range addresses {
 		if parsed, ok := driver.ParseAddress(driver.Printable(string(address))); !ok || parsed != address {
 			return nil, userfile.Errorf(path, 0, "%q is not an address", address)
 		}
@@ -122,8 +143,11 @@ func (b *Backend) Read(ctx context.Context, address driver.Address) (driver.Read
 
 // Inventory parses what the SDK said.
 func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
-	if b.record.SDKFailed {
-		return nil, errors.New("the SDK failed on the captured host")
+	if err := b.record.failure(); err != nil {
+		return nil, err
+	}
+	if obeyed := b.partition.Obeyed; obeyed != nil && !*obeyed {
+		return nil, errDisobeyed
 	}
 	if b.record.Inventory == nil {
 		return b.sysfs.Inventory(ctx)
@@ -133,7 +157,10 @@ func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 		return nil, err
 	}
 	entries, err := sdk.ParseInventory(output)
-	return sdk.Reports(entries), err
+	if err != nil {
+		return nil, err
+	}
+	return b.withUnreachable(sdk.Reports(entries)), nil
 }
 
 // Holders returns those that were found. Their pids are not this host's.

@@ -81,6 +81,16 @@ func (p pseudonyms) attributes(original sdk.Attributes, withoutHolders bool) sdk
 	return redacted
 }
 
+func (p pseudonyms) inventory(original inventory, withoutHolders bool) inventory {
+	redacted := original
+	redacted.UnreachableMachine = p.of("machine", original.UnreachableMachine)
+	redacted.Inventory = slices.Clone(original.Inventory)
+	for i, attributes := range original.Inventory {
+		redacted.Inventory[i] = p.attributes(attributes, withoutHolders)
+	}
+	return redacted
+}
+
 // scrub replaces, in free text, every name that has been given a pseudonym.
 func (p pseudonyms) scrub(text string) string {
 	for _, kind := range slices.Sorted(maps.Keys(p)) {

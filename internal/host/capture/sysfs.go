@@ -58,6 +58,14 @@ func (t *tree) copyHost() {
 	}
 }
 
+func (t *tree) copyRDMAPorts() {
+	for _, file := range []string{"state", "phys_state", "rate", "link_layer", "counters/link_downed"} {
+		for _, name := range t.glob("sys/class/infiniband/*/ports/*/" + file) {
+			t.copyFact(name)
+		}
+	}
+}
+
 func (t *tree) copyDevice(address driver.Address) {
 	dir := "sys/bus/pci/devices/" + string(address)
 	if target, err := os.Readlink(filepath.Join(t.root, dir)); err == nil {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/host"
 
+	"example.com/gctools/devicemgr"
 	"example.com/gctools/devicemgr/cardlog"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/deadline"
@@ -35,6 +37,7 @@ type Source struct {
 	Usage   map[driver.Address]driver.Usage // as a search for holders has just found it
 
 	Cards *cardlog.Log
+	Pod   *PodSource // nil unless it is a host of an IPU-POD
 
 	// WithoutHolders leaves out what the SDK says of holders. Usage must then name none either.
 	WithoutHolders bool
@@ -46,7 +49,11 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	r := record{Version: version, Software: map[string]string{"gctools": source.Version}}
 	r.Software["kernel"], _ = host.KernelVersion() // only ever a help to the reader
 	if source.SDK != nil {
-		r.askSDK(ctx, source, names)
+		r.inventory = names.inventory(source.askInventory(ctx, source.SDK), source.WithoutHolders)
+		r.Software["sdk"] = source.askVersion(ctx)
+	}
+	if source.Pod != nil {
+		r.Pod = source.capturePod(ctx, names)
 	}
 	r.Setup = source.Setup
 	r.ExpectAddresses = names.addresses(source.ExpectAddresses)
@@ -56,7 +63,7 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 		r.Usage[names.address(address)] = names.usage(source.Usage[address])
 	}
 	names.of("host", source.HostName)
-	for _, attributes := range r.Inventory {
+	for _, attributes := range slices.Concat(r.Inventory, r.Pod.devices()) {
 		if state := attributes[errorState]; !isNoError(state) {
 			attributes[errorState] = names.scrub(state)
 		}
@@ -64,6 +71,9 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 
 	copied := newTree(source.Root)
 	copied.copyHost()
+	if source.Pod != nil {
+		copied.copyRDMAPorts()
+	}
 	entries, damaged, err := source.Cards.Entries()
 	r.CardsIncomplete = damaged > 0 || err != nil
 	cards, err := names.cards(entries)
@@ -84,20 +94,26 @@ func Write(ctx context.Context, w io.Writer, source Source) error {
 	return copied.archive(w)
 }
 
-func (r *record) askSDK(ctx context.Context, source Source, names pseudonyms) {
-	inventoryCtx, cancel := deadline.WithTimeout(ctx, source.SDKTimeout)
+// askInventory returns an answer that still has its names.
+func (s *Source) askInventory(ctx context.Context, tools *sdk.Tools) inventory {
+	ctx, cancel := deadline.WithTimeout(ctx, s.SDKTimeout)
 	defer cancel()
-	output, err := source.SDK.Query(inventoryCtx, "gc-inventory", "-j")
+	devices, err := tools.RawInventory(ctx)
 	if err == nil {
-		r.Inventory, err = sdk.ParseAttributes(output)
+		return inventory{Inventory: devices}
 	}
-	r.SDKFailed = err != nil
-	for i, attributes := range r.Inventory {
-		r.Inventory[i] = names.attributes(attributes, source.WithoutHolders)
+	failed := inventory{SDKFailed: true, NotActive: devicemgr.SaysNotActive(err.Error())}
+	if named, ok := errors.AsType[*driver.MachineError](err); ok {
+		failed.UnreachableMachine = named.Machine
 	}
-	versionCtx, cancel := deadline.WithTimeout(ctx, source.SDKTimeout)
+	return failed
+}
+
+func (s *Source) askVersion(ctx context.Context) string {
+	ctx, cancel := deadline.WithTimeout(ctx, s.SDKTimeout)
 	defer cancel()
-	r.Software["sdk"], _ = source.SDK.Version(versionCtx)
+	version, _ := s.SDK.Version(ctx) // only ever a help to the reader
+	return version
 }
 
 // copyDevices copies each device apart from the others, and returns those whose files did not answer.
