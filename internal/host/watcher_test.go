@@ -25,7 +25,9 @@ func TestAnOldIdleOfAnIPUPODIsReadAgain(t *testing.T) {
 		if known == nil {
 			return host.Answer{}, socket.ErrAbsent
 		}
-		return host.Answer{Snapshot: known.Only(slices.Clone(known.Devices))}, nil
+		own := *known
+		own.Devices = slices.Clone(known.Devices)
+		return host.Answer{Snapshot: &own}, nil
 	}
 	h, err := host.Open(host.Options{Root: tree.Root, SDKBin: tree.SDK.Dir, Ask: ask})
 	if err != nil {
