@@ -153,6 +153,12 @@ func TestAMachineThatIsCutOffIsOneFinding(t *testing.T) {
 		t.Errorf("got %+v, and %+v", chosen.Findings, first)
 	}
 
+	r.CutOff(0, true)
+	all = must(r.partitions(t).SurveyWith(t.Context(), driver.Afresh))
+	if sizes(all) != "p1:2 p2:8 !machine-lost !machine-lost" {
+		t.Errorf("when a whole partition is on such a machine: %s", sizes(all))
+	}
+
 	r.host.SDK.SetTool("gc-inventory", "echo 'Fabric error: device 3, IP 192.0.2.3:50052. IPUoF Server unreachable' >&2; exit 1")
 	failed := must(devicemgr.New(r.backend, devicemgr.Options{SDKTimeout: time.Minute}).Survey(t.Context()))
 	if len(failed.Findings) != 1 || failed.Findings[0].Machine != "192.0.2.3" {

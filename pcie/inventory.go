@@ -2,6 +2,7 @@ package pcie
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -29,6 +30,9 @@ type claim struct {
 func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 	asked := time.Now()
 	entries, err := b.inventory(ctx)
+	if errors.Is(err, driver.ErrEmptyList) && b.listsOneMachine(ctx) {
+		err = nil
+	}
 	var claims map[driver.Address]claim
 	if err == nil {
 		var listing sync.WaitGroup

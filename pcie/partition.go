@@ -115,6 +115,30 @@ func (b *Backend) refreshListing(ctx context.Context, entries []sdk.Entry) {
 	}
 }
 
+// listsOneMachine reports whether the SDK still lists the partition, and on one machine. An empty inventory then
+// means that this machine is silent. Of several machines, it is likelier that something else is wrong.
+func (b *Backend) listsOneMachine(ctx context.Context) bool {
+	b.mu.Lock()
+	hasCards := len(b.listed) > 0
+	b.mu.Unlock()
+	if hasCards {
+		return false
+	}
+	listing, err := b.lister.ListChosen(ctx)
+	machines := map[string]bool{}
+	for _, address := range listing.IPUs {
+		machine, _, _ := address.Fabric()
+		machines[machine] = true
+	}
+	if err != nil || len(machines) != 1 || b.asked != nil && listing.Name != b.asked.Name {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.partition = partitionState{listing: listing}
+	return true
+}
+
 // unreachable returns a report for each IPU that the partition has, and the inventory lacks. The caller holds b.mu.
 func (b *Backend) unreachable(claims map[driver.Address]claim) (reports []driver.Report) {
 	partition := b.partition.listing.Partition
