@@ -18,6 +18,8 @@ const (
 	InventoryPeriod = 5 * time.Second
 	// longestRest leaves time for the next tick, so that the SDK is asked once a minute whatever it costs.
 	longestRest = time.Minute - InventoryPeriod
+	// lastTick is the latest time after a call at which that tick comes, since it may be a little late.
+	lastTick = time.Minute - time.Second
 
 	// The shares of a core that the SDK may take: on a host of cards that are all known to be idle, and on any other.
 	idleShare = 0.02
@@ -36,7 +38,7 @@ func (m *Manager) FollowSDK(ctx context.Context) {
 	m.planRest(true)
 	for {
 		// Waking up costs about as much as the work, so this wakes at the same moment as other loops do.
-		tick := time.After(InventoryPeriod - time.Since(began)%time.Second)
+		tick := time.After(min(InventoryPeriod-time.Since(began)%time.Second, m.untilLastTick()))
 		if !m.awaitTurn(ctx, tick) {
 			return
 		}
@@ -45,6 +47,16 @@ func (m *Manager) FollowSDK(ctx context.Context) {
 			m.planRest(true)
 		}
 	}
+}
+
+// untilLastTick returns how long the next tick may take at most.
+func (m *Manager) untilLastTick() time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if left := lastTick - time.Since(m.sdkAsked); left > 0 {
+		return left
+	}
+	return InventoryPeriod // The last call took longer than that, or there was none.
 }
 
 // awaitTurn waits for the tick, or for news that cuts a rest short. It returns false if the context ends first.
