@@ -93,8 +93,8 @@ func (r *ReservedIPU) HandOver(ctx context.Context) (sdkID int, err error) {
 
 // Reset resets the IPU by the default method, verifies it and logs that. It cannot be interrupted.
 func (r *ReservedIPU) Reset() ResetResult {
-	r.hold.Reset()
+	outcome := r.hold.Reset()
 	r.plan.host.mu.Lock() // The other IPUs' resets may be surveying the host.
 	defer r.plan.host.mu.Unlock()
-	return r.plan.resultOf(r.task, r.task.Outcome)
+	return r.plan.resultOf(r.task, outcome)
 }

@@ -101,8 +101,8 @@ func (h *Hold) attachAfresh(ctx context.Context) error {
 	}
 }
 
-// Reset takes the remaining steps, and gives the task its outcome. It cannot be interrupted.
-func (h *Hold) Reset() {
+// Reset takes the remaining steps, and returns the task's outcome. It cannot be interrupted.
+func (h *Hold) Reset() Outcome {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	a := h.attempt
@@ -116,9 +116,10 @@ func (h *Hold) Reset() {
 	}
 	if err != nil {
 		a.logOutcome(h.task, Refused, err)
-		return
+	} else {
+		a.reset(h.task, a.state)
 	}
-	a.reset(h.task, a.state)
+	return h.task.Outcome
 }
 
 // Release ends the hold, and any other of its batch.
