@@ -11,6 +11,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
 	gchost "example.com/gctools/internal/host"
 	"example.com/gctools/sim"
@@ -232,9 +233,16 @@ func status(c *urfave.Context, host *cli.Host, operands []string) error {
 			if host.Sim.IsPod() {
 				fmt.Fprintf(w, "%s\t", d.Partition)
 			}
-			fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", d.ID, d.Address, cmp.Or(faults[i], "none"), cmp.Or(d.Who(), string(d.Use)))
+			fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", d.ID, d.Address, cmp.Or(faults[i], "none"), describeUse(d.Usage))
 		}
 	})
+}
+
+func describeUse(usage driver.Usage) string {
+	if usage.AttachedFrom != "" {
+		return usage.Who() + " on " + usage.AttachedFrom
+	}
+	return cmp.Or(usage.Who(), string(usage.Use))
 }
 
 // printRows prints the status for a program. Only an IPU-POD has the last two columns.
