@@ -168,6 +168,9 @@ func (d doctor) finding(code devicemgr.Code) devicemgr.Finding {
 }
 
 func (d doctor) checkDevices() Verdict {
+	if source := d.snapshot.Sources.SDK; len(d.snapshot.Devices) == 0 && d.snapshot.Simulated && source != nil {
+		return problem("none: "+source.Error, "choose a partition with IPUOF_VIPU_API_PARTITION_ID, or make one with gc-sim")
+	}
 	if len(d.snapshot.Devices) == 0 && d.onPod {
 		return problem("none: only the SDK can list those of an IPU-POD", "see SDK, below")
 	}
