@@ -2,6 +2,7 @@ package devicemgr
 
 import (
 	"testing"
+	"time"
 
 	"example.com/gctools/driver"
 )
@@ -21,7 +22,7 @@ func TestAKnownHolderCountsWhenOurSearchFails(t *testing.T) {
 	const address = "0000:24:00.0"
 	known := Device{Usage: driver.Usage{Use: driver.Busy, Holders: []driver.Holder{{PID: 7}}}}
 	known.Address = address
-	m := Manager{usage: withBusy(nil, []Device{known}), sources: Sources{Holders: Source{Error: "it timed out"}}}
+	m := Manager{usage: withBusy(nil, []Device{known}, time.Time{}), sources: Sources{Holders: Source{Error: "it timed out"}}}
 	if got := m.usageOf(&entry{address: address}, m.lastSearch, ""); got.Use != driver.Busy {
 		t.Errorf("the use is %+v", got)
 	}

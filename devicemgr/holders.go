@@ -18,7 +18,10 @@ func (m *Manager) FindHolders(ctx context.Context, search driver.Search) {
 	began := time.Now()
 	usage, err := m.search(ctx, search)
 	if m.options.KnownBusy != nil {
-		usage = withBusy(usage, m.options.KnownBusy(ctx, search))
+		m.mu.Lock()
+		sdkAsked := m.sdkBegan
+		m.mu.Unlock()
+		usage = withBusy(usage, m.options.KnownBusy(ctx, search), sdkAsked)
 	}
 	if ctx.Err() != nil {
 		return
@@ -57,13 +60,17 @@ func isLocalChange(address driver.Address, before, now driver.Usage) bool {
 
 // withBusy adds what another source knows to the result of a search, which is nil if that failed. The source may see
 // more, or have looked for longer.
-func withBusy(usage map[driver.Address]driver.Usage, busy []Device) map[driver.Address]driver.Usage {
+func withBusy(usage map[driver.Address]driver.Usage, busy []Device, sdkAsked time.Time) map[driver.Address]driver.Usage {
 	if usage == nil {
 		usage = map[driver.Address]driver.Usage{}
 	}
 	for i := range busy {
 		theirs := &busy[i]
 		own := usage[theirs.Address]
+		isOnlySDKsWord := len(theirs.Holders) == 0 || theirs.Holders[0].Foreign
+		if theirs.Address.Remote() && isOnlySDKsWord && own.Use == driver.Idle && !theirs.ReadAt.After(sdkAsked) {
+			continue // Our own answer from the SDK is the later one.
+		}
 		if own.Use != driver.Busy {
 			usage[theirs.Address] = theirs.Usage
 			continue

@@ -33,7 +33,10 @@ func restFor(cost time.Duration, share float64) time.Duration {
 
 // FollowSDK asks the SDK again and again until the context ends. If that is costly, it asks less often, but at once
 // when FindHolders has seen a job come or go, a reset, or a change on the bus.
-func (m *Manager) FollowSDK(ctx context.Context) {
+func (m *Manager) FollowSDK(ctx context.Context) { m.followSDK(ctx, 0) }
+
+// followSDK shortens its first rest by a share from 0 to 1, so that costly calls for many partitions do not coincide.
+func (m *Manager) followSDK(ctx context.Context, headStart float64) {
 	began := time.Now()
 	m.planRest(true)
 	for {
@@ -42,7 +45,9 @@ func (m *Manager) FollowSDK(ctx context.Context) {
 		if !m.awaitTurn(ctx, tick) {
 			return
 		}
-		if m.planRest(false) <= 0 || m.hasNews() {
+		rest, rested := m.planRest(false)
+		if rested.Seconds() >= (1-headStart)*rest.Seconds() || m.hasNews() {
+			headStart = 0
 			m.Inventory(ctx)
 			m.planRest(true)
 		}
@@ -75,24 +80,24 @@ func (m *Manager) awaitTurn(ctx context.Context, tick <-chan time.Time) bool {
 	}
 }
 
-// planRest returns how long the SDK must still rest. It notes the longest rest since the last answer, by which that
+// planRest returns how long the SDK must rest, and has done. It notes the longest rest since the last answer, by which that
 // answer is not too old.
-func (m *Manager) planRest(afterCall bool) (left time.Duration) {
+func (m *Manager) planRest(afterCall bool) (rest, rested time.Duration) {
 	cost := m.costOfRound()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	sdk := m.sources.SDK
 	if sdk == nil {
-		return 0
+		return 0, 0
 	}
-	rest := restFor(cost, m.allowedShare())
+	rest = restFor(cost, m.allowedShare())
 	if afterCall {
 		sdk.PacedSeconds = 0
 	}
 	if rest > InventoryPeriod {
 		sdk.PacedSeconds = max(sdk.PacedSeconds, rest.Round(time.Second).Seconds())
 	}
-	return rest - time.Since(m.sdkAsked)
+	return rest, time.Since(m.sdkAsked)
 }
 
 // ownCost returns the processor time of the last call of the SDK.

@@ -164,9 +164,9 @@ func (p *Partitions) FollowSDK(ctx context.Context) {
 	var followed map[string]*member
 	for ctx.Err() == nil {
 		members := p.current()
-		for name, m := range members {
-			if followed[name] != m {
-				loops.Go(func() { m.follow(ctx) })
+		for i, name := range slices.Sorted(maps.Keys(members)) {
+			if m := members[name]; followed[name] != m {
+				loops.Go(func() { m.follow(ctx, float64(i)/float64(len(members))) })
 			}
 		}
 		followed = members
@@ -177,14 +177,14 @@ func (p *Partitions) FollowSDK(ctx context.Context) {
 	}
 }
 
-func (m *member) follow(ctx context.Context) {
+func (m *member) follow(ctx context.Context, headStart float64) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(m.gone, cancel)()
 	if !m.surveyed.Load() {
 		m.survey(ctx, driver.Changes)
 	}
-	m.FollowSDK(ctx)
+	m.followSDK(ctx, headStart)
 }
 
 // costOfRound returns the processor time that it takes to list the partitions and ask about each.

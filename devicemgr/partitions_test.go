@@ -231,3 +231,16 @@ func TestACostlySDKIsPacedWithoutAFindingAndAskedAtOnceOnNews(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOlderAnswerOfTheSDKKeepsNoIPUBusy(t *testing.T) {
+	r := newPodRig(t, sdk.PartitionVariable+"=p1")
+	for age, want := range map[time.Duration]driver.Use{time.Minute: driver.Idle, -time.Minute: driver.Busy} {
+		watched := devicemgr.Device{ReadAt: time.Now().Add(-age), Usage: driver.Usage{Use: driver.Busy, AttachedFrom: "b"}}
+		watched.Address = r.Address(0)
+		knownBusy := func(context.Context, driver.Search) []devicemgr.Device { return []devicemgr.Device{watched} }
+		manager := devicemgr.New(r.backend, devicemgr.Options{SDKTimeout: time.Minute, KnownBusy: knownBusy})
+		if got := must(manager.Survey(t.Context())).Devices[0].Use; got != want {
+			t.Errorf("beside an answer that is %v old, it is %s", age, got)
+		}
+	}
+}

@@ -150,6 +150,7 @@ func (p *Pod) inventory(name string) (devices []map[string]string) {
 		device := maps.Clone(p.ipus[ipu])
 		device["id"] = strconv.Itoa(id)
 		device["ipuof partition id"] = name
+		device["pcie physical slot"] = device["pci id"] // within its machine
 		device["reconfigurable partition"] = strconv.FormatBool(!partition.fixed)
 		hold, isHeld := p.holds[ipu]
 		if isHeld {
