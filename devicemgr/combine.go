@@ -51,6 +51,13 @@ func (d *Device) add(watched *Device) {
 	d.Available = d.IsAvailable()
 }
 
+// IsWholePartition reports whether the host has just the IPUs of a partition that answers. Their ids are then the
+// SDK's, even if it was made anew since an earlier look.
+func (h *Host) IsWholePartition() bool {
+	isOther := func(d Device) bool { return !d.Address.Remote() || !d.InSDK }
+	return isPartitionSize(len(h.Devices)) && !slices.ContainsFunc(h.Devices, isOther)
+}
+
 // HasIDsOf reports whether two hosts have the same devices under the same ids.
 func (h *Host) HasIDsOf(earlier *Host) bool {
 	return slices.EqualFunc(h.Devices, earlier.Devices, func(a, b Device) bool {

@@ -103,6 +103,11 @@ func checkSDK(h *Host) Finding {
 		message := "the machine " + machine + " does not answer: " + h.SDKError()
 		return Finding{Code: SDKUnavailable, Machine: machine, Message: message, Remedy: machineRemedy(machine)}
 	}
+	if strings.HasPrefix(h.SDKError(), cannotList) {
+		remedy := "check IPUOF_VIPU_API_HOST and the controller with vipu list partitions, and run the SDK's " +
+			"gc-info -l --all-partitions by hand"
+		return Finding{Code: SDKUnavailable, Message: h.SDKError(), Remedy: remedy}
+	}
 	if SaysNotActive(h.SDKError()) {
 		return Finding{Code: SDKUnavailable, Message: h.SDKError(), Remedy: NotActiveRemedy}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -59,6 +61,7 @@ func (m *Manager) Inventory(ctx context.Context) {
 	m.listedGroups = groups
 	m.sources.SDK.Seconds = time.Since(asked).Round(time.Millisecond).Seconds()
 	m.sdkBegan = asked
+	m.forgetOldPartition(reports)
 	m.takeReports(reports)
 	for _, e := range m.entries {
 		// A card keeps its last verdict if it was being reset, or may have come back while the SDK was looking.
@@ -117,6 +120,29 @@ func (m *Manager) resettingNow() map[driver.Address]bool {
 	}
 	return resetting
 }
+
+// forgetOldPartition lets a watcher start afresh when its partition has been made anew, without some of its IPUs.
+func (m *Manager) forgetOldPartition(reports []driver.Report) {
+	if !m.following || len(reports) == 0 || !reports[0].InListing || !isPartitionSize(len(reports)) {
+		return
+	}
+	hasLeft := func(e *entry) bool {
+		isReported := slices.ContainsFunc(reports, func(r driver.Report) bool { return r.Device.Address == e.address })
+		return e.address.Remote() && !isReported && !slices.Contains(m.options.ExpectAddresses, e.address)
+	}
+	if !slices.ContainsFunc(m.entries, hasLeft) {
+		return
+	}
+	maps.DeleteFunc(m.byAddress, func(_ driver.Address, e *entry) bool { return hasLeft(e) })
+	m.entries = slices.DeleteFunc(m.entries, hasLeft)
+	m.groups = nil
+	for _, e := range m.entries {
+		e.id = noID
+	}
+}
+
+// isPartitionSize is false of a partition that lacks some of its IPUs, unless it lacks half.
+func isPartitionSize(ipus int) bool { return bits.OnesCount(uint(ipus)) == 1 }
 
 func (m *Manager) takeReports(reports []driver.Report) {
 	for _, e := range m.entries {

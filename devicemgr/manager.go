@@ -96,6 +96,8 @@ type Manager struct {
 	resetSeen       time.Time     // when a device was last seen being reset
 	changed         time.Time     // when a process of this host last took or left a device, or a card left the bus
 	resetsLogged    time.Time     // the reset log's time at sdkAsked
+	onBus           int           // how many functions the last listing had
+	following       bool          // FollowSDK has been called
 	listedGroups    []driver.Group
 	secondFunctions []driver.Address // replaced, never changed
 	usage           map[driver.Address]driver.Usage
@@ -183,16 +185,13 @@ func (m *Manager) scanBus(ctx context.Context) error {
 		return err
 	}
 	m.listed = began
-	listedBefore := 0
 	for _, e := range m.entries {
-		if e.listed {
-			listedBefore++
-		}
 		e.listed = false
 	}
-	if len(devices) < listedBefore+len(m.secondFunctions) {
+	if len(devices) < m.onBus {
 		m.changed = time.Now()
 	}
+	m.onBus = len(devices)
 	for _, device := range devices {
 		e := m.entry(device.Address)
 		if m.started && !e.onBus() {
@@ -230,7 +229,7 @@ func (m *Manager) start(ctx context.Context) bool {
 	return true
 }
 
-// entry returns the device's entry, and creates it if there is none. Entries are never removed.
+// entry returns the device's entry, and creates it if there is none. Only forgetOldPartition removes any.
 func (m *Manager) entry(address driver.Address) *entry {
 	e := m.byAddress[address]
 	if e == nil {

@@ -38,6 +38,9 @@ func (m *Manager) FollowSDK(ctx context.Context) { m.followSDK(ctx, 0) }
 // followSDK shortens its first rest by a share from 0 to 1, so that costly calls for many partitions do not coincide.
 func (m *Manager) followSDK(ctx context.Context, headStart float64) {
 	began := time.Now()
+	m.mu.Lock()
+	m.following = true
+	m.mu.Unlock()
 	m.planRest(true)
 	for {
 		// Waking up costs about as much as the work, so this wakes at the same moment as other loops do.
@@ -105,7 +108,9 @@ func (m *Manager) ownCost() time.Duration { return time.Duration(m.sdkCost.Load(
 
 func (m *Manager) allowedShare() float64 {
 	mayBeInUse := func(e *entry) bool {
-		return e.address.Remote() || e.listed && m.usage[e.address].Use != driver.Idle
+		usage := m.usage[e.address]
+		isKnownIdle := usage.Use == driver.Idle && usage.Unconfirmed == ""
+		return e.address.Remote() || (e.listed || e.report != nil) && !isKnownIdle
 	}
 	if len(m.entries) == 0 || slices.ContainsFunc(m.entries, mayBeInUse) {
 		return busyShare
@@ -152,10 +157,11 @@ func (s *Source) Period() time.Duration {
 	return max(InventoryPeriod, min(time.Duration(s.PacedSeconds)*time.Second, longestRest))
 }
 
-// HasOldIdle reports whether an IPU of an IPU-POD is idle only by an answer that is too old to give it out on.
+// HasOldIdle reports whether an IPU is idle only by an answer of the SDK that is too old to give it out on.
 func (h *Host) HasOldIdle(now time.Time) bool {
 	return slices.ContainsFunc(h.Devices, func(d Device) bool {
-		return d.Address.Remote() && d.Use == driver.Idle && now.Sub(d.ReadAt) > MaxAge
+		isSDKsWord := d.Address.Remote() || d.Unconfirmed != ""
+		return isSDKsWord && d.Use == driver.Idle && now.Sub(d.ReadAt) > MaxAge
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +27,8 @@ type Observer interface {
 	FollowSDK(context.Context)
 	Host() Host
 }
+
+const cannotList = "cannot list the partitions"
 
 // timeToActivate is how long a partition that has just been made may fail to answer before that is a finding.
 const timeToActivate = 2 * time.Minute
@@ -54,6 +55,8 @@ type member struct {
 	partition driver.Partition
 	// patientUntil is when its failure becomes a finding, if it has never answered.
 	patientUntil time.Time
+	answered     atomic.Bool // one of its IPUs has
+	doubted      atomic.Bool // an answer without any has been ignored
 	surveyed     atomic.Bool // it has a row for each IPU, with its use
 
 	gone    context.Context
@@ -117,13 +120,26 @@ func (p *Partitions) SurveyWith(ctx context.Context, search driver.Search) (Host
 		defer p.options.OnFirstSDKCall()()
 	}
 	p.relist(ctx, time.Now())
-	var surveys sync.WaitGroup
-	for _, m := range p.current() {
-		surveys.Go(func() { m.survey(ctx, search) })
+	p.surveyAll(ctx, search, func(*member) bool { return true })
+	if slices.ContainsFunc(p.Managers(), (*Manager).isInTrouble) { // It may have been deleted since the listing.
+		p.relist(ctx, time.Now())
+		p.surveyAll(ctx, search, func(m *member) bool { return !m.surveyed.Load() })
 	}
-	surveys.Wait()
 	return p.Host(), ctx.Err()
 }
+
+func (p *Partitions) surveyAll(ctx context.Context, search driver.Search, isWanted func(*member) bool) {
+	var surveys sync.WaitGroup
+	for _, m := range p.current() {
+		if isWanted(m) {
+			surveys.Go(func() { m.survey(ctx, search) })
+		}
+	}
+	surveys.Wait()
+}
+
+// isStarting reports whether the partition is so new that it need not answer yet.
+func (m *member) isStarting() bool { return !m.answered.Load() && time.Now().Before(m.patientUntil) }
 
 func (m *member) survey(ctx context.Context, search driver.Search) {
 	_, _ = m.SurveyWith(ctx, search) // A failure shows in its sources.
@@ -232,7 +248,7 @@ func (p *Partitions) askForList(ctx context.Context) ([]driver.Partition, error)
 	partitions, err := lister.Partitions(limited)
 	p.listCost.Store(int64(processorTime(p.backend) - usedBefore))
 	if err != nil {
-		return partitions, fmt.Errorf("cannot list the partitions: %w", err)
+		return partitions, fmt.Errorf("%s: %w", cannotList, err)
 	}
 	return partitions, nil
 }
@@ -268,7 +284,7 @@ func (p *Partitions) replaceMembers(members map[string]*member) {
 // Every partition's size is a power of two.
 func isSamePartition(before, now driver.Partition) bool {
 	isNew := func(address driver.Address) bool { return !slices.Contains(before.IPUs, address) }
-	hasLostSome := bits.OnesCount(uint(len(now.IPUs))) != 1 && !slices.ContainsFunc(now.IPUs, isNew)
+	hasLostSome := !isPartitionSize(len(now.IPUs)) && !slices.ContainsFunc(now.IPUs, isNew)
 	return slices.Equal(before.IPUs, now.IPUs) || hasLostSome
 }
 
@@ -289,11 +305,16 @@ func (p *Partitions) newMember(partition driver.Partition) *member {
 	return m
 }
 
-// explainsAnswer lists the partitions again after an answer that is not the usual one, and reports whether the
-// member has then gone. So a deleted partition never shows as a fault, however briefly.
+// explainsAnswer lists the partitions again after an answer that is not the usual one, and reports whether that
+// answer is to be ignored, as when the member has gone. So a deleted partition never shows as a fault, however briefly.
 func (p *Partitions) explainsAnswer(ctx context.Context, m *member, reports []driver.Report, err error) bool {
 	isStrange := func(r driver.Report) bool {
 		return r.Unreachable || !slices.Contains(m.partition.IPUs, r.Device.Address)
+	}
+	anyAnswers := slices.ContainsFunc(reports, func(r driver.Report) bool { return !r.Unreachable })
+	if anyAnswers {
+		m.answered.Store(true)
+		m.doubted.Store(false)
 	}
 	if err == nil && !slices.ContainsFunc(reports, isStrange) || !m.surveyed.Load() {
 		return false
@@ -301,12 +322,18 @@ func (p *Partitions) explainsAnswer(ctx context.Context, m *member, reports []dr
 	if !m.isInTrouble() { // Otherwise the usual listing will do.
 		p.relist(ctx, time.Now())
 	}
+	// One that is being deleted may still be listed, so its silence counts only the second time.
+	isEmpty := err == nil && !anyAnswers || errors.Is(err, driver.ErrEmptyList)
+	if isEmpty && m.answered.Load() && !m.doubted.Swap(true) {
+		return true
+	}
+	hasLocalJob := m.hasLocalHolder()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	name := m.partition.Name
 	// The SDK may fail to list partitions when there is none.
-	if p.source.Error != "" && errors.Is(err, driver.ErrEmptyList) && p.members[name] == m {
+	if p.source.Error != "" && errors.Is(err, driver.ErrEmptyList) && !hasLocalJob && p.members[name] == m {
 		members := maps.Clone(p.members)
 		delete(members, name)
 		p.replaceMembers(members)
@@ -320,4 +347,11 @@ func (m *Manager) isInTrouble() bool {
 	defer m.mu.Unlock()
 	isAbsent := func(e *entry) bool { return e.report == nil }
 	return m.sources.SDK != nil && m.sources.SDK.Error != "" || slices.ContainsFunc(m.entries, isAbsent)
+}
+
+// hasLocalHolder reports whether a process of this host that was last known to hold an IPU may still be running.
+func (m *Manager) hasLocalHolder() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.ContainsFunc(m.entries, func(e *entry) bool { return len(e.holders) > 0 && !e.holders[0].Foreign })
 }

@@ -48,7 +48,7 @@ func (p *Partitions) join(hostOf func(*Manager) Host) Host {
 		}
 		one := hostOf(m.Manager)
 		all.Partitions = append(all.Partitions, Partition{Name: name, Active: m.partition.Chosen, Error: one.SDKError()})
-		if isStarting := len(one.Devices) == 0 && now.Before(m.patientUntil); !isStarting {
+		if !m.isStarting() {
 			all.addPartition(name, &one, taken)
 		}
 	}
@@ -92,6 +92,11 @@ func (s *Source) add(partition string, other Source) {
 		s.Time = other.Time
 	}
 	if other.Error != "" {
+		if s.Error == "" {
+			s.Machine = other.Machine
+		} else if s.Machine != other.Machine { // No one machine explains it all.
+			s.Machine = ""
+		}
 		joined := fmt.Sprintf("%s; partition %s: %s", s.Error, partition, other.Error)
 		s.Error = driver.Printable(strings.TrimPrefix(joined, "; "))
 	}
@@ -99,7 +104,6 @@ func (s *Source) add(partition string, other Source) {
 	s.Seconds = max(s.Seconds, other.Seconds)
 	s.PacedSeconds = max(s.PacedSeconds, other.PacedSeconds)
 	s.Warning = cmp.Or(s.Warning, other.Warning)
-	s.Machine = cmp.Or(s.Machine, other.Machine)
 }
 
 // CheckCurrent says why a new survey could find more than the managers know, or returns nil.
@@ -110,8 +114,8 @@ func (p *Partitions) CheckCurrent() error {
 	if failure != "" {
 		return fmt.Errorf("it %s", failure)
 	}
-	for _, m := range p.Managers() {
-		if err := m.CheckCurrent(); err != nil {
+	for _, m := range p.current() {
+		if err := m.CheckCurrent(); err != nil && m.surveyed.Load() && !m.isStarting() {
 			return err
 		}
 	}
@@ -165,5 +169,5 @@ func (h *Host) selectAmongPartitions(id int) (Target, error) {
 		return targets[0], nil
 	}
 	return Target{}, fmt.Errorf("%w: ids start again in each partition, and both %s and %s have %d; "+
-		"give an address such as %s, or choose a partition", ErrSelection, names[0], names[1], id, targets[0].Devices[0].Address)
+		"give an address, as gc-info --all-partitions lists them, or choose a partition", ErrSelection, names[0], names[1], id)
 }

@@ -123,22 +123,71 @@ func TestPartitionsComeAndGoWithoutAFault(t *testing.T) {
 			{func() { r.Create("p3", 8, 4) }, "p1:2 p3:4"},
 			{func() { r.Create("p3", 12, 2) }, "p1:2 p3:2"},
 			{func() { r.Delete("p1") }, "p3:2"},
-			{func() { r.host.SDK.SetTool("gc-info", "exit 1") }, ""},
+			{func() { r.Delete("p3") }, ""},
+			// The next is listed before it answers.
+			{func() { r.CutOff(0, true) }, ""},
+			{func() { r.Create("p4", 0, 4) }, "p4:0"},
+			{func() { r.CutOff(0, false) }, "p4:4"},
 		} {
 			step.change()
-			if step.want == "" {
-				r.Delete("p3")
-			}
 			host := watchFor(t, all, time.Minute, func(host devicemgr.Host) {
-				if step.want != "" && !host.Healthy() {
-					t.Errorf("on the way to %q: %s", step.want, sizes(host))
+				if !host.Healthy() || all.CheckCurrent() != nil {
+					t.Fatalf("on the way to %q: %s, %v", step.want, sizes(host), all.CheckCurrent())
 				}
 			})
-			if got := strings.TrimSpace(strings.TrimSuffix(sizes(host), "!sdk-unavailable")); got != step.want {
+			if got := sizes(host); got != step.want {
 				t.Errorf("got %q, want %q", got, step.want)
 			}
 		}
 	})
+}
+
+func TestASilentControllerEndsNoJobOfThisHost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newPodRig(t)
+		r.Hold("a", hosttree.Process{PID: 4242}, 8)
+		all := r.partitions(t)
+		follow(t, all)
+		r.host.SDK.SetTool("gc-info", "exit 1")
+		r.host.SDK.SetTool("gc-inventory", `echo '{"devices": []}'`)
+		host := watchFor(t, all, time.Minute, func(devicemgr.Host) {})
+		if sizes(host) != "p2:8 !sdk-unavailable" || host.DeviceIn("p2", 0).Use != driver.Unknown {
+			t.Errorf("got %s", sizes(host))
+		}
+	})
+}
+
+func TestAChosenPartitionThatIsMadeAnewLosesNoIPU(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newPodRig(t, sdk.PartitionVariable+"=p2")
+		manager := devicemgr.New(r.backend, devicemgr.Options{})
+		follow(t, manager)
+		r.Create("p2", 12, 4)
+		host := watchFor(t, manager, 20*time.Second, func(devicemgr.Host) {})
+		if !host.Healthy() || len(host.Devices) != 4 || host.Device(0).Address != r.Address(12) || len(host.Groups) != 3 {
+			t.Errorf("got %s, and the groups %v", summary(host), host.Groups)
+		}
+	})
+}
+
+func TestAChosenPartitionsAnswersAreChecked(t *testing.T) {
+	r := newPodRig(t, sdk.PartitionVariable+"=p2")
+	survey := func() devicemgr.Host {
+		return must(devicemgr.New(r.backend, devicemgr.Options{SDKTimeout: time.Minute}).Survey(t.Context()))
+	}
+	r.host.SDK.SetTool("gc-info", `[ "$2" = --all-partitions ] && cat "${0%/*}/pod/listing"`)
+	r.CutOff(2, true)
+	if got := sizes(survey()); got != "!machine-lost" {
+		t.Errorf("with only the list of all partitions: %q", got)
+	}
+	r.host.SDK.SetTool("gc-monitor", `echo "| No attached processes in partition q... |"`)
+	if host := survey(); host.Device(4).Use != driver.Unknown {
+		t.Errorf("a table with another name that is cut short gives %+v", host.Device(4).Usage)
+	}
+	r.host.SDK.SetTool("gc-inventory", `cat "${0%/*}/pod/p1.json"`)
+	if host := survey(); len(host.Devices) > 0 || !host.Has(devicemgr.SDKUnavailable) {
+		t.Errorf("another partition's inventory gives %s", summary(host))
+	}
 }
 
 func TestAMachineThatIsCutOffIsOneFinding(t *testing.T) {
@@ -183,6 +232,14 @@ func TestAFixedPartitionHasOnlyTheSDKsGroupsAndIsResetOnlyWhenIdle(t *testing.T)
 	r.End("b", 4242)
 	if got := reset(); got.Result != "ok" {
 		t.Errorf("when all are idle: %+v", got)
+	}
+
+	r.CreateFixed("fixed", 0, 8)
+	r.CutOff(1, true)
+	r.host.SDK.SetTool("gc-info", "exit 1")
+	manager = devicemgr.New(r.backend, devicemgr.Options{SDKTimeout: time.Minute, StateDir: t.TempDir()})
+	if got := reset(); got.Result != "refused" {
+		t.Errorf("when nothing shows its silent half: %+v", got)
 	}
 }
 

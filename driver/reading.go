@@ -127,6 +127,8 @@ type Report struct {
 
 	// Unreachable marks an IPU that its partition has, and of which the SDK gives nothing but the place.
 	Unreachable bool
+	// InListing means that the SDK's listing of the partition has the IPU. That listing's IPUs then all have a report.
+	InListing bool
 
 	// Warning is any error text that the SDK printed although it answered. All reports of one answer have the same.
 	Warning string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -53,6 +54,7 @@ func (b *Backend) Inventory(ctx context.Context) ([]driver.Report, error) {
 	b.use.sdkAsked = asked
 	reports := sdk.Reports(entries)
 	for i := range reports {
+		reports[i].InListing = slices.Contains(b.partition.listing.IPUs, reports[i].Device.Address)
 		if candidate := claims[reports[i].Device.Address].candidate; candidate != nil {
 			reports[i].Process = &candidate.Holder
 		}

@@ -1,9 +1,11 @@
 package pcie
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/gctools/driver"
@@ -14,7 +16,8 @@ import (
 
 // partitionState is guarded by Backend.mu.
 type partitionState struct {
-	listing sdk.Listing
+	listing  sdk.Listing
+	isListed bool
 	// listedFor are the IPUs that the inventory had when the listing was made. A change makes the listing old.
 	listedFor []driver.Address
 }
@@ -67,18 +70,30 @@ func (b *Backend) SDKProcessorTime() time.Duration {
 	return b.sdk.ProcessorTime() + b.lister.ProcessorTime()
 }
 
+// wantedPartition returns the name that the SDK is given, or "". Beside a configuration file, that may not count.
+func (b *Backend) wantedPartition() string {
+	switch {
+	case b.asked != nil:
+		return b.asked.Name
+	case b.sdk.Variable(sdk.ConfigVariable) != "":
+		return ""
+	}
+	return b.sdk.Variable(sdk.PartitionVariable)
+}
+
 // checkPartition refuses an inventory of another partition than the one that was asked for. An IPU that names none
 // must be in that partition's listing.
 func (b *Backend) checkPartition(entries []sdk.Entry) error {
-	if b.asked == nil {
+	wanted := b.wantedPartition()
+	if wanted == "" {
 		return nil
 	}
 	for i := range entries {
 		d := &entries[i].Device
 		switch {
-		case d.Partition == b.asked.Name:
+		case d.Partition == wanted || d.Partition == "" && b.asked == nil:
 		case d.Partition == "" && slices.Contains(b.asked.IPUs, d.Address):
-			d.Partition = b.asked.Name
+			d.Partition = wanted
 		default:
 			return fmt.Errorf("gc-inventory listed IPUs of another partition, so it does not obey %s; unset %s, and "+
 				"move any file out of ~/.ipuof.conf.d and /etc/ipuof.conf.d", sdk.PartitionVariable, sdk.ConfigVariable)
@@ -103,16 +118,31 @@ func (b *Backend) refreshListing(ctx context.Context, entries []sdk.Entry) {
 	if isCurrent || !needsGroups && !needsIPUs {
 		return
 	}
-	listing, err := b.lister.ListChosen(ctx)
-	if err != nil || listing.Name != "" && listing.Name != entries[0].Device.Partition {
-		listing = sdk.Listing{}
-	}
+	listing, err := b.listPartition(ctx, entries[0].Device.Partition)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.partition = partitionState{listing: listing}
+	b.partition = partitionState{listing: listing, isListed: err == nil}
 	if err == nil || !needsGroups {
 		b.partition.listedFor = addresses
 	}
+}
+
+// listPartition returns the listing of the chosen partition, which has a name if that is not "". If gc-info -l gives
+// none, the list of all partitions still has the IPUs.
+func (b *Backend) listPartition(ctx context.Context, name string) (sdk.Listing, error) {
+	listing, err := b.lister.ListChosen(ctx)
+	if err == nil && (listing.Name == "" || name == "" || listing.Name == name) {
+		return listing, nil
+	}
+	if name == "" || err != nil && strings.Contains(err.Error(), "not ACTIVE") {
+		return sdk.Listing{}, err
+	}
+	partitions, err := b.lister.ListPartitions(ctx)
+	i := slices.IndexFunc(partitions, func(partition driver.Partition) bool { return partition.Name == name })
+	if i < 0 {
+		return sdk.Listing{}, cmp.Or(err, fmt.Errorf("the SDK's gc-info does not list the partition %s", name))
+	}
+	return sdk.Listing{Partition: partitions[i]}, nil
 }
 
 // listsOneMachine reports whether the SDK still lists the partition, and on one machine. An empty inventory then
@@ -124,18 +154,18 @@ func (b *Backend) listsOneMachine(ctx context.Context) bool {
 	if hasCards {
 		return false
 	}
-	listing, err := b.lister.ListChosen(ctx)
+	listing, err := b.listPartition(ctx, b.wantedPartition())
 	machines := map[string]bool{}
 	for _, address := range listing.IPUs {
 		machine, _, _ := address.Fabric()
 		machines[machine] = true
 	}
-	if err != nil || len(machines) != 1 || b.asked != nil && listing.Name != b.asked.Name {
+	if err != nil || len(machines) != 1 {
 		return false
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.partition = partitionState{listing: listing}
+	b.partition = partitionState{listing: listing, isListed: true}
 	return true
 }
 

@@ -134,11 +134,22 @@ func (b *Backend) checkStillFree(ctx context.Context, address driver.Address, ov
 	return nil
 }
 
-// checkPartitionFree refuses if a job has just taken any IPU of a partition that is not reconfigurable.
+// checkPartitionFree refuses if a job has just taken any IPU of a partition that is not reconfigurable, or may have
+// one that the SDK does not show.
 func (b *Backend) checkPartitionFree(ctx context.Context, reports []driver.Report) error {
+	b.mu.Lock()
+	isListed := b.partition.isListed
+	b.mu.Unlock()
+	if !isListed {
+		return fmt.Errorf("the partition is not reconfigurable, and may be %w: the SDK's gc-info -l does not say which IPUs it has",
+			driver.ErrBusy)
+	}
 	usage := b.findUsage(ctx, driver.Thorough)
 	for i := range reports {
 		address := reports[i].Device.Address
+		if reports[i].Unreachable {
+			return fmt.Errorf("the partition is not reconfigurable, and %s may be %w: it does not answer", address, driver.ErrBusy)
+		}
 		if other := usage[address]; other.Use == driver.Busy {
 			return fmt.Errorf("the partition is not reconfigurable, and %s is %w: %s", address, driver.ErrBusy, other.Who())
 		}

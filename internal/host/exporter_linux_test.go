@@ -409,3 +409,15 @@ func TestHiddenAllocationsOnlySayWhichIPUsAreTaken(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartitionsErrorIsHiddenToo(t *testing.T) {
+	const said = "held by secret"
+	s := &telemetry.Snapshot{Host: devicemgr.Host{
+		AllPartitions: true, Partitions: []devicemgr.Partition{{Name: "p", Error: said}},
+		Devices: []devicemgr.Device{{Device: driver.Device{Partition: "p"}, ContactReason: said}},
+		Sources: devicemgr.Sources{SDK: &devicemgr.Source{Error: "partition p: " + said}},
+	}}
+	if encoded, _ := json.Marshal(WithoutHolders(s)); strings.Contains(string(encoded), "secret") {
+		t.Errorf("got %s", encoded)
+	}
+}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"slices"
@@ -64,6 +65,12 @@ func withOnlyHolders(s *telemetry.Snapshot, isVisible func(driver.Holder) bool) 
 	if s.Sources.SDK != nil {
 		hidden.Sources.SDK = new(hideSource(*s.Sources.SDK))
 	}
+	sdkErrors := map[string]string{} // by partition
+	hidden.Partitions = slices.Clone(s.Partitions)
+	for i, partition := range s.Partitions {
+		sdkErrors[partition.Name] = partition.Error
+		hidden.Partitions[i].Error = hideText(partition.Error)
+	}
 	hidden.Devices = slices.Clone(s.Devices)
 	for i := range hidden.Devices {
 		d := &hidden.Devices[i]
@@ -71,7 +78,7 @@ func withOnlyHolders(s *telemetry.Snapshot, isVisible func(driver.Holder) bool) 
 		d.Attributes = hideAttributes(d.Attributes)
 		d.Fault = hideText(d.Fault)
 		d.Findings = hideFindings(d.Findings)
-		hideSDKError(d, s.SDKError())
+		hideSDKError(d, cmp.Or(sdkErrors[d.Partition], s.SDKError()))
 	}
 	return &hidden
 }

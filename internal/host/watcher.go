@@ -79,7 +79,7 @@ func (w *Watcher) follow(s *telemetry.Snapshot, err error) (*telemetry.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	if w.last != nil && !s.AllPartitions && !s.HasIDsOf(&w.last.Host) {
+	if w.last != nil && !s.AllPartitions && !s.IsWholePartition() && !s.HasIDsOf(&w.last.Host) {
 		s = s.WithHost(s.WithIDsOf(&w.last.Host))
 	}
 	if w.last != nil && s.Sources.Holders.FromExporter != w.last.Sources.Holders.FromExporter {

@@ -73,11 +73,11 @@ func (t *Tools) RawInventory(ctx context.Context) ([]Attributes, error) {
 	return devices, nil
 }
 
-var unreachableMachine = lazyregexp.New(`\bIP ([0-9.]+):\d+.*unreachable`)
+var unreachableMachine = lazyregexp.New(`\bIP ([0-9.]+):\d+`)
 
 // namingMachine returns a driver.MachineError if the SDK's words are those in which Poplar says that one is unreachable.
 func namingMachine(err error) error {
-	if match := unreachableMachine().FindStringSubmatch(err.Error()); match != nil {
+	if match := unreachableMachine().FindStringSubmatch(err.Error()); match != nil && strings.Contains(err.Error(), "unreachable") {
 		return &driver.MachineError{Machine: match[1], Err: err}
 	}
 	return err

@@ -16,7 +16,9 @@ var partitionInTitle = lazyregexp.New(`(?:^ipus in|in partition) (\S+)`)
 
 // isNameOf allows for a name that a table has cut short.
 func isNameOf(partition, shown string) bool {
-	return partition == "" || strings.EqualFold(partition, shown) || strings.Contains(shown, "...")
+	partition = strings.ToLower(partition)
+	start, end, isCut := strings.Cut(shown, "...")
+	return partition == "" || partition == shown || isCut && strings.HasPrefix(partition, start) && strings.HasSuffix(partition, end)
 }
 
 // AttachedElsewhere returns, by id, the hosts whose processes have IPUs of the IPU-POD. Only the SDK's gc-monitor

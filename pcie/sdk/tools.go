@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -62,6 +63,16 @@ func (t *Tools) With(env ...string) *Tools {
 	other := New(t.Dir, slices.Concat(t.Env, env))
 	other.Warn = t.Warn
 	return other
+}
+
+// Variable returns what the tools find in their environment.
+func (t *Tools) Variable(name string) string {
+	for _, pair := range slices.Backward(t.Env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return os.Getenv(name)
 }
 
 // ProcessorTime returns what the tools that have ended have used.

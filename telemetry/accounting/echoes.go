@@ -3,6 +3,7 @@ package accounting
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -127,6 +128,9 @@ func (j *Job) hasProcessOf(other *Job) bool {
 
 // isSameHost compares names without their domains.
 func isSameHost(a, b Text) bool {
+	if _, err := netip.ParseAddr(string(a)); err == nil {
+		return a == b
+	}
 	shortA, _, _ := strings.Cut(string(a), ".")
 	shortB, _, _ := strings.Cut(string(b), ".")
 	return strings.EqualFold(shortA, shortB)

@@ -43,12 +43,12 @@ func TestEveryFindingHasAnAlertAndEveryAlertARemedyAndATest(t *testing.T) {
 	}
 
 	source := string(must(os.ReadFile("../../devicemgr/diagnose.go")))
-	codes := regexp.MustCompile(`Code = ("[a-z-]+")`).FindAllStringSubmatch(source, -1)
+	codes := regexp.MustCompile(`Code = "([a-z-]+)"`).FindAllStringSubmatch(source, -1)
 	if len(codes) == 0 || len(file.Groups) == 0 {
 		t.Fatal("found no findings, or no rules")
 	}
 	for _, code := range codes {
-		if !regexp.MustCompile(`expr: [|\w\s(),]*ipu_finding\{code=` + code[1]).MatchString(alerts) {
+		if !regexp.MustCompile(`expr: [|\w\s(),]*ipu_finding\{code=~?"` + code[1] + `["|]`).MatchString(alerts) {
 			t.Errorf("no alert is for the finding %s", code[1])
 		}
 	}

@@ -2,9 +2,11 @@ package gcinfo
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/gctools/devicemgr"
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/fleet"
 	"example.com/gctools/internal/words"
@@ -15,6 +17,12 @@ func printHealth(r *request) error {
 	snapshot, devices, err := r.survey()
 	if err != nil && (snapshot == nil || !cli.HasHealthWithoutIPUs(&snapshot.Host)) {
 		return err
+	}
+	if err != nil && !snapshot.AllPartitions && r.host.LacksPartition(&snapshot.Host) {
+		cli.Note(r.Context, "%v", err)
+	}
+	if i := slices.IndexFunc(devices, isInDoubt); i >= 0 {
+		cli.Note(r.Context, "the use of %s is unknown: %s", &devices[i], devices[i].Reason)
 	}
 	findings := describeFindings(snapshot, devices)
 	switch {
@@ -35,6 +43,11 @@ func printHealth(r *request) error {
 		return cli.ExitFailed
 	}
 	return err
+}
+
+// isInDoubt reports whether a healthy IPU of an IPU-POD can be given to no job, as when the SDK's gc-monitor fails.
+func isInDoubt(d devicemgr.Device) bool {
+	return d.Address.Remote() && d.InSDK && d.Use == driver.Unknown && !d.HolderEnded
 }
 
 func describeFindings(snapshot *telemetry.Snapshot, devices []devicemgr.Device) string {

@@ -53,6 +53,9 @@ func printCount(r *request) error {
 		return cli.ExitFailed // An IPU-POD may have IPUs that were not counted. NoteHost has said why.
 	}
 	_, err = fmt.Fprintln(r.out, len(devices))
+	if err == nil && snapshot.AllPartitions {
+		return cli.RequireSDK(&snapshot.Host)
+	}
 	return err
 }
 

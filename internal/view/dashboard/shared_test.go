@@ -30,10 +30,11 @@ func seenFrom(host string) change {
 func TestTwoHostsOfAnIPUPODShowEachIPUJobAndEventOnce(t *testing.T) {
 	r := liveRig(t, 160, 30, "a", "b")
 	drained := func(s *telemetry.Snapshot) { s.Devices[5].Drains = []cardlog.Drain{{Cause: cardlog.ByPerson}} }
+	noParity := func(s *telemetry.Snapshot) { s.Devices[0].NeedsParityInit = true }
 	idle := []change{heldBy(0), heldBy(1), heldBy(2), heldBy(3), heldBy(4)}
 	r.deliver(snapshotAt(t, 0, 6, append(idle, seenFrom("a"))...), snapshotAt(t, 0, 6, append(idle, seenFrom("b"), drained)...))
 	r.deliver(snapshotAt(t, 1, 6, seenFrom("a")), snapshotAt(t, 1, 6, append(idle, seenFrom("b"), drained)...))
-	r.deliver(snapshotAt(t, 2, 6, seenFrom("a"), narrow(0)), snapshotAt(t, 2, 6, seenFrom("b"), narrow(0), drained))
+	r.deliver(snapshotAt(t, 2, 6, seenFrom("a"), noParity), snapshotAt(t, 2, 6, seenFrom("b"), noParity, drained))
 	r.shows("0 free", "5 busy", "2 not ok 1080 W", "drained-elsewhere", "192.0.2.1:5 is drained on b, and still offered by a")
 
 	r.keys("2")

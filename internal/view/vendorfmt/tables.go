@@ -111,7 +111,7 @@ func podTable(s *telemetry.Snapshot, cards [][]*devicemgr.Device) (table box, ba
 		}
 	}
 	kind := "IPUs"
-	if s.Devices[0].Attributes["reconfigurable partition"] == "true" {
+	if slices.ContainsFunc(s.Devices, func(d devicemgr.Device) bool { return !d.InFixedPartition() }) {
 		kind = "reconfigurable IPUs"
 	}
 	partition, _ := partitionOf(s)
