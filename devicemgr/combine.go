@@ -55,7 +55,7 @@ func (d *Device) add(watched *Device) {
 // SDK's, even if it was made anew since an earlier look.
 func (h *Host) IsWholePartition() bool {
 	isOther := func(d Device) bool { return !d.Address.Remote() || !d.InSDK }
-	return isPartitionSize(len(h.Devices)) && !slices.ContainsFunc(h.Devices, isOther)
+	return driver.IsPartitionSize(len(h.Devices)) && !slices.ContainsFunc(h.Devices, isOther)
 }
 
 // HasIDsOf reports whether two hosts have the same devices under the same ids.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -28,7 +27,7 @@ func (m *Manager) Inventory(ctx context.Context) {
 	if errors.Is(err, driver.ErrUnsupported) && !m.hasSDK() || ctx.Err() != nil {
 		return
 	}
-	if m.isGone != nil && m.isGone(ctx, reports, err) {
+	if m.ignoresAnswer != nil && m.ignoresAnswer(ctx, reports, err) {
 		return
 	}
 	if errors.Is(err, driver.ErrEmptyList) && m.allCardsInVMs(ctx) {
@@ -123,7 +122,7 @@ func (m *Manager) resettingNow() map[driver.Address]bool {
 
 // forgetOldPartition lets a watcher start afresh when its partition has been made anew, without some of its IPUs.
 func (m *Manager) forgetOldPartition(reports []driver.Report) {
-	if !m.following || len(reports) == 0 || !reports[0].InListing || !isPartitionSize(len(reports)) {
+	if !m.following || len(reports) == 0 || !reports[0].InListing || !driver.IsPartitionSize(len(reports)) {
 		return
 	}
 	hasLeft := func(e *entry) bool {
@@ -140,9 +139,6 @@ func (m *Manager) forgetOldPartition(reports []driver.Report) {
 		e.id = noID
 	}
 }
-
-// isPartitionSize is false of a partition that lacks some of its IPUs, unless it lacks half.
-func isPartitionSize(ipus int) bool { return bits.OnesCount(uint(ipus)) == 1 }
 
 func (m *Manager) takeReports(reports []driver.Report) {
 	for _, e := range m.entries {

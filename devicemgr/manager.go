@@ -74,8 +74,8 @@ type Manager struct {
 	// costOfRound is that, or the cost of all the managers that share its allowance.
 	costOfRound func() time.Duration
 	searched    chan struct{} // tells FollowSDK of each search for holders
-	// isGone, if set, reports whether an answer of the SDK is to be ignored, because the partition has gone.
-	isGone func(context.Context, []driver.Report, error) bool
+	// ignoresAnswer, if set, reports whether an answer of the SDK is to be ignored, because the partition has gone.
+	ignoresAnswer func(context.Context, []driver.Report, error) bool
 
 	starting   sync.Mutex    // held through the first listing
 	searching  chan struct{} // held through a search for holders, however long it hangs
@@ -96,7 +96,7 @@ type Manager struct {
 	resetSeen       time.Time     // when a device was last seen being reset
 	changed         time.Time     // when a process of this host last took or left a device, or a card left the bus
 	resetsLogged    time.Time     // the reset log's time at sdkAsked
-	onBus           int           // how many functions the last listing had
+	functionsOnBus  int           // in the last listing
 	following       bool          // FollowSDK has been called
 	listedGroups    []driver.Group
 	secondFunctions []driver.Address // replaced, never changed
@@ -188,10 +188,10 @@ func (m *Manager) scanBus(ctx context.Context) error {
 	for _, e := range m.entries {
 		e.listed = false
 	}
-	if len(devices) < m.onBus {
+	if len(devices) < m.functionsOnBus {
 		m.changed = time.Now()
 	}
-	m.onBus = len(devices)
+	m.functionsOnBus = len(devices)
 	for _, device := range devices {
 		e := m.entry(device.Address)
 		if m.started && !e.onBus() {

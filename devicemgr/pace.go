@@ -83,8 +83,8 @@ func (m *Manager) awaitTurn(ctx context.Context, tick <-chan time.Time) bool {
 	}
 }
 
-// planRest returns how long the SDK must rest, and has done. It notes the longest rest since the last answer, by which that
-// answer is not too old.
+// planRest returns how long the SDK must rest, and how long it has rested. It keeps the longest rest since the last
+// answer in PacedSeconds, so that this answer does not count as too old meanwhile.
 func (m *Manager) planRest(afterCall bool) (rest, rested time.Duration) {
 	cost := m.costOfRound()
 	m.mu.Lock()

@@ -1,6 +1,7 @@
 package devicemgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ type Observer interface {
 	Host() Host
 }
 
+// cannotList begins the error of a failed listing, which has a remedy of its own.
 const cannotList = "cannot list the partitions"
 
 // timeToActivate is how long a partition that has just been made may fail to answer before that is a finding.
@@ -55,23 +57,22 @@ type member struct {
 	partition driver.Partition
 	// patientUntil is when its failure becomes a finding, if it has never answered.
 	patientUntil time.Time
-	answered     atomic.Bool // one of its IPUs has
-	doubted      atomic.Bool // an answer without any has been ignored
+	answered     atomic.Bool // at least one of its IPUs has answered
+	doubted      atomic.Bool // its last answer had no IPU, and was ignored
 	surveyed     atomic.Bool // it has a row for each IPU, with its use
 
 	gone    context.Context
 	dismiss func()
 }
 
-// NewPartitions has asked the backend nothing yet. That must be a driver.PartitionLister. No IPU is expected, since
-// they come and go.
+// NewPartitions takes a backend that is a driver.PartitionLister, and asks it nothing yet. It ignores the expected
+// IPUs in the options, since IPUs come and go with their partitions.
 func NewPartitions(backend driver.Backend, options Options) *Partitions {
 	options.Expect = 0
 	options.ExpectAddresses = nil
 	options.KnownBusy = nil
-	return &Partitions{
-		backend: backend, options: New(backend, options).options, listing: deadline.NewLock(), added: make(chan struct{}, 1),
-	}
+	options.SDKTimeout = cmp.Or(options.SDKTimeout, DefaultSDKTimeout)
+	return &Partitions{backend: backend, options: options, listing: deadline.NewLock(), added: make(chan struct{}, 1)}
 }
 
 // Describe says what kind of backend it has.
@@ -281,10 +282,9 @@ func (p *Partitions) replaceMembers(members map[string]*member) {
 }
 
 // isSamePartition tells a partition that was made anew under its name from one whose listing has lost a machine.
-// Every partition's size is a power of two.
 func isSamePartition(before, now driver.Partition) bool {
 	isNew := func(address driver.Address) bool { return !slices.Contains(before.IPUs, address) }
-	hasLostSome := !isPartitionSize(len(now.IPUs)) && !slices.ContainsFunc(now.IPUs, isNew)
+	hasLostSome := !driver.IsPartitionSize(len(now.IPUs)) && !slices.ContainsFunc(now.IPUs, isNew)
 	return slices.Equal(before.IPUs, now.IPUs) || hasLostSome
 }
 
@@ -299,15 +299,15 @@ func (p *Partitions) newMember(partition driver.Partition) *member {
 	m.gone, m.dismiss = context.WithCancel(context.Background())
 	context.AfterFunc(m.gone, func() { _ = backend.Close() }) // It has only been read.
 	m.costOfRound = p.costOfRound
-	m.isGone = func(ctx context.Context, reports []driver.Report, err error) bool {
-		return p.explainsAnswer(ctx, m, reports, err)
+	m.ignoresAnswer = func(ctx context.Context, reports []driver.Report, err error) bool {
+		return p.ignoresAnswer(ctx, m, reports, err)
 	}
 	return m
 }
 
-// explainsAnswer lists the partitions again after an answer that is not the usual one, and reports whether that
-// answer is to be ignored, as when the member has gone. So a deleted partition never shows as a fault, however briefly.
-func (p *Partitions) explainsAnswer(ctx context.Context, m *member, reports []driver.Report, err error) bool {
+// ignoresAnswer reports whether an answer of the SDK shows only that the partition is being deleted. It lists the
+// partitions again after any unusual answer, so that a deleted one never shows as a fault.
+func (p *Partitions) ignoresAnswer(ctx context.Context, m *member, reports []driver.Report, err error) bool {
 	isStrange := func(r driver.Report) bool {
 		return r.Unreachable || !slices.Contains(m.partition.IPUs, r.Device.Address)
 	}

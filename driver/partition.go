@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"math/bits"
 	"time"
 )
 
@@ -15,6 +16,9 @@ type Partition struct {
 	Chosen bool
 	IPUs   []Address // in the order of their ids
 }
+
+// IsPartitionSize reports whether a partition can have so many IPUs, which is a power of two.
+func IsPartitionSize(ipus int) bool { return ipus > 0 && bits.OnesCount(uint(ipus)) == 1 }
 
 // PartitionLister is a Backend that can reach every partition of an IPU-POD. It never makes, deletes or resets one.
 type PartitionLister interface {

@@ -127,8 +127,8 @@ func (b *Backend) refreshListing(ctx context.Context, entries []sdk.Entry) {
 	}
 }
 
-// listPartition returns the listing of the chosen partition, which has a name if that is not "". If gc-info -l gives
-// none, the list of all partitions still has the IPUs.
+// listPartition returns the listing of the chosen partition. The name is "" if it is not known. If gc-info -l gives no
+// listing under that name, the IPUs are taken from the list of all partitions.
 func (b *Backend) listPartition(ctx context.Context, name string) (sdk.Listing, error) {
 	listing, err := b.lister.ListChosen(ctx)
 	if err == nil && (listing.Name == "" || name == "" || listing.Name == name) {

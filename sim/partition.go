@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/bits"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,7 +84,7 @@ func (p Partition) Check() error {
 	if p.Name == "" || len(p.Name) > maxPartitionName || strings.Trim(p.Name, allowed) != "" {
 		return fmt.Errorf("a partition needs a name of up to %d letters, digits, dots, dashes and underscores", maxPartitionName)
 	}
-	if p.IPUs < 1 || p.IPUs > MaxIPUs || bits.OnesCount(uint(p.IPUs)) != 1 {
+	if p.IPUs > MaxIPUs || !driver.IsPartitionSize(p.IPUs) {
 		return fmt.Errorf("a partition cannot have %d IPUs; give a power of two, such as 4", p.IPUs)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,31 +35,32 @@ func (h *Host) isSimulatedPod() bool { return h.Sim != nil && h.Sim.IsPod() }
 func (h *Host) hasSDK() bool { return h.SDK != nil || h.isSimulatedPod() }
 
 func (h *Host) wantsAllPartitions() bool {
-	if h.isSimulatedPod() {
-		isChosen := os.Getenv(sdk.PartitionVariable) != ""
-		return h.options.Scope == AllPartitions || h.options.Scope == AllIfNoneChosen && !isChosen
+	switch h.options.Scope {
+	case AllPartitions:
+		return h.canListPartitions()
+	case AllIfNoneChosen:
+		return h.leavesPartitionOpen() && h.canListPartitions()
 	}
-	if captured, ok := h.Backend.(*capture.Backend); ok {
-		setup := captured.PodSetup()
-		isChosen := setup.Partition != "" || setup.HasConfigFile
-		return captured.HasPartitions() && (h.options.Scope == AllPartitions || h.options.Scope == AllIfNoneChosen && !isChosen)
-	}
-	linux, isLinux := h.Backend.(*pcie.Backend)
-	switch {
-	case h.options.Scope == ChosenPartition || !isLinux || h.SDK == nil:
-		return false
-	case h.options.Scope == AllIfNoneChosen && !h.NamesOnlyController():
-		return false
-	}
-	return !linux.HasCards(context.Background())
+	return false
 }
 
-// NamesOnlyController reports whether the SDK is told of an IPU-POD's controller, and of no partition.
-func (h *Host) NamesOnlyController() bool {
-	variables := h.sdkVariables()
-	files, _ := os.ReadDir(filepath.Join("/", h.Root, "etc/ipuof.conf.d")) // Most hosts have no such folder.
-	return variables[sdk.ControllerVariable] != "" && variables[sdk.PartitionVariable] == "" &&
-		variables[sdk.ConfigVariable] == "" && len(files) == 0
+// leavesPartitionOpen reports whether nothing chooses a partition. A real host must name a controller as well.
+func (h *Host) leavesPartitionOpen() bool {
+	if h.Simulated {
+		return os.Getenv(sdk.PartitionVariable) == ""
+	}
+	setup := h.PodSetup()
+	return !setup.ChoosesPartition() && (setup.NamesController || h.Captured)
+}
+
+func (h *Host) canListPartitions() bool {
+	switch backend := h.Backend.(type) {
+	case *capture.Backend:
+		return backend.HasPartitions()
+	case *pcie.Backend:
+		return h.SDK != nil && !backend.HasCards(context.Background())
+	}
+	return h.isSimulatedPod()
 }
 
 // An answerer is what an exporter knows of the IPUs that a caller wants.
@@ -69,7 +69,7 @@ type answerer interface {
 	CheckCurrent() error
 }
 
-// answererFor returns it for a question. After an error, what it knows of an IPU-POD is not for that caller.
+// answererFor returns the answerer of a question. An error says why the caller must not be told of an IPU-POD's IPUs.
 func (h *Host) answererFor(question Question) (answerer, error) {
 	own := h.sdkVariables()
 	theirs := maps.Clone(question.Variables)
@@ -138,12 +138,8 @@ func (h *Host) sdkVariables() map[string]string {
 		}
 	}
 	// Without this variable, the SDK takes its partition from a folder in the user's home.
-	if variables[sdk.ConfigVariable] == "" && variables[sdk.PartitionVariable] == "" {
-		folder := filepath.Join(os.Getenv("HOME"), ".ipuof.conf.d")
-		files, _ := os.ReadDir(folder) // Most users have no such folder.
-		if len(files) > 0 {
-			variables[sdk.ConfigVariable] = folder
-		}
+	if variables[sdk.ConfigVariable] == "" && variables[sdk.PartitionVariable] == "" && hasFiles(ownPartitionsFolder()) {
+		variables[sdk.ConfigVariable] = ownPartitionsFolder()
 	}
 	return variables
 }

@@ -24,7 +24,7 @@ func (h *Host) PartitionConfig() string {
 	if path := h.SDKVariable(sdk.ConfigVariable); path != "" || h.Simulated {
 		return path
 	}
-	own := filepath.Join(os.Getenv("HOME"), ".ipuof.conf.d")
+	own := ownPartitionsFolder()
 	switch {
 	case h.SDKVariable(sdk.PartitionVariable) != "":
 	case hasFiles(own):
@@ -34,6 +34,8 @@ func (h *Host) PartitionConfig() string {
 	}
 	return ""
 }
+
+func ownPartitionsFolder() string { return filepath.Join(os.Getenv("HOME"), ".ipuof.conf.d") }
 
 func hasFiles(folder string) bool {
 	files, _ := os.ReadDir(folder) // Most hosts have no such folder.
@@ -71,7 +73,7 @@ func (h *Host) LacksPartition(surveyed *devicemgr.Host) bool {
 		return h.isSimulatedPod() && h.Sim.Chosen() == ""
 	}
 	setup := h.PodSetup()
-	return (setup.NamesController || setup.HasVIPU) && setup.Partition == "" && !setup.HasConfigFile
+	return (setup.NamesController || setup.HasVIPU) && !setup.ChoosesPartition()
 }
 
 // PodVariables returns the names of the IPUOF_ variables that the SDK gets.

@@ -78,8 +78,11 @@ func (h *Host) fromExporter(ctx context.Context, search driver.Search) Answer {
 	}
 	s := answer.Snapshot
 	s.HostName = h.Name
-	for i := range s.Partitions {
-		s.Partitions[i].Active = s.Partitions[i].Name == h.sdkVariables()[sdk.PartitionVariable]
+	if s.AllPartitions {
+		chosen := h.sdkVariables()[sdk.PartitionVariable]
+		for i := range s.Partitions {
+			s.Partitions[i].Active = s.Partitions[i].Name == chosen
+		}
 	}
 	s.Sources.Holders.FromExporter = true
 	if s.Sources.SDK != nil {

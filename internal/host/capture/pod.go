@@ -20,6 +20,9 @@ type PodSetup struct {
 	HasVIPU bool `json:"has_vipu"`
 }
 
+// ChoosesPartition reports whether a variable or a file names a partition.
+func (s PodSetup) ChoosesPartition() bool { return s.Partition != "" || s.HasConfigFile }
+
 type podRecord struct {
 	PodSetup
 	Variables []string `json:"variables"` // only their names
