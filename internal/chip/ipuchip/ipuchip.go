@@ -62,6 +62,9 @@ type ChipSpec struct {
 type Image struct {
 	Program   *tileasm.Program
 	StackTops [tileasm.Workers]uint32
+	// SupervisorStackTop is 0 if no vertex needs the supervisor.
+	SupervisorStackTop uint32
+
 	Count     bool // keep an InstructionCount for each instruction
 	Unchecked bool // let every vertex use all of its tile's memory
 }
@@ -80,6 +83,8 @@ type Vertex struct {
 	Entry uint32 // the address of its code
 	State uint32 // the address of its fields
 	Multi bool   // all workers run it
+
+	Supervisor bool // the supervisor runs it, and may start workers
 
 	Regions Regions // the memory that it may use, unless Image.Unchecked is set
 }

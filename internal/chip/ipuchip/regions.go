@@ -27,7 +27,19 @@ type Region struct {
 	// Name is for faults, such as "field 2 (out y)". Regions with the same name are the rows of one field, in order.
 	Name     string
 	Writable bool
+	Role     Role
+	// Base is the address that the vertex state holds for it. That is From, except for rows that share one base.
+	Base uint32
 }
+
+// Role says what a region holds.
+type Role uint8
+
+const (
+	StateRole  Role = iota // the vertex state, or a plain member of it
+	TensorRole             // an in or inout field
+	OutRole                // an out field, which the vertex is expected to fill
+)
 
 // Regions is a vertex's state and fields, indexed for memory checks. The chip adds the worker's stack and the
 // program's data. The zero value holds nothing.

@@ -44,6 +44,8 @@ type Vertex struct {
 	State uint32 // the address of its fields
 	Multi bool   // all six workers run it, and no other vertex runs at the same time
 
+	Supervisor bool // the supervisor runs it, and no other vertex runs at the same time
+
 	Regions ipuchip.Regions // the memory that it may use, besides its stack and the program's data
 }
 
