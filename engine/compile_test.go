@@ -75,6 +75,8 @@ func TestErrorsInAProgramFileNameTheirLine(t *testing.T) {
 		{vertex("{vertex: Add, fields: [{in: x, halo: 1}]}"), 3, "no other field is divided"},
 		{vertex("{vertex: Add, per: row}"), 3, "must be tile or worker"},
 		{vertex("{vertex: Add, per: worker, multi: true}"), 3, "only one of"},
+		{vertex("{vertex: Add, supervisor: true, multi: true}"), 3, "starts the workers itself"},
+		{vertex("{vertex: Add, supervisor: true, per: worker}"), 3, "starts the workers itself"},
 		{vertex("{vertex: Add, fields: [{out: m, slice: [[0, 2], [0, 2]]}, {out: m, slice: [[1, 3], [1, 3]]}]}"),
 			3, "both write element 5 of m"},
 		{"tensors:\n  x: {type: int8, shape: [2, 3], mapping: [{slice: [[0, 2], [0, 2]], tile: 0}]}",

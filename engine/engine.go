@@ -94,7 +94,10 @@ func (e *Executable) image(options LoadOptions) ipuchip.Image {
 		image.Unchecked = true // the release that built it had no memory checks
 	}
 	for worker := range image.StackTops {
-		image.StackTops[worker] = e.code.End() + uint32(worker)*(e.code.StackBytes+tileasm.ScratchBytes) + e.code.StackBytes
+		image.StackTops[worker] = e.stackTop(worker)
+	}
+	if e.stacks() > tileasm.Workers {
+		image.SupervisorStackTop = e.stackTop(tileasm.Workers)
 	}
 	return image
 }
@@ -119,8 +122,8 @@ func (e *Engine) loadVertices(set *computeSet) error {
 			fieldNames[v.Vertex] = v.fieldNames()
 		}
 		task.Vertices = append(task.Vertices, ipuchip.Vertex{
-			Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state), Multi: v.Multi,
-			Regions: v.regions(fieldNames[v.Vertex]),
+			Name: v.Name, Entry: e.executable.code.Entries[v.Name], State: uint32(v.state),
+			Multi: v.Multi, Supervisor: v.Supervisor, Regions: v.regions(fieldNames[v.Vertex]),
 		})
 	}
 	e.tasks[set] = tasks

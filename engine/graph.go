@@ -90,6 +90,8 @@ type Vertex struct {
 	Multi  bool    `json:"multi,omitempty"` // all six workers run it
 	Per    Per     `json:"per,omitempty"`
 
+	Supervisor bool `json:"supervisor,omitempty"` // the supervisor runs it, and it may start workers
+
 	line int
 }
 

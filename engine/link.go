@@ -81,48 +81,10 @@ func (c *compiler) linkCodelets() error {
 			return err
 		}
 	}
+	stacks := c.stacks() * c.stackBytes()
 	for tile := range c.memory {
 		c.memory[tile].Code = int(c.code.Size())
-		c.memory[tile].Stacks = tileasm.Workers * int(c.code.StackBytes+tileasm.ScratchBytes)
+		c.memory[tile].Stacks = stacks
 	}
 	return nil
-}
-
-// maxCallStackBytes returns the most stack that a chain of direct calls needs, using the frame sizes in the listings. A
-// recursive function counts once.
-func (c *compiler) maxCallStackBytes() (deepest int) {
-	type function struct{ file, name string }
-	frames := map[function]int{}
-	callees := map[function][]function{}
-	for _, listing := range c.listings {
-		for _, f := range listing.Functions {
-			frames[function{listing.Name, f.Name}] = max(f.FrameBytes, 0)
-		}
-	}
-	code := c.code.Code
-	for i := range code {
-		if in := &code[i]; in.Op.Class == tileasm.Call && in.Unrunnable == nil {
-			if target, ok := c.code.Index(in.Operands[1].Value); ok {
-				caller := function{in.File, in.Function}
-				callees[caller] = append(callees[caller], function{code[target].File, code[target].Function})
-			}
-		}
-	}
-	depths := map[function]int{}
-	var depth func(function) int
-	depth = func(f function) int {
-		if _, seen := depths[f]; !seen {
-			depths[f] = 0
-			below := 0
-			for _, callee := range callees[f] {
-				below = max(below, depth(callee))
-			}
-			depths[f] = frames[f] + below
-		}
-		return depths[f]
-	}
-	for i := range code {
-		deepest = max(deepest, depth(function{code[i].File, code[i].Function}))
-	}
-	return deepest
 }

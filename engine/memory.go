@@ -116,9 +116,11 @@ func (e *Executable) commonAllocations() []Allocation {
 		what := "section " + driver.Printable(part.Name)
 		all = append(all, Allocation{What: what, Address: int(part.Address), Bytes: int(part.Bytes)})
 	}
-	return append(all, Allocation{
-		What: fmt.Sprintf("stacks of %d workers", tileasm.Workers), Address: int(e.code.End()), Bytes: e.memory[0].Stacks,
-	})
+	stacks := fmt.Sprintf("stacks of %d workers", tileasm.Workers)
+	if e.stacks() > tileasm.Workers {
+		stacks += " and the supervisor"
+	}
+	return append(all, Allocation{What: stacks, Address: int(e.code.End()), Bytes: e.memory[0].Stacks})
 }
 
 // tileAllocations lists the tensors, buffers and vertex states on each of the tiles, sorted by address.

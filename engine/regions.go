@@ -9,21 +9,38 @@ import (
 // regions returns the memory that the chip's checks allow the vertex to use. names is from fieldNames.
 func (v *vertex) regions(names []string) ipuchip.Regions {
 	var all []ipuchip.Region
-	add := func(name string, address, bytes int, writable bool) {
-		span := ipuchip.Span{From: uint32(address), To: uint32(address + bytes)}
-		all = append(all, ipuchip.Region{Span: span, Name: name, Writable: writable})
-	}
 	for i, field := range v.Fields {
 		operand := &v.operands[i]
 		if field.Value != nil { // a plain member of the vertex's class, which its code may change
-			add(names[i], v.state+operand.stateOffset, field.Value.Type.Size(), true)
+			span := spanAt(v.state+operand.stateOffset, field.Value.Type.Size())
+			all = append(all, ipuchip.Region{Span: span, Name: names[i], Writable: true, Role: ipuchip.StateRole})
 		}
-		for _, address := range operand.addresses {
-			add(names[i], address, operand.bytes()/len(operand.addresses), field.writes())
-		}
+		all = operand.appendRegions(all, field, names[i])
 	}
-	add("the vertex state", v.state, v.stateBytes, false)
-	return ipuchip.NewRegions(all)
+	state := ipuchip.Region{Span: spanAt(v.state, v.stateBytes), Name: "the vertex state", Role: ipuchip.StateRole}
+	return ipuchip.NewRegions(append(all, state))
+}
+
+// appendRegions adds a region for the operand's vector, or for each of its rows.
+func (o *operand) appendRegions(all []ipuchip.Region, field Field, name string) []ipuchip.Region {
+	region := ipuchip.Region{Name: name, Writable: field.writes(), Role: ipuchip.TensorRole}
+	if field.Out != "" {
+		region.Role = ipuchip.OutRole
+	}
+	listBase := o.lowestAddress()
+	for _, address := range o.addresses {
+		region.Span = spanAt(address, o.bytes()/len(o.addresses))
+		region.Base = uint32(address)
+		if field.Layout == VectorList {
+			region.Base = uint32(listBase)
+		}
+		all = append(all, region)
+	}
+	return all
+}
+
+func spanAt(address, bytes int) ipuchip.Span {
+	return ipuchip.Span{From: uint32(address), To: uint32(address + bytes)}
 }
 
 // fieldNames returns what a fault calls each field.

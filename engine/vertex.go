@@ -87,14 +87,8 @@ func (c *compiler) countVertices() (map[string]int, error) {
 
 // divideFields checks a Vertex, and decides which part of each field each of its vertices gets.
 func (c *compiler) divideFields(declared *Vertex) (*division, error) {
-	switch {
-	case len(declared.Fields) > maxFields:
-		return nil, fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
-	case !slices.Contains([]Per{"", PerTile, PerWorker}, declared.Per):
-		return nil, fmt.Errorf("per is %.60q, and must be tile or worker", declared.Per)
-	case declared.Per == PerWorker && declared.Multi:
-		return nil, errors.New("give only one of `per: worker`, which makes a vertex for each worker, " +
-			"and `multi: true`, which makes all workers run one vertex")
+	if err := c.checkVertex(declared); err != nil {
+		return nil, err
 	}
 	views := make([]view, len(declared.Fields))
 	err := c.checkFields(declared, func(i int, field Field) (err error) {
@@ -105,6 +99,26 @@ func (c *compiler) divideFields(declared *Vertex) (*division, error) {
 		return nil, err
 	}
 	return c.divide(declared, views)
+}
+
+// checkVertex checks the keys of a Vertex that say who runs it, and the number of its fields.
+func (c *compiler) checkVertex(declared *Vertex) error {
+	entry, _ := c.code.Index(c.code.Entries[declared.Name])
+	switch {
+	case len(declared.Fields) > maxFields:
+		return fmt.Errorf("it has %d fields, over the limit of %d", len(declared.Fields), maxFields)
+	case !slices.Contains([]Per{"", PerTile, PerWorker}, declared.Per):
+		return fmt.Errorf("per is %.60q, and must be tile or worker", declared.Per)
+	case declared.Per == PerWorker && declared.Multi:
+		return errors.New("give only one of `per: worker`, which makes a vertex for each worker, " +
+			"and `multi: true`, which makes all workers run one vertex")
+	case declared.Supervisor && (declared.Per == PerWorker || declared.Multi):
+		return errors.New("a vertex with `supervisor: true` starts the workers itself; " +
+			"remove `multi: true` or `per: worker`")
+	case c.code.Code[entry].Supervisor && !declared.Supervisor:
+		return fmt.Errorf("it starts with supervisor code, at %s; add `supervisor: true`", c.code.Code[entry].Source())
+	}
+	return nil
 }
 
 // checkFields calls check for each field of a Vertex. It returns the first error, with the field's number and line.
