@@ -54,6 +54,7 @@ type compiler struct {
 	*Executable
 	log         logger
 	parts       int                     // counted so far against maxParts
+	interleaved []int                   // the bytes that are taken at the end of each tile's memory
 	firstCopies map[wholeInput]location // for the current compute set
 }
 
@@ -72,6 +73,7 @@ func Compile(ctx context.Context, graph *Graph, options Options) (*Executable, e
 		return nil, graph.errorf(0, "it cannot be compiled for %d IPUs; the number must be from 1 to %d", c.ipus, maxIPUs)
 	}
 	c.memory = make([]TileMemory, c.Tiles())
+	c.interleaved = make([]int, c.Tiles())
 
 	phases := []struct {
 		name string

@@ -70,7 +70,7 @@ func TestErrorsInAProgramFileNameTheirLine(t *testing.T) {
 		{field("{count: x, halo: 1}"), 6, "go only with in, out and inout"},
 		{field("{in: m, inner: one_ptr}"), 6, "only with `layout: rows`"},
 		{field("{in: m, layout: rows, outer: rows}"), 6, "must each be"},
-		{field("{in: m, layout: vector_list, align: 16}"), 6, "must be 1, 2, 4 or 8"},
+		{field("{in: m, layout: vector_list, align: 32}"), 6, "must be 1, 2, 4, 8 or 16"},
 		{field("{in: x, layout: short_span, whole: true}"), 6, "at most 2047 elements, and a vertex would get 3000"},
 		{vertex("{vertex: Add, fields: [{in: x, halo: 1}]}"), 3, "no other field is divided"},
 		{vertex("{vertex: Add, per: row}"), 3, "must be tile or worker"},

@@ -79,7 +79,7 @@ func (e *Executable) Describe() Description {
 		Version: 1, Target: e.target.Name, IPUs: e.ipus, TilesPerIPU: e.target.Tiles, TileBytes: int(e.target.MemoryBytes),
 		Codelets: []string{}, Tensors: []TensorInfo{}, Streams: e.Streams(), ComputeSets: []ComputeSetInfo{},
 		Run: e.DefaultRun(), Memory: slices.Clone(e.memory),
-		FullestTile: TileInfo{fullest, e.memory[fullest].Total(), e.largestAllocations(fullest, 5)},
+		FullestTile: TileInfo{fullest, e.memory[fullest].Total(), largestAllocations(e.allocations(fullest), 5)},
 	}
 	for _, codelet := range e.graph.Codelets {
 		d.Codelets = append(d.Codelets, codelet.Name)

@@ -35,10 +35,22 @@ type wholeInput struct {
 	ipu int
 }
 
+// bufferSpace is the memory that buffers need on one tile.
+type bufferSpace struct {
+	bytes       int // after the tensors
+	interleaved int // at the end of memory, together with the tensors there
+}
+
 // tileBuffers is the buffers that one compute set has on one tile so far.
 type tileBuffers struct {
-	bytes  int
-	inputs map[view]int // the addresses of those that the vertices of `per: worker` read, and so can share
+	bufferSpace
+	inputs map[sharedInput]int // the addresses of those that the vertices of `per: worker` read
+}
+
+// sharedInput identifies a buffer that several vertices on a tile can read.
+type sharedInput struct {
+	view
+	addressRule
 }
 
 // write is elements that a vertex writes.
@@ -50,30 +62,33 @@ type write struct {
 // planExchange gives each operand of a vertex an address on the vertex's tile. It also plans the copies into and out of
 // the operands that need a buffer. Compute sets never run at the same time, so they share the buffer memory.
 func (c *compiler) planExchange() error {
-	bufferBytes := make([]int, c.Tiles())
+	most := make([]bufferSpace, c.Tiles())
 	for _, set := range byName(c.computeSets) {
 		c.firstCopies = map[wholeInput]location{}
 		writes, err := c.findWrites(set)
 		if err != nil {
 			return err
 		}
-		buffers := tileBuffers{inputs: map[view]int{}}
+		buffers := tileBuffers{inputs: map[sharedInput]int{}}
 		for i := range set.vertices {
 			v := &set.vertices[i]
-			if i > 0 && v.tile != set.vertices[i-1].tile {
-				buffers.bytes = 0
+			if i == 0 || v.tile != set.vertices[i-1].tile {
+				buffers.bufferSpace = bufferSpace{interleaved: c.interleaved[v.tile]}
 				clear(buffers.inputs)
 			}
 			if err := c.placeOperands(set, v, writes, &buffers); err != nil {
 				return c.graph.wrapError(v.line, "vertex "+v.Name, err)
 			}
-			bufferBytes[v.tile] = max(bufferBytes[v.tile], buffers.bytes)
+			most[v.tile].bytes = max(most[v.tile].bytes, buffers.bytes)
+			most[v.tile].interleaved = max(most[v.tile].interleaved, buffers.interleaved)
 		}
 		c.log.printf(levelDebug, "Compute set %s needs %d copies before it and %d after",
 			set.name, len(set.before), len(set.after))
 	}
-	for tile, bytes := range bufferBytes {
-		c.allocate(tile, &c.memory[tile].Buffers, bytes)
+	for tile, space := range most {
+		use := &c.memory[tile].Buffers
+		c.allocate(tile, use, space.bytes)
+		c.takeInterleaved(tile, use, max(space.interleaved, c.interleaved[tile]))
 	}
 	return nil
 }
@@ -119,25 +134,16 @@ func (c *compiler) findWrites(set *computeSet) (map[string][]write, error) {
 
 // placeOperands gives addresses to a vertex's operands.
 func (c *compiler) placeOperands(set *computeSet, v *vertex, writes map[string][]write, buffers *tileBuffers) error {
-	for i, field := range v.Fields {
+	for i := range v.Fields {
+		field := &v.Fields[i]
 		operand := &v.operands[i]
 		if operand.tensor == nil {
 			continue
 		}
-		vectors := 1
-		length := operand.Len()
-		if field.hasRows() {
-			vectors = operand.rows()
-			length = operand.rowLength()
-		}
-		if err := c.countParts(vectors); err != nil {
-			return err
-		}
 		written := writes[operand.tensor.name]
-		operand.addresses = make([]int, vectors)
-		for n := range vectors {
-			vector := operand.within(n*length, (n+1)*length)
-			address, ok := vector.inPlace(v.tile)
+		rule := field.addressRule()
+		for n, vector := range operand.vectors(field) {
+			address, ok := c.inPlace(vector, v.tile, rule)
 			// An input must keep its values from before the step, so it is copied if the step overwrites them.
 			if !ok || (!field.writes() && vector.overlaps(written)) {
 				var err error
@@ -153,24 +159,41 @@ func (c *compiler) placeOperands(set *computeSet, v *vertex, writes map[string][
 }
 
 // bufferFor returns the address of a buffer on the vertex's tile that holds a vector of one of its fields.
-func (c *compiler) bufferFor(set *computeSet, v *vertex, field Field, vector view, buffers *tileBuffers) (int, error) {
-	address := c.nextAddress(v.tile) + buffers.bytes
-	if v.Per == PerWorker && !field.writes() {
-		if shared, ok := buffers.inputs[vector]; ok {
-			return shared, nil
+func (c *compiler) bufferFor(set *computeSet, v *vertex, field *Field, vector view, buffers *tileBuffers) (int, error) {
+	input := sharedInput{vector, field.addressRule()}
+	shares := v.Per == PerWorker && !field.writes()
+	if shares {
+		if address, ok := buffers.inputs[input]; ok {
+			return address, nil
 		}
-		buffers.inputs[vector] = address
 	}
-	buffers.bytes += aligned(vector.bytes())
+	address := c.growBuffers(&buffers.bufferSpace, v.tile, vector.bytes(), input.addressRule)
+	if shares {
+		buffers.inputs[input] = address
+	}
 	copies := c.addBuffer(set, buffer{vector, v.tile, address}, field)
 	return address, c.countParts(copies)
 }
 
-// inPlace returns the view's address if a vertex on the tile can use it there. It must start on an 8-byte
-// boundary: compiled code may load 64 bits at a time, and two workers that store bytes into one word would race.
-func (v view) inPlace(tile int) (address int, ok bool) {
+// growBuffers makes room for one more buffer on a tile.
+func (c *compiler) growBuffers(space *bufferSpace, tile, bytes int, rule addressRule) (address int) {
+	if rule.interleaved {
+		space.interleaved = growInterleaved(space.interleaved, bytes)
+		return c.memoryEnd() - space.interleaved
+	}
+	first := c.nextAddress(tile)
+	address = roundUp(first+space.bytes, rule.alignment())
+	space.bytes = address - first + aligned(bytes)
+	return address
+}
+
+// inPlace returns the view's address if a vertex on the tile can use it there. It must start on an 8-byte boundary at
+// least: compiled code may load 64 bits at a time, and two workers that store bytes into one word would race.
+func (c *compiler) inPlace(v view, tile int, rule addressRule) (address int, ok bool) {
 	for first := range v.pieces() {
-		return first.address, first.tile == tile && first.Range == v.Range && first.address%alignment == 0
+		isAligned := first.address == roundUp(first.address, rule.alignment())
+		isTooLow := rule.interleaved && first.address < int(c.target.InterleavedBase)
+		return first.address, first.tile == tile && first.Range == v.Range && isAligned && !isTooLow
 	}
 	return 0, false
 }
@@ -187,7 +210,7 @@ func (v view) overlaps(writes []write) bool {
 }
 
 // addBuffer adds a buffer and the copies that fill and empty it. It returns the number of copies.
-func (c *compiler) addBuffer(s *computeSet, b buffer, field Field) int {
+func (c *compiler) addBuffer(s *computeSet, b buffer, field *Field) int {
 	s.buffers = append(s.buffers, b)
 	// If every tile fetched a whole input from every other, the copies would grow with the square of the tiles.
 	if field.Whole && !field.writes() {

@@ -25,7 +25,7 @@ import (
 const (
 	// As in PNG, the unusual bytes reveal a transfer that treated the file as text.
 	fileMagic   = "\x89GCX\r\n\x1a\n"
-	fileVersion = 2
+	fileVersion = 3
 	headerBytes = len(fileMagic) + 4 + 8
 
 	poplarMagic = "GC_EXE_"
@@ -72,8 +72,26 @@ func (e *Executable) Save(w io.Writer) error {
 	if len(body) > maxExecutableBytes {
 		return fmt.Errorf("the executable would be %d bytes, over the limit of %d", len(body), maxExecutableBytes)
 	}
-	_, err = w.Write(encodeFile(cmp.Or(graph.version, fileVersion), body))
+	_, err = w.Write(encodeFile(cmp.Or(graph.version, graph.oldestFormat()), body))
 	return err
+}
+
+// oldestFormat returns the first version that can express the graph. Older releases then open every executable that
+// they can run, and ask for an upgrade on the others. Version 1 is never chosen, because its rules differ.
+func (g *Graph) oldestFormat() uint32 {
+	for _, vertices := range g.ComputeSets {
+		for _, vertex := range vertices {
+			if vertex.Supervisor || slices.ContainsFunc(vertex.Fields, needsFormat3) {
+				return 3
+			}
+		}
+	}
+	return 2
+}
+
+func needsFormat3(f Field) bool {
+	hasAddressRule := f.addressRule() != addressRule{} || f.Align != 0 && f.Layout != VectorList
+	return hasAddressRule || f.Grid || f.Lengths != nil || f.Dimension != 0
 }
 
 func encodeFile(version uint32, body []byte) []byte {

@@ -157,7 +157,7 @@ func TestDamagedAndForeignFilesAreRefused(t *testing.T) {
 	}
 	refuse("a.gcx", append(slices.Clone(file), 0), "altered")
 	refuse("a.gcx", bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), "transfer as text")
-	refuse("a.gcx", withHeaderAndChecksum(3, file[20:len(file)-32]), "version 3, which is newer")
+	refuse("a.gcx", withHeaderAndChecksum(4, file[20:len(file)-32]), "version 4, which is newer")
 	refuse("a.gcx", withHeaderAndChecksum(1, []byte(`{"target": "ipu9"}`)), "ipu9")
 	refuse("a.gcx", []byte("GC_EXE_3"+string(make([]byte, 32))), "Poplar executable")
 	refuse("a.gcx", []byte("tensors: {}"), "not a gc-run executable")

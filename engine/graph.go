@@ -68,6 +68,11 @@ type Range struct {
 // Len is the number of items in the range.
 func (r Range) Len() int { return r.To - r.From }
 
+// evenPart returns part i of n parts of the range, whose lengths differ by at most one.
+func (r Range) evenPart(i, n int) Range {
+	return Range{r.From + i*r.Len()/n, r.From + (i+1)*r.Len()/n}
+}
+
 func (r Range) String() string { return fmt.Sprintf("[%d, %d]", r.From, r.To) }
 
 // Stream carries a tensor from the host (To names it) or to the host (From names it).
@@ -117,10 +122,16 @@ type Field struct {
 	Whole       bool    `json:"whole,omitempty"` // every vertex sees all of it, not a share
 	Halo        int     `json:"halo,omitempty"`  // a vertex sees this many more rows or elements on each side of its share
 
+	Grid      bool  `json:"grid,omitempty"`      // it has a row for each (x, y), and is divided in both dimensions
+	Lengths   []int `json:"lengths,omitempty"`   // the elements in each row, for rows that differ
+	Dimension int   `json:"dimension,omitempty"` // with Count: the size of this dimension is counted; the first is 1
+
 	Layout Layout `json:"layout,omitempty"`
 	Outer  Layout `json:"outer,omitempty"` // with Rows: the layout of the vector of rows
 	Inner  Layout `json:"inner,omitempty"` // with Rows: the layout of each row
-	Align  int    `json:"align,omitempty"` // with VectorList: the alignment in its C++ type, in bytes
+	Align  int    `json:"align,omitempty"` // the alignment in its C++ type, in bytes
+
+	Interleaved bool `json:"interleaved,omitempty"` // its data is in interleaved memory
 
 	line int
 }
@@ -134,6 +145,8 @@ const (
 	ShortSpan  Layout = "short_span"  // a pointer and a count of elements in one word
 	Rows       Layout = "rows"        // a vector that holds a vector for each row; both are a Span unless Outer or Inner is set
 	VectorList Layout = "vector_list" // rows, packed as DELTANELEMENTS, or as DELTAN on ipu1
+
+	ScaledPtr128 Layout = "scaled_ptr128" // a pointer divided by 16, in 16 bits
 )
 
 // Value returns a field that holds a constant.

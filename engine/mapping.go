@@ -26,18 +26,19 @@ func (t *tensor) rowLength() int { return t.elements / t.Shape[0] }
 
 // mapTensors gives each element of each tensor its tile and address.
 func (c *compiler) mapTensors() error {
-	usedAsRows := c.graph.tensorsUsedAsRows()
-	if err := c.checkTensors(usedAsRows); err != nil {
+	uses := c.graph.tensorUses()
+	if err := c.checkTensors(uses); err != nil {
 		return err
 	}
 	for name, declared := range byName(c.graph.Tensors) {
 		t := &tensor{Tensor: declared, name: name}
-		if err := c.mapTensor(t, usedAsRows[name]); err != nil {
+		use := uses[name]
+		if err := c.mapTensor(t, use); err != nil {
 			return c.graph.wrapError(declared.line, "tensor "+name, err)
 		}
 		for i := range t.pieces {
 			p := &t.pieces[i]
-			p.address = c.allocate(p.tile, &c.memory[p.tile].Tensors, p.Len()*t.Type.Size())
+			p.address = c.allocatePiece(p.tile, p.Len()*t.Type.Size(), use.addressRule)
 		}
 		c.tensors[name] = t
 		c.log.printf(levelDebug, "Mapped tensor %s, %s%v, in %d pieces", name, t.Type, t.Shape, len(t.pieces))
@@ -45,31 +46,40 @@ func (c *compiler) mapTensors() error {
 	return nil
 }
 
-// tensorsUsedAsRows returns the tensors whose rows should each stay on one tile, because vertices work on whole rows.
-func (g *Graph) tensorsUsedAsRows() map[string]bool {
-	used := map[string]bool{}
+// tensorUse is how vertices use a tensor, which decides its default mapping and its addresses.
+type tensorUse struct {
+	asRows bool // vertices work on whole rows, so each should stay on one tile
+	asGrid bool
+	addressRule
+}
+
+func (g *Graph) tensorUses() map[string]tensorUse {
+	uses := map[string]tensorUse{}
 	for _, vertices := range g.ComputeSets {
 		for _, vertex := range vertices {
 			hasHalo := slices.ContainsFunc(vertex.Fields, func(f Field) bool { return f.Halo > 0 })
 			for _, field := range vertex.Fields {
-				if field.hasRows() || hasHalo && !field.Whole {
-					used[field.tensor()] = true
-				}
+				use := uses[field.tensor()]
+				use.asRows = use.asRows || field.hasRows() || hasHalo && !field.Whole
+				use.asGrid = use.asGrid || field.Grid
+				use.wide = use.wide || field.addressRule().wide
+				use.interleaved = use.interleaved || field.Interleaved
+				uses[field.tensor()] = use
 			}
 		}
 	}
-	return used
+	return uses
 }
 
 // checkTensors maps each tensor and discards the result, so that a graph with too many pieces is refused before they
 // use memory.
-func (c *compiler) checkTensors(usedAsRows map[string]bool) error {
+func (c *compiler) checkTensors(uses map[string]tensorUse) error {
 	for name, declared := range byName(c.graph.Tensors) {
 		if err := checkName(name); err != nil {
 			return c.graph.wrapError(declared.line, "tensor", err)
 		}
 		t := &tensor{Tensor: declared, name: name}
-		err := c.mapTensor(t, usedAsRows[name])
+		err := c.mapTensor(t, uses[name])
 		if err == nil {
 			err = c.countParts(len(t.pieces))
 		}
@@ -80,7 +90,7 @@ func (c *compiler) checkTensors(usedAsRows map[string]bool) error {
 	return nil
 }
 
-func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
+func (c *compiler) mapTensor(t *tensor, use tensorUse) (err error) {
 	if err := t.Type.check(); err != nil {
 		return err
 	}
@@ -92,7 +102,7 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 	switch {
 	case grain < 0:
 		return fmt.Errorf("grain is %d, and must be at least 1", grain)
-	case grain == 0 && usedAsRows:
+	case grain == 0 && use.asRows:
 		grain = t.rowLength()
 	}
 	t.grain = min(max(grain, 1), t.elements)
@@ -104,23 +114,35 @@ func (c *compiler) mapTensor(t *tensor, usedAsRows bool) (err error) {
 		t.pieces, err = c.applyMapping(t, []Placement{{Slice: Range{0, t.Shape[0]}, Tile: *t.Tile}})
 	case t.Mapping != nil:
 		t.pieces, err = c.applyMapping(t, t.Mapping)
-	case t.Tiles != nil:
-		if t.Tiles.From < 0 || t.Tiles.From >= t.Tiles.To || t.Tiles.To > c.Tiles() {
-			return fmt.Errorf("tiles %v must hold at least one tile and lie within [0, %d]", t.Tiles, c.Tiles())
-		}
-		t.pieces = spread(t.elements, t.grain, t.Tiles.Len())
-		for i := range t.pieces {
-			t.pieces[i].tile = t.Tiles.From + i
-		}
+	case t.Tiles != nil && (t.Tiles.From < 0 || t.Tiles.From >= t.Tiles.To || t.Tiles.To > c.Tiles()):
+		return fmt.Errorf("tiles %v must hold at least one tile and lie within [0, %d]", t.Tiles, c.Tiles())
+	case use.asGrid && t.Grain == 0 && len(t.Shape) > 1:
+		t.pieces, err = c.applyMapping(t, c.blockMapping(t))
 	default:
-		// A tensor too small for every tile still gives each IPU its share, on that IPU's first tiles.
-		t.pieces = spread(t.elements, t.grain, c.Tiles())
-		perIPU := ceilDiv(len(t.pieces), c.ipus)
+		t.pieces = spread(t.elements, t.grain, c.tilesFor(t))
 		for i := range t.pieces {
-			t.pieces[i].tile = i/perIPU*c.target.Tiles + i%perIPU
+			t.pieces[i].tile = c.tileOf(t, i, len(t.pieces))
 		}
 	}
 	return err
+}
+
+// tilesFor returns the number of tiles over which a tensor may be spread.
+func (c *compiler) tilesFor(t *tensor) int {
+	if t.Tiles != nil {
+		return t.Tiles.Len()
+	}
+	return c.Tiles()
+}
+
+// tileOf returns the tile for part i of a tensor that is spread in n parts. A tensor too small for every tile still gives
+// each IPU its share, on that IPU's first tiles.
+func (c *compiler) tileOf(t *tensor, i, n int) int {
+	if t.Tiles != nil {
+		return t.Tiles.From + i
+	}
+	perIPU := ceilDiv(n, c.ipus)
+	return i/perIPU*c.target.Tiles + i%perIPU
 }
 
 func countElements(shape []int) (int, error) {

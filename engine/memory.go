@@ -13,12 +13,19 @@ import (
 // alignment applies to everything in tile memory, so that all of it can be loaded 64 bits at a time.
 const alignment = 8
 
+// wideAlignment applies to the fields that ask for it, so that they can be loaded 128 bits at a time.
+const wideAlignment = 16
+
 // wordBytes is the size of a pointer, and of a count.
 const wordBytes = 4
 
-func aligned(bytes int) int { return ceilDiv(bytes, alignment) * alignment }
+func aligned(bytes int) int { return roundUp(bytes, alignment) }
 
-// TileMemory is the bytes that a tile gives to each use, in the order of their addresses.
+// roundUp returns the next multiple of a power of two.
+func roundUp(bytes, multiple int) int { return (bytes + multiple - 1) &^ (multiple - 1) }
+
+// TileMemory is the bytes that a tile gives to each use, in the order of their addresses. Tensors and Buffers include
+// those in interleaved memory, which are at the end.
 type TileMemory struct {
 	Code    int `json:"code"` // with its constants and variables
 	Stacks  int `json:"stacks"`
@@ -32,7 +39,7 @@ func (m TileMemory) Total() int { return m.Code + m.Stacks + m.Tensors + m.Buffe
 
 // nextAddress is the first free address of a tile.
 func (c *compiler) nextAddress(tile int) int {
-	return int(c.target.MemoryBase) + c.memory[tile].Total()
+	return int(c.target.MemoryBase) + c.memory[tile].Total() - c.interleaved[tile]
 }
 
 // allocate reserves bytes on a tile, and adds them to use, which is a field of that tile's TileMemory. It does not
@@ -43,13 +50,25 @@ func (c *compiler) allocate(tile int, use *int, bytes int) (address int) {
 	return address
 }
 
+// allocatePiece reserves memory for a piece of a tensor, where its fields can use it in place. A piece that is too large
+// for interleaved memory goes with the others, and vertices get buffers for the parts of it that they need.
+func (c *compiler) allocatePiece(tile, bytes int, rule addressRule) (address int) {
+	use := &c.memory[tile].Tensors
+	if taken := growInterleaved(c.interleaved[tile], bytes); rule.interleaved && taken <= c.interleavedCapacity() {
+		return c.takeInterleaved(tile, use, taken)
+	}
+	next := c.nextAddress(tile)
+	padding := roundUp(next, rule.alignment()) - next
+	return c.allocate(tile, use, padding+bytes) + padding
+}
+
 // allocateMemory places the state of each vertex, which is the last allocation, and checks that every tile fits.
 func (c *compiler) allocateMemory() error {
 	var state []byte
 	for _, set := range byName(c.computeSets) {
 		for i := range set.vertices {
 			v := &set.vertices[i]
-			state = v.encodeState(state, c.target, func(field, offset int) { v.operands[field].stateOffset = offset })
+			state = v.encodeState(state, c.target, func(field, offset int) { v.operands[field].stateOffset = int32(offset) })
 			v.state = c.allocate(v.tile, &c.memory[v.tile].State, len(state))
 			v.stateBytes = len(state)
 		}
@@ -66,7 +85,7 @@ func (c *compiler) allocateMemory() error {
 	if overfull > 0 {
 		return c.outOfMemory(fullest, overfull-1)
 	}
-	return nil
+	return c.checkInterleaved()
 }
 
 // fullestTile returns the first of the tiles that use most memory.
@@ -83,14 +102,19 @@ func (c *compiler) outOfMemory(tile, others int) error {
 	if others > 0 {
 		message += fmt.Sprintf(" (%d other tiles are too)", others)
 	}
-	largest := c.largestAllocations(tile, 3)
+	return c.memoryError(message, c.allocations(tile))
+}
+
+// memoryError adds to a problem the largest of the allocations that cause it, and the way out.
+func (c *compiler) memoryError(problem string, all []Allocation) error {
+	largest := largestAllocations(all, 3)
 	names := make([]string, len(largest))
 	for i, a := range largest {
 		names[i] = fmt.Sprintf("%s (%d bytes)", a.What, a.Bytes)
 	}
 	return c.graph.errorf(largest[0].line,
 		"%s. Largest on it: %s. Spread the data over more tiles or IPUs, or make it smaller",
-		message, strings.Join(names, ", "))
+		problem, strings.Join(names, ", "))
 }
 
 // Allocation is one thing in a tile's memory. Buffers of different compute sets may overlap.
@@ -102,9 +126,13 @@ type Allocation struct {
 	line int
 }
 
-// largestAllocations returns the n largest allocations on a tile, largest first.
-func (e *Executable) largestAllocations(tile, n int) []Allocation {
-	all := append(e.commonAllocations(), e.tileAllocations(Range{tile, tile + 1})[0]...)
+// allocations returns everything in a tile's memory.
+func (e *Executable) allocations(tile int) []Allocation {
+	return append(e.commonAllocations(), e.tileAllocations(Range{tile, tile + 1})[0]...)
+}
+
+// largestAllocations sorts allocations, largest first, and returns the first n.
+func largestAllocations(all []Allocation, n int) []Allocation {
 	slices.SortStableFunc(all, func(a, b Allocation) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	return all[:min(n, len(all))]
 }

@@ -9,10 +9,11 @@ import (
 // regions returns the memory that the chip's checks allow the vertex to use. names is from fieldNames.
 func (v *vertex) regions(names []string) ipuchip.Regions {
 	var all []ipuchip.Region
-	for i, field := range v.Fields {
+	for i := range v.Fields {
+		field := &v.Fields[i]
 		operand := &v.operands[i]
 		if field.Value != nil { // a plain member of the vertex's class, which its code may change
-			span := spanAt(v.state+operand.stateOffset, field.Value.Type.Size())
+			span := spanAt(v.state+int(operand.stateOffset), field.Value.Type.Size())
 			all = append(all, ipuchip.Region{Span: span, Name: names[i], Writable: true, Role: ipuchip.StateRole})
 		}
 		all = operand.appendRegions(all, field, names[i])
@@ -22,14 +23,14 @@ func (v *vertex) regions(names []string) ipuchip.Regions {
 }
 
 // appendRegions adds a region for the operand's vector, or for each of its rows.
-func (o *operand) appendRegions(all []ipuchip.Region, field Field, name string) []ipuchip.Region {
+func (o *operand) appendRegions(all []ipuchip.Region, field *Field, name string) []ipuchip.Region {
 	region := ipuchip.Region{Name: name, Writable: field.writes(), Role: ipuchip.TensorRole}
 	if field.Out != "" {
 		region.Role = ipuchip.OutRole
 	}
 	listBase := o.lowestAddress()
-	for _, address := range o.addresses {
-		region.Span = spanAt(address, o.bytes()/len(o.addresses))
+	for n, address := range o.addresses {
+		region.Span = spanAt(address, o.vectorLength(field, n)*o.tensor.Type.Size())
 		region.Base = uint32(address)
 		if field.Layout == VectorList {
 			region.Base = uint32(listBase)

@@ -9,8 +9,8 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// division says how the fields of a Vertex are divided among its vertices.
-type division struct {
+// lineDivision divides the fields of a Vertex in one dimension. Each vertex gets a run of each divided field.
+type lineDivision struct {
 	fields []dividedField
 	lead   *dividedField // the field whose mapping places the vertices; nil if no field is divided
 	shares []share
@@ -19,9 +19,11 @@ type division struct {
 // dividedField is all that a field names, counted in the units in which it is divided: rows or elements.
 type dividedField struct {
 	view
-	unit  int // the elements in one unit; 0 if each vertex sees all of the field
-	units int // without the halo
-	halo  int
+	divided bool  // false if each vertex sees all of the field
+	unit    int   // the elements in one unit, if all have the same number
+	starts  []int // otherwise, the position of each row and then the end of the last
+	units   int   // without the halo
+	halo    int
 }
 
 // share is the units of the lead that one vertex gets. It gets the same fraction of each other divided field.
@@ -30,27 +32,18 @@ type share struct {
 	tile int
 }
 
-// divide decides which tiles run a Vertex, and which share of the fields each vertex gets.
-func (c *compiler) divide(declared *Vertex, views []view) (*division, error) {
-	d := &division{fields: make([]dividedField, len(views))}
-	for i, field := range declared.Fields {
-		d.fields[i].view = views[i]
-		if field.tensor() != "" && !field.Whole && (views[i].Len() != 1 || field.writes() || field.Halo > 0) {
-			d.fields[i].divideBy(field.unitLength(views[i]))
-		}
+// divideLine decides which tiles run a Vertex, and which share of the fields each vertex gets.
+func (c *compiler) divideLine(declared *Vertex, views []view) (*lineDivision, error) {
+	d := &lineDivision{fields: make([]dividedField, len(views))}
+	for i := range declared.Fields {
+		d.fields[i] = newDividedField(&declared.Fields[i], views[i])
 	}
-	if i := leadField(declared.Fields, views); i >= 0 {
+	if i := leadField(declared.Fields, d.fields); i >= 0 {
 		d.lead = &d.fields[i]
-		d.lead.divideBy(declared.Fields[i].unitLength(views[i]))
+		d.lead.divided = true
 	}
 	if err := c.checkFields(declared, d.setHalo); err != nil {
 		return nil, err
-	}
-
-	if declared.Tile != nil {
-		if err := c.checkTile(*declared.Tile); err != nil {
-			return nil, err
-		}
 	}
 	d.shares = d.tileShares(declared.Tile, c.Tiles())
 	if declared.Per == PerWorker {
@@ -62,22 +55,60 @@ func (c *compiler) divide(declared *Vertex, views []view) (*division, error) {
 	return d, c.checkFields(declared, d.checkProportion)
 }
 
+func newDividedField(field *Field, v view) dividedField {
+	f := dividedField{view: v, divided: field.isDivided(v)}
+	switch {
+	case field.Lengths != nil:
+		f.units = len(field.Lengths)
+		f.starts = make([]int, f.units+1)
+		for i, length := range field.Lengths {
+			f.starts[i+1] = f.starts[i] + length
+		}
+	case field.tensor() != "":
+		f.divideBy(field.unitLength(v))
+	}
+	return f
+}
+
 func (f *dividedField) divideBy(unit int) {
 	f.unit = unit
 	f.units = f.Len() / unit
 }
 
+// hasLengths reports whether the field's units are rows of unequal length.
+func (f *dividedField) hasLengths() bool { return f.starts != nil }
+
+// start returns the position at which a unit starts.
+func (f *dividedField) start(unit int) int {
+	if f.hasLengths() {
+		return f.starts[unit]
+	}
+	return unit * f.unit
+}
+
+// unitsBefore counts the units that start before a position. At the field's end, that includes any empty rows there.
+func (f *dividedField) unitsBefore(position int) int {
+	switch {
+	case !f.hasLengths():
+		return ceilDiv(position, f.unit)
+	case position == f.Len():
+		return f.units
+	}
+	units, _ := slices.BinarySearch(f.starts, position)
+	return units
+}
+
 // leadField returns the index of the field whose mapping places the vertices, or -1 if no field is divided. It prefers
 // fields that are written or taken as rows, and of those the one with the fewest units, because the others can be
 // divided to match it. Otherwise it picks the longest input. In a tie, a written field wins.
-func leadField(fields []Field, views []view) int {
+func leadField(fields []Field, divided []dividedField) int {
 	lead := -1
 	best := [2]int{} // the lowest rank wins
 	for i, field := range fields {
 		if field.tensor() == "" || field.Whole || field.Halo > 0 {
 			continue
 		}
-		units := views[i].Len() / field.unitLength(views[i])
+		units := divided[i].units
 		rank := [2]int{1, -units}
 		if field.writes() || field.hasRows() {
 			rank = [2]int{0, units}
@@ -92,13 +123,16 @@ func leadField(fields []Field, views []view) int {
 }
 
 // setHalo checks the size of a field that has a halo. If the halo is rows, the lead is divided into whole rows too.
-func (d *division) setHalo(i int, field Field) error {
+func (d *lineDivision) setHalo(i int, field *Field) error {
 	f := &d.fields[i]
 	switch {
 	case field.Halo == 0:
 		return nil
 	case d.lead == nil:
 		return errors.New("a halo surrounds the vertex's share of another field, and no other field is divided")
+	case d.lead.hasLengths():
+		return fmt.Errorf("a halo cannot surround the rows of %s, which differ in length; use `whole: true` instead",
+			d.lead.tensor.name)
 	case f.rows() == d.lead.rows()+2*field.Halo:
 		f.divideBy(f.rowLength())
 		d.lead.divideBy(d.lead.rowLength())
@@ -113,22 +147,27 @@ func (d *division) setHalo(i int, field Field) error {
 }
 
 // tileShares returns a share for each part of the lead that lies on one tile, or one share if only one tile is wanted.
-func (d *division) tileShares(only *int, tiles int) []share {
-	var shares []share
+func (d *lineDivision) tileShares(only *int, tiles int) []share {
 	switch {
 	case only != nil && d.lead != nil:
 		return []share{{Range{0, d.lead.units}, *only}}
 	case only != nil:
 		return []share{{tile: *only}}
 	case d.lead == nil:
-		for tile := range tiles {
-			shares = append(shares, share{tile: tile})
+		shares := make([]share, tiles)
+		for tile := range shares {
+			shares[tile].tile = tile
 		}
 		return shares
 	}
-	for piece := range d.lead.pieces() {
-		// A row goes to the tile that holds its first element.
-		units := Range{ceilDiv(piece.From-d.lead.From, d.lead.unit), ceilDiv(piece.To-d.lead.From, d.lead.unit)}
+	return d.lead.sharesByTile()
+}
+
+// sharesByTile returns each run of units that lies on one tile. A row goes to the tile that holds its first element.
+func (f *dividedField) sharesByTile() []share {
+	var shares []share
+	for piece := range f.pieces() {
+		units := Range{f.unitsBefore(piece.From - f.From), f.unitsBefore(piece.To - f.From)}
 		last := len(shares) - 1
 		switch {
 		case units.Len() == 0:
@@ -142,7 +181,7 @@ func (d *division) tileShares(only *int, tiles int) []share {
 }
 
 // workerShares divides each tile's share among its workers. A worker that would get nothing gets no vertex.
-func (d *division) workerShares() []share {
+func (d *lineDivision) workerShares() []share {
 	shares := make([]share, 0, len(d.shares))
 	for _, onTile := range d.shares {
 		if d.lead == nil {
@@ -158,16 +197,16 @@ func (d *division) workerShares() []share {
 
 // workerGrain is how many units of the lead stay together when workers share them.
 func (f *dividedField) workerGrain() int {
-	if f.unit > 1 {
+	if f.unit != 1 {
 		return 1
 	}
 	return f.tensor.grain
 }
 
 // checkProportion refuses a field that does not divide at the same fractions as the lead.
-func (d *division) checkProportion(i int, _ Field) error {
+func (d *lineDivision) checkProportion(i int, _ *Field) error {
 	f := &d.fields[i]
-	if f.unit == 0 {
+	if !f.divided {
 		return nil
 	}
 	inexact := slices.ContainsFunc(d.shares, func(s share) bool {
@@ -179,11 +218,11 @@ func (d *division) checkProportion(i int, _ Field) error {
 	}
 	return fmt.Errorf("the %d %s of %s cannot be shared out like the %d of %s; %sadd `whole: true` for each vertex to "+
 		"see them all, or give %[5]s a grain that lines the two up",
-		f.Len()/f.unit, f.unitName(), f.tensor.name, d.lead.units, d.lead.tensor.name, haloAdvice(f, d.lead))
+		f.units+2*f.halo, f.unitName(), f.tensor.name, d.lead.units, d.lead.tensor.name, haloAdvice(f, d.lead))
 }
 
 func (f *dividedField) unitName() string {
-	if f.unit > 1 {
+	if f.unit != 1 {
 		return "rows"
 	}
 	return "elements"
@@ -193,7 +232,7 @@ func (f *dividedField) unitName() string {
 // can divide exactly by chance, as 14 and 12 rows do on two tiles. A grain that fits says that the proportion is meant.
 func (f *dividedField) looksPadded(lead *dividedField) bool {
 	extra := f.units - lead.units
-	if extra <= 0 || extra%2 != 0 || 2*extra >= lead.units {
+	if extra <= 0 || extra%2 != 0 || 2*extra >= lead.units || f.hasLengths() || lead.hasLengths() {
 		return false
 	}
 	_, grainFits := scale(lead.tensor.grain, f.units, lead.Len())
@@ -206,6 +245,8 @@ func haloAdvice(f, lead *dividedField) string {
 	moreRows := f.rows() - lead.rows()
 	moreUnits := f.units - lead.units
 	switch {
+	case f.hasLengths() || lead.hasLengths():
+		return ""
 	case moreRows > 0 && moreRows%2 == 0:
 		return fmt.Sprintf(advice, moreRows/2, f.tensor.name)
 	case moreUnits <= 0:
@@ -216,15 +257,18 @@ func haloAdvice(f, lead *dividedField) string {
 	return "use `halo: N` for an input with 2N more rows or elements than the output, or "
 }
 
-// cut returns the part of a field that belongs to a share.
-func (d *division) cut(i int, s share) view {
-	f := &d.fields[i]
-	if f.unit == 0 || d.lead == nil || d.lead.units == 0 {
-		return f.view
+func (d *lineDivision) vertices() int { return len(d.shares) }
+
+func (d *lineDivision) tile(vertex int) int { return d.shares[vertex].tile }
+
+func (d *lineDivision) cut(field, vertex int) part {
+	f := &d.fields[field]
+	if !f.divided || d.lead == nil || d.lead.units == 0 {
+		return part{f.view, Range{0, f.units}}
 	}
-	from, _ := scale(s.From, f.units, d.lead.units)
-	to, _ := scale(s.To, f.units, d.lead.units)
-	return f.within(from*f.unit, (to+2*f.halo)*f.unit)
+	from, _ := scale(d.shares[vertex].From, f.units, d.lead.units)
+	to, _ := scale(d.shares[vertex].To, f.units, d.lead.units)
+	return part{f.within(f.start(from), f.start(to+2*f.halo)), Range{from, to}}
 }
 
 // scale returns part * n / total, rounded down. The result must fit in 64 bits.

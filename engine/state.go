@@ -3,10 +3,8 @@ package engine
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"example.com/gctools/tileasm"
 )
@@ -26,32 +24,8 @@ const (
 	ipu1ListOffsetBits  = 18
 )
 
-// hasRows reports whether the vertex gets each row of the field as a vector of its own.
-func (f Field) hasRows() bool { return f.Layout == Rows || f.Layout == VectorList }
-
-// checkLayout checks the keys that say how a tensor field is stored in the vertex state.
-func (f Field) checkLayout(v view) error {
-	vectors := []Layout{"", Span, OnePtr, ShortSpan}
-	switch {
-	case !f.hasRows() && !slices.Contains(vectors, f.Layout):
-		return fmt.Errorf("unknown layout %.60q; the layouts are span, one_ptr, short_span, rows and vector_list", f.Layout)
-	case f.hasRows() && len(v.tensor.Shape) < 2:
-		return fmt.Errorf("layout %s needs two or more dimensions, and %s has shape %v",
-			f.Layout, v.tensor.name, v.tensor.Shape)
-	case f.Layout != Rows && (f.Outer != "" || f.Inner != ""):
-		return errors.New("outer and inner go only with `layout: rows`")
-	case !slices.Contains(vectors, f.Outer) || !slices.Contains(vectors, f.Inner):
-		return errors.New("outer and inner must each be span, one_ptr or short_span")
-	case f.Layout != VectorList && f.Align != 0:
-		return errors.New("align goes only with `layout: vector_list`; every vector starts at a multiple of 8 bytes")
-	case !slices.Contains([]int{0, 1, 2, 4, alignment}, f.Align):
-		return fmt.Errorf("align is %d, and must be 1, 2, 4 or 8", f.Align)
-	}
-	return nil
-}
-
 // checkCounts refuses a part of a field that is too long for the counts of its layout.
-func (f Field) checkCounts(part view, target tileasm.Target) error {
+func (f *Field) checkCounts(part *operand, target tileasm.Target) error {
 	check := func(layout Layout, count int, what string, width int) error {
 		if count < 1<<width {
 			return nil
@@ -65,14 +39,14 @@ func (f Field) checkCounts(part view, target tileasm.Target) error {
 	case f.Layout == ShortSpan:
 		elementsErr = check(ShortSpan, part.Len(), "elements", shortSpanCountBits)
 	case f.Layout == VectorList:
-		list := f.listFormat(part, target)
-		rowsErr = check(VectorList, part.rows(), "rows", list.rowsBits)
-		elementsErr = check(VectorList, part.rowLength(), "elements in a row", 32-list.offsetBits)
+		list := f.listFormat(part.view, target)
+		rowsErr = check(VectorList, len(part.addresses), "rows", list.rowsBits)
+		elementsErr = check(VectorList, part.longestVector(f), "elements in a row", 32-list.offsetBits)
 	case f.Inner == ShortSpan:
-		elementsErr = check(ShortSpan, part.rowLength(), "elements", shortSpanCountBits)
+		elementsErr = check(ShortSpan, part.longestVector(f), "elements", shortSpanCountBits)
 	}
 	if f.Outer == ShortSpan {
-		rowsErr = check(ShortSpan, part.rows(), "rows", shortSpanCountBits)
+		rowsErr = check(ShortSpan, len(part.addresses), "rows", shortSpanCountBits)
 	}
 	return cmp.Or(rowsErr, elementsErr)
 }
@@ -84,7 +58,7 @@ type listFormat struct {
 	offsetUnit int // in bytes
 }
 
-func (f Field) listFormat(v view, target tileasm.Target) listFormat {
+func (f *Field) listFormat(v view, target tileasm.Target) listFormat {
 	if target == tileasm.IPU1 {
 		return listFormat{rowsBits: ipu1ListRowsBits, offsetBits: ipu1ListOffsetBits, offsetUnit: 1}
 	}
@@ -108,8 +82,8 @@ func (v *vertex) encodeState(scratch []byte, target tileasm.Target, placed func(
 	tables := v.state + aligned(len(w.bytes))
 	w.bytes = w.bytes[:0]
 	w.fields(v, tables)
-	for i, field := range v.Fields {
-		if field.hasRows() {
+	for i := range v.Fields {
+		if field := &v.Fields[i]; field.hasRows() {
 			w.table(field, &v.operands[i])
 		}
 	}
@@ -118,7 +92,8 @@ func (v *vertex) encodeState(scratch []byte, target tileasm.Target, placed func(
 
 // fields writes the vertex's fields, given the address of its first table.
 func (w *stateWriter) fields(v *vertex, table int) {
-	for i, field := range v.Fields {
+	for i := range v.Fields {
+		field := &v.Fields[i]
 		operand := &v.operands[i]
 		switch {
 		case field.Value != nil:
@@ -127,14 +102,13 @@ func (w *stateWriter) fields(v *vertex, table int) {
 			w.bytes = field.Value.Append(w.bytes)
 		case field.Count != "":
 			counted := countedField(field, v.Fields)
-			part := v.operands[counted].view
-			w.word(part.Len() / v.Fields[counted].unitLength(part))
+			w.word(v.operands[counted].count(&v.Fields[counted], field.Dimension))
 		case field.Layout == Rows:
-			w.vector(field.Outer, table, operand.rows())
-			table += aligned(operand.rows() * vectorBytes(field.Inner))
+			w.vector(field.Outer, table, len(operand.addresses))
+			table += aligned(len(operand.addresses) * vectorBytes(field.Inner))
 		case field.Layout == VectorList:
 			w.list(operand, table)
-			table += aligned(operand.rows() * wordBytes)
+			table += aligned(len(operand.addresses) * wordBytes)
 		default:
 			w.vector(field.Layout, operand.addresses[0], operand.Len())
 		}
@@ -142,35 +116,27 @@ func (w *stateWriter) fields(v *vertex, table int) {
 }
 
 // table writes the address and length of each row.
-func (w *stateWriter) table(field Field, rows *operand) {
+func (w *stateWriter) table(field *Field, rows *operand) {
 	w.align(alignment)
-	length := rows.rowLength()
 	if field.Layout == Rows {
-		for _, address := range rows.addresses {
-			w.vector(field.Inner, address, length)
+		for n, address := range rows.addresses {
+			w.vector(field.Inner, address, rows.vectorLength(field, n))
 		}
 		return
 	}
 	list := field.listFormat(rows.view, w.target)
 	base := rows.lowestAddress()
-	for _, address := range rows.addresses {
-		w.word(length<<list.offsetBits | (address-base)/list.offsetUnit)
+	for n, address := range rows.addresses {
+		w.word(rows.vectorLength(field, n)<<list.offsetBits | (address-base)/list.offsetUnit)
 	}
-}
-
-func (o *operand) lowestAddress() int {
-	if len(o.addresses) == 0 {
-		return 0
-	}
-	return slices.Min(o.addresses)
 }
 
 // list writes the field of a VectorList.
 func (w *stateWriter) list(rows *operand, table int) {
-	count := rows.rows()
+	count := len(rows.addresses)
 	if w.target == tileasm.IPU1 {
 		w.word(count<<ipu1ListAddressBits | rows.lowestAddress())
-		w.bytes = binary.LittleEndian.AppendUint16(w.bytes, uint16((table-int(w.target.MemoryBase))/wordBytes))
+		w.halfWord((table - int(w.target.MemoryBase)) / wordBytes)
 		return
 	}
 	w.word(count>>8<<listAddressBits | rows.lowestAddress())
@@ -183,6 +149,8 @@ func (w *stateWriter) vector(layout Layout, address, count int) {
 		w.word(address)
 	case ShortSpan:
 		w.word(count<<shortSpanAddressBits | address)
+	case ScaledPtr128:
+		w.halfWord(address / wideAlignment)
 	default:
 		w.word(address)
 		w.word(count)
@@ -191,8 +159,11 @@ func (w *stateWriter) vector(layout Layout, address, count int) {
 
 // vectorBytes is how many bytes stateWriter.vector writes.
 func vectorBytes(layout Layout) int {
-	if layout == OnePtr || layout == ShortSpan {
+	switch layout {
+	case OnePtr, ShortSpan:
 		return wordBytes
+	case ScaledPtr128:
+		return wordBytes / 2
 	}
 	return 2 * wordBytes
 }
@@ -200,6 +171,11 @@ func vectorBytes(layout Layout) int {
 func (w *stateWriter) word(value int) {
 	w.align(wordBytes)
 	w.bytes = binary.LittleEndian.AppendUint32(w.bytes, uint32(value))
+}
+
+func (w *stateWriter) halfWord(value int) {
+	w.align(wordBytes / 2)
+	w.bytes = binary.LittleEndian.AppendUint16(w.bytes, uint16(value))
 }
 
 func (w *stateWriter) align(size int) {

@@ -37,22 +37,28 @@ func (t *tensor) slice(rows *Range, inner []Range) (view, error) {
 		return view{}, fmt.Errorf("the slice has %d ranges, and %s has shape %v; give at most one for each dimension",
 			1+len(inner), t.name, t.Shape)
 	}
-	narrowed := 0
 	for i, r := range inner {
 		size := t.Shape[i+1]
 		if r.From < 0 || r.From >= r.To || r.To > size {
 			return view{}, fmt.Errorf("slice %v must hold at least one index and lie within [0, %d], dimension %d of %s",
 				r, size, i+2, t.name)
 		}
-		if r.Len() < size {
-			narrowed = i + 1
-		}
 	}
-	if narrowed == 0 {
-		return view{Range: Range{rows.From * t.rowLength(), rows.To * t.rowLength()}, tensor: t}, nil
+	return t.box(append([]Range{*rows}, inner...)), nil
+}
+
+// box returns the elements within valid ranges of the first dimensions. It keeps the ranges.
+func (t *tensor) box(ranges []Range) view {
+	last := len(ranges) - 1
+	for last > 0 && ranges[last].Len() == t.Shape[last] {
+		last--
 	}
-	w := t.newWindow(append([]Range{*rows}, inner[:narrowed]...))
-	return view{Range{0, rows.Len() * w.rowLength}, t, w}, nil
+	rows := ranges[0]
+	if last == 0 {
+		return view{Range: Range{rows.From * t.rowLength(), rows.To * t.rowLength()}, tensor: t}
+	}
+	w := t.newWindow(ranges[:last+1])
+	return view{Range{0, rows.Len() * w.rowLength}, t, w}
 }
 
 func (t *tensor) newWindow(ranges []Range) *window {
@@ -102,16 +108,50 @@ func (v view) rowLength() int {
 
 func (v view) rows() int { return v.Len() / v.rowLength() }
 
-// shape is the size of each dimension, for a view of whole rows.
-func (v view) shape() []int {
-	shape := slices.Clone(v.tensor.Shape)
+// extent returns the indices that a view of whole rows has in one dimension. The first dimension is 0.
+func (v view) extent(dimension int) Range {
+	var narrowed []Range
+	first := 0
 	if v.window != nil {
-		for i, r := range v.window.ranges {
-			shape[i] = r.Len()
-		}
+		narrowed = v.window.ranges
+		first = narrowed[0].From
 	}
-	shape[0] = v.rows()
+	switch {
+	case dimension == 0:
+		return Range{first + v.From/v.rowLength(), first + v.To/v.rowLength()}
+	case dimension < len(narrowed):
+		return narrowed[dimension]
+	}
+	return Range{0, v.tensor.Shape[dimension]}
+}
+
+func (v view) size(dimension int) int { return v.extent(dimension).Len() }
+
+// ranges is the extent of each dimension.
+func (v view) ranges() []Range {
+	ranges := make([]Range, len(v.tensor.Shape))
+	for i := range ranges {
+		ranges[i] = v.extent(i)
+	}
+	return ranges
+}
+
+// shape is the size of each dimension.
+func (v view) shape() []int {
+	shape := make([]int, len(v.tensor.Shape))
+	for i := range shape {
+		shape[i] = v.size(i)
+	}
 	return shape
+}
+
+// withoutWindow returns the view as a plain range of its tensor, if its elements lie together.
+func (v view) withoutWindow() view {
+	if v.window == nil || v.From%v.window.runLength+v.Len() > v.window.runLength || v.Len() == 0 {
+		return v
+	}
+	first := v.element(v.From)
+	return view{Range: Range{first, first + v.Len()}, tensor: v.tensor}
 }
 
 // within returns part of the view. The positions count from the view's start.
@@ -186,7 +226,7 @@ func (v view) String() string {
 	ranges := slices.Clone(w.ranges)
 	part := ""
 	if v.From%w.rowLength == 0 && v.To%w.rowLength == 0 {
-		ranges[0] = Range{ranges[0].From + v.From/w.rowLength, ranges[0].From + v.To/w.rowLength}
+		ranges[0] = v.extent(0)
 	} else {
 		part = fmt.Sprintf("[%d:%d]", v.From, v.To)
 	}
