@@ -69,6 +69,7 @@ type analyzer struct {
 	// These describe the current function.
 	flow       *flow
 	stack      stackUse
+	words      map[*tileasm.Instruction]marks
 	sourceFile string
 }
 
@@ -91,6 +92,7 @@ func (a *analyzer) function(function *tileasm.Function) *Function {
 	}
 	a.flow = newFlow(function)
 	a.stack = findStackUse(function.Code)
+	a.words = a.markWords()
 	a.sourceFile = ""
 	if i := slices.IndexFunc(function.Code, func(in tileasm.Instruction) bool { return in.Loc != nil }); i >= 0 {
 		a.sourceFile = function.Code[i].Loc.File

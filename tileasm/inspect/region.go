@@ -20,11 +20,7 @@ type region struct {
 	calls      []*tileasm.Instruction
 	wideStack  bool // some stack access is of 64 bits
 
-	written  registers
-	computed registers // written by something other than a load
-	used     registers // read as something other than the value of a store
-	stored   registers // by data accesses
-
+	written     registers
 	inInnerLoop bool
 }
 
@@ -79,34 +75,45 @@ func (a *analyzer) classifyInstruction(r *region, in *tileasm.Instruction) {
 	} else {
 		r.main++
 	}
-	result, stepped := in.Writes()
-	r.written |= registersOf(result) | registersOf(stepped)
-	r.computed |= registersOf(stepped)
-	if in.Op.Class != tileasm.Load {
-		r.computed |= registersOf(result)
-	}
-	for i, operand := range in.Operands {
-		if i > 0 || in.Op.Class != tileasm.Store && (!result.IsRegister() || in.Op.Class == tileasm.Branch) {
-			r.used |= registersOf(operand)
-		}
-	}
+	r.written |= a.writtenBy(in)
 	switch {
 	case in.Op.Class == tileasm.Float || in.Op.Wider() != nil:
 		r.arithmetic = append(r.arithmetic, in)
-	case in.Op.Class == tileasm.Call || in.Op.Class == tileasm.Indirect && a.flow.indirectCalls[in]:
+	case a.isCall(in):
 		r.calls = append(r.calls, in)
-		r.written |= callerSaved
-		r.computed |= callerSaved
 	}
 }
 
-func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycle) {
+func (a *analyzer) isCall(in *tileasm.Instruction) bool {
+	return in.Op.Class == tileasm.Call || in.Op.Class == tileasm.Indirect && a.flow.indirectCalls[in]
+}
+
+// writtenBy returns the registers that an instruction may change, with those of the function that it calls.
+func (a *analyzer) writtenBy(in *tileasm.Instruction) registers {
+	result, stepped := in.Writes()
+	written := registersOf(result) | registersOf(stepped)
+	if a.isCall(in) {
+		written |= callerSaved
+	}
+	return written
+}
+
+// addressRegisters returns the registers from which a load or store makes its address.
+func addressRegisters(in *tileasm.Instruction) registers {
 	var address registers
-	known := len(in.Operands) > 1
 	for _, operand := range in.Operands[min(1, len(in.Operands)):] {
 		address |= registersOf(operand)
-		known = known && in.Problem == nil
 	}
+	return address
+}
+
+func isVertexField(address registers) bool {
+	return address&^(1<<tileasm.MZero) == 1<<tileasm.VertexBase
+}
+
+func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycle) {
+	address := addressRegisters(in)
+	known := len(in.Operands) > 1 && in.Problem == nil
 	pointers := a.stack.pointers[in]
 	if loop != nil {
 		pointers &^= r.written // by the next iteration it may point anywhere
@@ -124,8 +131,8 @@ func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycl
 	case r.inInnerLoop && in.Op.Class == tileasm.Load && known && address&r.written == 0:
 		r.invariant = append(r.invariant, in)
 		return
-	case address&^(1<<tileasm.MZero) == 1<<tileasm.VertexBase:
-		return // a field of the vertex
+	case isVertexField(address):
+		return
 	}
 	r.data = append(r.data, in)
 	if in.Op.Class != tileasm.Store {
@@ -133,9 +140,6 @@ func (a *analyzer) classifyAccess(r *region, in *tileasm.Instruction, loop *cycl
 	}
 	if in.Op.Class != tileasm.Load {
 		r.Stores = r.Stores.with(in.Op.AccessBits, 1)
-	}
-	if in.Op.Class == tileasm.Store && len(in.Operands) > 0 {
-		r.stored |= registersOf(in.Operands[0])
 	}
 }
 

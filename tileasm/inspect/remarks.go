@@ -126,15 +126,15 @@ func (r *remarker) vectorize() {
 // couldBeWider reports whether a data access has a wider form. Only auxiliary registers take 64 bits. So a word
 // that integer code computes with has no wider form, but a word that is only copied or cleared has one.
 func (r *remarker) couldBeWider(in *tileasm.Instruction) bool {
-	if in.Op.AccessBits != 32 || len(in.Operands) == 0 || isAuxAccess(in) {
+	if !isWordAccess(in) {
 		return in.Op.AccessBits < 64
 	}
-	value := in.Operands[0]
-	copied := r.written & r.stored &^ r.computed
+	word := r.words[in]
 	if in.Op.Class == tileasm.Load {
-		return registersOf(value)&copied&^r.used != 0
+		return word == toStore
 	}
-	return value.Is(tileasm.MZero) || registersOf(value)&copied != 0
+	isCopy := word&fromLoad != 0 && registersOf(in.Operands[0])&r.written != 0 // and not one word, stored again and again
+	return word == fromZero || isCopy && word&fromOther == 0
 }
 
 func (r *remarker) accessWidth() {
