@@ -1,4 +1,4 @@
-// Package heat holds no Go program: its test checks heat.yaml against the same calculation in plain Go.
+// Package heat holds no Go program: its tests check the program files against the same calculations in plain Go.
 package heat
 
 import (
@@ -33,46 +33,61 @@ func diffuse(plate []float32) []float32 {
 	return next
 }
 
-func TestHeatMatchesPlainGo(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
+}
+
+func temperatures(n int) []float32 {
 	random := rand.New(rand.NewPCG(1, 2))
-	plate := make([]float32, rows*columns)
-	edge := slices.Repeat([]float32{100}, columns)
-	for i := range plate {
-		plate[i] = 10 + 20*random.Float32()
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = 10 + 20*random.Float32()
 	}
+	return values
+}
+
+// run runs a program file on a simulated host, and returns the totals of its compute set.
+func run(t *testing.T, path, preset string, options engine.Options, streams map[string][]float32) engine.Total {
+	t.Helper()
+	graph, err := engine.ReadGraph(path)
+	check(t, err)
+	executable, err := engine.Compile(t.Context(), graph, options)
+	check(t, err)
+	host, err := sim.LoadHost(preset)
+	check(t, err)
+	backend, err := sim.Open(host, t.TempDir())
+	check(t, err)
+	request := devicemgr.Request{IPUs: executable.IPUs()}
+	lease, err := devicemgr.New(backend, devicemgr.Options{}).Attach(t.Context(), request)
+	check(t, err)
+	e, err := engine.Load(t.Context(), executable, lease.Attachments, engine.LoadOptions{Profile: true})
+	check(t, err)
+	for name, values := range streams {
+		check(t, e.ConnectStream(name, engine.Bytes(values)))
+	}
+	for _, program := range executable.DefaultRun() {
+		check(t, e.Run(t.Context(), program))
+	}
+	record, err := e.Record()
+	check(t, errors.Join(err, lease.Close()))
+	return record.Totals[slices.IndexFunc(record.Totals, func(t engine.Total) bool { return t.Name == "diffuse" })]
+}
+
+func TestHeatMatchesPlainGo(t *testing.T) {
+	plate := temperatures(rows * columns)
+	edge := slices.Repeat([]float32{100}, columns)
 	want := slices.Concat(edge, plate[columns:])
 	for range steps {
 		want = diffuse(want)
 	}
 
 	for preset, target := range map[string]tileasm.Target{"c600x2": tileasm.IPU21, "c2x1": tileasm.IPU1} {
-		graph, err := engine.ReadGraph("heat.yaml")
-		check(err)
-		executable, err := engine.Compile(t.Context(), graph, engine.Options{Target: target})
-		check(err)
-		host, err := sim.LoadHost(preset)
-		check(err)
-		backend, err := sim.Open(host, t.TempDir())
-		check(err)
-		lease, err := devicemgr.New(backend, devicemgr.Options{}).Attach(t.Context(), devicemgr.Request{IPUs: 2})
-		check(err)
-		e, err := engine.Load(t.Context(), executable, lease.Attachments, engine.LoadOptions{Profile: true})
-		check(err)
-
 		got := make([]float32, len(plate))
-		check(errors.Join(e.ConnectStream("PLATE", engine.Bytes(plate)), e.ConnectStream("EDGE", engine.Bytes(edge)),
-			e.ConnectStream("RESULT", engine.Bytes(got))))
-		for _, program := range executable.DefaultRun() {
-			check(e.Run(t.Context(), program))
-		}
-		record, err := e.Record()
-		check(errors.Join(err, lease.Close()))
+		streams := map[string][]float32{"PLATE": plate, "EDGE": edge, "RESULT": got}
+		step := run(t, "heat.yaml", preset, engine.Options{Target: target}, streams)
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: the plate differs from plain Go's", preset)
 		}
@@ -80,7 +95,6 @@ func TestHeatMatchesPlainGo(t *testing.T) {
 		// The halo is a row each way at each of the 63 borders between bands, one of which is between IPUs. The rows of
 		// the output do not start at a multiple of 8 bytes, so each is copied from a buffer on its own tile.
 		const halo, output = 63 * 2 * columns * 4, (rows - 2) * (columns - 2) * 4
-		step := record.Totals[slices.IndexFunc(record.Totals, func(t engine.Total) bool { return t.Name == "diffuse" })]
 		if step.Bytes != steps*(halo+output) || step.Tiles[31].Tile != 31 || step.Tiles[32].Tile != target.Tiles {
 			t.Errorf("%s: moved %d bytes, on tiles %v", preset, step.Bytes, step.Tiles)
 		}
