@@ -73,6 +73,27 @@ func TestErrorsInAProgramFileNameTheirLine(t *testing.T) {
 		{field("{in: m, layout: vector_list, align: 32}"), 6, "must be 1, 2, 4, 8 or 16"},
 		{field("{in: x, layout: short_span, whole: true}"), 6, "at most 2047 elements, and a vertex would get 3000"},
 		{vertex("{vertex: Add, fields: [{in: x, halo: 1}]}"), 3, "no other field is divided"},
+		{field("{in: m, layout: rows, outer: scaled_ptr128}"), 6, "inner may also be"},
+		{field("{count: x, interleaved: true}"), 6, "go only with in, out and inout"},
+		{field("{in: few, lengths: [5]}"), 6, "lengths goes only with"},
+		{field("{in: few, layout: rows, lengths: []}"), 6, "lengths is empty"},
+		{field("{in: few, layout: rows, lengths: [3, -1]}"), 6, "item 2 of lengths is -1"},
+		{field("{in: few, layout: rows, lengths: [3, 3]}"), 6, "item 2 of lengths is 3, and must be from 0 to 2"},
+		{field("{in: few, layout: rows, lengths: [5], halo: 1}"), 6, "need rows of one length"},
+		{field("{in: few, layout: rows, lengths: [2, 3]}\n        - {in: m, halo: 1}"), 7, "which differ in length"},
+		{field("{in: x, layout: rows, inner: short_span, lengths: [1, 2999], whole: true}"), 6, "would get 2999"},
+		{vertex("{vertex: Add, fields: [{out: few}, {in: m, layout: rows, lengths: [1, 1, 1, 1, 1, 1, 10]}]}"),
+			3, "the 7 rows of m cannot be shared out like the 5 of few; add `whole: true`"},
+		{field("{in: few, grid: true}"), 6, "a grid needs two or more dimensions"},
+		{field("{in: m, grid: true, layout: rows}"), 6, "three or more dimensions"},
+		{field("{in: m, grid: true, halo: 1}"), 3, "give that field `grid: true` too"},
+		{vertex("{vertex: Add, fields: [{out: m, grid: true, slice: [1, 3]}, {in: m, grid: true, halo: 1}]}"),
+			3, "the grid of m is 4 x 4, and with `halo: 1` it must be 4 x 6"},
+		{field("{in: m, dimension: 1}"), 6, "dimension goes only with count"},
+		{field("{count: x, dimension: 2}"), 6, "must be from 1 to 1"},
+		{field("{count: x, dimension: 1}"), 6, "only with `grid: true` or with rows"},
+		{"tensors: {x: {type: int8, shape: [99999999999, 3], tile: 0}}\n" + vertex("{vertex: Add, fields: [{out: x, grid: true}]}"),
+			4, "over 16000000"},
 		{vertex("{vertex: Add, per: row}"), 3, "must be tile or worker"},
 		{vertex("{vertex: Add, per: worker, multi: true}"), 3, "only one of"},
 		{vertex("{vertex: Add, supervisor: true, multi: true}"), 3, "starts the workers itself"},
@@ -108,7 +129,7 @@ func TestErrorsInAProgramFileNameTheirLine(t *testing.T) {
 	} {
 		text := c.text
 		for _, section := range defaults {
-			if key, _, _ := strings.Cut(section, " "); !strings.HasPrefix(text, key) {
+			if key, _, _ := strings.Cut(section, " "); !strings.HasPrefix(text, key) && !strings.Contains(text, "\n"+key) {
 				text += "\n" + section
 			}
 		}
@@ -175,4 +196,34 @@ func TestCompileReportsItsPhasesAndStopsWhenCancelled(t *testing.T) {
 		!slices.Equal(seen, want) {
 		t.Errorf("got %v after %q, want %q", err, seen, want)
 	}
+}
+
+func TestInterleavedMemoryIsUsedInPlaceAndRunsOutExactly(t *testing.T) {
+	const room = 416<<10 - 64
+	compile := func(bytes, tile int, slice string) (*engine.Executable, error) {
+		return compileFile(t, fmt.Sprintf(`
+tensors: {x: {type: uint8, shape: [%d], tile: %d}}
+compute_sets: {cs: [{vertex: Nothing, tile: 5, fields: [{inout: x, interleaved: true, %s}]}]}
+programs: {main: {execute: cs}}`, bytes, tile, slice))
+	}
+	for _, c := range []struct {
+		bytes, tile      int
+		slice            string
+		tensors, buffers int
+	}{
+		{room, 5, "", room + 64, 0},
+		{room, 9, "", 0, room + 64},
+		{500_000, 5, "slice: [0, 800]", 500_000, 800 + 64},
+		{500_000, 5, "slice: [400000, 400800]", 500_000, 0},
+	} {
+		executable, err := compile(c.bytes, c.tile, c.slice)
+		check(t, err)
+		if memory := executable.Describe().Memory[5]; memory.Tensors != c.tensors || memory.Buffers != c.buffers {
+			t.Errorf("%+v: got %+v", c, memory)
+		}
+	}
+	_, err := compile(room+1, 9, "")
+	wantError(t, err, "p.yaml:2: tile 5 is out of interleaved memory by 16 bytes", "Largest on it: copy of x[0:425921] for cs")
+	_, err = compile(room+1, 5, "")
+	wantError(t, err, "p.yaml:2: tile 5 is out of memory", "tensor x[0:425921]", "copy of x[0:425921]")
 }

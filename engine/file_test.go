@@ -212,3 +212,33 @@ func FuzzExecutable(f *testing.F) {
 		}
 	})
 }
+
+func TestNewerKeysNeedVersion3AndSurviveSaving(t *testing.T) {
+	for vertex, version := range map[string]byte{
+		"fields: [{in: u, layout: vector_list, align: 8}, {count: u}]": 2,
+		"supervisor: true": 3,
+		"fields: [{in: u, layout: rows, grid: true}]":               3,
+		"fields: [{in: u, layout: rows, lengths: [0, 23, 1]}]":      3,
+		"fields: [{in: u, layout: rows}, {count: u, dimension: 2}]": 3,
+		"fields: [{in: u, layout: scaled_ptr128}]":                  3,
+		"fields: [{in: u, layout: rows, inner: scaled_ptr128}]":     3,
+		"fields: [{in: u, layout: vector_list, align: 16}]":         3,
+		"fields: [{in: u, align: 8}]":                               3,
+		"fields: [{in: u, interleaved: true}]":                      3,
+	} {
+		executable, err := compileFile(t, `
+tensors: {u: {type: int32, shape: [4, 3, 2]}}
+compute_sets: {c: [{vertex: Nothing, `+vertex+`}]}
+programs: {main: {execute: c}}`)
+		check(t, err)
+		file := saved(t, executable)
+		read, err := engine.ReadExecutable(t.Context(), bytes.NewReader(file), "a.gcx")
+		check(t, err)
+		if file[8] != version || !bytes.Equal(saved(t, read), file) {
+			t.Errorf("%s: the version is %d, or saving it again changed it", vertex, file[8])
+		}
+		if !slices.Equal(read.Describe().Memory, executable.Describe().Memory) {
+			t.Errorf("%s: reading the executable changed it", vertex)
+		}
+	}
+}

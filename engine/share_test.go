@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/gctools/engine"
@@ -158,5 +159,57 @@ func TestSlicesInSeveralDimensions(t *testing.T) {
 		if !slices.Equal(got, want) || !slices.Equal(box, gather(want, inA)) {
 			t.Fatalf("seed %d: got\n%v and %v, want\n%v", seed, got, box, want)
 		}
+	}
+}
+
+func TestRowsOfUnequalLengthDivideAsPlainArraysWould(t *testing.T) {
+	devices := attach(t, "c600x2", 2)
+	for seed := range uint64(200) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 2))
+			lengths := make([]int, 1+random.IntN(30))
+			total := 0
+			for i := range lengths {
+				lengths[i] = random.IntN(3) * random.IntN(4)
+				total += lengths[i]
+			}
+			slice, size := randomSlice(random, total)
+			u := randomNumbers(random, size+1)
+			vertex := randomVertex(random, "SumRows",
+				engine.Field{In: "u", Layout: engine.Rows, Lengths: lengths, Slice: &slice}, engine.Field{Out: "v"})
+			got := runVertex(t, devices, vertex, randomlyMapped(random, len(u)), randomlyMapped(random, len(lengths)), u)
+
+			want := make([]int32, len(lengths))
+			rest := u[slice.From:]
+			for i, length := range lengths {
+				for _, value := range rest[:length] {
+					want[i] += value
+				}
+				rest = rest[length:]
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("lengths %v:\ngot  %v\nwant %v", lengths, got, want)
+			}
+		})
+	}
+}
+
+func TestARowOfAnyLengthGoesToTheTileOfItsFirstElement(t *testing.T) {
+	executable, err := compileFile(t, `
+tensors: {x: {type: int32, shape: [12], tiles: [0, 4]}}
+compute_sets: {c: [{vertex: Nothing, fields: [{inout: x, layout: rows, lengths: [0, 2, 7, 0, 3, 0, 0]}]}]}
+programs: {main: {execute: c}}`)
+	check(t, err)
+	var program strings.Builder
+	check(t, executable.WriteProgram(&program))
+	for _, want := range []string{"tile 0: Nothing(inout x[0:9])", "tile 3: Nothing(inout x[9:12])"} {
+		if !strings.Contains(program.String(), want) {
+			t.Errorf("no %q in\n%s", want, &program)
+		}
+	}
+	// Each state is a span, and a span for each row.
+	memory := executable.Describe().Memory
+	if memory[0].State != 8+3*8 || memory[1].State != 0 || memory[3].State != 8+4*8 {
+		t.Errorf("the tiles hold %+v", memory[:4])
 	}
 }

@@ -87,3 +87,39 @@ programs: {main: [{execute: show}, {copy: OUT}]}`, engine.LoadOptions{})
 		t.Errorf("the state is\n%#x, want\n%#x", got, want)
 	}
 }
+
+func TestLayoutsOfAlignedAndUnequalRows(t *testing.T) {
+	const interleaved = 0xe8000 - 64 - 16
+	e := loadFile(t, `
+tensors:
+  a: {type: uint32, shape: [1], tile: 0}
+  words: {type: uint32, shape: [13], tile: 0}
+  x: {type: uint16, shape: [12], tile: 0}
+  y: {type: float32, shape: [1], tile: 0}
+streams: {OUT: {from: words}}
+compute_sets:
+  show:
+    - vertex: ShowState
+      tile: 0
+      fields:
+        - {out: words}
+        - {in: y, layout: scaled_ptr128, interleaved: true}
+        - {uint16: 7}
+        - {in: x, layout: one_ptr, align: 16}
+        - {in: x, layout: vector_list, lengths: [8, 4], align: 16}
+        - {in: x, layout: vector_list, lengths: [4, 5, 0], slice: [0, 9]}
+        - {in: x, layout: rows, lengths: [8, 4], outer: one_ptr, inner: scaled_ptr128}
+programs: {main: [{execute: show}, {copy: OUT}]}`, engine.LoadOptions{})
+	got := connect(t, e, "OUT", make([]uint32, 13))
+	check(t, e.Run(t.Context(), "main"))
+	x := got[1]
+	tables := x + 24 + 40 // after x and the fields
+	want := []uint32{
+		7<<16 | interleaved/16, x, x, 2<<24 | tables, x, 3<<24 | (tables + 8), tables + 24, 0,
+		8 << 17, 4<<17 | 1,
+		4 << 20, 5<<20 | 4, 12, // the empty row is where a buffer would be
+	}
+	if !slices.Equal(got, want) || x%16 != 0 {
+		t.Errorf("the state is\n%#x, want\n%#x", got, want)
+	}
+}
