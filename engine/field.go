@@ -156,8 +156,8 @@ func (f *Field) checkLengths(v view) error {
 	total := 0
 	for i, length := range f.Lengths {
 		if length < 0 || length > v.Len()-total {
-			return fmt.Errorf("item %d of lengths is %d, and must be from 0 to %d, because the field has %d elements of %s",
-				i+1, length, v.Len()-total, v.Len(), v.tensor.name)
+			return fmt.Errorf("item %d of lengths is %d, and must be from 0 to %d, "+
+				"because the field has %d elements of %s", i+1, length, v.Len()-total, v.Len(), v.tensor.name)
 		}
 		total += length
 	}

@@ -10,7 +10,7 @@ import (
 	"example.com/gctools/engine"
 )
 
-// randomlyMapped returns a tensor of int32 with one of the kinds of mapping, some of which cross from one IPU to the next.
+// randomlyMapped returns a tensor of int32 with any kind of mapping. Some cross from one IPU to the next.
 func randomlyMapped(random *rand.Rand, shape ...int) engine.Tensor {
 	tensor := engine.Tensor{Type: engine.Int32, Shape: shape}
 	tiles := &engine.Range{From: 1470, To: 1471 + random.IntN(12)}

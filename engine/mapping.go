@@ -135,8 +135,8 @@ func (c *compiler) tilesFor(t *tensor) int {
 	return c.Tiles()
 }
 
-// tileOf returns the tile for part i of a tensor that is spread in n parts. A tensor too small for every tile still gives
-// each IPU its share, on that IPU's first tiles.
+// tileOf returns the tile for part i of a tensor that is spread in n parts. A tensor too small for every tile still
+// gives each IPU its share, on that IPU's first tiles.
 func (c *compiler) tileOf(t *tensor, i, n int) int {
 	if t.Tiles != nil {
 		return t.Tiles.From + i

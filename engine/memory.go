@@ -68,7 +68,8 @@ func (c *compiler) allocateMemory() error {
 	for _, set := range byName(c.computeSets) {
 		for i := range set.vertices {
 			v := &set.vertices[i]
-			state = v.encodeState(state, c.target, func(field, offset int) { v.operands[field].stateOffset = int32(offset) })
+			placed := func(field, offset int) { v.operands[field].stateOffset = int32(offset) }
+			state = v.encodeState(state, c.target, placed)
 			v.state = c.allocate(v.tile, &c.memory[v.tile].State, len(state))
 			v.stateBytes = len(state)
 		}
