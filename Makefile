@@ -2,9 +2,11 @@ VERSION ?= $(shell sed -n '/^## /{s/^## //p;q;}' CHANGELOG.md)
 PREFIX ?= /usr/local
 BIN ?= bin
 
+# The speed of the tile interpreter depends on where its loop lies in a cache line.
+ALIGN = -funcalign=64
 # The tag leaves urfave/cli's man page generator out of the commands, which then start faster.
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs \
-	-ldflags '-s -w -X example.com/gctools/internal/commands/cli.version=$(VERSION)'
+	-ldflags '$(ALIGN) -s -w -X example.com/gctools/internal/commands/cli.version=$(VERSION)'
 SOURCES := $(shell find . -type f ! -path './.*' ! -path './bin/*' ! -path './dist/*' ! -name '* *')
 
 # Tools are built once for all checkouts.
@@ -63,7 +65,7 @@ vuln: $(VULN)
 
 # ONLY names sections of bench/main.go.
 bench: build $(LAST_COMMANDS)
-	go run ./bench -release $(abspath $(LAST_COMMANDS)) $(ONLY)
+	go run -ldflags $(ALIGN) ./bench -release $(abspath $(LAST_COMMANDS)) $(ONLY)
 
 $(LAST_COMMANDS):
 	rm -rf $@.new && mkdir -p $@.new

@@ -36,6 +36,7 @@ var sections = []struct {
 	{"joblog", benchJobLog},
 	{"fleetjobs", benchFleetJobs},
 	{"tile", benchTile},
+	{"programs", benchPrograms},
 	{"run", benchRun},
 	{"inspect", benchInspect},
 }

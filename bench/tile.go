@@ -67,7 +67,7 @@ func newKernel(source kernelSource, multi bool) *kernel {
 	linked, err := tileasm.Link([]*tileasm.Listing{listing}, []string{"K"}, tileasm.Options{Target: tileasm.IPU2})
 	check(err)
 	k := &kernel{kernelSource: source, program: tile.Prepare(linked)}
-	k.tile = tile.New(k.program)
+	k.tile = tile.New(k.program, 0)
 
 	state := linked.End()
 	for i := range k.job.StackTops {

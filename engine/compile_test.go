@@ -199,7 +199,7 @@ func TestCompileReportsItsPhasesAndStopsWhenCancelled(t *testing.T) {
 }
 
 func TestInterleavedMemoryIsUsedInPlaceAndRunsOutExactly(t *testing.T) {
-	const room = 416<<10 - 64
+	const room = 416<<10 - 128
 	compile := func(bytes, tile int, slice string) (*engine.Executable, error) {
 		return compileFile(t, fmt.Sprintf(`
 tensors: {x: {type: uint8, shape: [%d], tile: %d}}
@@ -211,9 +211,9 @@ programs: {main: {execute: cs}}`, bytes, tile, slice))
 		slice            string
 		tensors, buffers int
 	}{
-		{room, 5, "", room + 64, 0},
-		{room, 9, "", 0, room + 64},
-		{500_000, 5, "slice: [0, 800]", 500_000, 800 + 64},
+		{room, 5, "", room + 128, 0},
+		{room, 9, "", 0, room + 128},
+		{500_000, 5, "slice: [0, 800]", 500_000, 800 + 128},
 		{500_000, 5, "slice: [400000, 400800]", 500_000, 0},
 	} {
 		executable, err := compile(c.bytes, c.tile, c.slice)
@@ -223,7 +223,7 @@ programs: {main: {execute: cs}}`, bytes, tile, slice))
 		}
 	}
 	_, err := compile(room+1, 9, "")
-	wantError(t, err, "p.yaml:2: tile 5 is out of interleaved memory by 16 bytes", "Largest on it: copy of x[0:425921] for cs")
+	wantError(t, err, "p.yaml:2: tile 5 is out of interleaved memory by 16 bytes", "Largest on it: copy of x[0:425857] for cs")
 	_, err = compile(room+1, 5, "")
-	wantError(t, err, "p.yaml:2: tile 5 is out of memory", "tensor x[0:425921]", "copy of x[0:425921]")
+	wantError(t, err, "p.yaml:2: tile 5 is out of memory", "tensor x[0:425857]", "copy of x[0:425857]")
 }

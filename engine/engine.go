@@ -18,9 +18,15 @@ type LoadOptions struct {
 	MaxCycles int64
 	// Profile collects the data that Engine.Record returns.
 	Profile bool
-	// Unchecked turns the memory checks off, so that a vertex may use all of its tile's memory. They are always
-	// off for an executable of format 1.
+	// Unchecked turns the checks off, so that a vertex may use all of its tile's memory, and undefined values. They
+	// are always off for an executable of format 1.
 	Unchecked bool
+	// CheckAll looks for undefined values in every run of every vertex, which is much slower.
+	CheckAll bool
+	// Trace, if not nil, adds the instructions of one tile to what Print gets.
+	Trace *Trace
+	// Warn, if not nil, is told once of each out field that a vertex has not filled.
+	Warn func(warning string)
 	// Print, if not nil, gets each line that the codelets print, as printable text that starts with the tile and worker.
 	// Run calls it after each compute set, in the order of tiles and then workers.
 	Print func(line string)
@@ -34,14 +40,22 @@ type Engine struct {
 	log        logger
 	maxCycles  int64
 	printer    printer
+	findings   findings
 
-	tasks    map[*computeSet][][]ipuchip.Task // by chip
-	streams  map[*stream]func([]byte) error
-	transfer []byte // the buffer for one copy
+	computeSets map[*computeSet][]chipPart // by chip
+	streams     map[*stream]func([]byte) error
+	divisible   map[*step]bool // the exchanges that have run, and whether threads may share their copies
+	transfer    []byte         // the buffer for one copy
 
 	cycles    int64
 	stepsDone atomic.Int64
 	recorder  *recorder // nil unless profiling
+}
+
+// chipPart is one chip's part of a compute set.
+type chipPart struct {
+	ipuchip.ComputeSet
+	tasks []ipuchip.Task
 }
 
 // Load puts an executable on attached IPUs, one for each that it was compiled for. Its error wraps
@@ -55,10 +69,17 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 		return nil, fmt.Errorf("the executable is for %d x %s, but the number of attached IPUs is %d",
 			executable.ipus, executable.target.Name, len(devices))
 	}
+	if options.Trace != nil {
+		if err := executable.CheckTrace(*options.Trace); err != nil {
+			return nil, err
+		}
+	}
 	end := log.startPhase("load")
 	e := &Engine{
-		executable: executable, log: log, maxCycles: options.MaxCycles, printer: printer{print: options.Print},
-		tasks: map[*computeSet][][]ipuchip.Task{}, streams: map[*stream]func([]byte) error{},
+		executable: executable, log: log, maxCycles: options.MaxCycles,
+		printer: printer{print: options.Print, trace: options.Print}, findings: newFindings(options.Warn),
+		computeSets: map[*computeSet][]chipPart{}, streams: map[*stream]func([]byte) error{},
+		divisible: map[*step]bool{},
 	}
 	// Check all the chips before loading any of them.
 	for _, device := range devices {
@@ -71,8 +92,8 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 		}
 		e.chips = append(e.chips, chip)
 	}
-	for _, chip := range e.chips {
-		if err := chip.Load(executable.image(options)); err != nil {
+	for ipu, chip := range e.chips {
+		if err := chip.Load(executable.image(ipu, options)); err != nil {
 			return nil, err
 		}
 	}
@@ -88,8 +109,12 @@ func Load(ctx context.Context, executable *Executable, devices []driver.Attachme
 	return e, nil
 }
 
-func (e *Executable) image(options LoadOptions) ipuchip.Image {
-	image := ipuchip.Image{Program: e.code, Count: options.Profile, Unchecked: options.Unchecked}
+func (e *Executable) image(ipu int, options LoadOptions) ipuchip.Image {
+	image := ipuchip.Image{Program: e.code, Count: options.Profile, Unchecked: options.Unchecked, CheckAll: options.CheckAll}
+	if trace := options.Trace; trace != nil && trace.Tile/e.target.Tiles == ipu {
+		image.TracedTile = trace.Tile % e.target.Tiles
+		image.Trace = ipuchip.Trace{Worker: trace.Worker, Lines: MaxTraceLines}
+	}
 	if e.graph.version == 1 {
 		image.Unchecked = true // the release that built it had no memory checks
 	}
@@ -126,7 +151,9 @@ func (e *Engine) loadVertices(set *computeSet) error {
 			Multi: v.Multi, Supervisor: v.Supervisor, Regions: v.regions(fieldNames[v.Vertex]),
 		})
 	}
-	e.tasks[set] = tasks
+	for ipu, chip := range e.chips {
+		e.computeSets[set] = append(e.computeSets[set], chipPart{chip.Prepare(tasks[ipu]), tasks[ipu]})
+	}
 	return nil
 }
 

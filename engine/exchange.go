@@ -16,6 +16,8 @@ type move struct {
 	// costFree marks a copy that a real chip would not make, so it costs no cycles. It fills the buffer of an output,
 	// so that elements which the vertex does not write keep their values.
 	costFree bool
+	// ordered marks a copy whose source another copy of its step may write.
+	ordered bool
 }
 
 type location struct{ tile, address uint32 }
@@ -217,7 +219,7 @@ func (c *compiler) addBuffer(s *computeSet, b buffer, field *Field) int {
 		key := wholeInput{b.view, b.tile / c.target.Tiles}
 		here := locationAt(b.tile, b.address)
 		if first, ok := c.firstCopies[key]; ok {
-			s.before = append(s.before, move{from: first, to: here, bytes: uint32(b.bytes())})
+			s.before = append(s.before, move{from: first, to: here, bytes: uint32(b.bytes()), ordered: true})
 			return 1
 		}
 		c.firstCopies[key] = here
@@ -249,6 +251,8 @@ func copyBetween(from, to view) exchange {
 				from:  locationAt(source.tile, source.address+skipped*size),
 				to:    locationAt(piece.tile, piece.address),
 				bytes: uint32(piece.Len() * size),
+
+				ordered: from.tensor == to.tensor,
 			}
 			if from.tensor == to.tensor && to.element(piece.From) > from.element(source.From+skipped) {
 				towardsEnd = append(towardsEnd, m)

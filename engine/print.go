@@ -15,23 +15,20 @@ const maxPrintedBytes = 16 << 20
 type printer struct {
 	print func(line string) // nil drops the lines
 	bytes int
+
+	trace       func(line string) // like print, with a limit of its own
+	tracedLines int
 }
 
-// printTasks prints the output of tasks that have run, by tile and then by worker. firstTile is the number in the
-// graph of their chip's tile 0.
-func (p *printer) printTasks(firstTile int, tasks []ipuchip.Task) {
-	for i := range tasks {
-		if output := tasks[i].Output; output != nil && p.print != nil {
-			p.printTile(firstTile+tasks[i].Tile, output)
-		}
-	}
-}
-
+// printTile prints the output of a task that has run, by worker.
 func (p *printer) printTile(tile int, output *ipuchip.Output) {
+	if output == nil || p.print == nil {
+		return
+	}
 	for worker, text := range output.Workers {
 		for line := range strings.Lines(string(text)) {
 			line = strings.Map(printableOrTab, strings.TrimSuffix(line, "\n"))
-			p.printLine(fmt.Sprintf("tile %d, worker %d: %s", tile, worker, line))
+			p.printLine(fmt.Sprintf("tile %d, %s: %s", tile, ipuchip.WorkerName(worker), line))
 		}
 	}
 	if output.Cut {

@@ -14,10 +14,10 @@ func TestPrintingEndsAtItsLimit(t *testing.T) {
 		bytes += len(last)
 		last = line
 	}}
-	tasks := []ipuchip.Task{{Output: new(ipuchip.Output)}}
-	tasks[0].Output.Add(0, strings.Repeat("x", ipuchip.MaxOutputBytes))
+	output := new(ipuchip.Output)
+	output.Add(0, strings.Repeat("x", ipuchip.MaxOutputBytes))
 	for range maxPrintedBytes/ipuchip.MaxOutputBytes + 10 {
-		p.printTasks(0, tasks)
+		p.printTile(0, output)
 	}
 	if bytes > maxPrintedBytes || !strings.Contains(last, "more than 16 MiB") {
 		t.Errorf("printed %d bytes and then %.60q", bytes, last)

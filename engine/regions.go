@@ -28,6 +28,9 @@ func (o *operand) appendRegions(all []ipuchip.Region, field *Field, name string)
 	if field.Out != "" {
 		region.Role = ipuchip.OutRole
 	}
+	if o.tensor != nil {
+		region.ElementBytes = uint8(o.tensor.Type.Size())
+	}
 	listBase := o.lowestAddress()
 	for n, address := range o.addresses {
 		region.Span = spanAt(address, o.vectorLength(field, n)*o.tensor.Type.Size())

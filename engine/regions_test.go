@@ -62,12 +62,12 @@ func TestRegionsHaveTheirRoleAndBase(t *testing.T) {
 func TestOnlyASupervisorVertexAddsASeventhStack(t *testing.T) {
 	const stack = tileasm.DefaultStackBytes + tileasm.ScratchBytes
 	plain := compileVertex(t, Vertex{})
-	if top := plain.image(LoadOptions{}).SupervisorStackTop; top != 0 || plain.memory[0].Stacks != 6*stack {
+	if top := plain.image(0, LoadOptions{}).SupervisorStackTop; top != 0 || plain.memory[0].Stacks != 6*stack {
 		t.Errorf("without a supervisor vertex, its stack is at %#x and the memory is %+v", top, plain.memory[0])
 	}
 	supervised := compileVertex(t, Vertex{Supervisor: true})
-	image := supervised.image(LoadOptions{})
-	if image.StackTops != plain.image(LoadOptions{}).StackTops || image.SupervisorStackTop != image.StackTops[5]+stack {
+	image := supervised.image(0, LoadOptions{})
+	if image.StackTops != plain.image(0, LoadOptions{}).StackTops || image.SupervisorStackTop != image.StackTops[5]+stack {
 		t.Errorf("the stacks are at %#x and %#x", image.StackTops, image.SupervisorStackTop)
 	}
 	if x := supervised.tensors["x"].pieces[0].address; x != int(image.SupervisorStackTop)+tileasm.ScratchBytes {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/gctools/driver"
 	"example.com/gctools/internal/chip/ipuchip"
 )
 
@@ -17,13 +18,17 @@ type Fault struct {
 	OnChip     *ipuchip.Fault
 }
 
-// Error has the tile, worker, vertex and source line, and on further lines the registers.
+// Error has the tile, worker, vertex and source line, and on further lines how it came about and the registers.
 func (f *Fault) Error() string {
 	tile := fmt.Sprintf("tile %d", f.Tile)
 	if f.IPU > 0 {
 		tile += fmt.Sprintf(" (tile %d of the program's IPU %d)", f.OnChip.Tile, f.IPU)
 	}
-	return fmt.Sprintf("compute set %s, %s, %v\n%s", f.ComputeSet, tile, f.OnChip.Cause, f.OnChip.Registers)
+	text := fmt.Sprintf("compute set %s, %s, %v\n", f.ComputeSet, tile, f.OnChip.Cause)
+	for _, origin := range f.OnChip.Origins {
+		text += driver.Printable(origin) + "\n"
+	}
+	return text + describeRecent(f.OnChip) + f.OnChip.Registers
 }
 
 func (f *Fault) Unwrap() error { return f.OnChip }
@@ -98,7 +103,7 @@ func (e *Engine) runStep(ctx context.Context, s *step) (err error) {
 	case ComputeStep:
 		cycles, err = e.compute(ctx, s)
 	case ExchangeStep:
-		err = e.exchange(ctx, s.moves)
+		err = e.exchange(ctx, s)
 	case StreamStep:
 		err = e.copyStream(s.stream)
 	}
@@ -121,9 +126,10 @@ func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
 	if e.maxCycles > 0 {
 		allowed = uint64(max(e.maxCycles-e.cycles-s.syncCycles, 1))
 	}
-	for ipu, tasks := range e.tasks[s.set] {
+	for ipu, part := range e.computeSets[s.set] {
+		tasks := part.tasks
 		first := ipu * e.executable.target.Tiles
-		err := e.chips[ipu].Execute(ctx, tasks, allowed)
+		err := part.Execute(ctx, allowed)
 		if fault, ok := errors.AsType[*ipuchip.Fault](err); ok {
 			err = &Fault{ComputeSet: s.name, Tile: first + fault.Tile, IPU: ipu, OnChip: fault}
 			// Ignore the later tiles, because how far they got depends on the host's threads.
@@ -131,31 +137,18 @@ func (e *Engine) compute(ctx context.Context, s *step) (int64, error) {
 			tasks = tasks[:faulted+1]
 		}
 		for i := range tasks {
-			slowest = max(slowest, tasks[i].Cycles)
+			task := &tasks[i]
+			slowest = max(slowest, task.Cycles)
+			e.printer.printTrace(s.name, first+task.Tile, e.cycles+s.syncCycles, task.Trace)
+			e.printer.printTile(first+task.Tile, task.Output)
+			e.findings.add(s.name, first+task.Tile, &task.Result)
 		}
 		e.recorder.addTasks(s, ipu, tasks)
-		e.printer.printTasks(first, tasks)
 		if err != nil {
 			return int64(slowest), err
 		}
 	}
 	return int64(slowest), nil
-}
-
-func (e *Engine) exchange(ctx context.Context, moves exchange) error {
-	for _, m := range moves {
-		data := e.scratch(int(m.bytes))
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := e.read(m.from, data); err != nil {
-			return err
-		}
-		if err := e.write(m.to, data); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (e *Engine) copyStream(s *stream) error {

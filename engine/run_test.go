@@ -219,8 +219,8 @@ compute_sets: {step: [{vertex: Obey, fields: [{in: orders}]}]}
 programs: {main: [{copy: IN}, {execute: step}]}`
 
 const (
-	returnFalse = 1
-	neverEnd    = 2
+	trap     = 1
+	neverEnd = 2
 )
 
 func TestTheLowestFaultIsReportedWithAnyNumberOfThreads(t *testing.T) {
@@ -230,12 +230,12 @@ func TestTheLowestFaultIsReportedWithAnyNumberOfThreads(t *testing.T) {
 		runtime.GOMAXPROCS(threads)
 		e := loadFile(t, obey, engine.LoadOptions{})
 		orders := connect(t, e, "IN", make([]int32, 2944))
-		orders[1500] = returnFalse
+		orders[1500] = trap
 		orders[1501] = neverEnd
-		orders[1502] = returnFalse
+		orders[1502] = trap
 		orders[2000] = neverEnd
 		err := e.Run(t.Context(), "main")
-		wantError(t, err, "compute set step, tile 1500 (tile 28 of", `worker 0, vertex "Obey": returned false`,
+		wantError(t, err, "compute set step, tile 1500 (tile 28 of", `worker 0, vertex "Obey": trap`,
 			"vertices.S:", "$m0  0x00000001")
 		if fault, ok := errors.AsType[*engine.Fault](err); !ok || fault.Tile != 1500 || fault.IPU != 1 {
 			t.Errorf("%d threads: got %#v", threads, err)

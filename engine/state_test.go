@@ -71,7 +71,7 @@ func TestLayouts(t *testing.T) {
 
 func TestEachTableStartsAtAMultipleOfEightBytes(t *testing.T) {
 	e := loadFile(t, `
-tensors: {words: {type: uint32, shape: [6], tile: 0}, x: {type: int32, shape: [1, 2], tile: 0}}
+tensors: {words: {type: uint32, shape: [5], tile: 0}, x: {type: int32, shape: [1, 2], tile: 0}}
 streams: {OUT: {from: words}}
 compute_sets:
   show:
@@ -79,17 +79,17 @@ compute_sets:
       tile: 0
       fields: [{out: words}, &pointers {in: x, layout: rows, outer: one_ptr, inner: one_ptr}, *pointers]
 programs: {main: [{execute: show}, {copy: OUT}]}`, engine.LoadOptions{})
-	got := connect(t, e, "OUT", make([]uint32, 6))
+	got := connect(t, e, "OUT", make([]uint32, 5))
 	check(t, e.Run(t.Context(), "main"))
 	x := got[2]
 	state := x + 8
-	if want := []uint32{state + 16, state + 24, x, 0, x, 0}; !slices.Equal(got, want) {
+	if want := []uint32{state + 16, state + 24, x, 0, x}; !slices.Equal(got, want) {
 		t.Errorf("the state is\n%#x, want\n%#x", got, want)
 	}
 }
 
 func TestLayoutsOfAlignedAndUnequalRows(t *testing.T) {
-	const interleaved = 0xe8000 - 64 - 16
+	const interleaved = 0xe8000 - 128 - 16
 	e := loadFile(t, `
 tensors:
   a: {type: uint32, shape: [1], tile: 0}

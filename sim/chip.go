@@ -32,6 +32,9 @@ type chip struct {
 	tiles   []*tile.Tile // nil for a tile that has not been used
 	runners []*runner
 
+	checkAllowance int64 // what is left of it
+	traced         int   // the issues that have been traced
+
 	broken          atomic.Pointer[error] // why the device has stopped working, if it has
 	executing, used atomic.Bool
 	stop, stopped   chan struct{}
@@ -131,6 +134,11 @@ func (c *chip) Load(image ipuchip.Image) error {
 	}
 	c.broken.Store(nil)
 	c.image = image
+	c.checkAllowance = checkAllowance
+	if image.Unchecked {
+		c.checkAllowance = 0
+	}
+	c.traced = 0
 	c.program = tile.Prepare(image.Program)
 	c.tiles = make([]*tile.Tile, c.spec.Target.Tiles)
 	c.runners = make([]*runner, runtime.GOMAXPROCS(0))
@@ -150,7 +158,7 @@ func (c *chip) Read(index int, address uint32, data []byte) error {
 	if c.program == nil {
 		return c.readPrevious(index, address, data)
 	}
-	c.used.Store(true)
+	c.markUsed()
 	return c.tile(index).Read(address, data)
 }
 
@@ -158,12 +166,26 @@ func (c *chip) Write(index int, address uint32, data []byte) error {
 	if err := c.checkLoaded(index); err != nil {
 		return err
 	}
-	c.used.Store(true)
+	c.markUsed()
 	if c.badMemory && index == badTile && address <= badAddress && int(badAddress-address) < len(data) {
 		data = slices.Clone(data)
 		data[badAddress-address] |= badBit
 	}
 	return c.tile(index).Write(address, data)
+}
+
+func (c *chip) View(index int, address, bytes uint32) ([]byte, error) {
+	if err := c.checkLoaded(index); err != nil {
+		return nil, err
+	}
+	return c.tile(index).View(address, bytes)
+}
+
+// markUsed avoids a store that would change nothing, because an exchange calls it for each copy.
+func (c *chip) markUsed() {
+	if !c.used.Load() {
+		c.used.Store(true)
+	}
 }
 
 func (c *chip) Workers(index int) (workers [tileasm.Workers]ipuchip.Worker, err error) {
@@ -225,7 +247,7 @@ func (c *chip) Counts() []ipuchip.InstructionCount {
 
 func (c *chip) tile(index int) *tile.Tile {
 	if c.tiles[index] == nil {
-		c.tiles[index] = tile.New(c.program)
+		c.tiles[index] = tile.New(c.program, index)
 	}
 	return c.tiles[index]
 }

@@ -17,115 +17,171 @@ const (
 	batchesPerThread = 64
 )
 
+// computeSet implements ipuchip.ComputeSet.
+type computeSet struct {
+	chip  *chip
+	tasks []ipuchip.Task
+	plan
+
+	// These belong to the current run.
+	ctx       context.Context
+	maxCycles uint64
+	end       atomic.Int64 // tasks from this one on are not run
+	failing   sync.Mutex   // guards firstErr and changes to end
+	firstErr  error
+}
+
 // runner holds what one host thread needs to run tiles.
 type runner struct {
-	profile  *tile.Profile
-	vertices []tile.Vertex
-	current  atomic.Int64 // the task that it has taken
-	cancel   context.CancelFunc
+	profile *tile.Profile
+	members []tile.Member
+	set     *computeSet
+	current int // the task that it is running
 
 	_ [64]byte // keeps the next runner off this one's cache line
 }
 
-func (c *chip) Execute(ctx context.Context, tasks []ipuchip.Task, maxCycles uint64) error {
+// errOvertaken stops a task that comes after one that has failed, because it might never end.
+var errOvertaken = errors.New("an earlier tile has failed")
+
+// Err implements tile.Interrupter.
+func (r *runner) Err() error {
+	if int64(r.current) >= r.set.end.Load() {
+		return errOvertaken
+	}
+	return r.set.ctx.Err()
+}
+
+func (c *chip) Prepare(tasks []ipuchip.Task) ipuchip.ComputeSet {
+	return &computeSet{chip: c, tasks: tasks}
+}
+
+// Execute returns the same error as running the tasks in order would.
+func (s *computeSet) Execute(ctx context.Context, maxCycles uint64) error {
+	c := s.chip
 	var previousCycles uint64
-	for i := range tasks {
-		if err := c.checkLoaded(tasks[i].Tile); err != nil {
+	for i := range s.tasks {
+		if err := c.checkLoaded(s.tasks[i].Tile); err != nil {
 			return err
 		}
-		previousCycles += tasks[i].Cycles
-		tasks[i].Output = nil
+		previousCycles += s.tasks[i].Cycles
+		s.tasks[i].Result = ipuchip.Result{}
 	}
 	c.executing.Store(true)
 	defer c.executing.Store(false)
-	c.used.Store(true)
+	c.markUsed()
+	s.ctx = ctx
+	s.maxCycles = maxCycles
+	s.end.Store(int64(len(s.tasks)))
+	s.firstErr = nil
 
-	runners := c.runners[:min(len(c.runners), len(tasks))]
-	if len(runners) > 1 && (previousCycles == 0 || previousCycles >= parallelCycles) {
-		return c.executeInParallel(ctx, runners, tasks, maxCycles)
+	// What is left of the chip's allowance must not depend on the host's threads, so these run one after another.
+	first := 0
+	for ; first < len(s.tasks) && c.checkAllowance > 0 && s.firstErr == nil; first++ {
+		c.runners[0].run(s, group{tasks: []int{first}, trackedIssues: c.trackedIssues(1)})
+		c.checkAllowance -= max(s.tasks[first].Issues, checkSetupIssues)
 	}
-	for i := range tasks {
-		if err := c.run(ctx, runners[0], &tasks[i], maxCycles); err != nil {
-			return err
-		}
+	groups := s.groupsFrom(first)
+	threads := min(len(c.runners), len(groups))
+	if previousCycles > 0 && previousCycles < parallelCycles {
+		threads = min(threads, 1)
 	}
-	return nil
+	s.runGroups(groups, threads)
+	return s.firstErr
 }
 
-// executeInParallel returns the same error as running the tasks in order would. A fault cancels the later tasks,
-// which might never end. It waits for the earlier tasks, because one of them might fault too.
-func (c *chip) executeInParallel(ctx context.Context, runners []*runner, tasks []ipuchip.Task, maxCycles uint64) error {
-	var (
-		next     atomic.Int64 // the first task that no thread has taken
-		end      atomic.Int64 // tasks from this one on are not run
-		failing  sync.Mutex   // guards firstErr and changes to end
-		firstErr error
-		running  sync.WaitGroup
-	)
-	end.Store(int64(len(tasks)))
-	fail := func(task int64, err error) {
-		failing.Lock()
-		defer failing.Unlock()
-		if task >= end.Load() {
-			return
+func (s *computeSet) runGroups(groups []group, threads int) {
+	if threads <= 1 {
+		for _, g := range groups {
+			s.chip.runners[0].run(s, g)
 		}
-		firstErr = err
-		end.Store(task)
-		for _, r := range runners {
-			if r.current.Load() > task {
-				r.cancel()
-			}
-		}
+		return
 	}
-	contexts := make([]context.Context, len(runners))
-	for i, r := range runners {
-		contexts[i], r.cancel = context.WithCancel(ctx)
-		defer r.cancel()
-		r.current.Store(-1)
-	}
-	// Threads take tasks in batches, because updating the shared counter costs as much as a short vertex.
-	batch := int64(max(len(tasks)/(batchesPerThread*len(runners)), 1))
-	work := func(i int) {
-		r := runners[i]
+	// Threads take groups in batches, because updating the shared counter costs as much as a short vertex.
+	batch := max(len(groups)/(batchesPerThread*threads), 1)
+	var taken atomic.Int64
+	work := func(r *runner) {
 		for {
-			batchEnd := next.Add(batch)
-			for task := batchEnd - batch; task < batchEnd; task++ {
-				r.current.Store(task)
-				if task >= end.Load() {
-					return
-				}
-				if err := c.run(contexts[i], r, &tasks[task], maxCycles); err != nil {
-					fail(task, err)
-				}
+			from := int(taken.Add(int64(batch))) - batch
+			if from >= len(groups) {
+				return
+			}
+			for _, g := range groups[from:min(from+batch, len(groups))] {
+				r.run(s, g)
 			}
 		}
 	}
-	for i := 1; i < len(runners); i++ {
-		running.Go(func() { work(i) })
+	var running sync.WaitGroup
+	for _, r := range s.chip.runners[1:threads] {
+		running.Go(func() { work(r) })
 	}
-	work(0)
+	work(s.chip.runners[0])
 	running.Wait()
-	return firstErr
 }
 
-func (c *chip) run(ctx context.Context, r *runner, task *ipuchip.Task, maxCycles uint64) (err error) {
-	r.vertices = r.vertices[:0]
-	for _, vertex := range task.Vertices {
-		r.vertices = append(r.vertices, tile.Vertex(vertex))
+func (r *runner) run(s *computeSet, g group) {
+	c := s.chip
+	r.set = s
+	r.current = g.tasks[0]
+	if int64(r.current) >= s.end.Load() {
+		return
 	}
+	task := &s.tasks[r.current]
 	job := tile.Job{
-		Vertices: r.vertices, StackTops: c.image.StackTops, MaxCycles: maxCycles,
-		Unchecked: c.image.Unchecked, Profile: r.profile,
+		Vertices: task.Vertices, StackTops: c.image.StackTops, SupervisorStackTop: c.image.SupervisorStackTop,
+		MaxCycles: s.maxCycles, Unchecked: c.image.Unchecked, TrackedIssues: g.trackedIssues, Profile: r.profile,
 	}
-	t := c.tile(task.Tile)
-	task.Cycles, err = t.Run(ctx, job)
-	task.Output = t.TakeOutput()
-	if fault, ok := errors.AsType[*tile.Fault](err); ok {
-		return &ipuchip.Fault{
-			Tile: task.Tile, Cause: fault, Registers: fault.Registers.String(),
-			OutOfStack: fault.Kind == tile.StackOverflow, OutOfCycles: fault.Kind == tile.CycleLimit,
-			FailedCheck: fault.Kind == tile.OutOfBounds || fault.Kind == tile.LostUpdate,
-		}
+	if len(g.tasks) > 1 {
+		r.runTogether(g, job)
+		return
 	}
-	return err
+	if c.isTraced(task.Tile) {
+		job.Trace = c.image.Trace
+		job.Trace.Lines -= c.traced
+	}
+	result, err := c.tile(task.Tile).Run(r, job)
+	if result.Trace != nil {
+		c.traced += len(result.Trace)
+	}
+	s.finish(r.current, result, err)
+}
+
+func (r *runner) runTogether(g group, job tile.Job) {
+	s := r.set
+	r.members = r.members[:0]
+	for _, i := range g.tasks {
+		r.members = append(r.members, tile.Member{Tile: s.chip.tile(s.tasks[i].Tile), Vertices: s.tasks[i].Vertices})
+	}
+	tile.RunTogether(r, r.members, job, func(member int, result ipuchip.Result, err error) {
+		s.finish(g.tasks[member], result, err)
+		r.current = g.tasks[min(member+1, len(g.tasks)-1)]
+	})
+}
+
+// finish records the outcome of a task. An error stops the later tasks. The earlier ones go on, because one of them
+// might fail too.
+func (s *computeSet) finish(task int, result ipuchip.Result, err error) {
+	s.tasks[task].Result = result
+	if err == nil {
+		return
+	}
+	s.failing.Lock()
+	defer s.failing.Unlock()
+	if int64(task) < s.end.Load() {
+		s.end.Store(int64(task))
+		s.firstErr = chipError(s.tasks[task].Tile, err)
+	}
+}
+
+func chipError(number int, err error) error {
+	fault, ok := errors.AsType[*tile.Fault](err)
+	if !ok {
+		return err
+	}
+	return &ipuchip.Fault{
+		Tile: number, Cause: fault, Registers: fault.Registers.String(),
+		Origins: fault.Origins, Recent: fault.Recent,
+		OutOfStack: fault.Kind == tile.StackOverflow, OutOfCycles: fault.Kind == tile.CycleLimit,
+		FailedCheck: fault.Kind == tile.OutOfBounds || fault.Kind == tile.LostUpdate || fault.Kind == tile.UndefinedValue,
+	}
 }

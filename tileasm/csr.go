@@ -29,6 +29,12 @@ const (
 	CSRScale      = 8 // $TAS
 )
 
+// The control registers that supervisor code may get and put.
+const (
+	CSRInitialFloatControl = 32 // $FP_ICTL, which a worker that the supervisor starts has as its $FP_CTL
+	CSRWeightPointer       = 80 // $CCCSLOAD, the address from which ld64putcs and ld128putcs load
+)
+
 // csrSpace is a set of control registers. The same number means a different register in each.
 type csrSpace uint8
 
@@ -36,7 +42,19 @@ const (
 	mainCSRs csrSpace = iota // a worker's, with a main register
 	auxCSRs                  // a worker's, with an auxiliary register
 	supervisorCSRs
+	weightCSRs // the matrix unit's, which the supervisor fills with ld64putcs
 )
+
+// csrSpace returns the registers among which a get or put chooses.
+func (in *Instruction) csrSpace() csrSpace {
+	switch {
+	case in.Supervisor:
+		return supervisorCSRs
+	case in.IsAux():
+		return auxCSRs
+	}
+	return mainCSRs
+}
 
 // A csrRow names control registers with consecutive numbers.
 type csrRow struct {
@@ -62,10 +80,11 @@ var csrRows = []csrRow{
 	{auxCSRs, 9, "FP_NFMT FP_SCL", ""},
 
 	{supervisorCSRs, 1, "SSR CR TILE_ID", ""},
-	{supervisorCSRs, 32, "FP_ICTL WORKER0_BASE WORKER1_BASE WORKER2_BASE WORKER3_BASE WORKER4_BASE WORKER5_BASE", ""},
+	{supervisorCSRs, CSRInitialFloatControl, "FP_ICTL", "get put"},
+	{supervisorCSRs, 33, "WORKER0_BASE WORKER1_BASE WORKER2_BASE WORKER3_BASE WORKER4_BASE WORKER5_BASE", ""},
 	{supervisorCSRs, 49, "FP_INFMT", ""},
 	{supervisorCSRs, 51, "FP_ISCL", ""},
-	{supervisorCSRs, 80, "CCCSLOAD", ""},
+	{supervisorCSRs, CSRWeightPointer, "CCCSLOAD", "get put"},
 	{supervisorCSRs, 96, "SCOUNT_L SCOUNT_U", ""},
 	{supervisorCSRs, 114, "CTXT_STS DBG_CTL DBG_ECSR DBG_ECLR", ""},
 	{supervisorCSRs, 128, "DBG_IBRK0_CTL DBG_IBRK0_PC DBG_IBRK0_VERT", ""},
@@ -95,7 +114,7 @@ var csrs = sync.OnceValue(func() map[string]csr {
 	}
 	for number := range uint32(weightRegisters) {
 		name := fmt.Sprintf("CWEI_%d_%d", number/4, number%4)
-		byName[name] = csr{name: name, space: supervisorCSRs, number: number}
+		byName[name] = csr{name: name, space: weightCSRs, number: number}
 	}
 	return byName
 })
@@ -117,10 +136,7 @@ func checkCSR(in *Instruction) error {
 	default:
 		return nil
 	}
-	space := mainCSRs
-	if in.IsAux() {
-		space = auxCSRs
-	}
+	space := in.csrSpace()
 	for register := range maps.Values(csrs()) {
 		if register.space != space || register.number != number {
 			continue
@@ -142,14 +158,4 @@ func namedCSR(in *Instruction) (csr, bool) {
 		}
 	}
 	return csr{}, false
-}
-
-func wrongSpaceError(register csr) error {
-	switch register.space {
-	case mainCSRs:
-		return fmt.Errorf("$%s is reached through a main register, such as $m0", register.name)
-	case auxCSRs:
-		return fmt.Errorf("$%s is reached through an auxiliary register, such as $a0", register.name)
-	}
-	return fmt.Errorf("$%s belongs to the supervisor, and only workers are simulated", register.name)
 }

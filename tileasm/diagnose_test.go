@@ -35,6 +35,10 @@ func TestCheckAndLinkAcceptValidCode(t *testing.T) {
 		"ld32step $m1, $mzero, $m2 +=, 1",
 		".warn_on_invalid_bundles; .error_on_invalid_bundles; .allow_invalid_repeat; .allow_invalid_execution_mode; nop",
 		".align 8; ldconst $a1, 0x40000000; nop; rpt 3, 0; { nop; fnop }",
+		"tapack $m2:3, $m2, $mzero, $m3; ld2xst64pace $a0:3, $a0:1, $m2:3+=, $mzero, 0b111111",
+		"{ st64pace $a0:1, $m2:3+=, $m4, 3; zero $a0:1 }",
+		"ld128 $a4:7, $m1, 2; ldd16a64 $a0:1, $m1++, $m1, $m2@",
+		"runall $m1, $m2, 0; sync 1", // code with no mark may be the supervisor's
 		"{ ld32 $a0, $m1, 0; f32v2aop $a0:1, $a2:3, 0 }",
 	} {
 		if got := diagnose(t, vertex(code)); got != "" {
@@ -64,6 +68,14 @@ func TestCheckAndLinkGiveTheSameReason(t *testing.T) {
 		{"get $m1, $TILE_ID", "error", "belongs to the supervisor"},
 		{"{ ldconst $m1, 7; fnop }", "error", "cannot be in a bundle"},
 		{"{ ld32 $azero, $m1, 0; zero $azero }", "error", "both halves"},
+		{"{ ld2x64pace $a0:1, $a2:3, $m2:3+=, $m4, 0; zero $a3 }", "error", "both halves of the bundle write $a3"},
+		{"tapack $m12:13, $m1, $m2, $m3", "error", "read-only"},
+		{"ldd16a32 $a0, $m1++, $m2, $m13@", "error", "read-only"},
+		{".worker; sync 1", "error", "only the supervisor has sync"},
+		{".supervisor; ld32 $a0, $m1, 0", "error", "has no auxiliary registers"},
+		{".supervisor; { nop; fnop }", "error", "has no bundles"},
+		{".supervisor; rpt 1, 0", "error", "has no rpt"},
+		{".supervisor; exitz $mzero", "error", "has no exitz"},
 		{"{}", "error", "this bundle is empty"},
 		{"nop; .size V 4", "error", "a comma"},
 		{"nop; .byte 300; .align 4", "error", "does not fit in 8 bits"},
@@ -75,6 +87,10 @@ func TestCheckAndLinkGiveTheSameReason(t *testing.T) {
 		{"mov $a1, $a9", "warning", "hold no value"},
 		{"get $m1, $TAS", "warning", "through an auxiliary register"},
 		{"ld32step $m1, $mzero, $m1+=, 1", "warning", "write $m1 twice"},
+		{"ld2x64pace $a2:3, $a2:3, $m2:3+=, $m4, 0", "warning", "write $a2 twice"},
+		{"ld2x64pace $azeros, $azeros, $m2:3+=, $m4, 0", "warning", "write $a14 twice"},
+		{"ldd16a32 $a0, $m1++, $m2, $m1@", "warning", "write $m1 twice"},
+		{".supervisor; get $m1, $WSR", "warning", "belongs to a worker"},
 		{".warn_on_invalid_bundles; { nop; nop }", "warning", "a bundle holds"},
 		{".allow_invalid_repeat; rpt 3, 0; nop; nop", "warning", "which is not a bundle"},
 	} {

@@ -80,7 +80,7 @@ func (p *parser) directive(name, rest string, line int) error {
 	case ".comm", ".lcomm":
 		return p.common(first, arguments, line)
 	case ".worker", ".supervisor":
-		p.supervisor = name == ".supervisor"
+		p.mode = name
 	case ".allow_optimizations", ".allow_optimisations":
 		p.listing.relaxed = true
 	case ".allow_invalid_operands":

@@ -23,17 +23,14 @@ func parseForms(text string) []form {
 }
 
 // otherForms gives the operands of mnemonics that have no row: aliases that take fewer than their instruction does,
-// and instructions that are not simulated. Beside the notation of row, mm is a pair of main registers, and m++, m@ and
-// m>> are the other ways to step a register.
+// and instructions that are not simulated.
 var otherForms = map[string]string{
 	"addz": "m m m|u16", "cmpeqz": "m m m|u16", "minz": "m m m|u16", "maxz": "m m m|u16", "subz": "m m m|s16; m u16 m",
 	"adds": "m m m|s16", "cmpeqs": "m m m|s16", "mins": "m m m|s16", "maxs": "m m m|s16", "subs": "m m m|s16; m s16 m",
 	"atom": "m a", "uget": "a u8", "uput": "u8 a",
 
-	"ldb8": "a m m m|u12", "ldb8step": "a m m+ m|s8", "ld128": "aq m m m|u12", "ld128step": "aq m m+ m|s8",
-	"tapack": "mm m m m", "st64pace": "aa mm+ m u8",
-	"ld2x64pace": "aa aa mm+ m u8", "ldst64pace": "aa aa mm+ m u8", "ld2xst64pace": "aq aa mm+ m u8",
-	"ld64a32": "aq m++ m m", "ldd16b16": "a m++ m m@", "ldd16v2a32": "a m++ m m@", "ldb16b16": "aa m m++ m>>",
+	"ldb8": "a m m m|u12", "ldb8step": "a m m+ m|s8",
+	"ld64a32": "aq m++ m m", "ldd16v2a32": "a m++ m m@", "ldb16b16": "aa m m++ m>>",
 }
 
 // opForMnemonic is lookupOp, with the operands that this spelling takes.

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,7 +29,7 @@ const (
 	Call                   // to a label, leaving the return address in a register
 	Repeat                 // rpt
 	Exit                   // ends the worker
-	System                 // get, put and trap
+	System                 // get, put and trap, and the instructions that only the supervisor has
 	Native                 // a whole runtime routine that the simulator supplies
 )
 
@@ -42,7 +43,7 @@ type Op struct {
 	Issues int // how many of its worker's turns it takes
 
 	// These come from the name. f16v4add has 4 Lanes of 16 FloatBits and the Operation "add". ldz16step has 16
-	// AccessBits.
+	// AccessBits. For ldd16a32 they are 32: the width of the data, and not of the delta.
 	Lanes      int
 	FloatBits  int
 	Operation  string
@@ -54,10 +55,34 @@ type Op struct {
 	forms []form
 }
 
+// Results is how many of the instruction's operands, from the first, receive a result.
+func (op *Op) Results() int {
+	switch {
+	case op.Name == "ld2x64pace":
+		return 2
+	case op.Name == "brnzdec", op.Name == "get", op.Class == Call:
+		return 1
+	case op.Class == Store, op.Class == System, op.Class == Native, op.Class.IsControl():
+		return 0
+	case op.Name == "nop", op.Name == "fnop":
+		return 0
+	case slices.Contains([]string{"mac", "cmac", "aop", "acc", "absacc", "sqacc"}, op.Operation):
+		return 0 // the result goes to the accumulators
+	}
+	return 1
+}
+
+// IsSupervisorOnly reports whether the instruction starts workers, waits for them or loads their weights.
+func (op *Op) IsSupervisorOnly() bool {
+	return op.Name == "run" || op.Name == "runall" || op.Name == "sync" || strings.HasSuffix(op.Name, "putcs")
+}
+
 // A row gives the operands of some instructions. Semicolons separate forms, and bars the choices for one operand:
 //
-//	m a aa aq   a main register; an auxiliary register, pair or quad
-//	m+          a main register that the instruction steps: $m0+=
+//	m mm        a main register or pair
+//	a aa aq     an auxiliary register, pair or quad
+//	m+ mm+      a main register or pair that the instruction steps: $m0+= and $m0:1+=
+//	m++ m@ m>>  the other ways to step a main register, as they are written
 //	aB aBL aBU  one float32, or one half, fed to every lane: $a0:B, $a0:BL and $a0:BU; aH is either half
 //	uN sN       an unsigned or signed number of N bits
 //	hi12        a 32-bit number whose low 20 bits are zero
@@ -106,6 +131,19 @@ var rows = []row{
 	{Store, 1, "stm32", "m m m"},
 	{Store, 1, "stm32step", "m m+ m"},
 
+	{Load, 1, "ld128", "aq m m m|u12"},
+	{Load, 1, "ld128step", "aq m m+ m|s8"},
+	{Load, 1, "ldd16b16 ldd16a32", "a m++ m m@"},
+	{Load, 1, "ldd16a64", "aa m++ m m@"},
+
+	// A pace instruction ends with its packed addresses, its strides, and two bits for each access that choose a stride.
+	// The assembler drops any higher bits, and PopLibs has some.
+	{Other, 1, "tapack", "mm m m m"},
+	{Load, 1, "ld2x64pace", "aa aa mm+ m u8"},
+	{LoadStore, 1, "ldst64pace", "aa aa mm+ m u8"},
+	{LoadStore, 1, "ld2xst64pace", "aq aa mm+ m u8"},
+	{Store, 1, "st64pace", "aa mm+ m u8"},
+
 	{Branch, 1, "brz brnz brneg brpos brnzdec", "m u19"},
 	{Jump, 1, "bri", "u19"},
 	{Indirect, 1, "br", "m"},
@@ -115,6 +153,9 @@ var rows = []row{
 	{System, 1, "get", "m|a u8"},
 	{System, 1, "put", "u8 m|a"},
 	{System, 1, "trap", "u4"},
+	{System, 1, "run runall", "m m u16"},
+	{System, 1, "ld64putcs ld128putcs", "u6"},
+	{System, 1, "sync", "u32"}, // the numbers of the zones are not public
 
 	{Float, 1, "f32add f32sub f32mul f32min f32max f32absadd f32absmax", "a a a"},
 	{Float, 1, "f32cmpeq f32cmpne f32cmplt f32cmple f32cmpgt f32cmpge", "a a a"},
@@ -168,11 +209,13 @@ var refusals = []struct {
 	names  func() *regexp.Regexp
 	reason string
 }{
-	{lazyregexp.New(`^(run|runall|strap|sync|sans|delay.*|send.*)$`), "it is supervisor code, and only workers are simulated"},
+	{lazyregexp.New(`^(sans|delay.*|send.*)$`), "exchange code is not simulated; use a copy in the program"},
+	{lazyregexp.New(`^strap$`), "the debugger's instructions are not simulated"},
 	{lazyregexp.New(`^(f8|ldb8)|tof8$`), "8-bit floats are not simulated"},
-	{lazyregexp.New(`^f\d.*(amp|slic|stacc)$|putcs$`), MatrixUnit},
+	{lazyregexp.New(`^f\d.*(amp|slic|stacc)$`), MatrixUnit},
 	{lazyregexp.New(`^urand|^f\d.*(grand|rmask|sufromui)$`), "the random number generator is not simulated"},
-	{lazyregexp.New(`^(ld128|ldd16|ld64a32|ldb16b16|tapack)|pace$`), "packed and interleaved addressing is not simulated"},
+	{lazyregexp.New(`^(ld64a32|ldb16b16|ldd16v2a32|ld64a32pace|ld64b16pace)$`),
+		"it is not simulated, because no public code shows exactly what it does"},
 }
 
 // These are the values of Op.Refusal that callers test for.
@@ -249,6 +292,7 @@ func describeMnemonic(name string) *Op {
 		}
 	case strings.HasPrefix(name, "ld"), strings.HasPrefix(name, "st"):
 		rest := strings.TrimPrefix(name[2:], "2x") // two accesses of the width that follows
+		rest = strings.TrimPrefix(rest, "d16a")    // a delta, and then data of the width that follows
 		op.AccessBits, _ = leadingNumber(strings.TrimLeft(rest, "zsbmdt"))
 		switch {
 		case op.AccessBits == 0:

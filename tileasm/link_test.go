@@ -96,50 +96,52 @@ func TestSymbolsAcrossListings(t *testing.T) {
 // Link refuses each of these, with its line number, if a vertex can reach it. Otherwise Link accepts it.
 func TestRefusals(t *testing.T) {
 	for code, want := range map[string]string{
-		"frob $m0":                           `cannot run "frob $m0": it is not a known instruction`,
-		"f32sisoamp $a0:1, $a0, $a2:3, 0":    "the matrix unit is not simulated",
-		"ld128 $a0:3, $m0, $m15, 0":          "interleaved addressing is not simulated",
-		"urand32 $a0":                        "random number generator",
-		"runall $m0, $m1, 0":                 "supervisor code",
-		".supervisor; nop":                   "supervisor code",
-		"call $lr, missing":                  `"missing" is not defined; add the listing`,
-		"bri 1f":                             `"1" is not defined`,
-		"setzi $m0, a; a = b; b = a":         "defined in terms of itself",
-		"add $m0, $m16, 1":                   `"$m16" is not a known register`,
-		"mov $a1:2, $a2:3":                   `"$a1:2" is not a known register`,
-		"mov $a0, $a8":                       "$a8 to $a13 hold no value",
-		"mov $m13, $m0":                      "read-only",
-		"mov $a0, $m0":                       "mov takes ($mN, $mN or $aN) or",
-		"add $m0, $m0, 65536":                "add takes ($mN, $mN, $mN or 0..65535 or -32768..32767)",
-		"ld32 $m0, $m1, $m15, -1":            "0..4095",
-		"st32 $m0, $m1, $m15, $m2":           "st32 takes",
-		"or $a0, $a0, 0x100001":              "a multiple of 2^20",
-		"f32v2max $a0:1, $a2:B, $a0:1":       "f32v2max takes",
-		"setzi $m0, 1 << 32":                 "does not fit in 32 bits",
-		"setzi $m0, 1 / 0":                   "division by zero",
-		"ld32step $m0, $m15, $m0+=, 1":       "write $m0 twice",
-		"f32int $a0, $a0, 5":                 "rounding mode",
-		"get $m0, 5":                         "get of control register $REPEAT_FIRST is not simulated",
-		"get $m0, $TILE_ID":                  "$TILE_ID belongs to the supervisor",
-		"put $CWEI_15_3, $m0":                "$CWEI_15_3 belongs to the supervisor",
-		"get $m0, $fp_ctl":                   "$FP_CTL is reached through an auxiliary register",
-		"f16v2gina $a0, $a0, 2":              "the flags must be 0 or 1",
-		"get $m0, 50":                        "control register 50 is not simulated",
-		"{ nop }":                            "this one has 1",
-		"{ nop; nop }":                       "a bundle holds a main instruction",
-		"{ fnop; nop }":                      "a bundle holds a main instruction",
-		"{ exitz $m15; fnop }":               "an exit cannot be in a bundle",
-		"{ ldconst $m0, 0x12345678; fnop }":  "cannot be in a bundle",
-		"{ ld64 $a0:1, $m0, 0; zero $a1 }":   "both halves of the bundle write $a1",
-		"rpt 2, 0; nop; nop":                 "which is not a bundle",
-		"rpt 2, 9; {nop; fnop}":              "runs past the end",
-		"rpt 2, 0; {bri .; fnop}":            "its body cannot hold bri",
-		".align 8; rpt 2, 0; { nop; fnop }":  "not aligned to 8 bytes",
-		"setzi $m0, d; .data; d: .long what": `"what" is not defined`,
-		"setzi $m0, d; .data; d: .byte 256":  "256 does not fit in 8 bits",
-		"setzi $m0, d; .data; d: .short d":   "does not fit in 16 bits",
-		"setzi $m0, d; .data; d: .octa 1":    `the directive ".octa" is not supported`,
-		"setzi $m0, d; .data; d: .balign 3":  "a power of two",
+		"frob $m0":                                `cannot run "frob $m0": it is not a known instruction`,
+		"f32sisoamp $a0:1, $a0, $a2:3, 0":         "the matrix unit is not simulated",
+		"ld64a32 $a0:3, $m0++, $m1, $m2":          "no public code shows",
+		"ld64b16pace $a0:1, $a2, $m0:1+=, $m2, 0": "no public code shows",
+		"urand32 $a0":                             "random number generator",
+		".supervisor; send 1, 2, 3":               "exchange code is not simulated",
+		"f32sisoamp $a0:1, $a2, $a4:5, 48":        "the matrix unit is not simulated",
+		".supervisor; get $m0, $TILE_ID":          "get of control register $TILE_ID is not simulated",
+		"call $lr, missing":                       `"missing" is not defined; add the listing`,
+		"bri 1f":                                  `"1" is not defined`,
+		"setzi $m0, a; a = b; b = a":              "defined in terms of itself",
+		"add $m0, $m16, 1":                        `"$m16" is not a known register`,
+		"mov $a1:2, $a2:3":                        `"$a1:2" is not a known register`,
+		"mov $a0, $a8":                            "$a8 to $a13 hold no value",
+		"mov $m13, $m0":                           "read-only",
+		"mov $a0, $m0":                            "mov takes ($mN, $mN or $aN) or",
+		"add $m0, $m0, 65536":                     "add takes ($mN, $mN, $mN or 0..65535 or -32768..32767)",
+		"ld32 $m0, $m1, $m15, -1":                 "0..4095",
+		"st32 $m0, $m1, $m15, $m2":                "st32 takes",
+		"or $a0, $a0, 0x100001":                   "a multiple of 2^20",
+		"f32v2max $a0:1, $a2:B, $a0:1":            "f32v2max takes",
+		"setzi $m0, 1 << 32":                      "does not fit in 32 bits",
+		"setzi $m0, 1 / 0":                        "division by zero",
+		"ld32step $m0, $m15, $m0+=, 1":            "write $m0 twice",
+		"f32int $a0, $a0, 5":                      "rounding mode",
+		"get $m0, 5":                              "get of control register $REPEAT_FIRST is not simulated",
+		"get $m0, $TILE_ID":                       "$TILE_ID belongs to the supervisor",
+		"put $CWEI_15_3, $m0":                     "the matrix unit is not simulated",
+		"get $m0, $fp_ctl":                        "$FP_CTL is reached through an auxiliary register",
+		"f16v2gina $a0, $a0, 2":                   "the flags must be 0 or 1",
+		"get $m0, 50":                             "control register 50 is not simulated",
+		"{ nop }":                                 "this one has 1",
+		"{ nop; nop }":                            "a bundle holds a main instruction",
+		"{ fnop; nop }":                           "a bundle holds a main instruction",
+		"{ exitz $m15; fnop }":                    "an exit cannot be in a bundle",
+		"{ ldconst $m0, 0x12345678; fnop }":       "cannot be in a bundle",
+		"{ ld64 $a0:1, $m0, 0; zero $a1 }":        "both halves of the bundle write $a1",
+		"rpt 2, 0; nop; nop":                      "which is not a bundle",
+		"rpt 2, 9; {nop; fnop}":                   "runs past the end",
+		"rpt 2, 0; {bri .; fnop}":                 "its body cannot hold bri",
+		".align 8; rpt 2, 0; { nop; fnop }":       "not aligned to 8 bytes",
+		"setzi $m0, d; .data; d: .long what":      `"what" is not defined`,
+		"setzi $m0, d; .data; d: .byte 256":       "256 does not fit in 8 bits",
+		"setzi $m0, d; .data; d: .short d":        "does not fit in 16 bits",
+		"setzi $m0, d; .data; d: .octa 1":         `the directive ".octa" is not supported`,
+		"setzi $m0, d; .data; d: .balign 3":       "a power of two",
 		"setzi $m0, d; .data; d: .long 1f; .text; exitz $m15; 1: frob": "not a known instruction",
 	} {
 		_, err := link(t, "__runCodelet_V: brz $m0, .Lthere; exitz $m15\n.Lthere: "+code)
@@ -153,9 +155,29 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestAnUnmarkedSupervisorVertex(t *testing.T) {
-	_, err := link(t, "__runCodelet_V: setzi $m0, 1; br $m10\n.ident \"clang version 11.0.0\"")
-	if !strings.Contains(fmt.Sprint(err), "supervisor code") {
-		t.Errorf("got %v", err)
+	program, err := link(t, "__runCodelet_V: setzi $m0, 1; br $m10\n.ident \"clang version 11.0.0\"")
+	if err != nil || !program.Code[0].Supervisor {
+		t.Errorf("got %+v, %v", program, err)
+	}
+}
+
+func TestASupervisorReachesItsWorkers(t *testing.T) {
+	const supervisor = `.supervisor
+		__runCodelet_V: get $m2, $FP_ICTL; put $FP_ICTL, $m2
+		setzi $m1, work; runall $m1, $m0, 0; sync 1; run $m1, $m3, 65535; sync 1; br $lr
+		.section .text.work; .worker
+		work: `
+	program, err := link(t, supervisor+"exitz $mzero")
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := program.Code[len(program.Code)-1]
+	register := program.Code[0].Operands[1].Value
+	if register != tileasm.CSRInitialFloatControl || last.Supervisor || last.Op.Name != "exitz" {
+		t.Errorf("got %+v", program.Code)
+	}
+	if _, err := link(t, supervisor+"urand32 $a0"); err == nil {
+		t.Error("the worker's code was not checked")
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package tileasm reads the assembly of an IPU tile's workers, as popc -S prints it or as people write it, and
-// links it into a program at real tile addresses.
+// Package tileasm reads the assembly of an IPU tile, as popc -S prints it or as people write it, and links
+// it into a program at real tile addresses.
 //
 // Parse accepts lines that it does not understand, so that any listing can be inspected. Link refuses an
 // instruction that cannot run only if a vertex can reach it. Both report errors as *userfile.Error.
@@ -86,9 +86,10 @@ type Instruction struct {
 	Position Position
 	Problem  error // with an operand, or with the bundle
 
-	Supervisor bool // it is for the supervisor, and not a worker
+	Supervisor bool // it is marked as the supervisor's; code with no mark may be run by either
 	Padding    bool // a nop that an alignment directive put here
 
+	worker  bool  // it follows .worker
 	long    bool  // an ldconst that takes two instructions
 	allowed rules // that the listing has turned off here
 	offset  uint32
@@ -127,18 +128,25 @@ func (in *Instruction) IsAux() bool {
 	return false
 }
 
-// Writes returns the registers that the instruction changes: its result, and the pointer that it steps.
-// Either may be the zero Operand.
+// Destinations yields every operand that the instruction changes: its results, and the registers that it steps.
+func (in *Instruction) Destinations() iter.Seq[Operand] {
+	return func(yield func(Operand) bool) {
+		results := in.Op.Results()
+		for i, operand := range in.Operands {
+			if (i < results || operand.IsStepped()) && !yield(operand) {
+				return
+			}
+		}
+	}
+}
+
+// Writes returns the first result and the first stepped register among the Destinations. Either may be the zero
+// Operand. Only ld2x64pace and the delta loads have a destination besides these.
 func (in *Instruction) Writes() (result, stepped Operand) {
 	if i := slices.IndexFunc(in.Operands, Operand.IsStepped); i >= 0 {
 		stepped = in.Operands[i]
 	}
-	switch in.Op.Class {
-	case Store, Jump, Indirect, Repeat, Exit:
-		return result, stepped
-	}
-	accumulates := slices.Contains([]string{"mac", "cmac", "aop", "acc", "absacc", "sqacc"}, in.Op.Operation)
-	if len(in.Operands) > 0 && !accumulates && (in.Op.Class != Branch || in.Op.Name == "brnzdec") {
+	if len(in.Operands) > 0 && in.Op.Results() > 0 {
 		result = in.Operands[0]
 	}
 	return result, stepped

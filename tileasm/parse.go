@@ -73,8 +73,8 @@ type parser struct {
 	section, previous *section
 	pushed            []*section
 	bundle            *openBundle
-	supervisor        bool
-	allowed           rules // that directives have turned off
+	mode              string // the last of .worker and .supervisor, or empty
+	allowed           rules  // that directives have turned off
 	loc               *Location
 	files             map[string]string  // of .file, by number
 	ops               map[string]*Op     // by spelling
@@ -419,7 +419,8 @@ func (p *parser) emit(in Instruction) {
 		in.Loc = new(p.listing.origin(in.Line))
 	}
 	in.allowed = p.allowed
-	in.Supervisor = p.supervisor
+	in.Supervisor = p.mode == ".supervisor"
+	in.worker = p.mode == ".worker"
 	in.offset = p.section.size
 	if code := p.section.code; len(code) == cap(code) {
 		p.section.code = slices.Grow(code, len(code)) // append grows a large slice by only a quarter, and so copies more

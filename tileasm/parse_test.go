@@ -131,12 +131,35 @@ func TestParseKeepsWhatACompilerWrote(t *testing.T) {
 	}
 }
 
+func TestWidthsAndDestinations(t *testing.T) {
+	for text, want := range map[string]string{
+		"tapack $m2:3, $m4, $m5, $m6":                "0 $m2",
+		"ld2x64pace $a0:1, $a4:5, $m2:3+=, $m6, 0":   "64 $a0 $a4 $m2",
+		"ldst64pace $a0:1, $a4:5, $m2:3+=, $m6, 0":   "64 $a0 $m2",
+		"ld2xst64pace $a0:3, $a4:5, $m2:3+=, $m6, 0": "64 $a0 $m2",
+		"st64pace $a4:5, $m2:3+=, $m6, 0":            "64 $m2",
+		"ld128step $a4:7, $m1+=, 1":                  "128 $a4 $m1",
+		"ldd16b16 $a1, $m1++, $m2, $m3@":             "16 $a1 $m1 $m3",
+		"ldd16a32 $a1, $m1++, $m2, $m3@":             "32 $a1 $m1 $m3",
+		"ldd16a64 $a2:3, $m1++, $m2, $m3@":           "64 $a2 $m1 $m3",
+		"runall $m1, $m2, 0":                         "0",
+		"brnzdec $m1, 0":                             "0 $m1",
+	} {
+		in := &parse(t, "t.S", text).Functions[0].Code[0]
+		got := fmt.Sprint(in.Op.AccessBits)
+		for destination := range in.Destinations() {
+			got += " " + destination.Register.String()
+		}
+		if got != want || in.Op.Refusal != "" {
+			t.Errorf("%q gives %q and the refusal %q, want %q", text, got, in.Op.Refusal, want)
+		}
+	}
+}
+
 func TestUnsupportedInstructionsAreDescribedByName(t *testing.T) {
 	for name, want := range map[string]tileasm.Op{
 		"f16v4sisoamp": {Class: tileasm.Float, Lanes: 4, FloatBits: 16, Refusal: tileasm.MatrixUnit},
-		"ld128step":    {Class: tileasm.Load, Lanes: 1, AccessBits: 128},
-		"ld2xst64pace": {Class: tileasm.LoadStore, Lanes: 1, AccessBits: 64},
-		"st64pace":     {Class: tileasm.Store, Lanes: 1, AccessBits: 64},
+		"ld64a32pace":  {Class: tileasm.Load, Lanes: 1, AccessBits: 64},
 		"f8v4tof16":    {Class: tileasm.Convert, Lanes: 4, FloatBits: 8},
 		"stall":        {Class: tileasm.Other, Lanes: 1, Refusal: tileasm.UnknownInstruction},
 	} {

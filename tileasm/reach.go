@@ -73,10 +73,7 @@ func (in *Instruction) Ends() bool {
 
 // refusal returns the reason why the instruction cannot run with any operand values, or nil.
 func (in *Instruction) refusal() error {
-	switch {
-	case in.Supervisor && !in.Padding:
-		return errors.New("it is supervisor code, and only workers are simulated; derive from Vertex or MultiVertex")
-	case in.Op.Refusal != "":
+	if in.Op.Refusal != "" {
 		return errors.New(in.Op.Refusal)
 	}
 	return in.Problem

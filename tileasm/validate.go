@@ -30,6 +30,9 @@ func (s *section) validate(i int, operands []Operand) error {
 	if err := in.unlessAllowed(operandRules, s.listing.checkOperands(in, operands)); err != nil {
 		return err
 	}
+	if err := in.unlessAllowed(modeRules, checkMode(in)); err != nil {
+		return err
+	}
 	if in.Position == First && s.code[i+1].isUnderstood() {
 		if err := in.unlessAllowed(bundleRules, s.listing.checkBundle(in, &s.code[i+1])); err != nil {
 			return err
@@ -40,7 +43,7 @@ func (s *section) validate(i int, operands []Operand) error {
 			return err
 		}
 	}
-	if in.Op.Class == System && !in.Supervisor && !s.listing.format1 {
+	if in.Op.Class == System && !s.listing.format1 {
 		if err := checkCSRSpace(in); err != nil {
 			return err
 		}
@@ -83,11 +86,38 @@ func (l *Listing) checkOperands(in *Instruction, operands []Operand) error {
 	case op.Refusal != "" || in.Supervisor:
 		return nil
 	}
-	result, stepped := in.Writes()
-	if readOnly := (Operand{Register: WorkerBase, Count: 2}); result.Overlaps(readOnly) || stepped.Overlaps(readOnly) {
-		return errors.New("$m12 and $m13 are read-only")
+	for destination := range in.Destinations() {
+		if destination.Overlaps(Operand{Register: WorkerBase, Count: 2}) {
+			return errors.New("$m12 and $m13 are read-only")
+		}
 	}
 	return nil
+}
+
+// checkMode refuses the supervisor's instructions in a worker's code, and the other way round.
+func checkMode(in *Instruction) error {
+	if in.worker && !in.Supervisor && in.Op.IsSupervisorOnly() {
+		return fmt.Errorf("only the supervisor has %s, and this code follows .worker", in.Op.Name)
+	}
+	if lacks := in.SupervisorLacks(); in.Supervisor && lacks != "" {
+		return fmt.Errorf("the supervisor has no %s; put .worker before a worker's code", lacks)
+	}
+	return nil
+}
+
+// SupervisorLacks names what the instruction needs that only workers have, such as "bundles". It is empty if the
+// supervisor can run the instruction.
+func (in *Instruction) SupervisorLacks() string {
+	isAux := func(operand Operand) bool { return operand.Register.IsAux() }
+	switch {
+	case in.Position != Alone:
+		return "bundles"
+	case in.Op.Class == Repeat, in.Op.Class == Exit:
+		return in.Op.Name
+	case in.IsAux(), slices.ContainsFunc(in.Operands, isAux):
+		return "auxiliary registers"
+	}
+	return ""
 }
 
 func (o Operand) isRegisterOrConstant() bool {
@@ -100,14 +130,19 @@ func (o Operand) isRegisterOrConstant() bool {
 func checkCSRSpace(in *Instruction) error {
 	named, ok := namedCSR(in)
 	switch {
-	case !ok:
+	case !ok, named.space == in.csrSpace():
 		return nil
+	case named.space == weightCSRs:
+		return doubtfulError{fmt.Errorf("$%s holds weights, and %s", named.name, MatrixUnit)}
 	case named.space == supervisorCSRs:
-		return in.unlessAllowed(modeRules, wrongSpaceError(named))
-	case in.IsAux() != (named.space == auxCSRs):
-		return doubtfulError{wrongSpaceError(named)}
+		err := fmt.Errorf("$%s belongs to the supervisor, whose code follows .supervisor", named.name)
+		return in.unlessAllowed(modeRules, err)
+	case in.Supervisor:
+		return doubtfulError{fmt.Errorf("$%s belongs to a worker, and this is supervisor code", named.name)}
+	case named.space == mainCSRs:
+		return doubtfulError{fmt.Errorf("$%s is reached through a main register, such as $m0", named.name)}
 	}
-	return nil
+	return doubtfulError{fmt.Errorf("$%s is reached through an auxiliary register, such as $a0", named.name)}
 }
 
 // checkDefined refuses code that assembles, but whose result no public source states.
@@ -115,14 +150,16 @@ func checkDefined(in *Instruction) error {
 	if in.Op.Refusal != "" {
 		return nil
 	}
-	result, stepped := in.Writes()
-	if result.Overlaps(stepped) && !result.Register.DropsWrites() {
-		return doubtfulError{fmt.Errorf("it would write %v twice", result.Register)}
+	earlier := make([]Operand, 0, 3)
+	for destination := range in.Destinations() {
+		// Two loads into $azeros are not harmless: they raise an exception.
+		harmless := destination.Register.DropsWrites() && !destination.Register.IsAux()
+		if slices.ContainsFunc(earlier, destination.Overlaps) && !harmless {
+			return doubtfulError{fmt.Errorf("it would write %v twice", destination.Register)}
+		}
+		earlier = append(earlier, destination)
 	}
-	sources := in.Operands
-	if result.IsRegister() {
-		sources = sources[1:]
-	}
+	sources := in.Operands[in.Op.Results():]
 	if slices.ContainsFunc(sources, missingRegisters.Overlaps) {
 		return doubtfulError{errors.New("$a8 to $a13 hold no value to read")}
 	}
@@ -142,11 +179,13 @@ func (l *Listing) checkBundle(main, aux *Instruction) error {
 	case main.long || aux.long, (main.Op.Name == "ldconst" || aux.Op.Name == "ldconst") && !l.format1:
 		return errors.New("ldconst is a macro, so it cannot be in a bundle; use setzi")
 	}
-	first, _ := main.Writes()
-	second, _ := aux.Writes()
-	harmless := l.format1 && first.Register.DropsWrites()
-	if first.Overlaps(second) && !harmless {
-		return fmt.Errorf("both halves of the bundle write %v", max(first.Register, second.Register))
+	for first := range main.Destinations() {
+		harmless := l.format1 && first.Register.DropsWrites()
+		for second := range aux.Destinations() {
+			if first.Overlaps(second) && !harmless {
+				return fmt.Errorf("both halves of the bundle write %v", max(first.Register, second.Register))
+			}
+		}
 	}
 	return nil
 }

@@ -27,22 +27,23 @@ type Profile struct {
 
 // Execution is where the time went. Compute cycles are counted, and all other cycles are estimated.
 type Execution struct {
-	Version          int              `json:"version"`
-	ClockHertz       float64          `json:"clock_hertz"`
-	TotalCycles      int64            `json:"total_cycles"`
-	Cycles           engine.Cycles    `json:"cycles"`
-	EstimatedSeconds float64          `json:"estimated_seconds"`
-	EstimatedJoules  float64          `json:"estimated_joules"`
-	Balance          Balance          `json:"balance"`
-	WorkerUse        float64          `json:"worker_use"`   // the share of a computing tile's six workers that were busy
-	ComputeSets      []ComputeSet     `json:"compute_sets"` // this list and the next two have the most cycles first
-	Copies           []Total          `json:"copies"`
-	Streams          []Total          `json:"streams"`
-	Functions        []Function       `json:"functions"`
-	Runs             []engine.RunSpan `json:"runs"`
-	Steps            []engine.Event   `json:"steps"`
-	HostPhases       []HostPhase      `json:"host_phases"`
-	TileCycles       []int64          `json:"tile_cycles"` // of compute, by tile
+	Version          int                   `json:"version"`
+	ClockHertz       float64               `json:"clock_hertz"`
+	TotalCycles      int64                 `json:"total_cycles"`
+	Cycles           engine.Cycles         `json:"cycles"`
+	EstimatedSeconds float64               `json:"estimated_seconds"`
+	EstimatedJoules  float64               `json:"estimated_joules"`
+	Balance          Balance               `json:"balance"`
+	WorkerUse        float64               `json:"worker_use"`   // the share of a computing tile's six workers that were busy
+	ComputeSets      []ComputeSet          `json:"compute_sets"` // this list and the next two have the most cycles first
+	Copies           []Total               `json:"copies"`
+	Streams          []Total               `json:"streams"`
+	Functions        []Function            `json:"functions"`
+	FalseReturns     []engine.FalseReturns `json:"returned_false"`
+	Runs             []engine.RunSpan      `json:"runs"`
+	Steps            []engine.Event        `json:"steps"`
+	HostPhases       []HostPhase           `json:"host_phases"`
+	TileCycles       []int64               `json:"tile_cycles"` // of compute, by tile
 }
 
 // Total is all the runs of a compute set, of a copy between tensors or of a stream.
@@ -86,7 +87,8 @@ func New(e *engine.Engine, phases ...engine.Phase) (*Profile, error) {
 	p.Execution = Execution{
 		Version: 1, ClockHertz: record.Chip.Hertz, Functions: p.functions(),
 		ComputeSets: []ComputeSet{}, Copies: []Total{}, Streams: []Total{},
-		Runs: append([]engine.RunSpan{}, record.Runs...), Steps: append([]engine.Event{}, record.Events...),
+		FalseReturns: append([]engine.FalseReturns{}, e.FalseReturns()...),
+		Runs:         append([]engine.RunSpan{}, record.Runs...), Steps: append([]engine.Event{}, record.Events...),
 		HostPhases: hostPhases(slices.Concat(record.Phases, phases)), TileCycles: make([]int64, len(p.Graph.Memory)),
 	}
 	p.Execution.addTotals(record.Totals)

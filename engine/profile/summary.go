@@ -37,6 +37,9 @@ func (p *Profile) WriteSummary(w io.Writer) error {
 			fmt.Fprintf(out, "Program %s stopped before its end\n", run.Program)
 		}
 	}
+	for _, returns := range x.FalseReturns {
+		fmt.Fprintf(out, "Note: %v\n", returns)
+	}
 	fmt.Fprintf(out, "Estimated time %s at %s, estimated energy %s\n\n",
 		withSIPrefix(x.EstimatedSeconds, "s"), withSIPrefix(x.ClockHertz, "Hz"), withSIPrefix(x.EstimatedJoules, "J"))
 

@@ -45,13 +45,15 @@ __runCodelet_\name:
 2:	brnzdec $m1, 1b
 	exitz $m15
 
-# Obeys the first element of its span: 0 succeeds, 1 returns false, 2 never ends.
+# Obeys the first element of its span: 0 succeeds, 1 faults, 2 never ends.
 	vertex Obey
 	ld32 $m0, $m13, $m15, 0
 	ld32 $m0, $m0, $m15, 0
 	cmpeq $m1, $m0, 2
 1:	brnz $m1, 1b
-	exitz $m0
+	brnz $m0, 2f
+	exitz $m15
+2:	trap 1
 
 	vertex Nothing
 	exitz $m15

@@ -23,6 +23,11 @@ type Spool struct {
 	size   int64
 }
 
+// Reserve makes room in an empty Spool for that many bytes, which saves copying them as it grows.
+func (s *Spool) Reserve(size int64) {
+	s.memory = *bytes.NewBuffer(make([]byte, 0, min(max(size, 0), SpoolMemory)))
+}
+
 // Write adds bytes at the end.
 func (s *Spool) Write(data []byte) (int, error) {
 	if s.file == nil && s.size+int64(len(data)) > SpoolMemory {

@@ -10,7 +10,7 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// failing stores 7 in its state, and then returns false.
+// failing stores 7 in its state, and then faults.
 const failing = `
 	.data
 start:	.long 0x11223344
@@ -19,7 +19,7 @@ __runCodelet_Fail:
 	setzi $m1, start
 	setzi $m0, 7
 	st32 $m0, $m13, $m15, 0
-	exitnz $m15
+	trap 1
 `
 
 // testChip accepts a backend that says it has no chip. One that has must run code, and keep what that leaves.
@@ -52,7 +52,7 @@ func testChip(t *testing.T, f fixture) {
 	vertex := ipuchip.Vertex{Name: "Fail", Entry: program.Entries["Fail"], State: state}
 	vertex.Regions = ipuchip.NewRegions([]ipuchip.Region{field})
 	tasks := []ipuchip.Task{{Tile: tile, Vertices: []ipuchip.Vertex{vertex}}}
-	fault, ok := errors.AsType[*ipuchip.Fault](chip.Execute(t.Context(), tasks, 0))
+	fault, ok := errors.AsType[*ipuchip.Fault](chip.Prepare(tasks).Execute(t.Context(), 0))
 	if !ok || fault.Tile != tile || tasks[0].Cycles != 24 {
 		t.Errorf("Execute gave the fault %v after %d cycles", fault, tasks[0].Cycles)
 	}

@@ -115,16 +115,16 @@ func run(t *testing.T, text string, first, second byte) int {
 	if err != nil {
 		t.Fatal(err)
 	}
-	one := tile.New(tile.Prepare(linked))
+	one := tile.New(tile.Prepare(linked), 0)
 	if err := one.Write(linked.End(), []byte{first, 0, 0, 0, second}); err != nil {
 		t.Fatal(err)
 	}
 	vertex := tile.Vertex{Entry: linked.Entries["V"], State: linked.End()}
-	cycles, err := one.Run(t.Context(), tile.Job{Vertices: []tile.Vertex{vertex}, Unchecked: true})
+	result, err := one.Run(t.Context(), tile.Job{Vertices: []tile.Vertex{vertex}, Unchecked: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return int(cycles / tileasm.CyclesPerIssue)
+	return int(result.Cycles / tileasm.CyclesPerIssue)
 }
 
 func TestDeepNesting(t *testing.T) {

@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"strings"
+
 	"example.com/gctools/tileasm"
 )
 
@@ -46,7 +48,8 @@ func (values *registerValues) of(operand tileasm.Operand) linear {
 
 // address returns where a load or store goes, and by how many bytes it then steps its pointer.
 func (values *registerValues) address(in *tileasm.Instruction) (address, step linear) {
-	if in.Op.Refusal != "" || len(in.Operands) < 3 {
+	hasOtherOperands := strings.HasPrefix(in.Op.Name, "ldd16") || strings.HasSuffix(in.Op.Name, "pace")
+	if in.Op.Refusal != "" || hasOtherOperands || len(in.Operands) < 3 {
 		return linear{unknown: true}, linear{unknown: true}
 	}
 	last := len(in.Operands) - 1

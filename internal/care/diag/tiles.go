@@ -192,7 +192,7 @@ func (t *chipTest) runOnce(ctx context.Context, first int) (cycles uint64, err e
 		err = cmp.Or(err, t.chip.Write(tile, t.states, states))
 	}
 	if err == nil {
-		err = t.chip.Execute(ctx, tasks, 0)
+		err = t.chip.Prepare(tasks).Execute(ctx, 0)
 	}
 	results := make([]byte, len(wanted))
 	for _, task := range tasks {

@@ -36,17 +36,26 @@ type Chip interface {
 	// Read and Write move bytes at any alignment. Write needs a Load by this attachment.
 	Read(tile int, address uint32, data []byte) error
 	Write(tile int, address uint32, data []byte) error
+	// View returns bytes of a loaded tile without copying them. They are valid until that tile is next changed. Several
+	// goroutines may call View and Write at once for bytes that an earlier call has used, if none writes another's.
+	View(tile int, address, bytes uint32) ([]byte, error)
 
-	// Execute runs one compute set and sets the Cycles and Output of each task. The tasks must be sorted by tile. A tile
-	// faults if it would take more than maxCycles, where 0 means no limit. The error is the context's error, or the *Fault
-	// of the lowest tile that faulted. Later tiles may not have run.
-	Execute(ctx context.Context, tasks []Task, maxCycles uint64) error
+	// Prepare makes a compute set of tasks, which must be sorted by tile. It keeps the slice, and lasts until the next Load.
+	Prepare(tasks []Task) ComputeSet
 
 	// Workers returns the state in which a tile's workers were left.
 	Workers(tile int) ([tileasm.Workers]Worker, error)
 
 	// Counts returns the runs and cycles of each instruction, if Image.Count was set.
 	Counts() []InstructionCount
+}
+
+// ComputeSet is tasks that run in one step.
+type ComputeSet interface {
+	// Execute runs the tasks, and sets the Result of each. A tile faults if it would take more than maxCycles, where 0
+	// means no limit. The error is the context's error, or the *Fault of the lowest tile that faulted. Later tiles may not
+	// have run.
+	Execute(ctx context.Context, maxCycles uint64) error
 }
 
 // ChipSpec holds the figures of a chip that are needed to estimate time and energy.
@@ -66,15 +75,18 @@ type Image struct {
 	SupervisorStackTop uint32
 
 	Count     bool // keep an InstructionCount for each instruction
-	Unchecked bool // let every vertex use all of its tile's memory
+	Unchecked bool // let every vertex use all of its tile's memory, and undefined values
+	CheckAll  bool // look for undefined values in every run of every vertex, however long that takes
+
+	TracedTile int
+	Trace      Trace // for all runs together
 }
 
 // Task is one tile's part of a compute set.
 type Task struct {
 	Tile     int
 	Vertices []Vertex // they start in this order, each on the worker that is free first
-	Cycles   uint64   // how long its last run took
-	Output   *Output  // what its last run printed, or nil
+	Result            // of its last run
 }
 
 // Vertex is one call of a codelet.
@@ -100,7 +112,7 @@ type WorkerStatus string
 
 const (
 	WorkerIdle    WorkerStatus = "idle"    // it has run nothing since the last load or reset
-	WorkerDone    WorkerStatus = "done"    // its last vertex succeeded
+	WorkerDone    WorkerStatus = "done"    // its last vertex ran to its end
 	WorkerStopped WorkerStatus = "stopped" // it was part of the way through a vertex when the run ended
 	WorkerFaulted WorkerStatus = "faulted"
 	WorkerUnknown WorkerStatus = "unknown" // the run was killed before it could save its state
@@ -122,6 +134,9 @@ type Fault struct {
 	Tile      int
 	Cause     error  // one line, with the worker, the vertex and the source line
 	Registers string // a table of several lines
+
+	Origins []string          // a sentence for each place that an undefined value came from
+	Recent  []*tileasm.Placed // the worker's last few instructions before the fault, oldest first
 
 	OutOfStack, OutOfCycles bool // the two faults that the user can fix by raising a limit
 	FailedCheck             bool // the fault would not happen with Image.Unchecked

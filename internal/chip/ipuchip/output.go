@@ -7,8 +7,8 @@ const MaxOutputBytes = 64 << 10
 
 // Output is what a tile printed with printf, puts and putchar. It may hold any bytes.
 type Output struct {
-	Workers [tileasm.Workers][]byte
-	Cut     bool // the workers printed more than MaxOutputBytes, and the rest is lost
+	Workers [tileasm.Workers + 1][]byte // the last is the supervisor's
+	Cut     bool                        // the workers printed more than MaxOutputBytes, and the rest is lost
 
 	bytes int
 }

@@ -8,13 +8,16 @@ import (
 
 // OverreadBytes is how far a load may reach outside the memory that a vertex is given. Vendor code reads a little past
 // its fields on purpose, to keep its loops simple.
-const OverreadBytes = 64
+const OverreadBytes = 128
 
 // Span is the addresses from From up to, but not including, To.
 type Span struct{ From, To uint32 }
 
 // Contains reports whether an address is in the span.
 func (s Span) Contains(address uint32) bool { return address >= s.From && address < s.To }
+
+// Bytes is the size of the span.
+func (s Span) Bytes() uint32 { return s.To - s.From }
 
 // WithOverread returns the addresses that a vertex may load if it is given the span. They are whole 64-bit words.
 func (s Span) WithOverread() Span {
@@ -30,6 +33,8 @@ type Region struct {
 	Role     Role
 	// Base is the address that the vertex state holds for it. That is From, except for rows that share one base.
 	Base uint32
+	// ElementBytes is the size of a tensor's elements.
+	ElementBytes uint8
 }
 
 // Role says what a region holds.
@@ -45,8 +50,8 @@ const (
 // program's data. The zero value holds nothing.
 type Regions struct {
 	all      []Region
-	loadable []Span // sorted, with gaps between them
-	storable []Span // the same
+	loadable Spans
+	storable Spans
 }
 
 // NewRegions indexes regions, which may overlap. It keeps the slice.
@@ -59,11 +64,14 @@ func NewRegions(all []Region) Regions {
 			storable = append(storable, region.Span)
 		}
 	}
-	return Regions{all: all, loadable: merge(loadable), storable: merge(storable)}
+	return Regions{all: all, loadable: Merge(loadable), storable: Merge(storable)}
 }
 
-// merge sorts spans, and joins those that touch.
-func merge(spans []Span) []Span {
+// Spans are sorted, with gaps between them.
+type Spans []Span
+
+// Merge sorts spans in place, and joins those that touch.
+func Merge(spans []Span) Spans {
 	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
 	merged := spans[:0]
 	for _, span := range spans {
@@ -81,13 +89,17 @@ func (r *Regions) All() []Region { return r.all }
 
 // Find returns the longest span around an address that the regions allow a vertex to load from, or to store to.
 func (r *Regions) Find(address uint32, isStore bool) (Span, bool) {
-	spans := r.loadable
 	if isStore {
-		spans = r.storable
+		return r.storable.Find(address)
 	}
-	i := sort.Search(len(spans), func(i int) bool { return spans[i].To > address })
-	if i == len(spans) || spans[i].From > address {
+	return r.loadable.Find(address)
+}
+
+// Find returns the span that holds an address.
+func (s Spans) Find(address uint32) (Span, bool) {
+	i := sort.Search(len(s), func(i int) bool { return s[i].To > address })
+	if i == len(s) || s[i].From > address {
 		return Span{}, false
 	}
-	return spans[i], true
+	return s[i], true
 }

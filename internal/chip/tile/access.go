@@ -16,7 +16,20 @@ import (
 type access struct {
 	address, bytes uint32
 	isStore        bool
-	pointer        uint32 // what the address was computed from, which tells a fault the field that was meant
+	// These say what the address was computed from, which tells a fault the field that was meant.
+	pointer   uint32
+	registers registerSet
+}
+
+// accessOf returns the access that a load or store is about to make.
+func (w *worker) accessOf(o *op) access {
+	bytes := uint32(o.bytes)
+	return access{w.address(o, bytes), bytes, o.code.isStore(), w.r[o.x], 1<<o.x | 1<<o.y | 1<<o.z}
+}
+
+// accessThrough returns an access at the address in a register.
+func (w *worker) accessThrough(register uint8, bytes uint32, isStore bool) access {
+	return access{w.r[register], bytes, isStore, w.r[register], setOf(register)}
 }
 
 func (a access) span() ipuchip.Span { return ipuchip.Span{From: a.address, To: a.address + a.bytes} }
@@ -38,10 +51,10 @@ func (a access) String() string {
 // checkAddress raises the faults that a chip would: the access must be aligned, and start inside tile memory.
 func (w *worker) checkAddress(a access, alignment uint32) *exception {
 	switch memory := w.tile.Memory; {
-	case a.address < memory.base || a.address >= memory.end:
-		return raise(BadAddress, "%v, outside tile memory (%#x to %#x)", a, memory.base, memory.end-1)
+	case !memory.contains(a.address):
+		return raise(BadAddress, "%v, outside tile memory (%#x to %#x)%s", a, memory.base, memory.end-1, w.meantAs(a))
 	case a.address&(alignment-1) != 0:
-		return raise(BadAddress, "%v, which is not a multiple of %d", a, alignment)
+		return raise(BadAddress, "%v, which is not a multiple of %d%s", a, alignment, w.meantAs(a))
 	}
 	return nil
 }
@@ -50,15 +63,27 @@ func (w *worker) stack() ipuchip.Span {
 	return ipuchip.Span{From: w.stackTop - w.tile.program.stackBytes, To: w.stackTop + tileasm.ScratchBytes}
 }
 
+// ownMemory is the memory that a worker may use besides its vertex's regions. A span may be empty.
+type ownMemory struct{ stack, data, supervisorStack ipuchip.Span }
+
+func (w *worker) ownMemory() ownMemory {
+	own := ownMemory{stack: w.stack(), data: w.tile.program.data}
+	if w.id != supervisor && w.currentVertex().Supervisor {
+		own.supervisorStack = w.scheduler.workers[supervisor].stack()
+	}
+	return own
+}
+
 // allowed returns a span around an address that the worker may load from, or store to.
 func (w *worker) allowed(address uint32, isStore bool) (ipuchip.Span, bool) {
 	if w.scheduler.job.Unchecked {
 		return ipuchip.Span{From: w.tile.base, To: w.tile.end}, true
 	}
-	if span, ok := w.regions.Find(address, isStore); ok {
+	if span, ok := w.regions().Find(address, isStore); ok {
 		return span, true
 	}
-	for _, span := range [...]ipuchip.Span{w.stack(), w.tile.program.data} {
+	own := w.ownMemory()
+	for _, span := range [...]ipuchip.Span{own.stack, own.data, own.supervisorStack} {
 		if !isStore && span.From < span.To {
 			span = span.WithOverread()
 		}
@@ -84,21 +109,33 @@ func (w *worker) checkAllowed(a access) *exception {
 // moveWindow handles a load or store whose address is outside its window. It usually moves the window, and leaves the
 // op for runFast to try again. Otherwise it runs the op itself, and returns true.
 func (w *worker) moveWindow(o *op) (done bool, exc *exception) {
-	bytes := uint32(o.bytes)
-	a := access{address: w.base(o) + w.offset(o, bytes), bytes: bytes, isStore: o.kind.isStore(), pointer: w.r[o.x]}
-	if exc := w.checkAddress(a, bytes); exc != nil {
+	if w.openWindowFor(o, w.address(o, uint32(o.bytes))) {
+		return false, nil
+	}
+	a := w.accessOf(o)
+	if exc := w.checkAddress(a, a.bytes); exc != nil {
 		return false, exc
 	}
-	span, ok := w.allowed(a.address, a.isStore)
-	switch {
-	case ok && a.address+bytes <= span.To:
-		w.tile.hold(a.span())
-		w.openWindow(o, w.tile.heldPart(span))
-		return false, nil
-	case a.isStore:
+	if a.isStore {
 		return true, w.storeAcrossEdge(o, a)
 	}
 	return false, w.outOfBounds(a, a.address)
+}
+
+// openWindowFor moves an op's window to an address. It reports false unless the access there is valid and lies within one
+// allowed span.
+func (w *worker) openWindowFor(o *op, address uint32) bool {
+	used := ipuchip.Span{From: address, To: address + uint32(o.bytes)}
+	if !w.tile.contains(address) || address&uint32(o.bytes-1) != 0 {
+		return false
+	}
+	span, ok := w.allowed(address, o.code.isStore())
+	if !ok || used.To > span.To {
+		return false
+	}
+	w.tile.hold(used)
+	w.openWindow(o, w.tile.heldPart(span))
+	return true
 }
 
 // storeAcrossEdge runs a store that is not within one allowed span. Code sets the last byte or half of a field by
@@ -122,38 +159,51 @@ func (w *worker) storeAcrossEdge(o *op, a access) *exception {
 }
 
 // checkBytes checks an access by a runtime routine, at any alignment.
-func (w *worker) checkBytes(address, bytes uint32, isStore bool) *exception {
-	if err := w.tile.check(address, uint64(bytes)); err != nil {
+func (w *worker) checkBytes(a access) *exception {
+	if err := w.tile.check(a.address, uint64(a.bytes)); err != nil {
 		return badAddress(err)
 	}
-	return w.checkAllowed(access{address: address, bytes: bytes, isStore: isStore, pointer: address})
+	return w.checkAllowed(a)
 }
 
-// loadBytes is how a runtime routine reads memory.
-func (w *worker) loadBytes(address uint32, data []byte) *exception {
-	if exc := w.checkBytes(address, uint32(len(data)), false); exc != nil {
+// copyBytes is how a runtime routine reads memory that it only moves.
+func (w *worker) copyBytes(a access, data []byte) *exception {
+	if exc := w.checkBytes(a); exc != nil {
 		return exc
 	}
-	return badAddress(w.tile.Read(address, data))
+	return badAddress(w.tile.Read(a.address, data))
 }
 
-// storeBytes is how a runtime routine writes memory. The worker's clock must already be at the routine's end.
-func (w *worker) storeBytes(address uint32, data []byte) *exception {
-	a := access{address: address, bytes: uint32(len(data)), isStore: true, pointer: address}
-	if exc := w.checkBytes(address, a.bytes, true); exc != nil {
+// loadBytes is how a runtime routine reads memory that decides what it does.
+func (w *worker) loadBytes(a access, data []byte) *exception {
+	if exc := w.copyBytes(a, data); exc != nil {
+		return exc
+	}
+	return w.scheduler.tracker.checkDefined(w, a)
+}
+
+// storeBytes is how a runtime routine writes memory, at the address in a register. shadows gives the shadow of each byte.
+// The worker's clock must already be at the routine's end.
+func (w *worker) storeBytes(register uint8, data []byte, shadows func(i uint32) shadow) *exception {
+	a := w.accessThrough(register, uint32(len(data)), true)
+	if exc := w.checkBytes(a); exc != nil {
 		return exc
 	}
 	if exc := w.checkPartialStores(a); exc != nil {
 		return exc
 	}
-	return badAddress(w.tile.Write(address, data))
+	if exc := w.scheduler.tracker.storeBytes(w, a, shadows); exc != nil {
+		return exc
+	}
+	w.scheduler.tracer.recordStore(w, a.address, data, false)
+	return badAddress(w.tile.Write(a.address, data))
 }
 
 func badAddress(err error) *exception {
 	if err == nil {
 		return nil
 	}
-	return &exception{BadAddress, err.Error()}
+	return raise(BadAddress, "%v", err)
 }
 
 // partialStoreIssues is how long it takes to store part of a word, by loading, changing and storing all of it.

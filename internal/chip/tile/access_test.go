@@ -15,17 +15,18 @@ func loadChecked(tb testing.TB, body string) *fixture {
 	r := load(tb, "ld32 $m4, $m13, 0; ld32 $m5, $m13, 1; ld32 $m6, $m13, 2; ld32 $m7, $m13, 3; "+body+
 		"; exitz $mzero\n.data\nvariable: .long 0, 0")
 	r.put(stateAddress, dataAddress, dataAddress+16, dataAddress+0x1000, dataAddress+0x2000)
-	region := func(name string, address, bytes uint32, writable bool) ipuchip.Region {
-		return ipuchip.Region{Span: ipuchip.Span{From: address, To: address + bytes}, Name: name, Writable: writable}
+	field := func(name string, address, bytes uint32, role ipuchip.Role, writable bool) ipuchip.Region {
+		span := ipuchip.Span{From: address, To: address + bytes}
+		return ipuchip.Region{Span: span, Name: name, Writable: writable, Role: role, Base: address, ElementBytes: 2}
 	}
 	r.job.Unchecked = false
 	r.job.Vertices[0].Regions = ipuchip.NewRegions([]ipuchip.Region{
-		region("output", dataAddress, 16, true),
-		region("input", dataAddress+16, 32, false),
-		region("halves", dataAddress+0x1000, 6, true),
-		region("matrix", dataAddress+0x2000, 8, true),
-		region("matrix", dataAddress+0x2100, 8, true),
-		region("the state", stateAddress, 16, false),
+		field("output", dataAddress, 16, ipuchip.OutRole, true),
+		field("input", dataAddress+16, 32, ipuchip.TensorRole, false),
+		field("halves", dataAddress+0x1000, 6, ipuchip.TensorRole, true),
+		field("matrix", dataAddress+0x2000, 8, ipuchip.TensorRole, true),
+		field("matrix", dataAddress+0x2100, 8, ipuchip.TensorRole, true),
+		{Name: "the state", Span: ipuchip.Span{From: stateAddress, To: stateAddress + 16}},
 	})
 	return r
 }
@@ -33,7 +34,7 @@ func loadChecked(tb testing.TB, body string) *fixture {
 func TestAllowedAccesses(t *testing.T) {
 	for _, code := range []string{
 		"st32 $m0, $m4, 3; st64 $a0:1, $m4, 1",
-		"ld32 $m0, $m5, 23; ld64 $a0:1, $m5, 11; ldz8 $m0, $m5, 95; add $m0, $m4, -64; ld32 $m0, $m0, 0",
+		"ld32 $m0, $m5, 39; ld64 $a0:1, $m5, 19; ldz8 $m0, $m5, 159; add $m0, $m4, -128; ld32 $m0, $m0, 0",
 		"ld32 $m0, $m13, 19",
 		"st32 $m0, $m12, 11; add $m0, $m12, -1024; st32 $m0, $m0, 0",
 		"setzi $m0, variable; st32 $m0, $m0, 1; ld32 $m0, $m0, 17",
@@ -59,17 +60,17 @@ func TestAccessesOutOfBounds(t *testing.T) {
 		{"ld32 $m0, $m5, 4; st32 $m0, $m5, 4", "reaches offset 16 of input" + readOnly},
 		{"st32 $m0, $m13, 1", "reaches offset 4 of the state" + readOnly},
 		{"st32 $m0, $m7, 66", "offset 264 of row 0 of matrix"},
-		{"add $m0, $m7, 256; st32 $m0, $m0, 2", "offset 8 of row 1 of matrix"},
+		{"ldconst $m0, 0x93100; st32 $m0, $m0, 2", "offset 8 of row 1 of matrix"},
 		{"st32 $m0, $m12, 12", "offset 1072 of the stack"},
 		{"setzi $m0, variable; st32 $m0, $m0, 2", "offset 8 of the program's data"},
 		{"setzi $m0, __runCodelet_V; st32 $m0, $m0, 0", "reaches the program's code"},
-		{"ld32 $m0, $m5, 24", "a 32-bit load from 0x91070 reaches offset 96 of input, which has 32 bytes"},
-		{"1: ldz8step $m0, $m5+=, 1; brz $m0, 1b", "an 8-bit load from 0x91070 reaches offset 96 of input"},
+		{"ld32 $m0, $m5, 40", "a 32-bit load from 0x910b0 reaches offset 160 of input, which has 32 bytes"},
+		{"1: ldz8step $m0, $m5+=, 1; brz $m0, 1b", "an 8-bit load from 0x910b0 reaches offset 160 of input"},
 		{"ldconst $m0, 0x10000; st32 $m0, $m6, 1", "offset 6 of halves"},
 		{"st64 $a0:1, $m6, 1", "offset 8 of halves"},
 		{"add $m0, $m6, 6; call $lr, __st8", "in __st8, an 8-bit store to 0x92006 reaches offset 6 of halves"},
 		{"mov $m0, $m4; setzi $m2, 17; call $lr, memset", "in memset, a 17-byte store to 0x91000 reaches offset 16 of output"},
-		{"add $m0, $m12, -200; mov $m1, $m5; setzi $m2, 100; call $lr, memcpy", "offset 96 of input"},
+		{"add $m0, $m12, -200; mov $m1, $m5; setzi $m2, 200; call $lr, memcpy", "offset 160 of input"},
 		{"mov $m0, $m5; call $lr, frexpf", "offset 0 of input" + readOnly},
 	} {
 		r := loadChecked(t, test.code)

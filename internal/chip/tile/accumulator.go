@@ -6,35 +6,54 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// accumulators are a worker's hidden float32 sums. They form two chains, the even and the odd ones. Lane N of an
+// The accumulators are a worker's hidden float32 sums. They form two chains, the even and the odd ones. Lane N of an
 // instruction goes to accumulator 2N, so only gina reaches the odd chain.
-type accumulators [16]uint32
 
-func (a *accumulators) lane(i int) float64 { return float64(single(a[2*i])) }
+// accumulatorAt returns the register of one lane of the even (0) or odd (1) chain.
+func accumulatorAt(lane, chain int) uint8 { return uint8(firstAccumulator + 2*lane + chain) }
 
-// accumulatorAction returns the action of an instruction that uses the accumulators, and nil for any other.
-func accumulatorAction(in *tileasm.Placed) action {
+// accumulatorsUpTo returns the first lanes of a chain.
+func accumulatorsUpTo(lanes, chain int) (set registerSet) {
+	for lane := range lanes {
+		set |= setOf(accumulatorAt(lane, chain))
+	}
+	return set
+}
+
+// translateAccumulation reports false for an instruction that does not use the accumulators.
+func translateAccumulation(in *tileasm.Placed) (detail opDetail, ok bool) {
+	used := accumulatorsUpTo(in.Op.Lanes, 0)
 	switch in.Op.Operation {
 	case "mac":
-		return multiplyAccumulate(in)
+		detail.act = multiplyAccumulate(in)
 	case "cmac":
-		return accumulateDotProducts(in)
+		detail.act = accumulateDotProducts(in)
+		used = accumulatorsUpTo(in.Op.Lanes/2, 0)
 	case "aop":
-		return accumulateOuterProduct(in)
+		detail.act = accumulateOuterProduct(in)
+		used = accumulatorsUpTo(4, 0)
 	case "acc":
-		return accumulateLanes(in, func(_ *floatUnit, x float64) float64 { return x })
+		detail.act = accumulateLanes(in, func(_ *floatUnit, x float64) float64 { return x })
 	case "absacc":
-		return accumulateLanes(in, func(_ *floatUnit, x float64) float64 { return math.Abs(x) })
+		detail.act = accumulateLanes(in, func(_ *floatUnit, x float64) float64 { return math.Abs(x) })
 	case "sqacc":
-		return accumulateLanes(in, func(u *floatUnit, x float64) float64 { return u.product(x, x) })
+		detail.act = accumulateLanes(in, func(u *floatUnit, x float64) float64 { return u.product(x, x) })
 	case "axpy", "mix":
-		return scaledAdd(in)
+		detail.act = scaledAdd(in)
+		detail.reads = setOf(scaleRegister)
 	case "gacc":
-		return func(w *worker) *exception { return w.finish(in.Operands[0], w.readAccumulators(in.Op, 0)) }
+		detail.act = func(w *worker) *exception { return w.finish(in.Operands[0], w.readAccumulators(in.Op, 0)) }
 	case "gina":
-		return shiftAccumulators(in)
+		detail.act = shiftAccumulators(in)
+		used = accumulatorsUpTo(accumulatorCount/2, int(in.Operands[2].Value))
+	default:
+		return detail, false
 	}
-	return nil
+	results := in.Op.Results()
+	detail.reads |= used | setOfOperands(in.Operands[results:]...)
+	detail.writes = used | setOfOperands(in.Operands[:results]...)
+	detail.effect = computes
+	return detail, true
 }
 
 // product and sum round their results to float32.
@@ -47,19 +66,18 @@ func (u *floatUnit) sum(x, y float64) float64 {
 	return singleFormat.lane(u.round(singleFormat, u.raiseFlags(x+y, x, y)), 0)
 }
 
-func (u *floatUnit) setAccumulator(lane int, x float64) {
-	u.accumulators[2*lane] = uint32(u.round(singleFormat, x))
+func (w *worker) setAccumulator(lane int, x float64) {
+	w.r[accumulatorAt(lane, 0)] = uint32(w.round(singleFormat, x))
 }
 
-func (u *floatUnit) accumulate(lane int, x float64) {
-	u.setAccumulator(lane, u.sum(u.accumulators.lane(lane), x))
+func (w *worker) accumulate(lane int, x float64) {
+	w.setAccumulator(lane, w.sum(w.float(accumulatorAt(lane, 0)), x))
 }
 
-// readAccumulators returns the start of the even (0) or odd (1) chain, in the format and lanes of an instruction.
-func (u *floatUnit) readAccumulators(op *tileasm.Op, chain int) (value uint64) {
+// readAccumulators returns the start of a chain, in the format and lanes of an instruction.
+func (w *worker) readAccumulators(op *tileasm.Op, chain int) (value uint64) {
 	for lane := range op.Lanes {
-		x := float64(single(u.accumulators[2*lane+chain]))
-		value |= u.round(format(op.FloatBits), x) << (lane * op.FloatBits)
+		value |= w.round(format(op.FloatBits), w.float(accumulatorAt(lane, chain))) << (lane * op.FloatBits)
 	}
 	return value
 }
@@ -125,10 +143,10 @@ func accumulateLanes(in *tileasm.Placed, term func(*floatUnit, float64) float64)
 func scaledAdd(in *tileasm.Placed) action {
 	f := format(in.Op.FloatBits)
 	return func(w *worker) *exception {
-		a := f.lane(uint64(w.scale), 0)
+		a := f.lane(uint64(w.r[scaleRegister]), 0)
 		b := 1.0
 		if f == halfFormat {
-			b = f.lane(uint64(w.scale), 1)
+			b = f.lane(uint64(w.r[scaleRegister]), 1)
 		}
 		previous := w.readAccumulators(in.Op, 0)
 		for lane := range in.Op.Lanes {
@@ -146,12 +164,13 @@ func shiftAccumulators(in *tileasm.Placed) action {
 	chain := int(in.Operands[2].Value)
 	return func(w *worker) *exception {
 		first := w.readAccumulators(in.Op, chain)
-		a := &w.accumulators
-		for i := chain; i+4 < len(a); i += 2 {
-			a[i] = a[i+4]
+		const kept = accumulatorCount/2 - 2
+		for lane := range kept {
+			w.r[accumulatorAt(lane, chain)] = w.r[accumulatorAt(lane+2, chain)]
 		}
-		a[12+chain] = uint32(w.round(singleFormat, w.sourceLane(in, 1, 0)))
-		a[14+chain] = uint32(w.round(singleFormat, w.sourceLane(in, 1, 1)))
+		for lane := range 2 {
+			w.r[accumulatorAt(kept+lane, chain)] = uint32(w.round(singleFormat, w.sourceLane(in, 1, lane)))
+		}
 		return w.finish(in.Operands[0], first)
 	}
 }

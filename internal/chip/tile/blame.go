@@ -13,21 +13,36 @@ import (
 // outOfBounds is the fault for an access whose byte at the given address is the first that is not allowed.
 func (w *worker) outOfBounds(a access, address uint32) *exception {
 	if address < w.tile.program.data.From {
-		return raise(OutOfBounds, "%v reaches the program's code", a)
+		return raise(OutOfBounds, "%v reaches the program's code%s", a, w.meantAs(a))
 	}
 	regions := w.allRegions()
-	meant := regions.meant(a, address)
-	outside := fmt.Sprintf("%s, which has %d bytes", regions.describe(meant, address), regions[meant].To-regions[meant].From)
+	base := w.scheduler.tracker.base(w, a.registers)
+	meant := regions.meant(a, address, base)
 	hit := regions.containing(address)
+	outside := regions.describeOutside(meant, address)
 	if hit < 0 {
 		return raise(OutOfBounds, "%v reaches %s", a, outside)
 	}
-	readOnly := regions.describe(hit, address) + ", which is read-only"
-	// A store that overruns a field often lands in the next one, so the field that was meant is named too.
-	if regions[meant].Contains(a.pointer) || address-regions[meant].To < 8 {
-		return raise(OutOfBounds, "%v reaches %s; that is %s", a, outside, readOnly)
+	there := regions.describe(hit, address)
+	if !regions[hit].Writable {
+		there += ", which is read-only"
 	}
-	return raise(OutOfBounds, "%v reaches %s", a, readOnly)
+	// A store that overruns a field often lands in the next one, so the field that was meant is named too.
+	isSure := isKnown(base) || regions[meant].Contains(a.pointer) || address-regions[meant].To < 8
+	if isSure && !regions[meant].Contains(address) {
+		return raise(OutOfBounds, "%v reaches %s; that is %s", a, outside, there)
+	}
+	return raise(OutOfBounds, "%v reaches %s", a, there)
+}
+
+// meantAs returns the end of a fault's sentence, which names the field that the pointer came from, if that is known.
+func (w *worker) meantAs(a access) string {
+	base := w.scheduler.tracker.base(w, a.registers)
+	if !isKnown(base) {
+		return ""
+	}
+	regions := w.allRegions()
+	return "; that is " + regions.describeOutside(regions.meant(a, a.address, base), a.address)
 }
 
 func (w *worker) lostUpdate(a access, word uint32, other *worker) *exception {
@@ -39,12 +54,19 @@ func (w *worker) lostUpdate(a access, word uint32, other *worker) *exception {
 
 type regionList []ipuchip.Region
 
-// allRegions returns the vertex's regions, the worker's stack and the program's data.
-func (w *worker) allRegions() regionList {
-	regions := append(slices.Clone(w.regions.All()), ipuchip.Region{Span: w.stack(), Name: "the stack", Writable: true})
-	if data := w.tile.program.data; data.From < data.To {
-		regions = append(regions, ipuchip.Region{Span: data, Name: "the program's data", Writable: true})
+func (w *worker) allRegions() regionList { return listRegions(w.regions(), w.ownMemory()) }
+
+// listRegions returns a vertex's regions, and then the other memory that its worker may use.
+func listRegions(given *ipuchip.Regions, own ownMemory) regionList {
+	regions := slices.Clone(given.All())
+	add := func(span ipuchip.Span, name string) {
+		if span.From < span.To {
+			regions = append(regions, ipuchip.Region{Span: span, Name: name, Writable: true})
+		}
 	}
+	add(own.stack, "the stack")
+	add(own.data, "the program's data")
+	add(own.supervisorStack, "the supervisor's stack")
 	return regions
 }
 
@@ -53,16 +75,20 @@ func (l regionList) containing(address uint32) int {
 	return slices.IndexFunc(l, func(r ipuchip.Region) bool { return r.Contains(address) })
 }
 
-// meant returns the index of the region that an access was probably meant for. Of those that allow its kind of access,
-// that is the one that its pointer is in, or else the one nearest to the address.
-func (l regionList) meant(a access, address uint32) int {
+// meant returns the index of the region that an access was meant for. If the base of its pointer is known, that is the
+// nearest region with that base. Otherwise it is a guess among those that allow its kind of access: the one that its
+// pointer is in, or else the nearest.
+func (l regionList) meant(a access, address, base uint32) int {
 	var nearest int
 	least := uint32(math.MaxUint32)
 	for i, region := range l {
-		if a.isStore && !region.Writable {
+		switch {
+		case isKnown(base) && region.Base != base:
 			continue
-		}
-		if region.Contains(a.pointer) {
+		case isKnown(base):
+		case a.isStore && !region.Writable:
+			continue
+		case region.Contains(a.pointer):
 			return i
 		}
 		if d := distance(region.Span, address); d < least {
@@ -83,11 +109,21 @@ func distance(span ipuchip.Span, address uint32) uint32 {
 
 // describe gives an address relative to a region, as in "offset 8 of row 3 of field 1 (out y)".
 func (l regionList) describe(index int, address uint32) string {
+	return fmt.Sprintf("offset %d of %s", int64(address)-int64(l[index].From), l.name(index))
+}
+
+// describeOutside is describe with the size of the region.
+func (l regionList) describeOutside(index int, address uint32) string {
+	return fmt.Sprintf("%s, which has %d bytes", l.describe(index, address), l[index].Bytes())
+}
+
+// name returns the name of a region, with its row if its field has several.
+func (l regionList) name(index int) string {
 	name := l[index].Name
-	sameField := func(r ipuchip.Region) bool { return r.Name == l[index].Name }
+	sameField := func(r ipuchip.Region) bool { return r.Name == name }
 	row := index - slices.IndexFunc(l, sameField)
 	if row > 0 || slices.ContainsFunc(l[index+1:], sameField) {
-		name = fmt.Sprintf("row %d of %s", row, name)
+		return fmt.Sprintf("row %d of %s", row, name)
 	}
-	return fmt.Sprintf("offset %d of %s", int64(address)-int64(l[index].From), name)
+	return name
 }

@@ -1,94 +1,76 @@
 package tile
 
-import (
-	"slices"
-	"sync"
-	"unsafe"
-)
+import "slices"
 
-//go:generate go run ./fuse
-
-// threadedCode is a program's ops, joined by pointers for runFast. It holds the op at which to enter each index.
+// threadedCode is a program's ops, laid out one after another for runFast. It holds the op at which to enter each index.
 type threadedCode []*op
 
-// thread copies the ops and joins them. With lockstep set, it puts a takeTurn op before each issue that may use memory.
-func (p *Program) thread(lockstep bool) threadedCode {
-	code := make(threadedCode, len(p.ops))
-	var t threader
-	usesMemory := false // some op of the current issue does
-	for i, o := range slices.Backward(p.ops) {
-		code[i] = t.prepend(*o)
-		usesMemory = usesMemory || o.kind.isAccess() || o.kind == slow && !p.details[i].helper
-		if p.details[i].secondHalf {
+// A variant says how threaded code differs from the plain ops.
+type variant uint8
+
+const (
+	inLockstep  variant = 1 << iota // a takeTurn op before each issue that may use memory
+	watchable                       // a watch op before each op
+	supervising                     // it is for the supervisor, which has other instructions than a worker
+	variants    = 1 << iota
+)
+
+// thread copies the ops, adds those of a variant, and points each branch at the copy of its target.
+func (p *Program) thread(v variant) threadedCode {
+	var ops []op
+	entries := make([]int, len(p.ops))
+	for i, o := range p.ops {
+		entries[i] = len(ops)
+		if !p.details[i].helper && misplaced(&p.linked.Code[p.details[i].source], v&supervising != 0) != nil {
+			ops = append(ops, op{code: wrongThread, index: o.index, issuesBefore: o.issuesBefore})
 			continue
 		}
-		if lockstep && usesMemory {
-			code[i] = t.prepend(op{code: takeTurn, kind: takeTurn, index: o.index, issuesBefore: o.issuesBefore})
+		extra := op{index: o.index, issuesBefore: o.issuesBefore, touches: p.touches(i)}
+		if v&inLockstep != 0 && p.issueMayUseMemory(i) {
+			extra.code = takeTurn
+			ops = append(ops, extra)
 		}
-		usesMemory = false
+		if v&watchable != 0 {
+			extra.code = watch
+			ops = append(ops, extra)
+		}
+		ops = append(ops, *o)
 	}
-	for _, branch := range t.branches {
-		branch.target = code[branch.target.index]
+	ops = slices.Grow(ops, 1) // runFast computes the address that follows the last op
+	code := make(threadedCode, len(p.ops))
+	for i, entry := range entries {
+		code[i] = &ops[entry]
+	}
+	for i := range ops {
+		if target := ops[i].target; target != nil {
+			ops[i].target = code[target.index]
+		}
 	}
 	return code
 }
 
-// A threader builds threaded code from its end to its start.
-type threader struct {
-	first    *op   // where the code so far is entered
-	upcoming []op  // its first few ops, each on its own
-	branches []*op // the copies that have a target
+// touches returns what makes a watch op stop before the op with that index.
+func (p *Program) touches(i int) registerSet {
+	touched := everyOp | p.details[i].reads | p.details[i].writes
+	if p.mayUseMemory(i) {
+		touched |= memoryOrSlow
+	}
+	return touched
 }
 
-// prepend puts an op before the code so far, and returns where to enter it. Each op starts a group of its own, with
-// copies of as many later ops as one case of runFast can run. So a jump may lead to any op.
-func (t *threader) prepend(o op) *op {
-	o.next = t.first
-	upcoming := append([]op{o}, t.upcoming...)
-	code, length := longestCase(upcoming)
-	group := slices.Clone(upcoming[:length])
-	group[0].code = code
-	group[0].next = group[length-1].next
-	for i := range group {
-		if group[i].target != nil {
-			t.branches = append(t.branches, &group[i])
-		}
-	}
-	if !o.isNop() {
-		t.first = &group[0]
-		t.upcoming = upcoming[:min(len(upcoming), len(sequence{})-1)]
-	}
-	return &group[0]
+func (p *Program) mayUseMemory(i int) bool {
+	return p.ops[i].code.isAccess() || p.ops[i].code == slow && !p.details[i].helper
 }
 
-// nextFused returns the next op of a group. There must be one.
-func (o *op) nextFused() *op { return (*op)(unsafe.Add(unsafe.Pointer(o), unsafe.Sizeof(*o))) }
-
-// isNop reports whether the op is an addition that drops its result, as nop and fnop are.
-func (o *op) isNop() bool { return (o.kind == add || o.kind == addImmediate) && o.d == discard }
-
-// A sequence is the kinds of ops that one case of runFast runs. A short one is padded with zeros.
-type sequence [3]opcode
-
-var fusedCodes = sync.OnceValue(func() map[sequence]opcode {
-	codes := make(map[sequence]opcode, len(fusedSequences))
-	for i, kinds := range fusedSequences {
-		codes[kinds] = firstFused + opcode(i)
+// issueMayUseMemory reports whether an issue starts at the op with that index, and one of its ops may use memory.
+func (p *Program) issueMayUseMemory(first int) bool {
+	if p.details[first].continues {
+		return false
 	}
-	return codes
-})
-
-// longestCase returns the case of runFast that runs most of the ops, from the first on, and how many it runs.
-func longestCase(ops []op) (code opcode, length int) {
-	code = ops[0].kind
-	length = 1
-	kinds := sequence{code}
-	for i := 1; i < len(ops) && ops[i].kind != slow; i++ {
-		kinds[i] = ops[i].kind
-		if fused, ok := fusedCodes()[kinds]; ok {
-			code = fused
-			length = i + 1
+	for i := first; i == first || i < len(p.ops) && p.details[i].continues; i++ {
+		if p.mayUseMemory(i) {
+			return true
 		}
 	}
-	return code, length
+	return false
 }

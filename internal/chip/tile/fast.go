@@ -1,23 +1,15 @@
-//go:build unfused
-
 package tile
 
-import (
-	"math"
-	"math/bits"
-)
-
-// fusedSequences lists what the cases from firstFused on run. The fuse command writes a copy of this file that has such
-// cases. That copy is the one that is built, unless the tag unfused is set.
-var fusedSequences = []sequence{}
+import "math/bits"
 
 // runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, or
 // at the first jump once the clock has reached the scheduler's deadline. It returns the worker that has stopped, which
 // in a MultiVertex may be a different one.
 //
-// It is one long function with a single call, so that its variables stay in the host's registers. Its speed is limited
-// by the host's loads, which is why some cases copy a field of the op before they use it twice. The compiler inlines
-// only the smallest helpers into a function of this size; see fast_helpers.go.
+// It is one long function, so that its variables stay in the host's registers. Its speed is limited by the host's loads,
+// which is why some cases copy a field of the op before they use it twice. It is also a third slower if the few
+// instructions that choose a case straddle two cache lines, so the Makefile aligns functions to 64 bytes. After a change,
+// compare make bench ONLY=tile.
 func runFast(w *worker) (stopped *worker, needsSlowPath bool) {
 	memory := w.tile.view()
 	// Until this clock, a jump neither ends the turn nor has to be counted.
@@ -30,65 +22,65 @@ resume:
 	origin := w.origin
 	for {
 		o := next
-		next = o.next
+		next = o.following()
 
 		// A case uses continue when the op is done, and goto for a jump. A case that reaches its end has changed nothing,
 		// and leaves the op to runSlow.
 		switch o.code {
-		case slow:
+		case slow, wrongThread:
 		case add:
-			w.r[o.d] = w.r[o.x] + w.r[o.y] + o.imm
+			w.r[o.d] = plus(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case addImmediate:
-			w.r[o.d] = w.r[o.x] + o.imm
+			w.r[o.d] = plus(w.r[o.x], o.imm)
 			continue
 		case sub:
-			w.r[o.d] = w.r[o.x] - w.r[o.y] - o.imm
+			w.r[o.d] = minus(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case subFrom:
-			w.r[o.d] = o.imm - w.r[o.y]
+			w.r[o.d] = takenFrom(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case mul:
-			w.r[o.d] = w.r[o.x] * (w.r[o.y] + o.imm)
+			w.r[o.d] = times(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case and:
-			w.r[o.d] = w.r[o.x] & (w.r[o.y] + o.imm)
+			w.r[o.d] = bitsOfBoth(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case andNot:
-			w.r[o.d] = w.r[o.x] &^ (w.r[o.y] + o.imm)
+			w.r[o.d] = bitsOfFirstOnly(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case or:
-			w.r[o.d] = w.r[o.x] | (w.r[o.y] + o.imm)
+			w.r[o.d] = bitsOfEither(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case xor:
-			w.r[o.d] = w.r[o.x] ^ w.r[o.y]
+			w.r[o.d] = bitsOfOne(w.r[o.x], w.r[o.y])
 			continue
 		case shiftLeft:
-			w.r[o.d] = w.r[o.x] << ((w.r[o.y] + o.imm) & 31)
+			w.r[o.d] = shiftedLeft(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case shiftRight:
-			w.r[o.d] = w.r[o.x] >> ((w.r[o.y] + o.imm) & 31)
+			w.r[o.d] = shiftedRight(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case shiftRightSigned:
-			w.r[o.d] = uint32(int32(w.r[o.x]) >> ((w.r[o.y] + o.imm) & 31))
+			w.r[o.d] = shiftedWithSign(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case equal:
-			w.r[o.d] = bit(w.r[o.x] == w.r[o.y]+o.imm)
+			w.r[o.d] = isEqual(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case notEqual:
-			w.r[o.d] = bit(w.r[o.x] != w.r[o.y])
+			w.r[o.d] = isNotEqual(w.r[o.x], w.r[o.y])
 			continue
 		case lessUnsigned:
-			w.r[o.d] = bit(w.r[o.x] < w.r[o.y]+o.imm)
+			w.r[o.d] = isLessUnsigned(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case lessSigned:
-			w.r[o.d] = bit(int32(w.r[o.x]) < int32(w.r[o.y]+o.imm))
+			w.r[o.d] = isLessSigned(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case minimum:
-			w.r[o.d] = uint32(min(int32(w.r[o.x]), int32(w.r[o.y]+o.imm)))
+			w.r[o.d] = lesser(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case maximum:
-			w.r[o.d] = uint32(max(int32(w.r[o.x]), int32(w.r[o.y]+o.imm)))
+			w.r[o.d] = greater(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case moveIf:
 			if w.r[o.x] != 0 {
@@ -109,9 +101,9 @@ resume:
 
 		case load8, load8Signed, load16, load16Signed, load16Twice:
 			bytes := uint32(o.bytes)
-			if address := w.base(o) + w.offset(o, bytes); w.words[o.slot].holds(address&^(4-bytes), 2) {
+			if address := w.address(o, bytes); w.words[o.slot].holds(address&^(4-bytes), 2) {
 				w.r[o.stepped] = w.advanced(o, bytes)
-				w.r[o.d] = extensions[o.kind-load8].apply(*memory.word(address &^ 3) >> (address % 4 * 8))
+				w.r[o.d] = o.extend(*memory.word(address &^ 3), address)
 				continue
 			}
 		case load32:
@@ -127,7 +119,7 @@ resume:
 				continue
 			}
 		case load32Indexed:
-			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+			if address := w.address(o, 4); w.words[o.slot].holds(address, 2) {
 				w.r[o.stepped] = w.advanced(o, 4)
 				w.r[o.d] = *memory.word(address)
 				continue
@@ -145,7 +137,7 @@ resume:
 				continue
 			}
 		case load64Indexed:
-			if address := w.base(o) + w.offset(o, 8); w.doubleWords[o.slot].holds(address, 3) {
+			if address := w.address(o, 8); w.doubleWords[o.slot].holds(address, 3) {
 				w.r[o.stepped] = w.advanced(o, 8)
 				*w.pairAt(o.d) = *memory.doubleWord(address)
 				continue
@@ -163,7 +155,7 @@ resume:
 				continue
 			}
 		case store32Indexed:
-			if address := w.base(o) + w.offset(o, 4); w.words[o.slot].holds(address, 2) {
+			if address := w.address(o, 4); w.words[o.slot].holds(address, 2) {
 				*memory.word(address) = w.r[o.d]
 				w.r[o.stepped] = w.advanced(o, 4)
 				continue
@@ -183,7 +175,7 @@ resume:
 				continue
 			}
 		case store64Indexed:
-			if address := w.base(o) + w.offset(o, 8); w.doubleWords[o.slot].holds(address, 3) {
+			if address := w.address(o, 8); w.doubleWords[o.slot].holds(address, 3) {
 				d := o.d
 				*memory.doubleWord(address) = join(w.r[d], w.r[upper(d)])
 				w.r[o.stepped] = w.advanced(o, 8)
@@ -191,25 +183,15 @@ resume:
 			}
 
 		case takeTurn:
-			w.turn = w.turnAt(origin + int64(o.issuesBefore))
 			w.resume = next
 			w.origin = origin
-			if w.turn < w.ahead.turn {
-				goto outOfOrder
-			}
-			w = w.behind // w becomes the last in the queue, so the ring is still in order
+			w = w.waitFor(origin + int64(o.issuesBefore))
 			goto resume
+		case watch:
+			if w.watched&o.touches == 0 {
+				continue
+			}
 
-		case branchZero:
-			if w.r[o.x] == 0 {
-				goto taken
-			}
-			continue
-		case branchNotZero:
-			if w.r[o.x] != 0 {
-				goto taken
-			}
-			continue
 		case branchNegative:
 			if int32(w.r[o.x]) < 0 {
 				goto taken
@@ -217,12 +199,6 @@ resume:
 			continue
 		case branchPositive:
 			if int32(w.r[o.x]) >= 0 {
-				goto taken
-			}
-			continue
-		case branchDecrement:
-			if count := w.r[o.x]; count != 0 {
-				w.r[o.d] = count - 1
 				goto taken
 			}
 			continue
@@ -246,12 +222,6 @@ resume:
 				w.repeat = count - 1
 				continue
 			}
-		case repeatEnd:
-			if w.repeat != 0 {
-				w.repeat--
-				goto taken
-			}
-			continue
 
 		case compute:
 			// Reloading these after the call saves every other case from spilling them.
@@ -259,7 +229,7 @@ resume:
 			w.origin = origin
 			value := o.function(&w.floatUnit, join(w.r[o.x], w.r[o.w]), join(w.r[o.y], w.r[o.z]))
 			o = w.resume
-			next = o.next
+			next = o.following()
 			origin = w.origin
 			if w.raised == 0 {
 				w.r[o.d] = uint32(value)
@@ -267,107 +237,101 @@ resume:
 				continue
 			}
 		case compareFloat:
-			x := single(flushSubnormal(w.r[o.x]))
-			y := single(flushSubnormal(w.r[o.y]))
-			if x <= y || x > y { // neither is a NaN
-				w.r[o.d] = -(o.imm >> (bit(x >= y) + bit(x > y)) & 1)
+			if mask, ok := hostComparison(flushed(w.r[o.x]), flushed(w.r[o.y]), o.imm); ok {
+				w.r[o.d] = mask
 				continue
 			}
 		case addFloat:
-			if sum := math.Float32bits(w.floats()[o.x] + w.floats()[o.y]); isPlainSum(sum) {
+			if sum, ok := hostSum(w.floats()[o.x], w.floats()[o.y]); ok {
 				w.r[o.d] = sum
 				continue
 			}
 		case subFloat:
-			if sum := math.Float32bits(w.floats()[o.x] - w.floats()[o.y]); isPlainSum(sum) {
-				w.r[o.d] = sum
+			if difference, ok := hostDifference(w.floats()[o.x], w.floats()[o.y]); ok {
+				w.r[o.d] = difference
 				continue
 			}
 		case mulFloat:
-			x := w.r[o.x]
-			y := w.r[o.y]
-			product := math.Float32bits(single(x) * single(y))
-			if isNormal(product) && haveExponents(x, y) || isZero(product) {
+			if product, ok := hostProduct(w.r[o.x], w.r[o.y]); ok {
 				w.r[o.d] = product
 				continue
 			}
 		case divFloat:
-			x := w.r[o.x]
-			y := w.r[o.y]
-			quotient := math.Float32bits(single(x) / single(y))
-			if isNormal(quotient) && haveExponents(x, y) || isZero(quotient) && y&exponentMask != 0 {
+			if quotient, ok := hostQuotient(w.r[o.x], w.r[o.y]); ok {
 				w.r[o.d] = quotient
 				continue
 			}
 		case minMaxFloat:
-			if least := min(single(w.r[o.x]^o.imm), single(w.r[o.y]^o.imm)); isNumber(least) {
-				w.r[o.d] = flushSubnormal(math.Float32bits(least) ^ o.imm)
-				continue
-			}
-		case minMaxFloats:
-			low := min(single(w.r[o.x]^o.imm), single(w.r[o.y]^o.imm))
-			high := min(single(w.r[o.w]^o.imm), single(w.r[o.z]^o.imm))
-			if isNumber(low) && isNumber(high) {
-				w.r[o.d] = flushSubnormal(math.Float32bits(low) ^ o.imm)
-				w.r[o.e] = flushSubnormal(math.Float32bits(high) ^ o.imm)
+			if least, ok := hostMinimum(w.r[o.x], w.r[o.y], o.imm); ok {
+				w.r[o.d] = least
 				continue
 			}
 		case addFloats:
-			y := o.y
-			low := math.Float32bits(w.floats()[o.x] + w.floats()[y])
-			high := math.Float32bits(w.floats()[o.w] + w.floats()[upper(y)])
-			if isPlainSum(low) && isPlainSum(high) {
-				*w.pairAt(o.d) = join(low, high)
-				continue
-			}
-		case subFloats:
-			y := o.y
-			low := math.Float32bits(w.floats()[o.x] - w.floats()[y])
-			high := math.Float32bits(w.floats()[o.w] - w.floats()[upper(y)])
-			if isPlainSum(low) && isPlainSum(high) {
-				*w.pairAt(o.d) = join(low, high)
-				continue
-			}
-		case mulFloats:
-			x := w.r[o.x]
-			y := w.r[o.y]
-			if low := math.Float32bits(single(x) * single(y)); isNormal(low) && haveExponents(x, y) || isZero(low) {
-				x = w.r[o.w]
-				y = w.r[upper(o.y)]
-				if high := math.Float32bits(single(x) * single(y)); isNormal(high) && haveExponents(x, y) || isZero(high) {
+			if low, ok := hostSum(w.floats()[o.x], w.floats()[o.y]); ok {
+				if high, ok := hostSum(w.floats()[o.w], w.floats()[o.z]); ok {
 					*w.pairAt(o.d) = join(low, high)
 					continue
 				}
 			}
+		case subFloats:
+			if low, ok := hostDifference(w.floats()[o.x], w.floats()[o.y]); ok {
+				if high, ok := hostDifference(w.floats()[o.w], w.floats()[o.z]); ok {
+					*w.pairAt(o.d) = join(low, high)
+					continue
+				}
+			}
+		case mulFloats:
+			if low, ok := hostProduct(w.r[o.x], w.r[o.y]); ok {
+				if high, ok := hostProduct(w.r[o.w], w.r[o.z]); ok {
+					*w.pairAt(o.d) = join(low, high)
+					continue
+				}
+			}
+		case minMaxFloats:
+			if low, ok := hostMinimum(w.r[o.x], w.r[o.y], o.imm); ok {
+				if high, ok := hostMinimum(w.r[o.w], w.r[o.z], o.imm); ok {
+					*w.pairAt(o.d) = join(low, high)
+					continue
+				}
+			}
+
+		default: // a host predicts these few comparisons better than the jump that chooses among the other cases
+			switch {
+			case o.code == branchDecrement:
+				if count := w.r[o.x]; count != 0 {
+					w.r[o.d] = count - 1
+					goto taken
+				}
+			case o.code == repeatEnd:
+				if w.repeat != 0 {
+					w.repeat--
+					goto taken
+				}
+			case o.code == branchNotZero:
+				if w.r[o.x] != 0 {
+					goto taken
+				}
+			case w.r[o.x] == 0: // branchZero
+				goto taken
+			}
+			continue
 		}
 		w.resume = o
 		w.origin = origin
 		return w, true
 
-	outOfOrder: // move w from the head of the queue to the place for its turn, unless it is still the earliest
-		if head := w.behind; head.turn < w.turn {
-			w.ahead.linkTo(head)
-			place := w.ahead
-			for place.turn > w.turn {
-				place = place.ahead
-			}
-			w.linkTo(place.behind)
-			place.linkTo(w)
-			w = head
-		}
-		goto resume
-
 	taken:
 		next = o.target
 	jumped:
+		w.jumps.add(o.index, next.index)
 		clock := origin + int64(o.issuesAfter)
 		origin = clock - int64(next.issuesBefore)
 		if clock < quietUntil {
 			continue
 		}
 		if p := w.profile; p != nil {
-			p.runDeltas[o.index+1]--
-			p.runDeltas[next.index]++
+			p.runDeltas[o.index+1] -= p.tiles
+			p.runDeltas[next.index] += p.tiles
 		}
 		if clock >= w.scheduler.deadline {
 			w.resume = next
@@ -375,4 +339,14 @@ resume:
 			return w, false
 		}
 	}
+}
+
+// address returns the address that a load or store of that size is about to use.
+func (w *worker) address(o *op, bytes uint32) uint32 {
+	return w.r[o.x] + w.r[o.y] + w.r[o.z]*bytes + o.imm
+}
+
+// advanced returns the new value of the register that a load or store steps.
+func (w *worker) advanced(o *op, bytes uint32) uint32 {
+	return w.r[o.w] + w.r[o.strideRegister]*bytes + o.stride
 }

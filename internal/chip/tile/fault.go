@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
@@ -16,13 +17,13 @@ const (
 	BadAddress         FaultKind = "invalid address"
 	OutOfBounds        FaultKind = "out of bounds"
 	LostUpdate         FaultKind = "lost update"
+	UndefinedValue     FaultKind = "undefined value"
 	BadPC              FaultKind = "invalid PC"
 	BadOperand         FaultKind = "invalid operand"
 	InvalidInstruction FaultKind = "invalid instruction"
 	FloatException     FaultKind = "floating-point exception"
 	Trap               FaultKind = "trap"
 	StackOverflow      FaultKind = "stack overflow"
-	ReturnedFalse      FaultKind = "returned false"
 	CycleLimit         FaultKind = "cycle limit"
 )
 
@@ -30,21 +31,25 @@ const (
 type Fault struct {
 	Kind   FaultKind
 	Detail string
+	// Origins has a sentence for each place that an undefined value came from.
+	Origins []string
 
-	Worker int
+	Worker int    // or tileasm.Workers for the supervisor
 	Vertex string // its Name
 
 	PC uint32
 	// At is the instruction at PC: its Source, Text and Function. For a fault within a runtime routine it is the
 	// call. It is nil only when there is no instruction at the vertex's Entry.
 	At *tileasm.Placed
+	// Recent is the worker's last few instructions before that one, oldest first.
+	Recent []*tileasm.Placed
 
 	Registers Registers
 }
 
 // Error returns one line, without the registers. Text from the user's files is quoted, except for file names.
 func (f *Fault) Error() string {
-	text := fmt.Sprintf("worker %d, vertex %q: %s: %s", f.Worker, f.Vertex, f.Kind, f.Detail)
+	text := fmt.Sprintf("%s, vertex %q: %s: %s", ipuchip.WorkerName(f.Worker), f.Vertex, f.Kind, f.Detail)
 	if f.At == nil {
 		return text
 	}
@@ -82,10 +87,11 @@ func (r Registers) String() string {
 
 // exception is the cause of a Fault. worker.fault adds the location and the registers.
 type exception struct {
-	kind   FaultKind
-	detail string
+	kind    FaultKind
+	detail  string
+	origins []string
 }
 
 func raise(kind FaultKind, format string, args ...any) *exception {
-	return &exception{kind, fmt.Sprintf(format, args...)}
+	return &exception{kind: kind, detail: fmt.Sprintf(format, args...)}
 }

@@ -15,6 +15,8 @@ const (
 	flagDivideByZero
 	flagOverflow
 	allFlags = 1<<iota - 1
+	// flagRefused is not in $FP_STS. A function raises it when its operands are a fault.
+	flagRefused = allFlags + 1
 )
 
 const (
@@ -29,13 +31,11 @@ const (
 	halfSign  = 0x8000
 )
 
-// floatUnit is a worker's floating-point state.
+// floatUnit is a worker's floating-point state, apart from $TAS and the accumulators.
 type floatUnit struct {
 	control, flags uint32
 	raised         uint32 // the flags that the current instruction has raised
 	random         [4]uint32
-	scale          uint32 // $TAS
-	accumulators   accumulators
 }
 
 func (u *floatUnit) floatCSR(number uint32) uint32 {
@@ -46,25 +46,16 @@ func (u *floatUnit) floatCSR(number uint32) uint32 {
 		return u.control
 	case tileasm.CSRRandomSeed:
 		return 0
-	case tileasm.CSRScale:
-		return u.scale
 	}
 	return u.random[number-tileasm.CSRRandom]
 }
 
 func (u *floatUnit) putCSR(number, value uint32) {
 	switch number {
-	case tileasm.CSRFloatClear:
-		u.flags &^= value
-		if value&clearAccumulators != 0 {
-			clear(u.accumulators[:])
-		}
 	case tileasm.CSRFloatControl:
 		u.control = value
 	case tileasm.CSRRandomSeed:
 		u.random = [4]uint32{value, ^value, value<<13 | ^value>>19, ^value<<13 | value>>19}
-	case tileasm.CSRScale:
-		u.scale = value
 	default:
 		u.random[number-tileasm.CSRRandom] = value
 	}

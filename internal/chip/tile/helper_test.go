@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/internal/chip/tile"
 	"example.com/gctools/tileasm"
 )
@@ -16,12 +17,13 @@ const (
 	stacksBase   = 0xA0000
 )
 
-// rig is one tile with one listing, whose vertex is V.
+// fixture is one tile with one listing, whose vertex is V.
 type fixture struct {
 	*tile.Tile
 	tb      testing.TB
 	program *tile.Program
 	job     tile.Job
+	result  ipuchip.Result // of the latest run or fault
 }
 
 // load links a vertex from the instructions that follow its label.
@@ -40,7 +42,7 @@ func load(tb testing.TB, body string) *fixture {
 
 func newFixture(tb testing.TB, linked *tileasm.Program, vertex string) *fixture {
 	r := &fixture{tb: tb, program: tile.Prepare(linked)}
-	r.Tile = tile.New(r.program)
+	r.Tile = tile.New(r.program, 0)
 	r.job.Vertices = []tile.Vertex{{Name: vertex, Entry: linked.Entries[vertex], State: stateAddress}}
 	r.job.Unchecked = true
 	for i := range r.job.StackTops {
@@ -71,16 +73,18 @@ func (r *fixture) get(address uint32, count int) []uint32 {
 // run expects success, and returns the issues that the job took.
 func (r *fixture) run() int {
 	r.tb.Helper()
-	cycles, err := r.Run(r.tb.Context(), r.job)
+	result, err := r.Run(r.tb.Context(), r.job)
 	if err != nil {
 		r.tb.Fatal(err)
 	}
-	return int(cycles / tileasm.CyclesPerIssue)
+	r.result = result
+	return int(result.Cycles / tileasm.CyclesPerIssue)
 }
 
 func (r *fixture) fault() *tile.Fault {
 	r.tb.Helper()
-	_, err := r.Run(r.tb.Context(), r.job)
+	result, err := r.Run(r.tb.Context(), r.job)
+	r.result = result
 	fault, ok := errors.AsType[*tile.Fault](err)
 	if !ok {
 		r.tb.Fatalf("got %v, want a fault", err)

@@ -61,6 +61,22 @@ var instructionCases = []string{
 		"m2=16 m3=6 m4=8",
 	"m1=D m2=2 m3=D | stm32 $m2, $m1, $m2; stm32step $m2, $m3+=, $m2; ld32 $m4, $m3, 0; ld32 $m5, $m1, 0 | m4=2 m5=2",
 
+	"m1=D m2=1 | ld128 $a0:3, $m1, 0; ld128 $a4:7, $m1, $mzero, $m2 | a0=0x83828180 a3=0x8f8e8d8c a4=0x93929190 a5=0",
+	"m1=D m2=16 | ld128step $a0:3, $m1, $m2+=, -1; ld128step $a4:7, $m1, $m2+=, $m3 | a0=0x93929190 a5=0x87868584 m2=0",
+	"m1=D m2=D m3=0x10004 | ldd16a32 $a0, $m1++, $m2, $m3@; mov $m4, $m3; setzi $m3, 8; ldd16a64 $a2:3, $m1++, $m2, $m3@; " +
+		"setzi $m3, 2; ldd16b16 $a1, $m1++, $m2, $m3@; sub $m1, $m1, $m2 | " +
+		"a0=0x87868584 m4=0x8180 a2=0x8b8a8988 a3=0x8f8e8d8c a1=0x83828382 m3=0x8584 m1=6",
+	"m1=0xffe00001 m2=2 m3=0xfff55003 | tapack $m4:5, $m1, $m2, $m3 | m4=0x00600001 m5=0x55400002",
+	// The strides are 2, -1 and 3.
+	"m1=D m4=0x3ffc02 | add $m2, $m1, 8; tapack $m2:3, $m1, $m2, $mzero; ld2x64pace $a0:1, $a2:3, $m2:3+=, $m4, 0b1001; " +
+		"ld2x64pace $a4:5, $a6:7, $m2:3+=, $m4, 0b0011; sub $m2, $m2, $m1; sub $m3, $m3, $m1 | " +
+		"a0=0x83828180 a2=0x8b8a8988 a4=0x93929190 a6=0x83828180 m2=40 m3=8",
+	"m1=D a0=5 a1=6 | add $m2, $m1, 8; tapack $m2:3, $m1, $mzero, $m2; ldst64pace $a0:1, $a0:1, $m2:3+=, $mzero, 0b0001; " +
+		"st64pace $a0:1, $m2:3+=, $mzero, 0; ld64 $a2:3, $m1, 1; ld64 $a4:5, $m1, 2 | a0=0x83828180 a2=5 a3=6 a5=0x87868584",
+	"m1=D a0=1.0 a4=5 a5=6 | add $m2, $m1, 8; add $m3, $m1, 16; tapack $m2:3, $m1, $m2, $m3; " +
+		"{ ld2xst64pace $a0:3, $a4:5, $m2:3+=, $mzero, 0; f32v2add $a4:5, $a0:1, $a0:1 }; ld64 $a6:7, $m1, 2 | " +
+		"a0=0x83828180 a3=0x8f8e8d8c a4=2.0 a5=0 a6=5 a7=6",
+
 	"m1=-1 | brz $m15, 1f; trap 0; 1: brnz $m1, 1f; trap 0; 1: brneg $m1, 1f; trap 0; 1: brpos $m15, 1f; trap 0; 1: | m1=-1",
 	"m1=-1 | brz $m1, 1f; brnz $m15, 1f; brneg $m15, 1f; brpos $m1, 1f; setzi $m0, 1; 1: | m0=1",
 	"m1=4 | 1: add $m0, $m0, 1; brnzdec $m1, 1b | m0=5 m1=0",
@@ -247,10 +263,10 @@ func TestVectorComparisons(t *testing.T) {
 func TestEveryInstructionHasACase(t *testing.T) {
 	untested := make(map[string]bool)
 	for op := range tileasm.Ops() {
-		untested[op.Name] = true
+		untested[op.Name] = !op.IsSupervisorOnly() // see supervisor_test.go
 	}
-	maps.DeleteFunc(untested, func(name string, _ bool) bool {
-		return strings.Contains(name, "v2cmp") || strings.Contains(name, "v4cmp") || name == "ldconst" ||
+	maps.DeleteFunc(untested, func(name string, needsCase bool) bool {
+		return !needsCase || strings.Contains(name, "v2cmp") || strings.Contains(name, "v4cmp") || name == "ldconst" ||
 			slices.ContainsFunc(instructionCases, func(test string) bool {
 				return slices.Contains(strings.Fields(strings.ReplaceAll(test, ";", " ")), name)
 			})

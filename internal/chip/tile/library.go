@@ -41,7 +41,7 @@ var mixedRoutines = map[string]func(x, y, z float64, n int) float64{
 var toLong = map[string]func(float64) float64{"lroundf": math.Round, "lrintf": math.RoundToEven}
 
 // mathRoutine applies a math function to a double, or to each lane of floats or halves.
-func mathRoutine(routine *tileasm.Op) action {
+func mathRoutine(routine *tileasm.Op) opDetail {
 	compute, ok := mathFunctions[routine.Operation]
 	if !ok {
 		panic("the interpreter does not implement the runtime routine " + routine.Name)
@@ -53,21 +53,21 @@ func mathRoutine(routine *tileasm.Op) action {
 	count := uint8(max(1, routine.FloatBits*routine.Lanes/32))
 	first := tileasm.Operand{Register: tileasm.A0, Count: count}
 	second := tileasm.Operand{Register: tileasm.A0 + tileasm.Register(count), Count: count}
-	return func(w *worker) *exception {
+	return pureRoutine(setOfOperands(first, second), setOfOperands(first), func(w *worker) *exception {
 		var result uint64
 		for lane := range routine.Lanes {
 			result |= w.round(f, compute(f.lane(w.read(first), lane), f.lane(w.read(second), lane))) << (lane * int(f))
 		}
 		w.write(first, result)
 		return w.commitFlags()
-	}
+	})
 }
 
-func longRoutine(compute func(x, y uint64) uint64) action {
-	return func(w *worker) *exception {
+func longRoutine(compute func(x, y uint64) uint64) opDetail {
+	return pureRoutine(setOfOperands(firstLong, secondLong), setOfOperands(firstLong), func(w *worker) *exception {
 		w.write(firstLong, compute(w.read(firstLong), w.read(secondLong)))
 		return nil
-	}
+	})
 }
 
 func onDoubles(compute func(x, y float64) float64) func(x, y uint64) uint64 {

@@ -1,23 +1,16 @@
 package tile
 
-import (
-	"context"
-
-	"example.com/gctools/tileasm"
-)
-
 // On a chip, the workers take turns of one issue. They can see that only through memory, so it is enough to make
-// their loads and stores in the chip's order. The code of a MultiVertex therefore has a takeTurn op before each issue
-// that may use memory. There the worker joins a queue, and the one that is earliest in the chip's order continues.
+// their loads and stores in the chip's order. The code of a MultiVertex or a supervisor vertex therefore has a takeTurn
+// op before each issue that may use memory. There the worker joins a queue, and the one that is earliest continues.
 
 // queueEntry is a worker's place in that queue. The queue is a ring, whose head is the worker that is running.
 type queueEntry struct {
 	ahead, behind *worker
-	turn          int64 // the tile cycle of the issue that it waits for
-	rejoin        op    // see rejoinQueue
+	turn          int64 // orders the issue that it waits for among those of all workers
 }
 
-func (w *worker) turnAt(clock int64) int64 { return clock*tileasm.CyclesPerIssue + int64(w.id) }
+func (w *worker) turnAt(clock int64) int64 { return clock*contexts + int64(w.id) }
 
 // linkTo puts another worker directly behind this one.
 func (w *worker) linkTo(behind *worker) {
@@ -25,41 +18,66 @@ func (w *worker) linkTo(behind *worker) {
 	behind.ahead = w
 }
 
-// rejoinQueue makes the worker take its turn before it continues. This keeps a loop that never uses memory from
-// holding up the other workers.
-func (w *worker) rejoinQueue() {
-	if w.resume.kind != takeTurn {
-		w.rejoin = op{code: takeTurn, kind: takeTurn, index: w.resume.index, issuesBefore: w.resume.issuesBefore, next: w.resume}
-		w.resume = &w.rejoin
+// waitFor moves the head of the queue to the place for its issue at that clock, and returns the new head.
+func (w *worker) waitFor(clock int64) *worker {
+	w.turn = w.turnAt(clock)
+	if w.turn < w.ahead.turn {
+		return w.waitInMiddle()
+	}
+	return w.behind // w becomes the last in the queue, so the ring is still in order
+}
+
+func (w *worker) waitInMiddle() *worker {
+	head := w.behind
+	if w.turn < head.turn {
+		return w
+	}
+	w.ahead.linkTo(head)
+	w.join(head)
+	return head
+}
+
+// join puts a worker into the queue, at the place for its turn but not before the head.
+func (w *worker) join(head *worker) {
+	place := head.ahead
+	for place != head && place.turn > w.turn {
+		place = place.ahead
+	}
+	w.linkTo(place.behind)
+	place.linkTo(w)
+}
+
+// enqueue adds a worker to the queue, to continue at its clock.
+func (s *scheduler) enqueue(w *worker) {
+	w.turn = w.turnAt(w.clock)
+	if s.head == nil {
+		s.head = w
+		w.linkTo(w)
+		return
+	}
+	w.join(s.head)
+}
+
+// dequeue removes the head of the queue.
+func (s *scheduler) dequeue() {
+	w := s.head
+	s.head = nil
+	if w.behind != w {
+		w.ahead.linkTo(w.behind)
+		s.head = w.behind
 	}
 }
 
-// runMulti runs the next vertex, which is a MultiVertex, to its end. All workers have the same clock.
-func (s *scheduler) runMulti(ctx context.Context) error {
-	for i := range s.workers {
-		w := &s.workers[i]
-		w.start(s.next, s.tile.program.lockstepCode())
-		w.turn = w.turnAt(w.clock)
-		w.linkTo(&s.workers[(i+1)%len(s.workers)])
-	}
-	s.next++
-	w := &s.workers[0]
-	for {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		var exc *exception
-		w, exc = s.runTurn(w)
-		switch {
-		case exc != nil:
-			return w.fault(exc)
-		case w.status == Running:
-			w.rejoinQueue()
-		case w.behind == w:
-			return nil
-		default:
-			w.ahead.linkTo(w.behind)
-			w = w.behind
-		}
+// passTurn decides which worker of the queue runs next, after its head has stopped.
+func (s *scheduler) passTurn(w *worker) {
+	s.head = w
+	switch {
+	case w.status != Running:
+		s.wakeSupervisor(w)
+		s.dequeue()
+	case s.isWaiting(w):
+		s.dequeue()
+	default: // this keeps a loop that never uses memory from holding up the other workers
+		s.head = w.waitFor(w.clock)
 	}
 }

@@ -19,7 +19,16 @@ type Memory struct {
 	// held is the contents from the address heldFrom on. It is one slice, so that a window can cover a whole field.
 	held     []byte
 	heldFrom uint32
+	// stagger is how many bytes are left unused before held. A gang uses the same address on many tiles at once, and
+	// without it those would compete for one place in the host's cache.
+	stagger int
 }
+
+// These are true of the first-level cache of most hosts.
+const (
+	cacheLineBytes = 64
+	cacheWayBytes  = 4 << 10
+)
 
 // NewMemory returns the empty memory of one tile.
 func NewMemory(target tileasm.Target) *Memory {
@@ -44,13 +53,22 @@ func (m *Memory) Read(address uint32, data []byte) error {
 
 // Write copies data to an address, at any alignment.
 func (m *Memory) Write(address uint32, data []byte) error {
-	if err := m.check(address, uint64(len(data))); err != nil || len(data) == 0 {
-		return err
+	place, err := m.View(address, uint32(len(data)))
+	copy(place, data)
+	return err
+}
+
+// View returns bytes of the memory itself. They may move at the next use of an address that has not been used before.
+func (m *Memory) View(address, bytes uint32) ([]byte, error) {
+	if offset := uint64(address - m.heldFrom); offset+uint64(bytes) <= uint64(len(m.held)) {
+		return m.held[offset:][:bytes], nil
 	}
-	span := ipuchip.Span{From: address, To: address + uint32(len(data))}
+	if err := m.check(address, uint64(bytes)); err != nil || bytes == 0 {
+		return nil, err
+	}
+	span := ipuchip.Span{From: address, To: address + bytes}
 	m.hold(span)
-	copy(m.slice(span), data)
-	return nil
+	return m.slice(span), nil
 }
 
 // Populated yields the address and contents of each piece of memory that is not all zeros, by ascending address.
@@ -68,12 +86,21 @@ func (m *Memory) Populated() iter.Seq2[uint32, []byte] {
 	}
 }
 
+func (m *Memory) clone() *Memory {
+	copied := *m
+	copied.held = slices.Clone(m.held)
+	return &copied
+}
+
 func (m *Memory) check(address uint32, bytes uint64) error {
 	if bytes > 0 && (address < m.base || uint64(address)+bytes > uint64(m.end)) {
 		return fmt.Errorf("%d bytes at %#x are outside tile memory (%#x to %#x)", bytes, address, m.base, m.end-1)
 	}
 	return nil
 }
+
+func (m *Memory) contains(address uint32) bool { return address >= m.base && address < m.end }
+func (m *Memory) holds(address uint32) bool    { return address >= m.heldFrom && address < m.heldTo() }
 
 func (m *Memory) heldTo() uint32 { return m.heldFrom + uint32(len(m.held)) }
 
@@ -101,7 +128,7 @@ func (m *Memory) hold(span ipuchip.Span) {
 		spare := (span.To - from) / 8 // so that growing in small steps takes linear time
 		to = min(roundUp(span.To+spare, pageBytes), m.end)
 	}
-	grown := make([]byte, to-from)
+	grown := make([]byte, m.stagger+int(to-from))[m.stagger:]
 	copy(grown[m.heldFrom-from:], m.held)
 	m.held = grown
 	m.heldFrom = from

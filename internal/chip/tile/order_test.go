@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"example.com/gctools/internal/chip/tile"
@@ -97,41 +96,5 @@ func TestAnEndlessLoopDoesNotHoldUpOtherWorkers(t *testing.T) {
 	r.job.Vertices[0].Multi = true
 	if fault := r.fault(); fault.Kind != tile.Trap || fault.Worker != 1 {
 		t.Errorf("got %v", fault)
-	}
-}
-
-// Sequences of these are fused. The data gives them subnormals and NaNs too, which leave a fused case half way.
-var fusedInstructions = []string{
-	"add $m0, $m0, $m1", "add $m1, $m0, 5", "shl $m0, $m1, 3", "and $m1, $m0, 1",
-	"cmpeq $m0, $m1, 0", "cmpult $m1, $m0, $m1", "cmpslt $m0, $m0, 9",
-	"f32add $a0, $a1, $a2", "f32mul $a1, $a0, $a3", "f32v2add $a2:3, $a1:B, $a2:3", "f32v2mul $a0:1, $a0:1, $a2:3",
-	"ld32 $m0, $m4, 1", "ld32step $a1, $m4+=, 2", "ld32 $a2, $m4, $m5, 1", "ld64 $a0:1, $m4, 1", "ld64step $a2:3, $m4+=, 1",
-	"st32 $a0, $m4, 1", "st32step $m1, $m4+=, 2", "st32 $a3, $m4, $m5, 1", "st64 $a0:1, $m4, 2", "st64step $a2:3, $m4+=, 1",
-	"brz $m0, 1f", "brnz $m1, 1f", "brnzdec $m0, 1f", "bri 1f", "1: nop", "1: add $m1, $m1, 1", "1:", "1:", "1:",
-}
-
-func TestFusedInstructionsDoWhatTheyDoAlone(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	values := []uint32{0, 1, 0x3f800000, 0xc0490fdb, 0x00800000, 0x7f000000, 0x7fc00001}
-	for range 300 {
-		lines := []string{"ld32 $m4, $m13, 0; setzi $m5, 8"}
-		data := make([]uint32, 128)
-		for i := range data {
-			data[i] = values[random.IntN(len(values))]
-		}
-		for range 60 {
-			lines = append(lines, fusedInstructions[random.IntN(len(fusedInstructions))])
-		}
-		var outcomes []string
-		for _, separator := range []string{"\n", "\nxor $m9, $m9, $m9\n"} { // xor is never fused
-			r := load(t, strings.Join(lines, separator)+"\n1: exitz $mzero")
-			r.put(stateAddress, dataAddress)
-			r.put(dataAddress, data...)
-			r.run()
-			outcomes = append(outcomes, fmt.Sprint(r.Workers()[0].Registers, r.get(dataAddress, len(data))))
-		}
-		if outcomes[0] != outcomes[1] {
-			t.Fatalf("%s\ngives\n%s\nand unfused\n%s", strings.Join(lines, "\n"), outcomes[0], outcomes[1])
-		}
 	}
 }

@@ -8,22 +8,22 @@ import (
 )
 
 // printRoutines are the functions of stdio.h. The compiler turns the simplest calls of printf into the other two.
-var printRoutines = map[string]action{
-	"printf": printf,
-	"puts": func(w *worker) *exception {
+var printRoutines = map[string]opDetail{
+	"printf": memoryRoutine(setOf(uint8(tileasm.StackPointer)), setOf(0), printf),
+	"puts": memoryRoutine(setOf(0), setOf(0), func(w *worker) *exception {
 		text, exc := w.loadString(w.r[0], noLimit)
 		if exc != nil {
 			return exc
 		}
 		w.r[0] = w.print(text + "\n")
 		return nil
-	},
-	"putchar": func(w *worker) *exception {
+	}),
+	"putchar": memoryRoutine(setOf(0), setOf(0), func(w *worker) *exception {
 		character := byte(w.r[0])
 		w.print(string([]byte{character}))
 		w.r[0] = uint32(character)
 		return nil
-	},
+	}),
 }
 
 // print adds text to the tile's output, and returns its length.
@@ -34,13 +34,6 @@ func (w *worker) print(text string) uint32 {
 	w.tile.output.Add(w.id, text)
 	w.addIssues(issuesPerCharacter * int64(len(text)))
 	return uint32(len(text))
-}
-
-// TakeOutput returns what the workers have printed since the last call, or nil.
-func (t *Tile) TakeOutput() *ipuchip.Output {
-	output := t.output
-	t.output = nil
-	return output
 }
 
 // arguments reads the arguments of a variadic function. All of them, even the named ones, are on the stack from $sp

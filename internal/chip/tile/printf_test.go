@@ -65,7 +65,7 @@ func TestPrintf(t *testing.T) {
 	} {
 		r := loadPrintf(t, test.format, test.args...)
 		r.run()
-		if got := string(r.TakeOutput().Workers[0]); got != test.want {
+		if got := string(r.result.Output.Workers[0]); got != test.want {
 			t.Errorf("%q gives\n%q, want\n%q", test.format, got, test.want)
 		}
 		if got := r.Workers()[0].M[0]; int(got) != len(test.want) {

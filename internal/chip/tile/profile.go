@@ -11,6 +11,7 @@ type Profile struct {
 	runDeltas []int64
 	// extraIssues holds, for each op, the issues that runtime routines took beyond their fixed cost.
 	extraIssues map[int]int64
+	tiles       int64 // how many tiles the current run stands for
 }
 
 // NewProfile returns a profile in which nothing has run.
@@ -43,14 +44,27 @@ func (p *Profile) Counts() []Count {
 	var runs int64
 	for i, detail := range p.program.details {
 		runs += p.runDeltas[i]
-		if detail.helper {
+		if detail.helper || detail.continues {
 			continue
 		}
-		counts[detail.source].Runs = uint64(runs)
-		issues := runs*int64(issuesAt(code, detail.source)) + p.extraIssues[i]
-		counts[detail.source].Cycles = uint64(issues) * tileasm.CyclesPerIssue
+		first, last := issueAround(code, detail.source)
+		for source := first; source <= last; source++ {
+			issues := runs*int64(issuesAt(code, source)) + p.extraIssues[i]
+			counts[source] = Count{Runs: uint64(runs), Cycles: uint64(issues) * tileasm.CyclesPerIssue}
+		}
 	}
 	return counts
+}
+
+// issueAround returns the first and last instruction of the bundle that holds code[i], or i twice.
+func issueAround(code []tileasm.Placed, i int) (first, last int) {
+	switch code[i].Position {
+	case tileasm.First:
+		return i, i + 1
+	case tileasm.Second:
+		return i - 1, i
+	}
+	return i, i
 }
 
 // issuesAt is the cost of code[i], or of the bundle that it opens.
@@ -64,16 +78,23 @@ func issuesAt(code []tileasm.Placed, i int) int {
 	return code[i].Issues()
 }
 
+// countTiles makes each instruction that runs from now on count that many times.
+func (p *Profile) countTiles(tiles int) {
+	if p != nil {
+		p.tiles = int64(tiles)
+	}
+}
+
 // enter records that execution started at an op or jumped to it.
 func (p *Profile) enter(op int) {
 	if p != nil {
-		p.runDeltas[op]++
+		p.runDeltas[op] += p.tiles
 	}
 }
 
 // leave records that execution stopped or jumped away just before an op.
 func (p *Profile) leave(op int) {
 	if p != nil {
-		p.runDeltas[op]--
+		p.runDeltas[op] -= p.tiles
 	}
 }

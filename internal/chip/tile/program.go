@@ -16,8 +16,8 @@ type Program struct {
 	details []opDetail // for each op
 	starts  []int32    // the op at each word of code, or nowhere
 
-	ordinaryCode threadedCode
-	lockstepCode func() threadedCode // for a MultiVertex
+	code       [variants]func() threadedCode
+	readsFlags bool // some instruction gets $FP_STS
 
 	data ipuchip.Span // the program's constants and variables
 	// Copies from linked, for runFast.
@@ -26,20 +26,6 @@ type Program struct {
 
 // noInstruction is the index of the op that stands for every address at which no instruction starts.
 const noInstruction = 0
-
-// opDetail holds the facts about an op that runFast does not need.
-type opDetail struct {
-	source  int    // the index in linked.Code
-	act     action // runs the op when runFast cannot
-	returns bool   // after act, execution continues at the address in $lr
-	helper  bool   // Prepare added the op, and no instruction corresponds to it
-
-	secondHalf bool // it is in the same bundle as the op before it
-	storesPart bool // it is a routine that stores part of a word
-}
-
-// action runs one instruction. If it returns an exception, it has changed nothing.
-type action func(*worker) *exception
 
 // find returns the index of the op at an address, or noInstruction.
 func (p *Program) find(address uint32) int {
@@ -65,8 +51,9 @@ func Prepare(linked *tileasm.Program) *Program {
 		p.ops[repeat].target = p.ops[exit]
 	}
 	p.assignSlots()
-	p.ordinaryCode = p.thread(false)
-	p.lockstepCode = sync.OnceValue(func() threadedCode { return p.thread(true) })
+	for v := range variant(variants) {
+		p.code[v] = sync.OnceValue(func() threadedCode { return p.thread(v) })
+	}
 	return p
 }
 
@@ -88,7 +75,7 @@ func (p *Program) addCode() (repeatExits map[int]int) {
 			repeatEnds = i + 2*int(code[p.details[last].source].Operands[1].Value+1)
 		}
 		if i == repeatEnds {
-			p.add(op{code: repeatEnd, target: p.ops[repeat+1]}, opDetail{source: i, helper: true}, 0)
+			p.add(part{op{code: repeatEnd, target: p.ops[repeat+1]}, opDetail{source: i, helper: true}}, 0)
 			repeatExits[repeat] = len(p.ops)
 		}
 		next := code[i].Address + code[i].Bytes()
@@ -99,61 +86,77 @@ func (p *Program) addCode() (repeatExits map[int]int) {
 	return repeatExits
 }
 
-func (p *Program) add(o op, s opDetail, issues int) {
-	o.kind = o.code
+// part is an op with its details, before it is added to the program.
+type part struct {
+	op
+	opDetail
+}
+
+func (p *Program) add(added part, issues int) {
+	o := added.op
 	o.index = int32(len(p.ops))
 	if o.index > 0 {
 		o.issuesBefore = p.ops[o.index-1].issuesAfter
 	}
 	o.issuesAfter = o.issuesBefore + int32(issues)
 	p.ops = append(p.ops, &o)
-	p.details = append(p.details, s)
+	p.details = append(p.details, added.opDetail)
 }
 
 func (p *Program) addFault(source int, exc *exception) {
-	p.add(op{}, opDetail{source: source, helper: true, act: func(*worker) *exception { return exc }}, 0)
+	p.add(part{opDetail: opDetail{source: source, helper: true, act: func(*worker) *exception { return exc }}}, 0)
 }
 
 // addIssue adds the instruction or bundle at linked.Code[first], and returns the index of its last instruction.
 func (p *Program) addIssue(first int) (last int) {
 	code := p.linked.Code
-	order := []int{first}
-	if code[first].Position == tileasm.First {
-		order = bundleOrder(code, first)
-	}
-	last = slices.Max(order)
-	issues := issuesAt(code, first)
-	for _, i := range order {
+	_, last = issueAround(code, first)
+	var parts, aux []part
+	for i := first; i <= last; i++ {
 		if err := code[i].Unrunnable; err != nil {
 			p.addFault(i, raise(InvalidInstruction, "%v", err))
 			return last
 		}
+		translated := p.translate(&code[i], code[last].Address+code[last].Bytes())
+		for n := range translated {
+			translated[n].source = i
+		}
+		if first < last && code[i].IsAux() {
+			aux = translated
+		} else {
+			parts = translated
+		}
 	}
-	for _, i := range order {
-		o, s := p.translate(&code[i], code[last].Address+code[last].Bytes())
-		s.source = i
-		s.secondHalf = i != order[0]
-		p.add(o, s, issues)
+	if aux != nil {
+		parts = bundle(parts, aux[0])
+	}
+	issues := issuesAt(code, first)
+	for n, next := range parts {
+		next.continues = n > 0
+		p.add(next, issues)
 		issues = 0
 	}
 	return last
 }
 
-// bundleOrder orders the halves of a bundle so that neither sees the other's result. Such an order always exists:
-// the auxiliary half never reads a main register, and no main instruction both reads and writes auxiliary
-// registers.
-func bundleOrder(code []tileasm.Placed, first int) []int {
-	main := first
-	aux := first + 1
-	if code[main].IsAux() {
-		main, aux = aux, main
+// bundle orders the halves of a bundle so that neither sees the other's result. Such an order always exists: the
+// auxiliary half never reads a main register, and a main instruction stores auxiliary registers before it loads any.
+func bundle(main []part, aux part) []part {
+	switch {
+	case aux.isNop():
+		return main
+	case main[0].isNop():
+		return []part{aux}
 	}
-	written, _ := code[main].Writes()
-	if code[main].Op.Class.IsControl() || slices.ContainsFunc(code[aux].Operands, written.Overlaps) {
-		return []int{aux, main}
+	place := slices.IndexFunc(main, func(p part) bool { return p.code.mayJump() || p.writes&aux.reads != 0 })
+	if place < 0 {
+		return append(main, aux)
 	}
-	return []int{main, aux}
+	return slices.Insert(main, place, aux)
 }
+
+// isNop reports whether the op is an addition that drops its result, as nop and fnop are.
+func (p part) isNop() bool { return p.code == addImmediate && p.d == discard }
 
 // resolveBranch turns the label of a branch, jump or call into an op.
 func (p *Program) resolveBranch(i int) {

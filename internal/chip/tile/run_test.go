@@ -153,10 +153,13 @@ func TestFaults(t *testing.T) {
 		{"{ nop; fnop }\nbri . - 4", tile.BadPC, "where no instruction starts"},
 		{"nop\nnop", tile.BadPC, "ran past the end"},
 		{"setzi $m0, 1f; add $m0, $m0, 4; br $m0; 1: exitz $m15\nfrob", tile.InvalidInstruction, "not a known instruction"},
+		{"add $m0, $m13, 8\nld128 $a0:3, $m0, 0", tile.BadAddress, "0x90008, which is not a multiple of 16 in interleaved"},
+		{"setzi $m0, 0x70000\nld128step $a0:3, $m0+=, 1", tile.BadAddress, "`interleaved: true`"},
+		{"tapack $m0:1, $m13, $m13, $m13\nldst64pace $a0:1, $a2:3, $m0:1+=, $m15, 0", tile.BadOperand, "loads and stores one"},
+		{"setzi $m2, 0x3ff\nst64pace $a0:1, $m0:1+=, $m2, 1", tile.BadOperand, "out of its 21 bits"},
+		{"sync 0", tile.InvalidInstruction, "only the supervisor has sync"},
 		{"trap 1", tile.Trap, "breakpoint"},
 		{"call $lr, abort", tile.Trap, "in abort"},
-		{"exitnz $m15", tile.ReturnedFalse, ""},
-		{"exitneg $m15", tile.ReturnedFalse, ""},
 		{"setzi $a0, 7; put $FP_CTL, $a0; ldconst $a0, 1.0e30\nf32mul $a0, $a0, $a0", tile.FloatException, "overflow"},
 		{"brz $m15, _stackoverflow", tile.StackOverflow, "more than its 1024 bytes"},
 		{"mov $sp, $m12; bri 1f\n1: add $sp, $sp, -16; call $lr, 1b", tile.StackOverflow, "at least 1040 bytes"},
@@ -227,8 +230,8 @@ func TestEveryEndlessLoopCanBeCancelled(t *testing.T) {
 		"1: get $m0, $COUNT_L; bri 1b", "1: { rpt 4095, 0; fnop }; { nop; fnop }; bri 1b",
 	} {
 		r := load(t, code)
-		if cycles, err := r.Run(&cancelAfterChecks{Context: t.Context()}, r.job); !errors.Is(err, context.Canceled) || cycles == 0 {
-			t.Errorf("%q ends after %d cycles with %v", code, cycles, err)
+		if result, err := r.Run(&cancelAfterChecks{Context: t.Context()}, r.job); !errors.Is(err, context.Canceled) || result.Cycles == 0 {
+			t.Errorf("%q ends after %d cycles with %v", code, result.Cycles, err)
 		}
 	}
 }
@@ -248,7 +251,7 @@ func TestProfile(t *testing.T) {
 		group.Go(func() {
 			job := r.job
 			job.Profile = tile.NewProfile(r.program)
-			if _, err := tile.New(r.program).Run(t.Context(), job); err != nil {
+			if _, err := tile.New(r.program, 0).Run(t.Context(), job); err != nil {
 				t.Error(err)
 			}
 			mutex.Lock()
@@ -315,7 +318,8 @@ func FuzzRun(f *testing.F) {
 			r := newFixture(t, linked, "V")
 			r.job.MaxCycles = 20_000
 			r.job.Profile = tile.NewProfile(r.program)
-			cycles, err := r.Run(t.Context(), r.job)
+			result, err := r.Run(t.Context(), r.job)
+			cycles := result.Cycles
 			if _, isFault := errors.AsType[*tile.Fault](err); err != nil && !isFault {
 				t.Fatal(err)
 			}

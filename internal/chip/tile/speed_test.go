@@ -20,6 +20,21 @@ const incrementLoop = `
 	brnz $m2, 1b
 	exitz $m15`
 
+const floatLoop = `
+	ld32 $m0, $m13, 0; ld32 $m1, $m13, 1; add $m1, $m1, -1; ldconst $a1, 1.0
+1:	ld32 $a0, $m0, $m15, 0
+	f32add $a0, $a0, $a1
+	st32step $a0, $m15, $m0+=, 1
+	brnzdec $m1, 1b
+	exitz $m15`
+
+const reductionLoop = `
+	ld32 $m0, $m13, 0; ld32 $m1, $m13, 1; add $m1, $m1, -1
+1:	ld32step $a1, $m15, $m0+=, 1
+	f32mul $a1, $a1, $a1
+	{ brnzdec $m1, 1b; f32add $a0, $a0, $a1 }
+	exitz $m15`
+
 // pairLoop applies an instruction to each 64 bits of the data, with 1.0 in every lane of $a2:3.
 func pairLoop(one, instruction string) string {
 	return `
@@ -40,6 +55,8 @@ func BenchmarkRun(b *testing.B) {
 	}{
 		{"increment", incrementLoop, 8192, false},
 		{"profiled", incrementLoop, 8192, true},
+		{"float", floatLoop, 8192, false},
+		{"reduction", reductionLoop, 8192, false},
 		{"tiny", incrementLoop, 1, false},
 		{"add", pairLoop("1.0", "f32v2add $a4:5, $a0:1, $a2:3"), 8192, false},
 		{"mul", pairLoop("1.0", "f32v2mul $a4:5, $a0:1, $a2:3"), 8192, false},

@@ -1,17 +1,15 @@
-// Package tile simulates one IPU tile: its memory, and six workers that run vertices from a linked program.
+// Package tile simulates IPU tiles: their memory, and the workers that run vertices from a linked program.
 //
 // A Program is prepared once and shared. A Tile is used by one goroutine at a time, and different tiles may run at
 // once. What a run does depends on nothing but the program, the memory and the job.
 //
-// An instruction goes through these steps. translate.go decodes it into an op. code.go joins the ops, and fuses common
-// sequences. fast.go runs the common cases, and leaves the rest to the op's action. After a change to fast.go, run go
-// generate.
+// An instruction goes through these steps. translate.go decodes it into ops, and code.go lays them out. fast.go runs the
+// common cases, and leaves the rest to the op's action. A gang runs each op for many tiles at once. A tracker follows
+// undefined values and pointers, and a tracer records each instruction.
 package tile
 
 import (
-	"context"
-	"math"
-	"sync"
+	"errors"
 
 	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/tileasm"
@@ -20,6 +18,7 @@ import (
 // Tile is one tile with a program loaded.
 type Tile struct {
 	*Memory
+	number  int
 	program *Program
 	cycles  uint64 // of all runs so far, for the cycle counter
 	workers [tileasm.Workers]WorkerState
@@ -27,9 +26,10 @@ type Tile struct {
 }
 
 // New returns a tile whose memory holds the program's data and is otherwise zero.
-func New(program *Program) *Tile {
-	t := &Tile{Memory: NewMemory(program.linked.Target), program: program}
-	t.heldFrom = roundDown(program.data.From, pageBytes)         // code is not encoded, so it needs no room
+func New(program *Program, number int) *Tile {
+	t := &Tile{Memory: NewMemory(program.linked.Target), number: number, program: program}
+	t.heldFrom = roundDown(program.data.From, pageBytes) // code is not encoded, so it needs no room
+	t.stagger = number * cacheLineBytes % cacheWayBytes
 	_ = t.Write(program.linked.DataAddress, program.linked.Data) // Link has made sure that it fits
 	return t
 }
@@ -37,205 +37,85 @@ func New(program *Program) *Tile {
 // Workers returns the state in which each worker was left by the last vertex that it ran.
 func (t *Tile) Workers() [tileasm.Workers]WorkerState { return t.workers }
 
-// Vertex is one call of a codelet.
-type Vertex struct {
-	Name  string // for faults and WorkerState only
-	Entry uint32 // from tileasm.Program.Entries
-	State uint32 // the address of its fields
-	Multi bool   // all six workers run it, and no other vertex runs at the same time
-
-	Supervisor bool // the supervisor runs it, and no other vertex runs at the same time
-
-	Regions ipuchip.Regions // the memory that it may use, besides its stack and the program's data
+// showFault leaves a worker in the state that it had at a fault which was noticed only later.
+func (t *Tile) showFault(f *Fault) {
+	if f.Worker != supervisor {
+		t.workers[f.Worker] = WorkerState{Status: Faulted, Kind: f.Kind, Vertex: f.Vertex, PC: f.PC, Registers: f.Registers}
+	}
 }
+
+// Vertex is one call of a codelet.
+type Vertex = ipuchip.Vertex
 
 // Job is one tile's share of a compute set.
 type Job struct {
 	// Vertices start in this order, each on the worker that is free first.
 	Vertices []Vertex
 	// StackTops are multiples of 8. Each needs the program's StackBytes below it and tileasm.ScratchBytes above.
-	StackTops [tileasm.Workers]uint32
+	StackTops          [tileasm.Workers]uint32
+	SupervisorStackTop uint32
 	// MaxCycles stops the job with a CycleLimit fault if it would take longer. Zero means no limit.
 	MaxCycles uint64
 	// Unchecked lets every vertex use all of the tile's memory.
 	Unchecked bool
+	// TrackedIssues is for how many issues, summed over the workers, undefined values and pointers are followed.
+	TrackedIssues int64
+	// Trace says whose instructions are listed in the result.
+	Trace ipuchip.Trace
 	// Profile, if not nil, has this job's counts added to it.
 	Profile *Profile
 }
 
-// turnIssues is roughly how long a worker runs before the one that is furthest behind takes over. The real chip
-// switches worker at every issue. Ordinary vertices can see the difference only if they race on the program's data. The
-// workers of a MultiVertex also switch at takeTurn ops.
-const turnIssues = 1024
-
-// Run runs a job to its end and returns the cycles that its slowest worker took. Starting vertices and the final
-// sync are not counted. If the job stops early, Run returns the cycles so far, and a *Fault or the context's
-// error.
-func (t *Tile) Run(ctx context.Context, job Job) (cycles uint64, err error) {
-	s := schedulers.Get().(*scheduler)
-	s.begin(t, job)
-	err = s.run(ctx)
-	s.settleRunning()
-	cycles = uint64(s.latestClock()) * tileasm.CyclesPerIssue
-	t.cycles += cycles
-	s.end()
-	schedulers.Put(s)
-	return cycles, err
+func (j *Job) stackTop(worker int) uint32 {
+	if worker == supervisor {
+		return j.SupervisorStackTop
+	}
+	return j.StackTops[worker]
 }
 
-// A scheduler holds the six workers during one run, and decides which of them runs next. Schedulers are pooled,
-// because they are too large to keep one for each of thousands of tiles.
-type scheduler struct {
-	tile    *Tile
-	job     Job
-	workers [tileasm.Workers]worker
-	next    int // the first vertex that has not started
+// An Interrupter stops a run by returning an error, as a context does. It is asked about every thousand issues.
+type Interrupter interface{ Err() error }
 
-	maxIssues int64 // from job.MaxCycles
-	deadline  int64 // the clock at which the current turn ends
+// Run runs a job to its end. The result's cycles are those of the slowest worker, without starting vertices and the final
+// sync. If the job stops early, Run returns the result so far, and a *Fault or the interrupter's error.
+func (t *Tile) Run(interrupter Interrupter, job Job) (ipuchip.Result, error) {
+	s := newScheduler(t, job)
+	defer s.release()
+	if job.TrackedIssues > 0 && !job.Unchecked {
+		s.tracker = newTracker(job.Vertices)
+	}
+	if job.Trace.Lines > 0 {
+		s.tracer = &tracer{Trace: job.Trace}
+	}
+	job.Profile.countTiles(1)
+	result, err := s.finish(s.run(interrupter))
+	return result, s.withBlame(interrupter, err)
 }
 
-var schedulers = sync.Pool{New: func() any { return new(scheduler) }}
+// maxReplayIssues limits the run that withBlame repeats, to about a second.
+const maxReplayIssues = 50_000_000
 
-func (s *scheduler) begin(t *Tile, job Job) {
-	s.tile = t
-	s.job = job
-	s.next = 0
-	s.maxIssues = math.MaxInt64
-	if job.MaxCycles > 0 {
-		s.maxIssues = int64(job.MaxCycles / tileasm.CyclesPerIssue)
+// withBlame improves the fault of a bad access that was not tracked, and so does not know where its pointer came from.
+// It runs the job again with tracking, on a copy of the tile. The first run may have changed what the job reads, so the
+// new fault is used only if it is at the same place and has the same registers.
+func (s *scheduler) withBlame(interrupter Interrupter, err error) error {
+	fault, isFault := errors.AsType[*Fault](err)
+	isBadAccess := isFault && (fault.Kind == OutOfBounds || fault.Kind == BadAddress)
+	if !isBadAccess || s.job.Unchecked || s.job.TrackedIssues >= s.issues() || s.issues() > maxReplayIssues {
+		return err
 	}
-	for i := range s.workers {
-		w := &s.workers[i]
-		w.scheduler = s
-		w.tile = t
-		w.profile = job.Profile
-		w.id = i
-		w.stackTop = job.StackTops[i]
-		w.clock = 0
-		w.vertex = -1
-		w.status = Idle
-		w.partialStores = [2]partialStore{}
+	job := s.job
+	job.TrackedIssues = 2 * maxReplayIssues
+	job.MaxCycles = uint64(s.latestClock()+turnIssues) * tileasm.CyclesPerIssue
+	job.Trace = ipuchip.Trace{}
+	job.Profile = nil
+	copied := Tile{Memory: s.tile.clone(), number: s.tile.number, program: s.tile.program}
+	_, replayErr := copied.Run(interrupter, job)
+	again, isFault := errors.AsType[*Fault](replayErr)
+	if isFault && again.Kind == fault.Kind && again.PC == fault.PC && again.Registers.M == fault.Registers.M {
+		fault.Detail = again.Detail
 	}
-}
-
-// end copies the workers' state to the tile, and drops the references to the tile and the job.
-func (s *scheduler) end() {
-	for i := range s.workers {
-		w := &s.workers[i]
-		if w.status == Running {
-			w.profile.leave(w.pc)
-		}
-		if w.vertex >= 0 {
-			s.tile.workers[i] = w.state()
-		}
-		w.tile = nil
-		w.profile = nil
-		w.regions = nil
-		w.closeWindows()
-	}
-	s.tile = nil
-	s.job = Job{}
-}
-
-// settleRunning updates the pc and clock of the workers that were waiting for their turn when the run stopped.
-func (s *scheduler) settleRunning() {
-	for i := range s.workers {
-		if w := &s.workers[i]; w.status == Running {
-			w.settle()
-		}
-	}
-}
-
-func (s *scheduler) latestClock() int64 {
-	var clock int64
-	for i := range s.workers {
-		clock = max(clock, s.workers[i].clock)
-	}
-	return clock
-}
-
-// furthestBehind returns the worker with the lowest clock, or nil. Idle workers count only if the next vertex is
-// an ordinary one.
-func (s *scheduler) furthestBehind() *worker {
-	canStart := s.next < len(s.job.Vertices) && !s.job.Vertices[s.next].Multi
-	var first *worker
-	for i := range s.workers {
-		if w := &s.workers[i]; (canStart || w.status == Running) && (first == nil || w.clock < first.clock) {
-			first = w
-		}
-	}
-	return first
-}
-
-func (s *scheduler) run(ctx context.Context) error {
-	vertices := s.job.Vertices
-	for {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		w := s.furthestBehind()
-		if w == nil {
-			if s.next == len(vertices) {
-				return nil
-			}
-			s.synchronise()
-			if err := s.runMulti(ctx); err != nil {
-				return err
-			}
-			s.synchronise()
-			continue
-		}
-		if w.status != Running {
-			w.start(s.next, s.tile.program.ordinaryCode)
-			s.next++
-		}
-		if _, exc := s.runTurn(w); exc != nil {
-			return w.fault(exc)
-		}
-	}
-}
-
-// runTurn runs a worker until its vertex ends or faults, or for about turnIssues. It returns the worker that has
-// stopped, which in a MultiVertex may be a different one.
-func (s *scheduler) runTurn(w *worker) (*worker, *exception) {
-	w.settle()
-	// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
-	s.deadline = min(w.clock+turnIssues-1, s.maxIssues) + 1
-	for {
-		var needsSlowPath bool
-		w, needsSlowPath = runFast(w)
-		w.settle()
-		if !needsSlowPath || s.mustWait(w) {
-			break
-		}
-		returns := s.tile.program.details[w.pc].returns
-		if exc := w.runSlow(); exc != nil {
-			return w, exc
-		}
-		// Like runFast, it ends the turn only after a jump, and so never between a takeTurn op and its access.
-		if w.status != Running || returns && w.clock >= s.deadline {
-			break
-		}
-	}
-	if w.clock > s.maxIssues {
-		return w, &exception{CycleLimit, "still running when its cycles were used up"}
-	}
-	return w, nil
-}
-
-// mustWait reports whether an ordinary vertex has to let other workers catch up before its next op. Stores of parts of
-// words run in the chip's order, so that checkPartialStores needs only the latest ones.
-func (s *scheduler) mustWait(w *worker) bool {
-	return s.tile.program.details[w.pc].storesPart && !s.job.Vertices[w.vertex].Multi && s.furthestBehind() != w
-}
-
-// synchronise advances every worker to the latest clock.
-func (s *scheduler) synchronise() {
-	clock := s.latestClock()
-	for i := range s.workers {
-		s.workers[i].clock = clock
-	}
+	return fault
 }
 
 // Status is what a worker is doing.
@@ -243,7 +123,7 @@ type Status uint8
 
 const (
 	Idle    Status = iota // it has run nothing since the program was loaded
-	Done                  // its last vertex returned true
+	Done                  // its last vertex ran to its end
 	Running               // it was part of the way through a vertex when the run stopped
 	Faulted
 )

@@ -25,28 +25,54 @@ var opcodes = map[string]opcode{
 	"f32min": minMaxFloat, "f32max": minMaxFloat, "f32v2min": minMaxFloats, "f32v2max": minMaxFloats,
 }
 
-// translate returns the op for an instruction. next is the address after it, or after its bundle.
-func (p *Program) translate(in *tileasm.Placed, next uint32) (op, opDetail) {
-	o := op{code: opcodes[strings.TrimSuffix(in.Op.Name, "step")], d: discard, e: discard, x: zero, y: zero, z: zero}
+// translate returns the ops of an instruction. next is the address after it, or after its bundle.
+func (p *Program) translate(in *tileasm.Placed, next uint32) []part {
+	if parts := translateCompound(in, p.linked.Target); parts != nil {
+		return parts
+	}
+	o := newOp(opcodes[strings.TrimSuffix(in.Op.Name, "step")])
 	if result, _ := in.Writes(); result.IsRegister() {
 		o.d, o.e = destinations(result)
 	}
-	var act action
 	switch in.Op.Class {
 	case tileasm.Native:
-		return op{}, opDetail{act: routineAction(in.Op), returns: true, storesPart: in.Op.AccessBits > 0}
+		return []part{translateRoutine(in.Op)}
 	case tileasm.Load, tileasm.Store:
-		translateAccess(&o, in)
+		return []part{translateAccess(o, in)}
 	case tileasm.Float, tileasm.Convert:
-		act = translateFloat(&o, in)
+		return []part{translateFloat(o, in)}
+	case tileasm.Exit:
+		return []part{translateExit(in)}
+	case tileasm.System:
+		return []part{p.translateSystem(in)}
+	case tileasm.Other:
+		return []part{translateInteger(o, in)}
+	}
+	return []part{p.translateControl(o, in, next)}
+}
+
+// newOp returns an op that reads and writes nothing yet.
+func newOp(code opcode) op {
+	return op{
+		code: code, d: discard, e: discard, x: zero, y: zero, z: zero, w: zero, stepped: discard, strideRegister: zero,
+	}
+}
+
+func (p *Program) translateControl(o op, in *tileasm.Placed, next uint32) part {
+	var act action
+	switch in.Op.Class {
 	case tileasm.Branch:
 		o.x = source(in.Operands[0])
-	case tileasm.Jump:
 	case tileasm.Call:
 		o.imm = next
 	case tileasm.Indirect:
 		o.x = source(in.Operands[0])
-		act = func(w *worker) *exception { return badJump(w.r[o.x]) }
+		act = func(w *worker) *exception {
+			if w.endsSupervisorVertex(w.r[o.x]) {
+				return nil
+			}
+			return badJump(w.r[o.x])
+		}
 	case tileasm.Repeat:
 		o.x = source(in.Operands[0])
 		o.imm = in.Operands[0].Value
@@ -54,45 +80,13 @@ func (p *Program) translate(in *tileasm.Placed, next uint32) (op, opDetail) {
 			return raise(BadOperand, "the largest rpt count is %d on %s, not %d",
 				p.maxRepeat, p.linked.Target.Name, w.r[o.x])
 		}
-	case tileasm.Exit:
-		act = exitAction(in)
-	case tileasm.System:
-		act = systemAction(in)
-	case tileasm.Other:
-		act = translateInteger(&o, in)
 	}
-	return o, opDetail{act: act}
+	return part{o, opDetail{act: act, reads: setOf(o.x), writes: setOf(o.d), effect: controls}}
 }
 
-func source(operand tileasm.Operand) uint8 {
-	if !operand.IsRegister() {
-		return zero
-	}
-	return uint8(operand.Register)
-}
-
-// sources returns the registers that hold an operand's low and high words.
-func sources(operand tileasm.Operand) (low, high uint8) {
-	low = source(operand)
-	switch {
-	case operand.Count > 1:
-		return low, low + 1
-	case operand.Broadcast != tileasm.NoBroadcast:
-		return low, low
-	}
-	return low, zero
-}
-
-// destinations returns the registers that take an operand's low and high words.
-func destinations(operand tileasm.Operand) (low, high uint8) {
-	low = uint8(operand.Register)
-	switch {
-	case operand.Register.DropsWrites():
-		return discard, discard
-	case operand.Count > 1:
-		return low, low + 1
-	}
-	return low, discard
+// computing returns the part for an op that computes from x, y, z and w.
+func computing(o op, act action) part {
+	return part{o, opDetail{act: act, reads: setOf(o.x, o.y, o.z, o.w), writes: setOf(o.d, o.e), effect: computes}}
 }
 
 // orderings says when a comparison is true: bit 0 stands for less, bit 1 for equal and bit 2 for greater.
@@ -100,9 +94,9 @@ var orderings = map[string]uint32{
 	"f32cmplt": 0b001, "f32cmpeq": 0b010, "f32cmple": 0b011, "f32cmpgt": 0b100, "f32cmpne": 0b101, "f32cmpge": 0b110,
 }
 
-func translateFloat(o *op, in *tileasm.Placed) action {
-	if act := accumulatorAction(in); act != nil {
-		return act
+func translateFloat(o op, in *tileasm.Placed) part {
+	if detail, ok := translateAccumulation(in); ok {
+		return part{opDetail: detail}
 	}
 	o.imm = orderings[in.Op.Name]
 	if o.imm != 0 {
@@ -113,9 +107,9 @@ func translateFloat(o *op, in *tileasm.Placed) action {
 	return translateFunction(o, in, floatFunction(in))
 }
 
-// translateFunction makes runFast call f, unless the op has its own case there. It returns the action for the
-// values that runFast cannot handle. An instruction with one source passes it twice.
-func translateFunction(o *op, in *tileasm.Placed, f function) action {
+// translateFunction makes runFast call f, unless the op has its own case there. The action is for the values that
+// runFast cannot handle. An instruction with one source passes it twice.
+func translateFunction(o op, in *tileasm.Placed, f function) part {
 	x := in.Operands[1]
 	y := in.Operands[len(in.Operands)-1]
 	if x.Count == 4 { // a quad is read as two pairs
@@ -127,12 +121,12 @@ func translateFunction(o *op, in *tileasm.Placed, f function) action {
 	if o.code == slow {
 		o.code = compute
 	}
-	return func(w *worker) *exception {
+	return computing(o, func(w *worker) *exception {
 		return w.finish(in.Operands[0], f(&w.floatUnit, w.read(x), w.read(y)))
-	}
+	})
 }
 
-func translateAccess(o *op, in *tileasm.Placed) {
+func translateAccess(o op, in *tileasm.Placed) part {
 	operands := in.Operands
 	offset := operands[len(operands)-1]
 	o.bytes = uint8(in.Op.AccessBits / 8)
@@ -143,10 +137,8 @@ func translateAccess(o *op, in *tileasm.Placed) {
 	if in.Op.Class == tileasm.Store {
 		o.d, o.e = sources(operands[0])
 	}
-	o.w = o.y
-	o.stepped = discard
-	o.strideRegister = zero
 	if _, stepped := in.Writes(); stepped.IsRegister() {
+		o.w = o.y
 		o.stepped, _ = destinations(stepped)
 		o.strideRegister = source(offset)
 		o.stride = offset.Value * uint32(o.bytes)
@@ -154,6 +146,11 @@ func translateAccess(o *op, in *tileasm.Placed) {
 		o.z = source(offset)
 		o.imm = offset.Value * uint32(o.bytes)
 	}
+	return accessing(o)
+}
+
+// accessing returns the part for a load or store, in the fastest form that its operands allow.
+func accessing(o op) part {
 	if o.x == zero {
 		o.x, o.y = o.y, o.x
 	}
@@ -166,9 +163,17 @@ func translateAccess(o *op, in *tileasm.Placed) {
 	case o.stepped != discard:
 		o.code += indexedForm
 	}
+	detail := opDetail{addresses: setOf(o.x, o.y, o.z, o.strideRegister), writes: setOf(o.stepped), effect: accesses}
+	detail.reads = detail.addresses
+	if o.code.isStore() {
+		detail.reads |= setOf(o.d, o.e)
+	} else {
+		detail.writes |= setOf(o.d, o.e)
+	}
+	return part{o, detail}
 }
 
-func translateInteger(o *op, in *tileasm.Placed) action {
+func translateInteger(o op, in *tileasm.Placed) part {
 	if o.code == slow {
 		return translateFunction(o, in, broadcastHalf(in.Operands[1].Broadcast, bitFunction(in.Op.Name)))
 	}
@@ -182,8 +187,9 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 		o.imm += operands[2].Value
 	}
 	switch {
-	case len(operands) == 0:
-	case operands[0].Count == 2:
+	case o.code == moveIf:
+		return conditionalMove(o)
+	case len(operands) > 0 && operands[0].Count == 2:
 		o.code = move64
 		if len(operands) == 1 {
 			o.x = uint8(tileasm.AZeros)
@@ -191,14 +197,35 @@ func translateInteger(o *op, in *tileasm.Placed) action {
 		o.w = o.x + 1
 	case o.code == sub && !operands[1].IsRegister():
 		o.code = subFrom
+		o.x, o.y = o.y, o.x
 	case in.StackGrowth() > 0:
 		o.code = growStack
 		o.imm = -in.StackGrowth()
-		return growStackAction(*o)
+		return part{o, opDetail{act: growStackAction(o), reads: setOf(o.x), writes: setOf(o.d), effect: controls}}
 	case o.code == add && o.y == zero:
 		o.code = addImmediate
 	}
-	return nil
+	return integer(o)
+}
+
+// integer returns the part for an op that has a laneLoop. Its action runs that loop on one lane.
+func integer(o op) part {
+	loop := laneLoops[o.code]
+	return computing(o, func(w *worker) *exception {
+		loop(w.r[o.d:][:1], w.r[o.x:], w.r[o.y:], o.imm)
+		loop(w.r[o.e:][:1], w.r[o.w:], w.r[o.z:], o.imm)
+		return nil
+	})
+}
+
+func conditionalMove(o op) part {
+	o.z = o.d // it may keep its old value
+	return computing(o, func(w *worker) *exception {
+		if w.r[o.x] != 0 {
+			w.r[o.d] = w.r[o.y]
+		}
+		return nil
+	})
 }
 
 // growStackAction runs when the new stack pointer would be outside the worker's stack. If the old one was inside,
@@ -212,58 +239,4 @@ func growStackAction(o op) action {
 		w.r[o.d] = w.r[o.x] + o.imm
 		return nil
 	}
-}
-
-func exitAction(in *tileasm.Placed) action {
-	succeeds := map[string]func(int32) bool{
-		"exitz":   func(n int32) bool { return n == 0 },
-		"exitnz":  func(n int32) bool { return n != 0 },
-		"exitneg": func(n int32) bool { return n < 0 },
-		"exitpos": func(n int32) bool { return n >= 0 },
-	}[in.Op.Name]
-	register := in.Operands[0].Register
-	return func(w *worker) *exception {
-		if !succeeds(int32(w.r[register])) {
-			return raise(ReturnedFalse, "the vertex reported failure")
-		}
-		w.status = Done
-		return nil
-	}
-}
-
-func systemAction(in *tileasm.Placed) action {
-	first := in.Operands[0]
-	last := in.Operands[len(in.Operands)-1]
-	return func(w *worker) *exception {
-		switch {
-		case in.Op.Name == "trap":
-			return raise(Trap, "a breakpoint, failed assertion or unreachable code")
-		case in.Op.Name == "put":
-			w.putCSR(first.Value, w.r[last.Register])
-		case in.IsAux():
-			w.write(first, uint64(w.floatCSR(last.Value)))
-		default:
-			w.write(first, w.mainCSR(last.Value, in.Address))
-		}
-		return nil
-	}
-}
-
-func (w *worker) mainCSR(number, pc uint32) uint64 {
-	cycles := w.tile.cycles + uint64(w.clock)*tileasm.CyclesPerIssue
-	switch number {
-	case tileasm.CSRPC:
-		return uint64(pc)
-	case tileasm.CSRWorkerStatus:
-		return uint64(w.id)
-	case tileasm.CSRVertexBase:
-		return uint64(w.r[tileasm.VertexBase])
-	case tileasm.CSRWorkerBase:
-		return uint64(w.stackTop)
-	case tileasm.CSRCountLow:
-		return cycles
-	case tileasm.CSRCountHigh:
-		return cycles >> 32
-	}
-	return uint64(w.repeat)
 }

@@ -48,7 +48,7 @@ func (p *Program) assignSlots() {
 		return firstFreePair + taken%freePairs
 	}
 	for _, o := range p.ops {
-		if o.kind.isAccess() {
+		if o.code.isAccess() {
 			pair, known := pairs[o.x]
 			switch register := tileasm.Register(o.x); {
 			case register == tileasm.StackPointer || register == tileasm.WorkerBase:
@@ -61,12 +61,12 @@ func (p *Program) assignSlots() {
 				pair = takePair()
 				pairs[o.x] = pair
 			}
-			o.slot = uint8(2*pair) + uint8(bit(o.kind.isStore()))
+			o.slot = uint8(2*pair) + uint8(bit(o.code.isStore()))
 		}
 		switch {
-		case o.kind == slow || o.kind.mayJump():
+		case o.code == slow || o.code.mayJump():
 			clear(pairs)
-		case !o.kind.isStore():
+		case !o.code.isStore():
 			delete(pairs, o.d)
 		}
 	}
@@ -82,6 +82,14 @@ func (w *windows) openWindow(o *op, span ipuchip.Span) {
 	} else {
 		w.words[o.slot] = newWindow(span, 4)
 	}
+}
+
+// inWindow reports whether an op's window holds its access.
+func (w *windows) inWindow(o *op, address uint32) bool {
+	if o.bytes == 8 {
+		return w.doubleWords[o.slot].holds(address, 3)
+	}
+	return w.words[o.slot].holds(address&^(4-uint32(o.bytes)), 2)
 }
 
 func newWindow(span ipuchip.Span, unitBytes uint32) window {

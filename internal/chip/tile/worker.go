@@ -5,64 +5,106 @@ import (
 	"example.com/gctools/tileasm"
 )
 
-// These are indexes into worker.r.
 const (
-	zero    = uint8(tileasm.MZero)
-	a0      = uint8(tileasm.A0)
-	discard = 32 // receives the writes to registers that ignore writes, such as $mzero
+	// supervisor is the id of the supervisor, which is run like a seventh worker.
+	supervisor = ipuchip.Supervisor
+	contexts   = tileasm.Workers + 1
 )
 
-// registerSlots makes any uint8, and the register after it, a valid index. That avoids bounds checks.
-const registerSlots = 256 + 1
-
-// worker is one of a tile's six threads.
+// worker is one of a tile's threads.
 type worker struct {
 	r [registerSlots]uint32 // the registers
+	progress
 
+	scheduler *scheduler
+	tile      *Tile
+	profile   *Profile
+	id        int
+	stackTop  uint32
+	windows
+}
+
+// progress is all that a run changes in a worker, apart from its registers and windows.
+type progress struct {
 	// runFast keeps its place in resume and origin. Everything else uses pc and clock; see settle and resumeAtPC.
 	resume *op
 	origin int64 // the clock, less the issuesBefore of the op that the worker is at
 	pc     int   // the index of the next op
 	clock  int64 // issues since the job began
 
-	repeat uint32 // the remaining iterations of the current rpt
+	repeat  uint32      // the remaining iterations of the current rpt
+	watched registerSet // a watch op stops runFast before an op that touches any of these
+	jumps   jumpLog
 	queueEntry
 	floatUnit
 
-	scheduler *scheduler
-	tile      *Tile
-	code      threadedCode
-	profile   *Profile
-	id        int
-	stackTop  uint32
-	vertex    int // its index in the job, or -1
-	regions   *ipuchip.Regions
-	status    Status
-	kind      FaultKind
+	code   threadedCode
+	vertex int // its index in the job, or -1
+	status Status
+	kind   FaultKind
 
 	actionStart   int64           // the clock before the op that runSlow is running
 	partialStores [2]partialStore // the latest ones at the start and at the end of a store
-	windows
 }
 
 // start begins the job's vertex with the given index.
-func (w *worker) start(index int, code threadedCode) {
+func (w *worker) start(index int) {
 	vertex := &w.scheduler.job.Vertices[index]
-	clear(w.r[:discard])
-	w.r[tileasm.WorkerBase] = w.stackTop
-	w.r[tileasm.VertexBase] = vertex.State
-	w.repeat = 0
+	w.reset(index)
+	if w.id == supervisor {
+		w.r[0] = vertex.State
+		w.r[tileasm.LinkRegister] = supervisorReturn
+		w.r[tileasm.StackPointer] = w.stackTop
+	} else {
+		w.r[tileasm.VertexBase] = vertex.State
+	}
+	w.enter(w.tile.program.find(vertex.Entry))
+}
+
+// reset drops what the worker holds from earlier vertices.
+func (w *worker) reset(vertex int) {
+	w.scheduler.tracer.complete(w)
+	clear(w.saved()[:])
+	if w.id != supervisor {
+		w.r[tileasm.WorkerBase] = w.stackTop
+	}
 	w.floatUnit = floatUnit{}
-	w.code = code
-	w.vertex = index
-	w.regions = &vertex.Regions
+	w.vertex = vertex
 	w.closeWindows()
+	w.watched = w.scheduler.alwaysWatched()
+	w.scheduler.tracker.reset(w)
+}
+
+// enter makes the worker run from an op on.
+func (w *worker) enter(pc int) {
+	w.repeat = 0
 	w.status = Running
 	w.kind = ""
-	w.pc = w.tile.program.find(vertex.Entry)
-	w.profile.enter(w.pc)
+	w.pc = pc
+	w.jumps.add(noInstruction, int32(pc))
+	w.profile.enter(pc)
+	w.chooseCode()
+}
+
+// chooseCode puts the worker at its pc, in the variant of the code that its vertex and its watchers need.
+func (w *worker) chooseCode() {
+	var v variant
+	if isExclusive(w.currentVertex()) {
+		v |= inLockstep
+	}
+	if w.watched != 0 {
+		v |= watchable
+	}
+	if w.id == supervisor {
+		v |= supervising
+	}
+	w.code = w.tile.program.code[v]()
 	w.resumeAtPC()
 }
+
+func (w *worker) currentVertex() *Vertex    { return &w.scheduler.job.Vertices[w.vertex] }
+func (w *worker) regions() *ipuchip.Regions { return &w.currentVertex().Regions }
+func (w *worker) detail() *opDetail         { return &w.tile.program.details[w.pc] }
 
 // settle sets pc and clock from where runFast left the worker.
 func (w *worker) settle() {
@@ -79,12 +121,15 @@ func (w *worker) resumeAtPC() {
 // runSlow handles the op at which runFast stopped.
 func (w *worker) runSlow() *exception {
 	o := w.resume
-	if o.kind.isAccess() {
+	if o.code == wrongThread {
+		return misplaced(w.currentInstruction(), w.id == supervisor)
+	}
+	if o.code.isAccess() {
 		if done, exc := w.moveWindow(o); !done || exc != nil {
 			return exc
 		}
 	}
-	detail := &w.tile.program.details[w.pc]
+	detail := w.detail()
 	w.actionStart = w.clock
 	w.clock += int64(o.issuesAfter - o.issuesBefore)
 	if detail.act != nil {
@@ -107,10 +152,15 @@ func (w *worker) runSlow() *exception {
 }
 
 func (w *worker) jumpTo(address uint32) *exception {
+	if w.endsSupervisorVertex(address) {
+		w.profile.leave(w.pc + 1)
+		return nil
+	}
 	target := w.tile.program.find(address)
 	if target == noInstruction {
 		return badJump(address)
 	}
+	w.jumps.add(int32(w.pc), int32(target))
 	w.profile.leave(w.pc + 1)
 	w.profile.enter(target)
 	w.pc = target
@@ -121,58 +171,52 @@ func badJump(address uint32) *exception {
 	return raise(BadPC, "a jump to %#x, where no instruction starts", address)
 }
 
-func (w *worker) pair(low, high uint8) uint64 { return join(w.r[low], w.r[high]) }
-
-func (w *worker) float(register uint8) float64 { return singleFormat.lane(uint64(w.r[register]), 0) }
-
-// read returns the value of a register or a pair.
-func (w *worker) read(operand tileasm.Operand) uint64 { return w.pair(sources(operand)) }
-
-func (w *worker) write(operand tileasm.Operand, value uint64) {
-	low, high := destinations(operand)
-	w.r[low] = uint32(value)
-	w.r[high] = uint32(value >> 32)
-}
-
 // currentInstruction returns the instruction at the worker's pc, or nil. Inside a runtime routine it returns the
 // call.
 func (w *worker) currentInstruction() *tileasm.Placed {
 	if w.pc == noInstruction {
 		return nil
 	}
-	program := w.tile.program
-	code := program.linked.Code
-	in := &code[program.details[w.pc].source]
+	linked := w.tile.program.linked
+	in := &linked.Code[w.detail().source]
 	if in.Op.Class == tileasm.Native {
 		for _, back := range []uint32{4, 8} { // the call may be half of a bundle
-			if i, ok := program.linked.Index(w.r[tileasm.LinkRegister] - back); ok && code[i].Op.Class.IsControl() {
-				return &code[i]
+			if i, ok := linked.Index(w.r[tileasm.LinkRegister] - back); ok && linked.Code[i].Op.Class.IsControl() {
+				return &linked.Code[i]
 			}
 		}
 	}
 	return in
 }
 
-func (w *worker) state() WorkerState {
-	vertex := w.scheduler.job.Vertices[w.vertex].Name
-	state := WorkerState{Status: w.status, Kind: w.kind, Vertex: vertex}
+func (w *worker) saveState(state *WorkerState) {
+	state.Status = w.status
+	state.Kind = w.kind
+	state.Vertex = w.currentVertex().Name
 	state.M = [16]uint32(w.r[:])
 	state.A = [8]uint32(w.r[a0:])
+	state.PC = 0
 	if in := w.currentInstruction(); in != nil {
 		state.PC = in.Address
 	}
-	return state
 }
 
+// fault stops the worker.
 func (w *worker) fault(exc *exception) *Fault {
 	if w.status == Running {
 		w.profile.leave(w.pc)
 	}
 	w.status = Faulted
 	w.kind = exc.kind
-	state := w.state()
+	return w.describe(exc)
+}
+
+// describe returns the fault for an exception at the worker's pc.
+func (w *worker) describe(exc *exception) *Fault {
+	var state WorkerState
+	w.saveState(&state)
 	return &Fault{
-		Kind: exc.kind, Detail: exc.detail, Worker: w.id, Vertex: state.Vertex,
-		PC: state.PC, At: w.currentInstruction(), Registers: state.Registers,
+		Kind: exc.kind, Detail: exc.detail, Origins: exc.origins, Worker: w.id, Vertex: state.Vertex,
+		PC: state.PC, At: w.currentInstruction(), Recent: w.recentInstructions(), Registers: state.Registers,
 	}
 }

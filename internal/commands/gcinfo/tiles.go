@@ -215,7 +215,7 @@ func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
 		}
 		for _, id := range contexts {
 			if id == supervisor {
-				fmt.Fprintf(out, "tile %d SU: N/A (the simulator has no supervisor)\n", tile)
+				fmt.Fprintf(out, "tile %d SU: N/A (the simulator does not keep the supervisor's state)\n", tile)
 			} else {
 				printWorker(out, tile, id, workers[id], only)
 			}

@@ -53,10 +53,15 @@ func runFlags() []urfave.Flag {
 		cli.DurationFlag("wait", 0, "keep trying for up to this `DURATION` while the devices are busy"),
 		repeatable("program", "", "run the programs with these `NAMES` instead of those under run:"),
 		&urfave.Int64Flag{Name: "max-cycles", Usage: "stop after `N` cycles, and show where it stopped", DefaultText: "no limit"},
-		&urfave.BoolFlag{Name: "unchecked", Usage: "turn the memory checks off: let a vertex use all of its tile's memory"},
+		&urfave.BoolFlag{Name: "unchecked", Usage: "turn the checks off: let a vertex use any memory, and undefined values"},
+		&urfave.BoolFlag{Name: "check-all", Usage: "look for undefined values in every run of every vertex, which is slow"},
 		repeatable("in", streams, "feed `NAME=FILE`: .npy, raw little-endian, or - for stdin"),
 		repeatable("fill", streams, "feed `NAME=VALUE` to every element"),
 		repeatable("out", streams, "write `NAME=FILE`: .npy, raw for other names, or - to print"),
+		&urfave.StringFlag{
+			Name: "trace", Category: reports,
+			Usage: "print each instruction that `TILE[:WORKER]` runs, and what it changes",
+		},
 		&urfave.BoolFlag{Name: "summary", Category: reports, Usage: "print where the cycles and the memory went"},
 		&urfave.StringFlag{
 			Name: "profile", Category: reports, TakesFile: true,
@@ -96,6 +101,9 @@ func checkFlagValues(c *urfave.Context) error {
 		if err := checkOutputFlag(c, flag); err != nil {
 			return err
 		}
+	}
+	if c.Bool("unchecked") && c.Bool("check-all") {
+		return cli.ExitUsage.Errorf("give only one of --unchecked and --check-all")
 	}
 	if err := engine.CheckLogging(); err != nil {
 		return cli.ExitUsage.Errorf("%w", err)

@@ -180,6 +180,7 @@ func (in *input) useRemainder(source *bufio.Reader, limit int64) (size string, e
 			in.data = io.NewSectionReader(in.file, position, rest)
 			return fmt.Sprint(rest), nil
 		}
+		in.spool.Reserve(rest)
 	}
 	copied, err := io.Copy(&in.spool, io.LimitReader(source, limit+1))
 	in.data = in.spool.Reader()

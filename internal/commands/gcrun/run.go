@@ -25,9 +25,11 @@ type job struct {
 	executable *engine.Executable
 	programs   []string
 	streams    streams
+	trace      *engine.Trace
 
-	cycles  int64
-	profile *profile.Profile // once it has run, if one was asked for
+	cycles       int64
+	falseReturns []engine.FalseReturns
+	profile      *profile.Profile // once it has run, if one was asked for
 }
 
 func run(c *urfave.Context) error {
@@ -138,6 +140,10 @@ func (j *job) prepare(c *urfave.Context, path string) error {
 	if err != nil {
 		return cli.ExitUsage.Errorf("--program: %w", err)
 	}
+	j.trace, err = traceFlag(c, j.executable)
+	if err != nil {
+		return err
+	}
 	if dir := c.String("profile"); dir != "" { // before the outputs, which may be in this folder
 		if err := makeFolder(dir); err != nil {
 			return err
@@ -153,6 +159,12 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 		MaxCycles: c.Int64("max-cycles"),
 		Profile:   c.Bool("summary") || c.IsSet("profile"),
 		Unchecked: c.Bool("unchecked"),
+		CheckAll:  c.Bool("check-all"),
+		Trace:     j.trace,
+		Warn: func(warning string) {
+			stopProgress()
+			cli.Note(c, "warning: %s", warning)
+		},
 		Print: func(line string) {
 			stopProgress() // the bar would overwrite the line
 			fmt.Fprintln(c.App.ErrWriter, line)
@@ -182,6 +194,7 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 	stopProgress()
 
 	j.cycles = e.Cycles()
+	j.falseReturns = e.FalseReturns()
 	if options.Profile { // even if the run failed, because the profile may show why
 		var profileErr error
 		j.profile, profileErr = profile.New(e, attaching)
@@ -197,7 +210,7 @@ func advise(err error, lease *devicemgr.Lease) (advice string) {
 	case errors.Is(err, engine.ErrCycleLimit):
 		advice = "\nIf the program should take that long, raise --max-cycles."
 	case isFault && fault.OnChip.FailedCheck:
-		advice = "\nA chip would not notice this. To run without the memory checks, add --unchecked."
+		advice = "\nA chip would not notice this. To run without the checks, add --unchecked."
 	case isFault && fault.OnChip.OutOfStack:
 		advice = "\nIf the code needs that much, raise `stack: BYTES` in the program file."
 	}
@@ -209,7 +222,10 @@ func advise(err error, lease *devicemgr.Lease) (advice string) {
 }
 
 func (j *job) report(c *urfave.Context) error {
-	if j.profile == nil {
+	if j.profile == nil { // the summary would have these lines
+		for _, returns := range j.falseReturns {
+			cli.Note(c, "%v", returns)
+		}
 		return nil
 	}
 	if dir := c.String("profile"); dir != "" {
