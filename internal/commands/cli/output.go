@@ -46,7 +46,7 @@ func moveToUTC(v reflect.Value) {
 // a full disk, so write need not.
 func PrintTable(w io.Writer, write func(io.Writer)) error {
 	buffered := bufio.NewWriter(w)
-	table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(buffered, 0, 0, columnGap, ' ', 0)
 	write(table)
 	_ = table.Flush() // the buffer remembers its error
 	return buffered.Flush()

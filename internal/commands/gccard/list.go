@@ -170,7 +170,7 @@ func printTable(c *urfave.Context, rows []row, withPartitions bool) error {
 	if withPartitions {
 		header = "PARTITION\t" + header
 	}
-	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
+	return cli.PrintFitted(c, []string{"SERIAL", "RECENT"}, func(w io.Writer) {
 		cli.PrintHeader(c, w, header)
 		for _, r := range rows {
 			id := "-"

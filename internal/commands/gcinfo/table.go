@@ -56,7 +56,7 @@ func printTable(r *request) error {
 		}
 		return cell + "\t"
 	}
-	return cli.PrintTable(r.out, func(w io.Writer) {
+	return cli.PrintFitted(r.Context, []string{"SERIAL", "LINK", "BOARD", "CLOCK"}, func(w io.Writer) {
 		cli.PrintHeader(r.Context, w, doctor.Heading(snapshot)+"\n\n"+partitionColumn(snapshot, "PARTITION")+
 			"ID\tADDRESS\tBOARD\tSERIAL\tLINK\tTEMP\tPOWER\tCLOCK\tUTIL\t"+errorColumn("PCIE ERRORS")+"HEALTH\tUSE")
 		for i := range devices {

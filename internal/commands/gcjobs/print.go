@@ -34,7 +34,8 @@ func printJobs(c *urfave.Context, jobs *jobreport.Listing, gaps []telemetry.Gap)
 		_, err := fmt.Fprintf(c.App.Writer, "No jobs%s.\n", narrowedBy(c))
 		return err
 	}
-	err := cli.PrintTable(c.App.Writer, func(w io.Writer) { writeJobsTable(w, jobs, !c.Bool("no-headers")) })
+	spare := []string{"UTIL", "ENERGY", "COMMAND", "STARTED"}
+	err := cli.PrintFitted(c, spare, func(w io.Writer) { writeJobsTable(w, jobs, !c.Bool("no-headers")) })
 	return cmp.Or(jobs.Err(), err)
 }
 

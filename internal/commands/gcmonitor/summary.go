@@ -30,7 +30,7 @@ func printSummary(c *urfave.Context, hosts []fleet.Host, rows []fleet.Row) error
 	case c.Bool("csv"):
 		err = printSummaryCSV(c, rows)
 	default:
-		err = cli.PrintTable(c.App.Writer, func(w io.Writer) {
+		err = cli.PrintFitted(c, []string{"POWER", "BUSY", "MODEL"}, func(w io.Writer) {
 			cli.PrintHeader(c, w, "HOST\tMODEL\tIPUS\tAVAILABLE\tBUSY\tUNHEALTHY\tPOWER\tDRIVER\tFIRMWARE\tWORST FINDING\tNOTES")
 			for i := range rows {
 				writeSummaryRow(w, &rows[i], describeHost(c, hosts[i], &rows[i]))

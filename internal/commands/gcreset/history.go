@@ -60,7 +60,7 @@ func printHistory(c *urfave.Context, host *cli.Host, list string) error {
 		cli.Note(c, "no resets are logged within these filters")
 		return nil
 	}
-	return cli.PrintTable(c.App.Writer, func(w io.Writer) {
+	return cli.PrintFitted(c, []string{"TOOK", "METHOD", "ADDRESS"}, func(w io.Writer) {
 		cli.PrintHeader(c, w, "TIME\tID\tADDRESS\tUSER\tMETHOD\tRESULT\tTOOK\tDETAILS")
 		for _, e := range entries {
 			result := string(e.Result)
