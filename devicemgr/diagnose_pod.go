@@ -35,8 +35,8 @@ var podDrainRemedies = map[cardlog.Cause]string{
 		"if it was not to blame, run gc-card resume -d ADDRESS",
 	cardlog.ByRepairs: "restart the machine MACHINE, or else have it repaired; " +
 		"gc-card resume -d ADDRESS returns the IPU to service",
-	cardlog.ByTest: "restart the machine MACHINE, or else have it repaired; the IPU returns to service when it passes " +
-		"those checks in gc-diag --level full -d ADDRESS, with its neighbours for a check of their links",
+	cardlog.ByTest: "restart the machine MACHINE, or else have it repaired; the IPU returns to service when the checks " +
+		"that failed pass in gc-diag --level full -d ADDRESS (for a check of links, name its neighbours too)",
 	cardlog.ForRepair: "run gc-reset -d ADDRESS and gc-diag --level full -d ADDRESS, and then gc-card resume -d ADDRESS",
 }
 

@@ -76,8 +76,8 @@ var drainRemedies = map[cardlog.Cause]string{
 	cardlog.ByFailures: "replace the card, with the page of gc-card show ADDRESS for the vendor; " +
 		"if the card was not to blame, run gc-card resume -d ADDRESS",
 	cardlog.ByRepairs: "power-cycle the host, or else replace the card; gc-card resume -d ADDRESS returns it to service",
-	cardlog.ByTest: "reseat or replace the card; it returns to service when it passes those checks in " +
-		"gc-diag --level full -d ADDRESS, with its neighbours for a check of their links",
+	cardlog.ByTest: "reseat or replace the card; it returns to service when the checks that failed pass in " +
+		"gc-diag --level full -d ADDRESS (for a check of links, name its neighbours too)",
 	cardlog.ForRepair: "unless a repair is running, run gc-card repair; gc-card show ADDRESS tells what has been tried",
 }
 

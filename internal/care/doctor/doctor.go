@@ -358,6 +358,8 @@ func (d doctor) checkResetLog() Verdict {
 
 func (d doctor) checkExporter(answer host.Answer, err error) Verdict {
 	switch {
+	case errors.Is(err, socket.ErrAbsent) && (d.host.Simulated || d.host.Root != ""): // The service would watch the real host.
+		return note(err.Error(), "for instant answers, attach times and history, leave gc-exporter running for this host")
 	case errors.Is(err, socket.ErrAbsent):
 		return note(err.Error(), "for instant answers, attach times and history, run sudo systemctl enable --now gc-exporter")
 	case err != nil:

@@ -20,6 +20,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/pcie/sdk"
 )
 
@@ -177,10 +178,16 @@ func Prepare(app *urfave.App) {
 
 // NoOperands refuses the operands of a command that takes none.
 func NoOperands(c *urfave.Context) error {
-	if c.Args().Present() {
-		return ExitUsage.Errorf("unexpected %q; see %s --help", c.Args().First(), c.Command.HelpName)
+	if !c.Args().Present() {
+		return nil
 	}
-	return nil
+	operand := c.Args().First()
+	choosesIPUs := c.Value("device-id") != nil
+	// Ids, ranges, addresses and serials all start with a digit.
+	if choosesIPUs && strings.IndexAny(operand, "0123456789") == 0 {
+		return ExitUsage.Errorf("unexpected %q; to choose IPUs, write -d %s", operand, words.ForShell(operand))
+	}
+	return ExitUsage.Errorf("unexpected %q; see %s --help", operand, c.Command.HelpName)
 }
 
 // PrintableLines is driver.Printable for a message of any length, whose lines and tabs are our own.

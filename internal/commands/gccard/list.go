@@ -64,7 +64,8 @@ type failureRow struct {
 
 func list(c *urfave.Context) error {
 	if c.Args().Present() {
-		return cli.ExitUsage.Errorf("unknown command %q; gc-card show CARD prints a card's page, and gc-card --help has the rest",
+		return cli.ExitUsage.Errorf(
+			"unknown command %q; gc-card alone lists the cards, gc-card show CARD prints a card's page, and gc-card --help has the rest",
 			c.Args().First())
 	}
 	names, err := cli.Devices(c)

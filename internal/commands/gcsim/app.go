@@ -110,7 +110,8 @@ func withHost(minArgs, maxArgs int, run action) urfave.ActionFunc {
 			operands = append([]string{list}, operands...)
 		}
 		if len(operands) < minArgs || len(operands) > maxArgs {
-			return cli.ExitUsage.Errorf("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+			usage := strings.TrimSpace(c.Command.HelpName + " " + c.Command.ArgsUsage)
+			return cli.ExitUsage.Errorf("usage: %s; see %s --help", usage, c.Command.HelpName)
 		}
 		if !c.IsSet("sim") && os.Getenv("GC_SIM") == "" {
 			return cli.ExitUsage.Errorf("name a simulated host with --sim or GC_SIM, such as demo, c600x8 or pod16")
