@@ -57,6 +57,8 @@ Example:
 	}
 }
 
+const noReason = "no reason was given"
+
 func drain(c *urfave.Context, r *record, names string) error {
 	ipus, err := r.findToChange(names)
 	if err != nil {
@@ -65,7 +67,7 @@ func drain(c *urfave.Context, r *record, names string) error {
 	if err := checkNotRemoved(ipus); err != nil {
 		return err
 	}
-	reason := cmp.Or(strings.TrimSpace(c.String("reason")), "no reason was given")
+	reason := cmp.Or(strings.TrimSpace(c.String("reason")), noReason)
 	for _, u := range ipus {
 		drain := r.log.Drain
 		if r.view.IsPresumed(u.Card) && !strings.Contains(strings.ToLower(names), strings.ToLower(u.Serial)) {
@@ -79,7 +81,7 @@ func drain(c *urfave.Context, r *record, names string) error {
 			effect += ", and a job that is running on it is left alone"
 		}
 		fmt.Fprintf(c.App.Writer, "%s is drained: %s\n", u, effect)
-		if u.HasDrain(cardlog.ByPerson) {
+		if u.HasDrain(cardlog.ByPerson) && u.Drains[0].Reason != noReason && u.Drains[0].Reason != reason {
 			cli.Note(c, "that replaces its earlier reason: %s", u.Drains[0].Reason)
 		}
 	}

@@ -109,10 +109,16 @@ func describeFault(e cardlog.Entry) string {
 
 func describeTest(e cardlog.Entry) string {
 	result := e.Code
+	detail := strings.TrimPrefix(e.Message, "failed: ")
 	if len(e.Checks) > 0 {
-		result += " (" + strings.Join(e.Checks, ", ") + ")"
+		checks := strings.Join(e.Checks, ", ")
+		result += " (" + checks + ")"
+		// The message starts with the checks that failed, which are usually the same.
+		if failed, rest, _ := strings.Cut(detail, "; "); failed == checks {
+			detail = strings.TrimPrefix(rest, checks+": ")
+		}
 	}
-	return withDetail(result, strings.TrimPrefix(e.Message, "failed: "))
+	return withDetail(result, detail)
 }
 
 func describeChanges(before, after cardlog.Facts) string {
