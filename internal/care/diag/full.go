@@ -163,11 +163,11 @@ func skipLevel(d *Device, err error) {
 func remedyFor(err error) string {
 	switch {
 	case errors.Is(err, errUnfit):
-		return "follow the remedy of gc-info --health, and run gc-diag again"
+		return "follow the remedy of gc-info --health, and run gc-diag --level full again"
 	case errors.Is(err, errUnproven):
-		return "follow the remedies of the load tests above, and run gc-diag again"
+		return "follow the remedies of the load tests above, and run gc-diag --level full again"
 	case errors.Is(err, driver.ErrBusy):
-		return "run gc-diag again when the IPU is idle, and as root if its use is not known"
+		return "run gc-diag --level full again when the IPU is idle, and as root if its use is not known"
 	case errors.Is(err, driver.ErrUnsupported):
 		return "name the bin folder of a complete SDK with --sdk-bin"
 	}

@@ -26,7 +26,7 @@ const (
 	loadRounds = 100
 	stateBytes = 8
 
-	replaceRemedy = "run gc-diag again; if the same check fails, replace the card"
+	replaceRemedy = "run gc-diag --level full again; if the same check fails, replace the card"
 )
 
 //go:embed load.S

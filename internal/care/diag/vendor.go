@@ -197,7 +197,7 @@ func (r *fullRun) testLinks(ctx context.Context) {
 			s.result.add(passed(linksTest.name, "gc-links reports a failure only for other IPUs"))
 		default:
 			s.result.add(skipped(linksTest.name, "gc-links reports a failure for other IPUs, and no link of this one",
-				"mend the failed links, and run gc-diag again"))
+				"mend the failed links, and run gc-diag --level full again"))
 		}
 	}
 }
