@@ -4,19 +4,14 @@ import "math/bits"
 
 // runFast runs the common cases of the common instructions, from w.resume on. It stops at an op that needs runSlow, or
 // at the first jump once the clock has reached the scheduler's deadline. It returns the worker that has stopped, which
-// in a MultiVertex may be a different one.
+// in a MultiVertex may be a different one. Until the clock quietUntil, a jump neither ends the turn nor has to be counted.
 //
 // It is one long function, so that its variables stay in the host's registers. Its speed is limited by the host's loads,
 // which is why some cases copy a field of the op before they use it twice. It is also a third slower if the few
 // instructions that choose a case straddle two cache lines, so the Makefile aligns functions to 64 bytes. After a change,
 // compare make bench ONLY=tile.
-func runFast(w *worker) (stopped *worker, needsSlowPath bool) {
+func runFast(w *worker, quietUntil int64) (stopped *worker, needsSlowPath bool) {
 	memory := w.tile.view()
-	// Until this clock, a jump neither ends the turn nor has to be counted.
-	quietUntil := w.scheduler.deadline
-	if w.profile != nil {
-		quietUntil = 0
-	}
 resume:
 	next := w.resume
 	origin := w.origin
@@ -185,7 +180,12 @@ resume:
 		case takeTurn:
 			w.resume = next
 			w.origin = origin
-			w = w.waitFor(origin + int64(o.issuesBefore))
+			w.turn = w.turnAt(origin + int64(o.issuesBefore))
+			if w.turn < w.ahead.turn {
+				w = w.waitForTurn()
+			} else { // it becomes the last in the queue, so the ring is still in order
+				w = w.behind
+			}
 			goto resume
 		case watch:
 			if w.watched&o.touches == 0 {

@@ -18,18 +18,10 @@ func (w *worker) linkTo(behind *worker) {
 	behind.ahead = w
 }
 
-// waitFor moves the head of the queue to the place for its issue at that clock, and returns the new head.
-func (w *worker) waitFor(clock int64) *worker {
-	w.turn = w.turnAt(clock)
-	if w.turn < w.ahead.turn {
-		return w.waitInMiddle()
-	}
-	return w.behind // w becomes the last in the queue, so the ring is still in order
-}
-
-func (w *worker) waitInMiddle() *worker {
+// waitForTurn moves the head of the queue to the place for its turn, and returns the new head.
+func (w *worker) waitForTurn() *worker {
 	head := w.behind
-	if w.turn < head.turn {
+	if w.turn <= head.turn {
 		return w
 	}
 	w.ahead.linkTo(head)
@@ -78,6 +70,7 @@ func (s *scheduler) passTurn(w *worker) {
 	case s.isWaiting(w):
 		s.dequeue()
 	default: // this keeps a loop that never uses memory from holding up the other workers
-		s.head = w.waitFor(w.clock)
+		w.turn = w.turnAt(w.clock)
+		s.head = w.waitForTurn()
 	}
 }

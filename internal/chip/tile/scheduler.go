@@ -156,9 +156,13 @@ func (s *scheduler) startExclusive() {
 // ends the turn may be a different one. After an exception, that worker stays in s.running.
 func (s *scheduler) runTurn() *exception {
 	w := s.running
+	quietUntil := s.deadline
+	if w.profile != nil {
+		quietUntil = 0
+	}
 	for {
 		var needsSlowPath bool
-		w, needsSlowPath = runFast(w)
+		w, needsSlowPath = runFast(w, quietUntil)
 		w.settle()
 		s.running = w
 		if !needsSlowPath {
