@@ -25,7 +25,8 @@ type LoadOptions struct {
 	CheckAll bool
 	// Trace, if not nil, adds the instructions of one tile to what Print gets.
 	Trace *Trace
-	// Warn, if not nil, is told once of each out field that a vertex has not filled.
+	// Warn, if not nil, is told once of each out field that a vertex has not filled, and of the first
+	// run that is too long to be checked to its end.
 	Warn func(warning string)
 	// Print, if not nil, gets each line that the codelets print, as printable text that starts with the tile and worker.
 	// Run calls it after each compute set, in the order of tiles and then workers.

@@ -36,6 +36,7 @@ type findings struct {
 	falseReturns []FalseReturns
 	falseIndex   map[string]int // by compute set
 	warn         func(warning string)
+	saidInPart   bool // a warning has said that a check reached its limit
 	warned       map[warnedField]bool
 }
 
@@ -55,6 +56,11 @@ func (f *findings) add(computeSet string, tile int, result *ipuchip.Result) {
 			f.falseReturns = append(f.falseReturns, FalseReturns{ComputeSet: computeSet, Vertex: returned.Vertex, Tile: tile})
 		}
 		f.falseReturns[i].Count += int64(returned.Exits)
+	}
+	if result.CheckedInPart && !f.saidInPart && f.warn != nil {
+		f.saidInPart = true
+		f.warn(fmt.Sprintf("compute set %s runs so long on tile %d that only its start was checked for undefined values; "+
+			"--check-all checks all of it", computeSet, tile))
 	}
 	for _, unwritten := range result.Unwritten {
 		f.warnOnce(computeSet, tile, unwritten)

@@ -44,6 +44,9 @@ func (e *Executable) CheckTrace(trace Trace) error {
 	return fmt.Errorf("the program has no vertex on tile %d; its first is on tile %d", trace.Tile, first)
 }
 
+// TracedLines is how many instructions or bundles the trace has listed so far.
+func (e *Engine) TracedLines() int { return e.printer.tracedLines }
+
 // printTrace prints the issues of one run of a compute set, which began at the given cycle.
 func (p *printer) printTrace(computeSet string, tile int, start int64, issues []ipuchip.TracedIssue) {
 	if len(issues) == 0 || p.trace == nil {

@@ -188,7 +188,7 @@ func (c *chip) markUsed() {
 	}
 }
 
-func (c *chip) Workers(index int) (workers [tileasm.Workers]ipuchip.Worker, err error) {
+func (c *chip) Workers(index int) (workers [ipuchip.Contexts]ipuchip.Worker, err error) {
 	for i := range workers {
 		workers[i].Status = ipuchip.WorkerIdle
 	}

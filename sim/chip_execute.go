@@ -179,7 +179,7 @@ func chipError(number int, err error) error {
 		return err
 	}
 	return &ipuchip.Fault{
-		Tile: number, Cause: fault, Registers: fault.Registers.String(),
+		Tile: number, Cause: fault, Registers: fault.RegisterTable(),
 		Origins: fault.Origins, Recent: fault.Recent,
 		OutOfStack: fault.Kind == tile.StackOverflow, OutOfCycles: fault.Kind == tile.CycleLimit,
 		FailedCheck: fault.Kind == tile.OutOfBounds || fault.Kind == tile.LostUpdate || fault.Kind == tile.UndefinedValue,

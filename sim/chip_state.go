@@ -12,7 +12,6 @@ import (
 
 	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/internal/chip/tile"
-	"example.com/gctools/tileasm"
 )
 
 // A chip's state file holds a savedChip as one line of JSON, followed by the bytes of its extents. With this
@@ -136,7 +135,7 @@ func (c *chip) clearPrevious() error {
 	return stateError(errors.Join(err, os.RemoveAll(c.path), os.WriteFile(c.path, nil, 0o666)))
 }
 
-func (c *chip) previousWorkers(index int, workers *[tileasm.Workers]ipuchip.Worker) error {
+func (c *chip) previousWorkers(index int, workers *[ipuchip.Contexts]ipuchip.Worker) error {
 	if err := c.openPrevious(); err != nil {
 		return err
 	}

@@ -152,5 +152,8 @@ func stateError(err error) error {
 }
 
 func unreadableState(path string, err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return stateError(err)
+	}
 	return fmt.Errorf("the simulator's state in %s is unreadable; remove it: %w", path, err)
 }

@@ -43,8 +43,8 @@ type Chip interface {
 	// Prepare makes a compute set of tasks, which must be sorted by tile. It keeps the slice, and lasts until the next Load.
 	Prepare(tasks []Task) ComputeSet
 
-	// Workers returns the state in which a tile's workers were left.
-	Workers(tile int) ([tileasm.Workers]Worker, error)
+	// Workers returns the state in which a tile's workers and its supervisor were left.
+	Workers(tile int) ([Contexts]Worker, error)
 
 	// Counts returns the runs and cycles of each instruction, if Image.Count was set.
 	Counts() []InstructionCount

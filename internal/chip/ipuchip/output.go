@@ -1,14 +1,12 @@
 package ipuchip
 
-import "example.com/gctools/tileasm"
-
 // MaxOutputBytes is how much the workers of one tile may print in one run of a compute set.
 const MaxOutputBytes = 64 << 10
 
 // Output is what a tile printed with printf, puts and putchar. It may hold any bytes.
 type Output struct {
-	Workers [tileasm.Workers + 1][]byte // the last is the supervisor's
-	Cut     bool                        // the workers printed more than MaxOutputBytes, and the rest is lost
+	Workers [Contexts][]byte
+	Cut     bool // the workers printed more than MaxOutputBytes, and the rest is lost
 
 	bytes int
 }

@@ -14,6 +14,7 @@ type Result struct {
 
 	ReturnedFalse ReturnedFalse
 	Unwritten     []Unwritten // found only in a run that is checked for undefined values
+	CheckedInPart bool        // the check of undefined values reached its limit before the end
 	Trace         []TracedIssue
 }
 
@@ -41,6 +42,9 @@ const (
 	AllWorkers = -1
 	Supervisor = tileasm.Workers
 )
+
+// Contexts is the number of a tile's threads: its workers, and then the supervisor.
+const Contexts = tileasm.Workers + 1
 
 // WorkerName returns "worker 3" or "supervisor".
 func WorkerName(worker int) string {

@@ -45,6 +45,22 @@ type Fault struct {
 	Recent []*tileasm.Placed
 
 	Registers Registers
+	undefined registerSet
+}
+
+// RegisterTable returns the registers in several lines, and names those that are known to hold undefined bits.
+func (f *Fault) RegisterTable() string {
+	table := f.Registers.String()
+	if f.Worker == supervisor {
+		table = f.Registers.mainTable()
+	}
+	if f.undefined != 0 {
+		table += "\nUndefined, in whole or in part:"
+	}
+	for register := range f.undefined.all() {
+		table += " " + registerName(register)
+	}
+	return table
 }
 
 // Error returns one line, without the registers. Text from the user's files is quoted, except for file names.
@@ -64,7 +80,9 @@ type Registers struct {
 }
 
 // String returns a table of several lines, without a final newline. It also shows $a0 to $a7 as floats.
-func (r Registers) String() string {
+func (r Registers) String() string { return r.mainTable() + "\n" + r.auxiliaryTable() }
+
+func (r Registers) mainTable() string {
 	var lines []string
 	line := ""
 	for i, value := range r.M[:tileasm.VertexBase+1] {
@@ -74,6 +92,12 @@ func (r Registers) String() string {
 			line = ""
 		}
 	}
+	return strings.Join(lines, "\n")
+}
+
+func (r Registers) auxiliaryTable() string {
+	var lines []string
+	line := ""
 	for i, value := range r.A {
 		line += fmt.Sprintf("%-4v 0x%08x  %-17s", tileasm.A0+tileasm.Register(i), value,
 			fmt.Sprintf("(%g)", math.Float32frombits(value)))

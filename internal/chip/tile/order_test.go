@@ -77,8 +77,8 @@ func TestTheWorkersOfAMultiVertexTakeTurnsOfOneIssue(t *testing.T) {
 		r.job.Profile = tile.NewProfile(r.program)
 		issues := r.run()
 		var got [tileasm.Workers]uint32
-		for i, worker := range r.Workers() {
-			got[i] = worker.M[1]
+		for i := range got {
+			got[i] = r.Workers()[i].M[1]
 		}
 		profiled := 0
 		for _, count := range r.job.Profile.Counts() {

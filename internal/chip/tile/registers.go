@@ -30,7 +30,8 @@ const registerSlots = 256 + 1
 type registerSet uint64
 
 const (
-	allRegisters registerSet = 1<<registerCount - 1
+	allRegisters   registerSet = 1<<registerCount - 1
+	namedRegisters registerSet = 1<<discard - 1 // those that instructions can name
 	// constantRegisters always read as zero, or are never read.
 	constantRegisters registerSet = 1<<zero | 1<<(zero-1) | 0xff<<(a0+8) | 3<<discard
 

@@ -1,7 +1,6 @@
 package tile
 
 import (
-	"cmp"
 	"math"
 	"sync"
 
@@ -31,12 +30,11 @@ type scheduler struct {
 
 // position is how far a scheduler has got. With the workers' registers and progress, it is enough to go on from there.
 type position struct {
-	next      int     // the first vertex that has not started
-	head      *worker // of the queue of a vertex that has the tile to itself, or nil
-	running   *worker // the one whose turn has begun, or nil
-	deadline  int64   // the clock at which that turn ends
-	stop      *exception
-	lateFault *Fault // is reported if nothing else stops the job
+	next     int     // the first vertex that has not started
+	head     *worker // of the queue of a vertex that has the tile to itself, or nil
+	running  *worker // the one whose turn has begun, or nil
+	deadline int64   // the clock at which that turn ends
+	stop     *exception
 
 	wantedWorkers int // how many must be free before the supervisor continues
 	returnedFalse ipuchip.ReturnedFalse
@@ -100,14 +98,15 @@ func (s *scheduler) run(interrupter Interrupter) error {
 
 // beginTurn chooses the worker that runs next, and starts a vertex if necessary. It reports false if the job has ended.
 func (s *scheduler) beginTurn() bool {
+	if s.hasEnded() {
+		return false
+	}
 	s.dropSpentTracker()
 	w := s.head
 	if w == nil {
 		w = s.furthestBehind()
 	}
 	switch {
-	case w == nil && s.next == len(s.job.Vertices):
-		return false
 	case w == nil:
 		s.startExclusive()
 		w = s.head
@@ -120,6 +119,10 @@ func (s *scheduler) beginTurn() bool {
 	// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
 	s.deadline = min(w.clock+turnIssues-1, s.maxIssues) + 1
 	return true
+}
+
+func (s *scheduler) hasEnded() bool {
+	return s.head == nil && s.next == len(s.job.Vertices) && s.furthestBehind() == nil
 }
 
 // isExclusive reports whether no other vertex runs at the same time as this one.
@@ -237,11 +240,11 @@ func (s *scheduler) finish(interrupted error) (ipuchip.Result, error) {
 			w.settle()
 			w.profile.leave(w.pc)
 		}
-		if w.vertex >= 0 && i != supervisor {
+		if w.vertex >= 0 {
 			w.saveState(&s.tile.workers[i])
 		}
 	}
-	if fault := cmp.Or(s.lateFault, s.tracker.undefinedOutput(math.MaxInt64)); fault != nil && err == nil {
+	if fault := s.tracker.undefinedOutput(); fault != nil && err == nil {
 		s.tile.showFault(fault)
 		err = fault
 	}
@@ -251,6 +254,7 @@ func (s *scheduler) finish(interrupted error) (ipuchip.Result, error) {
 	}
 	if err == nil {
 		result.Unwritten = s.tracker.unwritten(s.job.Vertices)
+		result.CheckedInPart = s.job.isTracked() && s.tracker == nil
 	}
 	s.tile.output = nil
 	s.tile.cycles += result.Cycles

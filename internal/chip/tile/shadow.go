@@ -23,7 +23,7 @@ func isKnown(base uint32) bool { return base != 0 && base != unknownBase }
 
 // An origin is a place where an undefined value began. It heads a list of the value's origins, which is never changed.
 type origin struct {
-	at      *tileasm.Placed // the instruction that read it, or nil for a register that has only been saved and restored
+	at      *tileasm.Placed // the instruction that read it, or nil if none has yet
 	what    func() string   // what was read, such as "$m5, which nothing had set"
 	earlier *origin
 }

@@ -66,7 +66,8 @@ func TestLaunchesGiveStateAndRounding(t *testing.T) {
 	r := loadSupervised(t, ".supervisor; setzi $m1, 0x30000; put $FP_ICTL, $m1; setzi $m1, work; runall $m1, $m0, 2; br $lr",
 		".worker; get $a0, $FP_CTL; exitz $mzero")
 	r.run()
-	for id, worker := range r.Workers() {
+	for id := range tileasm.Workers {
+		worker := r.Workers()[id]
 		if worker.A[0] != 0x30000 || worker.M[13] != stateAddress+8*uint32(id) || worker.Status != tile.Done {
 			t.Errorf("worker %d is %+v", id, worker)
 		}

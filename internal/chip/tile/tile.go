@@ -21,7 +21,7 @@ type Tile struct {
 	number  int
 	program *Program
 	cycles  uint64 // of all runs so far, for the cycle counter
-	workers [tileasm.Workers]WorkerState
+	workers [contexts]WorkerState
 	output  *ipuchip.Output // nil until a worker prints
 }
 
@@ -34,14 +34,12 @@ func New(program *Program, number int) *Tile {
 	return t
 }
 
-// Workers returns the state in which each worker was left by the last vertex that it ran.
-func (t *Tile) Workers() [tileasm.Workers]WorkerState { return t.workers }
+// Workers returns the state in which each worker, and last the supervisor, was left by the last vertex that it ran.
+func (t *Tile) Workers() [contexts]WorkerState { return t.workers }
 
 // showFault leaves a worker in the state that it had at a fault which was noticed only later.
 func (t *Tile) showFault(f *Fault) {
-	if f.Worker != supervisor {
-		t.workers[f.Worker] = WorkerState{Status: Faulted, Kind: f.Kind, Vertex: f.Vertex, PC: f.PC, Registers: f.Registers}
-	}
+	t.workers[f.Worker] = WorkerState{Status: Faulted, Kind: f.Kind, Vertex: f.Vertex, PC: f.PC, Registers: f.Registers}
 }
 
 // Vertex is one call of a codelet.
@@ -66,6 +64,8 @@ type Job struct {
 	Profile *Profile
 }
 
+func (j *Job) isTracked() bool { return j.TrackedIssues > 0 && !j.Unchecked }
+
 func (j *Job) stackTop(worker int) uint32 {
 	if worker == supervisor {
 		return j.SupervisorStackTop
@@ -81,7 +81,7 @@ type Interrupter interface{ Err() error }
 func (t *Tile) Run(interrupter Interrupter, job Job) (ipuchip.Result, error) {
 	s := newScheduler(t, job)
 	defer s.release()
-	if job.TrackedIssues > 0 && !job.Unchecked {
+	if job.isTracked() {
 		s.tracker = newTracker(job.Vertices)
 	}
 	if job.Trace.Lines > 0 {

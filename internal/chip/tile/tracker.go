@@ -62,6 +62,9 @@ func (t *tracker) set(w *worker, register uint8, s shadow) {
 
 // undefinedAmong returns those of the registers that have undefined bits.
 func (t *tracker) undefinedAmong(w *worker, registers registerSet) (undefined registerSet) {
+	if t == nil {
+		return 0
+	}
 	for register := range (registers & w.watched).all() {
 		if t.registers[w.id][register].undefined != 0 {
 			undefined |= 1 << register

@@ -174,6 +174,9 @@ func firstByte(mask uint32) uint32 { return uint32(bits.TrailingZeros32(mask) / 
 
 // storeWord gives a shadow to the bytes in a mask, of the word at an aligned address.
 func (m *trackedMemory) storeWord(w *worker, a *access, word, base, mask uint32, stored shadow) *exception {
+	if stored.undefined != 0 {
+		stored.origins = stored.origins.readBy(w.currentInstruction())
+	}
 	if own, ok := m.fieldOf(w, base); ok && bytesWithin(own, word)&mask == 0 {
 		return w.outOfBounds(*a, word+firstByte(mask))
 	}

@@ -79,9 +79,8 @@ func (o *writtenOutputs) unwrittenBy(vertex *Vertex) (fields []ipuchip.Unwritten
 // because the first step of a pipelined loop may store leftovers that the next step overwrites.
 type spoiledWord struct {
 	shadow
-	fault  func() *Fault // as it was at the store
-	order  int           // among the job's such stores
-	issues int64         // of the job, until then
+	fault func() *Fault // as it was at the store
+	order int           // among the job's such stores
 }
 
 // storeToTensor follows a store to the bytes in a mask, of the word at an aligned address.
@@ -99,7 +98,6 @@ func (m *trackedMemory) storeToTensor(w *worker, word, mask uint32, stored shado
 	if spoiled.undefined == 0 {
 		spoiled.fault = storeFault(w, word+firstByte(stored.undefined), stored.origins)
 		spoiled.order = m.spoiledCount
-		spoiled.issues = w.scheduler.issues()
 		m.spoiledCount++
 	}
 	spoiled.shadow = spoiled.or(stored)
@@ -114,7 +112,7 @@ func storeFault(w *worker, address uint32, from *origin) func() *Fault {
 		i := given.containing(address)
 		element := roundDown(address, uint32(max(given[i].ElementBytes, 1)))
 		fault.Detail = "it is stored to " + given.describe(i, element)
-		fault.Origins = from.readBy(fault.At).sentences()
+		fault.Origins = append(from.readBy(fault.At).sentences(), "The tile ran on, and did not overwrite it. This was its state at the store.")
 		return fault
 	}
 }
@@ -127,15 +125,14 @@ func (m *trackedMemory) withSpoiled(word uint32, loaded shadow) shadow {
 	return loaded.or(m.spoiled[word].shadow)
 }
 
-// undefinedOutput returns the fault of the earliest store whose undefined bits are still in a tensor, or nil. Only stores
-// in the job's first issues count.
-func (t *tracker) undefinedOutput(issues int64) *Fault {
+// undefinedOutput returns the fault of the earliest store whose undefined bits are still in a tensor, or nil.
+func (t *tracker) undefinedOutput() *Fault {
 	if t == nil {
 		return nil
 	}
 	first := spoiledWord{order: math.MaxInt}
 	for _, spoiled := range t.spoiled {
-		if spoiled.order < first.order && spoiled.issues <= issues {
+		if spoiled.order < first.order {
 			first = spoiled
 		}
 	}

@@ -23,7 +23,7 @@ func TestUndefinedValues(t *testing.T) {
 	for _, test := range []struct{ code, use, origin string }{
 		{"add $m0, $m1, 1; st32 $m0, $m4, 0", stored, "v.S:2: it reads $m1, which nothing had set"},
 		{"st32 $a3, $m4, 0", stored, "v.S:2: it reads $a3, which"},
-		{"st32 $m8, $m12, 0; ld32 $m0, $m12, 0; st32 $m0, $m4, 0", stored, "v.S:4: it reads $m8, which"},
+		{"st32 $m8, $m12, 0; ld32 $m0, $m12, 0; st32 $m0, $m4, 0", stored, "v.S:2: it reads $m8, which"},
 		{"ld32 $m0, $m12, 1; brz $m0, 1f; 1:", "decides a branch", "v.S:2: it reads the stack at offset 4 from $mworker_base"},
 		{"ld32 $m0, $m5, $m1, 0", "is used as an address", "$m1"},
 		{"ld32step $m0, $m5+=, $m1; ld32 $m0, $m5, 0", "is used as an address", "v.S:2: it reads $m1"},
@@ -100,7 +100,7 @@ func TestEachLaneKeepsItsOwnOrigins(t *testing.T) {
 		"The value comes from v.S:4: it reads $a2, which nothing had set.",
 		"The value comes from v.S:5: it reads the stack at offset 0 from $mworker_base, where nothing had written.",
 	}
-	if !slices.Equal(fault.Origins, want) || fault.At.Line != 7 || fault.Recent[len(fault.Recent)-1].Line != 6 {
+	if !slices.Equal(fault.Origins[:2], want) || fault.At.Line != 7 || fault.Recent[len(fault.Recent)-1].Line != 6 {
 		t.Errorf("got %v from %q", fault, fault.Origins)
 	}
 }
@@ -120,9 +120,12 @@ func TestTrackingEndsAtItsLimit(t *testing.T) {
 	const wait = "setzi $m0, 9000; 1: brnzdec $m0, 1b"
 	r := loadTracked(t, wait+"; st32 $m1, $m4, 0")
 	r.job.TrackedIssues = 5000
-	if issues := r.run(); issues != 9008 || r.result.Unwritten != nil {
+	if issues := r.run(); issues != 9008 || r.result.Unwritten != nil || !r.result.CheckedInPart {
 		t.Errorf("it took %d issues, and left %v", issues, r.result.Unwritten)
 	}
+	r = loadTracked(t, "st32 $m1, $m4, 0; "+wait+"; st32 $m15, $m4, 0")
+	r.job.TrackedIssues = 5000
+	r.run()
 	r = loadTracked(t, "st32 $m1, $m4, 0; "+wait)
 	r.job.TrackedIssues = 5000
 	if fault := r.fault(); fault.Kind != tile.UndefinedValue || r.Workers()[0].PC != fault.PC {

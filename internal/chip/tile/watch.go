@@ -29,11 +29,10 @@ func (s *scheduler) show(w *worker) *exception {
 	return nil
 }
 
-// dropSpentTracker ends tracking once it has reached the job's limit. An undefined value that has been in a tensor for
-// half of that time is taken to stay there.
+// dropSpentTracker ends tracking once it has reached the job's limit. While a tensor holds an undefined value it goes on,
+// to see whether that is overwritten.
 func (s *scheduler) dropSpentTracker() {
-	if s.tracker != nil && s.issues() > s.job.TrackedIssues {
-		s.lateFault = s.tracker.undefinedOutput(s.job.TrackedIssues / 2)
+	if s.tracker != nil && s.issues() > s.job.TrackedIssues && len(s.tracker.spoiled) == 0 {
 		s.tracker = nil
 		s.rewatch()
 	}

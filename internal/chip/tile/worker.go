@@ -8,7 +8,7 @@ import (
 const (
 	// supervisor is the id of the supervisor, which is run like a seventh worker.
 	supervisor = ipuchip.Supervisor
-	contexts   = tileasm.Workers + 1
+	contexts   = ipuchip.Contexts
 )
 
 // worker is one of a tile's threads.
@@ -218,5 +218,6 @@ func (w *worker) describe(exc *exception) *Fault {
 	return &Fault{
 		Kind: exc.kind, Detail: exc.detail, Origins: exc.origins, Worker: w.id, Vertex: state.Vertex,
 		PC: state.PC, At: w.currentInstruction(), Recent: w.recentInstructions(), Registers: state.Registers,
+		undefined: w.scheduler.tracker.undefinedAmong(w, namedRegisters),
 	}
 }

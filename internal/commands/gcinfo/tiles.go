@@ -63,7 +63,7 @@ func (t tiles) find(tile int) (ipuchip.Chip, int) {
 	return t.chips[i], tile
 }
 
-func (t tiles) workers(tile int) ([tileasm.Workers]ipuchip.Worker, error) {
+func (t tiles) workers(tile int) ([ipuchip.Contexts]ipuchip.Worker, error) {
 	chip, onChip := t.find(tile)
 	return chip.Workers(onChip)
 }
@@ -137,7 +137,7 @@ func hasRegisters(worker ipuchip.Worker) bool {
 }
 
 func describeWorker(tile, id int, worker ipuchip.Worker) string {
-	text := fmt.Sprintf("tile %d W%d: %s", tile, id, worker.Status)
+	text := fmt.Sprintf("tile %d %s: %s", tile, contextName(id), worker.Status)
 	if worker.Fault != "" {
 		text += " (" + worker.Fault + ")"
 	}
@@ -177,15 +177,21 @@ func findRegister(name string) (int, error) {
 	return i, nil
 }
 
-// supervisor is the context that the vendor's tool calls SU.
-const supervisor = -1
+// contextName returns what the vendor's tool calls a worker or the supervisor.
+func contextName(id int) string {
+	if id == ipuchip.Supervisor {
+		return "SU"
+	}
+	return fmt.Sprintf("W%d", id)
+}
 
+// findContexts returns the context of that name, or for no name all of them.
 func findContexts(name string) ([]int, error) {
 	switch id, err := strconv.Atoi(strings.TrimPrefix(strings.ToUpper(name), "W")); {
 	case name == "":
-		return []int{0, 1, 2, 3, 4, 5}, nil
+		return []int{0, 1, 2, 3, 4, 5, ipuchip.Supervisor}, nil
 	case strings.EqualFold(name, "SU"):
-		return []int{supervisor}, nil
+		return []int{ipuchip.Supervisor}, nil
 	case err == nil && id >= 0 && id < tileasm.Workers:
 		return []int{id}, nil
 	}
@@ -214,9 +220,8 @@ func printTileStatus(r *request, t tiles, out *bufio.Writer) (err error) {
 			return err
 		}
 		for _, id := range contexts {
-			if id == supervisor {
-				fmt.Fprintf(out, "tile %d SU: N/A (the simulator does not keep the supervisor's state)\n", tile)
-			} else {
+			// Most programs have no supervisor vertex, so an unused supervisor is shown only on request.
+			if id != ipuchip.Supervisor || len(contexts) == 1 || hasRegisters(workers[id]) {
 				printWorker(out, tile, id, workers[id], only)
 			}
 		}
@@ -229,9 +234,9 @@ func printWorker(out io.Writer, tile, id int, worker ipuchip.Worker, only int) {
 	registers := registersOf(worker)
 	switch {
 	case only >= 0 && !hasRegisters(worker):
-		fmt.Fprintf(out, "tile %d W%d: %s N/A (%s)\n", tile, id, registers[only].name, worker.Status)
+		fmt.Fprintf(out, "tile %d %s: %s N/A (%s)\n", tile, contextName(id), registers[only].name, worker.Status)
 	case only >= 0:
-		fmt.Fprintf(out, "tile %d W%d: %s 0x%08x\n", tile, id, registers[only].name, registers[only].value)
+		fmt.Fprintf(out, "tile %d %s: %s 0x%08x\n", tile, contextName(id), registers[only].name, registers[only].value)
 	case !hasRegisters(worker):
 		fmt.Fprintln(out, describeWorker(tile, id, worker))
 	default:

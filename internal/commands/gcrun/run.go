@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -184,6 +187,12 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 	stopProgress = showProgress(terminal, func(elapsed time.Duration) string {
 		return progressLine(e.StepsDone(), j.streams.work.Steps, elapsed)
 	})
+	if !j.streams.outputs.live() { // which has its own handling
+		// A reader that has seen enough of the trace must not end the run, and lose its outputs and the tiles' state.
+		brokenPipe := make(chan os.Signal, 1)
+		signal.Notify(brokenPipe, syscall.SIGPIPE)
+		defer signal.Stop(brokenPipe)
+	}
 	for _, program := range j.programs {
 		err = e.Run(c.Context, program)
 		if err != nil {
@@ -192,6 +201,9 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 		}
 	}
 	stopProgress()
+	if j.trace != nil && e.TracedLines() == 0 {
+		cli.Note(c, "--trace %s listed nothing, because nothing ran there", c.String("trace"))
+	}
 
 	j.cycles = e.Cycles()
 	j.falseReturns = e.FalseReturns()

@@ -1,13 +1,13 @@
 package gcrun
 
 import (
-	"strconv"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/gctools/engine"
 	"example.com/gctools/internal/commands/cli"
+	"example.com/gctools/internal/userfile"
 	"example.com/gctools/tileasm"
 )
 
@@ -20,7 +20,7 @@ func traceFlag(c *urfave.Context, executable *engine.Executable) (*engine.Trace,
 	tile, worker, hasWorker := strings.Cut(text, ":")
 	trace := &engine.Trace{Worker: engine.AllWorkers}
 	var err error
-	trace.Tile, err = strconv.Atoi(strings.TrimSpace(tile))
+	trace.Tile, err = userfile.ParseInt(strings.TrimSpace(tile))
 	if err != nil {
 		return nil, cli.ExitUsage.Errorf("--trace takes a tile, as in 0, or a tile and a worker, as in 0:3, not %q", text)
 	}
@@ -36,11 +36,12 @@ func traceFlag(c *urfave.Context, executable *engine.Executable) (*engine.Trace,
 	return trace, nil
 }
 
+// parseWorker also takes the names that gc-info has for them.
 func parseWorker(text string) (int, error) {
-	if strings.EqualFold(text, "supervisor") {
+	if strings.EqualFold(text, "supervisor") || strings.EqualFold(text, "SU") {
 		return engine.Supervisor, nil
 	}
-	worker, err := strconv.Atoi(text)
+	worker, err := userfile.ParseInt(strings.TrimLeft(text, "Ww"))
 	if err != nil || worker < 0 || worker >= tileasm.Workers {
 		return 0, cli.ExitUsage.Errorf("--trace: the worker must be from 0 to %d, or supervisor, not %q",
 			tileasm.Workers-1, text)
