@@ -45,7 +45,7 @@ type Engine struct {
 
 	computeSets map[*computeSet][]chipPart // by chip
 	streams     map[*stream]func([]byte) error
-	divisible   map[*step]bool // the exchanges that have run, and whether threads may share their copies
+	divisible   map[*step]bool // the exchanges that have run, and whose copies threads may share
 	transfer    []byte         // the buffer for one copy
 
 	cycles    int64

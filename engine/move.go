@@ -17,12 +17,9 @@ func (e *Engine) exchange(ctx context.Context, s *step) error {
 	if len(s.moves) < 2*movesPerThread {
 		return e.move(ctx, s.moves)
 	}
-	isDivisible, hasRun := e.divisible[s]
-	if !isDivisible {
+	if !e.divisible[s] {
 		err := e.move(ctx, s.moves)
-		if err == nil && !hasRun {
-			e.divisible[s] = !slices.ContainsFunc(s.moves, func(m move) bool { return m.ordered })
-		}
+		e.divisible[s] = err == nil && !slices.ContainsFunc(s.moves, func(m move) bool { return m.ordered })
 		return err
 	}
 	var threads errgroup.Group

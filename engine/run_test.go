@@ -247,6 +247,15 @@ func TestTheLowestFaultIsReportedWithAnyNumberOfThreads(t *testing.T) {
 	}
 }
 
+func TestEndlessTilesHideNoFaultOfALowerOne(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	e := loadFile(t, obey, engine.LoadOptions{Unchecked: true}) // so that no tile runs alone to be checked
+	orders := connect(t, e, "IN", slices.Repeat([]int32{neverEnd}, 2944))
+	clear(orders[:5])
+	orders[5] = trap
+	wantError(t, e.Run(t.Context(), "main"), "tile 5, worker 0")
+}
+
 func TestCycleLimit(t *testing.T) {
 	e := loadFile(t, obey, engine.LoadOptions{MaxCycles: 20_000})
 	connect(t, e, "IN", slices.Repeat([]int32{neverEnd}, 2944))

@@ -31,6 +31,7 @@ type chip struct {
 	program *tile.Program
 	tiles   []*tile.Tile // nil for a tile that has not been used
 	runners []*runner
+	threads int // of the host
 
 	checkAllowance int64 // what is left of it
 	traced         int   // the issues that have been traced
@@ -141,13 +142,8 @@ func (c *chip) Load(image ipuchip.Image) error {
 	c.traced = 0
 	c.program = tile.Prepare(image.Program)
 	c.tiles = make([]*tile.Tile, c.spec.Target.Tiles)
-	c.runners = make([]*runner, runtime.GOMAXPROCS(0))
-	for i := range c.runners {
-		c.runners[i] = &runner{}
-		if image.Count {
-			c.runners[i].profile = tile.NewProfile(c.program)
-		}
-	}
+	c.runners = nil
+	c.threads = runtime.GOMAXPROCS(0)
 	return nil
 }
 

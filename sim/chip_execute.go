@@ -31,7 +31,7 @@ type computeSet struct {
 	firstErr  error
 }
 
-// runner holds what one host thread needs to run tiles.
+// runner holds what one goroutine needs to run tiles.
 type runner struct {
 	profile *tile.Profile
 	members []tile.Member
@@ -78,45 +78,63 @@ func (s *computeSet) Execute(ctx context.Context, maxCycles uint64) error {
 	// What is left of the chip's allowance must not depend on the host's threads, so these run one after another.
 	first := 0
 	for ; first < len(s.tasks) && c.checkAllowance > 0 && s.firstErr == nil; first++ {
-		c.runners[0].run(s, group{tasks: []int{first}, trackedIssues: c.trackedIssues(1)})
+		c.runnersFor(1)[0].run(s, group{tasks: []int{first}, trackedIssues: c.trackedIssues(1)})
 		c.checkAllowance -= max(s.tasks[first].Issues, checkSetupIssues)
 	}
-	groups := s.groupsFrom(first)
-	threads := min(len(c.runners), len(groups))
+	threads := c.threads
 	if previousCycles > 0 && previousCycles < parallelCycles {
-		threads = min(threads, 1)
+		threads = 1
 	}
-	s.runGroups(groups, threads)
+	s.runGroups(s.groupsFrom(first), threads)
 	return s.firstErr
 }
 
-func (s *computeSet) runGroups(groups []group, threads int) {
-	if threads <= 1 {
-		for _, g := range groups {
-			s.chip.runners[0].run(s, g)
+// runGroups makes sure that the lowest task that has not ended is always running, so that a later one that never ends
+// cannot hide its fault. The tasks of a gang are not neighbours, so each gang needs a goroutine of its own for that.
+func (s *computeSet) runGroups(all groups, threads int) {
+	threads = min(threads, len(all.alone))
+	runners := s.chip.runnersFor(threads + len(all.gangs))
+	if len(all.gangs) == 0 && threads <= 1 {
+		for _, g := range all.alone {
+			runners[0].run(s, g)
 		}
 		return
 	}
-	// Threads take groups in batches, because updating the shared counter costs as much as a short vertex.
-	batch := max(len(groups)/(batchesPerThread*threads), 1)
+	var running sync.WaitGroup
+	for i, gang := range all.gangs {
+		running.Go(func() { runners[threads+i].run(s, gang) })
+	}
 	var taken atomic.Int64
-	work := func(r *runner) {
-		for {
-			from := int(taken.Add(int64(batch))) - batch
-			if from >= len(groups) {
-				return
-			}
-			for _, g := range groups[from:min(from+batch, len(groups))] {
-				r.run(s, g)
-			}
+	for _, r := range runners[:threads] {
+		running.Go(func() { r.runShare(s, all.alone, &taken, threads) })
+	}
+	running.Wait()
+}
+
+// runShare takes groups in batches, because updating the shared counter costs as much as a short vertex.
+func (r *runner) runShare(s *computeSet, alone []group, taken *atomic.Int64, threads int) {
+	batch := max(len(alone)/(batchesPerThread*threads), 1)
+	for {
+		from := int(taken.Add(int64(batch))) - batch
+		if from >= len(alone) {
+			return
+		}
+		for _, g := range alone[from:min(from+batch, len(alone))] {
+			r.run(s, g)
 		}
 	}
-	var running sync.WaitGroup
-	for _, r := range s.chip.runners[1:threads] {
-		running.Go(func() { work(r) })
+}
+
+// runnersFor returns that many runners, and makes any that are missing.
+func (c *chip) runnersFor(count int) []*runner {
+	for len(c.runners) < count {
+		r := &runner{}
+		if c.image.Count {
+			r.profile = tile.NewProfile(c.program)
+		}
+		c.runners = append(c.runners, r)
 	}
-	work(s.chip.runners[0])
-	running.Wait()
+	return c.runners[:count]
 }
 
 func (r *runner) run(s *computeSet, g group) {

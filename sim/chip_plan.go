@@ -34,11 +34,14 @@ type group struct {
 	trackedIssues int64
 }
 
+// groups are those of one run. Those that run alone are in ascending order.
+type groups struct{ gangs, alone []group }
+
 // plan is what a compute set keeps from one run to the next.
 type plan struct {
 	hasRun  bool
 	classes [][]int // the tasks that could run together, in ascending order
-	usual   []group // for a run in which nothing is checked or traced
+	usual   *groups // for a run in which nothing is checked or traced
 }
 
 // trackedIssues returns the issues to check in each of that many tasks.
@@ -54,7 +57,7 @@ func (c *chip) isTraced(number int) bool {
 }
 
 // groupsFrom returns the groups that run the tasks from the first on.
-func (s *computeSet) groupsFrom(first int) []group {
+func (s *computeSet) groupsFrom(first int) groups {
 	c := s.chip
 	var alone []int
 	if !s.hasRun {
@@ -72,13 +75,13 @@ func (s *computeSet) groupsFrom(first int) []group {
 		return s.group(first, alone)
 	}
 	if s.usual == nil {
-		s.usual = s.group(0, nil)
+		s.usual = new(s.group(0, nil))
 	}
-	return s.usual
+	return *s.usual
 }
 
 // group checks the tasks that are to run alone, which are sorted, and puts the others into gangs where it can.
-func (s *computeSet) group(first int, alone []int) (groups []group) {
+func (s *computeSet) group(first int, alone []int) (all groups) {
 	c := s.chip
 	for _, class := range s.classes {
 		var others []int
@@ -87,26 +90,28 @@ func (s *computeSet) group(first int, alone []int) (groups []group) {
 			switch {
 			case task < first:
 			case isAlone || c.image.CheckAll:
-				groups = append(groups, group{tasks: []int{task}, trackedIssues: c.trackedIssues(len(alone))})
+				all.alone = append(all.alone, group{tasks: []int{task}, trackedIssues: c.trackedIssues(len(alone))})
 			default:
 				others = append(others, task)
 			}
 		}
-		groups = append(groups, c.gangs(others)...)
+		if len(others) >= minGang && c.program.CanRunTogether() {
+			all.gangs = append(all.gangs, c.gangs(others)...)
+			continue
+		}
+		for i := range others {
+			all.alone = append(all.alone, group{tasks: others[i : i+1]})
+		}
 	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.tasks[0], b.tasks[0]) })
-	return groups
+	slices.SortFunc(all.alone, func(a, b group) int { return cmp.Compare(a.tasks[0], b.tasks[0]) })
+	return all
 }
 
 // gangs divides tasks evenly among the threads. Neighbours go to different gangs, because tiles that turn out to have more
 // work than the others are often neighbours.
 func (c *chip) gangs(tasks []int) []group {
-	count := len(tasks)
-	if len(tasks) >= minGang && c.program.CanRunTogether() {
-		threads := len(c.runners)
-		rounds := (len(tasks) + threads*tile.MaxGang - 1) / (threads * tile.MaxGang)
-		count = min(rounds*threads, len(tasks)/minGang)
-	}
+	rounds := (len(tasks) + c.threads*tile.MaxGang - 1) / (c.threads * tile.MaxGang)
+	count := min(rounds*c.threads, len(tasks)/minGang)
 	gangs := make([]group, count)
 	for i, task := range tasks {
 		gangs[i%count].tasks = append(gangs[i%count].tasks, task)

@@ -9,7 +9,7 @@ import (
 // Result is what one run of a task gave.
 type Result struct {
 	Cycles uint64  // of its slowest worker
-	Issues int64   // the sum of the workers' times, in issues
+	Issues int64   // that its workers ran, together
 	Output *Output // what it printed, or nil
 
 	ReturnedFalse ReturnedFalse

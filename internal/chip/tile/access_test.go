@@ -59,6 +59,7 @@ func TestAccessesOutOfBounds(t *testing.T) {
 		{"st32 $m0, $m4, 1000", "offset 4000 of output"},
 		{"ld32 $m0, $m5, 4; st32 $m0, $m5, 4", "reaches offset 16 of input" + readOnly},
 		{"st32 $m0, $m13, 1", "reaches offset 4 of the state" + readOnly},
+		{"st32 $m0, $m13, 0", "store to 0x90000 reaches offset 0 of the state" + readOnly},
 		{"st32 $m0, $m7, 66", "offset 264 of row 0 of matrix"},
 		{"ldconst $m0, 0x93100; st32 $m0, $m0, 2", "offset 8 of row 1 of matrix"},
 		{"st32 $m0, $m12, 12", "offset 1072 of the stack"},

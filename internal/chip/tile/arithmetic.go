@@ -23,6 +23,14 @@ func isLessSigned(x, y uint32) uint32    { return bit(int32(x) < int32(y)) }
 func lesser(x, y uint32) uint32          { return uint32(min(int32(x), int32(y))) }
 func greater(x, y uint32) uint32         { return uint32(max(int32(x), int32(y))) }
 
+// chosen is the result of movnz.
+func chosen(condition, taken, kept uint32) uint32 {
+	if condition != 0 {
+		return taken
+	}
+	return kept
+}
+
 func bit(b bool) uint32 {
 	if b {
 		return 1

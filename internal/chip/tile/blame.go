@@ -1,11 +1,13 @@
 package tile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"example.com/gctools/internal/chip/ipuchip"
+	"example.com/gctools/tileasm"
 )
 
 // This file words the faults of the memory checks, in terms of the vertex's fields.
@@ -29,7 +31,8 @@ func (w *worker) outOfBounds(a access, address uint32) *exception {
 	}
 	// A store that overruns a field often lands in the next one, so the field that was meant is named too.
 	isSure := isKnown(base) || regions[meant].Contains(a.pointer) || address-regions[meant].To < 8
-	if isSure && !regions[meant].Contains(address) {
+	isThroughState := w.id != supervisor && a.registers.has(uint8(tileasm.VertexBase))
+	if isSure && !isThroughState && !regions[meant].Contains(address) {
 		return raise(OutOfBounds, "%v reaches %s; that is %s", a, outside, there)
 	}
 	return raise(OutOfBounds, "%v reaches %s", a, there)
@@ -117,13 +120,31 @@ func (l regionList) describeOutside(index int, address uint32) string {
 	return fmt.Sprintf("%s, which has %d bytes", l.describe(index, address), l[index].Bytes())
 }
 
-// name returns the name of a region, with its row if its field has several.
+// name returns the name of a region, with its row if its field has several. A field's rows are neighbours in the list.
 func (l regionList) name(index int) string {
+	return l.nameOfRow(index, index-slices.IndexFunc(l, func(r ipuchip.Region) bool { return r.Name == l[index].Name }))
+}
+
+func (l regionList) nameOfRow(index, row int) string {
 	name := l[index].Name
-	sameField := func(r ipuchip.Region) bool { return r.Name == name }
-	row := index - slices.IndexFunc(l, sameField)
-	if row > 0 || slices.ContainsFunc(l[index+1:], sameField) {
+	if row > 0 || index+1 < len(l) && l[index+1].Name == name {
 		return fmt.Sprintf("row %d of %s", row, name)
 	}
 	return name
+}
+
+// writableByAddress returns the regions that can be stored to, sorted, and with their rows in their names.
+func (l regionList) writableByAddress() (writable []ipuchip.Region) {
+	first := 0 // of the current field
+	for i, region := range l {
+		if region.Name != l[first].Name {
+			first = i
+		}
+		if region.Writable && region.Bytes() > 0 {
+			region.Name = l.nameOfRow(i, i-first)
+			writable = append(writable, region)
+		}
+	}
+	slices.SortFunc(writable, func(a, b ipuchip.Region) int { return cmp.Compare(a.From, b.From) })
+	return writable
 }

@@ -78,9 +78,7 @@ resume:
 			w.r[o.d] = greater(w.r[o.x], w.r[o.y]+o.imm)
 			continue
 		case moveIf:
-			if w.r[o.x] != 0 {
-				w.r[o.d] = w.r[o.y]
-			}
+			w.r[o.d] = chosen(w.r[o.x], w.r[o.y], w.r[o.z])
 			continue
 		case move64:
 			low := w.r[o.x]

@@ -108,14 +108,9 @@ func (l *lanes) areModerate(width int) bool {
 	return all == topBits
 }
 
-// choose takes the lanes of taken where the condition is not zero, and otherwise those of kept.
 func (l *lanes) choose(condition, taken, kept *lanes, width int) {
 	for i := range l.values[:width] {
-		value := kept.values[i]
-		if condition.values[i] != 0 {
-			value = taken.values[i]
-		}
-		l.values[i] = value
+		l.values[i] = chosen(condition.values[i], taken.values[i], kept.values[i])
 	}
 }
 

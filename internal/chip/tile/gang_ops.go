@@ -174,7 +174,7 @@ func (g *gang) computeByAction(w *worker, detail *opDetail) bool {
 
 // access runs a load or a store. It reports false unless its address is the same on every tile, and plainly allowed.
 func (g *gang) access(w *worker, o *op, detail *opDetail) bool {
-	if w.watched&detail.addresses != 0 && !g.agree(w, detail.addresses) {
+	if w.watched&detail.needs != 0 && !g.agree(w, detail.needs) {
 		return false
 	}
 	bytes := uint32(o.bytes)

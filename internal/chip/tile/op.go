@@ -116,6 +116,7 @@ const (
 	indexedForm = load32Indexed - load32
 )
 
+func (c opcode) isShift() bool      { return c >= shiftLeft && c <= shiftRightSigned }
 func (c opcode) isComparison() bool { return c >= equal && c <= lessSigned }
 func (c opcode) isAccess() bool     { return c >= load8 && c <= store64Indexed }
 func (c opcode) isStore() bool      { return c >= store32 && c <= store64Indexed }
@@ -127,8 +128,9 @@ type opDetail struct {
 	// reads and writes are the registers that it uses. For a routine that uses memory, reads leaves out the value that
 	// it stores.
 	reads, writes registerSet
-	addresses     registerSet // for a load or store, those of reads that give its address and its stride
-	effect        effect
+	// needs are those of reads that decide whether it faults: the address and stride of a load or store, or a divisor.
+	needs  registerSet
+	effect effect
 
 	source     int  // the index in linked.Code
 	returns    bool // after act, execution continues at the address in $lr

@@ -192,11 +192,13 @@ func division(divide func(x, y uint64) uint64, long bool) opDetail {
 		x = firstLong
 		y = secondLong
 	}
-	return pureRoutine(setOfOperands(x, y), setOfOperands(x), func(w *worker) *exception {
+	detail := pureRoutine(setOfOperands(x, y), setOfOperands(x), func(w *worker) *exception {
 		if w.read(y) == 0 {
 			return raise(BadOperand, "an integer division by zero")
 		}
 		w.write(x, divide(w.read(x), w.read(y)))
 		return nil
 	})
+	detail.needs = setOfOperands(y)
+	return detail
 }

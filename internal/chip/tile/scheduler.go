@@ -36,7 +36,8 @@ type position struct {
 	deadline int64   // the clock at which that turn ends
 	stop     *exception
 
-	wantedWorkers int // how many must be free before the supervisor continues
+	idleIssues    int64 // the part of the workers' clocks in which they have waited
+	wantedWorkers int   // how many must be free before the supervisor continues
 	returnedFalse ipuchip.ReturnedFalse
 }
 
@@ -217,7 +218,15 @@ func (s *scheduler) mustWait(w *worker) bool {
 func (s *scheduler) synchronise() {
 	clock := s.latestClock()
 	for i := range s.workers {
-		s.workers[i].clock = clock
+		s.workers[i].waitUntil(clock)
+	}
+}
+
+// waitUntil advances the clock of a worker that runs nothing meanwhile.
+func (w *worker) waitUntil(clock int64) {
+	if clock > w.clock {
+		w.scheduler.idleIssues += clock - w.clock
+		w.clock = clock
 	}
 }
 

@@ -20,8 +20,8 @@ func (w *worker) endsSupervisorVertex(address uint32) bool {
 // it only if its code is marked .worker or .supervisor.
 func misplaced(in *tileasm.Placed, isSupervisor bool) *exception {
 	if !isSupervisor {
-		if in.Op.IsSupervisorOnly() {
-			return raise(InvalidInstruction, "only the supervisor has %s; its vertices need `supervisor: true`", in.Op.Name)
+		if in.Op.IsSupervisorOnly() || in.Supervisor && (in.Op.Name == "get" || in.Op.Name == "put") {
+			return raise(InvalidInstruction, "only the supervisor has this %s; its vertices need `supervisor: true`", in.Op.Name)
 		}
 		return nil
 	}
@@ -109,7 +109,7 @@ func (w *worker) launch(id int, entry, state uint32) {
 	started.r[tileasm.VertexBase] = state
 	started.control = w.control
 	started.flags = 0
-	started.clock = max(started.clock, w.clock)
+	started.waitUntil(w.clock)
 	started.enter(w.tile.program.find(entry))
 	w.scheduler.head = w
 	w.scheduler.enqueue(started)
@@ -141,7 +141,7 @@ func (s *scheduler) wakeSupervisor(ended *worker) {
 	if s.wantedWorkers == 0 || s.isWaiting(sleeper) {
 		return
 	}
-	sleeper.clock = max(sleeper.clock, ended.clock)
+	sleeper.waitUntil(ended.clock)
 	sleeper.resumeAtPC()
 	s.enqueue(sleeper)
 }

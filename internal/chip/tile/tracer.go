@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"example.com/gctools/internal/chip/ipuchip"
@@ -17,6 +18,13 @@ type tracer struct {
 	ipuchip.Trace
 	issues []ipuchip.TracedIssue
 	open   [contexts]*openIssue
+	places [contexts]storePlaces
+}
+
+// storePlaces are the regions that a worker may store to in a vertex.
+type storePlaces struct {
+	vertex  *Vertex
+	regions []ipuchip.Region
 }
 
 // openIssue is a worker's latest issue.
@@ -66,11 +74,6 @@ func (t *tracer) recordStore(w *worker, address uint32, data []byte, isUndefined
 	if t == nil || t.open[w.id] == nil || len(data) == 0 {
 		return
 	}
-	place := fmt.Sprintf("%#x", address)
-	regions := w.allRegions()
-	if i := regions.containing(address); i >= 0 {
-		place = regions.describe(i, address)
-	}
 	value := fmt.Sprintf("%d bytes", len(data))
 	if len(data) <= maxTracedBytes {
 		var words []string
@@ -84,7 +87,20 @@ func (t *tracer) recordStore(w *worker, address uint32, data []byte, isUndefined
 		value += " (undefined)"
 	}
 	issue := &t.issues[t.open[w.id].index]
-	issue.Changes = append(issue.Changes, place+" = "+value)
+	issue.Changes = append(issue.Changes, t.describePlace(w, address)+" = "+value)
+}
+
+// describePlace names the place of a store.
+func (t *tracer) describePlace(w *worker, address uint32) string {
+	places := &t.places[w.id]
+	if places.vertex != w.currentVertex() {
+		*places = storePlaces{w.currentVertex(), w.allRegions().writableByAddress()}
+	}
+	i := sort.Search(len(places.regions), func(i int) bool { return places.regions[i].To > address })
+	if i == len(places.regions) || !places.regions[i].Contains(address) {
+		return fmt.Sprintf("%#x", address)
+	}
+	return fmt.Sprintf("offset %d of %s", address-places.regions[i].From, places.regions[i].Name)
 }
 
 // shownRegisters leaves out those that only pass values between ops.

@@ -90,10 +90,12 @@ func undefinedValue(from *origin, format string, args ...any) *exception {
 // follow works out what an op is about to do to the shadows, or returns its fault.
 func (t *tracker) follow(w *worker, o *op) *exception {
 	detail := w.detail()
+	if detail.returns && t.undefinedAmong(w, linkRegister) != 0 {
+		return undefinedValue(t.originsOf(w, linkRegister), "it is the address that a routine returns to")
+	}
 	switch detail.effect {
 	case computes:
-		t.followComputation(w, o, detail)
-		return nil
+		return t.followComputation(w, o, detail)
 	case accesses:
 		return t.followAccess(w, o)
 	case exits: // a void function leaves its status undefined
@@ -130,8 +132,11 @@ func describeUse(w *worker, o *op) string {
 	return "is given to " + w.tile.program.linked.Code[w.detail().source].Op.Name
 }
 
-func (t *tracker) followComputation(w *worker, o *op, detail *opDetail) {
+func (t *tracker) followComputation(w *worker, o *op, detail *opDetail) *exception {
 	undefined := t.undefinedAmong(w, detail.reads)
+	if needed := undefined & detail.needs; needed != 0 {
+		return undefinedValue(t.originsOf(w, needed), "it %s", describeUse(w, o))
+	}
 	low, high := t.resultBases(w, o, detail)
 	if undefined != 0 {
 		t.spreadUndefined(w, o, detail, undefined)
@@ -142,6 +147,7 @@ func (t *tracker) followComputation(w *worker, o *op, detail *opDetail) {
 		t.setBase(w, o.d, low)
 		t.setBase(w, o.e, high)
 	}
+	return nil
 }
 
 func (t *tracker) setBase(w *worker, register uint8, base uint32) {
@@ -187,6 +193,10 @@ func (t *tracker) resultBases(w *worker, o *op, detail *opDetail) (low, high uin
 	case o.code == sub && x == y && isKnown(x):
 		return 0, 0
 	case y != 0:
+	case o.code == shiftRight && o.imm >= addressBits: // the count of a short span
+		return 0, 0
+	case o.code == and && o.y == zero && o.imm < 16: // how far it is from being aligned
+		return 0, 0
 	case o.code == sub || o.code == shiftLeft: // a shift to the left and back takes the address out of a short span
 		return x, 0
 	case o.code == and || o.code == andNot || o.code == or || o.code == shiftRight:
@@ -218,6 +228,9 @@ func (t *tracker) spreadUndefined(w *worker, o *op, detail *opDetail, undefined 
 				}
 			}
 		}
+	}
+	if o.code.isShift() && w.shadowOf(o.y).undefined != 0 && varies[o.d] != 0 { // the leftovers have too few counts
+		varies[o.d] = math.MaxUint32
 	}
 	for result := range detail.writes.all() {
 		if varies[result] != 0 && from[result] == nil {

@@ -125,8 +125,11 @@ func (m *trackedMemory) loadWord(w *worker, a *access, word, base uint32) shadow
 	return loaded
 }
 
-// addressMask leaves out the count that a short span or a list keeps above its address.
-const addressMask = 1<<20 - 1
+// A short span or a list keeps a count above the bits of its address.
+const (
+	addressBits = 20
+	addressMask = 1<<addressBits - 1
+)
 
 // baseIn returns the base that a word of the vertex state holds, or 0.
 func (f *fieldIndex) baseIn(w *worker, word uint32) uint32 {

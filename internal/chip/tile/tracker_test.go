@@ -40,6 +40,10 @@ func TestUndefinedValues(t *testing.T) {
 		{"get $a0, $TAS; st32 $a0, $m4, 0", stored, "$TAS"},
 		{"setzi $m1, 3; call $lr, __udivsi3; st32 $m0, $m4, 0", stored, "v.S:3: it reads $m0"},
 		{"mov $m0, $m4; call $lr, __st8", stored, "$m1"},
+		{"zero $m0; call $lr, __divsi3", "is given to __divsi3", "$m1"},
+		{"zero $a0; bri sinf", "that a routine returns to", "$m10"},
+		{"setzi $m0, 1; shl $m0, $m0, $m1; and $m0, $m0, 4; brz $m0, 1f; 1:", "decides a branch", "$m1"},
+		{"shr $m0, $m4, 20; and $m1, $m4, 7; add $m0, $m0, $m1; ld32 $m0, $m4, $m0, 4; st32 $m0, $m4, 0", stored, "16 of output"},
 		{"call $lr, memset", "is given to memset", "$m0"},
 		{"mov $m0, $m12; call $lr, strlen", "in strlen, it is read from", "the stack"},
 		{"mov $m0, $m4; add $m1, $m5, 30; setzi $m2, 3; call $lr, memcpy", "offset 2 of output", "offset 32 of input"},
@@ -130,6 +134,17 @@ func TestTrackingEndsAtItsLimit(t *testing.T) {
 	r.job.TrackedIssues = 5000
 	if fault := r.fault(); fault.Kind != tile.UndefinedValue || r.Workers()[0].PC != fault.PC {
 		t.Errorf("got %v", fault)
+	}
+}
+
+func TestTimeThatAWorkerWaitsIsNotTracked(t *testing.T) {
+	r := loadTracked(t, "get $m0, $WSR; brnz $m0, 2f; setzi $m0, 1000; 1: brnzdec $m0, 1b; 2:")
+	r.job.Vertices[0].Multi = true
+	r.job.Vertices = slices.Repeat(r.job.Vertices, 3)
+	r.job.TrackedIssues = 3200
+	r.run()
+	if r.result.CheckedInPart || r.result.Issues != 3*(6*7+1002) {
+		t.Errorf("got %+v", r.result)
 	}
 }
 

@@ -163,8 +163,8 @@ func accessing(o op) part {
 	case o.stepped != discard:
 		o.code += indexedForm
 	}
-	detail := opDetail{addresses: setOf(o.x, o.y, o.z, o.strideRegister), writes: setOf(o.stepped), effect: accesses}
-	detail.reads = detail.addresses
+	detail := opDetail{needs: setOf(o.x, o.y, o.z, o.strideRegister), writes: setOf(o.stepped), effect: accesses}
+	detail.reads = detail.needs
 	if o.code.isStore() {
 		detail.reads |= setOf(o.d, o.e)
 	} else {
@@ -221,9 +221,7 @@ func integer(o op) part {
 func conditionalMove(o op) part {
 	o.z = o.d // it may keep its old value
 	return computing(o, func(w *worker) *exception {
-		if w.r[o.x] != 0 {
-			w.r[o.d] = w.r[o.y]
-		}
+		w.r[o.d] = chosen(w.r[o.x], w.r[o.y], w.r[o.z])
 		return nil
 	})
 }

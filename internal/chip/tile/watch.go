@@ -38,12 +38,12 @@ func (s *scheduler) dropSpentTracker() {
 	}
 }
 
-// issues returns the sum of the workers' clocks.
+// issues returns how many the workers have run, together.
 func (s *scheduler) issues() (sum int64) {
 	for i := range s.workers {
 		sum += s.workers[i].clock
 	}
-	return sum
+	return sum - s.idleIssues
 }
 
 // rewatch makes the workers forget a gang or a tracker that has been dropped.
