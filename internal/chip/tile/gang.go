@@ -60,8 +60,8 @@ type Member struct {
 // with each one's result, before the next one goes on alone.
 func RunTogether(interrupter Interrupter, members []Member, job Job, done func(member int, _ ipuchip.Result, _ error)) {
 	job.Vertices = members[0].Vertices
-	s := newScheduler(members[0].Tile, job)
-	defer s.release()
+	s := newScheduler(members[0].Tile, &job)
+	defer schedulers.Put(s)
 	g := gangs.Get().(*gang)
 	defer gangs.Put(g)
 

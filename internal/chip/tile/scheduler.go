@@ -41,11 +41,21 @@ type position struct {
 	returnedFalse ipuchip.ReturnedFalse
 }
 
-var schedulers = sync.Pool{New: func() any { return new(scheduler) }}
+var schedulers = sync.Pool{New: func() any {
+	s := new(scheduler)
+	for id := range s.workers {
+		s.workers[id].scheduler = s
+		s.workers[id].id = id
+	}
+	return s
+}}
 
-func newScheduler(t *Tile, job Job) *scheduler {
+func newScheduler(t *Tile, job *Job) *scheduler {
 	s := schedulers.Get().(*scheduler)
-	s.job = job
+	s.tile = t
+	s.job = *job
+	s.tracker = nil
+	s.tracer = nil
 	s.position = position{}
 	s.maxIssues = math.MaxInt64 - 1
 	if job.MaxCycles > 0 {
@@ -53,16 +63,14 @@ func newScheduler(t *Tile, job Job) *scheduler {
 	}
 	for i := range s.workers {
 		w := &s.workers[i]
-		w.scheduler = s
+		w.tile = t
 		w.profile = job.Profile
-		w.id = i
 		w.stackTop = job.stackTop(i)
 		w.clock = 0
 		w.vertex = -1
 		w.status = Idle
 		w.partialStores = [2]partialStore{}
 	}
-	s.use(t)
 	return s
 }
 
@@ -72,15 +80,6 @@ func (s *scheduler) use(t *Tile) {
 	for i := range s.workers {
 		s.workers[i].tile = t
 	}
-}
-
-// release drops the references to the tile and the job, and returns the scheduler to the pool.
-func (s *scheduler) release() {
-	s.use(nil)
-	s.job = Job{}
-	s.tracker = nil
-	s.tracer = nil
-	schedulers.Put(s)
 }
 
 // run runs turns until the job ends, an exception stops it, or it is interrupted. It can be called again to go on.
@@ -99,14 +98,14 @@ func (s *scheduler) run(interrupter Interrupter) error {
 
 // beginTurn chooses the worker that runs next, and starts a vertex if necessary. It reports false if the job has ended.
 func (s *scheduler) beginTurn() bool {
-	if s.hasEnded() {
-		return false
-	}
-	s.dropSpentTracker()
 	w := s.head
 	if w == nil {
 		w = s.furthestBehind()
 	}
+	if w == nil && s.next == len(s.job.Vertices) {
+		return false
+	}
+	s.dropSpentTracker()
 	switch {
 	case w == nil:
 		s.startExclusive()
@@ -120,10 +119,6 @@ func (s *scheduler) beginTurn() bool {
 	// Running one issue past the limit shows whether the job ends exactly on the limit or would continue.
 	s.deadline = min(w.clock+turnIssues-1, s.maxIssues) + 1
 	return true
-}
-
-func (s *scheduler) hasEnded() bool {
-	return s.head == nil && s.next == len(s.job.Vertices) && s.furthestBehind() == nil
 }
 
 // isExclusive reports whether no other vertex runs at the same time as this one.

@@ -79,8 +79,8 @@ type Interrupter interface{ Err() error }
 // Run runs a job to its end. The result's cycles are those of the slowest worker, without starting vertices and the final
 // sync. If the job stops early, Run returns the result so far, and a *Fault or the interrupter's error.
 func (t *Tile) Run(interrupter Interrupter, job Job) (ipuchip.Result, error) {
-	s := newScheduler(t, job)
-	defer s.release()
+	s := newScheduler(t, &job)
+	defer schedulers.Put(s)
 	if job.isTracked() {
 		s.tracker = newTracker(job.Vertices)
 	}
