@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"example.com/gctools/driver"
@@ -57,12 +58,12 @@ func (p *printer) printTrace(computeSet string, tile int, start int64, issues []
 	sources := make([]string, len(issues))
 	texts := make([]string, len(issues))
 	for i, issue := range issues {
-		sources[i] = driver.Printable(issue.Instructions[0].Source())
+		sources[i] = shortSource(issue.Instructions[0])
 		texts[i] = formatIssue(issue.Instructions)
 		sourceWidth = max(sourceWidth, len(sources[i]))
 		textWidth = max(textWidth, len(texts[i]))
 	}
-	const maxWidth = 48 // a longer text pushes its own line's changes to the right
+	const maxWidth = 36 // a longer text pushes its own line's changes to the right
 	for i, issue := range issues {
 		line := fmt.Sprintf("%7d  %-8s  %-*s  %-*s  %s", issue.Cycle, ipuchip.WorkerName(issue.Worker),
 			min(sourceWidth, maxWidth), sources[i], min(textWidth, maxWidth), texts[i], strings.Join(issue.Changes, ", "))
@@ -72,6 +73,12 @@ func (p *printer) printTrace(computeSet string, tile int, start int64, issues []
 	if p.tracedLines >= MaxTraceLines {
 		p.trace(fmt.Sprintf("the trace has reached its limit of %d lines; the program goes on without it", MaxTraceLines))
 	}
+}
+
+// shortSource leaves out the listing's folder, so that a line of the trace fits a terminal.
+func shortSource(in tileasm.Placed) string {
+	_, in.File = filepath.Split(in.File)
+	return driver.Printable(in.Source())
 }
 
 // formatIssue returns an instruction or a bundle on one line.
