@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 
 	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/tileasm"
@@ -207,7 +208,7 @@ func badAddress(err error) *exception {
 }
 
 // partialStoreIssues is how long it takes to store part of a word, by loading, changing and storing all of it.
-var partialStoreIssues = int64(tileasm.Routine("__st8").Issues)
+var partialStoreIssues = sync.OnceValue(func() int64 { return int64(tileasm.Routine("__st8").Issues) })
 
 // partialStore records when a worker rewrote a word to change part of it. The zero value stands for none.
 type partialStore struct {
@@ -227,7 +228,7 @@ func (w *worker) checkPartialStores(a access) *exception {
 		edges[0] = partialStore{roundDown(span.From, 4), w.actionStart}
 	}
 	if span.To%4 != 0 {
-		edges[1] = partialStore{roundDown(span.To, 4), w.clock - partialStoreIssues}
+		edges[1] = partialStore{roundDown(span.To, 4), w.clock - partialStoreIssues()}
 	}
 	for i, ours := range edges {
 		if ours.word == 0 {
@@ -247,7 +248,7 @@ func (s *scheduler) rewriting(ours partialStore, w *worker) *worker {
 		other := &s.workers[i]
 		for _, theirs := range other.partialStores {
 			apart := max(theirs.clock-ours.clock, ours.clock-theirs.clock)
-			if theirs.word == ours.word && apart < partialStoreIssues && other != w {
+			if theirs.word == ours.word && apart < partialStoreIssues() && other != w {
 				return other
 			}
 		}

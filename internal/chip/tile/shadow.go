@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"sync"
 
 	"example.com/gctools/tileasm"
 )
@@ -86,8 +87,9 @@ func (s shadow) byteAt(i uint32) shadow {
 	return s.only(0xff)
 }
 
-// unsetRegisters holds the shadow that each register has when a vertex starts.
-var unsetRegisters = func() (shadows [registerCount]shadow) {
+// unsetRegisters returns the shadow that each register has when a vertex starts.
+var unsetRegisters = sync.OnceValue(func() *[registerCount]shadow {
+	shadows := new([registerCount]shadow)
 	for register := range shadows {
 		what := func() string {
 			if register >= firstAccumulator {
@@ -98,4 +100,4 @@ var unsetRegisters = func() (shadows [registerCount]shadow) {
 		shadows[register] = shadow{undefined: math.MaxUint32, origins: &origin{what: what}}
 	}
 	return shadows
-}()
+})

@@ -18,7 +18,6 @@ import (
 // Tile is one tile with a program loaded.
 type Tile struct {
 	*Memory
-	number  int
 	program *Program
 	cycles  uint64 // of all runs so far, for the cycle counter
 	workers [contexts]WorkerState
@@ -27,7 +26,7 @@ type Tile struct {
 
 // New returns a tile whose memory holds the program's data and is otherwise zero.
 func New(program *Program, number int) *Tile {
-	t := &Tile{Memory: NewMemory(program.linked.Target), number: number, program: program}
+	t := &Tile{Memory: NewMemory(program.linked.Target), program: program}
 	t.heldFrom = roundDown(program.data.From, pageBytes) // code is not encoded, so it needs no room
 	t.stagger = number * cacheLineBytes % cacheWayBytes
 	_ = t.Write(program.linked.DataAddress, program.linked.Data) // Link has made sure that it fits
@@ -109,7 +108,7 @@ func (s *scheduler) withBlame(interrupter Interrupter, err error) error {
 	job.MaxCycles = uint64(s.latestClock()+turnIssues) * tileasm.CyclesPerIssue
 	job.Trace = ipuchip.Trace{}
 	job.Profile = nil
-	copied := Tile{Memory: s.tile.clone(), number: s.tile.number, program: s.tile.program}
+	copied := Tile{Memory: s.tile.clone(), program: s.tile.program}
 	_, replayErr := copied.Run(interrupter, job)
 	again, isFault := errors.AsType[*Fault](replayErr)
 	if isFault && again.Kind == fault.Kind && again.PC == fault.PC && again.Registers.M == fault.Registers.M {

@@ -35,7 +35,7 @@ func (t *tracker) reset(w *worker) {
 	if t == nil {
 		return
 	}
-	t.registers[w.id] = unsetRegisters
+	t.registers[w.id] = *unsetRegisters()
 	if w.id == supervisor {
 		w.watched |= unsetInSupervisor
 	} else {
