@@ -10,9 +10,8 @@ import (
 // diagnoseHost says what is wrong with the host as a whole. Its devices have been diagnosed already.
 func diagnoseHost(h *Host) []Finding {
 	findings := checkMachines(h)
-	checks := []func(*Host) Finding{checkHostDriver, checkDeviceCount, checkSDK, checkRepeatedFailures, checkRecord}
-	for _, check := range checks {
-		finding := check(h)
+	others := []Finding{checkHostDriver(h), checkDeviceCount(h, findings), checkSDK(h), checkRepeatedFailures(h), checkRecord(h)}
+	for _, finding := range others {
 		if finding.Code != "" {
 			findings = append(findings, finding)
 		}
@@ -69,9 +68,10 @@ func checkHostDriver(h *Host) Finding {
 	}
 }
 
-func checkDeviceCount(h *Host) Finding {
+// checkDeviceCount leaves out the IPUs that the findings of silent machines account for.
+func checkDeviceCount(h *Host, silentMachines []Finding) Finding {
 	var absent []string
-	silent := Host{Findings: checkMachines(h)}
+	silent := Host{Findings: silentMachines}
 	for i := range h.Devices {
 		d := &h.Devices[i]
 		hasOwnFinding := len(silent.OwnFindings(d)) == len(d.Findings)

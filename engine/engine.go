@@ -18,7 +18,7 @@ type LoadOptions struct {
 	MaxCycles int64
 	// Profile collects the data that Engine.Record returns.
 	Profile bool
-	// Unchecked turns the checks off, so that a vertex may use all of its tile's memory, and undefined values. They
+	// Unchecked turns the checks off, so that a vertex may use undefined values and all of its tile's memory. They
 	// are always off for an executable of format 1.
 	Unchecked bool
 	// CheckAll looks for undefined values in every run of every vertex, which is much slower.

@@ -100,9 +100,14 @@ func (e *Executable) WriteCode(w io.Writer) error {
 		if i == 0 || in.Function != e.code.Code[i-1].Function {
 			fmt.Fprintf(out, "%s:\n", driver.Printable(in.Function))
 		}
-		fmt.Fprintf(out, "  %#x  %-44s # %s\n", in.Address, FormatInstruction(in), driver.Printable(in.Source()))
+		fmt.Fprintf(out, "  %#x  %s\n", in.Address, formatWithSource(in))
 	}
 	return out.Flush()
+}
+
+// formatWithSource returns an instruction, and its source line as a comment.
+func formatWithSource(in *tileasm.Placed) string {
+	return fmt.Sprintf("%-44s # %s", FormatInstruction(in), driver.Printable(in.Source()))
 }
 
 // FormatInstruction returns an instruction as printable text, with a brace if it opens or closes a bundle.

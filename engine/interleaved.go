@@ -16,7 +16,7 @@ func growInterleaved(used, bytes int) int {
 	return roundUp(max(used, ipuchip.OverreadBytes)+bytes, wideAlignment)
 }
 
-func (c *compiler) memoryEnd() int { return int(c.target.MemoryBase + c.target.MemoryBytes) }
+func (c *compiler) memoryEnd() int { return int(c.target.MemoryEnd()) }
 
 func (c *compiler) interleavedCapacity() int { return c.memoryEnd() - int(c.target.InterleavedBase) }
 

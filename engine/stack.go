@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"example.com/gctools/internal/chip/ipuchip"
 	"example.com/gctools/tileasm"
 )
 
@@ -11,7 +12,7 @@ import (
 func (e *Executable) stacks() int {
 	for _, vertices := range e.graph.ComputeSets {
 		if slices.ContainsFunc(vertices, func(v Vertex) bool { return v.Supervisor }) {
-			return tileasm.Workers + 1
+			return ipuchip.Contexts
 		}
 	}
 	return tileasm.Workers

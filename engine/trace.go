@@ -98,7 +98,7 @@ func describeRecent(fault *ipuchip.Fault) string {
 	var text strings.Builder
 	text.WriteString("The instructions before it:\n")
 	for _, in := range fault.Recent {
-		fmt.Fprintf(&text, "%-44s # %s\n", FormatInstruction(in), driver.Printable(in.Source()))
+		fmt.Fprintln(&text, formatWithSource(in))
 	}
 	return text.String()
 }

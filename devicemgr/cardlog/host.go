@@ -10,6 +10,7 @@ import (
 	"example.com/gctools/driver"
 	"example.com/gctools/internal/hostproc"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/words"
 )
 
 // A hostIdentity tells a host from the one whose state folder it was given, as in a disk image.
@@ -22,7 +23,7 @@ type hostIdentity struct {
 
 // identify goes by files, since those are the same for a container that is given the host's root.
 func identify(root string) hostIdentity {
-	name, _, _ := strings.Cut(readLine(root, "etc/hostname"), ".")
+	name := words.ShortHostName(readLine(root, "etc/hostname"))
 	identity := hostIdentity{Claimed: true, Name: driver.Printable(strings.ToLower(name))}
 	if id := readLine(root, "etc/machine-id"); id != "" {
 		digest := sha256.Sum256([]byte("gctools " + id))

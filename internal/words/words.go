@@ -63,3 +63,9 @@ func ForShell(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// ShortHostName returns a host's name without its domain.
+func ShortHostName(name string) string {
+	short, _, _ := strings.Cut(name, ".")
+	return short
+}

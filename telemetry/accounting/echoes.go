@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/gctools/driver"
+	"example.com/gctools/internal/words"
 	"example.com/gctools/telemetry"
 )
 
@@ -131,9 +132,7 @@ func isSameHost(a, b Text) bool {
 	if _, err := netip.ParseAddr(string(a)); err == nil {
 		return a == b
 	}
-	shortA, _, _ := strings.Cut(string(a), ".")
-	shortB, _, _ := strings.Cut(string(b), ".")
-	return strings.EqualFold(shortA, shortB)
+	return strings.EqualFold(words.ShortHostName(string(a)), words.ShortHostName(string(b)))
 }
 
 // notCoveredBy returns what is left of a record beside those that it echoes. That is nothing, unless their hosts missed

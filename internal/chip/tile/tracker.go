@@ -7,8 +7,8 @@ import (
 )
 
 // A tracker follows the values that nothing has defined, bit by bit, and the field that each pointer came from. It sees
-// an op before it runs, and works out the shadows of its results. Its methods do nothing if it is nil, unless they
-// take an op.
+// an op before it runs, and works out the shadows of its results. It is nil in a run that is not checked, and the
+// methods that workers and routines call then do nothing.
 //
 // A worker watches exactly those registers whose shadow is not plain, so the other ops run without it.
 type tracker struct {
@@ -192,7 +192,7 @@ func (t *tracker) resultBases(w *worker, o *op, detail *opDetail) (low, high uin
 		return w.shadowOf(o.d).base, 0
 	case o.code == sub && x == y && isKnown(x):
 		return 0, 0
-	case y != 0:
+	case y != 0: // only the first source of the ops below can be the pointer
 	case o.code == shiftRight && o.imm >= addressBits: // the count of a short span
 		return 0, 0
 	case o.code == and && o.y == zero && o.imm < 16: // how far it is from being aligned
@@ -229,7 +229,8 @@ func (t *tracker) spreadUndefined(w *worker, o *op, detail *opDetail, undefined 
 			}
 		}
 	}
-	if o.code.isShift() && w.shadowOf(o.y).undefined != 0 && varies[o.d] != 0 { // the leftovers have too few counts
+	// The leftovers try only a few of the 32 shift counts, and another count could change any bit.
+	if o.code.isShift() && w.shadowOf(o.y).undefined != 0 && varies[o.d] != 0 {
 		varies[o.d] = math.MaxUint32
 	}
 	for result := range detail.writes.all() {

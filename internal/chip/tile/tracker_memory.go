@@ -11,7 +11,7 @@ import (
 
 // This file is the part of a tracker that follows loads and stores.
 
-// trackedMemory holds the shadows of memory. A tensor is defined but for what the job has stored there.
+// trackedMemory holds the shadows of memory. A tensor is defined, except where the job has stored undefined bits.
 type trackedMemory struct {
 	fields       [contexts]*fieldIndex       // of each worker's vertex
 	stacks       [contexts]map[uint32]shadow // the words that have been written, by address
@@ -189,18 +189,16 @@ func (m *trackedMemory) storeWord(w *worker, a *access, word, base, mask uint32,
 		return nil
 	}
 	shadows := m.stackAt(w, word)
+	isOnStack := shadows != nil
+	if !isOnStack {
+		shadows = m.words
+	}
 	if mask != math.MaxUint32 {
 		old, isWritten := shadows[word]
-		switch {
-		case shadows == nil:
-			old = m.words[word]
-		case !isWritten:
+		if isOnStack && !isWritten {
 			old = unwrittenStack(w, word, nil)
 		}
 		stored = old.only(^mask).or(stored.only(mask))
-	}
-	if shadows == nil {
-		shadows = m.words
 	}
 	shadows[word] = stored
 	return nil

@@ -112,7 +112,7 @@ func storeFault(w *worker, address uint32, from *origin) func() *Fault {
 		i := given.containing(address)
 		element := roundDown(address, uint32(max(given[i].ElementBytes, 1)))
 		fault.Detail = "it is stored to " + given.describe(i, element)
-		fault.Origins = append(from.readBy(fault.At).sentences(), "The tile ran on, and did not overwrite it. This was its state at the store.")
+		fault.Origins = append(from.sentences(), "The tile ran on, and did not overwrite it. This was its state at the store.")
 		return fault
 	}
 }

@@ -38,7 +38,7 @@ func (s *scheduler) dropSpentTracker() {
 	}
 }
 
-// issues returns how many the workers have run, together.
+// issues returns the number of issues that all workers together have run.
 func (s *scheduler) issues() (sum int64) {
 	for i := range s.workers {
 		sum += s.workers[i].clock

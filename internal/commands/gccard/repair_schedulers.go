@@ -24,6 +24,7 @@ import (
 	"example.com/gctools/internal/schedulers"
 	"example.com/gctools/internal/schedulers/jobexec"
 	"example.com/gctools/internal/schedulers/slurm"
+	"example.com/gctools/internal/words"
 )
 
 // This file finds the schedulers that give out the host's IPUs. Any sign of one counts, since an IPU is skipped if a
@@ -79,7 +80,7 @@ func mayExist(path string) bool {
 
 // findSlurm returns nil if the host is no Slurm node. A simulated one is a node only if a flag says so.
 func findSlurm(c *urfave.Context, h *cli.Host) *slurm.Allocations {
-	shortName, _, _ := strings.Cut(h.Name, ".")
+	shortName := words.ShortHostName(h.Name)
 	gresConf := func() (string, error) {
 		if path := c.String("gres-conf"); path != "" {
 			return path, nil

@@ -187,8 +187,9 @@ func (j *job) run(c *urfave.Context, lease *devicemgr.Lease, attaching engine.Ph
 	stopProgress = showProgress(terminal, func(elapsed time.Duration) string {
 		return progressLine(e.StepsDone(), j.streams.work.Steps, elapsed)
 	})
-	if !j.streams.outputs.live() { // which has its own handling
-		// A reader that has seen enough of the trace must not end the run, and lose its outputs and the tiles' state.
+	// If the reader of a trace closes its pipe, SIGPIPE must not kill the run and lose the outputs and the tiles' state.
+	// An output that is written during the run ignores that signal already.
+	if !j.streams.outputs.live() {
 		brokenPipe := make(chan os.Signal, 1)
 		signal.Notify(brokenPipe, syscall.SIGPIPE)
 		defer signal.Stop(brokenPipe)

@@ -36,7 +36,7 @@ func traceFlag(c *urfave.Context, executable *engine.Executable) (*engine.Trace,
 	return trace, nil
 }
 
-// parseWorker also takes the names that gc-info has for them.
+// parseWorker takes a number or "supervisor", and also gc-info's names W0 to W5 and SU.
 func parseWorker(text string) (int, error) {
 	if strings.EqualFold(text, "supervisor") || strings.EqualFold(text, "SU") {
 		return engine.Supervisor, nil

@@ -11,6 +11,7 @@ import (
 	"example.com/gctools/devicemgr"
 	"example.com/gctools/internal/commands/cli"
 	"example.com/gctools/internal/schedulers/slurm"
+	"example.com/gctools/internal/words"
 )
 
 const confinementWarning = "Slurm before 23.02 schedules these IPUs but confines nothing: any job can open any of them"
@@ -73,7 +74,7 @@ func gresConf(c *urfave.Context, host *cli.Host, state *devicemgr.Host) (string,
 	}
 	resource := c.String("gres")
 	devices := slurm.InLinkOrder(state)
-	shortName, _, _ := strings.Cut(host.Name, ".")
+	shortName := words.ShortHostName(host.Name)
 
 	var text strings.Builder
 	fmt.Fprintf(&text, "# gres.conf, made by gc-slurm gres. Keep the order: it makes linked IPUs neighbours.\n")

@@ -18,6 +18,7 @@ import (
 	"example.com/gctools/internal/host"
 	"example.com/gctools/internal/schedulers/slurm"
 	"example.com/gctools/internal/userfile"
+	"example.com/gctools/internal/words"
 )
 
 // A script is one run of a command that Slurm starts.
@@ -33,8 +34,7 @@ type script struct {
 
 func newScript(c *urfave.Context) *script {
 	hostName, _ := os.Hostname() // Without a name, scontrol's error says what is missing.
-	shortName, _, _ := strings.Cut(hostName, ".")
-	return &script{c: c, node: cmp.Or(os.Getenv("SLURMD_NODENAME"), shortName)}
+	return &script{c: c, node: cmp.Or(os.Getenv("SLURMD_NODENAME"), words.ShortHostName(hostName))}
 }
 
 var errMustNotStart = errors.New("the job must not start, and could not be requeued")

@@ -124,8 +124,7 @@ func (h *Histories) giveNames() {
 }
 
 func shortName(name string) string {
-	short, _, _ := strings.Cut(strings.ToLower(name), ".")
-	return short
+	return strings.ToLower(words.ShortHostName(name))
 }
 
 func (m *member) shortName() string {
