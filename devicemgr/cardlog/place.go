@@ -32,8 +32,10 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 		return !card.isExpected()
 	})
 	var known, unknown int
+	var slots []string
 	if len(absent) > 0 {
 		known, unknown = compareSerials(d.Cards, s.IPUs)
+		slots = slotsOf(d.Cards)
 	}
 	if wholeHost && known == 0 && unknown > 1 {
 		strangers = cmp.Or(strangers, "every card of the host is new")
@@ -43,7 +45,7 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 	d.passOnDrains(m)
 	var missing []string
 	for _, card := range absent {
-		switch successor := successorOf(card.Facts, moves); {
+		switch successor := successorOf(card.Facts, moves, slots); {
 		case successor != nil:
 			d.remove(card.Key, cmp.Or(successor.Serial, "another card")+" took its place")
 		case card.Address.Remote(): // The IPUs of an IPU-POD come and go with its partitions.
@@ -106,9 +108,9 @@ func (d *draft) claim(host hostIdentity, ipus []IPU) string {
 type move struct{ from, to *Facts }
 
 // successorOf returns the new IPU that has taken a card's place, or the place of one that has moved up, or nil.
-func successorOf(card Facts, moves []move) *Facts {
+func successorOf(card Facts, moves []move, knownSlots []string) *Facts {
 	for range moves {
-		i := slices.IndexFunc(moves, func(m move) bool { return m.to.takesPlaceOf(card) })
+		i := slices.IndexFunc(moves, func(m move) bool { return m.to.takesPlaceOf(card, knownSlots) })
 		if i < 0 {
 			break
 		}
@@ -153,9 +155,21 @@ func describeMove(ipu Facts, from driver.Address) string {
 	return "from " + string(from)
 }
 
-// takesPlaceOf goes by the slots if both are known, since the bus may have new numbers.
-func (f Facts) takesPlaceOf(other Facts) bool {
-	if f.hostSlot() != "" && other.hostSlot() != "" {
+// slotsOf returns the slots in which the record expects a card.
+func slotsOf(cards []*Card) []string {
+	var slots []string
+	for _, card := range cards {
+		if card.isExpected() && card.hostSlot() != "" {
+			slots = append(slots, card.Slot)
+		}
+	}
+	return slots
+}
+
+// takesPlaceOf goes by the slots if both are known, since the bus may have new numbers. A slot that the record does not
+// know is no evidence. It may be an old one under a new name, as the kernel and each version of the SDK have their own.
+func (f Facts) takesPlaceOf(other Facts, knownSlots []string) bool {
+	if slices.Contains(knownSlots, f.hostSlot()) && other.hostSlot() != "" {
 		return f.Slot == other.Slot
 	}
 	return f.Address == other.Address

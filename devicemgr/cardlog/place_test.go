@@ -118,6 +118,46 @@ func TestACardIsFollowedThroughAReboot(t *testing.T) {
 	}
 }
 
+func TestAReplacementIsKnownByItsSlotOrElseItsAddress(t *testing.T) {
+	// Each sighting gives serial@slot for the addresses in order. The record has seen A@1 B@2 C@3 D@4.
+	for name, test := range map[string]struct {
+		sightings []string
+		want      string
+	}{
+		"the same slot":            {[]string{"A@1 E@2 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:21"},
+		"the slots have new names": {[]string{"A@s1 E@s2 C@s3 D@s4"}, "A:20 B:removed C:22 D:23 E:21"},
+		"only its slot has":        {[]string{"A@1 E@2-1 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:21"},
+		"a wrong slot was recorded": {
+			[]string{"@1 @4 @3 @", "A@1 E@2 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:21",
+		},
+		"a wrong slot was recorded for a replacement": {
+			[]string{"A@1 E@2 C@3 D@4", "@1 @4 @3 @", "A@1 F@2 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:removed F:21",
+		},
+		"it has the address of a lost neighbour": {
+			[]string{"A@1 E@3 D@4"}, "A:20 B:missing C:removed D:22 E:21",
+		},
+		"one is lost, and one is added elsewhere": {
+			[]string{"A@1 C@3 D@4 E@5"}, "A:20 B:missing C:21 D:22 E:23",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onHost(t, func(h *testHost) {
+				for _, sighting := range append([]string{"A@1 B@2 C@3 D@4"}, test.sightings...) {
+					h.ipus = nil
+					for i, field := range strings.Fields(sighting) {
+						serial, slot, _ := strings.Cut(field, "@")
+						h.ipus = append(h.ipus, cardlog.IPU{Facts: cardlog.Facts{Serial: serial, Slot: slot, Address: address(i)}})
+					}
+					h.observe()
+				}
+				if got := h.places(); got != test.want {
+					h.t.Errorf("got  %s\nwant %s", got, test.want)
+				}
+			})
+		})
+	}
+}
+
 func TestCardsWithOneSerialAreToldApartByTheirAddresses(t *testing.T) {
 	onHost(t, func(h *testHost) {
 		h.dir = h.t.TempDir()
