@@ -44,7 +44,7 @@ test-kernel:
 # ONLY is a pattern for the tests of test/cluster/guest, such as Slurm or Package.
 # With -o dist, make keeps the last packages.
 test-cluster: $(GUEST_DISK) $(LAST_RELEASE) dist
-	go test -tags cluster -count 1 -timeout 0 -v ./test/cluster -only '$(ONLY)' \
+	go test -tags cluster -count 1 -timeout 0 -failfast -v ./test/cluster -only '$(ONLY)' \
 		-disk $(abspath $(GUEST_DISK)) -last-release $(abspath $(LAST_RELEASE))
 
 test-package: $(LAST_RELEASE) dist

@@ -58,6 +58,7 @@ type IPU struct {
 	// RootPort is at the top of the IPU's path.
 	RootPort driver.Address
 
+	slot       int
 	hwmon      bool
 	bound      string
 	unlisted   bool
@@ -110,6 +111,7 @@ func Write(root string, options Options) *Host {
 			ipu.Card = id % cards
 			ipu.Index = id / cards
 		}
+		ipu.slot = ipu.Card + 1
 		ipu.Dir = filepath.Join(ipu.writeBridges(), string(ipu.Address))
 		h.IPUs = append(h.IPUs, ipu)
 		ipu.Insert()
@@ -168,12 +170,25 @@ func (i *IPU) Insert() {
 	device := uint16(0x7e57) // the C600's is not known
 	if i.Model.Board == "C2" {
 		device = 0x0001
-	} else {
-		i.host.Put(fmt.Sprintf("sys/bus/pci/slots/%d/address", i.ID+1), strings.TrimSuffix(string(i.Address), ".0"))
 	}
+	i.writeSlot()
 	i.host.writeFunction(i.Dir, 0x1d95, device, 0x120000)
 	i.Set("reset", "")
 	i.Bind("ipu_driver")
+}
+
+// Seat gives the IPU another slot, in which it stays if it is removed and inserted.
+func (i *IPU) Seat(slot int) {
+	i.slot = slot
+	i.writeSlot()
+	i.host.updateSDK()
+}
+
+// writeSlot leaves the slot of a C2 to the SDK, as on a host whose kernel describes no slots.
+func (i *IPU) writeSlot() {
+	if i.Model.Board != "C2" {
+		i.host.Put(fmt.Sprintf("sys/bus/pci/slots/%d/address", i.slot), strings.TrimSuffix(string(i.Address), ".0"))
+	}
 }
 
 // Remove takes the IPU off the bus.

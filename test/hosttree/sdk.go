@@ -96,7 +96,7 @@ func (i *IPU) describe(id int) map[string]string {
 	device["target"] = "PCIe"
 	device["pci id"] = string(i.Address)
 	device["board ipu index"] = strconv.Itoa(i.Index)
-	device["pcie physical slot"] = strconv.Itoa(i.Card + 1)
+	device["pcie physical slot"] = strconv.Itoa(i.slot)
 	device["sysfs file id"] = strings.TrimPrefix(i.Node, "/dev/ipu")
 	device["parity initialised"] = "1"
 	if i.holder != nil && !i.host.simple {

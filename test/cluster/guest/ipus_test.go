@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -57,8 +56,7 @@ func addCards() {
 func seatCards() {
 	for place, id := range slices.Concat(linkedPairs...) {
 		ipu := host.IPUs[id]
-		host.Put(fmt.Sprintf("sys/bus/pci/slots/%d/address", place+1), strings.TrimSuffix(string(ipu.Address), ".0"))
-		ipu.Report("pcie physical slot", strconv.Itoa(place+1))
+		ipu.Seat(place + 1)
 		ipu.Set("local_cpulist", "0-1")
 	}
 }

@@ -23,7 +23,7 @@ func TestKubernetes(t *testing.T) {
 
 	// This pod runs through every scenario.
 	createPod(t, "trainer", 2, "hold")
-	trainer := probe(vm.Await(t, "holding$", func() string { return podOutput("trainer") }))
+	trainer := awaitHolding(t, "trainer")
 	held := trainer.told(t, 2)
 	process := holderOf(t, held[0]).PID
 
@@ -38,7 +38,7 @@ func TestKubernetes(t *testing.T) {
 		vm.Await(t, `^default,1,([^,]*,){4}[0-9.]+,`, outputOfAda("gc-jobs --by=namespace --csv"))
 	})
 	t.Run("a fault withdraws an IPU until it recovers", func(t *testing.T) { testFaultWithdraws(t, held) })
-	t.Run("so does a holder outside Kubernetes", func(t *testing.T) { testOutsideHolderWithdraws(t, held) })
+	t.Run("so does a holder outside Kubernetes", func(t *testing.T) { testOutsideHolderWithdraws(t, allBut(held...)[0]) })
 	t.Run("the exporter takes over the unit's history", func(t *testing.T) { testPodTakesHistory(t, held) })
 	t.Run("the kubelet restarts", func(t *testing.T) {
 		restartKubelet()
@@ -99,12 +99,18 @@ func testFaultWithdraws(t *testing.T, held []int) {
 	probe(podOutput("waiting")).expectContainerOf(t, allBut(held...))
 }
 
-func testOutsideHolderWithdraws(t *testing.T, held []int) {
-	node, err := os.OpenFile(host.IPUs[allBut(held...)[0]].Node, os.O_RDWR|unix.O_NOCTTY, 0)
-	vm.Must(err)
-	defer node.Close()
-	awaitOffered(t, 7)
-	vm.Must(node.Close())
+func testOutsideHolderWithdraws(t *testing.T, ids ...int) {
+	var nodes []*os.File
+	for _, id := range ids {
+		node, err := os.OpenFile(host.IPUs[id].Node, os.O_RDWR|unix.O_NOCTTY, 0)
+		vm.Must(err)
+		defer node.Close()
+		nodes = append(nodes, node)
+	}
+	awaitOffered(t, 8-len(ids))
+	for _, node := range nodes {
+		vm.Must(node.Close())
+	}
 	awaitOffered(t, 8)
 }
 
@@ -112,7 +118,7 @@ func testOutsideHolderWithdraws(t *testing.T, held []int) {
 // show that, since it may be the old one.
 func awaitLivePlugin(t *testing.T, held []int) {
 	t.Helper()
-	testOutsideHolderWithdraws(t, held)
+	testOutsideHolderWithdraws(t, allBut(held...)[0])
 }
 
 // replacePlugin calls end with the path of the plugin's pod, and waits until that pod has gone.

@@ -56,6 +56,13 @@ func awaitPhase(t *testing.T, name, phase string) {
 	vm.Find(t, status, "^"+phase)
 }
 
+// awaitHolding waits until a pod has opened its IPUs, and returns what it printed.
+func awaitHolding(t *testing.T, name string) probe {
+	t.Helper()
+	awaitPhase(t, name, "Running")
+	return probe(vm.Await(t, "holding$", func() string { return podOutput(name) }))
+}
+
 // awaitOurPod returns the pod of one of our DaemonSets, once that runs.
 func awaitOurPod(t *testing.T, daemonSet string) pod {
 	t.Helper()

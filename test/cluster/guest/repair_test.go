@@ -89,13 +89,13 @@ func TestRepairSecondBoot(t *testing.T) {
 	replaceCard(t)
 	awaitPair(t, job)
 	cancelAndExpectResets(t, job, linkedPairs[0])
-	awaitOffered(t, 8)
+	awaitSteadyOffer(t)
 	awaitCard(t, newSerial, `in-service +ok +0 `)
 	awaitCard(t, oldSerial, `removed .*`+newSerial+` took its place`)
 
 	t.Log("It fails under a Kubernetes pod, and gc-repair mends it.")
 	createPod(t, "unlucky", 8, "linger")
-	vm.Await(t, "holding$", func() string { return podOutput("unlucky") })
+	awaitHolding(t, "unlucky")
 	causeDeviceError()
 	awaitOffered(t, 7)
 	createPod(t, "waiting", 8, "")
@@ -136,6 +136,13 @@ func replaceCard(t *testing.T) {
 	ipu.Report("board serial number", newSerial)
 	ipu.Insert()
 	seatCards()
+}
+
+// awaitSteadyOffer waits until the node offers all of its IPUs, after a Slurm job. The job and then its reset have each
+// withdrawn a pair, so a count of eight may be old, and the kubelet would then refuse a pod. A count of five cannot be.
+func awaitSteadyOffer(t *testing.T) {
+	t.Helper()
+	testOutsideHolderWithdraws(t, 0, 1, 2)
 }
 
 func submitPair(t *testing.T) string {

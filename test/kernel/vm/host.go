@@ -85,8 +85,15 @@ func (m *Machine) Boot(limit time.Duration, testFlags string, qemuArgs ...string
 		m.t.Fatalf("QEMU, which may run for %s: %v", limit, err)
 	}
 	if !strings.Contains(console.String(), exitMessage+" 0") || !strings.Contains(console.String(), "--- PASS") {
-		m.t.Fatal("the tests in the guest did not pass")
+		m.t.Fatalf("the tests in the guest did not pass. Their last messages began:\n%s", lastMessages(console.String()))
 	}
+}
+
+// lastMessages returns the first line of each, since a test that fails buries the cause under the logs that it shows.
+func lastMessages(console string) string {
+	const shown = 40
+	lines := regexp.MustCompile(`(?m)^ +\w+\.go:\d+: .*$`).FindAllString(console, -1)
+	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
 }
 
 func (m *Machine) copyFile(from, to string) {
