@@ -80,9 +80,11 @@ type Facts struct {
 	NoIPU bool `json:"no_ipu,omitempty"`
 }
 
-// over returns the facts, with the unknown ones taken from older ones.
+// over returns the facts, with the unknown ones taken from older ones. A card at a new address loses its slot, unless
+// the move is a guess that its serial will settle.
 func (f Facts) over(older Facts) Facts {
-	if f.Address != older.Address {
+	isGuess := f.Serial == "" && older.Serial != ""
+	if f.Address != older.Address && !isGuess {
 		older.Slot = ""
 	}
 	return Facts{

@@ -54,7 +54,7 @@ func (l *Log) Observe(s Sighting) *View {
 	}
 
 	if time.Now().After(l.retryAt) || s.Reset != nil {
-		d, l.lastErr = l.write(observerWait, func(d *draft) error {
+		d, l.lastErr = l.write(s.wait(), func(d *draft) error {
 			placed, complete = l.observe(d, &s, l.ownerOf)
 			return nil
 		})
@@ -87,6 +87,14 @@ func (l *Log) look(s *Sighting) *View {
 func (s *Sighting) prepare() {
 	slices.SortFunc(s.IPUs, func(a, b IPU) int { return a.Address.Compare(b.Address) })
 	markSharedSerials(s.IPUs)
+}
+
+// wait is how long the sighting is worth waiting for another writer.
+func (s *Sighting) wait() time.Duration {
+	if s.Reset != nil {
+		return resetWait
+	}
+	return observerWait
 }
 
 func (l *Log) ownerOf(sign Sign) string {

@@ -32,20 +32,19 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 		return !card.isExpected()
 	})
 	var known, unknown int
-	var slots []string
 	if len(absent) > 0 {
 		known, unknown = compareSerials(d.Cards, s.IPUs)
-		slots = slotsOf(d.Cards)
 	}
 	if wholeHost && known == 0 && unknown > 1 {
 		strangers = cmp.Or(strangers, "every card of the host is new")
 	}
 
+	bySlots := len(absent) > 0 && !d.slotsAreRenamed(m)
 	moves := d.placeIPUs(m)
 	d.passOnDrains(m)
 	var missing []string
 	for _, card := range absent {
-		switch successor := successorOf(card.Facts, moves, slots); {
+		switch successor := successorOf(card.Facts, moves, bySlots); {
 		case successor != nil:
 			d.remove(card.Key, cmp.Or(successor.Serial, "another card")+" took its place")
 		case card.Address.Remote(): // The IPUs of an IPU-POD come and go with its partitions.
@@ -108,9 +107,9 @@ func (d *draft) claim(host hostIdentity, ipus []IPU) string {
 type move struct{ from, to *Facts }
 
 // successorOf returns the new IPU that has taken a card's place, or the place of one that has moved up, or nil.
-func successorOf(card Facts, moves []move, knownSlots []string) *Facts {
+func successorOf(card Facts, moves []move, bySlots bool) *Facts {
 	for range moves {
-		i := slices.IndexFunc(moves, func(m move) bool { return m.to.takesPlaceOf(card, knownSlots) })
+		i := slices.IndexFunc(moves, func(m move) bool { return m.to.takesPlaceOf(card, bySlots) })
 		if i < 0 {
 			break
 		}
@@ -155,21 +154,24 @@ func describeMove(ipu Facts, from driver.Address) string {
 	return "from " + string(from)
 }
 
-// slotsOf returns the slots in which the record expects a card.
-func slotsOf(cards []*Card) []string {
-	var slots []string
-	for _, card := range cards {
-		if card.isExpected() && card.hostSlot() != "" {
-			slots = append(slots, card.Slot)
+// slotsAreRenamed reports whether a card has kept its address, and yet has another slot than the record says. The kernel
+// and each version of the SDK have their own names for slots, so an upgrade can change them all.
+func (d *draft) slotsAreRenamed(m *matching) bool {
+	for i, ipu := range m.ipus {
+		card := d.card(m.keys[i])
+		if card == nil || !card.isExpected() || card.Address != ipu.Address {
+			continue
+		}
+		if ipu.hostSlot() != "" && card.hostSlot() != "" && ipu.Slot != card.Slot {
+			return true
 		}
 	}
-	return slots
+	return false
 }
 
-// takesPlaceOf goes by the slots if both are known, since the bus may have new numbers. A slot that the record does not
-// know is no evidence. It may be an old one under a new name, as the kernel and each version of the SDK have their own.
-func (f Facts) takesPlaceOf(other Facts, knownSlots []string) bool {
-	if slices.Contains(knownSlots, f.hostSlot()) && other.hostSlot() != "" {
+// takesPlaceOf prefers the slots to the addresses, since the bus may have new numbers.
+func (f Facts) takesPlaceOf(other Facts, bySlots bool) bool {
+	if bySlots && f.hostSlot() != "" && other.hostSlot() != "" {
 		return f.Slot == other.Slot
 	}
 	return f.Address == other.Address

@@ -118,37 +118,35 @@ func TestACardIsFollowedThroughAReboot(t *testing.T) {
 	}
 }
 
-func TestAReplacementIsKnownByItsSlotOrElseItsAddress(t *testing.T) {
-	// Each sighting gives serial@slot for the addresses in order. The record has seen A@1 B@2 C@3 D@4.
+func TestAReplacementIsToldFromALoss(t *testing.T) {
+	// A sighting has serial@slot for each address in turn, or "-" for no card. The record has seen A@1 B@2 C@3 D@4.
+	const replaced = "A:20 B:removed C:22 D:23 E:21"
 	for name, test := range map[string]struct {
 		sightings []string
 		want      string
 	}{
-		"the same slot":            {[]string{"A@1 E@2 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:21"},
-		"the slots have new names": {[]string{"A@s1 E@s2 C@s3 D@s4"}, "A:20 B:removed C:22 D:23 E:21"},
-		"only its slot has":        {[]string{"A@1 E@2-1 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:21"},
-		"a wrong slot was recorded": {
-			[]string{"@1 @4 @3 @", "A@1 E@2 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:21",
+		"the same slot":                  {[]string{"A@1 E@2 C@3 D@4"}, replaced},
+		"the slots have new names":       {[]string{"A@s1 E@s2 C@s3 D@s4"}, replaced},
+		"the slots have each other's":    {[]string{"A@0 E@1 C@2 D@3"}, replaced},
+		"they had others without an SDK": {[]string{"@2 @3 @4 @5", "A@1 E@2 C@3 D@4"}, replaced},
+		"lost, and replaced without an SDK": {
+			[]string{"A@1 C@3 D@4", "@ @ @ @", "A@1 E@2 C@3 D@4"}, replaced,
 		},
-		"a wrong slot was recorded for a replacement": {
-			[]string{"A@1 E@2 C@3 D@4", "@1 @4 @3 @", "A@1 F@2 C@3 D@4"}, "A:20 B:removed C:22 D:23 E:removed F:21",
+		"lost without an SDK, on a bus with new numbers": {
+			[]string{"- - - - @ - @ @", "- - - - A@1 - C@3 D@4", "- - - - A@1 E@2 C@3 D@4"},
+			"A:24 B:removed C:26 D:27 E:25",
 		},
-		"it has the address of a lost neighbour": {
-			[]string{"A@1 E@3 D@4"}, "A:20 B:missing C:removed D:22 E:21",
-		},
-		"one is lost, and one is added elsewhere": {
-			[]string{"A@1 C@3 D@4 E@5"}, "A:20 B:missing C:21 D:22 E:23",
-		},
+		"it has the address of a lost neighbour": {[]string{"A@1 E@3 D@4"}, "A:20 B:missing C:removed D:22 E:21"},
+		"one is lost, and one is added":          {[]string{"A@1 C@3 D@4 E@5"}, "A:20 B:missing C:21 D:22 E:23"},
+		"the last is lost, and one is added":     {[]string{"A@1 B@2 C@3 E@5"}, "A:20 B:21 C:22 D:missing E:23"},
+		"the last is lost, and one has moved":    {[]string{"A@1 E@2 C@3 B@5"}, "A:20 B:23 C:22 D:missing E:21"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onHost(t, func(h *testHost) {
-				for _, sighting := range append([]string{"A@1 B@2 C@3 D@4"}, test.sightings...) {
-					h.ipus = nil
-					for i, field := range strings.Fields(sighting) {
-						serial, slot, _ := strings.Cut(field, "@")
-						h.ipus = append(h.ipus, cardlog.IPU{Facts: cardlog.Facts{Serial: serial, Slot: slot, Address: address(i)}})
-					}
-					h.observe()
+				h.see("A@1 B@2 C@3 D@4")
+				for _, sighting := range test.sightings {
+					h.reboot(time.Hour)
+					h.see(sighting)
 				}
 				if got := h.places(); got != test.want {
 					h.t.Errorf("got  %s\nwant %s", got, test.want)
@@ -156,6 +154,16 @@ func TestAReplacementIsKnownByItsSlotOrElseItsAddress(t *testing.T) {
 			})
 		})
 	}
+}
+
+func (h *testHost) see(sighting string) {
+	h.ipus = nil
+	for i, field := range strings.Fields(sighting) {
+		if serial, slot, isCard := strings.Cut(field, "@"); isCard {
+			h.ipus = append(h.ipus, cardlog.IPU{Facts: cardlog.Facts{Serial: serial, Slot: slot, Address: address(i)}})
+		}
+	}
+	h.observe()
 }
 
 func TestCardsWithOneSerialAreToldApartByTheirAddresses(t *testing.T) {
