@@ -74,13 +74,12 @@ func (d *Drainer) Drain(ctx context.Context, cause Cause) error {
 		return fmt.Errorf("%s is left as it is, since its state is not known (%w), despite %s", d.Node, err, cause.Reason)
 	}
 	ours := record.owns(node)
-	sameFinding := record.Finding == cause.Finding && record.Address == cause.Address
 	switch {
 	case contended && node.staysDrained():
 		// The lock's holder may be changing the reason. A node and a record that differ would end our claim to the drain.
 		d.Log("%s is %s, and is left to another of our scripts; %s", d.Node, node.State, cause.Reason)
 		return nil
-	case ours && node.staysDrained() && (sameFinding || record.Finding == ""):
+	case ours && node.staysDrained() && (record.isSameAs(cause) || record.Finding == ""):
 		// The reason of a failed reset stays, so there is no resume.
 		d.save(drainRecord{Cause: record.Cause})
 		return nil

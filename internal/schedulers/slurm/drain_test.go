@@ -250,6 +250,15 @@ func TestTheNextCheckSendsAFailedResetThatTheControllerMissed(t *testing.T) {
 	}
 }
 
+func TestTheReasonFollowsAnIPUsDrain(t *testing.T) {
+	n := newNode(t)
+	for _, reason := range []string{"it must pass a repair", "it has failed 3 times", "it has failed 3 times"} {
+		n.mustDrain(Cause{Reason: reason, Finding: devicemgr.Drained, Address: address})
+		n.wantReason(reason)
+	}
+	n.wantUpdates("DRAIN DRAIN")
+}
+
 func TestALeftOverReasonOfOursGivesWay(t *testing.T) {
 	n := newNode(t)
 	n.mustDrain(deviceError)

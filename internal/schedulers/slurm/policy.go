@@ -22,6 +22,14 @@ type Cause struct {
 // FailedReset returns the cause for a reset that failed with this message.
 func FailedReset(message string) *Cause { return &Cause{Reason: plainReason(message)} }
 
+// isSameAs overlooks the words of a finding, which may change with every reading. Those of a drain say what ends it.
+func (c Cause) isSameAs(other Cause) bool {
+	if c.Finding == devicemgr.Drained {
+		return c == other
+	}
+	return c.Finding == other.Finding && c.Address == other.Address
+}
+
 // heldOutside stands for a finding in the cause that HeldOutside returns.
 const heldOutside devicemgr.Code = "held-outside-slurm"
 
