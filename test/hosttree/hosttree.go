@@ -177,7 +177,8 @@ func (i *IPU) Insert() {
 	i.Bind("ipu_driver")
 }
 
-// Seat gives the IPU another slot, in which it stays if it is removed and inserted.
+// Seat gives the IPU another slot, in which it stays if it is removed and inserted. The caller must seat another IPU in
+// the slot that it leaves.
 func (i *IPU) Seat(slot int) {
 	i.slot = slot
 	i.writeSlot()

@@ -24,9 +24,13 @@ func startNamedDaemon(t *testing.T, name, command string, args ...string) (stop 
 	log := "/var/log/" + name + ".log"
 	showOnFailure(t, log)
 	unit := "test-" + name
+	signal := "SIGKILL"
+	if command == "slurmctld" { // It must save its state for the next boot.
+		signal = "SIGTERM"
+	}
 	run := []string{
 		"--quiet", "--collect", "--unit=" + unit, "--setenv=GOGC", "--property=StandardOutput=append:" + log,
-		"--property=Restart=always", "--property=RestartSec=5", "--property=KillSignal=SIGKILL",
+		"--property=Restart=always", "--property=RestartSec=5", "--property=KillSignal=" + signal,
 		"--property=Delegate=yes", // as in the units of slurmd and containerd
 	}
 	vm.Run(t, "systemd-run", slices.Concat(run, []string{command}, args)...)

@@ -19,7 +19,10 @@ import (
 	"example.com/gctools/test/kernel/vm"
 )
 
-const hostRoot = "/opt/host"
+const (
+	hostRoot  = "/opt/host"
+	guestCPUs = "0-1"
+)
 
 var (
 	host *hosttree.Host
@@ -57,7 +60,7 @@ func seatCards() {
 	for place, id := range slices.Concat(linkedPairs...) {
 		ipu := host.IPUs[id]
 		ipu.Seat(place + 1)
-		ipu.Set("local_cpulist", "0-1")
+		ipu.Set("local_cpulist", guestCPUs)
 	}
 }
 

@@ -135,11 +135,12 @@ func replaceCard(t *testing.T) {
 	awaitCard(t, oldSerial, `missing `)
 	ipu.Report("board serial number", newSerial)
 	ipu.Insert()
-	seatCards()
+	ipu.Set("local_cpulist", guestCPUs)
 }
 
 // awaitSteadyOffer waits until the node offers all of its IPUs, after a Slurm job. The job and then its reset have each
-// withdrawn a pair, so a count of eight may be old, and the kubelet would then refuse a pod. A count of five cannot be.
+// withdrawn a pair, so a count of eight may be old, and the kubelet would then refuse a pod. Holding three IPUs brings
+// the count to five, which the job cannot have done, so the eight after that is new.
 func awaitSteadyOffer(t *testing.T) {
 	t.Helper()
 	testOutsideHolderWithdraws(t, 0, 1, 2)

@@ -89,7 +89,8 @@ func (m *Machine) Boot(limit time.Duration, testFlags string, qemuArgs ...string
 	}
 }
 
-// lastMessages returns the first line of each, since a test that fails buries the cause under the logs that it shows.
+// lastMessages returns the first line of each message that the guest's tests printed last. A test that fails buries
+// the cause under the logs that it shows.
 func lastMessages(console string) string {
 	const shown = 40
 	lines := regexp.MustCompile(`(?m)^ +\w+\.go:\d+: .*$`).FindAllString(console, -1)
