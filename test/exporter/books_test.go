@@ -18,10 +18,11 @@ import (
 	"testing"
 )
 
-// hostWithPod has two IPUs on each card, so that a job can have half of one.
+// hostWithPod has two IPUs on each card, so that a job can have half of one. The pod's load changes slowly, compared with
+// the history's samples and with an outage. Otherwise each side's estimate would depend on when it happened to look.
 const hostWithPod = `
 cards: [{board: C2, count: 4}]
-jobs: [{devices: [6], pod_uid: 7c9e6679, pod_namespace: speech, pod_name: train-0, load: 0.5, swing: 0.2, period: 3s}]
+jobs: [{devices: [6], pod_uid: 7c9e6679, pod_namespace: speech, pod_name: train-0, load: 0.5, swing: 0.2, period: 30s}]
 `
 
 // withShortMinutes returns rules in which a minute lasts half a second. They still look back for an hour.
