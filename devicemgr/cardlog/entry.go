@@ -81,7 +81,7 @@ type Facts struct {
 }
 
 // over returns the facts, with the unknown ones taken from older ones. A card at a new address loses its slot, unless
-// the move is a guess that its serial will settle.
+// it was seen there without its serial. The move is then only a guess, which the SDK's next answer may undo.
 func (f Facts) over(older Facts) Facts {
 	isGuess := f.Serial == "" && older.Serial != ""
 	if f.Address != older.Address && !isGuess {

@@ -54,7 +54,7 @@ func (l *Log) Observe(s Sighting) *View {
 	}
 
 	if time.Now().After(l.retryAt) || s.Reset != nil {
-		d, l.lastErr = l.write(s.wait(), func(d *draft) error {
+		d, l.lastErr = l.write(s.lockWait(), func(d *draft) error {
 			placed, complete = l.observe(d, &s, l.ownerOf)
 			return nil
 		})
@@ -89,8 +89,8 @@ func (s *Sighting) prepare() {
 	markSharedSerials(s.IPUs)
 }
 
-// wait is how long the sighting is worth waiting for another writer.
-func (s *Sighting) wait() time.Duration {
+// lockWait is how long to wait for another writer. The next look sees a fault again, but never a reset.
+func (s *Sighting) lockWait() time.Duration {
 	if s.Reset != nil {
 		return resetWait
 	}

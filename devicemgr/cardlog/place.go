@@ -32,14 +32,15 @@ func (l *Log) place(d *draft, s *Sighting) placement {
 		return !card.isExpected()
 	})
 	var known, unknown int
+	var bySlots bool
 	if len(absent) > 0 {
 		known, unknown = compareSerials(d.Cards, s.IPUs)
+		bySlots = !d.slotsAreRenamed(m)
 	}
 	if wholeHost && known == 0 && unknown > 1 {
 		strangers = cmp.Or(strangers, "every card of the host is new")
 	}
 
-	bySlots := len(absent) > 0 && !d.slotsAreRenamed(m)
 	moves := d.placeIPUs(m)
 	d.passOnDrains(m)
 	var missing []string
@@ -169,7 +170,8 @@ func (d *draft) slotsAreRenamed(m *matching) bool {
 	return false
 }
 
-// takesPlaceOf prefers the slots to the addresses, since the bus may have new numbers.
+// takesPlaceOf compares the slots if bySlots is set and both have one, since the bus may have new numbers. Otherwise it
+// compares the addresses.
 func (f Facts) takesPlaceOf(other Facts, bySlots bool) bool {
 	if bySlots && f.hostSlot() != "" && other.hostSlot() != "" {
 		return f.Slot == other.Slot

@@ -27,7 +27,7 @@ const (
 
 	// A writer has the lock for milliseconds. One that only observes gives up sooner than one that was asked to write.
 	observerWait = time.Second
-	resetWait    = 5 * time.Second // No later look would find a reset again.
+	resetWait    = 5 * time.Second
 	writerWait   = 30 * time.Second
 	lockRetry    = 2 * time.Millisecond
 	// retryPause keeps a folder that cannot be written from slowing every look at the host.

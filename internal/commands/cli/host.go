@@ -136,6 +136,11 @@ func (h *Host) RequirePartition() error {
 	return h.NoIPUs(&surveyed)
 }
 
+// RefuseCapture is the error for a command that would change a host which is a capture.
+func (h *Host) RefuseCapture() error {
+	return ExitUnsupported.Errorf("%s is a capture, and a capture is only data", h.Root)
+}
+
 // NoIPUs is the error for a host that has none. It says where we looked.
 func (h *Host) NoIPUs(surveyed *devicemgr.Host) error {
 	switch {

@@ -60,11 +60,8 @@ Example:
 const noReason = "no reason was given"
 
 func drain(c *urfave.Context, r *record, names string) error {
-	ipus, err := r.findToChange(names)
+	ipus, err := r.findNotRemoved(names)
 	if err != nil {
-		return err
-	}
-	if err := checkNotRemoved(ipus); err != nil {
 		return err
 	}
 	reason := cmp.Or(strings.TrimSpace(c.String("reason")), noReason)
@@ -95,21 +92,23 @@ func noteOtherHosts(c *urfave.Context, ipus []*ipu) {
 	}
 }
 
-func checkNotRemoved(ipus []*ipu) error {
+// findNotRemoved is findToChange, and refuses a card that has been replaced or forgotten.
+func (r *record) findNotRemoved(names string) ([]*ipu, error) {
+	ipus, err := r.findToChange(names)
+	if err != nil {
+		return nil, err
+	}
 	for _, u := range ipus {
 		if u.Removal != nil {
-			return cli.ExitNoDevice.Errorf("%s is no longer in this host: %s", u, u.Removal.Message)
+			return nil, cli.ExitNoDevice.Errorf("%s is no longer in this host: %s", u, u.Removal.Message)
 		}
 	}
-	return nil
+	return ipus, nil
 }
 
 func resume(c *urfave.Context, r *record, names string) error {
-	ipus, err := r.findToChange(names)
+	ipus, err := r.findNotRemoved(names)
 	if err != nil {
-		return err
-	}
-	if err := checkNotRemoved(ipus); err != nil {
 		return err
 	}
 	err = r.log.Resume(keysOf(ipus), person())
@@ -209,7 +208,7 @@ func (r *record) settingsExpect(forgotten []*ipu) bool {
 func (r *record) explain(err error) error {
 	switch {
 	case r.host.Captured:
-		return cli.ExitUnsupported.Errorf("%s is a capture, and a capture is only data", r.host.Root)
+		return r.host.RefuseCapture()
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("you may not change the cards' record: %w; use sudo, or join the group gctools", err)
 	case errors.Is(err, cardlog.ErrUnknownCard):

@@ -75,7 +75,7 @@ func runRepair(c *urfave.Context) error {
 	}
 	defer h.Close()
 	if h.Captured {
-		return cli.ExitUnsupported.Errorf("%s is a capture, and a capture is only data", h.Root)
+		return h.RefuseCapture()
 	}
 	if h.Simulated {
 		cli.NoteSimulated(c, h.Name)

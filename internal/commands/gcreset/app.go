@@ -86,7 +86,7 @@ func run(c *urfave.Context) error {
 		return printHistory(c, host, request.Devices)
 	}
 	if host.Captured { // A capture comes from someone else, so nothing is logged in it.
-		return cli.ExitUnsupported.Errorf("%s is a capture, and a capture is only data", host.Root)
+		return host.RefuseCapture()
 	}
 	return reset(c, host, request)
 }

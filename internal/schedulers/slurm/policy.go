@@ -22,7 +22,8 @@ type Cause struct {
 // FailedReset returns the cause for a reset that failed with this message.
 func FailedReset(message string) *Cause { return &Cause{Reason: plainReason(message)} }
 
-// isSameAs overlooks the words of a finding, which may change with every reading. Those of a drain say what ends it.
+// isSameAs reports whether both are the same finding on the same IPU. The reasons are not compared, since they may change
+// with every reading. A drained IPU's reason is, because it tells the operator what will end the drain.
 func (c Cause) isSameAs(other Cause) bool {
 	if c.Finding == devicemgr.Drained {
 		return c == other
